@@ -6,17 +6,14 @@ import (
 	"fmt"
 	"slices"
 
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
 	"github.com/certlatch/certlatch/internal/plan"
 	"github.com/certlatch/certlatch/pkg/gate"
 	"github.com/certlatch/certlatch/pkg/ownership"
-	"github.com/certlatch/certlatch/pkg/profile"
 	"github.com/certlatch/certlatch/pkg/store"
 )
 
@@ -44,67 +41,6 @@ func (r *secretSetReconciler) observe(ctx context.Context, reader client.Reader,
 		}
 	}
 	return seen, nil
-}
-
-func (r *secretSetReconciler) observeDatabase(ctx context.Context, seen *observation) error {
-	ref, namespace := seen.Set.Spec.Database, seen.Set.Namespace
-	if ref == nil {
-		return nil
-	}
-	p, unsupported := profile.Find(*ref)
-	if unsupported != nil {
-		seen.fault(v1alpha1.ReasonInvalidSpec, "%v", unsupported)
-		return nil
-	}
-	db, err := r.readDatabase(ctx, seen.reader, p, client.ObjectKey{Namespace: namespace, Name: ref.Name})
-	if err != nil {
-		return err
-	}
-	workloads, err := readWorkloads(ctx, r.kinds, seen.reader, namespace)
-	if err != nil {
-		return err
-	}
-	volumes, err := listMetadata(ctx, seen.reader, volumeKind, client.InNamespace(namespace))
-	if err != nil {
-		return fmt.Errorf("listing volumes: %w", err)
-	}
-	if seen.HasPolicy, err = r.hasPolicy(ctx, gate.PolicyName(p)); err != nil {
-		return err
-	}
-	seen.Database, seen.Presence = db, db.Presence(workloads, volumes, seen.Gate.Open(db))
-	if db.Fault != nil {
-		seen.fault(v1alpha1.ReasonInvalidDatabase, "%s cannot be read: %v; correct that resource", db, db.Fault)
-	}
-	return nil
-}
-
-func (r *secretSetReconciler) readDatabase(ctx context.Context, reader client.Reader, p *profile.Profile, key client.ObjectKey) (*profile.Database, error) {
-	served, err := r.kinds.served(ctx, p.GroupVersionKind, p.Resource)
-	if err != nil || served.Empty() {
-		return p.Expect(key.Namespace, key.Name), err
-	}
-	resource := unstructuredOf(served)
-	if err := reader.Get(ctx, key, resource); err != nil {
-		return p.Expect(key.Namespace, key.Name), client.IgnoreNotFound(err)
-	}
-	return p.Read(resource), nil
-}
-
-func readWorkloads(ctx context.Context, kinds *kinds, reader client.Reader, namespace string) (profile.Workloads, error) {
-	statefulSets, err := kinds.list(ctx, reader, appsv1.SchemeGroupVersion.WithKind("StatefulSet"), "statefulsets", namespace)
-	return profile.IndexWorkloads(statefulSets), err
-}
-
-func (r *secretSetReconciler) hasPolicy(ctx context.Context, name string) (bool, error) {
-	if !r.hasPolicyAPI {
-		return false, nil
-	}
-	for _, kind := range []schema.GroupVersionKind{policyKind, bindingKind} {
-		if err := r.cached.Get(ctx, client.ObjectKey{Name: name}, metadataOf(kind)); err != nil {
-			return false, client.IgnoreNotFound(err)
-		}
-	}
-	return true, nil
 }
 
 // observeSeniority finds whether another set has the database. The oldest set with a store for it

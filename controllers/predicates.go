@@ -4,13 +4,11 @@ import (
 	"slices"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
-	"github.com/certlatch/certlatch/pkg/profile"
 )
 
 // setChanged passes changes of status too, but not those that only reword a condition. A Secret is
@@ -31,12 +29,6 @@ var lifecycleChanged = predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) boo
 		!before.GetDeletionTimestamp().Equal(after.GetDeletionTimestamp()) ||
 		len(before.GetOwnerReferences()) != len(after.GetOwnerReferences())
 }}
-
-func databaseChanged(p *profile.Profile) predicate.Predicate {
-	return predicate.Or(lifecycleChanged, predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
-		return p.Progress(e.ObjectOld.(*unstructured.Unstructured)) != p.Progress(e.ObjectNew.(*unstructured.Unstructured))
-	}})
-}
 
 var ourPolicy = predicate.NewPredicateFuncs(func(object client.Object) bool {
 	return strings.HasPrefix(object.GetName(), "certlatch-")

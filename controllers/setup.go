@@ -27,8 +27,6 @@ import (
 // +kubebuilder:rbac:groups="",resources=namespaces,verbs=list;watch;patch
 // +kubebuilder:rbac:groups="",resources=persistentvolumeclaims,verbs=list;watch
 // +kubebuilder:rbac:groups=events.k8s.io,resources=events,verbs=create;patch
-// +kubebuilder:rbac:groups=apps,resources=statefulsets,verbs=get;list;watch;patch
-// +kubebuilder:rbac:groups=psmdb.percona.com,resources=perconaservermongodbs,verbs=get;list;watch;patch
 // +kubebuilder:rbac:groups=cert-manager.io,resources=certificates,verbs=list;watch
 // +kubebuilder:rbac:groups=external-secrets.io,resources=externalsecrets,verbs=list;watch
 // +kubebuilder:rbac:groups=bitnami.com,resources=sealedsecrets,verbs=list;watch

@@ -51,9 +51,7 @@ func addSecretSetController(mgr manager.Manager, kinds *kinds, metrics *metrics)
 		return err
 	}
 
-	for _, p := range profile.All() {
-		err = errors.Join(err, kinds.watch(c, p.GroupVersionKind, p.Resource, enqueue(r.setsOfDatabase), databaseChanged(p)))
-	}
+	err = r.watchDatabases(c)
 	for _, kind := range ownership.ClaimKinds() {
 		setsOfTarget := enqueue(func(ctx context.Context, claim client.Object) []reconcile.Request {
 			return r.setsBy(ctx, claim.GetNamespace(), bySecret, kind.Read(claim.(*unstructured.Unstructured)).Secret)
@@ -71,16 +69,6 @@ func (r *secretSetReconciler) setAndRivals(ctx context.Context, object client.Ob
 		requests = append(requests, r.setsBy(ctx, set.Namespace, bySecret, name)...)
 	}
 	return append(requests, reconcile.Request{NamespacedName: client.ObjectKeyFromObject(set)})
-}
-
-// setsOfDatabase wakes the set of a database. A StatefulSet may also be another database's workload.
-func (r *secretSetReconciler) setsOfDatabase(ctx context.Context, object client.Object) []reconcile.Request {
-	databases := append(profile.Parents(object), object.GetObjectKind().GroupVersionKind().Kind+"/"+object.GetName())
-	var requests []reconcile.Request
-	for _, database := range databases {
-		requests = append(requests, r.setsBy(ctx, object.GetNamespace(), byDatabase, database)...)
-	}
-	return requests
 }
 
 // wakeForGate wakes the sets whose database the gate now treats differently. Waking all of a

@@ -1,7 +1,5 @@
 package v1alpha1
 
-import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
 // SecretEntry describes one Secret.
 //
 // +kubebuilder:validation:XValidation:rule="!has(self.from) || !has(self.source) || self.source != 'Generate'",message="from cannot be combined with source: Generate",fieldPath=".from"
@@ -10,14 +8,15 @@ import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 // +kubebuilder:validation:XValidation:rule="self.role != 'tls' || !has(self.source) || self.source != 'Generate' || (has(self.tls) && (has(self.tls.dnsNames) || has(self.tls.ipAddresses) || (has(self.tls.subject) && has(self.tls.subject.commonName))))",message="a generated certificate needs a name: give tls.dnsNames, tls.ipAddresses or tls.subject.commonName",fieldPath=".tls"
 // +kubebuilder:validation:XValidation:rule="!has(self.tls) || !(self.role in ['password', 'opaque'])",message="tls applies only to a role that holds a certificate",fieldPath=".tls"
 // +kubebuilder:validation:XValidation:rule="!has(self.keys) || self.role != 'tls'",message="keys does not apply to the role tls, which always has tls.crt, tls.key and ca.crt",fieldPath=".keys"
+// +kubebuilder:validation:XValidation:rule="self.role != 'pullSecret' || !has(self.source) || self.source != 'Generate'",message="a pull secret cannot be generated",fieldPath=".source"
 type SecretEntry struct {
 	// Name is the Secret that the database reads.
 	// +required
 	Name SecretName `json:"name"`
 
 	// Role says what the Secret is for, which decides how it is checked and generated. Any set may
-	// use tls, password and opaque. A PerconaServerMongoDB adds ssl, sslInternal, users, keyFile
-	// and encryptionKey.
+	// use tls, password, opaque, keystore, pullSecret and ca. Each kind of database adds its own,
+	// named after the fields that refer to Secrets.
 	// +kubebuilder:validation:MaxLength=63
 	// +kubebuilder:validation:Pattern=`^[a-z][A-Za-z0-9]*$`
 	// +required
@@ -38,6 +37,10 @@ type SecretEntry struct {
 	// It adds to what the database itself needs.
 	// +optional
 	TLS *TLS `json:"tls,omitempty"`
+
+	// Keystore describes the stores of a role that has them.
+	// +optional
+	Keystore *Keystore `json:"keystore,omitempty"`
 
 	// Keys must be present and non-empty. They replace username and password for the role
 	// password, and add to the keys of a database's own role.
@@ -68,9 +71,12 @@ type Role string
 
 // The roles that any set may use.
 const (
-	RoleTLS      Role = "tls"
-	RolePassword Role = "password"
-	RoleOpaque   Role = "opaque"
+	RoleTLS        Role = "tls"
+	RolePassword   Role = "password"
+	RoleOpaque     Role = "opaque"
+	RoleKeystore   Role = "keystore"
+	RolePullSecret Role = "pullSecret"
+	RoleCA         Role = "ca"
 )
 
 // Source says who provides a Secret.
@@ -89,6 +95,51 @@ type SourceReference struct {
 	// Name is the source Secret, in the set's namespace.
 	// +required
 	Name SecretName `json:"name"`
+
+	// Keys renames keys of the source. The others keep their names.
+	// +listType=map
+	// +listMapKey=name
+	// +kubebuilder:validation:MaxItems=64
+	// +optional
+	Keys []KeyMapping `json:"keys,omitempty"`
+
+	// Trust is delivered as ca.crt, in place of any that the source has.
+	// +optional
+	Trust *TrustSource `json:"trust,omitempty"`
+}
+
+// KeyMapping delivers a key of the source under another name.
+type KeyMapping struct {
+	// Name is the key that the database reads.
+	// +required
+	Name KeyName `json:"name"`
+
+	// From is the key in the source.
+	// +required
+	From KeyName `json:"from"`
+}
+
+// Keystore describes a Java key store and trust store. A database that names them decides their
+// keys itself.
+type Keystore struct {
+	// Format is that of stores which certlatch builds: JKS or PKCS12. The default is PKCS12, or
+	// what the database is set up for. Stores that others build may have either.
+	// +kubebuilder:validation:Enum=JKS;PKCS12
+	// +optional
+	Format string `json:"format,omitempty"`
+
+	// KeystoreKey is the key of the key store. The default is keystore.
+	// +optional
+	KeystoreKey KeyName `json:"keystoreKey,omitempty"`
+
+	// TruststoreKey is the key of the trust store. The default is truststore.
+	// +optional
+	TruststoreKey KeyName `json:"truststoreKey,omitempty"`
+
+	// PasswordKey is the key of one password for both. By default each has its own, under
+	// keystore-password and truststore-password.
+	// +optional
+	PasswordKey KeyName `json:"passwordKey,omitempty"`
 }
 
 // Key is one key of a Secret's data.
@@ -114,107 +165,4 @@ type Key struct {
 	// +kubebuilder:validation:Maximum=1024
 	// +optional
 	Length int32 `json:"length,omitempty"`
-}
-
-// Waiver turns off one check.
-type Waiver struct {
-	// Check is DNSNames (the certificate must cover the database's hosts) or Whitespace (a value
-	// must not begin or end with white space or a byte order mark).
-	// +kubebuilder:validation:Enum=DNSNames;Whitespace
-	// +required
-	Check string `json:"check"`
-}
-
-// TLS describes a certificate.
-type TLS struct {
-	// DNSNames must all be covered by the certificate. A wildcard covers one label.
-	// +listType=atomic
-	// +kubebuilder:validation:MinItems=1
-	// +kubebuilder:validation:MaxItems=256
-	// +kubebuilder:validation:items:MaxLength=253
-	// +kubebuilder:validation:items:Pattern=`^(\*\.)?[A-Za-z0-9]([-A-Za-z0-9]{0,61}[A-Za-z0-9])?(\.[A-Za-z0-9]([-A-Za-z0-9]{0,61}[A-Za-z0-9])?)*$`
-	// +optional
-	DNSNames []string `json:"dnsNames,omitempty"`
-
-	// IPAddresses must all be in the certificate.
-	// +listType=atomic
-	// +kubebuilder:validation:MinItems=1
-	// +kubebuilder:validation:MaxItems=64
-	// +kubebuilder:validation:items:MaxLength=45
-	// +optional
-	IPAddresses []string `json:"ipAddresses,omitempty"`
-
-	// Subject gives attributes that the certificate's subject must have.
-	// +optional
-	Subject *Subject `json:"subject,omitempty"`
-
-	// Usages are what the certificate must be good for: serverAuth, clientAuth or both.
-	// A generated certificate has both by default.
-	// +listType=set
-	// +kubebuilder:validation:MaxItems=2
-	// +optional
-	Usages []Usage `json:"usages,omitempty"`
-
-	// Duration is the lifetime of a generated certificate, such as 720h. It is renewed after two
-	// thirds of it. The default is 2160h (90 days). An external certificate may have any lifetime.
-	// +kubebuilder:validation:Type=string
-	// +kubebuilder:validation:MaxLength=32
-	// +kubebuilder:validation:XValidation:rule="self.matches('^([0-9]{1,6}([.][0-9]+)?(h|m|s))+$') && duration(self) >= duration('10s') && duration(self) <= duration('87600h')",message="must be from 10s to 87600h, in the units h, m and s, such as 720h"
-	// +optional
-	Duration *metav1.Duration `json:"duration,omitempty"`
-
-	// PrivateKey chooses the kind of key. A generated key is ECDSA P-256 by default.
-	// +optional
-	PrivateKey *PrivateKey `json:"privateKey,omitempty"`
-}
-
-// Usage is an extended key usage.
-//
-// +kubebuilder:validation:Enum=serverAuth;clientAuth
-type Usage string
-
-// The values of Usage.
-const (
-	UsageServerAuth Usage = "serverAuth"
-	UsageClientAuth Usage = "clientAuth"
-)
-
-// Subject holds attributes of a certificate's subject.
-type Subject struct {
-	// CommonName is the attribute CN. For a generated certificate the default is the Secret's name.
-	// +kubebuilder:validation:MinLength=1
-	// +kubebuilder:validation:MaxLength=64
-	// +optional
-	CommonName string `json:"commonName,omitempty"`
-
-	// Organizations are the attributes O.
-	// +listType=set
-	// +kubebuilder:validation:MaxItems=8
-	// +kubebuilder:validation:items:MinLength=1
-	// +kubebuilder:validation:items:MaxLength=64
-	// +optional
-	Organizations []string `json:"organizations,omitempty"`
-
-	// OrganizationalUnits are the attributes OU.
-	// +listType=set
-	// +kubebuilder:validation:MaxItems=8
-	// +kubebuilder:validation:items:MinLength=1
-	// +kubebuilder:validation:items:MaxLength=64
-	// +optional
-	OrganizationalUnits []string `json:"organizationalUnits,omitempty"`
-}
-
-// PrivateKey is a kind of private key.
-//
-// +kubebuilder:validation:XValidation:rule="!has(self.size) || self.size in (self.algorithm == 'RSA' ? [2048, 3072, 4096] : [256, 384])",message="must be 256 or 384 for ECDSA, and 2048, 3072 or 4096 for RSA",fieldPath=".size"
-type PrivateKey struct {
-	// Algorithm is ECDSA or RSA.
-	// +kubebuilder:validation:Enum=ECDSA;RSA
-	// +required
-	Algorithm string `json:"algorithm"`
-
-	// Size is in bits; for an external key it is a minimum. The default is 256 for ECDSA and 2048
-	// for RSA.
-	// +optional
-	Size int32 `json:"size,omitempty"`
 }

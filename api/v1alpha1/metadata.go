@@ -17,6 +17,10 @@ const (
 	// is that freeze's token.
 	UnfreezeAnnotation = "certlatch.io/unfreeze"
 
+	// IssuerURLAnnotation on a Secret or a ServiceAccount gives the one issuer address that it may
+	// be used with. Without it, whoever can create a SecretSet could have it sent anywhere.
+	IssuerURLAnnotation = "certlatch.io/issuer-url"
+
 	// SetLabel names a SecretSet. On the pod template of a StatefulSet it opts the pods in to
 	// the gate. On a Secret it is the mark of the set that wrote it.
 	SetLabel = "certlatch.io/set"

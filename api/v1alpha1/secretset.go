@@ -55,8 +55,8 @@ type SecretSetSpec struct {
 	// +optional
 	Unlisted UnlistedPolicy `json:"unlisted,omitempty"`
 
-	// Issuer chooses who signs generated certificates. Omit it for the set's built-in CA, which
-	// is the only issuer in this release: a set that names another is Stalled.
+	// Issuer chooses who signs generated certificates. Omit it for the set's built-in CA.
+	// If the issuer fails, certlatch waits for it and never turns to another.
 	// +optional
 	Issuer *Issuer `json:"issuer,omitempty"`
 
@@ -87,7 +87,8 @@ type DatabaseReference struct {
 	// +optional
 	Group string `json:"group,omitempty"`
 
-	// Kind is PerconaServerMongoDB or StatefulSet.
+	// Kind is PerconaServerMongoDB, ScyllaCluster, CassandraDatacenter, K8ssandraCluster, Cluster
+	// (of CloudNativePG) or StatefulSet.
 	// +kubebuilder:validation:MaxLength=63
 	// +kubebuilder:validation:Pattern=`^[A-Za-z][A-Za-z0-9]*$`
 	// +required
@@ -110,36 +111,6 @@ const (
 	UnlistedWait     UnlistedPolicy = "Wait"
 	UnlistedGenerate UnlistedPolicy = "Generate"
 )
-
-// Issuer names exactly one issuer.
-//
-// +kubebuilder:validation:MinProperties=1
-// +kubebuilder:validation:MaxProperties=1
-type Issuer struct {
-	// CertManager names an issuer of cert-manager. This release cannot sign through it: let a
-	// Certificate write the Secret, and list that Secret as External.
-	// +optional
-	CertManager *CertManagerIssuer `json:"certManager,omitempty"`
-}
-
-// CertManagerIssuer refers to an issuer in the way that a Certificate's issuerRef does.
-type CertManagerIssuer struct {
-	// Name is the issuer's name.
-	// +kubebuilder:validation:MinLength=1
-	// +kubebuilder:validation:MaxLength=253
-	// +required
-	Name string `json:"name"`
-
-	// Kind is the issuer's kind. The default is Issuer.
-	// +kubebuilder:validation:MaxLength=63
-	// +optional
-	Kind string `json:"kind,omitempty"`
-
-	// Group is the issuer's API group. The default is cert-manager.io.
-	// +kubebuilder:validation:MaxLength=253
-	// +optional
-	Group string `json:"group,omitempty"`
-}
 
 // Freeze keeps a database's Secrets, and its references to them, as they are while it bootstraps.
 type Freeze struct {

@@ -49,7 +49,7 @@ func (d *decision) read(it *item) result {
 
 // stillProtected warns of a Secret that the spec has given up and the rule Own has not.
 func (d *decision) stillProtected(it *item) result {
-	if !d.Gate.Labelled || it.live.Labels[v1alpha1.SetLabel] != d.Set.Name || it.live.Annotations[v1alpha1.OwnerAnnotation] != "" {
+	if !d.Gate.Labelled || !ownership.Protected(it.live, d.Set.Name) {
 		return result{}
 	}
 	return warning(v1alpha1.ReasonOwnershipConflict,

@@ -33,6 +33,11 @@ func Check(data map[string][]byte, keys []Key) []*finding.Finding {
 }
 
 func (k Key) check(value []byte) *finding.Finding {
+	if k.Syntax != nil {
+		if fault := k.Syntax.Check(k.Name, value); fault != nil {
+			return fault
+		}
+	}
 	switch k.Format {
 	case Text:
 		return k.checkText(value)

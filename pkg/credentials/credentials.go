@@ -6,6 +6,8 @@ import (
 	"encoding/base64"
 
 	"go.step.sm/crypto/randutil"
+
+	"github.com/certlatch/certlatch/pkg/finding"
 )
 
 // Format says what a value must look like.
@@ -38,6 +40,16 @@ type Key struct {
 	Length int
 	// Forbidden holds characters that the value's reader cannot handle.
 	Forbidden string
+	// Syntax, if set, is a further rule that the value's reader has.
+	Syntax Syntax
+}
+
+// Syntax is what one reader demands of a value, such as a document that has a token in it.
+type Syntax interface {
+	// Check returns the fault of a value that is not empty, or nil.
+	Check(key string, value []byte) *finding.Finding
+	// Wrap makes a value around a random password.
+	Wrap(password string) []byte
 }
 
 // Generate draws a value for the key. Passwords have letters and digits only, because operators
@@ -52,6 +64,9 @@ func (k Key) Generate() ([]byte, error) {
 		return randomBase64(encryptionKeyBytes)
 	}
 	password, err := randutil.Alphanumeric(cmp.Or(k.Length, defaultLength))
+	if k.Syntax != nil {
+		return k.Syntax.Wrap(password), err
+	}
 	return []byte(password), err
 }
 

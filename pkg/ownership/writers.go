@@ -29,6 +29,11 @@ var marks = []struct{ key, writer string }{
 	{"config.k8s.io/owning-inventory", "a cli-utils applier"},
 }
 
+// Protected reports whether the gate takes the Secret for one that the set writes.
+func Protected(secret *corev1.Secret, set string) bool {
+	return secret.Labels[v1alpha1.SetLabel] == set && secret.Annotations[v1alpha1.OwnerAnnotation] == ""
+}
+
 // Describe names whoever other than certlatch wrote the Secret, as well as its metadata tells.
 func Describe(secret *corev1.Secret) string {
 	if writer := markedWriter(secret); writer != "" {

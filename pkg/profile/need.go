@@ -5,10 +5,12 @@ import (
 	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
 	"github.com/certlatch/certlatch/pkg/credentials"
+	"github.com/certlatch/certlatch/pkg/keystore"
 	"github.com/certlatch/certlatch/pkg/pki"
 )
 
@@ -21,9 +23,17 @@ type Need struct {
 	// Field is the field of the database resource that names the Secret, or could.
 	Field string
 	Role  v1alpha1.Role
-	// Keys must be present. With neither Keys nor TLS, any data will do.
+	// Keys must be present. With no Keys, TLS or Trust, any data will do.
 	Keys []credentials.Key
 	TLS  *TLS
+	// Trust is set if the database reads CAs from the Secret, for the certificate of another.
+	Trust *Trust
+	// Stores are read in place of PEM: a key store for TLS, a trust store for Trust. A password
+	// that is kept in a Secret is also one of the Keys of some need.
+	Stores []keystore.Store
+	// Type and Labels are given to the Secret if certlatch writes it.
+	Type   corev1.SecretType
+	Labels map[string]string
 	// External is set if only someone else can know what belongs in the Secret.
 	External bool
 }
@@ -35,6 +45,17 @@ type TLS struct {
 	// so that clients can use every name that the operator's own certificate would have had.
 	IssueNames   []string
 	IssueSubject pki.Subject
+	// VerifiedBy names the Secrets whose CAs the certificate is checked against. certlatch adds the
+	// certificate's root to those that it generates.
+	VerifiedBy []string
+	// NoTrust is set if the database reads no CAs beside the certificate, so that ca.crt may be absent.
+	NoTrust bool
+}
+
+// Trust is what a database asks of a Secret's CAs.
+type Trust struct {
+	// Signs is set if the operator issues certificates with the CA. It needs ca.key then, in SEC 1.
+	Signs bool
 }
 
 // validate keeps what users typed into a database resource from reaching requests and the gate's

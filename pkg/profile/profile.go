@@ -130,6 +130,10 @@ type Database struct {
 	Progress Progress
 	// Needs are the Secrets that the resource refers to. One Secret may meet several.
 	Needs []Need
+	// Pods describes the pods that the database will have, one for each way in which they differ.
+	Pods []Pod
+	// PodLabels select those pods.
+	PodLabels map[string]string
 	// Fault says why the resource cannot be read. Its needs are unknown then.
 	Fault error
 	// OptedOut is set if the gate does not apply to the resource, and says how to opt in.

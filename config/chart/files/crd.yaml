@@ -79,7 +79,9 @@ spec:
                     maxLength: 253
                     type: string
                   kind:
-                    description: Kind is PerconaServerMongoDB or StatefulSet.
+                    description: |-
+                      Kind is PerconaServerMongoDB, ScyllaCluster, CassandraDatacenter, K8ssandraCluster, Cluster
+                      (of CloudNativePG) or StatefulSet.
                     maxLength: 63
                     pattern: ^[A-Za-z][A-Za-z0-9]*$
                     type: string
@@ -110,15 +112,33 @@ spec:
                 type: object
               issuer:
                 description: |-
-                  Issuer chooses who signs generated certificates. Omit it for the set's built-in CA, which
-                  is the only issuer in this release: a set that names another is Stalled.
+                  Issuer chooses who signs generated certificates. Omit it for the set's built-in CA.
+                  If the issuer fails, certlatch waits for it and never turns to another.
                 maxProperties: 1
                 minProperties: 1
                 properties:
-                  certManager:
+                  ca:
                     description: |-
-                      CertManager names an issuer of cert-manager. This release cannot sign through it: let a
-                      Certificate write the Secret, and list that Secret as External.
+                      CA signs with a CA whose key is in a Secret: your own, or one that a set generates with the
+                      role ca for several sets to share.
+                    properties:
+                      name:
+                        description: |-
+                          Name is a Secret in the set's namespace with the CA's tls.crt and tls.key. If the CA is an
+                          intermediate, its root must be in ca.crt or at the end of tls.crt.
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                        type: string
+                        x-kubernetes-validations:
+                        - message: names that end in -certlatch-store are kept for
+                            the stores of SecretSets
+                          rule: '!self.endsWith(''-certlatch-store'')'
+                    required:
+                    - name
+                    type: object
+                  certManager:
+                    description: CertManager sends CertificateRequests to an issuer
+                      of cert-manager, or to an external one.
                     properties:
                       group:
                         description: Group is the issuer's API group. The default
@@ -134,8 +154,293 @@ spec:
                         maxLength: 253
                         minLength: 1
                         type: string
+                      trust:
+                        description: Trust becomes ca.crt, for an issuer that does
+                          not return its root.
+                        maxProperties: 1
+                        minProperties: 1
+                        properties:
+                          configMap:
+                            description: ConfigMap holds the certificates, by default
+                              under the key ca.crt.
+                            properties:
+                              key:
+                                description: Key is the key, if it is not the default.
+                                maxLength: 253
+                                pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                type: string
+                              name:
+                                description: Name is the object's name.
+                                maxLength: 253
+                                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                                type: string
+                                x-kubernetes-validations:
+                                - message: names that end in -certlatch-store are
+                                    kept for the stores of SecretSets
+                                  rule: '!self.endsWith(''-certlatch-store'')'
+                            required:
+                            - name
+                            type: object
+                          secret:
+                            description: Secret holds the certificates, by default
+                              under the key ca.crt.
+                            properties:
+                              key:
+                                description: Key is the key, if it is not the default.
+                                maxLength: 253
+                                pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                type: string
+                              name:
+                                description: Name is the object's name.
+                                maxLength: 253
+                                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                                type: string
+                                x-kubernetes-validations:
+                                - message: names that end in -certlatch-store are
+                                    kept for the stores of SecretSets
+                                  rule: '!self.endsWith(''-certlatch-store'')'
+                            required:
+                            - name
+                            type: object
+                        type: object
                     required:
                     - name
+                    type: object
+                  stepCA:
+                    description: StepCA asks a step-ca server directly.
+                    properties:
+                      password:
+                        description: |-
+                          Password is the Secret with the provisioner's password, by default under the key password.
+                          The Secret must have the annotation certlatch.io/issuer-url, with the value of url.
+                        properties:
+                          key:
+                            description: Key is the key, if it is not the default.
+                            maxLength: 253
+                            pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                            type: string
+                          name:
+                            description: Name is the object's name.
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                            type: string
+                            x-kubernetes-validations:
+                            - message: names that end in -certlatch-store are kept
+                                for the stores of SecretSets
+                              rule: '!self.endsWith(''-certlatch-store'')'
+                        required:
+                        - name
+                        type: object
+                      provisioner:
+                        description: Provisioner is the name of a JWK provisioner.
+                        maxLength: 253
+                        minLength: 1
+                        type: string
+                      rootFingerprint:
+                        description: |-
+                          RootFingerprint is the SHA-256 of the server's root certificate, as step certificate
+                          fingerprint prints it. Nothing is sent to a server that has another root.
+                        maxLength: 64
+                        pattern: ^[0-9a-fA-F]{64}$
+                        type: string
+                      url:
+                        description: URL is the server's address.
+                        maxLength: 300
+                        type: string
+                        x-kubernetes-validations:
+                        - message: must be https://HOST or https://HOST:PORT, with
+                            no path or user name
+                          rule: self.matches('^https://([A-Za-z0-9]([-.A-Za-z0-9]*[A-Za-z0-9])?|[[][0-9a-fA-F:.]+[]])(:[0-9]{1,5})?/?$')
+                    required:
+                    - password
+                    - provisioner
+                    - rootFingerprint
+                    - url
+                    type: object
+                  vault:
+                    description: Vault asks the PKI engine of a Vault server.
+                    properties:
+                      auth:
+                        description: Auth says how to log in.
+                        maxProperties: 1
+                        minProperties: 1
+                        properties:
+                          kubernetes:
+                            description: Kubernetes logs in with a short-lived token
+                              of a ServiceAccount.
+                            properties:
+                              mount:
+                                description: Mount is where the auth method is mounted.
+                                  The default is kubernetes.
+                                maxLength: 253
+                                pattern: ^\w[-.\w]*(/\w[-.\w]*)*$
+                                type: string
+                              role:
+                                description: Role is the auth role to log in with.
+                                maxLength: 253
+                                pattern: ^\w[-.\w]*$
+                                type: string
+                              serviceAccountName:
+                                description: |-
+                                  ServiceAccountName is a ServiceAccount in the set's namespace. It must have the annotation
+                                  certlatch.io/issuer-url, with the value of url, and a Role must let certlatch create its tokens.
+                                maxLength: 253
+                                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                                type: string
+                            required:
+                            - role
+                            - serviceAccountName
+                            type: object
+                          token:
+                            description: |-
+                              Token is the Secret with a Vault token, by default under the key token. The Secret must have
+                              the annotation certlatch.io/issuer-url, with the value of url.
+                            properties:
+                              key:
+                                description: Key is the key, if it is not the default.
+                                maxLength: 253
+                                pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                type: string
+                              name:
+                                description: Name is the object's name.
+                                maxLength: 253
+                                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                                type: string
+                                x-kubernetes-validations:
+                                - message: names that end in -certlatch-store are
+                                    kept for the stores of SecretSets
+                                  rule: '!self.endsWith(''-certlatch-store'')'
+                            required:
+                            - name
+                            type: object
+                        type: object
+                      mount:
+                        description: Mount is where the PKI engine is mounted. The
+                          default is pki.
+                        maxLength: 253
+                        pattern: ^\w[-.\w]*(/\w[-.\w]*)*$
+                        type: string
+                      namespace:
+                        description: Namespace is a namespace of Vault Enterprise
+                          or OpenBao.
+                        maxLength: 253
+                        pattern: ^\w[-.\w]*(/\w[-.\w]*)*$
+                        type: string
+                      role:
+                        description: Role is the PKI role to sign with.
+                        maxLength: 253
+                        pattern: ^\w[-.\w]*$
+                        type: string
+                      serverTrust:
+                        description: ServerTrust has the CAs that verify the server's
+                          own certificate. The default is the public CAs.
+                        maxProperties: 1
+                        minProperties: 1
+                        properties:
+                          configMap:
+                            description: ConfigMap holds the certificates, by default
+                              under the key ca.crt.
+                            properties:
+                              key:
+                                description: Key is the key, if it is not the default.
+                                maxLength: 253
+                                pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                type: string
+                              name:
+                                description: Name is the object's name.
+                                maxLength: 253
+                                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                                type: string
+                                x-kubernetes-validations:
+                                - message: names that end in -certlatch-store are
+                                    kept for the stores of SecretSets
+                                  rule: '!self.endsWith(''-certlatch-store'')'
+                            required:
+                            - name
+                            type: object
+                          secret:
+                            description: Secret holds the certificates, by default
+                              under the key ca.crt.
+                            properties:
+                              key:
+                                description: Key is the key, if it is not the default.
+                                maxLength: 253
+                                pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                type: string
+                              name:
+                                description: Name is the object's name.
+                                maxLength: 253
+                                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                                type: string
+                                x-kubernetes-validations:
+                                - message: names that end in -certlatch-store are
+                                    kept for the stores of SecretSets
+                                  rule: '!self.endsWith(''-certlatch-store'')'
+                            required:
+                            - name
+                            type: object
+                        type: object
+                      trust:
+                        description: Trust becomes ca.crt, for a mount that does not
+                          hold its root.
+                        maxProperties: 1
+                        minProperties: 1
+                        properties:
+                          configMap:
+                            description: ConfigMap holds the certificates, by default
+                              under the key ca.crt.
+                            properties:
+                              key:
+                                description: Key is the key, if it is not the default.
+                                maxLength: 253
+                                pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                type: string
+                              name:
+                                description: Name is the object's name.
+                                maxLength: 253
+                                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                                type: string
+                                x-kubernetes-validations:
+                                - message: names that end in -certlatch-store are
+                                    kept for the stores of SecretSets
+                                  rule: '!self.endsWith(''-certlatch-store'')'
+                            required:
+                            - name
+                            type: object
+                          secret:
+                            description: Secret holds the certificates, by default
+                              under the key ca.crt.
+                            properties:
+                              key:
+                                description: Key is the key, if it is not the default.
+                                maxLength: 253
+                                pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                type: string
+                              name:
+                                description: Name is the object's name.
+                                maxLength: 253
+                                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                                type: string
+                                x-kubernetes-validations:
+                                - message: names that end in -certlatch-store are
+                                    kept for the stores of SecretSets
+                                  rule: '!self.endsWith(''-certlatch-store'')'
+                            required:
+                            - name
+                            type: object
+                        type: object
+                      url:
+                        description: URL is the server's address.
+                        maxLength: 300
+                        type: string
+                        x-kubernetes-validations:
+                        - message: must be https://HOST or https://HOST:PORT, with
+                            no path or user name
+                          rule: self.matches('^https://([A-Za-z0-9]([-.A-Za-z0-9]*[A-Za-z0-9])?|[[][0-9a-fA-F:.]+[]])(:[0-9]{1,5})?/?$')
+                    required:
+                    - auth
+                    - role
+                    - url
                     type: object
                 type: object
               overrides:
@@ -171,6 +476,32 @@ spec:
                         From names a Secret that someone else writes. certlatch checks it and delivers a copy under
                         name, and keeps the last good copy if the source goes bad.
                       properties:
+                        keys:
+                          description: Keys renames keys of the source. The others
+                            keep their names.
+                          items:
+                            description: KeyMapping delivers a key of the source under
+                              another name.
+                            properties:
+                              from:
+                                description: From is the key in the source.
+                                maxLength: 253
+                                pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                type: string
+                              name:
+                                description: Name is the key that the database reads.
+                                maxLength: 253
+                                pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                type: string
+                            required:
+                            - from
+                            - name
+                            type: object
+                          maxItems: 64
+                          type: array
+                          x-kubernetes-list-map-keys:
+                          - name
+                          x-kubernetes-list-type: map
                         name:
                           description: Name is the source Secret, in the set's namespace.
                           maxLength: 253
@@ -180,6 +511,55 @@ spec:
                           - message: names that end in -certlatch-store are kept for
                               the stores of SecretSets
                             rule: '!self.endsWith(''-certlatch-store'')'
+                        trust:
+                          description: Trust is delivered as ca.crt, in place of any
+                            that the source has.
+                          maxProperties: 1
+                          minProperties: 1
+                          properties:
+                            configMap:
+                              description: ConfigMap holds the certificates, by default
+                                under the key ca.crt.
+                              properties:
+                                key:
+                                  description: Key is the key, if it is not the default.
+                                  maxLength: 253
+                                  pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                  type: string
+                                name:
+                                  description: Name is the object's name.
+                                  maxLength: 253
+                                  pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                                  type: string
+                                  x-kubernetes-validations:
+                                  - message: names that end in -certlatch-store are
+                                      kept for the stores of SecretSets
+                                    rule: '!self.endsWith(''-certlatch-store'')'
+                              required:
+                              - name
+                              type: object
+                            secret:
+                              description: Secret holds the certificates, by default
+                                under the key ca.crt.
+                              properties:
+                                key:
+                                  description: Key is the key, if it is not the default.
+                                  maxLength: 253
+                                  pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                  type: string
+                                name:
+                                  description: Name is the object's name.
+                                  maxLength: 253
+                                  pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                                  type: string
+                                  x-kubernetes-validations:
+                                  - message: names that end in -certlatch-store are
+                                      kept for the stores of SecretSets
+                                    rule: '!self.endsWith(''-certlatch-store'')'
+                              required:
+                              - name
+                              type: object
+                          type: object
                       required:
                       - name
                       type: object
@@ -223,6 +603,38 @@ spec:
                       x-kubernetes-list-map-keys:
                       - name
                       x-kubernetes-list-type: map
+                    keystore:
+                      description: Keystore describes the stores of a role that has
+                        them.
+                      properties:
+                        format:
+                          description: |-
+                            Format is that of stores which certlatch builds: JKS or PKCS12. The default is PKCS12, or
+                            what the database is set up for. Stores that others build may have either.
+                          enum:
+                          - JKS
+                          - PKCS12
+                          type: string
+                        keystoreKey:
+                          description: KeystoreKey is the key of the key store. The
+                            default is keystore.
+                          maxLength: 253
+                          pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                          type: string
+                        passwordKey:
+                          description: |-
+                            PasswordKey is the key of one password for both. By default each has its own, under
+                            keystore-password and truststore-password.
+                          maxLength: 253
+                          pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                          type: string
+                        truststoreKey:
+                          description: TruststoreKey is the key of the trust store.
+                            The default is truststore.
+                          maxLength: 253
+                          pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                          type: string
+                      type: object
                     name:
                       description: Name is the Secret that the database reads.
                       maxLength: 253
@@ -235,8 +647,8 @@ spec:
                     role:
                       description: |-
                         Role says what the Secret is for, which decides how it is checked and generated. Any set may
-                        use tls, password and opaque. A PerconaServerMongoDB adds ssl, sslInternal, users, keyFile
-                        and encryptionKey.
+                        use tls, password, opaque, keystore, pullSecret and ca. Each kind of database adds its own,
+                        named after the fields that refer to Secrets.
                       maxLength: 63
                       pattern: ^[a-z][A-Za-z0-9]*$
                       type: string
@@ -267,8 +679,9 @@ spec:
                           x-kubernetes-list-type: atomic
                         duration:
                           description: |-
-                            Duration is the lifetime of a generated certificate, such as 720h. It is renewed after two
-                            thirds of it. The default is 2160h (90 days). An external certificate may have any lifetime.
+                            Duration is the lifetime of a generated certificate, such as 720h. An issuer may grant less.
+                            The default is 2160h (90 days), but step-ca and Vault use their own. An external certificate
+                            may have any lifetime.
                           maxLength: 32
                           type: string
                           x-kubernetes-validations:
@@ -406,6 +819,10 @@ spec:
                     message: keys does not apply to the role tls, which always has
                       tls.crt, tls.key and ca.crt
                     rule: '!has(self.keys) || self.role != ''tls'''
+                  - fieldPath: .source
+                    message: a pull secret cannot be generated
+                    rule: self.role != 'pullSecret' || !has(self.source) || self.source
+                      != 'Generate'
                 maxItems: 64
                 type: array
                 x-kubernetes-list-map-keys:
