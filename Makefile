@@ -58,8 +58,9 @@ MICROMAMBA := $(shell command -v micromamba)
 CONDA_INSTALL := $(MICROMAMBA) create --yes --quiet --override-channels --channel conda-forge --prefix
 HELM := $(BIN)/helm-$(HELM_VERSION)
 UNGATED := $(BIN)/kubernetes-$(LAST_UNGATED_VERSION)
+PARTS_PATH := $(MONGODB)/bin:$(HELM)/bin
 WITH_PARTS = KUBEBUILDER_ASSETS="$(or $(KUBEBUILDER_ASSETS),$(KUBERNETES)/bin)" UNGATED_ASSETS="$(UNGATED)/bin" \
-	PATH="$(MONGODB)/bin:$(HELM)/bin:$(PROMTOOL):$$PATH"
+	PATH="$(PARTS_PATH):$$PATH"
 
 control-plane: $(BIN)/etcd $(if $(KUBEBUILDER_ASSETS),,$(KUBERNETES)/bin/kube-apiserver)
 
@@ -89,4 +90,4 @@ $(BIN)/controller-gen $(BIN)/golangci-lint $(BIN)/setup-envtest: tools/go.mod
 $(BIN)/etcd: tools/etcd/go.mod
 	go -C tools/etcd build -o $@ go.etcd.io/etcd/server/v3
 
-include release.mk test/monitoring/monitoring.mk
+include release.mk $(wildcard test/*/*.mk)

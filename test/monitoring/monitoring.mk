@@ -11,6 +11,7 @@ prometheus-rule:
 		sed -e '/^ *#/d' -e '/^$$/d' -e 's/^/  /' config/monitoring/alerts.yaml; } > config/monitoring/prometheusrule.yaml
 
 PROMTOOL := $(BIN)/promtool
+PARTS_PATH := $(PARTS_PATH):$(PROMTOOL)
 
 ifneq ($(shell command -v promtool),)
 promtool:
