@@ -1,0 +1,91 @@
+package pull
+
+import (
+	"fmt"
+	"net/url"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/distribution/reference"
+)
+
+// dockerHub is the name under which docker login files a login for Docker Hub.
+var dockerHub = scope{host: "index.docker.io"}
+
+// scope is what a login applies to, or where an image is.
+type scope struct{ host, port, path string }
+
+// parseScope drops what the kubelet drops: the scheme, and the version of the registry's API.
+func parseScope(address string) (scope, bool) {
+	if !strings.HasPrefix(address, "https://") && !strings.HasPrefix(address, "http://") {
+		address = "https://" + address
+	}
+	u, err := url.Parse(address)
+	if err != nil || u.Host == "" {
+		return scope{}, false
+	}
+	s := scope{u.Hostname(), u.Port(), u.Path}
+	if strings.HasPrefix(s.path, "/v1/") || strings.HasPrefix(s.path, "/v2/") {
+		s.path = s.path[len("/v1"):]
+	}
+	if s.path == "/" {
+		s.path = ""
+	}
+	return s, true
+}
+
+func (s scope) String() string {
+	u := url.URL{Host: s.host, Path: s.path}
+	if s.port != "" {
+		u.Host += ":" + s.port
+	}
+	return fmt.Sprintf("%.200s", strings.TrimPrefix(u.String(), "//"))
+}
+
+// covers matches each label of the host as a glob, and the path as a plain prefix.
+func (s scope) covers(image scope) bool {
+	if s == dockerHub && image.host == "docker.io" && image.port == "" {
+		return true
+	}
+	return s.port == image.port && strings.HasPrefix(image.path, s.path) &&
+		slices.EqualFunc(strings.Split(s.host, "."), strings.Split(image.host, "."), func(glob, label string) bool {
+			matched, _ := path.Match(glob, label)
+			return matched
+		})
+}
+
+// Matches reports whether the kubelet would offer one of the logins when it pulls the image.
+func (c Credentials) Matches(image string) bool {
+	named, err := reference.ParseNormalizedNamed(image)
+	if err != nil {
+		return false
+	}
+	u, err := url.Parse("https://" + named.Name())
+	return err == nil && slices.ContainsFunc(c.scopes, func(s scope) bool { return s.covers(scope{u.Hostname(), u.Port(), u.Path}) })
+}
+
+// onDockerHub returns the full name of an image that names no registry, and "" for any other.
+func onDockerHub(image string) string {
+	named, err := reference.ParseNormalizedNamed(image)
+	if err != nil || reference.Domain(named) != "docker.io" || strings.HasPrefix(image, "docker.io/") || strings.HasPrefix(image, "index.docker.io/") {
+		return ""
+	}
+	return named.String()
+}
+
+// qualify returns the names under which an image that names no registry would get a login.
+func (c Credentials) qualify(image string) []string {
+	var names []string
+	for _, s := range c.scopes {
+		for _, registry := range []scope{{host: s.host, port: s.port}, s} {
+			name := strings.TrimSuffix(registry.String(), "/") + "/" + image
+			if onDockerHub(name) == "" && (Credentials{[]scope{s}}).Matches(name) {
+				names = append(names, name)
+				break
+			}
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
