@@ -3,9 +3,9 @@
 package pki
 
 import (
-	"bytes"
 	"crypto"
 	"crypto/x509"
+	"maps"
 	"slices"
 
 	"github.com/certlatch/certlatch/pkg/finding"
@@ -28,8 +28,8 @@ type Bundle struct {
 	key crypto.Signer
 	// path leads from the leaf towards a root.
 	path []*x509.Certificate
-	// joinable is whether tls.key followed by tls.crt, byte for byte, is still PEM.
-	joinable bool
+	// data is what was parsed.
+	data map[string][]byte
 }
 
 // Parse reads the data of a TLS Secret, or says why it cannot. It accepts CRLF, a byte order mark
@@ -55,15 +55,14 @@ func Parse(data map[string][]byte) (*Bundle, *finding.Finding) {
 	}
 	if len(data[TrustKey]) == 0 {
 		return nil, finding.New("ca.crt is missing or empty, and waiting will not help if the issuer gives no CA, as with ACME",
-			"add the root CA as ca.crt")
+			"add the root CA as ca.crt, or deliver the Secret with from and name a Secret or ConfigMap that has it in from.trust")
 	}
-	trust, fault := parseCertificates(TrustKey, data[TrustKey], maxTrust)
+	trust, fault := ParseCertificates(TrustKey, data[TrustKey])
 	if fault != nil {
 		return nil, fault
 	}
-	bundle := &Bundle{Chain: chain, Trust: trust, key: key}
+	bundle := &Bundle{Chain: chain, Trust: trust, key: key, data: maps.Clone(data)}
 	bundle.path = bundle.findPath()
-	bundle.joinable = bytes.HasSuffix(data[PrivateKeyKey], []byte("\n")) && !bytes.HasPrefix(data[CertificateKey], byteOrderMark)
 	return bundle, nil
 }
 

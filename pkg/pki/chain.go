@@ -83,12 +83,8 @@ func (b *Bundle) explainChain(err error, now time.Time) *finding.Finding {
 		if i > 0 {
 			name = fmt.Sprintf("the CA %.200q, on which tls.crt depends,", certificate.Subject)
 		}
-		if now.After(certificate.NotAfter) {
-			return finding.New(name+" expired at "+timestamp(certificate.NotAfter), "renew it")
-		}
-		if now.Before(certificate.NotBefore) {
-			return finding.New(name+" is not valid before "+timestamp(certificate.NotBefore),
-				"wait until then, or correct the issuer's clock and reissue it")
+		if fault := checkDates(name, certificate, now); fault != nil {
+			return fault
 		}
 	}
 	top := b.path[len(b.path)-1]
@@ -101,6 +97,17 @@ func (b *Bundle) explainChain(err error, now time.Time) *finding.Finding {
 			"add the root to ca.crt")
 	}
 	return finding.New(fmt.Sprintf("the chain of tls.crt is not valid (%.300v)", err), "reissue the certificate or its CA")
+}
+
+func checkDates(name string, certificate *x509.Certificate, now time.Time) *finding.Finding {
+	switch {
+	case now.After(certificate.NotAfter):
+		return finding.New(name+" expired at "+timestamp(certificate.NotAfter), "renew it")
+	case now.Before(certificate.NotBefore):
+		return finding.New(name+" is not valid before "+timestamp(certificate.NotBefore),
+			"wait until then, or correct the issuer's clock and reissue it")
+	}
+	return nil
 }
 
 func timestamp(t time.Time) string { return t.UTC().Format(time.RFC3339) }

@@ -26,6 +26,13 @@ type Requirement struct {
 	Member bool
 	// Joined is set if the consumer appends tls.crt to tls.key to make one file.
 	Joined bool
+	// PKCS8 is set if the consumer reads only PRIVATE KEY blocks.
+	PKCS8 bool
+	// Unmarked is set if the consumer cannot read past a byte order mark, as Go programs cannot.
+	Unmarked bool
+	// Plain has Repair also remove what most consumers tolerate: CRLF, a missing last newline and
+	// text around the blocks. Check ignores it.
+	Plain bool
 }
 
 var checks = []func(*Bundle, Requirement, time.Time) *finding.Finding{
@@ -36,6 +43,8 @@ var checks = []func(*Bundle, Requirement, time.Time) *finding.Finding{
 	checkSubject,
 	checkMembership,
 	checkJoinable,
+	checkMarks,
+	checkPKCS8,
 	checkNames,
 	checkHosts,
 }
@@ -120,14 +129,6 @@ func checkMembership(b *Bundle, want Requirement, _ time.Time) *finding.Finding 
 	if want.Member && b.Subject().Membership() == "" {
 		return finding.New("the subject of tls.crt has no O, OU or DC, by which members recognise each other",
 			"reissue it with an organization (spec.subject.organizations on a Certificate)")
-	}
-	return nil
-}
-
-func checkJoinable(b *Bundle, want Requirement, _ time.Time) *finding.Finding {
-	if want.Joined && !b.joinable {
-		return finding.New("tls.key does not end in a newline or tls.crt begins with a byte order mark, and the database joins the two into one file",
-			"end tls.key with a newline and save tls.crt without the mark")
 	}
 	return nil
 }

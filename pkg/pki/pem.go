@@ -3,45 +3,89 @@ package pki
 import (
 	"bytes"
 	"crypto"
+	"crypto/rsa"
 	"crypto/x509"
 	"encoding/pem"
 	"fmt"
+	"regexp"
+	"slices"
 	"strings"
-
-	"go.step.sm/crypto/pemutil"
 
 	"github.com/certlatch/certlatch/pkg/finding"
 )
 
-// The most PEM blocks that a key may hold. A bundle of all public roots has about 150.
 const (
+	// maxBytes is all that a Secret can hold.
+	maxBytes = 1 << 20
+	// The most PEM blocks that a key may hold. A bundle of all public roots has about 150.
 	maxChain = 16
 	maxTrust = 512
+	// maxRSABits is OpenSSL's limit. The cost of a larger key grows much faster than its size.
+	maxRSABits  = 16384
+	maxKeyBytes = 10 << 10
 )
 
-const certificateBlock = "CERTIFICATE"
+const (
+	certificateBlock = "CERTIFICATE"
+	pkcs8Block       = "PRIVATE KEY"
+	pkcs1Block       = "RSA PRIVATE KEY"
+	sec1Block        = "EC PRIVATE KEY"
+	parametersBlock  = "EC PARAMETERS"
+	pkcs7Block       = "PKCS7"
+)
 
-var byteOrderMark = []byte("\uFEFF")
+var (
+	byteOrderMark = []byte("\uFEFF")
+	blockStart    = []byte("-----BEGIN")
+	// gap is an empty line within base64. Go reads on, but OpenSSL takes what precedes it for headers.
+	gap = regexp.MustCompile(`(?m)^[A-Za-z0-9+/]{40,}[ \t\r]*\n\s*\n[A-Za-z0-9+/]`)
+)
 
-func parseBlocks(key string, text []byte, limit int) ([]*pem.Block, *finding.Finding) {
-	begun := bytes.Count(text, []byte("-----BEGIN"))
-	if begun == 0 {
-		return nil, finding.New(key+" has no PEM block", "store it as PEM text, not as DER, UTF-16 or a second layer of base64")
-	}
-	if begun > limit {
-		return nil, finding.New(fmt.Sprintf("%s has %d PEM blocks, and the limit is %d", key, begun, limit),
-			"remove those that are not needed")
-	}
+// decodeBlocks returns the blocks of well-formed PEM, and nil for anything else.
+func decodeBlocks(text []byte) []*pem.Block {
 	var blocks []*pem.Block
-	for block, rest := pem.Decode(bytes.ReplaceAll(text, byteOrderMark, nil)); block != nil; block, rest = pem.Decode(rest) {
-		blocks = append(blocks, block)
+	for rest := bytes.ReplaceAll(text, byteOrderMark, nil); ; {
+		block, after := pem.Decode(rest)
+		if block == nil {
+			break
+		}
+		read := rest[:len(rest)-len(after)]
+		if gap.Match(read[max(0, bytes.LastIndex(read, blockStart)):]) {
+			return nil
+		}
+		blocks, rest = append(blocks, block), after
 	}
 	// pem.Decode passes over a damaged block without a word.
-	if len(blocks) < begun {
-		return nil, finding.New(key+" has a PEM block that is cut short, indented or missing its line breaks",
-			"copy it again from the original file")
+	if len(blocks) != bytes.Count(text, blockStart) {
+		return nil
+	}
+	return blocks
+}
+
+func checkSize(key string, text []byte, limit int) *finding.Finding {
+	if len(text) > maxBytes {
+		return finding.New(fmt.Sprintf("%s has %d bytes, and the limit is %d", key, len(text), maxBytes), "remove what is not needed")
+	}
+	if begun := bytes.Count(text, blockStart); begun > limit {
+		return finding.New(fmt.Sprintf("%s has %d PEM blocks, and the limit is %d", key, begun, limit), "remove those that are not needed")
+	}
+	return nil
+}
+
+func parseBlocks(key string, text []byte, limit int) ([]*pem.Block, *finding.Finding) {
+	if fault := checkSize(key, text, limit); fault != nil {
+		return nil, fault
+	}
+	blocks := decodeBlocks(text)
+	if blocks == nil {
+		return nil, explainText(key, text)
 	}
 	return blocks, nil
+}
+
+// ParseCertificates reads a bundle of CAs, or says why it cannot. key names it in the finding.
+func ParseCertificates(key string, text []byte) ([]*x509.Certificate, *finding.Finding) {
+	return parseCertificates(key, text, maxTrust)
 }
 
 func parseCertificates(key string, text []byte, limit int) ([]*x509.Certificate, *finding.Finding) {
@@ -52,45 +96,89 @@ func parseCertificates(key string, text []byte, limit int) ([]*x509.Certificate,
 	certificates := make([]*x509.Certificate, len(blocks))
 	for i, block := range blocks {
 		if block.Type != certificateBlock {
-			return nil, finding.New(fmt.Sprintf("PEM block %d of %s is not a certificate", i+1, key),
-				"keep only certificates there, and the private key in tls.key")
+			what, fix := explainBlock(block)
+			return nil, finding.New(fmt.Sprintf("PEM block %d of %s is not a certificate but %s", i+1, key, what), fix)
 		}
 		var err error
-		if certificates[i], err = x509.ParseCertificate(block.Bytes); err != nil {
-			return nil, finding.New(fmt.Sprintf("certificate %d of %s cannot be read (%.200v)", i+1, key, err), "reissue it")
+		if certificates[i], err = parseCertificate(block.Bytes); err != nil {
+			return nil, finding.New(fmt.Sprintf("certificate %d of %s cannot be read (%.200v)", i+1, key, err), "copy it again, or reissue it")
 		}
 	}
 	return certificates, nil
 }
 
+func parseCertificate(der []byte) (*x509.Certificate, error) {
+	certificate, err := x509.ParseCertificate(der)
+	if err != nil {
+		return nil, err
+	}
+	if key, ok := certificate.PublicKey.(*rsa.PublicKey); ok && key.N.BitLen() > maxRSABits {
+		return nil, fmt.Errorf("its key has more than %d bits", maxRSABits)
+	}
+	return certificate, nil
+}
+
+func isKey(block *pem.Block) bool { return strings.HasSuffix(block.Type, pkcs8Block) }
+
+func isEncrypted(block *pem.Block) bool {
+	return strings.Contains(block.Type+block.Headers["Proc-Type"], "ENCRYPTED")
+}
+
 func parsePrivateKey(text []byte) (crypto.Signer, *finding.Finding) {
-	blocks, fault := parseBlocks(PrivateKeyKey, text, maxChain)
+	return parseKey(PrivateKeyKey, text)
+}
+
+func parseKey(key string, text []byte) (crypto.Signer, *finding.Finding) {
+	blocks, fault := parseBlocks(key, text, maxChain)
 	if fault != nil {
 		return nil, fault
 	}
 	// OpenSSL may put EC parameters first, and consumers take the first key that they find.
-	for _, block := range blocks {
-		if !strings.HasSuffix(block.Type, "PRIVATE KEY") {
-			continue
-		}
-		if strings.Contains(block.Type+block.Headers["Proc-Type"], "ENCRYPTED") {
-			return nil, finding.New("tls.key is protected by a passphrase", "store it without one (openssl pkey -in FILE)")
-		}
-		parsed, err := pemutil.ParseDER(block.Bytes)
-		if key, ok := parsed.(crypto.Signer); err == nil && ok {
-			return key, nil
-		}
-		break
+	first := slices.IndexFunc(blocks, isKey)
+	if first < 0 {
+		what, _ := explainBlock(blocks[0])
+		return nil, finding.New(key+" holds no private key but "+what, "store the key that belongs to the certificate there")
 	}
-	return nil, finding.New("tls.key holds no private key in PKCS#8, PKCS#1 or SEC 1 form",
-		"store the key that belongs to tls.crt there")
+	block := blocks[first]
+	signer, form := decodeKey(block.Bytes)
+	switch {
+	case isEncrypted(block):
+		return nil, finding.New(key+" is protected by a passphrase", "store it without one (openssl pkey -in FILE)")
+	case block.Type == "OPENSSH PRIVATE KEY":
+		return nil, finding.New(key+" is an OpenSSH key", "store the key that belongs to the certificate there, as PKCS#8")
+	case signer == nil:
+		return nil, finding.New(key+" holds no private key of RSA, Ed25519 or a NIST curve in PKCS#8, PKCS#1 or SEC 1 form",
+			"copy it again, or reissue the certificate with such a key")
+	case form != block.Type && form != pkcs8Block:
+		return nil, finding.New(fmt.Sprintf("the BEGIN line of %s does not fit its content, which is that of %q", key, form),
+			"restore the line, and convert the key with openssl pkey instead of editing it")
+	}
+	return signer, nil
+}
+
+// decodeKey reads a private key, and returns the type of PEM block that fits its form.
+func decodeKey(der []byte) (crypto.Signer, string) {
+	if len(der) > maxKeyBytes {
+		return nil, ""
+	}
+	if key, err := x509.ParsePKCS8PrivateKey(der); err == nil {
+		signer, _ := key.(crypto.Signer)
+		return signer, pkcs8Block
+	}
+	if key, err := x509.ParseECPrivateKey(der); err == nil {
+		return key, sec1Block
+	}
+	if key, err := x509.ParsePKCS1PrivateKey(der); err == nil {
+		return key, pkcs1Block
+	}
+	return nil, ""
 }
 
 // EncodeCertificates returns the certificates as PEM.
 func EncodeCertificates(certificates []*x509.Certificate) []byte {
 	var text []byte
 	for _, certificate := range certificates {
-		text = append(text, pem.EncodeToMemory(&pem.Block{Type: certificateBlock, Bytes: certificate.Raw})...)
+		text = append(text, encodeBlock(certificateBlock, certificate.Raw)...)
 	}
 	return text
 }
@@ -100,5 +188,9 @@ func encodePrivateKey(key crypto.Signer) ([]byte, error) {
 	if err != nil {
 		return nil, fmt.Errorf("encoding a private key: %w", err)
 	}
-	return pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: der}), nil
+	return encodeBlock(pkcs8Block, der), nil
+}
+
+func encodeBlock(kind string, der []byte) []byte {
+	return pem.EncodeToMemory(&pem.Block{Type: kind, Bytes: der})
 }

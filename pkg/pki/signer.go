@@ -1,0 +1,47 @@
+package pki
+
+import (
+	"crypto/x509"
+	"fmt"
+	"time"
+
+	"go.step.sm/crypto/keyutil"
+
+	"github.com/certlatch/certlatch/pkg/finding"
+)
+
+// SignerKey is where a Secret keeps the key of the first certificate in ca.crt.
+const SignerKey = "ca.key"
+
+// CheckSigner returns the first fault of a Secret with ca.crt and ca.key that CloudNativePG signs
+// with, or nil. That operator reads only the first PEM block of each, and only a key in SEC 1 form.
+func CheckSigner(data map[string][]byte, now time.Time) *finding.Finding {
+	if fault := finding.MissingKeys(data, TrustKey, SignerKey); fault != nil {
+		return fault
+	}
+	certificates, fault := ParseCertificates(TrustKey, data[TrustKey])
+	if fault != nil {
+		return fault
+	}
+	key, fault := parseKey(SignerKey, data[SignerKey])
+	if fault != nil {
+		return fault
+	}
+	if fault := checkUnmarked(data, TrustKey, SignerKey); fault != nil {
+		return fault
+	}
+	ca, first := certificates[0], decodeBlocks(data[SignerKey])[0]
+	switch _, form := decodeKey(first.Bytes); {
+	case !keyutil.Equal(ca.PublicKey, key.Public()):
+		return finding.New("ca.key does not match the first certificate in ca.crt", "write a key and its certificate together, and put that certificate first")
+	case !ca.IsCA || ca.KeyUsage != 0 && ca.KeyUsage&x509.KeyUsageCertSign == 0:
+		return finding.New("the first certificate in ca.crt may not sign others", "use a CA (isCA: true on a Certificate)")
+	case ca.PublicKeyAlgorithm != x509.ECDSA:
+		return finding.New(fmt.Sprintf("ca.key is %s, but the operator signs only with ECDSA", ca.PublicKeyAlgorithm),
+			"use a CA with such a key, or supply the certificates that it would sign")
+	case first.Type != sec1Block || form != sec1Block:
+		return finding.New("ca.key does not begin with an EC PRIVATE KEY block (SEC 1), the only form that the operator reads",
+			"convert it (openssl ec -in FILE)")
+	}
+	return checkDates(TrustKey, ca, now)
+}
