@@ -1,0 +1,122 @@
+// Package backend has the issuers that sign outside certlatch, one to a file, and the guards that
+// they share. Each serves one set, and is made anew for each call.
+package backend
+
+import (
+	"cmp"
+	"fmt"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/certlatch/certlatch/api/v1alpha1"
+	"github.com/certlatch/certlatch/pkg/issuer"
+)
+
+// Any, as an entry of a Policy, allows everything.
+const Any = "*"
+
+// Policy is what the administrator lets sets use. A nil list allows everything, and an empty one
+// nothing.
+type Policy struct {
+	// URLs are the addresses of step-ca and Vault servers.
+	URLs []string
+	// Issuers are those of cert-manager, each as the name of a ClusterIssuer, as KIND.GROUP/NAME or
+	// as KIND.GROUP/*.
+	Issuers []string
+}
+
+var issuerEntry = regexp.MustCompile(`^(\*|[-.a-z0-9]+|[A-Z][A-Za-z0-9]*\.[-.a-z0-9]+/(\*|[-.a-z0-9]+))$`)
+
+// Validate fails on an entry that could never match.
+func (p Policy) Validate() error {
+	for _, entry := range p.URLs {
+		if entry != Any && origin(entry) == "" {
+			return fmt.Errorf("the allowed issuer URL %q is not https://HOST, https://HOST:PORT or *", entry)
+		}
+	}
+	for _, entry := range p.Issuers {
+		if !issuerEntry.MatchString(entry) {
+			return fmt.Errorf("the allowed cluster issuer %q is not NAME, KIND.GROUP/NAME, KIND.GROUP/* or *", entry)
+		}
+	}
+	return nil
+}
+
+// Check fails with Refused unless sets may use the issuer.
+func (p Policy) Check(spec *v1alpha1.Issuer) error {
+	switch {
+	case spec.StepCA != nil:
+		return p.checkURL(spec.StepCA.URL)
+	case spec.Vault != nil:
+		return p.checkURL(spec.Vault.URL)
+	case spec.CertManager != nil:
+		return p.checkIssuer(spec.CertManager)
+	}
+	return nil
+}
+
+func (p Policy) checkURL(address v1alpha1.IssuerURL) error {
+	if p.URLs == nil || slices.ContainsFunc(p.URLs, func(entry string) bool { return entry == Any || sameOrigin(entry, address) }) {
+		return nil
+	}
+	return refusedf("this installation does not allow the issuer at %s; use another, or have it added to --allowed-issuer-urls", address)
+}
+
+// checkIssuer takes only cert-manager's own Issuer to be confined to a namespace. The controller of
+// an external kind may look a name up wherever it likes.
+func (p Policy) checkIssuer(spec *v1alpha1.CertManagerIssuer) error {
+	reference := referenceTo(spec)
+	kind := reference.Kind + "." + reference.Group
+	entries := []string{Any, kind + "/" + Any, kind + "/" + reference.Name}
+	if kind == "ClusterIssuer.cert-manager.io" && !strings.Contains(reference.Name, "/") {
+		entries = append(entries, reference.Name)
+	}
+	if p.Issuers == nil || kind == "Issuer.cert-manager.io" || slices.ContainsFunc(p.Issuers, func(entry string) bool { return slices.Contains(entries, entry) }) {
+		return nil
+	}
+	return refusedf("this installation does not allow %s/%s; use an Issuer in the set's namespace, or have it added to --allowed-cluster-issuers", kind, reference.Name)
+}
+
+// origin returns the host and port of an https URL that has no more than those, and otherwise "".
+func origin(address string) string {
+	parsed, err := url.Parse(strings.ToLower(strings.TrimSuffix(address, "/")))
+	if err != nil || *parsed != (url.URL{Scheme: "https", Host: parsed.Host}) || parsed.Hostname() == "" || strings.Contains(parsed.Host, Any) {
+		return ""
+	}
+	return parsed.Hostname() + " " + cmp.Or(parsed.Port(), "443")
+}
+
+func sameOrigin(text string, address v1alpha1.IssuerURL) bool {
+	return origin(text) != "" && origin(text) == origin(string(address))
+}
+
+// checkConsent fails unless the owner of a credential has said that it is for the address.
+func checkConsent(kind string, credential metav1.Object, address v1alpha1.IssuerURL) error {
+	if sameOrigin(credential.GetAnnotations()[v1alpha1.IssuerURLAnnotation], address) {
+		return nil
+	}
+	return refusedf("%s %s/%s is not marked for use with %s; if it is meant for that server, annotate it with %s=%s",
+		kind, credential.GetNamespace(), credential.GetName(), address, v1alpha1.IssuerURLAnnotation, address)
+}
+
+// credential returns a password or token without what an editor or a shell adds around it, which
+// the step and vault commands drop too.
+func credential(secret *corev1.Secret, key string, address v1alpha1.IssuerURL) (string, error) {
+	if err := checkConsent("Secret", secret, address); err != nil {
+		return "", err
+	}
+	value := strings.TrimRight(strings.TrimPrefix(string(secret.Data[key]), "\uFEFF"), " \t\r\n")
+	if value == "" {
+		return "", refusedf("Secret %s/%s has nothing under the key %s; put the credential there, or name its key in spec.issuer", secret.Namespace, secret.Name, key)
+	}
+	return value, nil
+}
+
+func refusedf(format string, args ...any) error {
+	return issuer.Refused(fmt.Sprintf(format, args...))
+}
