@@ -12,16 +12,19 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
+	"github.com/certlatch/certlatch/internal/plan"
 	"github.com/certlatch/certlatch/pkg/profile"
 	"github.com/certlatch/certlatch/pkg/store"
 )
 
 // These kinds are cached as metadata only. No Secret's data is ever cached.
 var (
-	secretKind  = corev1.SchemeGroupVersion.WithKind("Secret")
-	volumeKind  = corev1.SchemeGroupVersion.WithKind("PersistentVolumeClaim")
-	policyKind  = admissionv1.SchemeGroupVersion.WithKind("ValidatingAdmissionPolicy")
-	bindingKind = admissionv1.SchemeGroupVersion.WithKind("ValidatingAdmissionPolicyBinding")
+	secretKind    = corev1.SchemeGroupVersion.WithKind("Secret")
+	configMapKind = corev1.SchemeGroupVersion.WithKind("ConfigMap")
+	accountKind   = corev1.SchemeGroupVersion.WithKind("ServiceAccount")
+	volumeKind    = corev1.SchemeGroupVersion.WithKind("PersistentVolumeClaim")
+	policyKind    = admissionv1.SchemeGroupVersion.WithKind("ValidatingAdmissionPolicy")
+	bindingKind   = admissionv1.SchemeGroupVersion.WithKind("ValidatingAdmissionPolicyBinding")
 )
 
 // The cache's indexes.
@@ -30,6 +33,10 @@ const (
 	byDatabase = "database"
 	// bySecret finds sets by the name of any Secret that they read or write.
 	bySecret = "secret"
+	// byConfigMap finds sets by the name of any ConfigMap that they read.
+	byConfigMap = "configMap"
+	// readsAccounts finds the sets that read any ServiceAccount, under the one value readsAccounts.
+	readsAccounts = "accounts"
 	// isStore finds every store, under the one value isStore.
 	isStore = "store"
 )
@@ -41,6 +48,16 @@ func addIndexes(ctx context.Context, indexer client.FieldIndexer) error {
 		}),
 		indexer.IndexField(ctx, &v1alpha1.SecretSet{}, bySecret, func(o client.Object) []string {
 			return secretsOf(o.(*v1alpha1.SecretSet))
+		}),
+		indexer.IndexField(ctx, &v1alpha1.SecretSet{}, byConfigMap, func(o client.Object) []string {
+			_, configMaps := plan.Inputs(o.(*v1alpha1.SecretSet))
+			return configMaps
+		}),
+		indexer.IndexField(ctx, &v1alpha1.SecretSet{}, readsAccounts, func(o client.Object) []string {
+			if plan.ReadsAccounts(o.(*v1alpha1.SecretSet)) {
+				return []string{readsAccounts}
+			}
+			return nil
 		}),
 		indexer.IndexField(ctx, metadataOf(secretKind), byDatabase, func(o client.Object) []string {
 			if database := store.Summarize(o).Database; database != "" {
@@ -59,7 +76,8 @@ func addIndexes(ctx context.Context, indexer client.FieldIndexer) error {
 
 // secretsOf names the Secrets of a set. Only status knows the unlisted ones.
 func secretsOf(set *v1alpha1.SecretSet) []string {
-	names := []string{store.Name(set.Name)}
+	names, _ := plan.Inputs(set)
+	names = append(names, store.Name(set.Name))
 	for _, entry := range set.Spec.Secrets {
 		names = append(names, string(entry.Name))
 		if entry.From != nil {

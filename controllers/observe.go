@@ -8,6 +8,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
@@ -22,7 +23,7 @@ type observation struct {
 	plan.Snapshot
 	// storeSecret is nil if the set has no store of its own yet.
 	storeSecret *corev1.Secret
-	// reader serves databases, workloads, volumes and claims. Secrets are always read live.
+	// reader serves databases, workloads, volumes and claims. Whatever a set names is read live.
 	reader client.Reader
 }
 
@@ -33,6 +34,7 @@ func (o *observation) fault(reason, format string, args ...any) {
 // observe does every read of a reconcile. It stops at the first fault of the set as a whole.
 func (r *secretSetReconciler) observe(ctx context.Context, reader client.Reader, set *v1alpha1.SecretSet, namespace *corev1.Namespace) (*observation, error) {
 	seen := &observation{Snapshot: plan.Snapshot{Set: set, Gate: gate.Read(namespace)}, reader: reader}
+	seen.Answers = r.signing.answers(client.ObjectKeyFromObject(set))
 	for _, step := range []func(context.Context, *observation) error{
 		r.observeDatabase, r.observeSeniority, r.observeFreeze, r.observeSecrets, r.observeStore, r.observeRivals,
 	} {
@@ -72,38 +74,49 @@ func (r *secretSetReconciler) observeSeniority(ctx context.Context, seen *observ
 	return nil
 }
 
-func (r *secretSetReconciler) observeSecrets(ctx context.Context, seen *observation) error {
+func (r *secretSetReconciler) observeSecrets(ctx context.Context, seen *observation) (err error) {
 	var invalid error
 	if seen.Entries, invalid = plan.Entries(seen.Set, seen.Database); invalid != nil {
 		seen.fault(v1alpha1.ReasonInvalidSpec, "%v", invalid)
 		return nil
 	}
-	seen.Secrets = map[string]*corev1.Secret{}
+	secrets, configMaps := plan.Inputs(seen.Set)
 	for _, entry := range seen.Entries {
-		for _, name := range []string{entry.Name, entry.From} {
-			if _, read := seen.Secrets[name]; read || name == "" {
-				continue
-			}
-			secret, err := r.readSecret(ctx, seen.Set.Namespace, name)
-			if err != nil {
-				return err
-			}
-			seen.Secrets[name] = secret
-		}
+		secrets = append(secrets, entry.Name, entry.From)
 	}
-	return nil
+	namespace := seen.Set.Namespace
+	if seen.Secrets, err = readAll[corev1.Secret](ctx, r.live, namespace, secrets); err != nil {
+		return err
+	}
+	if seen.ConfigMaps, err = readAll[corev1.ConfigMap](ctx, r.live, namespace, configMaps); err != nil {
+		return err
+	}
+	seen.ServiceAccounts, err = readAll[corev1.ServiceAccount](ctx, r.live, namespace, plan.Accounts(seen.Set, seen.Database))
+	return err
 }
 
-// readSecret returns nil for a Secret that does not exist.
 func (r *secretSetReconciler) readSecret(ctx context.Context, namespace, name string) (*corev1.Secret, error) {
-	secret := &corev1.Secret{}
-	switch err := r.live.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, secret); {
-	case apierrors.IsNotFound(err):
-		return nil, nil
-	case err != nil:
-		return nil, fmt.Errorf("reading Secret %s/%s: %w", namespace, name, err)
+	secrets, err := readAll[corev1.Secret](ctx, r.live, namespace, []string{name})
+	return secrets[name], err
+}
+
+// readAll returns objects by name, with nil for those that do not exist. It passes over empty names.
+func readAll[T any, P interface {
+	*T
+	client.Object
+}](ctx context.Context, reader client.Reader, namespace string, names []string) (map[string]*T, error) {
+	objects := map[string]*T{}
+	for name := range sets.New(names...).Delete("") {
+		object := new(T)
+		switch err := reader.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, P(object)); {
+		case apierrors.IsNotFound(err):
+			object = nil
+		case err != nil:
+			return nil, fmt.Errorf("reading %T %s/%s: %w", *object, namespace, name, err)
+		}
+		objects[name] = object
 	}
-	return secret, nil
+	return objects, nil
 }
 
 // observeRivals finds whoever else may write the set's Secrets.

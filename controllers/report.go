@@ -39,7 +39,7 @@ func (r *secretSetReconciler) report(ctx context.Context, set *v1alpha1.SecretSe
 			continue
 		}
 		severity := corev1.EventTypeWarning
-		if secret.State == v1alpha1.SecretWaiting {
+		if secret.State == v1alpha1.SecretWaiting || secret.Reason == v1alpha1.ReasonIssuerPending {
 			severity = corev1.EventTypeNormal
 		}
 		record(r.events, set, secretReference(set, secret.Name), severity, secret.Reason, secret.Message)

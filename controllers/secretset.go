@@ -16,6 +16,7 @@ import (
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
 	"github.com/certlatch/certlatch/internal/plan"
+	"github.com/certlatch/certlatch/pkg/issuer"
 	"github.com/certlatch/certlatch/pkg/store"
 )
 
@@ -28,6 +29,8 @@ type secretSetReconciler struct {
 	// cached is up to date but for a moment. live is the API server.
 	cached, live client.Reader
 	kinds        *kinds
+	config       Config
+	signing      *signing
 	// hasPolicyAPI is false on a cluster older than 1.30.
 	hasPolicyAPI bool
 	metrics      *metrics
@@ -39,6 +42,7 @@ func (r *secretSetReconciler) Reconcile(ctx context.Context, request reconcile.R
 	set, namespace := &v1alpha1.SecretSet{}, &corev1.Namespace{}
 	if err := r.cached.Get(ctx, request.NamespacedName, set); err != nil {
 		r.metrics.forget(request.NamespacedName)
+		r.signing.forget(request.NamespacedName)
 		return reconcile.Result{}, client.IgnoreNotFound(err)
 	}
 	// A Namespace that the cache has yet to hear of is an error, so that the set is tried again.
@@ -53,12 +57,15 @@ func (r *secretSetReconciler) Reconcile(ctx context.Context, request reconcile.R
 	if err != nil {
 		return reconcile.Result{}, err
 	}
-	r.metrics.countFailures(request.NamespacedName, decided.IssuanceFailures)
 	writeErr := r.write(ctx, seen, decided)
 	if lostRace(writeErr) {
 		return reconcile.Result{RequeueAfter: retryRaceAfter}, nil
 	}
-	if writeErr != nil {
+	r.metrics.countFailures(request.NamespacedName, decided.IssuanceFailures)
+	var askErr error
+	if writeErr == nil {
+		askErr = r.ask(ctx, seen, decided)
+	} else {
 		seen.Fault = &plan.Fault{Reason: v1alpha1.ReasonRequestFailed, Message: writeErr.Error()}
 		decided = plan.Decide(&seen.Snapshot, r.now())
 	}
@@ -66,8 +73,8 @@ func (r *secretSetReconciler) Reconcile(ctx context.Context, request reconcile.R
 	switch err := r.report(ctx, set, decided); {
 	case writeErr == nil && lostRace(err):
 		return reconcile.Result{RequeueAfter: retryRaceAfter}, nil
-	case writeErr != nil || err != nil || decided.Recheck.IsZero():
-		return reconcile.Result{}, errors.Join(writeErr, err)
+	case writeErr != nil || askErr != nil || err != nil || decided.Recheck.IsZero():
+		return reconcile.Result{}, errors.Join(writeErr, askErr, err)
 	}
 	return reconcile.Result{RequeueAfter: max(decided.Recheck.Sub(r.now()), time.Millisecond)}, nil
 }
@@ -125,6 +132,19 @@ func (r *secretSetReconciler) write(ctx context.Context, seen *observation, deci
 		}
 	}
 	return nil
+}
+
+// ask sends the plan's requests, whose keys are in the store by now, and clears finished ones away.
+func (r *secretSetReconciler) ask(ctx context.Context, seen *observation, decided *plan.Plan) error {
+	if decided.Store == nil {
+		return nil
+	}
+	var backend issuer.Issuer
+	if len(decided.Requests) > 0 {
+		backend = r.backend(seen)
+	}
+	r.signing.ask(client.ObjectKeyFromObject(seen.Set), backend, decided.Requests)
+	return r.tidyRequests(ctx, seen.Set, decided.Requests)
 }
 
 // lostRace reports whether a write failed only because its object has changed since it was read.

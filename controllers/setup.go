@@ -24,6 +24,7 @@ import (
 // +kubebuilder:rbac:groups=certlatch.io,resources=secretsets,verbs=list;watch
 // +kubebuilder:rbac:groups=certlatch.io,resources=secretsets/status,verbs=update
 // +kubebuilder:rbac:groups="",resources=secrets,verbs=get;list;watch;create;update
+// +kubebuilder:rbac:groups="",resources=configmaps;serviceaccounts,verbs=get;list;watch
 // +kubebuilder:rbac:groups="",resources=namespaces,verbs=list;watch;patch
 // +kubebuilder:rbac:groups="",resources=persistentvolumeclaims,verbs=list;watch
 // +kubebuilder:rbac:groups=events.k8s.io,resources=events,verbs=create;patch
@@ -46,6 +47,11 @@ const (
 // transform and the field manager, and takes the rest from options. Cache.DefaultNamespaces limits
 // it to those namespaces.
 func NewManager(ctx context.Context, config *rest.Config, options manager.Options) (manager.Manager, error) {
+	return Config{}.NewManager(ctx, config, options)
+}
+
+// NewManager is the function NewManager with an administrator's settings.
+func (c Config) NewManager(ctx context.Context, config *rest.Config, options manager.Options) (manager.Manager, error) {
 	options.Scheme = runtime.NewScheme()
 	if err := errors.Join(
 		clientgoscheme.AddToScheme(options.Scheme),
@@ -71,7 +77,7 @@ func NewManager(ctx context.Context, config *rest.Config, options manager.Option
 	metrics := newMetrics(mgr.GetCache())
 	return mgr, errors.Join(
 		mgr.Add(metrics),
-		addSecretSetController(mgr, kinds, metrics),
+		addSecretSetController(mgr, kinds, metrics, c),
 		addGateController(mgr, kinds, metrics, options.Cache.DefaultNamespaces),
 		kinds.followCRDs(mgr),
 	)

@@ -23,14 +23,14 @@ import (
 	"github.com/certlatch/certlatch/pkg/profile"
 )
 
-func addSecretSetController(mgr manager.Manager, kinds *kinds, metrics *metrics) error {
+func addSecretSetController(mgr manager.Manager, kinds *kinds, metrics *metrics, config Config) error {
 	_, err := mgr.GetRESTMapper().RESTMapping(policyKind.GroupKind(), policyKind.Version)
 	if err != nil && !meta.IsNoMatchError(err) {
 		return err
 	}
 	r := &secretSetReconciler{
 		writer: mgr.GetClient(), cached: mgr.GetCache(), live: mgr.GetAPIReader(), kinds: kinds, metrics: metrics,
-		hasPolicyAPI: err == nil, events: mgr.GetEventRecorder(ownership.FieldManager), now: time.Now,
+		config: config, signing: newSigning(), hasPolicyAPI: err == nil, events: mgr.GetEventRecorder(ownership.FieldManager), now: time.Now,
 	}
 
 	enqueue := handler.EnqueueRequestsFromMapFunc
@@ -39,6 +39,13 @@ func addSecretSetController(mgr manager.Manager, kinds *kinds, metrics *metrics)
 		Watches(metadataOf(secretKind), enqueue(func(ctx context.Context, secret client.Object) []reconcile.Request {
 			return r.setsBy(ctx, secret.GetNamespace(), bySecret, secret.GetName())
 		})).
+		Watches(metadataOf(configMapKind), enqueue(func(ctx context.Context, configMap client.Object) []reconcile.Request {
+			return r.setsBy(ctx, configMap.GetNamespace(), byConfigMap, configMap.GetName())
+		})).
+		Watches(metadataOf(accountKind), enqueue(func(ctx context.Context, account client.Object) []reconcile.Request {
+			return r.setsBy(ctx, account.GetNamespace(), readsAccounts, readsAccounts)
+		})).
+		WatchesRawSource(r.signing).
 		Watches(&corev1.Namespace{}, handler.Funcs{UpdateFunc: r.wakeForGate}).
 		Watches(metadataOf(volumeKind), enqueue(r.setsNotReady), builder.WithPredicates(lifecycleChanged))
 	if r.hasPolicyAPI {
@@ -51,7 +58,7 @@ func addSecretSetController(mgr manager.Manager, kinds *kinds, metrics *metrics)
 		return err
 	}
 
-	err = r.watchDatabases(c)
+	err = errors.Join(r.watchDatabases(c), r.watchRequests(c))
 	for _, kind := range ownership.ClaimKinds() {
 		setsOfTarget := enqueue(func(ctx context.Context, claim client.Object) []reconcile.Request {
 			return r.setsBy(ctx, claim.GetNamespace(), bySecret, kind.Read(claim.(*unstructured.Unstructured)).Secret)

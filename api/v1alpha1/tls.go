@@ -13,6 +13,16 @@ type TLS struct {
 	// +optional
 	DNSNames []string `json:"dnsNames,omitempty"`
 
+	// AllowedDomains, for an issuer that would refuse other names, limits those that are worked out
+	// from the database to these domains and their subdomains. It does not limit dnsNames.
+	// +listType=set
+	// +kubebuilder:validation:MinItems=1
+	// +kubebuilder:validation:MaxItems=32
+	// +kubebuilder:validation:items:MaxLength=253
+	// +kubebuilder:validation:items:Pattern=`^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$`
+	// +optional
+	AllowedDomains []string `json:"allowedDomains,omitempty"`
+
 	// IPAddresses must all be in the certificate.
 	// +listType=atomic
 	// +kubebuilder:validation:MinItems=1
@@ -59,7 +69,8 @@ const (
 
 // Subject holds attributes of a certificate's subject.
 type Subject struct {
-	// CommonName is the attribute CN. For a generated certificate the default is the Secret's name.
+	// CommonName is the attribute CN. For a generated certificate the default is the Secret's name
+	// or, with cert-manager, step-ca and Vault, one of its DNS names.
 	// +kubebuilder:validation:MinLength=1
 	// +kubebuilder:validation:MaxLength=64
 	// +optional

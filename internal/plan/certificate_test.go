@@ -19,10 +19,10 @@ func appCertificate(tls string) string {
 	return "secrets: [{name: app, role: tls, source: Generate, tls: {" + tls + "}}]"
 }
 
-func TestRenewalComesAtTwoThirdsAndSurvivesACrash(t *testing.T) {
+func TestRenewalComesByTwoThirdsAndSurvivesACrash(t *testing.T) {
 	w := newWorld(t, forDB+", "+appCertificate("dnsNames: [app], duration: 720h"))
 	first := w.data("app")
-	w.Expect(w.last.Recheck).To(BeTemporally("~", w.now.Add(20*day), 2*time.Minute))
+	w.Expect(w.last.Recheck).To(BeTemporally("~", w.now.Add(19*day), day))
 	due := w.last.Recheck
 	w.now = due.Add(-time.Second)
 	w.Expect(w.data("app")).To(Equal(first))

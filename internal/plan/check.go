@@ -20,6 +20,9 @@ func (d *decision) accept(it *item, data map[string][]byte) result {
 
 // check judges data against an entry. The bundle is nil unless the data holds a certificate.
 func (d *decision) check(it *item, data map[string][]byte) (result, *pki.Bundle) {
+	if it.role == v1alpha1.RoleCA {
+		return d.checkAuthority(it, data), nil
+	}
 	findings := credentials.Check(data, it.keys)
 	if it.tls == nil {
 		if len(it.keys) == 0 && len(data) == 0 {
@@ -51,6 +54,21 @@ func (d *decision) checkFellow(it *item, bundle *pki.Bundle) []*finding.Finding 
 	return []*finding.Finding{finding.New(
 		"the subject of tls.crt has "+own+" but that in "+d.anchor.name+" has "+members+", so members would not recognise each other",
 		"give both the same O, OU and DC")}
+}
+
+// checkSuccessor wants a running member's next certificate to keep the subject by which the others
+// know it. They restart one by one, and would shut out the first that had another.
+func (d *decision) checkSuccessor(it *item, current, next *pki.Bundle) []*finding.Finding {
+	if current == nil || !it.isMember() || !d.Presence.Runs {
+		return nil
+	}
+	before, after := current.Subject().Membership(), next.Subject().Membership()
+	if before == after {
+		return nil
+	}
+	return []*finding.Finding{finding.New(
+		"the subject of tls.crt changes from "+before+" to "+after+", so running members would not recognise each other",
+		"keep the same O, OU and DC")}
 }
 
 // checkImpostor wants no other certificate to pass for a member's.

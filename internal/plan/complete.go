@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/certlatch/certlatch/pkg/issuer"
 	"github.com/certlatch/certlatch/pkg/pki"
 	"github.com/certlatch/certlatch/pkg/store"
 )
@@ -13,7 +12,7 @@ import (
 // Complete decides, fills the orders and decides again, until the plan has none. It adds what it
 // makes to the snapshot, and saves nothing. It ends because nothing is ordered twice.
 func Complete(ctx context.Context, snap *Snapshot, now func() time.Time) (*Plan, error) {
-	snap.made = map[string]material{}
+	snap.made = map[order]material{}
 	for {
 		plan := Decide(snap, now())
 		if !plan.HasOrders() {
@@ -24,9 +23,9 @@ func Complete(ctx context.Context, snap *Snapshot, now func() time.Time) (*Plan,
 				return nil, fmt.Errorf("making the built-in CA: %w", err)
 			}
 		}
-		for _, order := range plan.orders {
-			data, err := order.fill(ctx, issuer.BuiltIn(snap.Authority, now))
-			snap.made[order.secret] = material{data, err}
+		for order, recipe := range plan.orders {
+			data, err := recipe(ctx, now)
+			snap.made[order] = material{data, err}
 		}
 	}
 }
@@ -38,19 +37,4 @@ func (s *Snapshot) makeAuthority(request *pki.Request, now time.Time) (err error
 	s.Store.Authority = &store.Authority{}
 	s.Store.Authority.Certificate, s.Store.Authority.Key, err = s.Authority.Encode()
 	return err
-}
-
-func (o order) fill(ctx context.Context, signer issuer.Issuer) (map[string][]byte, error) {
-	if o.certificate != nil {
-		return issuer.Issue(ctx, signer, *o.certificate)
-	}
-	data := map[string][]byte{}
-	for _, key := range o.keys {
-		value, err := key.Generate()
-		if err != nil {
-			return nil, err
-		}
-		data[key.Name] = value
-	}
-	return data, nil
 }

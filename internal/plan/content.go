@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net"
 	"slices"
+	"strings"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
 	"github.com/certlatch/certlatch/pkg/credentials"
@@ -36,12 +37,12 @@ func (e *Entry) key(key credentials.Key) *credentials.Key {
 }
 
 func (e *Entry) addRole(db *profile.Database, needs []profile.Need) error {
-	roles := []string{string(v1alpha1.RoleTLS), string(v1alpha1.RolePassword), string(v1alpha1.RoleOpaque)}
+	roles := []string{string(v1alpha1.RoleTLS), string(v1alpha1.RolePassword), string(v1alpha1.RoleOpaque), string(v1alpha1.RoleCA)}
 	if !slices.Contains(roles, string(e.role)) {
 		return e.addProfileRole(db, needs, roles)
 	}
 	switch {
-	case e.essential && e.role != v1alpha1.RoleOpaque && (e.role == v1alpha1.RoleTLS) != (e.tls != nil):
+	case e.essential && e.role != v1alpha1.RoleOpaque && (e.role == v1alpha1.RoleTLS) != (e.tls != nil), e.essential && e.role == v1alpha1.RoleCA:
 		return e.wrongRole(db, needs)
 	case e.role == v1alpha1.RoleTLS && e.tls == nil:
 		e.tls = &profile.TLS{}
@@ -109,6 +110,11 @@ func (e *Entry) addTLS(spec *v1alpha1.TLS) error {
 	tls := *e.tls
 	e.tls = &tls
 	tls.DNSNames = spec.DNSNames
+	if len(spec.AllowedDomains) > 0 {
+		tls.IssueNames = slices.DeleteFunc(slices.Clone(tls.IssueNames), func(name string) bool {
+			return !slices.ContainsFunc(spec.AllowedDomains, func(domain string) bool { return strings.HasSuffix("."+name, "."+domain) })
+		})
+	}
 	for i, address := range spec.IPAddresses {
 		ip := net.ParseIP(address)
 		if ip == nil {

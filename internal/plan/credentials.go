@@ -43,7 +43,7 @@ func (d *decision) credentials(it *item) result {
 	if lost := d.guardDraw(it, finding.List(names)); !lost.ready() {
 		return lost
 	}
-	made, unfilled := d.collect(order{secret: it.Name, keys: missing})
+	made, unfilled := d.collect(it, "values", newValues(missing))
 	if !unfilled.ready() {
 		return unfilled
 	}

@@ -18,8 +18,9 @@ import (
 // decision is the working state of one call of Decide.
 type decision struct {
 	*Snapshot
-	now  time.Time
-	plan *Plan
+	now    time.Time
+	plan   *Plan
+	signer signer
 
 	// anchor is the member certificate that the others must agree with. Its bundle is nil until it
 	// is known to be valid.
@@ -40,17 +41,22 @@ type item struct {
 	record  *store.Record
 	altered bool
 	verdict ownership.Verdict
+	// signing is the request that was under way. It returns to the record only if it is still wanted.
+	signing *store.Signing
+	// consent is the override that lets lost material be replaced, while that is still being done.
+	consent string
 }
 
 // Decide works out what to write and what to report. It does not change the snapshot.
 func Decide(snap *Snapshot, now time.Time) *Plan {
-	d := &decision{Snapshot: snap, now: now, plan: &Plan{}}
+	d := &decision{Snapshot: snap, now: now, plan: &Plan{orders: map[order]recipe{}}}
 	if snap.Fault != nil {
 		d.plan.Status = d.status(snap.Set.Status.Secrets)
 		return d.plan
 	}
 	d.plan.Store = storeFor(snap.Store, profile.Of(snap.Set))
 	d.thaw()
+	d.signer = d.findSigner()
 
 	var statuses []v1alpha1.SecretStatus
 	allReady := true
@@ -83,6 +89,7 @@ func (d *decision) items() []*item {
 	items := make([]*item, len(d.Entries))
 	for i, entry := range d.Entries {
 		it := &item{Entry: entry, live: d.Secrets[entry.Name], record: cmp.Or(d.plan.Store.Secrets[entry.Name], &store.Record{})}
+		it.signing, it.record.Signing = it.record.Signing, nil
 		it.altered = d.isAltered(it)
 		it.verdict = ownership.Decide(d.facts(it))
 		items[i] = it
@@ -182,7 +189,7 @@ func (d *decision) remember(it *item, r result) {
 		it.record.Served = true
 	}
 	_, known := d.plan.Store.Secrets[it.Name]
-	if known || r.ready() || it.record.History != ownership.NotOurs {
+	if known || r.ready() || it.record.History != ownership.NotOurs || it.record.Signing != nil {
 		d.plan.Store.Secrets[it.Name] = it.record
 	}
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
 	"github.com/certlatch/certlatch/pkg/credentials"
+	"github.com/certlatch/certlatch/pkg/finding"
 	"github.com/certlatch/certlatch/pkg/profile"
 	"github.com/certlatch/certlatch/pkg/store"
 )
@@ -32,9 +33,6 @@ type Entry struct {
 // Entries joins a set's spec with the needs of its database, which may be nil. An error is a fault
 // in the spec and names the field.
 func Entries(set *v1alpha1.SecretSet, db *profile.Database) ([]Entry, error) {
-	if set.Spec.Issuer != nil {
-		return nil, fmt.Errorf("spec.issuer: this release issues only through its built-in CA; remove the field, or let a Certificate write the Secret and list it as %s", v1alpha1.SourceExternal)
-	}
 	needs := map[string][]profile.Need{}
 	if db != nil {
 		for _, need := range db.Needs {
@@ -113,6 +111,16 @@ func (e *Entry) Writes() bool { return e.generate || e.From != "" }
 
 func (e *Entry) waives(check string) bool {
 	return e.spec != nil && slices.Contains(e.spec.Waive, v1alpha1.Waiver{Check: check})
+}
+
+// objection returns the first finding that the entry does not waive, or nil.
+func (e *Entry) objection(findings []*finding.Finding) *finding.Finding {
+	for _, f := range findings {
+		if f.Waiver == "" || !e.waives(f.Waiver) {
+			return f
+		}
+	}
+	return nil
 }
 
 func (e *Entry) isMember() bool { return e.tls != nil && e.tls.Member }

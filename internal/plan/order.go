@@ -1,21 +1,22 @@
 package plan
 
 import (
+	"context"
 	"time"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
 	"github.com/certlatch/certlatch/pkg/credentials"
+	"github.com/certlatch/certlatch/pkg/issuer"
 	"github.com/certlatch/certlatch/pkg/pki"
 )
 
 const retryOrderAfter = time.Minute
 
-// order asks for new material: either values for keys, or a certificate.
-type order struct {
-	secret      string
-	keys        []credentials.Key
-	certificate *pki.Request
-}
+// recipe makes material, as keys of a Secret. It draws random values, so only Complete follows one.
+type recipe func(ctx context.Context, now func() time.Time) (map[string][]byte, error)
+
+// order names one piece of new material.
+type order struct{ secret, what string }
 
 // material is the result of an order.
 type material struct {
@@ -24,22 +25,69 @@ type material struct {
 }
 
 // collect returns the material for an order that has been filled, and otherwise places the order.
-func (d *decision) collect(o order) (map[string][]byte, result) {
-	made, filled := d.made[o.secret]
+func (d *decision) collect(it *item, what string, how recipe) (map[string][]byte, result) {
+	made, filled := d.made[order{it.Name, what}]
 	switch {
 	case !filled:
-		d.plan.orders = append(d.plan.orders, o)
+		d.plan.orders[order{it.Name, what}] = how
 		return nil, beingMade()
 	case made.err != nil:
-		return nil, d.issuerFailed(made.err.Error() + "; correct the names that it is asked for")
+		return nil, d.orderFailed(made.err.Error() + "; correct the names that it is asked for")
 	}
 	return made.data, result{}
 }
 
 func beingMade() result { return waiting(v1alpha1.ReasonIssuerPending, "it is being generated") }
 
-func (d *decision) issuerFailed(why string) result {
+func (d *decision) orderFailed(why string) result {
 	d.plan.IssuanceFailures++
 	d.recheckAt(d.now.Add(retryOrderAfter))
+	return failed(why)
+}
+
+func failed(why string) result {
 	return faulty(v1alpha1.ReasonIssuerFailed, "it could not be issued: %s", why)
+}
+
+func newValues(keys []credentials.Key) recipe {
+	return func(context.Context, func() time.Time) (data map[string][]byte, err error) {
+		data = map[string][]byte{}
+		for _, key := range keys {
+			if data[key.Name], err = key.Generate(); err != nil {
+				return nil, err
+			}
+		}
+		return data, nil
+	}
+}
+
+func newCertificate(authority *pki.Authority, request pki.Request) recipe {
+	return func(ctx context.Context, now func() time.Time) (map[string][]byte, error) {
+		return issuer.Issue(ctx, issuer.BuiltIn(authority, now), request)
+	}
+}
+
+// csrKey is where newSigningRequest puts the DER of its request, beside tls.key.
+const csrKey = "tls.csr"
+
+func newSigningRequest(request pki.Request) recipe {
+	return func(context.Context, func() time.Time) (map[string][]byte, error) {
+		key, csr, err := request.NewCSR()
+		if err != nil {
+			return nil, err
+		}
+		data, err := pki.Encode(key, nil, nil)
+		return map[string][]byte{pki.PrivateKeyKey: data[pki.PrivateKeyKey], csrKey: csr.Raw}, err
+	}
+}
+
+func newAuthority(subject pki.Subject, spec pki.KeySpec) recipe {
+	return func(_ context.Context, now func() time.Time) (map[string][]byte, error) {
+		authority, err := pki.NewAuthority(subject, spec, now())
+		if err != nil {
+			return nil, err
+		}
+		certificate, key, err := authority.Encode()
+		return map[string][]byte{pki.CertificateKey: certificate, pki.PrivateKeyKey: key, pki.TrustKey: certificate}, err
+	}
 }

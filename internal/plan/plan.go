@@ -9,6 +9,7 @@ import (
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
 	"github.com/certlatch/certlatch/pkg/gate"
+	"github.com/certlatch/certlatch/pkg/issuer"
 	"github.com/certlatch/certlatch/pkg/ownership"
 	"github.com/certlatch/certlatch/pkg/pki"
 	"github.com/certlatch/certlatch/pkg/profile"
@@ -32,9 +33,13 @@ type Snapshot struct {
 	FreezeUnconfirmed bool
 
 	Entries []Entry
-	// Secrets has the entries' Secrets and sources, with nil for those that do not exist.
+	// Secrets has the entries' Secrets, their sources and the set's Inputs, with nil for those that
+	// do not exist.
 	Secrets map[string]*corev1.Secret
-	Claims  []ownership.Claim
+	// ConfigMaps has the set's Inputs, and ServiceAccounts those that Accounts names.
+	ConfigMaps      map[string]*corev1.ConfigMap
+	ServiceAccounts map[string]*corev1.ServiceAccount
+	Claims          []ownership.Claim
 	// Others are the other sets that name any of the same Secrets.
 	Others []*v1alpha1.SecretSet
 
@@ -42,8 +47,11 @@ type Snapshot struct {
 	// Authority is the store's CA, or nil if it has none.
 	Authority *pki.Authority
 
-	// made has the results of earlier orders, by Secret.
-	made map[string]material
+	// Answers has what the remote issuer has said so far, by the ID of each request.
+	Answers map[string]Answer
+
+	// made has the results of earlier orders.
+	made map[order]material
 }
 
 // Fault is something wrong with a set as a whole.
@@ -59,16 +67,18 @@ type Plan struct {
 	// Secrets are to be updated if they have a resourceVersion, and created otherwise.
 	Secrets []*corev1.Secret
 	Status  v1alpha1.SecretSetStatus
+	// Requests are for the remote issuer, once Store is saved. Any other request is finished.
+	Requests []issuer.Request
 	// Events tell of the writes, once they are done.
 	Events []Event
-	// IssuanceFailures counts the orders that failed.
+	// IssuanceFailures counts the orders and requests that failed.
 	IssuanceFailures int
 	// Recheck is when time alone will change the decision, or zero.
 	Recheck time.Time
 
 	// newAuthority orders the built-in CA.
 	newAuthority *pki.Request
-	orders       []order
+	orders       map[order]recipe
 }
 
 // Event is something that was done to a Secret.

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"net"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/certlatch/certlatch/pkg/pki"
@@ -20,11 +21,12 @@ const (
 // request says what the item's next certificate should be. current may be nil.
 func (d *decision) request(it *item, current *pki.Bundle) pki.Request {
 	request := pki.Request{
-		Subject:     d.subject(it, current),
 		IPAddresses: slices.Clone(it.tls.IPAddresses),
 		Usages:      it.tls.Usages,
 		Key:         it.tls.Key,
-		Duration:    defaultDuration,
+	}
+	if !d.signer.remote {
+		request.Duration = defaultDuration
 	}
 	if len(request.Usages) == 0 {
 		request.Usages = []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth, x509.ExtKeyUsageClientAuth}
@@ -51,11 +53,12 @@ func (d *decision) request(it *item, current *pki.Bundle) pki.Request {
 			request.IPAddresses = append(request.IPAddresses, ip)
 		}
 	}
+	request.Subject = d.subject(it, current, request.DNSNames)
 	return request
 }
 
 // subject takes O, OU and DC from the first source that has any.
-func (d *decision) subject(it *item, current *pki.Bundle) pki.Subject {
+func (d *decision) subject(it *item, current *pki.Bundle, names []string) pki.Subject {
 	var present, peer, inherited pki.Subject
 	if current != nil && it.isMember() && d.Presence.Runs {
 		// Members restart one by one, and would not recognise the first with a new subject.
@@ -74,26 +77,40 @@ func (d *decision) subject(it *item, current *pki.Bundle) pki.Subject {
 			break
 		}
 	}
-	subject.CommonName = cmp.Or(it.tls.Subject.CommonName, inherited.CommonName, it.Name[:min(len(it.Name), maxCommonName)])
+	if !it.record.Inherited && it.record.Issuer != d.signer.id {
+		inherited.CommonName = ""
+	}
+	subject.CommonName = cmp.Or(it.tls.Subject.CommonName, inherited.CommonName, d.hostAsName(it, names), it.tls.IssueSubject.CommonName, commonName(it.Name))
 	return subject
 }
+
+// hostAsName picks a CN for a remote issuer, which may hold it to the same rules as the DNS names.
+func (d *decision) hostAsName(it *item, names []string) string {
+	if !d.signer.remote || slices.Contains(names, it.tls.IssueSubject.CommonName) {
+		return ""
+	}
+	for _, name := range names {
+		if len(name) <= maxCommonName && name != "localhost" && !strings.HasPrefix(name, "*") {
+			return name
+		}
+	}
+	return ""
+}
+
+func commonName(name string) string { return name[:min(len(name), maxCommonName)] }
 
 // requirement is what a certificate must satisfy to count as the answer to a request.
 func (d *decision) requirement(it *item, request pki.Request) pki.Requirement {
 	want := it.tls.Requirement
-	want.Subject = request.Subject
+	// A remote issuer may have a subject of its own, which will do unless the entry asks for one.
+	if !d.signer.remote {
+		want.Subject = request.Subject
+	}
 	// Until the database arrives its names are a guess, which is no reason to reissue.
 	if d.Database == nil || d.Database.Exists() {
 		want.DNSNames, want.IPAddresses = request.DNSNames, request.IPAddresses
 	}
 	return want
-}
-
-func (d *decision) authorityRequest(leafKey pki.KeySpec) *pki.Request {
-	return &pki.Request{
-		Subject: pki.Subject{Organizations: []string{"certlatch"}, OrganizationalUnits: []string{d.Set.Namespace}, CommonName: d.Set.Name},
-		Key:     leafKey,
-	}
 }
 
 // requestDigest changes when the entry's tls field does, and is "" without one.

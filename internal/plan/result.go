@@ -31,6 +31,17 @@ func warning(reason, format string, args ...any) result {
 
 func (r result) ready() bool { return r.state == "" }
 
+// asWarning is for what went wrong beside a value that is still delivered, and judged by itself.
+func (r result) asWarning() result {
+	r.state = ""
+	return r
+}
+
+func (r result) prefixed(text string) result {
+	r.message = text + r.message
+	return r
+}
+
 // and joins the outcome of providing a Secret with the verdict on what it holds.
 func (r result) and(content result) result {
 	r.expiry = content.expiry
@@ -39,6 +50,9 @@ func (r result) and(content result) result {
 		return content
 	case r.ready() && !content.ready():
 		r.state, r.message = content.state, content.message+". Also, "+r.message
+		if r.reason == v1alpha1.ReasonIssuerPending {
+			r.state = v1alpha1.SecretWaiting
+		}
 	}
 	return r
 }
@@ -51,12 +65,17 @@ func (r result) and(content result) result {
 func (d *decision) ask(it *item, r result, consequence string) (asked result, consented bool) {
 	r.token = fmt.Sprintf("t-%.6x", sha256.Sum256(fmt.Appendln(nil, d.Set.UID, d.Set.ResourceVersion, it.Name, r.reason)))
 	for _, before := range d.Set.Status.Secrets {
-		if before.Name == it.Name && before.Reason == r.reason && before.OverrideToken != "" {
+		// Replacing lost material may take an issuer a while, under other reasons.
+		replacing := r.reason == v1alpha1.ReasonMaterialLost && before.State != v1alpha1.SecretReady && len(it.record.Data) == 0
+		if before.Name == it.Name && (before.Reason == r.reason || replacing) && before.OverrideToken != "" {
 			r.token = before.OverrideToken
 		}
 	}
 	r.message += fmt.Sprintf(", or add {token: %s} to spec.overrides to %s", r.token, consequence)
-	return r, d.overridden(r.token)
+	if consented = d.overridden(r.token); consented {
+		it.consent = r.token
+	}
+	return r, consented
 }
 
 func (d *decision) overridden(token string) bool {

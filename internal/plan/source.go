@@ -5,41 +5,110 @@ import (
 	"maps"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/certlatch/certlatch/api/v1alpha1"
 	"github.com/certlatch/certlatch/pkg/credentials"
 	"github.com/certlatch/certlatch/pkg/finding"
+	"github.com/certlatch/certlatch/pkg/pki"
 )
 
 // copySource takes the data of a from entry's source if it is good, and else keeps the last good.
 func (d *decision) copySource(it *item) result {
-	source := d.Secrets[it.From]
-	verdict := d.absent(it.From, it.waitHint)
-	if source != nil {
-		verdict, _ = d.check(it, source.Data)
+	data, repairs, verdict := d.readSource(it)
+	var next *pki.Bundle
+	if verdict.ready() {
+		verdict, next = d.check(it, data)
 	}
 	if !verdict.ready() {
-		verdict.message = "its source " + it.From + " is not usable: " + verdict.message
-		if len(it.record.Data) > 0 {
-			return warning(verdict.reason, "%s; the last good value is still delivered", verdict.message)
-		}
-		return verdict
+		return d.keepLastGood(it, verdict.prefixed("its source "+it.From+" is not usable: "))
+	}
+	if withheld := d.guardChange(it, data, next); withheld.reason != "" {
+		return withheld
+	}
+	if maps.EqualFunc(it.record.Data, data, bytes.Equal) {
+		return result{}
 	}
 
-	if changed := it.changedKeys(source.Data); len(changed) > 0 && d.pinned(it) {
-		if withheld := d.withhold(it, changed); withheld.reason != "" {
+	source := d.Secrets[it.From]
+	if d.frozen(it) && source.Annotations[v1alpha1.UnfreezeAnnotation] != d.plan.Store.Freeze.Token() {
+		return d.deferred("the change in its source " + it.From)
+	}
+	if it.record.Generated {
+		d.retire(it.record, data)
+	}
+	it.update(data)
+	it.record.Data, it.record.Type = data, source.Type
+	if len(it.spec.From.Keys) > 0 {
+		// A type demands its keys by name.
+		it.record.Type = corev1.SecretTypeOpaque
+	}
+	if len(repairs) == 0 {
+		d.event(it, "Delivered", "copied from "+it.From)
+	} else {
+		d.event(it, "Delivered", "copied from "+it.From+", with repairs: "+finding.List(repairs))
+	}
+	return result{}
+}
+
+// readSource returns what a from entry would deliver: its keys renamed, its trust added, and its
+// PEM repaired. Passwords are never touched.
+func (d *decision) readSource(it *item) (data map[string][]byte, repairs []string, _ result) {
+	source, from := d.Secrets[it.From], it.spec.From
+	if source == nil {
+		return nil, nil, d.absent(it.From, it.waitHint)
+	}
+	data = map[string][]byte{}
+	maps.Copy(data, source.Data)
+	for _, mapping := range from.Keys {
+		delete(data, string(mapping.From))
+	}
+	for _, mapping := range from.Keys {
+		if fault := finding.MissingKeys(source.Data, string(mapping.From)); fault != nil {
+			return nil, nil, faulty(v1alpha1.ReasonInvalidSecret, "%s, or correct from.keys", fault)
+		}
+		data[string(mapping.Name)] = source.Data[string(mapping.From)]
+	}
+	if from.Trust != nil {
+		roots, missing := d.readTrust(from.Trust)
+		if !missing.ready() {
+			return nil, nil, missing.prefixed("from.trust needs ")
+		}
+		data[pki.TrustKey] = pki.EncodeCertificates(roots)
+	}
+	if it.tls != nil {
+		want := it.tls.Requirement
+		// Tidying what the database already runs on would restart it for nothing.
+		want.Plain = !maps.EqualFunc(it.record.Data, data, bytes.Equal)
+		data, repairs = pki.Repair(data, want)
+	}
+	return maps.Clone(data), repairs, result{}
+}
+
+func (d *decision) keepLastGood(it *item, fault result) result {
+	if len(it.record.Data) == 0 {
+		return fault
+	}
+	kept := warning(fault.reason, "%s; the last good value is still delivered", fault.message)
+	if current, unreadable := pki.Parse(it.record.Data); unreadable == nil {
+		kept.message += ", and is valid until " + timestamp(current.Expiry())
+	}
+	return kept
+}
+
+// guardChange keeps from a started database what is good in itself, and would break it. next is
+// nil unless the data holds a certificate.
+func (d *decision) guardChange(it *item, data map[string][]byte, next *pki.Bundle) result {
+	if changed := it.changedKeys(data); len(changed) > 0 && d.pinned(it) {
+		return d.withhold(it, changed)
+	}
+	current, _ := pki.Parse(it.record.Data)
+	if fault := it.objection(d.checkSuccessor(it, current, next)); fault != nil {
+		withheld := warning(v1alpha1.ReasonSecretChanged, "the old certificate, valid until %s, is still delivered: in its source %s, %s",
+			timestamp(current.Expiry()), it.From, fault)
+		if withheld, consented := d.ask(it, withheld, "deliver the new one"); !consented {
 			return withheld
 		}
-	}
-	if !maps.EqualFunc(it.record.Data, source.Data, bytes.Equal) {
-		if d.frozen(it) && source.Annotations[v1alpha1.UnfreezeAnnotation] != d.plan.Store.Freeze.Token() {
-			return d.deferred("the change in its source " + it.From)
-		}
-		if it.record.Generated {
-			d.retire(it.record, source.Data)
-		}
-		it.update(source.Data)
-		it.record.Data, it.record.Type = maps.Clone(source.Data), source.Type
-		d.event(it, "Delivered", "copied from "+it.From)
 	}
 	return result{}
 }

@@ -36,6 +36,9 @@ func (d *decision) secretStatus(it *item, r result) v1alpha1.SecretStatus {
 		Reason:        cmp.Or(r.reason, v1alpha1.ReasonValid),
 		OverrideToken: r.token,
 	}
+	if it.Writes() && !r.ready() && len(it.record.Data) == 0 {
+		status.OverrideToken = cmp.Or(r.token, it.consent)
+	}
 	if r.message != "" {
 		status.Message = fmt.Sprintf("%.*s", maxMessage, d.about(it, r.message))
 	}

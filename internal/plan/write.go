@@ -42,6 +42,9 @@ func (d *decision) take(it *item) result {
 		Request:   it.requestDigest(),
 		Inherited: adopting && it.tls != nil,
 	}
+	if it.tls != nil && it.From == "" && !adopting {
+		it.record.Issuer = d.signer.id
+	}
 	it.altered = false
 	if adopting {
 		d.event(it, "Adopted", "adopted as it is")
@@ -66,6 +69,8 @@ func (d *decision) write(it *item) result {
 	switch {
 	case it.From != "":
 		provided = d.copySource(it)
+	case it.role == v1alpha1.RoleCA:
+		provided = d.sharedAuthority(it)
 	case it.tls != nil:
 		provided = d.certificate(it)
 	default:

@@ -8,7 +8,7 @@ import (
 	"github.com/certlatch/certlatch/pkg/pki"
 )
 
-// BuiltIn returns an issuer that signs with a set's own CA, at the time that now gives.
+// BuiltIn returns an issuer that signs with a CA whose key is at hand, at the time that now gives.
 func BuiltIn(authority *pki.Authority, now func() time.Time) Issuer {
 	return builtIn{authority: authority, now: now}
 }
@@ -23,5 +23,6 @@ func (b builtIn) Sign(_ context.Context, request Request) (Certificate, error) {
 	if err != nil {
 		return Certificate{}, err
 	}
-	return Certificate{Chain: []*x509.Certificate{leaf}, Roots: []*x509.Certificate{b.authority.Certificate}}, nil
+	intermediates, roots := b.authority.Chain()
+	return Certificate{Chain: append([]*x509.Certificate{leaf}, intermediates...), Roots: roots}, nil
 }

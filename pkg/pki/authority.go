@@ -17,11 +17,13 @@ const (
 	clockSkew = 5 * time.Minute
 )
 
-// Authority is a self-signed CA with its key.
+// Authority is a CA with its key.
 type Authority struct {
 	Certificate *x509.Certificate
 
 	key crypto.Signer
+	// bundle is set for a CA that was supplied, and may be an intermediate.
+	bundle *Bundle
 }
 
 // NewAuthority makes a CA that lasts ten years and can sign only leaves.

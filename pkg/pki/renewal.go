@@ -1,6 +1,7 @@
 package pki
 
 import (
+	"bytes"
 	"crypto/x509"
 	"slices"
 	"time"
@@ -30,4 +31,14 @@ func (b *Bundle) NextChange(now time.Time) time.Time {
 		return time.Time{}
 	}
 	return b.Expiry().Add(time.Second)
+}
+
+// Root returns the certificate at which the leaf's chain ends.
+func (b *Bundle) Root() *x509.Certificate { return b.path[len(b.path)-1] }
+
+// SharesRoot reports whether whoever trusts one bundle's root accepts the other's chain too. A
+// renewed root that keeps its name and its key is the same root.
+func (b *Bundle) SharesRoot(other *Bundle) bool {
+	return bytes.Equal(b.Root().RawSubject, other.Root().RawSubject) &&
+		bytes.Equal(b.Root().RawSubjectPublicKeyInfo, other.Root().RawSubjectPublicKeyInfo)
 }

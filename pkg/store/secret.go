@@ -18,7 +18,7 @@ import (
 const (
 	// formatVersion must rise with any change that an older release would misread or drop, and
 	// every earlier version must go on opening. testdata has a store of each.
-	formatVersion = 1
+	formatVersion = 2
 
 	nameSuffix = "-certlatch-store"
 	secretType = "certlatch.io/store"
@@ -62,7 +62,7 @@ func Decode(secret *corev1.Secret) (*Store, error) {
 // EncodeInto writes the store and its Summary into a set's store Secret, and leaves the rest of
 // that Secret as it is.
 func (s *Store) EncodeInto(secret *corev1.Secret, set string) error {
-	data, err := json.Marshal(document{Version: formatVersion, Store: s})
+	data, err := json.Marshal(document{Version: s.version(), Store: s})
 	if err != nil {
 		return err
 	}
@@ -85,6 +85,17 @@ func (s *Store) EncodeInto(secret *corev1.Secret, set string) error {
 		delete(secret.Annotations, freezeAnnotation)
 	}
 	return nil
+}
+
+// version is the oldest format that can hold the store, so that an upgrade alone rewrites no store
+// and can be rolled back.
+func (s *Store) version() int {
+	for _, r := range s.Secrets {
+		if r.Issuer != "" || r.NextIssuer != "" || !r.IssuedAt.IsZero() || r.Signing != nil {
+			return 2
+		}
+	}
+	return 1
 }
 
 // Mark labels a Secret as written by a set. The mark is a name and not an owner reference, so that

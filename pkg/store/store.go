@@ -82,10 +82,36 @@ type Record struct {
 
 	// Request is a digest of the entry's tls field when the certificate was issued or taken.
 	Request string `json:"request,omitempty"`
-	// Inherited is set if the certificate came from another CA, which the built-in CA may succeed.
+	// Inherited is set if the certificate came from elsewhere, and the set's issuer may succeed it.
 	Inherited bool `json:"inherited,omitempty"`
-	// TrustedAt is when the built-in CA was added to the ca.crt of an inherited certificate.
+	// TrustedAt is when the root of the certificate's successor was added to its ca.crt.
 	TrustedAt time.Time `json:"trustedAt,omitzero"`
+
+	// The fields from here on need format version 2.
+
+	// Issuer identifies who signed the certificate, and NextIssuer whose root TrustedAt is about.
+	// Either is "" for the set's own CA.
+	Issuer     string `json:"issuer,omitempty"`
+	NextIssuer string `json:"nextIssuer,omitempty"`
+	// IssuedAt is when a remote issuer's certificate arrived. Its validity may begin well before.
+	IssuedAt time.Time `json:"issuedAt,omitzero"`
+	Signing  *Signing  `json:"signing,omitempty"`
+}
+
+// Signing is a request to a remote issuer that has yet to succeed. It is replaced, never changed.
+type Signing struct {
+	// Want is a digest of the issuer and of what is asked of it.
+	Want string `json:"want"`
+	// Key is PEM, and CSR is DER.
+	Key []byte `json:"key"`
+	CSR []byte `json:"csr"`
+
+	Failures int `json:"failures,omitempty"`
+	// Failure is the last one's message. No attempt is made before RetryAt while Setup, a digest of
+	// the spec and the credentials, stays the same.
+	Failure string    `json:"failure,omitempty"`
+	RetryAt time.Time `json:"retryAt,omitzero"`
+	Setup   string    `json:"setup,omitempty"`
 }
 
 // Displaced is data that was taken out of a Secret or of Record.Data.
@@ -112,7 +138,8 @@ func Fingerprint(value []byte) string {
 	return "sha256:" + hex.EncodeToString(sum[:])
 }
 
-// Clone returns a copy that shares only what nobody changes in place: bytes, the CA and the freeze.
+// Clone returns a copy that shares only what nobody changes in place: bytes, the CA, the freeze
+// and requests.
 func (s *Store) Clone() *Store {
 	clone := *s
 	clone.Secrets = make(map[string]*Record, len(s.Secrets))

@@ -45,7 +45,7 @@ func TestDamageIsRefusedWithoutQuotingIt(t *testing.T) {
 		``:                                       "missing or damaged",
 		`{"version": 1, "hunter2`:                "missing or damaged",
 		`{"secrets": {}}`:                        "missing or damaged",
-		`{"version": 2, "new": []}`:              "format version 2",
+		`{"version": 3, "new": []}`:              "format version 3",
 		`{"version": 1, "secrets": {"a": null}}`: "damaged record",
 		`{"version": 1, "secrets": {"a": {"data": {"k": "hunter2!"}}}}`: "damaged record",
 	} {

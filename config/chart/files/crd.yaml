@@ -666,6 +666,18 @@ spec:
                         TLS is a request when the certificate is generated, and a requirement when it is external.
                         It adds to what the database itself needs.
                       properties:
+                        allowedDomains:
+                          description: |-
+                            AllowedDomains, for an issuer that would refuse other names, limits those that are worked out
+                            from the database to these domains and their subdomains. It does not limit dnsNames.
+                          items:
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                            type: string
+                          maxItems: 32
+                          minItems: 1
+                          type: array
+                          x-kubernetes-list-type: set
                         dnsNames:
                           description: DNSNames must all be covered by the certificate.
                             A wildcard covers one label.
@@ -729,8 +741,9 @@ spec:
                             subject must have.
                           properties:
                             commonName:
-                              description: CommonName is the attribute CN. For a generated
-                                certificate the default is the Secret's name.
+                              description: |-
+                                CommonName is the attribute CN. For a generated certificate the default is the Secret's name
+                                or, with cert-manager, step-ca and Vault, one of its DNS names.
                               maxLength: 64
                               minLength: 1
                               type: string
