@@ -54,7 +54,7 @@ func (b *Bundle) findPath() []*x509.Certificate {
 
 // checkChain wants a path to a self-signed root in ca.crt. Go would stop at a trusted
 // intermediate, but OpenSSL, and so most databases, will not.
-func checkChain(b *Bundle, _ Requirement, now time.Time) *finding.Finding {
+func checkChain(b *Bundle, want Requirement, now time.Time) *finding.Finding {
 	options := x509.VerifyOptions{
 		Roots:         x509.NewCertPool(),
 		Intermediates: x509.NewCertPool(),
@@ -62,7 +62,7 @@ func checkChain(b *Bundle, _ Requirement, now time.Time) *finding.Finding {
 		KeyUsages:     []x509.ExtKeyUsage{x509.ExtKeyUsageAny},
 	}
 	for _, ca := range b.Trust {
-		if isRoot(ca) {
+		if isRoot(ca) || want.PartialChain {
 			options.Roots.AddCert(ca)
 		} else {
 			options.Intermediates.AddCert(ca)
@@ -72,12 +72,12 @@ func checkChain(b *Bundle, _ Requirement, now time.Time) *finding.Finding {
 		options.Intermediates.AddCert(ca)
 	}
 	if _, err := b.Leaf().Verify(options); err != nil {
-		return b.explainChain(err, now)
+		return b.explainChain(err, want, now)
 	}
 	return nil
 }
 
-func (b *Bundle) explainChain(err error, now time.Time) *finding.Finding {
+func (b *Bundle) explainChain(err error, want Requirement, now time.Time) *finding.Finding {
 	for i, certificate := range b.path {
 		name := CertificateKey
 		if i > 0 {
@@ -92,7 +92,7 @@ func (b *Bundle) explainChain(err error, now time.Time) *finding.Finding {
 	case !slices.ContainsFunc(b.path, b.Trusts):
 		return finding.New(fmt.Sprintf("tls.crt is not signed by any CA in ca.crt: its chain ends at the issuer %.200q", top.Issuer),
 			"add that CA to ca.crt, add a missing intermediate to tls.crt, or reissue the certificate")
-	case !isRoot(top) || !b.Trusts(top):
+	case !want.PartialChain && (!isRoot(top) || !b.Trusts(top)):
 		return finding.New(fmt.Sprintf("ca.crt has an intermediate but not the root %.200q, and OpenSSL accepts no chain without its root", top.Issuer),
 			"add the root to ca.crt")
 	}

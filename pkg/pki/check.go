@@ -30,6 +30,8 @@ type Requirement struct {
 	PKCS8 bool
 	// Unmarked is set if the consumer cannot read past a byte order mark, as Go programs cannot.
 	Unmarked bool
+	// PartialChain is set if the consumer takes any certificate in ca.crt for a root, as Java and Go do.
+	PartialChain bool
 	// Plain has Repair also remove what most consumers tolerate: CRLF, a missing last newline and
 	// text around the blocks. Check ignores it.
 	Plain bool

@@ -29,7 +29,9 @@ func Repair(data map[string][]byte, want Requirement) (repaired map[string][]byt
 	} else {
 		arrangePair(chain, key, want)
 		trust.dropKeys()
-		completeTrust(chain, trust)
+		if !want.PartialChain {
+			completeTrust(chain, trust)
+		}
 	}
 
 	repaired = maps.Clone(data)
