@@ -76,8 +76,8 @@ func (t transport) RoundTrip(request *http.Request) (*http.Response, error) {
 	body, err := io.ReadAll(io.LimitReader(response.Body, maxReply+1))
 	_ = response.Body.Close()
 	switch {
-	case err != nil:
-		return nil, err
+	case err != nil || ctx.Err() != nil:
+		return nil, errors.Join(err, ctx.Err())
 	case len(body) > maxReply:
 		return nil, errTooLarge
 	case response.StatusCode >= http.StatusMultipleChoices:
