@@ -2,9 +2,11 @@ package v1alpha1
 
 // Waiver turns off one check.
 type Waiver struct {
-	// Check is DNSNames (the certificate must cover the database's hosts) or Whitespace (a value
-	// must not begin or end with white space or a byte order mark).
-	// +kubebuilder:validation:Enum=DNSNames;Whitespace
+	// Check is DNSNames (the certificate must cover the database's hosts), or one of those that a
+	// value must pass: Whitespace (none at either end, and no line break), Placeholder (not a
+	// template, reference, path or example), Ciphertext (not still encrypted), Wrapping (not in
+	// quotes, JSON or NAME=value) or Encoding (visible UTF-8 text, and not encoded twice).
+	// +kubebuilder:validation:Enum=DNSNames;Whitespace;Placeholder;Ciphertext;Wrapping;Encoding
 	// +required
 	Check string `json:"check"`
 }

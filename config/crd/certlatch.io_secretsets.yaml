@@ -789,11 +789,17 @@ spec:
                         properties:
                           check:
                             description: |-
-                              Check is DNSNames (the certificate must cover the database's hosts) or Whitespace (a value
-                              must not begin or end with white space or a byte order mark).
+                              Check is DNSNames (the certificate must cover the database's hosts), or one of those that a
+                              value must pass: Whitespace (none at either end, and no line break), Placeholder (not a
+                              template, reference, path or example), Ciphertext (not still encrypted), Wrapping (not in
+                              quotes, JSON or NAME=value) or Encoding (visible UTF-8 text, and not encoded twice).
                             enum:
                             - DNSNames
                             - Whitespace
+                            - Placeholder
+                            - Ciphertext
+                            - Wrapping
+                            - Encoding
                             type: string
                         required:
                         - check

@@ -7,6 +7,7 @@ import (
 
 	"go.step.sm/crypto/randutil"
 
+	"github.com/certlatch/certlatch/internal/mistake"
 	"github.com/certlatch/certlatch/pkg/finding"
 )
 
@@ -63,11 +64,21 @@ func (k Key) Generate() ([]byte, error) {
 	case k.Format == EncryptionKey:
 		return randomBase64(encryptionKeyBytes)
 	}
-	password, err := randutil.Alphanumeric(cmp.Or(k.Length, defaultLength))
+	password, err := randomPassword(cmp.Or(k.Length, defaultLength))
 	if k.Syntax != nil {
 		return k.Syntax.Wrap(password), err
 	}
 	return []byte(password), err
+}
+
+// randomPassword draws again in the rare case that Check would take the password for a mistake.
+func randomPassword(length int) (string, error) {
+	for {
+		password, err := randutil.Alphanumeric(length)
+		if err != nil || len(mistake.InText("", []byte(password))) == 0 {
+			return password, err
+		}
+	}
 }
 
 func randomBase64(size int) ([]byte, error) {

@@ -3,20 +3,61 @@ package pki
 import (
 	"bytes"
 	"encoding/pem"
+	"regexp"
 	"strings"
+	"unicode/utf8"
 
+	"github.com/certlatch/certlatch/internal/mistake"
 	"github.com/certlatch/certlatch/pkg/finding"
 )
+
+const storePEM = "store the content of the PEM file there"
+
+// lookalikes are what people take for PEM, and what no repair can turn into it.
+var lookalikes = []struct {
+	shows      func([]byte) bool
+	cause, fix string
+}{
+	{isPKCS12, "is a PKCS#12 (PFX) file", "take the key and the certificates out of it (openssl pkcs12 -noenc, or the pkcs12 functions of an ExternalSecret's template)"},
+	{func(text []byte) bool {
+		return bytes.HasPrefix(text, []byte("\xFE\xED\xFE\xED")) || bytes.HasPrefix(text, []byte("\xCE\xCE\xCE\xCE"))
+	}, "is a Java key store", "export it (keytool -importkeystore to PKCS#12, then openssl pkcs12 -noenc)"},
+	{matches(`^PuTTY-User-Key-File`), "is a PuTTY key", "store the key that belongs to the certificate there, as PKCS#8"},
+	{matches(`^(ssh-(rsa|ed25519)|ecdsa-sha2-\w+) AAAA|^---- BEGIN SSH2`), "is an SSH key", storePEM},
+	{matches(`[–—−]-* ?BEGIN `), "has had its dashes changed by a word processor", "load it from the original file"},
+	{matches(`(?m)^[ \t]*(#|//|>)[ \t]*-----BEGIN`), "has a PEM block that is commented out or quoted from an email", "remove the block, or the marks before its lines"},
+	{matches(`-----BEGIN`), "has a PEM block that is cut short or damaged", "copy it again from the original file"},
+	{matches(`^Certificate:\s+Data:`), "is only the description of a certificate", "export it again without -noout"},
+	{func(text []byte) bool { return len(bytes.TrimFunc(text, isBlank)) == 0 }, "has nothing but white space", storePEM},
+	{func(text []byte) bool { return !utf8.Valid(text) }, "is binary, and neither a certificate nor a key without a passphrase", storePEM},
+}
+
+func matches(pattern string) func([]byte) bool { return regexp.MustCompile(pattern).Match }
+
+// isPKCS12 goes by the outline alone, which needs no password. Azure Key Vault hands out such
+// files in base64.
+func isPKCS12(text []byte) bool {
+	if decoded := fromBase64(text); decoded != nil {
+		text = decoded
+	}
+	const versionThree = "\x02\x01\x03\x30"
+	return bytes.HasPrefix(text, []byte{0x30}) && bytes.Contains(text[:min(len(text), 9)], []byte(versionThree))
+}
 
 // explainText says why a value is not PEM.
 func explainText(key string, text []byte) *finding.Finding {
 	if _, worn := unmask(text); len(worn) > 0 {
 		return finding.New(key+" "+worn[0].cause, worn[0].fix)
 	}
-	if bytes.Contains(text, blockStart) {
-		return finding.New(key+" has a PEM block that is cut short or damaged", "copy it again from the original file")
+	if fault := mistake.Explain(key, text); fault != nil {
+		return fault
 	}
-	return finding.New(key+" has no PEM block", "store the content of the PEM file there")
+	for _, lookalike := range lookalikes {
+		if lookalike.shows(text) {
+			return finding.New(key+" "+lookalike.cause, lookalike.fix)
+		}
+	}
+	return finding.New(key+" has no PEM block", storePEM)
 }
 
 // explainBlock says what a block is, and what to do if a certificate belongs in its place. It never
@@ -38,6 +79,8 @@ func explainBlock(block *pem.Block) (what, fix string) {
 		return "a revocation list", keepCertificates
 	case kind == pkcs7Block:
 		return "a PKCS#7 bundle", "unpack it (openssl pkcs7 -print_certs)"
+	case kind == "AGE ENCRYPTED FILE" || kind == "PGP MESSAGE":
+		return "a file that is still encrypted by age or PGP", "have it decrypted before it is applied"
 	case kind == "TRUSTED CERTIFICATE":
 		return "one with OpenSSL's trust settings attached", "remove them (openssl x509 -in FILE)"
 	}

@@ -136,7 +136,7 @@ func parseKey(key string, text []byte) (crypto.Signer, *finding.Finding) {
 	// OpenSSL may put EC parameters first, and consumers take the first key that they find.
 	first := slices.IndexFunc(blocks, isKey)
 	if first < 0 {
-		what, _ := explainBlock(blocks[0])
+		what, _ := explainBlock(blocks[len(blocks)-1])
 		return nil, finding.New(key+" holds no private key but "+what, "store the key that belongs to the certificate there")
 	}
 	block := blocks[first]
