@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
@@ -22,6 +23,11 @@ import (
 
 // +kubebuilder:rbac:groups=apps,resources=statefulsets,verbs=get;list;watch;patch
 // +kubebuilder:rbac:groups=psmdb.percona.com,resources=perconaservermongodbs,verbs=get;list;watch;patch
+// +kubebuilder:rbac:groups=scylla.scylladb.com,resources=scyllaclusters,verbs=get;list;watch;patch
+// +kubebuilder:rbac:groups=cassandra.datastax.com,resources=cassandradatacenters,verbs=get;list;watch;patch
+// +kubebuilder:rbac:groups=k8ssandra.io,resources=k8ssandraclusters,verbs=get;list;watch;patch
+// +kubebuilder:rbac:groups=config.k8ssandra.io,resources=clientconfigs,verbs=list;watch
+// +kubebuilder:rbac:groups=postgresql.cnpg.io,resources=clusters,verbs=get;list;watch;patch
 
 func (r *secretSetReconciler) observeDatabase(ctx context.Context, seen *observation) error {
 	ref, namespace := seen.Set.Spec.Database, seen.Set.Namespace
@@ -64,7 +70,15 @@ func (r *secretSetReconciler) readDatabase(ctx context.Context, reader client.Re
 	if err := reader.Get(ctx, key, resource); err != nil {
 		return p.Expect(key.Namespace, key.Name), client.IgnoreNotFound(err)
 	}
-	return p.Read(resource), nil
+	db := p.Read(resource)
+	if kind := p.Consults; kind != nil {
+		consulted, err := r.kinds.list(ctx, reader, kind.GroupVersionKind, kind.Resource, key.Namespace)
+		if err != nil {
+			return nil, err
+		}
+		db.Consult(consulted)
+	}
+	return db, nil
 }
 
 func readWorkloads(ctx context.Context, kinds *kinds, reader client.Reader, namespace string) (profile.Workloads, error) {
@@ -87,8 +101,27 @@ func (r *secretSetReconciler) hasPolicy(ctx context.Context, name string) (bool,
 func (r *secretSetReconciler) watchDatabases(c controller.Controller) (err error) {
 	for _, p := range profile.All() {
 		err = errors.Join(err, r.kinds.watch(c, p.GroupVersionKind, p.Resource, handler.EnqueueRequestsFromMapFunc(r.setsOfDatabase), databaseChanged(p)))
+		if kind := p.Consults; kind != nil {
+			err = errors.Join(err, r.kinds.watch(c, kind.GroupVersionKind, kind.Resource, r.setsOfProfile(p), lifecycleChanged))
+		}
 	}
 	return err
+}
+
+// setsOfProfile wakes every set in an object's namespace whose database is of the profile's kind.
+func (r *secretSetReconciler) setsOfProfile(p *profile.Profile) handler.EventHandler {
+	return handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, object client.Object) (requests []reconcile.Request) {
+		sets, err := listSets(ctx, r.cached, client.InNamespace(object.GetNamespace()))
+		if err != nil {
+			log.FromContext(ctx).Error(err, "listing SecretSets")
+		}
+		for i := range sets {
+			if ref := sets[i].Spec.Database; ref != nil && ref.Kind == p.Kind {
+				requests = append(requests, reconcile.Request{NamespacedName: client.ObjectKeyFromObject(&sets[i])})
+			}
+		}
+		return requests
+	})
 }
 
 // setsOfDatabase wakes the set of a database. A StatefulSet may also be another database's workload.

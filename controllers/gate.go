@@ -11,7 +11,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/tools/events"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
@@ -31,10 +30,10 @@ import (
 // gateReconciler is the only writer of a Namespace's gate annotations. It needs no SecretSet, so
 // it also serves databases that have none or have lost theirs.
 type gateReconciler struct {
-	writer  client.Client
-	cached  client.Reader
-	kinds   *kinds
-	metrics *metrics
+	writer       client.Client
+	cached, live client.Reader
+	kinds        *kinds
+	metrics      *metrics
 	// watched is empty if every namespace is.
 	watched map[string]cache.Config
 	events  events.EventRecorder
@@ -43,7 +42,7 @@ type gateReconciler struct {
 
 func addGateController(mgr manager.Manager, kinds *kinds, metrics *metrics, watched map[string]cache.Config) error {
 	r := &gateReconciler{
-		writer: mgr.GetClient(), cached: mgr.GetCache(), kinds: kinds, metrics: metrics, watched: watched,
+		writer: mgr.GetClient(), cached: mgr.GetCache(), live: mgr.GetAPIReader(), kinds: kinds, metrics: metrics, watched: watched,
 		events: mgr.GetEventRecorder(ownership.FieldManager), now: time.Now,
 	}
 	itsNamespace := handler.EnqueueRequestsFromMapFunc(func(_ context.Context, object client.Object) []reconcile.Request {
@@ -135,27 +134,4 @@ func (r *gateReconciler) observe(ctx context.Context, namespace string) (facts g
 		facts.Stores = append(facts.Stores, store.Summarize(&stores[i]))
 	}
 	return facts, err
-}
-
-// nudge wakes the operator of every database that is let through and has no workload yet.
-// It returns how long until the next nudge is due.
-func (r *gateReconciler) nudge(ctx context.Context, state gate.State, facts gate.Facts) (next time.Duration, _ error) {
-	var errs []error
-	for _, db := range facts.Databases {
-		if !state.Open(db) || db.OptedOut != "" || db.Runs(facts.Workloads) || db.Idle() || db.Resource.GetDeletionTimestamp() != nil {
-			continue
-		}
-		value, wait := gate.Nudge(db.Resource, r.now())
-		if next = sooner(next, wait); value == "" {
-			continue
-		}
-		before := metadataOf(db.Profile.GroupVersionKind)
-		before.Namespace, before.Name = db.Resource.GetNamespace(), db.Resource.GetName()
-		after := before.DeepCopy()
-		metav1.SetMetaDataAnnotation(&after.ObjectMeta, gate.NudgeAnnotation, value)
-		if err := r.writer.Patch(ctx, after, client.MergeFrom(before)); client.IgnoreNotFound(err) != nil {
-			errs = append(errs, fmt.Errorf("nudging %s: %w", db, err))
-		}
-	}
-	return next, errors.Join(errs...)
 }

@@ -188,6 +188,626 @@ spec:
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
+  name: certlatch-scylla
+spec:
+  failurePolicy: Fail
+  matchConditions:
+  - expression: |-
+      (oldObject == null && (size(object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'ScyllaCluster' && o.apiVersion.startsWith('scylla.scylladb.com/'))) > 0 ||
+        size(object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'ScyllaDBDatacenter' && o.apiVersion.startsWith('scylla.scylladb.com/'))) > 0 ||
+        ((object.metadata.?labels[?'app.kubernetes.io/managed-by'].orValue('') == 'scylla-operator' || object.metadata.?labels[?'scylla/cluster'].orValue('') != '') &&
+          object.metadata.?managedFields.orValue([]).exists(m, m.?manager.orValue('') == 'manager')))) ||
+      (request.userInfo.username.startsWith('system:serviceaccount:') &&
+        "scylla-operator".split(',').exists(account, request.userInfo.username.endsWith(':' + account)))
+    name: by-the-operator
+  matchConstraints:
+    resourceRules:
+    - apiGroups:
+      - scylla.scylladb.com
+      apiVersions:
+      - v1alpha1
+      operations:
+      - CREATE
+      resources:
+      - scylladbdatacenters
+    - apiGroups:
+      - apps
+      apiVersions:
+      - v1
+      operations:
+      - CREATE
+      resources:
+      - statefulsets
+  validations:
+  - expression: |-
+      (size(variables.owners) > 0 ? variables.ownersOpen :
+        !(variables.database in variables.held) || variables.database in variables.skipped)
+    message: 'certlatch: the database is held until a SecretSet has all its Secrets
+      ready; see certlatch status'
+    messageExpression: |-
+      'certlatch: ' + (size(variables.owners) > 0 ? 'ScyllaCluster/' + variables.owners[0].name : 'the database') +
+      ' is held until a SecretSet has all its Secrets ready; see certlatch status -n ' + request.namespace
+    reason: Forbidden
+  variables:
+  - expression: namespaceObject.metadata.?annotations[?'certlatch.io/released'].orValue('').split(',')
+    name: released
+  - expression: namespaceObject.metadata.?annotations[?'certlatch.io/skip'].orValue('').findAll('[A-Za-z0-9./-]+').map(e,
+      e.startsWith('ScyllaCluster/'), e.split('/')[1])
+    name: skipped
+  - expression: object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'ScyllaCluster'
+      && o.apiVersion.startsWith('scylla.scylladb.com/'))
+    name: owners
+  - expression: variables.owners.all(o, ('ScyllaCluster/' + o.name + '/' + o.uid)
+      in variables.released || o.name in variables.skipped)
+    name: ownersOpen
+  - expression: |-
+      size(variables.owners) > 0 ? variables.owners[0].name :
+      object.metadata.?labels[?'scylla/cluster'].orValue('')
+    name: database
+  - expression: namespaceObject.metadata.?annotations[?'certlatch.io/held'].orValue('').split(',').map(e,
+      e.startsWith('ScyllaCluster/'), e.split('/')[1])
+    name: held
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: certlatch-scylla
+spec:
+  matchResources:
+    namespaceSelector:
+      matchLabels:
+        certlatch.io/gate: enforce
+  policyName: certlatch-scylla
+  validationActions:
+  - Deny
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: certlatch-scylla-references
+spec:
+  failurePolicy: Fail
+  matchConditions:
+  - expression: |-
+      object.?spec.?datacenter.?racks.orValue([]).map(x, x.?scyllaAgentConfig.orValue('')).filter(name, name != '') !=
+        oldObject.?spec.?datacenter.?racks.orValue([]).map(x, x.?scyllaAgentConfig.orValue('')).filter(name, name != '') ||
+      object.?spec.?datacenter.?racks.orValue([]).map(rack, rack.?volumes.orValue([]).map(x, x.?secret.?secretName.orValue('')).filter(name, name != '')).filter(names, size(names) > 0) !=
+        oldObject.?spec.?datacenter.?racks.orValue([]).map(rack, rack.?volumes.orValue([]).map(x, x.?secret.?secretName.orValue('')).filter(name, name != '')).filter(names, size(names) > 0)
+    name: changes-references
+  matchConstraints:
+    resourceRules:
+    - apiGroups:
+      - scylla.scylladb.com
+      apiVersions:
+      - v1
+      operations:
+      - UPDATE
+      resources:
+      - scyllaclusters
+  validations:
+  - expression: size(variables.freezes) == 0
+    message: 'certlatch: this is frozen while a database bootstraps; see certlatch
+      status'
+    messageExpression: |-
+      'certlatch: ' + 'the choice of Secrets' + ' is frozen while ' + variables.freezes[0][0] +
+      ' bootstraps, until it is ready or ' + variables.freezes[0][1] + ' at the latest; try again then, or add the annotation certlatch.io/unfreeze: ' +
+      variables.freezes[0][2] + ' to this object'
+    reason: Forbidden
+  variables:
+  - expression: |-
+      namespaceObject.metadata.?annotations[?'certlatch.io/frozen'].orValue('').split(',').map(e, e.startsWith('ScyllaCluster/' + request.name + ';'), e.split(';')).filter(f,
+        size(f) > 2 && f[2] != object.metadata.?annotations[?'certlatch.io/unfreeze'].orValue('') &&
+        has(object.metadata.managedFields) && object.metadata.managedFields.all(m, string(m.?time.orValue('')) < f[1]))
+    name: freezes
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: certlatch-scylla-references
+spec:
+  matchResources:
+    namespaceSelector:
+      matchLabels:
+        certlatch.io/gate: enforce
+  policyName: certlatch-scylla-references
+  validationActions:
+  - Deny
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: certlatch-cassandra
+spec:
+  failurePolicy: Fail
+  matchConditions:
+  - expression: |-
+      (oldObject == null && (size(object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'CassandraDatacenter' && o.apiVersion.startsWith('cassandra.datastax.com/'))) > 0 ||
+        ((object.metadata.?labels[?'app.kubernetes.io/managed-by'].orValue('') == 'cass-operator' || object.metadata.?labels[?'cassandra.datastax.com/datacenter'].orValue('') != '') &&
+          object.metadata.?managedFields.orValue([]).exists(m, m.?manager.orValue('') == 'manager')))) ||
+      (request.userInfo.username.startsWith('system:serviceaccount:') &&
+        "cass-operator-controller-manager,cass-operator,k8ssandra-operator-cass-operator".split(',').exists(account, request.userInfo.username.endsWith(':' + account)))
+    name: by-the-operator
+  - expression: oldObject == null || object.?data.orValue({}) != oldObject.?data.orValue({})
+    name: creates-or-changes-data
+  - expression: |-
+      !(request.resource.resource == 'secrets') || size(object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'CassandraDatacenter' && o.apiVersion.startsWith('cassandra.datastax.com/'))) > 0 ||
+      (object.metadata.?labels[?'k8ssandra.io/replicated-by'].orValue('') == '' && object.metadata.?labels[?'k8ssandra.io/replicated-secret-name'].orValue('') == '')
+    name: not-a-copy
+  matchConstraints:
+    resourceRules:
+    - apiGroups:
+      - apps
+      apiVersions:
+      - v1
+      operations:
+      - CREATE
+      resources:
+      - statefulsets
+    - apiGroups:
+      - ""
+      apiVersions:
+      - v1
+      operations:
+      - CREATE
+      - UPDATE
+      resources:
+      - secrets
+  validations:
+  - expression: variables.target == '' || !(variables.target in namespaceObject.metadata.?annotations[?'certlatch.io/reserved'].orValue('').split(','))
+    message: 'certlatch: the Secret is reserved for a SecretSet, so the operator may
+      not write it; see certlatch status'
+    messageExpression: |-
+      'certlatch: Secret ' + variables.target +
+      ' is reserved for a SecretSet, so the operator may not write it; see certlatch status -n ' + request.namespace
+    reason: Forbidden
+  - expression: |-
+      request.resource.resource == 'secrets' ||
+      (size(variables.owners) > 0 ? variables.ownersOpen :
+        !(variables.database in variables.held) || variables.database in variables.skipped)
+    message: 'certlatch: the database is held until a SecretSet has all its Secrets
+      ready; see certlatch status'
+    messageExpression: |-
+      'certlatch: ' + (size(variables.owners) > 0 ? 'CassandraDatacenter/' + variables.owners[0].name : 'the database') +
+      ' is held until a SecretSet has all its Secrets ready; see certlatch status -n ' + request.namespace
+    reason: Forbidden
+  variables:
+  - expression: namespaceObject.metadata.?annotations[?'certlatch.io/released'].orValue('').split(',')
+    name: released
+  - expression: namespaceObject.metadata.?annotations[?'certlatch.io/skip'].orValue('').findAll('[A-Za-z0-9./-]+').map(e,
+      e.startsWith('CassandraDatacenter/'), e.split('/')[1])
+    name: skipped
+  - expression: object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'CassandraDatacenter'
+      && o.apiVersion.startsWith('cassandra.datastax.com/'))
+    name: owners
+  - expression: variables.owners.all(o, ('CassandraDatacenter/' + o.name + '/' + o.uid)
+      in variables.released || o.name in variables.skipped)
+    name: ownersOpen
+  - expression: |-
+      size(variables.owners) > 0 ? variables.owners[0].name :
+      object.metadata.?labels[?'cassandra.datastax.com/datacenter'].orValue('')
+    name: database
+  - expression: namespaceObject.metadata.?annotations[?'certlatch.io/held'].orValue('').split(',').map(e,
+      e.startsWith('CassandraDatacenter/'), e.split('/')[1])
+    name: held
+  - expression: 'request.resource.resource == ''secrets'' ? object.metadata.?name.orValue('''')
+      : '''''
+    name: target
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: certlatch-cassandra
+spec:
+  matchResources:
+    namespaceSelector:
+      matchLabels:
+        certlatch.io/gate: enforce
+  policyName: certlatch-cassandra
+  validationActions:
+  - Deny
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: certlatch-cassandra-references
+spec:
+  failurePolicy: Fail
+  matchConditions:
+  - expression: |-
+      object.?spec.?superuserSecretName.orValue('') !=
+        oldObject.?spec.?superuserSecretName.orValue('') ||
+      object.?spec.?configSecret.orValue('') !=
+        oldObject.?spec.?configSecret.orValue('') ||
+      object.?spec.?managementApiAuth.?manual.?clientSecretName.orValue('') !=
+        oldObject.?spec.?managementApiAuth.?manual.?clientSecretName.orValue('') ||
+      object.?spec.?managementApiAuth.?manual.?serverSecretName.orValue('') !=
+        oldObject.?spec.?managementApiAuth.?manual.?serverSecretName.orValue('') ||
+      object.?spec.?users.orValue([]).map(x, x.?secretName.orValue('')).filter(name, name != '') !=
+        oldObject.?spec.?users.orValue([]).map(x, x.?secretName.orValue('')).filter(name, name != '') ||
+      object.?spec.?podTemplateSpec.?spec.?volumes.orValue([]).map(x, x.?secret.?secretName.orValue('')).filter(name, name != '') !=
+        oldObject.?spec.?podTemplateSpec.?spec.?volumes.orValue([]).map(x, x.?secret.?secretName.orValue('')).filter(name, name != '')
+    name: changes-references
+  matchConstraints:
+    resourceRules:
+    - apiGroups:
+      - cassandra.datastax.com
+      apiVersions:
+      - v1beta1
+      operations:
+      - UPDATE
+      resources:
+      - cassandradatacenters
+  validations:
+  - expression: size(variables.freezes) == 0
+    message: 'certlatch: this is frozen while a database bootstraps; see certlatch
+      status'
+    messageExpression: |-
+      'certlatch: ' + 'the choice of Secrets' + ' is frozen while ' + variables.freezes[0][0] +
+      ' bootstraps, until it is ready or ' + variables.freezes[0][1] + ' at the latest; try again then, or add the annotation certlatch.io/unfreeze: ' +
+      variables.freezes[0][2] + ' to this object'
+    reason: Forbidden
+  variables:
+  - expression: |-
+      namespaceObject.metadata.?annotations[?'certlatch.io/frozen'].orValue('').split(',').map(e, e.startsWith('CassandraDatacenter/' + request.name + ';'), e.split(';')).filter(f,
+        size(f) > 2 && f[2] != object.metadata.?annotations[?'certlatch.io/unfreeze'].orValue('') &&
+        has(object.metadata.managedFields) && object.metadata.managedFields.all(m, string(m.?time.orValue('')) < f[1]))
+    name: freezes
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: certlatch-cassandra-references
+spec:
+  matchResources:
+    namespaceSelector:
+      matchLabels:
+        certlatch.io/gate: enforce
+  policyName: certlatch-cassandra-references
+  validationActions:
+  - Deny
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: certlatch-k8ssandra
+spec:
+  failurePolicy: Fail
+  matchConditions:
+  - expression: |-
+      (oldObject == null && (size(object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'K8ssandraCluster' && o.apiVersion.startsWith('k8ssandra.io/'))) > 0 ||
+        ((object.metadata.?labels[?'app.kubernetes.io/managed-by'].orValue('') == 'k8ssandra-operator' || object.metadata.?labels[?'k8ssandra.io/cluster-name'].orValue('') != '') &&
+          object.metadata.?managedFields.orValue([]).exists(m, m.?manager.orValue('') == 'manager')))) ||
+      (request.userInfo.username.startsWith('system:serviceaccount:') &&
+        "k8ssandra-operator".split(',').exists(account, request.userInfo.username.endsWith(':' + account)))
+    name: by-the-operator
+  - expression: oldObject == null || object.?data.orValue({}) != oldObject.?data.orValue({})
+    name: creates-or-changes-data
+  - expression: |-
+      !(request.resource.resource == 'secrets') || size(object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'K8ssandraCluster' && o.apiVersion.startsWith('k8ssandra.io/'))) > 0 ||
+      (object.metadata.?labels[?'k8ssandra.io/replicated-by'].orValue('') == '' && object.metadata.?labels[?'k8ssandra.io/replicated-secret-name'].orValue('') == '')
+    name: not-a-copy
+  matchConstraints:
+    resourceRules:
+    - apiGroups:
+      - ""
+      apiVersions:
+      - v1
+      operations:
+      - CREATE
+      - UPDATE
+      resources:
+      - secrets
+    - apiGroups:
+      - replication.k8ssandra.io
+      apiVersions:
+      - v1alpha1
+      operations:
+      - CREATE
+      resources:
+      - replicatedsecrets
+    - apiGroups:
+      - cassandra.datastax.com
+      apiVersions:
+      - v1beta1
+      operations:
+      - CREATE
+      resources:
+      - cassandradatacenters
+  validations:
+  - expression: variables.target == '' || !(variables.target in namespaceObject.metadata.?annotations[?'certlatch.io/reserved'].orValue('').split(','))
+    message: 'certlatch: the Secret is reserved for a SecretSet, so the operator may
+      not write it; see certlatch status'
+    messageExpression: |-
+      'certlatch: Secret ' + variables.target +
+      ' is reserved for a SecretSet, so the operator may not write it; see certlatch status -n ' + request.namespace
+    reason: Forbidden
+  - expression: |-
+      (size(variables.owners) > 0 ? variables.ownersOpen :
+        !(variables.database in variables.held) || variables.database in variables.skipped)
+    message: 'certlatch: the database is held until a SecretSet has all its Secrets
+      ready; see certlatch status'
+    messageExpression: |-
+      'certlatch: ' + (size(variables.owners) > 0 ? 'K8ssandraCluster/' + variables.owners[0].name : 'the database') +
+      ' is held until a SecretSet has all its Secrets ready; see certlatch status -n ' + request.namespace
+    reason: Forbidden
+  variables:
+  - expression: namespaceObject.metadata.?annotations[?'certlatch.io/released'].orValue('').split(',')
+    name: released
+  - expression: namespaceObject.metadata.?annotations[?'certlatch.io/skip'].orValue('').findAll('[A-Za-z0-9./-]+').map(e,
+      e.startsWith('K8ssandraCluster/'), e.split('/')[1])
+    name: skipped
+  - expression: object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'K8ssandraCluster'
+      && o.apiVersion.startsWith('k8ssandra.io/'))
+    name: owners
+  - expression: variables.owners.all(o, ('K8ssandraCluster/' + o.name + '/' + o.uid)
+      in variables.released || o.name in variables.skipped)
+    name: ownersOpen
+  - expression: |-
+      size(variables.owners) > 0 ? variables.owners[0].name :
+      object.metadata.?labels[?'k8ssandra.io/cluster-namespace'].orValue('') == request.namespace ? object.metadata.?labels[?'k8ssandra.io/cluster-name'].orValue('') : ''
+    name: database
+  - expression: namespaceObject.metadata.?annotations[?'certlatch.io/held'].orValue('').split(',').map(e,
+      e.startsWith('K8ssandraCluster/'), e.split('/')[1])
+    name: held
+  - expression: 'request.resource.resource == ''secrets'' ? object.metadata.?name.orValue('''')
+      : '''''
+    name: target
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: certlatch-k8ssandra
+spec:
+  matchResources:
+    namespaceSelector:
+      matchLabels:
+        certlatch.io/gate: enforce
+  policyName: certlatch-k8ssandra
+  validationActions:
+  - Deny
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: certlatch-k8ssandra-references
+spec:
+  failurePolicy: Fail
+  matchConditions:
+  - expression: |-
+      object.?spec.?cassandra.?superuserSecretRef.?name.orValue('') !=
+        oldObject.?spec.?cassandra.?superuserSecretRef.?name.orValue('') ||
+      object.?spec.?medusa.?cassandraUserSecretRef.?name.orValue('') !=
+        oldObject.?spec.?medusa.?cassandraUserSecretRef.?name.orValue('') ||
+      object.?spec.?reaper.?cassandraUserSecretRef.?name.orValue('') !=
+        oldObject.?spec.?reaper.?cassandraUserSecretRef.?name.orValue('') ||
+      object.?spec.?reaper.?uiUserSecretRef.?name.orValue('') !=
+        oldObject.?spec.?reaper.?uiUserSecretRef.?name.orValue('') ||
+      object.?spec.?cassandra.?clientEncryptionStores.?keystoreSecretRef.?name.orValue('') !=
+        oldObject.?spec.?cassandra.?clientEncryptionStores.?keystoreSecretRef.?name.orValue('') ||
+      object.?spec.?cassandra.?clientEncryptionStores.?keystorePasswordSecretRef.?name.orValue('') !=
+        oldObject.?spec.?cassandra.?clientEncryptionStores.?keystorePasswordSecretRef.?name.orValue('') ||
+      object.?spec.?cassandra.?clientEncryptionStores.?truststoreSecretRef.?name.orValue('') !=
+        oldObject.?spec.?cassandra.?clientEncryptionStores.?truststoreSecretRef.?name.orValue('') ||
+      object.?spec.?cassandra.?clientEncryptionStores.?truststorePasswordSecretRef.?name.orValue('') !=
+        oldObject.?spec.?cassandra.?clientEncryptionStores.?truststorePasswordSecretRef.?name.orValue('') ||
+      object.?spec.?cassandra.?managementApiAuth.?manual.?clientSecretName.orValue('') !=
+        oldObject.?spec.?cassandra.?managementApiAuth.?manual.?clientSecretName.orValue('') ||
+      object.?spec.?cassandra.?datacenters.orValue([]).map(x, x.?managementApiAuth.?manual.?clientSecretName.orValue('')).filter(name, name != '') !=
+        oldObject.?spec.?cassandra.?datacenters.orValue([]).map(x, x.?managementApiAuth.?manual.?clientSecretName.orValue('')).filter(name, name != '') ||
+      object.?spec.?cassandra.?serverEncryptionStores.?keystoreSecretRef.?name.orValue('') !=
+        oldObject.?spec.?cassandra.?serverEncryptionStores.?keystoreSecretRef.?name.orValue('') ||
+      object.?spec.?cassandra.?serverEncryptionStores.?keystorePasswordSecretRef.?name.orValue('') !=
+        oldObject.?spec.?cassandra.?serverEncryptionStores.?keystorePasswordSecretRef.?name.orValue('') ||
+      object.?spec.?cassandra.?serverEncryptionStores.?truststoreSecretRef.?name.orValue('') !=
+        oldObject.?spec.?cassandra.?serverEncryptionStores.?truststoreSecretRef.?name.orValue('') ||
+      object.?spec.?cassandra.?serverEncryptionStores.?truststorePasswordSecretRef.?name.orValue('') !=
+        oldObject.?spec.?cassandra.?serverEncryptionStores.?truststorePasswordSecretRef.?name.orValue('') ||
+      object.?spec.?cassandra.?managementApiAuth.?manual.?serverSecretName.orValue('') !=
+        oldObject.?spec.?cassandra.?managementApiAuth.?manual.?serverSecretName.orValue('') ||
+      object.?spec.?cassandra.?datacenters.orValue([]).map(x, x.?managementApiAuth.?manual.?serverSecretName.orValue('')).filter(name, name != '') !=
+        oldObject.?spec.?cassandra.?datacenters.orValue([]).map(x, x.?managementApiAuth.?manual.?serverSecretName.orValue('')).filter(name, name != '')
+    name: changes-references
+  matchConstraints:
+    resourceRules:
+    - apiGroups:
+      - k8ssandra.io
+      apiVersions:
+      - v1alpha1
+      operations:
+      - UPDATE
+      resources:
+      - k8ssandraclusters
+  validations:
+  - expression: size(variables.freezes) == 0
+    message: 'certlatch: this is frozen while a database bootstraps; see certlatch
+      status'
+    messageExpression: |-
+      'certlatch: ' + 'the choice of Secrets' + ' is frozen while ' + variables.freezes[0][0] +
+      ' bootstraps, until it is ready or ' + variables.freezes[0][1] + ' at the latest; try again then, or add the annotation certlatch.io/unfreeze: ' +
+      variables.freezes[0][2] + ' to this object'
+    reason: Forbidden
+  variables:
+  - expression: |-
+      namespaceObject.metadata.?annotations[?'certlatch.io/frozen'].orValue('').split(',').map(e, e.startsWith('K8ssandraCluster/' + request.name + ';'), e.split(';')).filter(f,
+        size(f) > 2 && f[2] != object.metadata.?annotations[?'certlatch.io/unfreeze'].orValue('') &&
+        has(object.metadata.managedFields) && object.metadata.managedFields.all(m, string(m.?time.orValue('')) < f[1]))
+    name: freezes
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: certlatch-k8ssandra-references
+spec:
+  matchResources:
+    namespaceSelector:
+      matchLabels:
+        certlatch.io/gate: enforce
+  policyName: certlatch-k8ssandra-references
+  validationActions:
+  - Deny
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: certlatch-cloudnative-pg
+spec:
+  failurePolicy: Fail
+  matchConditions:
+  - expression: |-
+      (oldObject == null && (size(object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'Cluster' && o.apiVersion.startsWith('postgresql.cnpg.io/'))) > 0 ||
+        ((object.metadata.?labels[?'app.kubernetes.io/managed-by'].orValue('') == 'cloudnative-pg' || object.metadata.?labels[?'cnpg.io/cluster'].orValue('') != '') &&
+          object.metadata.?managedFields.orValue([]).exists(m, m.?manager.orValue('') == 'manager')))) ||
+      (request.userInfo.username.startsWith('system:serviceaccount:') &&
+        "cnpg-manager,cloudnative-pg,cnpg-cloudnative-pg".split(',').exists(account, request.userInfo.username.endsWith(':' + account)))
+    name: by-the-operator
+  - expression: oldObject == null || object.?data.orValue({}) != oldObject.?data.orValue({})
+    name: creates-or-changes-data
+  - expression: |-
+      !(request.resource.resource == 'secrets') || size(object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'Cluster' && o.apiVersion.startsWith('postgresql.cnpg.io/'))) > 0 ||
+      (object.metadata.?labels[?'k8ssandra.io/replicated-by'].orValue('') == '' && object.metadata.?labels[?'k8ssandra.io/replicated-secret-name'].orValue('') == '')
+    name: not-a-copy
+  matchConstraints:
+    resourceRules:
+    - apiGroups:
+      - ""
+      apiVersions:
+      - v1
+      operations:
+      - CREATE
+      - UPDATE
+      resources:
+      - secrets
+    - apiGroups:
+      - ""
+      apiVersions:
+      - v1
+      operations:
+      - CREATE
+      resources:
+      - services
+  validations:
+  - expression: variables.target == '' || !(variables.target in namespaceObject.metadata.?annotations[?'certlatch.io/reserved'].orValue('').split(','))
+    message: 'certlatch: the Secret is reserved for a SecretSet, so the operator may
+      not write it; see certlatch status'
+    messageExpression: |-
+      'certlatch: Secret ' + variables.target +
+      ' is reserved for a SecretSet, so the operator may not write it; see certlatch status -n ' + request.namespace
+    reason: Forbidden
+  - expression: |-
+      (request.resource.resource == 'services' && [variables.database].all(db, object.metadata.?name.orValue('') != db + '-rw')) ||
+      (size(variables.owners) > 0 ? variables.ownersOpen :
+        !(variables.database in variables.held) || variables.database in variables.skipped)
+    message: 'certlatch: the database is held until a SecretSet has all its Secrets
+      ready; see certlatch status'
+    messageExpression: |-
+      'certlatch: ' + (size(variables.owners) > 0 ? 'Cluster/' + variables.owners[0].name : 'the database') +
+      ' is held until a SecretSet has all its Secrets ready; see certlatch status -n ' + request.namespace
+    reason: Forbidden
+  variables:
+  - expression: namespaceObject.metadata.?annotations[?'certlatch.io/released'].orValue('').split(',')
+    name: released
+  - expression: namespaceObject.metadata.?annotations[?'certlatch.io/skip'].orValue('').findAll('[A-Za-z0-9./-]+').map(e,
+      e.startsWith('Cluster/'), e.split('/')[1])
+    name: skipped
+  - expression: object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'Cluster'
+      && o.apiVersion.startsWith('postgresql.cnpg.io/'))
+    name: owners
+  - expression: variables.owners.all(o, ('Cluster/' + o.name + '/' + o.uid) in variables.released
+      || o.name in variables.skipped)
+    name: ownersOpen
+  - expression: |-
+      size(variables.owners) > 0 ? variables.owners[0].name :
+      object.metadata.?labels[?'cnpg.io/cluster'].orValue('')
+    name: database
+  - expression: namespaceObject.metadata.?annotations[?'certlatch.io/held'].orValue('').split(',').map(e,
+      e.startsWith('Cluster/'), e.split('/')[1])
+    name: held
+  - expression: 'request.resource.resource == ''secrets'' ? object.metadata.?name.orValue('''')
+      : '''''
+    name: target
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: certlatch-cloudnative-pg
+spec:
+  matchResources:
+    namespaceSelector:
+      matchLabels:
+        certlatch.io/gate: enforce
+  policyName: certlatch-cloudnative-pg
+  validationActions:
+  - Deny
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: certlatch-cloudnative-pg-references
+spec:
+  failurePolicy: Fail
+  matchConditions:
+  - expression: |-
+      object.?spec.?certificates.?serverCASecret.orValue('') !=
+        oldObject.?spec.?certificates.?serverCASecret.orValue('') ||
+      object.?spec.?certificates.?serverTLSSecret.orValue('') !=
+        oldObject.?spec.?certificates.?serverTLSSecret.orValue('') ||
+      object.?spec.?certificates.?clientCASecret.orValue('') !=
+        oldObject.?spec.?certificates.?clientCASecret.orValue('') ||
+      object.?spec.?certificates.?replicationTLSSecret.orValue('') !=
+        oldObject.?spec.?certificates.?replicationTLSSecret.orValue('') ||
+      object.?spec.?superuserSecret.?name.orValue('') !=
+        oldObject.?spec.?superuserSecret.?name.orValue('') ||
+      object.?spec.?bootstrap.?initdb.?secret.?name.orValue('') !=
+        oldObject.?spec.?bootstrap.?initdb.?secret.?name.orValue('') ||
+      object.?spec.?bootstrap.?recovery.?secret.?name.orValue('') !=
+        oldObject.?spec.?bootstrap.?recovery.?secret.?name.orValue('') ||
+      object.?spec.?bootstrap.?pg_basebackup.?secret.?name.orValue('') !=
+        oldObject.?spec.?bootstrap.?pg_basebackup.?secret.?name.orValue('') ||
+      object.?spec.?managed.?roles.orValue([]).map(x, x.?passwordSecret.?name.orValue('')).filter(name, name != '') !=
+        oldObject.?spec.?managed.?roles.orValue([]).map(x, x.?passwordSecret.?name.orValue('')).filter(name, name != '')
+    name: changes-references
+  matchConstraints:
+    resourceRules:
+    - apiGroups:
+      - postgresql.cnpg.io
+      apiVersions:
+      - v1
+      operations:
+      - UPDATE
+      resources:
+      - clusters
+  validations:
+  - expression: size(variables.freezes) == 0
+    message: 'certlatch: this is frozen while a database bootstraps; see certlatch
+      status'
+    messageExpression: |-
+      'certlatch: ' + 'the choice of Secrets' + ' is frozen while ' + variables.freezes[0][0] +
+      ' bootstraps, until it is ready or ' + variables.freezes[0][1] + ' at the latest; try again then, or add the annotation certlatch.io/unfreeze: ' +
+      variables.freezes[0][2] + ' to this object'
+    reason: Forbidden
+  variables:
+  - expression: |-
+      namespaceObject.metadata.?annotations[?'certlatch.io/frozen'].orValue('').split(',').map(e, e.startsWith('Cluster/' + request.name + ';'), e.split(';')).filter(f,
+        size(f) > 2 && f[2] != object.metadata.?annotations[?'certlatch.io/unfreeze'].orValue('') &&
+        has(object.metadata.managedFields) && object.metadata.managedFields.all(m, string(m.?time.orValue('')) < f[1]))
+    name: freezes
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: certlatch-cloudnative-pg-references
+spec:
+  matchResources:
+    namespaceSelector:
+      matchLabels:
+        certlatch.io/gate: enforce
+  policyName: certlatch-cloudnative-pg-references
+  validationActions:
+  - Deny
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
   name: certlatch-statefulset
 spec:
   failurePolicy: Fail
@@ -392,6 +1012,38 @@ spec:
       - UPDATE
       resources:
       - perconaservermongodbs
+    - apiGroups:
+      - scylla.scylladb.com
+      apiVersions:
+      - '*'
+      operations:
+      - UPDATE
+      resources:
+      - scyllaclusters
+    - apiGroups:
+      - cassandra.datastax.com
+      apiVersions:
+      - '*'
+      operations:
+      - UPDATE
+      resources:
+      - cassandradatacenters
+    - apiGroups:
+      - k8ssandra.io
+      apiVersions:
+      - '*'
+      operations:
+      - UPDATE
+      resources:
+      - k8ssandraclusters
+    - apiGroups:
+      - postgresql.cnpg.io
+      apiVersions:
+      - '*'
+      operations:
+      - UPDATE
+      resources:
+      - clusters
     - apiGroups:
       - apps
       apiVersions:

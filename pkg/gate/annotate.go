@@ -28,10 +28,17 @@ type Facts struct {
 func Annotate(namespace metav1.Object, facts Facts, now time.Time) time.Duration {
 	a := annotator{before: Read(namespace), now: now, lists: map[string][]string{}}
 	covers := facts.covers()
+	// held has the databases that have no reason of their own to be let through.
+	held := sets.New[string]()
+	for _, db := range facts.Databases {
+		if !a.before.Released(db) && !covers[db.String()].releases(db) && !db.Runs(facts.Workloads) {
+			held.Insert(db.String())
+		}
+	}
 	for _, db := range facts.Databases {
 		if db.OptedOut == "" || a.before.Released(db) {
 			cover := covers[db.String()]
-			a.hold(db, cover.releases(db) || db.Runs(facts.Workloads))
+			a.hold(db, !held.Has(db.String()) || (!cover.hasSet() && a.followsParent(db, held)))
 			a.reserve(db, cover)
 			a.freeze(db, cover)
 		}
@@ -61,11 +68,18 @@ func (a *annotator) add(key string, entries ...string) {
 }
 
 func (a *annotator) hold(db *profile.Database, release bool) {
-	if release || a.before.Released(db) {
+	if release {
 		a.add(releasedAnnotation, releaseEntry(db))
 	} else {
 		a.add(heldAnnotation, db.String())
 	}
+}
+
+// followsParent reports whether another database made this one and is not itself held here.
+// A parent elsewhere cannot be seen, but would have made nothing while it was held.
+func (a *annotator) followsParent(db *profile.Database, held sets.Set[string]) bool {
+	parent := db.LocalParent()
+	return db.Parent.Name != "" && (!held.Has(parent) || a.before.skipped.Has(parent))
 }
 
 func (a *annotator) reserve(db *profile.Database, c cover) {
@@ -75,7 +89,7 @@ func (a *annotator) reserve(db *profile.Database, c cover) {
 		case db.Profile.Operator == nil || db.OwnedByOperator(need.Secret):
 		case c.hasSet() || c.releases(db):
 			a.add(reservedAnnotation, need.Secret)
-		default:
+		case goesByNames(db.Profile):
 			a.add(uncoveredAnnotation, db.String()+"/"+need.Secret)
 		}
 	}

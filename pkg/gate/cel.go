@@ -20,7 +20,10 @@ type expressions struct {
 
 func newExpressions(p *profile.Profile) expressions { return expressions{p, p.Kind + "/"} }
 
-const dataChanges = "object.?data.orValue({}) != oldObject.?data.orValue({})"
+const (
+	dataChanges = "object.?data.orValue({}) != oldObject.?data.orValue({})"
+	isSecret    = "request.resource.resource == 'secrets'"
+)
 
 func annotationOf(object, key string) string {
 	return fmt.Sprintf("%s.metadata.?annotations[?'%s'].orValue('')", object, key)
@@ -35,17 +38,21 @@ func (e expressions) names(entries string) string {
 	return fmt.Sprintf("%s.map(e, e.startsWith('%s'), e.split('/')[1])", entries, e.prefix)
 }
 
-func (e expressions) owners() string {
-	return fmt.Sprintf("object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == '%s' && o.apiVersion.startsWith('%s/'))", e.Kind, e.Group)
+func (e expressions) owners() string { return e.ownersOfKind(e.Kind) }
+
+func (e expressions) ownersOfKind(kind string) string {
+	return fmt.Sprintf("object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == '%s' && o.apiVersion.startsWith('%s/'))", kind, e.Group)
 }
 
 // byOperator recognises the operator by an owner reference, its ServiceAccount or its field manager.
-// The list of accounts is the only text in double quotes, so that an installation can replace it.
 func (e expressions) byOperator() string {
-	return fmt.Sprintf(`(oldObject == null && size(%s) > 0) ||
-(request.userInfo.username.startsWith('system:serviceaccount:') &&
-  "%s".split(',').exists(account, request.userInfo.username.endsWith(':' + account))) ||
-%s`, e.owners(), strings.Join(e.Operator.ServiceAccounts, ","), e.byManager())
+	return fmt.Sprintf("(oldObject == null && size(%s) > 0) ||\n%s ||\n%s", e.owners(), e.byAccount(), e.byManager())
+}
+
+// byAccount has the only text in double quotes, so that an installation can replace the list.
+func (e expressions) byAccount() string {
+	return fmt.Sprintf(`(request.userInfo.username.startsWith('system:serviceaccount:') &&
+  "%s".split(',').exists(account, request.userInfo.username.endsWith(':' + account)))`, strings.Join(e.Operator.ServiceAccounts, ","))
 }
 
 // byManager takes the operator's entry in managedFields for this request's if its time is new.
@@ -70,7 +77,7 @@ func (e expressions) ownerVariables() []admissionv1.Variable {
 func (e expressions) nameVariables() []admissionv1.Variable {
 	return []admissionv1.Variable{
 		{Name: "name", Expression: "object.metadata.?name.orValue('')"},
-		{Name: "isSecret", Expression: "request.resource.resource == 'secrets'"},
+		{Name: "isSecret", Expression: isSecret},
 		{Name: "target", Expression: `variables.isSecret ? variables.name :
 request.resource.resource == 'certificates' ? dyn(object).?spec.?secretName.orValue('') : ''`},
 		{Name: "held", Expression: e.names(list(heldAnnotation))},

@@ -45,7 +45,7 @@ func referenceRules(p *profile.Profile) admissionv1.ValidatingAdmissionPolicySpe
 			strings.ReplaceAll(reference, profile.ObjectPlaceholder, "oldObject"))
 	}
 	conditions := []admissionv1.MatchCondition{{Name: "changes-references", Expression: strings.Join(changes, " ||\n")}}
-	if p.Operator != nil {
+	if goesByNames(p) {
 		// An operator may write its defaults back.
 		conditions = append(conditions, admissionv1.MatchCondition{Name: "by-someone-else", Expression: "!" + newExpressions(p).byManager()})
 	}

@@ -2,6 +2,7 @@ package gate
 
 import (
 	"fmt"
+	"strings"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -20,16 +21,52 @@ const (
 // after. An API server may learn of the release only after the operator's retry, so nudges repeat,
 // ever more slowly, until the caller sees a workload.
 func Nudge(resource metav1.Object, now time.Time) (value string, wait time.Duration) {
-	count, last := lastNudge(resource)
+	return nextNudge(resource, resource.GetAnnotations()[NudgeAnnotation], now)
+}
+
+const (
+	touchManager = "certlatch-nudge"
+	touchPrefix  = `{"f:metadata":{"f:annotations":{"f:` + NudgeAnnotation + "="
+	touchSuffix  = `":{}}}}`
+)
+
+// Touch is Nudge for an operator that copies the database's annotations to its pod template, where
+// adding, changing or removing one restarts the pods. It puts the value in an entry of the
+// resource's managedFields instead. That is an update to whoever watches, and nobody copies it.
+func Touch(resource metav1.Object, apiVersion string, now time.Time) (touched bool, wait time.Duration) {
+	var (
+		others []metav1.ManagedFieldsEntry
+		last   string
+	)
+	for _, entry := range resource.GetManagedFields() {
+		if entry.Manager != touchManager {
+			others = append(others, entry)
+		} else if entry.FieldsV1 != nil {
+			last = strings.TrimSuffix(strings.TrimPrefix(string(entry.FieldsV1.GetRawBytes()), touchPrefix), touchSuffix)
+		}
+	}
+	value, wait := nextNudge(resource, last, now)
+	if value != "" {
+		// The entry has no time, since the freeze takes the latest of those for the server's clock.
+		resource.SetManagedFields(append(others, metav1.ManagedFieldsEntry{
+			Manager: touchManager, Operation: metav1.ManagedFieldsOperationUpdate, APIVersion: apiVersion,
+			FieldsType: "FieldsV1", FieldsV1: metav1.NewFieldsV1(touchPrefix + value + touchSuffix),
+		}))
+	}
+	return value != "", wait
+}
+
+func nextNudge(resource metav1.Object, previous string, now time.Time) (value string, wait time.Duration) {
+	count, last := lastNudge(resource, previous)
 	if wait = last.Add(pause(count)).Sub(now); wait > 0 && wait <= lastPause {
 		return "", wait
 	}
 	return fmt.Sprintf("%d %s", count+1, now.UTC().Format(time.RFC3339Nano)), pause(count + 1)
 }
 
-func lastNudge(resource metav1.Object) (count uint, at time.Time) {
+func lastNudge(resource metav1.Object, value string) (count uint, at time.Time) {
 	var stamp string
-	if _, err := fmt.Sscan(resource.GetAnnotations()[NudgeAnnotation], &count, &stamp); err != nil {
+	if _, err := fmt.Sscan(value, &count, &stamp); err != nil {
 		return 0, time.Time{}
 	}
 	// An annotation older than its resource came with a restore or from git.

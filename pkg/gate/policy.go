@@ -6,6 +6,7 @@ import (
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/utils/ptr"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
@@ -26,8 +27,11 @@ func Manifests() []runtime.Object {
 	}}
 	var objects []runtime.Object
 	for _, p := range profile.All() {
-		hold := podRules
-		if p.Operator != nil {
+		hold := markedRules
+		switch {
+		case p.Operator == nil:
+			hold = podRules
+		case goesByNames(p):
 			hold = operatorRules
 		}
 		objects = append(objects, bound(PolicyName(p), hold(p), gated)...)
@@ -72,20 +76,27 @@ func podRules(p *profile.Profile) admissionv1.ValidatingAdmissionPolicySpec {
 	}
 }
 
-// operatorRules holds an operator's children, and keeps it from the Secrets that a set covers.
-func operatorRules(p *profile.Profile) admissionv1.ValidatingAdmissionPolicySpec {
+// goesByNames reports whether the operator makes objects that only their names tie to a database.
+func goesByNames(p *profile.Profile) bool { return p.Operator != nil && p.Operator.Manager != "" }
+
+func childRules(children []schema.GroupVersionResource) []admissionv1.NamedRuleWithOperations {
 	var rules []admissionv1.NamedRuleWithOperations
-	for _, child := range p.Operator.Children {
+	for _, child := range children {
 		operations := []admissionv1.OperationType{admissionv1.Create}
-		if child.Resource == "secrets" {
+		if child == secretsResource {
 			// Operators complete a partial Secret with values of their own.
 			operations = append(operations, admissionv1.Update)
 		}
 		rules = append(rules, rule(child.Group, child.Version, child.Resource, operations...))
 	}
+	return rules
+}
+
+// operatorRules holds an operator's children, and keeps it from the Secrets that a set covers.
+func operatorRules(p *profile.Profile) admissionv1.ValidatingAdmissionPolicySpec {
 	cel := newExpressions(p)
 	return admissionv1.ValidatingAdmissionPolicySpec{
-		MatchConstraints: &admissionv1.MatchResources{ResourceRules: rules},
+		MatchConstraints: &admissionv1.MatchResources{ResourceRules: childRules(p.Operator.Children)},
 		MatchConditions: []admissionv1.MatchCondition{
 			{Name: "by-the-operator", Expression: cel.byOperator()},
 			{Name: "creates-or-changes-data", Expression: "oldObject == null || " + dataChanges},

@@ -84,6 +84,10 @@ func Decide(f Facts) Verdict {
 		return Verdict{Action: Read, History: HandedOver}
 	case declared == v1alpha1.OwnerExternal:
 		return Verdict{Action: Read}
+	case isCopy(f.Secret) && f.Writes:
+		return f.refuse("K8ssandra copies it here, and would put back any change; list it with source: External and no from")
+	case isCopy(f.Secret):
+		return Verdict{Action: Read}
 	case declared == v1alpha1.OwnerCertlatch:
 		return f.write()
 	case declared != "":
@@ -107,7 +111,7 @@ func (f Facts) declared() v1alpha1.Owner {
 func (f Facts) read(history History) Verdict {
 	if f.Secret != nil && !f.Started && f.Operator.made(f.Secret, f.Claims) {
 		return f.refuse("the database operator (%s) made it before the real one arrived; delete it and let its real source write it, or annotate it %s=external to use it as it is",
-			f.Operator.Manager, v1alpha1.OwnerAnnotation)
+			f.Operator.name(), v1alpha1.OwnerAnnotation)
 	}
 	return Verdict{Action: Read, History: history}
 }

@@ -22,7 +22,7 @@ func Writer(name string, secret *corev1.Secret, set *v1alpha1.SecretSet, others 
 	}
 	standing := func(s *v1alpha1.SecretSet) int {
 		switch {
-		case secret != nil && secret.Labels[v1alpha1.SetLabel] == s.Name:
+		case markedFor(secret, s.Name):
 			return 0
 		case writes(s, name):
 			return 1

@@ -2,8 +2,10 @@ package ownership
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -15,6 +17,18 @@ import (
 
 // FieldManager is the name under which certlatch writes.
 const FieldManager = "certlatch"
+
+// AnonymousManager is the field manager of every operator whose binary keeps kubebuilder's name.
+// By itself it identifies nobody.
+const AnonymousManager = "manager"
+
+// The labels of K8ssandra's replication.
+const (
+	// ReplicatedByLabel is on a Secret that is to be copied, and on its copies.
+	ReplicatedByLabel = "k8ssandra.io/replicated-by"
+	// CopyLabel is only on the copies.
+	CopyLabel = "k8ssandra.io/replicated-secret-name"
+)
 
 // marks are the labels and annotations by which a controller says that it keeps writing a Secret.
 var marks = []struct{ key, writer string }{
@@ -31,7 +45,24 @@ var marks = []struct{ key, writer string }{
 
 // Protected reports whether the gate takes the Secret for one that the set writes.
 func Protected(secret *corev1.Secret, set string) bool {
-	return secret.Labels[v1alpha1.SetLabel] == set && secret.Annotations[v1alpha1.OwnerAnnotation] == ""
+	return markedFor(secret, set) && secret.Annotations[v1alpha1.OwnerAnnotation] == ""
+}
+
+// markedFor reports whether the set wrote the Secret, and not just the original of which it is a copy.
+func markedFor(secret *corev1.Secret, set string) bool {
+	return secret != nil && secret.Labels[v1alpha1.SetLabel] == set && !isCopy(secret)
+}
+
+// isCopy reports whether K8ssandra copied the Secret here. A copy has its original's labels and
+// annotations, so certlatch's marks on it are not about it.
+func isCopy(secret *corev1.Secret) bool {
+	if secret == nil {
+		return false
+	}
+	// Without the label of a copy, only its writer tells it from an original that certlatch made.
+	return metav1.HasLabel(secret.ObjectMeta, CopyLabel) ||
+		(metav1.HasLabel(secret.ObjectMeta, ReplicatedByLabel) && metav1.HasLabel(secret.ObjectMeta, v1alpha1.SetLabel) &&
+			slices.Equal(dataManagers(secret), []string{AnonymousManager}))
 }
 
 // Describe names whoever other than certlatch wrote the Secret, as well as its metadata tells.
@@ -61,6 +92,9 @@ func markedWriter(secret *corev1.Secret) string {
 }
 
 func markedBy(secret *corev1.Secret) string {
+	if isCopy(secret) {
+		return "K8ssandra's replication"
+	}
 	for _, mark := range marks {
 		if metav1.HasAnnotation(secret.ObjectMeta, mark.key) || metav1.HasLabel(secret.ObjectMeta, mark.key) {
 			return mark.writer
@@ -90,18 +124,26 @@ func dataManagers(secret *corev1.Secret) []string {
 type Operator struct {
 	// Kind is that of the operator's database resource.
 	Kind string
-	// Manager is the operator's field manager.
+	// Manager is the operator's field manager, if it has one that identifies it.
 	Manager string
+	// Group is that of Kind. If it is "", any will do.
+	Group string
+	// ManagedBy is the operator's value of the label app.kubernetes.io/managed-by.
+	ManagedBy string
 }
+
+func (o Operator) name() string { return cmp.Or(o.Manager, o.ManagedBy, "of "+o.Kind) }
 
 // made reports whether the operator made the Secret's present data, by itself or through an issuer.
 func (o Operator) made(secret *corev1.Secret, claims []Claim) bool {
-	if o == (Operator{}) {
+	if o == (Operator{}) || isCopy(secret) {
 		return false
 	}
+	managers := dataManagers(secret)
+	labelled := o.ManagedBy != "" && secret.Labels["app.kubernetes.io/managed-by"] == o.ManagedBy
 	// An issuer that overwrites the operator's Secret leaves the owner reference in place.
 	owner := metav1.GetControllerOf(secret)
-	return slices.Contains(dataManagers(secret), o.Manager) ||
+	return slices.Contains(managers, o.Manager) || (labelled && slices.Contains(managers, AnonymousManager)) ||
 		slices.ContainsFunc(claims, func(c Claim) bool { return c.ownerKind == o.Kind }) ||
-		(owner != nil && owner.Kind == o.Kind && markedBy(secret) == "")
+		(owner != nil && owner.Kind == o.Kind && strings.HasPrefix(owner.APIVersion, o.Group) && markedBy(secret) == "")
 }

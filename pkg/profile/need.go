@@ -34,6 +34,11 @@ type Need struct {
 	// Type and Labels are given to the Secret if certlatch writes it.
 	Type   corev1.SecretType
 	Labels map[string]string
+	// TypeRequired is set if the operator refuses a Secret of another Type, whoever writes it.
+	TypeRequired bool
+	// Unlabelled says what goes amiss if someone else writes the Secret without the Labels. It is
+	// "" if nothing does.
+	Unlabelled string
 	// External is set if only someone else can know what belongs in the Secret.
 	External bool
 }
@@ -93,6 +98,31 @@ func EncryptionKeys() []string {
 	return names
 }
 
+// offer makes a need's role one of the profile's own. The database needs the Secret if it is used.
+func (d *Database) offer(need Need, used bool) {
+	if _, offered := d.roles[need.Role]; !offered || (used && !d.uses(need.Role)) {
+		d.roles[need.Role] = need
+	}
+	if used {
+		d.Needs = append(d.Needs, need)
+	}
+}
+
+func (d *Database) uses(role v1alpha1.Role) bool {
+	return slices.ContainsFunc(d.Needs, func(need Need) bool { return need.Role == role })
+}
+
+// await adds a Secret, if one is named, whose content only someone else can know.
+func (d *Database) await(field, secret string, keys ...string) {
+	need := Need{Secret: secret, Field: field, Role: v1alpha1.RoleOpaque, External: true}
+	for _, key := range keys {
+		need.Keys = append(need.Keys, credentials.Key{Name: key})
+	}
+	if secret != "" {
+		d.Needs = append(d.Needs, need)
+	}
+}
+
 // Reads reports whether the database refers to the Secret.
 func (d *Database) Reads(secret string) bool {
 	return slices.ContainsFunc(d.Needs, func(need Need) bool { return need.Secret == secret })
@@ -100,7 +130,7 @@ func (d *Database) Reads(secret string) bool {
 
 // OwnedByOperator reports whether the Secret is one that only the database's operator writes.
 func (d *Database) OwnedByOperator(secret string) bool {
-	return d.Profile.Operator != nil && slices.ContainsFunc(d.Profile.Operator.OwnSecrets, func(pattern string) bool {
+	return slices.Contains(d.own, secret) || d.Profile.Operator != nil && slices.ContainsFunc(d.Profile.Operator.OwnSecrets, func(pattern string) bool {
 		return strings.ReplaceAll(pattern, NamePlaceholder, d.Resource.GetName()) == secret
 	})
 }

@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/version"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
@@ -32,6 +33,8 @@ var percona = &Profile{
 	Name:             "percona-mongodb",
 	Operator: &Operator{
 		Manager:         perconaManager,
+		ManagedBy:       perconaManager,
+		NameLabel:       InstanceLabel,
 		ServiceAccounts: []string{perconaManager, "psmdb-operator"},
 		Children: []schema.GroupVersionResource{
 			{Version: "v1", Resource: "secrets"},
@@ -60,11 +63,13 @@ type perconaResource struct {
 }
 
 type perconaSpec struct {
-	CRVersion string `json:"crVersion"`
-	Unmanaged bool   `json:"unmanaged"`
-	Unsafe    bool   `json:"allowUnsafeConfigurations"`
-	DNSSuffix string `json:"clusterServiceDNSSuffix"`
-	Secrets   struct {
+	CRVersion   string                        `json:"crVersion"`
+	Image       string                        `json:"image"`
+	PullSecrets []corev1.LocalObjectReference `json:"imagePullSecrets"`
+	Unmanaged   bool                          `json:"unmanaged"`
+	Unsafe      bool                          `json:"allowUnsafeConfigurations"`
+	DNSSuffix   string                        `json:"clusterServiceDNSSuffix"`
+	Secrets     struct {
 		Users         string `json:"users"`
 		SSL           string `json:"ssl"`
 		SSLInternal   string `json:"sslInternal"`
@@ -84,6 +89,7 @@ type perconaSpec struct {
 	Sharding struct {
 		Enabled bool           `json:"enabled"`
 		Config  perconaReplset `json:"configsvrReplSet"`
+		Mongos  perconaPods    `json:"mongos"`
 	} `json:"sharding"`
 	Users []struct {
 		Name      string                    `json:"name"`
@@ -93,8 +99,13 @@ type perconaSpec struct {
 	Vault struct {
 		EndpointURL string `json:"endpointURL"`
 	} `json:"vault"`
+	PMM struct {
+		Enabled bool   `json:"enabled"`
+		Image   string `json:"image"`
+	} `json:"pmm"`
 	Backup struct {
-		Enabled  bool `json:"enabled"`
+		Image    string `json:"image"`
+		Enabled  bool   `json:"enabled"`
 		Storages map[string]struct {
 			S3    perconaStorage `json:"s3"`
 			Minio perconaStorage `json:"minio"`
@@ -108,6 +119,16 @@ type perconaReplset struct {
 	Name     string                       `json:"name"`
 	Size     int                          `json:"size"`
 	Horizons map[string]map[string]string `json:"splitHorizons"`
+
+	ServiceAccount string      `json:"serviceAccountName"`
+	Arbiter        perconaPods `json:"arbiter"`
+	NonVoting      perconaPods `json:"nonvoting"`
+	Hidden         perconaPods `json:"hidden"`
+}
+
+type perconaPods struct {
+	Enabled        bool   `json:"enabled"`
+	ServiceAccount string `json:"serviceAccountName"`
 }
 
 type perconaStorage struct {
@@ -120,34 +141,32 @@ func readPercona(db *Database) error {
 	if len(cr.Spec.Replsets) == 0 {
 		cr.Spec.Replsets = []perconaReplset{{Name: "rs0"}}
 	}
-	db.roles = map[v1alpha1.Role]Need{}
 	for _, need := range cr.roles() {
-		db.roles[need.Role] = need
 		// With spec.vault the operator fills the users Secret from Vault.
 		unused := (need.TLS != nil && !cr.Spec.tlsEnabled()) || (need.Role == "users" && cr.Spec.Vault.EndpointURL != "")
-		if !unused {
-			db.Needs = append(db.Needs, need)
-		}
+		db.offer(need, !unused)
 	}
 	db.Needs = slices.Concat(db.Needs, cr.customUsers(), cr.Spec.integrations())
+	db.Pods = cr.Spec.pods()
+	db.PodLabels = map[string]string{ManagedByLabel: perconaManager, InstanceLabel: cr.Metadata.Name}
 	return err
 }
 
 // roles returns the Secrets that the operator makes up when it does not find them.
 func (cr *perconaResource) roles() []Need {
-	name, named, tls := cr.Metadata.Name, cr.Spec.Secrets, cr.tls()
+	name, given, tls := cr.Metadata.Name, cr.Spec.Secrets, cr.tls()
 	needs := []Need{
-		{Role: "ssl", Secret: cmp.Or(named.SSL, name+"-ssl"), TLS: tls},
+		{Role: "ssl", Secret: cmp.Or(given.SSL, name+"-ssl"), TLS: tls},
 		// The operator starts without this one, and restarts the pods when it turns up.
-		{Role: "sslInternal", Secret: cmp.Or(named.SSLInternal, name+"-ssl-internal"), TLS: tls},
+		{Role: "sslInternal", Secret: cmp.Or(given.SSLInternal, name+"-ssl-internal"), TLS: tls},
 		// An unmanaged cluster joins members elsewhere, and must use their passwords.
-		{Role: "users", Secret: cmp.Or(named.Users, "percona-server-mongodb-users"), Keys: perconaUserKeys(), External: cr.Spec.Unmanaged},
+		{Role: "users", Secret: cmp.Or(given.Users, "percona-server-mongodb-users"), Keys: perconaUserKeys(), External: cr.Spec.Unmanaged},
 		{
-			Role: "keyFile", Secret: cmp.Or(named.KeyFile, name+"-mongodb-keyfile"),
+			Role: "keyFile", Secret: cmp.Or(given.KeyFile, name+"-mongodb-keyfile"),
 			Keys: []credentials.Key{{Name: "mongodb-key", Format: credentials.KeyFile}},
 		},
 		{
-			Role: "encryptionKey", Secret: cmp.Or(named.EncryptionKey, name+"-mongodb-encryption-key"),
+			Role: "encryptionKey", Secret: cmp.Or(given.EncryptionKey, name+"-mongodb-encryption-key"),
 			Keys: []credentials.Key{{Name: perconaEncryptionKey, Format: credentials.EncryptionKey}},
 		},
 	}
@@ -215,6 +234,33 @@ func (s *perconaSpec) integrations() []Need {
 	return needs
 }
 
+func (s *perconaSpec) pods() []Pod {
+	images := named(Image{s.Image, "spec.image"})
+	if s.Backup.Enabled {
+		images = append(images, named(Image{s.Backup.Image, "spec.backup.image"})...)
+	}
+	if s.PMM.Enabled {
+		images = append(images, named(Image{s.PMM.Image, "spec.pmm.image"})...)
+	}
+	replsets, accounts := s.Replsets, sets.New[string]()
+	if s.Sharding.Enabled {
+		replsets = append(slices.Clip(replsets), s.Sharding.Config)
+		accounts.Insert(cmp.Or(s.Sharding.Mongos.ServiceAccount, defaultAccount))
+	}
+	for _, replset := range replsets {
+		for _, pods := range []perconaPods{{true, replset.ServiceAccount}, replset.Arbiter, replset.NonVoting, replset.Hidden} {
+			if pods.Enabled {
+				accounts.Insert(cmp.Or(pods.ServiceAccount, defaultAccount))
+			}
+		}
+	}
+	var pods []Pod
+	for _, account := range sets.List(accounts) {
+		pods = append(pods, Pod{Images: images, ServiceAccount: account, PullSecrets: namesOf(s.PullSecrets)})
+	}
+	return pods
+}
+
 func (s *perconaSpec) tlsEnabled() bool {
 	if v, err := version.ParseGeneric(s.CRVersion); err == nil && v.LessThan(version.MajorMinor(1, 16)) {
 		return !s.Unsafe
@@ -228,8 +274,9 @@ func (cr *perconaResource) tls() *TLS {
 			Hosts:  append(cr.hosts(), cr.horizons()...),
 			Usages: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth, x509.ExtKeyUsageClientAuth},
 			// Either of these fields switches the members from X.509 to the key file.
-			Member: cr.Spec.Secrets.KeyFile == "" && cr.Spec.TLS.Mode != "allowTLS",
-			Joined: true,
+			Member:   cr.Spec.Secrets.KeyFile == "" && cr.Spec.TLS.Mode != "allowTLS",
+			Joined:   true,
+			Unmarked: true,
 		},
 		IssueNames:   append(cr.serviceNames(), cr.horizons()...),
 		IssueSubject: pki.Subject{Organizations: []string{"PSMDB"}},

@@ -1,6 +1,8 @@
 package profile
 
 import (
+	"time"
+
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
@@ -16,8 +18,10 @@ const (
 // Workloads indexes the StatefulSets of a namespace by the database that they belong to.
 type Workloads struct {
 	owners sets.Set[types.UID]
-	// orphans holds the labels of those without an owner, as a restore leaves them.
-	orphans sets.Set[instance]
+	// orphans holds Kind/name for those without an owner, as a restore leaves them.
+	orphans sets.Set[string]
+	// newest has the age of the youngest that each owner has, by the owner's Kind/name.
+	newest map[string]time.Time
 }
 
 type instance struct{ manager, name string }
@@ -29,14 +33,18 @@ func instanceOf(object metav1.Object) instance {
 
 // IndexWorkloads indexes the StatefulSets of one namespace.
 func IndexWorkloads(statefulSets []unstructured.Unstructured) Workloads {
-	index := Workloads{owners: sets.New[types.UID](), orphans: sets.New[instance]()}
+	index := Workloads{owners: sets.New[types.UID](), orphans: sets.New[string](), newest: map[string]time.Time{}}
 	for i := range statefulSets {
-		owners := statefulSets[i].GetOwnerReferences()
+		workload := &statefulSets[i]
+		owners, created := workload.GetOwnerReferences(), workload.GetCreationTimestamp().Time
 		for _, owner := range owners {
 			index.owners.Insert(owner.UID)
+			if key := owner.Kind + "/" + owner.Name; workload.GetDeletionTimestamp() == nil && created.After(index.newest[key]) {
+				index.newest[key] = created
+			}
 		}
-		if len(owners) == 0 && statefulSets[i].GetDeletionTimestamp() == nil {
-			index.orphans.Insert(instanceOf(&statefulSets[i]))
+		if len(owners) == 0 && workload.GetDeletionTimestamp() == nil {
+			index.orphans.Insert(labelledParents(workload)...)
 		}
 	}
 	return index
@@ -45,11 +53,14 @@ func IndexWorkloads(statefulSets []unstructured.Unstructured) Workloads {
 // Runs reports whether the database has workloads. Those of a deleted resource of the same name,
 // which are only waiting to be collected, do not count.
 func (d *Database) Runs(workloads Workloads) bool {
-	if d.Profile.Operator == nil {
+	operator := d.Profile.Operator
+	if operator == nil || d.Progress.HasPods {
 		return d.Progress.HasPods
 	}
-	return workloads.owners.Has(d.Resource.GetUID()) ||
-		workloads.orphans.Has(instance{d.Profile.Operator.Manager, d.Resource.GetName()})
+	// An intermediate's UID is not known here, so a workload's age tells whose it is.
+	newest, found := workloads.newest[operator.Intermediate+"/"+d.Resource.GetName()]
+	return workloads.owners.Has(d.Resource.GetUID()) || workloads.orphans.Has(d.String()) ||
+		(found && !d.Resource.GetCreationTimestamp().After(newest))
 }
 
 // Parents returns Kind/name of the databases that a workload may belong to.
@@ -58,10 +69,15 @@ func Parents(workload metav1.Object) []string {
 	for _, owner := range workload.GetOwnerReferences() {
 		parents = append(parents, owner.Kind+"/"+owner.Name)
 	}
-	labelled := instanceOf(workload)
+	return append(parents, labelledParents(workload)...)
+}
+
+func labelledParents(workload metav1.Object) []string {
+	var parents []string
+	labels := workload.GetLabels()
 	for _, p := range All() {
-		if p.Operator != nil && p.Operator.Manager == labelled.manager {
-			parents = append(parents, p.Kind+"/"+labelled.name)
+		if p.Operator != nil && p.Operator.ManagedBy == labels[ManagedByLabel] {
+			parents = append(parents, p.Kind+"/"+labels[p.Operator.NameLabel])
 		}
 	}
 	return parents
@@ -78,6 +94,15 @@ const (
 	blank
 	written
 )
+
+// volumeByLabel serves an operator that puts its NameLabel on volumes, and makes none for a
+// database that is held.
+func volumeByLabel(db *Database, volume metav1.Object) volumeUse {
+	if volume.GetLabels()[db.Profile.Operator.NameLabel] == db.Resource.GetName() {
+		return written
+	}
+	return unrelated
+}
 
 // Presence is the evidence that a database has run.
 type Presence struct {

@@ -10,9 +10,11 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
 	"github.com/certlatch/certlatch/pkg/finding"
+	"github.com/certlatch/certlatch/pkg/ownership"
 )
 
 // Profile describes one kind of database.
@@ -29,6 +31,9 @@ type Profile struct {
 	// ObjectPlaceholder for the resource. They may not change while it bootstraps.
 	References []string
 
+	// Consults is the kind of resource that Database.Consult wants, if any.
+	Consults *Kind
+
 	// Progress reads a resource's status. It is cheap enough to call on every update.
 	Progress func(*unstructured.Unstructured) Progress
 
@@ -38,16 +43,42 @@ type Profile struct {
 	volume func(*Database, metav1.Object) volumeUse
 }
 
+// Kind is a kind of resource.
+type Kind struct {
+	schema.GroupVersionKind
+	// Resource is the kind's plural.
+	Resource string
+}
+
 // Operator says how to recognise a database's operator and what to refuse it.
 type Operator struct {
-	// Manager is the operator's field manager, and its value of the label managed-by.
+	// Manager is the operator's field manager. Only an operator that makes Secrets with no sign of
+	// their database needs one, and the gate then goes by names as well. The others are known by
+	// their owner references and labels, because most write as just "manager".
 	Manager string
+	// ManagedBy is the operator's value of the label managed-by.
+	ManagedBy string
+	// NameLabel is the label that has the database's name on what the operator makes for it.
+	// NamespaceLabel has its namespace, if those objects may be in another.
+	NameLabel, NamespaceLabel string
+	// Intermediate is a kind, with the database's name, that may own the workloads in its place.
+	Intermediate string
 	// ServiceAccounts are the names that the operator usually runs under.
 	ServiceAccounts []string
 	// Children are the kinds that the operator may not create while a database is held.
 	Children []schema.GroupVersionResource
+	// Only narrows the hold of a kind of child, by its plural, to one name.
+	Only map[string]string
+	// Regenerates is set if the operator replaces a missing Secret although Secrets are not among
+	// its Children. They are reserved then, but not held.
+	Regenerates bool
+	// CopiesAnnotations is set if annotating the database would restart its pods.
+	CopiesAnnotations bool
+	// SecretTrigger is an annotation that wakes the operator when any Secret has it, with the
+	// database's name. It is for an operator that ignores annotations on the database.
+	SecretTrigger string
 	// OwnSecrets are the names of Secrets that only the operator writes. They are never awaited,
-	// generated or reserved. In these and in Prefixes, NamePlaceholder is the database's name.
+	// generated or reserved. In these, Only and Prefixes, NamePlaceholder is the database's name.
 	OwnSecrets []string
 	// Prefixes begin the names of whatever else the operator makes for a database.
 	Prefixes []string
@@ -58,7 +89,7 @@ type Operator struct {
 
 // Progress is how far a database has come, by its own status.
 type Progress struct {
-	// HasPods is set only by a resource that is itself the workload.
+	// HasPods is set if the status shows workloads. Most operators' StatefulSets tell that instead.
 	HasPods bool
 	// Bootstrapped may fall back during a restart or a fault.
 	Bootstrapped bool
@@ -72,7 +103,9 @@ const (
 )
 
 // All returns every profile.
-func All() []*Profile { return []*Profile{percona, statefulSet} }
+func All() []*Profile {
+	return []*Profile{percona, scylla, cassandra, k8ssandra, cloudNativePG, statefulSet}
+}
 
 // Find returns the profile that a reference asks for. Its error names the field at fault.
 func Find(ref v1alpha1.DatabaseReference) (*Profile, error) {
@@ -102,7 +135,7 @@ func Of(set *v1alpha1.SecretSet) string {
 
 // Read works out what a database resource needs.
 func (p *Profile) Read(resource *unstructured.Unstructured) *Database {
-	db := &Database{Profile: p, Resource: resource, Progress: p.Progress(resource)}
+	db := &Database{Profile: p, Resource: resource, Progress: p.Progress(resource), roles: map[v1alpha1.Role]Need{}}
 	if db.Fault = p.read(db); db.Fault == nil {
 		db.Fault = validate(db.Needs)
 	}
@@ -118,7 +151,7 @@ func (p *Profile) Expect(namespace, name string) *Database {
 	resource.SetNamespace(namespace)
 	resource.SetName(name)
 	db := p.Read(resource)
-	db.Needs = nil
+	db.Needs, db.Pods, db.own = nil, nil, nil
 	return db
 }
 
@@ -140,13 +173,28 @@ type Database struct {
 	OptedOut string
 	// Set is the SecretSet that the resource asks to wait for, if it names one.
 	Set string
+	// Parent is the K8ssandraCluster that made the resource, if any. It may be in another cluster.
+	Parent types.NamespacedName
+	// Contexts are the other Kubernetes clusters that the database reaches into, by the names that
+	// their ClientConfigs give them.
+	Contexts []string
 
+	// own names Secrets that are the operator's own because of what the resource says.
+	own []string
 	// roles holds what each of the profile's own roles asks of a Secret of this database.
 	roles map[v1alpha1.Role]Need
-	// idle is whether a resource that is itself the workload wants no pods.
+	// idle is whether the resource asks for no workload.
 	idle bool
-	// claimTemplates are the names of such a resource's volume claim templates.
+	// claimTemplates are the names of a StatefulSet's volume claim templates.
 	claimTemplates []string
+}
+
+// Maker returns what tells a Secret that the profile's operator made. It is zero without an operator.
+func (p *Profile) Maker() ownership.Operator {
+	if p.Operator == nil {
+		return ownership.Operator{}
+	}
+	return ownership.Operator{Kind: p.Kind, Group: p.Group, Manager: p.Operator.Manager, ManagedBy: p.Operator.ManagedBy}
 }
 
 // Exists reports whether the resource has arrived.
@@ -154,6 +202,14 @@ func (d *Database) Exists() bool { return d.Resource.GetUID() != "" }
 
 // String returns Kind/name.
 func (d *Database) String() string { return d.Profile.Kind + "/" + d.Resource.GetName() }
+
+// LocalParent returns Kind/name of the Parent, or "" unless it would be in the same namespace.
+func (d *Database) LocalParent() string {
+	if d.Parent.Name == "" || d.Parent.Namespace != d.Resource.GetNamespace() {
+		return ""
+	}
+	return k8ssandra.Kind + "/" + d.Parent.Name
+}
 
 // Role returns what one of the profile's own roles asks of a Secret.
 func (d *Database) Role(role v1alpha1.Role) (Need, bool) {

@@ -1,20 +1,17 @@
 package profile
 
 import (
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/utils/ptr"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
-	"github.com/certlatch/certlatch/pkg/credentials"
 )
 
 // statefulSet covers a database that has no operator. The StatefulSet comes from git and must
@@ -65,55 +62,11 @@ func readStatefulSet(db *Database) error {
 	}
 
 	pod := sts.Spec.Template.Spec
-	db.Needs = volumeNeeds(pod.Volumes)
-	for _, container := range slices.Concat(pod.InitContainers, pod.Containers) {
-		db.Needs = append(db.Needs, envNeeds(container)...)
+	db.Needs, db.Pods, db.PodLabels = podNeeds(pod), []Pod{podOf(pod, "spec.template.spec")}, sts.Spec.Template.Labels
+	if selector := sts.Spec.Selector; selector != nil && len(selector.MatchLabels) > 0 {
+		db.PodLabels = selector.MatchLabels
 	}
 	return nil
-}
-
-// volumeNeeds returns Secrets that are mounted. A mount does not tell what belongs in its files.
-func volumeNeeds(volumes []corev1.Volume) []Need {
-	var needs []Need
-	add := func(volume, secret string, items []corev1.KeyToPath, optional *bool) {
-		if ptr.Deref(optional, false) {
-			return
-		}
-		need := Need{Secret: secret, Field: "the volume " + volume, Role: v1alpha1.RoleOpaque, External: true}
-		for _, item := range items {
-			need.Keys = append(need.Keys, credentials.Key{Name: item.Key})
-		}
-		needs = append(needs, need)
-	}
-	for _, volume := range volumes {
-		if s := volume.Secret; s != nil {
-			add(volume.Name, s.SecretName, s.Items, s.Optional)
-		}
-		for _, source := range ptr.Deref(volume.Projected, corev1.ProjectedVolumeSource{}).Sources {
-			if s := source.Secret; s != nil {
-				add(volume.Name, s.Name, s.Items, s.Optional)
-			}
-		}
-	}
-	return needs
-}
-
-func envNeeds(container corev1.Container) []Need {
-	var needs []Need
-	for _, env := range container.Env {
-		if ref := ptr.Deref(env.ValueFrom, corev1.EnvVarSource{}).SecretKeyRef; ref != nil && !ptr.Deref(ref.Optional, false) {
-			needs = append(needs, Need{
-				Secret: ref.Name, Field: fmt.Sprintf("the variable %s of container %s", env.Name, container.Name),
-				Role: v1alpha1.RoleOpaque, Keys: []credentials.Key{{Name: ref.Key}},
-			})
-		}
-	}
-	for _, source := range container.EnvFrom {
-		if ref := source.SecretRef; ref != nil && !ptr.Deref(ref.Optional, false) {
-			needs = append(needs, Need{Secret: ref.Name, Field: "envFrom of container " + container.Name, Role: v1alpha1.RoleOpaque, External: true})
-		}
-	}
-	return needs
 }
 
 // statefulSetVolume allows for the StatefulSet controller, which creates a pod's claims before

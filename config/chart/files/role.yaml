@@ -83,6 +83,15 @@ rules:
   - list
   - watch
 - apiGroups:
+  - cassandra.datastax.com
+  resources:
+  - cassandradatacenters
+  verbs:
+  - get
+  - list
+  - patch
+  - watch
+- apiGroups:
   - cert-manager.io
   resources:
   - certificates
@@ -103,6 +112,13 @@ rules:
   verbs:
   - update
 - apiGroups:
+  - config.k8ssandra.io
+  resources:
+  - clientconfigs
+  verbs:
+  - list
+  - watch
+- apiGroups:
   - events.k8s.io
   resources:
   - events
@@ -117,9 +133,36 @@ rules:
   - list
   - watch
 - apiGroups:
+  - k8ssandra.io
+  resources:
+  - k8ssandraclusters
+  verbs:
+  - get
+  - list
+  - patch
+  - watch
+- apiGroups:
+  - postgresql.cnpg.io
+  resources:
+  - clusters
+  verbs:
+  - get
+  - list
+  - patch
+  - watch
+- apiGroups:
   - psmdb.percona.com
   resources:
   - perconaservermongodbs
+  verbs:
+  - get
+  - list
+  - patch
+  - watch
+- apiGroups:
+  - scylla.scylladb.com
+  resources:
+  - scyllaclusters
   verbs:
   - get
   - list

@@ -1,0 +1,67 @@
+package profile
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/validation"
+)
+
+// decode reads the resource's spec into a struct that has the fields which a profile cares for.
+func (d *Database) decode(spec any) error {
+	switch fields := d.Resource.Object["spec"].(type) {
+	case nil:
+		return nil
+	case map[string]any:
+		return runtime.DefaultUnstructuredConverter.FromUnstructured(fields, spec)
+	default:
+		return fmt.Errorf("spec is a %T and not an object", fields)
+	}
+}
+
+// statusOf returns a field of a resource's status, or the zero value if it has none of that type.
+func statusOf[T any](resource *unstructured.Unstructured, field string) T {
+	found, _, _ := unstructured.NestedFieldNoCopy(resource.Object, "status", field)
+	value, _ := found.(T)
+	return value
+}
+
+func hasCondition(resource *unstructured.Unstructured, kind string) bool {
+	return slices.ContainsFunc(statusOf[[]any](resource, "conditions"), func(item any) bool {
+		condition, _ := item.(map[string]any)
+		return condition["type"] == kind && condition["status"] == "True"
+	})
+}
+
+// text returns CEL for a string under an object, which is empty if any step of the path is absent.
+// References compare such strings and not whole objects, since an operator that writes a resource
+// back may add empty ones.
+func text(object, path string) string { return optional(object, path) + ".orValue('')" }
+
+// each returns CEL that maps the items of a list, as x, to strings, and keeps those that are set.
+func each(object, path, item string) string {
+	return fmt.Sprintf("%s.orValue([]).map(x, %s).filter(name, name != '')", optional(object, path), item)
+}
+
+func optional(object, path string) string { return object + ".?" + strings.ReplaceAll(path, ".", ".?") }
+
+// texts returns references to the strings at some paths of the resource's spec.
+func texts(paths ...string) []string {
+	var references []string
+	for _, path := range paths {
+		references = append(references, text(ObjectPlaceholder, "spec."+path))
+	}
+	return references
+}
+
+// serviceNames returns the names by which a Service, or with *. its pods, can be dialled. It leaves
+// out any that users' text has made invalid.
+func serviceNames(service, namespace string) []string {
+	names := []string{service, service + "." + namespace, service + "." + namespace + ".svc", service + "." + namespace + ".svc.cluster.local"}
+	return slices.DeleteFunc(names, func(name string) bool {
+		return len(validation.IsDNS1123Subdomain(strings.TrimPrefix(name, "*."))) > 0
+	})
+}
