@@ -94,15 +94,16 @@ const (
 
 // Reasons of a Secret. Ready repeats the most important one.
 const (
-	ReasonValid             = "Valid"
-	ReasonWaitingForSecret  = "WaitingForSecret"
-	ReasonInvalidSecret     = "InvalidSecret"
-	ReasonOwnershipConflict = "OwnershipConflict"
-	ReasonIssuerPending     = "IssuerPending"
-	ReasonIssuerFailed      = "IssuerFailed"
-	ReasonMaterialLost      = "MaterialLost"
-	ReasonSecretChanged     = "SecretChanged"
-	ReasonFrozen            = "Frozen"
+	ReasonValid              = "Valid"
+	ReasonWaitingForSecret   = "WaitingForSecret"
+	ReasonInvalidSecret      = "InvalidSecret"
+	ReasonOwnershipConflict  = "OwnershipConflict"
+	ReasonIssuerPending      = "IssuerPending"
+	ReasonIssuerFailed       = "IssuerFailed"
+	ReasonMaterialLost       = "MaterialLost"
+	ReasonSecretChanged      = "SecretChanged"
+	ReasonFrozen             = "Frozen"
+	ReasonPullSecretMismatch = "PullSecretMismatch"
 )
 
 // Reasons of Ready that concern the whole set.

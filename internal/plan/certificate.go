@@ -18,8 +18,8 @@ func (d *decision) certificate(it *item) result {
 	if fault != nil {
 		return d.firstCertificate(it)
 	}
-	if it.isMember() && d.anchor.bundle != nil && !it.record.Inherited && !d.frozen(it) {
-		d.extendTrust(it, current, d.anchor.bundle.Trust)
+	if !it.record.Inherited && !d.frozen(it) {
+		d.extendTrust(it, current, d.peerTrust(it))
 	}
 	if !d.signer.unusable.ready() {
 		outcome := d.signer.unusable.prefixed("it could not be renewed, because ").asWarning()
@@ -113,9 +113,7 @@ func (d *decision) issue(it *item, current *pki.Bundle, why string) result {
 	if current != nil && d.inUse() {
 		d.extendTrust(it, issued, current.Trust)
 	}
-	if it.isMember() && d.anchor.bundle != nil {
-		d.extendTrust(it, issued, d.anchor.bundle.Trust)
-	}
+	d.extendTrust(it, issued, d.peerTrust(it))
 	d.recheckAt(d.renewAt(it, issued))
 	return result{}
 }
@@ -144,19 +142,17 @@ func (d *decision) checkIssued(it *item, request pki.Request, current *pki.Bundl
 		d.checkSuccessor(it, current, issued), d.checkFellow(it, issued), d.checkImpostor(it, issued)))
 }
 
-// extendTrust adds to the item's ca.crt those CAs that it lacks and that have not expired.
 func (d *decision) extendTrust(it *item, bundle *pki.Bundle, cas []*x509.Certificate) {
-	before := len(bundle.Trust)
-	for _, ca := range cas {
-		if !bundle.Trusts(ca) && d.now.Before(ca.NotAfter) {
-			bundle.Trust = append(bundle.Trust, ca)
-		}
+	if len(cas) > 0 {
+		bundle.Trust = d.addTrust(it, cas)
 	}
-	if len(bundle.Trust) == before {
-		return
+}
+
+// peerTrust returns the CAs of the other certificates that the item's ca.crt is to verify.
+func (d *decision) peerTrust(it *item) []*x509.Certificate {
+	cas, _ := d.vouchedFor(it)
+	if it.isMember() && d.anchor.bundle != nil {
+		cas = append(cas, d.anchor.bundle.Trust...)
 	}
-	it.update(map[string][]byte{pki.TrustKey: pki.EncodeCertificates(bundle.Trust)})
-	if !d.hasEvent(it) {
-		d.event(it, "Updated", "added a CA to ca.crt")
-	}
+	return cas
 }

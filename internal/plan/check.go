@@ -1,6 +1,8 @@
 package plan
 
 import (
+	"cmp"
+	"maps"
 	"slices"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
@@ -20,26 +22,65 @@ func (d *decision) accept(it *item, data map[string][]byte) result {
 
 // check judges data against an entry. The bundle is nil unless the data holds a certificate.
 func (d *decision) check(it *item, data map[string][]byte) (result, *pki.Bundle) {
-	if it.role == v1alpha1.RoleCA {
-		return d.checkAuthority(it, data), nil
-	}
 	findings := credentials.Check(data, it.keys)
-	if it.tls == nil {
+	switch {
+	case it.role == v1alpha1.RoleCA:
+		return d.checkAuthority(it, data), nil
+	case it.role == v1alpha1.RolePullSecret:
+		return d.weigh(it, findings).and(d.checkPullSecret(it, data)), nil
+	case !it.holdsPEM():
 		if len(it.keys) == 0 && len(data) == 0 {
 			findings = append(findings, finding.New("it has no data", "fill it in where it comes from"))
 		}
 		return d.weigh(it, findings), nil
+	case len(it.stores) > 0 && !d.weigh(it, findings).ready():
+		// A fault in a password says more than that the store does not open.
+		return d.weigh(it, findings), nil
 	}
 
-	bundle, fault := pki.Parse(data)
-	if fault != nil {
-		return d.weigh(it, []*finding.Finding{fault}), nil
+	opened, unopened := d.asPEM(it, data)
+	if opened == nil {
+		return unopened, nil
 	}
-	findings = slices.Concat(bundle.Check(it.tls.Requirement, d.now), d.checkFellow(it, bundle), d.checkImpostor(it, bundle), findings)
-	verdict := d.weigh(it, findings)
-	verdict.expiry = bundle.Expiry()
-	d.recheckAt(bundle.NextChange(d.now))
+	if it.trust != nil {
+		findings = append(d.checkTrust(it, opened), findings...)
+	}
+	var bundle *pki.Bundle
+	if it.tls != nil {
+		var faults []*finding.Finding
+		bundle, faults = d.checkCertificate(it, opened)
+		findings = append(faults, findings...)
+	}
+	verdict := d.weigh(it, findings).and(it.checkTruststore(data, opened))
+	if bundle != nil {
+		verdict.expiry = bundle.Expiry()
+		d.recheckAt(bundle.NextChange(d.now))
+	}
 	return verdict, bundle
+}
+
+// checkCertificate judges a certificate against each list of CAs that verifies it.
+func (d *decision) checkCertificate(it *item, opened map[string][]byte) (first *pki.Bundle, findings []*finding.Finding) {
+	want, lists := it.tls.Requirement, d.verifiers(it, opened)
+	want.PartialChain = want.PartialChain || len(it.stores) > 0
+	switch {
+	case len(lists) > 0:
+	case len(opened[pki.TrustKey]) > 0:
+		lists = []anchors{{pki.TrustKey, opened[pki.TrustKey]}}
+	default:
+		// Until its CAs are known, the certificate is judged by itself.
+		lists, want.PartialChain = []anchors{{pki.CertificateKey, opened[pki.CertificateKey]}}, true
+	}
+	for _, list := range lists {
+		data := maps.Clone(opened)
+		data[pki.TrustKey] = list.pem
+		bundle, fault := pki.Parse(data)
+		if fault != nil {
+			return nil, it.reword([]*finding.Finding{fault}, list.name)
+		}
+		first, findings = cmp.Or(first, bundle), append(findings, it.reword(bundle.Check(want, d.now), list.name)...)
+	}
+	return first, slices.Concat(findings, d.checkFellow(it, first), d.checkImpostor(it, first))
 }
 
 // checkFellow wants every member certificate to have the anchor's subject.
@@ -59,7 +100,7 @@ func (d *decision) checkFellow(it *item, bundle *pki.Bundle) []*finding.Finding 
 // checkSuccessor wants a running member's next certificate to keep the subject by which the others
 // know it. They restart one by one, and would shut out the first that had another.
 func (d *decision) checkSuccessor(it *item, current, next *pki.Bundle) []*finding.Finding {
-	if current == nil || !it.isMember() || !d.Presence.Runs {
+	if current == nil || next == nil || !it.isMember() || !d.Presence.Runs {
 		return nil
 	}
 	before, after := current.Subject().Membership(), next.Subject().Membership()

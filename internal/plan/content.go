@@ -8,9 +8,13 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/certlatch/certlatch/api/v1alpha1"
 	"github.com/certlatch/certlatch/pkg/credentials"
 	"github.com/certlatch/certlatch/pkg/finding"
+	"github.com/certlatch/certlatch/pkg/keystore"
 	"github.com/certlatch/certlatch/pkg/pki"
 	"github.com/certlatch/certlatch/pkg/profile"
 )
@@ -21,10 +25,38 @@ func (e *Entry) add(need profile.Need, db *profile.Database) {
 	if _, own := db.Role(need.Role); own {
 		e.essential = true
 	}
-	e.tls = cmp.Or(e.tls, need.TLS)
+	e.tls, e.secretType = joinTLS(e.tls, need.TLS), cmp.Or(e.secretType, need.Type)
+	if need.Trust != nil && (e.trust == nil || need.Trust.Signs) {
+		e.trust = need.Trust
+	}
 	for _, key := range need.Keys {
 		e.key(key)
 	}
+	for _, store := range need.Stores {
+		if !slices.ContainsFunc(e.stores, func(s keystore.Store) bool { return s.Key == store.Key && s.Trust == store.Trust }) {
+			e.stores = append(e.stores, store)
+		}
+	}
+	e.labels = labels.Merge(e.labels, need.Labels)
+}
+
+// joinTLS returns what one certificate must be to serve two purposes. Either may be nil.
+func joinTLS(a, b *profile.TLS) *profile.TLS {
+	if a == nil || b == nil || a == b {
+		return cmp.Or(a, b)
+	}
+	both := *a
+	both.Hosts, both.IssueNames = union(a.Hosts, b.Hosts), union(a.IssueNames, b.IssueNames)
+	both.Usages, both.VerifiedBy = union(a.Usages, b.Usages), union(a.VerifiedBy, b.VerifiedBy)
+	both.Subject.CommonName = cmp.Or(a.Subject.CommonName, b.Subject.CommonName)
+	both.PKCS8, both.Unmarked, both.NoTrust = a.PKCS8 || b.PKCS8, a.Unmarked || b.Unmarked, a.NoTrust && b.NoTrust
+	return &both
+}
+
+// union keeps the order, which a set would not.
+func union[T comparable](a, b []T) []T {
+	known := sets.New(a...)
+	return slices.Concat(a, slices.DeleteFunc(slices.Clone(b), known.Has))
 }
 
 // key returns the entry's key of that name, after adding the given one if it has none.
@@ -36,52 +68,28 @@ func (e *Entry) key(key credentials.Key) *credentials.Key {
 	return &e.keys[at]
 }
 
-func (e *Entry) addRole(db *profile.Database, needs []profile.Need) error {
-	roles := []string{string(v1alpha1.RoleTLS), string(v1alpha1.RolePassword), string(v1alpha1.RoleOpaque), string(v1alpha1.RoleCA)}
-	if !slices.Contains(roles, string(e.role)) {
-		return e.addProfileRole(db, needs, roles)
-	}
+func (e *Entry) addKeystore(spec *v1alpha1.Keystore) error {
 	switch {
-	case e.essential && e.role != v1alpha1.RoleOpaque && (e.role == v1alpha1.RoleTLS) != (e.tls != nil), e.essential && e.role == v1alpha1.RoleCA:
-		return e.wrongRole(db, needs)
-	case e.role == v1alpha1.RoleTLS && e.tls == nil:
-		e.tls = &profile.TLS{}
-	case e.role == v1alpha1.RolePassword && len(e.spec.Keys) == 0 && !namesItsKeys(needs):
-		*e.key(credentials.Key{Name: "username"}) = credentials.Key{Name: "username", Format: credentials.Text, Value: e.Name}
-		e.key(credentials.Key{Name: "password"}).Format = credentials.Text
+	case spec == nil:
+		return nil
+	case len(e.stores) == 0:
+		return fmt.Errorf("keystore: the role %s holds no Java store; remove the field", e.role)
 	}
-	return nil
-}
-
-// namesItsKeys reports whether the database says which keys of a Secret hold its passwords.
-func namesItsKeys(needs []profile.Need) bool {
-	return slices.ContainsFunc(needs, func(need profile.Need) bool { return need.Role != v1alpha1.RoleOpaque })
-}
-
-func (e *Entry) addProfileRole(db *profile.Database, needs []profile.Need, known []string) error {
-	if db == nil {
-		return fmt.Errorf("role: %s is not a role of a set without a database; give spec.database, or use one of %s", e.role, finding.List(known))
-	}
-	need, ok := db.Role(e.role)
-	if !ok {
-		for _, role := range db.Roles() {
-			known = append(known, string(role))
+	taken := sets.New(pemKeys...).Insert(string(spec.PasswordKey))
+	for i := range e.stores {
+		store := &e.stores[i]
+		if store.Format = cmp.Or(keystore.Format(spec.Format), store.Format); taken.Has(store.Key) || slices.Contains(pemKeys, store.Password.Key) {
+			return fmt.Errorf("keystore: each store and the password need a key of their own, other than %s; change the keys", finding.List(pemKeys))
 		}
-		return fmt.Errorf("role: a %s has no role %s; use one of %s", db.Profile.Kind, e.role, finding.List(known))
+		taken.Insert(store.Key)
 	}
-	if e.essential && !slices.ContainsFunc(needs, func(n profile.Need) bool { return n.Role == e.role }) {
-		return e.wrongRole(db, needs)
-	}
-	e.add(need, db)
 	return nil
 }
 
-func (e *Entry) wrongRole(db *profile.Database, needs []profile.Need) error {
-	return fmt.Errorf("role: %s reads %s as %s, not as %s; correct the role or the name", db, e.Name, needs[0].Role, e.role)
-}
+var pemKeys = []string{pki.CertificateKey, pki.PrivateKeyKey, pki.TrustKey}
 
 func (e *Entry) addKeys(keys []v1alpha1.Key) error {
-	if len(keys) > 0 && e.tls != nil {
+	if len(keys) > 0 && (e.holdsPEM() || e.role == v1alpha1.RoleCA) && len(e.stores) == 0 {
 		return fmt.Errorf("keys: %s holds a certificate, whose keys are fixed; remove the field", e.Name)
 	}
 	for i, spec := range keys {
@@ -128,7 +136,7 @@ func (e *Entry) addTLS(spec *v1alpha1.TLS) error {
 		}
 	}
 	if s := spec.Subject; s != nil {
-		tls.Subject = pki.Subject{CommonName: s.CommonName, Organizations: s.Organizations, OrganizationalUnits: s.OrganizationalUnits}
+		tls.Subject = pki.Subject{CommonName: cmp.Or(s.CommonName, tls.Subject.CommonName), Organizations: s.Organizations, OrganizationalUnits: s.OrganizationalUnits}
 	}
 	if k := spec.PrivateKey; k != nil {
 		tls.Key = pki.KeySpec{Algorithm: algorithms[k.Algorithm], Bits: int(k.Size)}

@@ -11,12 +11,9 @@ import (
 
 // credentials draws each key that has never had a value. No key is drawn twice.
 func (d *decision) credentials(it *item) result {
-	if !it.generate {
-		return result{}
-	}
 	var missing []credentials.Key
 	var outcome result
-	for _, key := range it.keys {
+	for _, key := range it.values() {
 		stored := it.record.Data[key.Name]
 		switch {
 		case len(stored) == 0 && it.live != nil && len(it.live.Data[key.Name]) > 0:

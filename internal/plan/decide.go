@@ -21,6 +21,7 @@ type decision struct {
 	now    time.Time
 	plan   *Plan
 	signer signer
+	byName map[string]*item
 
 	// anchor is the member certificate that the others must agree with. Its bundle is nil until it
 	// is known to be valid.
@@ -87,22 +88,25 @@ func storeFor(stored *store.Store, database string) *store.Store {
 // items pairs each entry with its verdict, in the order in which they must be decided.
 func (d *decision) items() []*item {
 	items := make([]*item, len(d.Entries))
+	d.byName = make(map[string]*item, len(items))
 	for i, entry := range d.Entries {
 		it := &item{Entry: entry, live: d.Secrets[entry.Name], record: cmp.Or(d.plan.Store.Secrets[entry.Name], &store.Record{})}
 		it.signing, it.record.Signing = it.record.Signing, nil
 		it.altered = d.isAltered(it)
 		it.verdict = ownership.Decide(d.facts(it))
-		items[i] = it
+		items[i], d.byName[it.Name] = it, it
 	}
 	slices.SortStableFunc(items, func(a, b *item) int { return slices.Compare(a.rank(), b.rank()) })
-	if len(items) > 0 && items[0].isMember() {
-		d.anchor.name = items[0].Name
+	if at := slices.IndexFunc(items, (*item).isMember); at >= 0 {
+		d.anchor.name = items[at].Name
 	}
 	return items
 }
 
-// rank puts members first, and among them the one that certlatch is least free to change, because
-// it becomes the anchor. Certificates that exist precede new ones, which need to know if the CA is lost.
+// rank puts passwords and supplied CAs before the certificates that need them, and generated lists
+// of CAs after. Members come before other certificates, and first among them the one that certlatch
+// is least free to change, because it becomes the anchor. Certificates that exist precede new ones,
+// which need to know if the CA is lost.
 func (it *item) rank() []int {
 	last := func(first bool) int {
 		if first {
@@ -111,6 +115,9 @@ func (it *item) rank() []int {
 		return 1
 	}
 	return []int{
+		last(!it.holdsPEM()),
+		last(it.tls == nil && !it.generated()),
+		last(it.tls != nil),
 		last(it.isMember()),
 		last(it.verdict.Action == ownership.Read || it.From != ""),
 		last(it.verdict.History == ownership.Adopted),
@@ -125,6 +132,22 @@ func (it *item) owner() v1alpha1.Owner {
 		return v1alpha1.OwnerCertlatch
 	}
 	return v1alpha1.OwnerExternal
+}
+
+// generated reports whether certlatch decides what is in the Secret.
+func (it *item) generated() bool { return it.owner() == v1alpha1.OwnerCertlatch && it.From == "" }
+
+// current returns what one of the set's Secrets holds, or will once the plan so far is written.
+func (d *decision) current(name string) map[string][]byte {
+	switch it := d.byName[name]; {
+	case it == nil:
+		return nil
+	case it.owner() == v1alpha1.OwnerCertlatch && len(it.record.Data) > 0:
+		return it.record.Data
+	case it.live != nil:
+		return it.live.Data
+	}
+	return nil
 }
 
 func (d *decision) facts(it *item) ownership.Facts {

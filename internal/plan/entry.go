@@ -5,9 +5,12 @@ import (
 	"fmt"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/certlatch/certlatch/api/v1alpha1"
 	"github.com/certlatch/certlatch/pkg/credentials"
 	"github.com/certlatch/certlatch/pkg/finding"
+	"github.com/certlatch/certlatch/pkg/keystore"
 	"github.com/certlatch/certlatch/pkg/profile"
 	"github.com/certlatch/certlatch/pkg/store"
 )
@@ -24,6 +27,11 @@ type Entry struct {
 	essential bool
 	keys      []credentials.Key
 	tls       *profile.TLS
+	trust     *profile.Trust
+	stores    []keystore.Store
+	// secretType and labels go on the Secret if the set writes it.
+	secretType corev1.SecretType
+	labels     map[string]string
 	// spec is the listed entry, or nil.
 	spec *v1alpha1.SecretEntry
 	// waitHint says who wants the Secret and what else the user could do than wait.
@@ -79,6 +87,9 @@ func listed(spec *v1alpha1.SecretEntry, db *profile.Database, needs []profile.Ne
 	if err := entry.addRole(db, needs); err != nil {
 		return entry, err
 	}
+	if err := entry.addKeystore(spec.Keystore); err != nil {
+		return entry, err
+	}
 	if err := entry.addKeys(spec.Keys); err != nil {
 		return entry, err
 	}
@@ -124,3 +135,15 @@ func (e *Entry) objection(findings []*finding.Finding) *finding.Finding {
 }
 
 func (e *Entry) isMember() bool { return e.tls != nil && e.tls.Member }
+
+// holdsPEM reports whether the Secret has a certificate or CAs, in a store or not.
+func (e *Entry) holdsPEM() bool { return e.tls != nil || e.trust != nil }
+
+// values returns the keys that are drawn once and then stay. Beside a certificate those are the
+// passwords, and not whatever else a pod mounts.
+func (e *Entry) values() []credentials.Key {
+	if !e.holdsPEM() {
+		return e.keys
+	}
+	return slices.DeleteFunc(slices.Clone(e.keys), func(key credentials.Key) bool { return key.Format == credentials.Opaque })
+}

@@ -106,11 +106,8 @@ func (d *decision) retire(record *store.Record, current map[string][]byte) {
 
 // fingerprints leaves certificates out, because it is in their nature to change.
 func (it *item) fingerprints(data map[string][]byte) map[string]string {
-	if it.tls != nil || len(it.keys) == 0 {
-		return nil
-	}
 	fingerprints := map[string]string{}
-	for _, key := range it.keys {
+	for _, key := range it.values() {
 		if value, ok := data[key.Name]; ok {
 			fingerprints[key.Name] = store.Fingerprint(value)
 		}
@@ -130,8 +127,8 @@ func (it *item) knownFingerprint(key string) string {
 func (it *item) changedKeys(data map[string][]byte) []string {
 	var changed []string
 	now := it.fingerprints(data)
-	for _, key := range it.keys {
-		if known := it.knownFingerprint(key.Name); it.tls == nil && known != "" && known != now[key.Name] {
+	for _, key := range it.values() {
+		if known := it.knownFingerprint(key.Name); known != "" && known != now[key.Name] {
 			changed = append(changed, key.Name)
 		}
 	}

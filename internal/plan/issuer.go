@@ -8,7 +8,6 @@ import (
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
 	"github.com/certlatch/certlatch/pkg/pki"
-	"github.com/certlatch/certlatch/pkg/profile"
 	"github.com/certlatch/certlatch/pkg/store"
 )
 
@@ -128,22 +127,15 @@ func (d *decision) setup() string {
 	for _, name := range configMaps {
 		versions += "/" + d.ConfigMaps[name].ResourceVersion
 	}
-	if spec := d.Set.Spec.Issuer.Vault; spec != nil && spec.Auth.Kubernetes != nil {
-		if account := d.ServiceAccounts[spec.Auth.Kubernetes.ServiceAccountName]; account != nil {
-			versions += "/" + account.ResourceVersion
-		}
+	if account := d.ServiceAccounts[vaultAccount(d.Set)]; account != nil {
+		versions += "/" + account.ResourceVersion
 	}
 	return store.Fingerprint([]byte(versions))
 }
 
-// Accounts names the ServiceAccounts that a set reads. db may be nil.
-func Accounts(set *v1alpha1.SecretSet, db *profile.Database) []string {
-	var names []string
+func vaultAccount(set *v1alpha1.SecretSet) string {
 	if spec := set.Spec.Issuer; spec != nil && spec.Vault != nil && spec.Vault.Auth.Kubernetes != nil {
-		names = append(names, spec.Vault.Auth.Kubernetes.ServiceAccountName)
+		return spec.Vault.Auth.Kubernetes.ServiceAccountName
 	}
-	return names
+	return ""
 }
-
-// ReadsAccounts reports whether Accounts may name any for the set.
-func ReadsAccounts(set *v1alpha1.SecretSet) bool { return len(Accounts(set, nil)) > 0 }

@@ -9,7 +9,7 @@ import (
 func (d *decision) guardDraw(it *item, what string) result {
 	wasExternal := it.record.Served && len(it.record.Data) == 0
 	isNew := d.plan.Store.Released != "" && !it.essential && !wasExternal
-	if !d.hasData() || isNew {
+	if !d.hasData() || isNew || it.consent != "" {
 		return result{}
 	}
 	evidence := "workloads"

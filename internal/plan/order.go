@@ -32,7 +32,7 @@ func (d *decision) collect(it *item, what string, how recipe) (map[string][]byte
 		d.plan.orders[order{it.Name, what}] = how
 		return nil, beingMade()
 	case made.err != nil:
-		return nil, d.orderFailed(made.err.Error() + "; correct the names that it is asked for")
+		return nil, d.orderFailed(made.err.Error() + "; correct what it is asked for")
 	}
 	return made.data, result{}
 }

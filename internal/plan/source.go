@@ -6,11 +6,13 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
 	"github.com/certlatch/certlatch/pkg/credentials"
 	"github.com/certlatch/certlatch/pkg/finding"
 	"github.com/certlatch/certlatch/pkg/pki"
+	"github.com/certlatch/certlatch/pkg/profile"
 )
 
 // copySource takes the data of a from entry's source if it is good, and else keeps the last good.
@@ -18,10 +20,13 @@ func (d *decision) copySource(it *item) result {
 	data, repairs, verdict := d.readSource(it)
 	var next *pki.Bundle
 	if verdict.ready() {
-		verdict, next = d.check(it, data)
+		verdict, next = d.checkSource(it, data)
 	}
 	if !verdict.ready() {
 		return d.keepLastGood(it, verdict.prefixed("its source "+it.From+" is not usable: "))
+	}
+	if d.buildsStores(it) {
+		it.carryOver(data)
 	}
 	if withheld := d.guardChange(it, data, next); withheld.reason != "" {
 		return withheld
@@ -76,8 +81,8 @@ func (d *decision) readSource(it *item) (data map[string][]byte, repairs []strin
 		}
 		data[pki.TrustKey] = pki.EncodeCertificates(roots)
 	}
-	if it.tls != nil {
-		want := it.tls.Requirement
+	if it.holdsPEM() || it.role == v1alpha1.RoleCA {
+		want := ptr.Deref(it.tls, profile.TLS{}).Requirement
 		// Tidying what the database already runs on would restart it for nothing.
 		want.Plain = !maps.EqualFunc(it.record.Data, data, bytes.Equal)
 		data, repairs = pki.Repair(data, want)
@@ -85,12 +90,40 @@ func (d *decision) readSource(it *item) (data map[string][]byte, repairs []strin
 	return maps.Clone(data), repairs, result{}
 }
 
+// buildsStores reports whether a from entry has Java stores that its source does not supply.
+func (d *decision) buildsStores(it *item) bool {
+	data, _, _ := d.readSource(it)
+	return len(it.stores) > 0 && len(data[it.stores[0].Key]) == 0 && len(data[pki.CertificateKey])+len(data[pki.TrustKey]) > 0
+}
+
+// checkSource asks of a source only what certlatch will not add.
+func (d *decision) checkSource(it *item, data map[string][]byte) (result, *pki.Bundle) {
+	if !d.buildsStores(it) {
+		return d.check(it, data)
+	}
+	pem := *it
+	pem.stores = nil
+	pem.keys = slices.DeleteFunc(it.values(), func(key credentials.Key) bool { return len(data[key.Name]) == 0 })
+	return d.check(&pem, data)
+}
+
+// carryOver adds to a source's data the stores and passwords that certlatch made for it.
+func (it *item) carryOver(data map[string][]byte) {
+	for _, store := range it.stores {
+		for _, key := range []string{store.Key, store.Password.Key} {
+			if made := it.record.Data[key]; len(made) > 0 && len(data[key]) == 0 {
+				data[key] = made
+			}
+		}
+	}
+}
+
 func (d *decision) keepLastGood(it *item, fault result) result {
 	if len(it.record.Data) == 0 {
 		return fault
 	}
 	kept := warning(fault.reason, "%s; the last good value is still delivered", fault.message)
-	if current, unreadable := pki.Parse(it.record.Data); unreadable == nil {
+	if _, current := d.check(it, it.record.Data); current != nil {
 		kept.message += ", and is valid until " + timestamp(current.Expiry())
 	}
 	return kept

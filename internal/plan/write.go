@@ -2,7 +2,6 @@ package plan
 
 import (
 	"bytes"
-	"cmp"
 	"maps"
 	"slices"
 	"time"
@@ -10,10 +9,12 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/utils/ptr"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
 	"github.com/certlatch/certlatch/pkg/ownership"
+	"github.com/certlatch/certlatch/pkg/pki"
 	"github.com/certlatch/certlatch/pkg/store"
 )
 
@@ -26,21 +27,22 @@ func (d *decision) take(it *item) result {
 	if lost := d.guardEncryptionKey(it, data); !lost.ready() {
 		return lost
 	}
-	if adopting && it.tls != nil {
-		// Once taken, a bad certificate would be overwritten by a new one.
-		if verdict, _ := d.check(it, data); !verdict.ready() {
-			return verdict
+	kept := data
+	if adopting && it.holdsPEM() {
+		var unusable result
+		if kept, unusable = d.renewable(it, data); !unusable.ready() {
+			return unusable
 		}
 	}
 	d.retire(it.record, data)
 	it.record = &store.Record{
 		History:   it.verdict.History,
 		Type:      it.live.Type,
-		Data:      maps.Clone(data),
+		Data:      maps.Clone(kept),
 		Displaced: it.record.Displaced,
 		Served:    d.Presence.Runs,
 		Request:   it.requestDigest(),
-		Inherited: adopting && it.tls != nil,
+		Inherited: adopting && it.holdsPEM(),
 	}
 	if it.tls != nil && it.From == "" && !adopting {
 		it.record.Issuer = d.signer.id
@@ -54,6 +56,23 @@ func (d *decision) take(it *item) result {
 	return result{}
 }
 
+// renewable returns a Secret's data with the PEM that certlatch works from, which a Java store or
+// a certificate whose CAs are elsewhere may lack. Without it the certificate would be taken for
+// missing, and overwritten by a new one.
+func (d *decision) renewable(it *item, data map[string][]byte) (map[string][]byte, result) {
+	verdict, bundle := d.check(it, data)
+	opened, _ := d.asPEM(it, data)
+	switch {
+	case !verdict.ready():
+		return nil, verdict
+	case opened == nil || (it.tls != nil && bundle == nil):
+		return nil, faulty(v1alpha1.ReasonInvalidSecret, "certlatch cannot read it, and so could not renew it; annotate it %s=external", v1alpha1.OwnerAnnotation)
+	case it.tls != nil && len(opened[pki.TrustKey]) == 0:
+		opened[pki.TrustKey] = pki.EncodeCertificates(bundle.Trust)
+	}
+	return opened, result{}
+}
+
 // write brings the record up to date, and the Secret in line with the record.
 func (d *decision) write(it *item) result {
 	if d.leaving() && it.live == nil {
@@ -65,20 +84,13 @@ func (d *decision) write(it *item) result {
 		}
 	}
 
-	var provided result
-	switch {
-	case it.From != "":
-		provided = d.copySource(it)
-	case it.role == v1alpha1.RoleCA:
-		provided = d.sharedAuthority(it)
-	case it.tls != nil:
-		provided = d.certificate(it)
-	default:
-		provided = d.credentials(it)
-	}
+	provided := d.provide(it)
 	if len(it.record.Data) == 0 {
+		if provided.reason != "" {
+			return provided
+		}
 		verdict, _ := d.check(it, nil)
-		return provided.and(verdict)
+		return verdict
 	}
 
 	it.record.History, it.record.Fingerprints = it.verdict.History, nil
@@ -91,6 +103,29 @@ func (d *decision) write(it *item) result {
 		provided = foreign
 	}
 	return provided.and(verdict)
+}
+
+// provide puts in the record whatever it lacks.
+func (d *decision) provide(it *item) (outcome result) {
+	switch {
+	case it.From != "":
+		outcome = d.copySource(it)
+	case it.role == v1alpha1.RoleCA:
+		return d.sharedAuthority(it)
+	case it.tls != nil:
+		outcome = d.certificate(it)
+	case it.trust != nil:
+		outcome = d.trustBundle(it)
+	case it.generate:
+		return d.credentials(it)
+	}
+	if !it.holdsPEM() || len(it.record.Data) == 0 || (it.From != "" && !d.buildsStores(it)) {
+		return outcome
+	}
+	if drawn := d.credentials(it); !drawn.ready() {
+		return drawn
+	}
+	return outcome.and(d.buildStores(it))
 }
 
 // keepEdit saves what someone put in the Secret, before the stored value takes its place again.
@@ -137,13 +172,14 @@ func (d *decision) delivered(it *item) *corev1.Secret {
 	if secret == nil {
 		secret = &corev1.Secret{
 			ObjectMeta: metav1.ObjectMeta{Namespace: d.Set.Namespace, Name: it.Name},
-			Type:       cmp.Or(it.record.Type, corev1.SecretTypeOpaque),
+			Type:       d.typeOf(it, it.record.Data),
 		}
 	}
 	if secret.Data == nil {
 		secret.Data = map[string][]byte{}
 	}
 	maps.Copy(secret.Data, it.record.Data)
+	secret.Labels = labels.Merge(secret.Labels, it.labels)
 	store.Mark(secret, d.Set.Name)
 	if it.record.History == ownership.Adopted {
 		// A controlling owner would go on rewriting the Secret, and take it along when deleted.

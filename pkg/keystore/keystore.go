@@ -1,6 +1,21 @@
 // Package keystore builds and opens Java key stores and trust stores.
 package keystore
 
+import (
+	"bytes"
+	"crypto"
+	"crypto/sha256"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"go.step.sm/crypto/keyutil"
+
+	"github.com/certlatch/certlatch/pkg/finding"
+)
+
 // Format is the encoding of a store.
 type Format string
 
@@ -15,7 +30,8 @@ type Store struct {
 	// Key is the Secret's key that holds the store.
 	Key string
 	// Trust is set for a store of CAs, and unset for that of a private key and its chain.
-	Trust    bool
+	Trust bool
+	// Format is what Build makes. Open takes either, as Java does.
 	Format   Format
 	Password Password
 }
@@ -26,4 +42,132 @@ type Password struct {
 	Secret, Key string
 	// Fixed is the password itself, for a reader that has it built in.
 	Fixed string
+}
+
+// Content is what a store holds: a key with its chain, or CAs and no key.
+type Content struct {
+	Key          crypto.Signer
+	Certificates []*x509.Certificate
+}
+
+var (
+	errPassword = errors.New("wrong password")
+	errNoKey    = errors.New("no private key")
+)
+
+// Build encodes a store. Its bytes differ each time, so use Holds to tell whether one is current.
+func (s Store) Build(content Content, password string, now time.Time) ([]byte, error) {
+	if !isASCII(password) {
+		return nil, errors.New("the password of " + s.Key + " has characters other than ASCII, which Java refuses for a store")
+	}
+	if s.Trust {
+		content.Certificates = distinct(content.Certificates)
+	}
+	if s.Format == JKS {
+		return buildJKS(content, password, now)
+	}
+	return buildPKCS12(content, password)
+}
+
+// Holds reports whether a store opens with the password and has exactly this content.
+func (s Store) Holds(encoded []byte, content Content, password string) bool {
+	have, fault := s.Open(encoded, password)
+	if fault != nil {
+		return false
+	}
+	if s.Trust {
+		return slices.EqualFunc(distinct(have.Certificates), distinct(content.Certificates), (*x509.Certificate).Equal)
+	}
+	return keyutil.Equal(have.Key.Public(), content.Key.Public()) &&
+		slices.EqualFunc(have.Certificates, content.Certificates, (*x509.Certificate).Equal)
+}
+
+// FormatOf tells a store's format by its first bytes. It is "" for anything else.
+func FormatOf(encoded []byte) Format {
+	switch {
+	case bytes.HasPrefix(encoded, jksMagic):
+		return JKS
+	case len(encoded) > 1 && encoded[0] == 0x30 && encoded[1] >= 0x80: // A long ASN.1 sequence.
+		return PKCS12
+	}
+	return ""
+}
+
+// Open reads a store, or says why Java would not.
+func (s Store) Open(encoded []byte, password string) (content Content, fault *finding.Finding) {
+	open := map[Format]func([]byte, string, bool) (Content, error){JKS: openJKS, PKCS12: openPKCS12}[FormatOf(encoded)]
+	if open == nil {
+		return Content{}, s.explainFormat(encoded)
+	}
+	// Both libraries index into what they are given.
+	defer func() {
+		if recover() != nil {
+			content, fault = Content{}, s.explain(errors.New("it is damaged"), password)
+		}
+	}()
+	content, err := open(encoded, password, s.Trust)
+	if err == nil && len(content.Certificates) == 0 {
+		return Content{}, finding.New(s.Key+" has no certificate", "import the CAs with keytool -importcert")
+	}
+	if err != nil {
+		return Content{}, s.explain(err, password)
+	}
+	return content, nil
+}
+
+func (s Store) explain(err error, password string) *finding.Finding {
+	switch {
+	case errors.Is(err, errPassword) && isASCII(password):
+		return finding.New(s.Key+" does not open with "+s.Password.String(),
+			"store the password that it was sealed with, with no newline after it, and give its key the same one")
+	case errors.Is(err, errNoKey):
+		return finding.New(s.Key+" has no private key", "check that the key store and the trust store are not swapped")
+	case errors.Is(err, errUntrusted):
+		return finding.New(s.Key+" has certificates that are not marked as trusted, so Java finds it empty", "build it with keytool -importcert")
+	}
+	return &finding.Finding{
+		Cause: fmt.Sprintf("%s cannot be read (%.200v)", s.Key, err), Fix: "build it again with keytool, with one key and an ASCII password", Waiver: waiver,
+	}
+}
+
+// waiver is for a store that Java may read although certlatch cannot.
+const waiver = "Keystore"
+
+func (s Store) explainFormat(encoded []byte) *finding.Finding {
+	begins := func(prefixes ...string) bool {
+		return slices.ContainsFunc(prefixes, func(prefix string) bool { return bytes.HasPrefix(encoded, []byte(prefix)) })
+	}
+	switch {
+	case bytes.Contains(encoded, []byte("-----BEGIN")):
+		return finding.New(s.Key+" is PEM, not a Java store", "deliver tls.crt, tls.key and ca.crt with from, and certlatch builds the store")
+	case begins("/u3+7Q", "MII"):
+		return finding.New(s.Key+" is the base64 text of a store", "encode it once: put that text under data, not stringData")
+	case bytes.Contains(encoded[:min(len(encoded), 16)], []byte("\uFFFD")):
+		return finding.New(s.Key+" was damaged by being handled as text", "copy the original file again, as binary or base64")
+	}
+	return &finding.Finding{Cause: s.Key + " is neither JKS nor PKCS#12", Fix: "convert it with keytool -importkeystore", Waiver: waiver}
+}
+
+// String says where the password is, and never what it is.
+func (p Password) String() string {
+	switch {
+	case p.Fixed != "":
+		return "the password that its reader has built in"
+	case p.Secret != "":
+		return "the password in " + p.Key + " of Secret " + p.Secret
+	}
+	return "the password in " + p.Key
+}
+
+// alias is unique to a certificate. An old and a new root often share their subject, and Java
+// keeps only one entry for each alias.
+func alias(ca *x509.Certificate) string { return fmt.Sprintf("ca-%.8x", sha256.Sum256(ca.Raw)) }
+
+func distinct(certificates []*x509.Certificate) []*x509.Certificate {
+	sorted := slices.SortedFunc(slices.Values(certificates), func(a, b *x509.Certificate) int { return bytes.Compare(a.Raw, b.Raw) })
+	return slices.CompactFunc(sorted, (*x509.Certificate).Equal)
+}
+
+func isASCII(text string) bool {
+	return !slices.ContainsFunc([]byte(text), func(b byte) bool { return b >= 0x80 })
 }

@@ -38,3 +38,6 @@ func keyBits(certificate *x509.Certificate) int {
 		return 256 // Ed25519
 	}
 }
+
+// PrivateKey returns tls.key.
+func (b *Bundle) PrivateKey() crypto.Signer { return b.key }

@@ -1,0 +1,137 @@
+package plan
+
+import (
+	"crypto/x509"
+	"slices"
+
+	"github.com/certlatch/certlatch/api/v1alpha1"
+	"github.com/certlatch/certlatch/pkg/finding"
+	"github.com/certlatch/certlatch/pkg/pki"
+)
+
+// Some databases read a certificate from one Secret and the CAs that verify it from another.
+
+// anchors is one list of CAs that a certificate must lead to.
+type anchors struct {
+	// name says where the list is.
+	name string
+	pem  []byte
+}
+
+// verifiers returns every list that the database checks the item's certificate against, as far as
+// they exist. A Secret that certlatch generates is left out: it follows the certificate.
+func (d *decision) verifiers(it *item, opened map[string][]byte) []anchors {
+	var lists []anchors
+	if !it.tls.NoTrust || it.trust != nil {
+		lists = append(lists, anchors{it.trustKey(), opened[pki.TrustKey]})
+	}
+	for _, name := range it.tls.VerifiedBy {
+		peer := d.byName[name]
+		if peer == nil || peer == it || peer.generated() {
+			continue
+		}
+		cas := d.casOf(peer, d.current(name))
+		if peer.From != "" && peer.tls != nil {
+			// Two sources that verify each other change their CA together, or neither ever could.
+			incoming, _, _ := d.readSource(peer)
+			cas = append(cas, d.casOf(peer, incoming)...)
+		}
+		if len(cas) > 0 {
+			lists = append(lists, anchors{peer.trustKey() + " of Secret " + name, pki.EncodeCertificates(cas)})
+		}
+	}
+	return lists
+}
+
+func (d *decision) casOf(it *item, data map[string][]byte) []*x509.Certificate {
+	opened, _ := d.asPEM(it, data)
+	cas, _ := pki.ParseCertificates(pki.TrustKey, opened[pki.TrustKey])
+	return cas
+}
+
+// vouchedFor returns the CAs of the certificates that are checked against the item.
+func (d *decision) vouchedFor(it *item) (cas []*x509.Certificate, named []string) {
+	for _, entry := range d.Entries {
+		if entry.tls != nil && entry.Name != it.Name && slices.Contains(entry.tls.VerifiedBy, it.Name) {
+			cas, named = append(cas, d.casOf(d.byName[entry.Name], d.current(entry.Name))...), append(named, entry.Name)
+		}
+	}
+	return cas, named
+}
+
+// trustBundle generates a Secret that holds only CAs. It only ever gains some.
+func (d *decision) trustBundle(it *item) result {
+	if it.trust.Signs && len(it.record.Data[pki.SignerKey]) == 0 {
+		if unfilled := d.operatorAuthority(it); !unfilled.ready() {
+			return unfilled
+		}
+	}
+	cas, named := d.vouchedFor(it)
+	if !d.frozen(it) {
+		d.addTrust(it, cas)
+	}
+	switch {
+	case len(cas) == 0 && len(named) > 0:
+		return waiting(v1alpha1.ReasonWaitingForSecret, "it takes its CAs from the ca.crt of %s, and there is none yet; if none is to come, supply this Secret too", finding.List(named))
+	case len(it.record.Data) > 0:
+		return result{}
+	case d.Database.Exists():
+		return faulty(v1alpha1.ReasonInvalidSecret, "%s verifies no certificate with it, so there is nothing to put in it; correct its name, or remove the entry", d.Database)
+	}
+	return warning(v1alpha1.ReasonDatabaseNotFound, "it is generated once %s says which certificate it verifies; apply that", d.Database)
+}
+
+// operatorAuthority makes a CA for an operator to sign with. The set's own stays in the store.
+func (d *decision) operatorAuthority(it *item) result {
+	if d.Set.Spec.Issuer != nil && it.spec == nil {
+		return waiting(v1alpha1.ReasonWaitingForSecret,
+			"the operator signs with it, and spec.issuer cannot supply a CA's key; name a certificate in the database too, or list the Secret with source: Generate for a CA of its own")
+	}
+	made, unfilled := d.drawAuthority(it)
+	if !unfilled.ready() {
+		return unfilled
+	}
+	data, _ := pki.Repair(map[string][]byte{pki.TrustKey: made[pki.TrustKey], pki.SignerKey: made[pki.PrivateKeyKey]}, pki.Requirement{})
+	// The operator signs with the first.
+	data[pki.TrustKey] = slices.Concat(data[pki.TrustKey], it.record.Data[pki.TrustKey])
+	d.drawn(it, data)
+	return result{}
+}
+
+// addTrust adds to the item's ca.crt those CAs that it lacks and that have not expired. It returns
+// all that are there then.
+func (d *decision) addTrust(it *item, cas []*x509.Certificate) []*x509.Certificate {
+	trust, _ := pki.ParseCertificates(pki.TrustKey, it.record.Data[pki.TrustKey])
+	before := len(trust)
+	for _, ca := range cas {
+		if !slices.ContainsFunc(trust, ca.Equal) && d.now.Before(ca.NotAfter) {
+			trust = append(trust, ca)
+		}
+	}
+	if len(trust) > before {
+		it.update(map[string][]byte{pki.TrustKey: pki.EncodeCertificates(trust)})
+		if !d.hasEvent(it) {
+			d.event(it, "Updated", "added a CA to ca.crt")
+		}
+	}
+	return trust
+}
+
+// checkTrust judges the CAs of a Secret by themselves.
+func (d *decision) checkTrust(it *item, opened map[string][]byte) []*finding.Finding {
+	fault := finding.MissingKeys(opened, pki.TrustKey)
+	if fault == nil {
+		_, fault = pki.ParseCertificates(pki.TrustKey, opened[pki.TrustKey])
+	}
+	if fault == nil && it.trust.Signs {
+		fault = pki.CheckSigner(opened, d.now)
+	}
+	if fault == nil {
+		return nil
+	}
+	return []*finding.Finding{fault}
+}
+
+func withTrust(data map[string][]byte, trust []byte) map[string][]byte {
+	return map[string][]byte{pki.CertificateKey: data[pki.CertificateKey], pki.PrivateKeyKey: data[pki.PrivateKeyKey], pki.TrustKey: trust}
+}

@@ -1,0 +1,120 @@
+package keystore
+
+import (
+	"bytes"
+	"crypto"
+	"crypto/x509"
+	"errors"
+	"strings"
+	"time"
+
+	jks "github.com/pavlo-v-chernykh/keystore-go/v4"
+	"golang.org/x/crypto/cryptobyte"
+)
+
+var jksMagic = []byte{0xFE, 0xED, 0xFE, 0xED}
+
+const keyAlias = "certificate"
+
+func buildJKS(content Content, password string, now time.Time) ([]byte, error) {
+	store := jks.New(jks.WithOrderedAliases())
+	var chain []jks.Certificate
+	for _, certificate := range content.Certificates {
+		chain = append(chain, jks.Certificate{Type: "X.509", Content: certificate.Raw})
+	}
+	var err error
+	if content.Key == nil {
+		for i, ca := range content.Certificates {
+			err = errors.Join(err, store.SetTrustedCertificateEntry(alias(ca), jks.TrustedCertificateEntry{CreationTime: now, Certificate: chain[i]}))
+		}
+	} else {
+		key, encodeErr := x509.MarshalPKCS8PrivateKey(content.Key)
+		entry := jks.PrivateKeyEntry{CreationTime: now, PrivateKey: key, CertificateChain: chain}
+		err = errors.Join(encodeErr, store.SetPrivateKeyEntry(keyAlias, entry, []byte(password)))
+	}
+	var encoded bytes.Buffer
+	err = errors.Join(err, store.Store(&encoded, []byte(password)))
+	return encoded.Bytes(), err
+}
+
+func openJKS(encoded []byte, password string, trust bool) (Content, error) {
+	if !isWholeJKS(encoded) {
+		return Content{}, errors.New("it is cut short or damaged")
+	}
+	store := jks.New(jks.WithOrderedAliases())
+	if err := store.Load(bytes.NewReader(encoded), []byte(password)); err != nil {
+		return Content{}, jksError(err)
+	}
+	if !trust {
+		return firstKey(store, password)
+	}
+	var cas []jks.Certificate
+	for _, name := range store.Aliases() {
+		if entry, err := store.GetTrustedCertificateEntry(name); err == nil {
+			cas = append(cas, entry.Certificate)
+		} else if chain, _ := store.GetPrivateKeyEntryCertificateChain(name); len(chain) > 0 {
+			// Java also trusts the certificate of a key in the store.
+			cas = append(cas, chain[0])
+		}
+	}
+	certificates, err := parseAll(cas)
+	return Content{Certificates: certificates}, err
+}
+
+func firstKey(store jks.KeyStore, password string) (Content, error) {
+	for _, name := range store.Aliases() {
+		if !store.IsPrivateKeyEntry(name) {
+			continue
+		}
+		entry, err := store.GetPrivateKeyEntry(name, []byte(password))
+		if err != nil {
+			return Content{}, jksError(err)
+		}
+		parsed, _ := x509.ParsePKCS8PrivateKey(entry.PrivateKey)
+		key, ok := parsed.(crypto.Signer)
+		if !ok {
+			return Content{}, errors.New("its key is not RSA, ECDSA or Ed25519")
+		}
+		chain, err := parseAll(entry.CertificateChain)
+		return Content{Key: key, Certificates: chain}, err
+	}
+	return Content{}, errNoKey
+}
+
+func parseAll(entries []jks.Certificate) (certificates []*x509.Certificate, err error) {
+	certificates = make([]*x509.Certificate, len(entries))
+	for i, entry := range entries {
+		if certificates[i], err = x509.ParseCertificate(entry.Content); err != nil {
+			return nil, err
+		}
+	}
+	return certificates, nil
+}
+
+func jksError(err error) error {
+	if strings.Contains(err.Error(), "invalid digest") {
+		return errPassword
+	}
+	return err
+}
+
+// isWholeJKS follows the lengths in a store. The library allocates whatever a length claims, so
+// four wrong bytes could exhaust the memory.
+func isWholeJKS(encoded cryptobyte.String) bool {
+	const keyEntry, timestampSize, digestSize = 1, 8, 20
+	var version, entries, tag, chain, length uint32
+	var text cryptobyte.String
+	skipBytes := func() bool { return encoded.ReadUint32(&length) && encoded.Skip(int(length)) }
+
+	ok := encoded.Skip(len(jksMagic)) && encoded.ReadUint32(&version) && encoded.ReadUint32(&entries)
+	for ; ok && entries > 0; entries-- {
+		ok = encoded.ReadUint32(&tag) && encoded.ReadUint16LengthPrefixed(&text) && encoded.Skip(timestampSize)
+		if chain = 1; tag == keyEntry {
+			ok = ok && skipBytes() && encoded.ReadUint32(&chain)
+		}
+		for ; ok && chain > 0; chain-- {
+			ok = (version == 1 || encoded.ReadUint16LengthPrefixed(&text)) && skipBytes()
+		}
+	}
+	return ok && encoded.Skip(digestSize)
+}
