@@ -103,6 +103,7 @@ const (
 	ReasonMaterialLost       = "MaterialLost"
 	ReasonSecretChanged      = "SecretChanged"
 	ReasonFrozen             = "Frozen"
+	ReasonLabelMissing       = "LabelMissing"
 	ReasonPullSecretMismatch = "PullSecretMismatch"
 )
 

@@ -14,6 +14,9 @@ import (
 // accept judges the data that the database will read.
 func (d *decision) accept(it *item, data map[string][]byte) result {
 	verdict, bundle := d.check(it, data)
+	if wrong := it.checkType(); verdict.ready() && !wrong.ready() {
+		return wrong
+	}
 	if it.Name == d.anchor.name && verdict.ready() {
 		d.anchor.bundle = bundle
 	}

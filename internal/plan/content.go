@@ -37,7 +37,9 @@ func (e *Entry) add(need profile.Need, db *profile.Database) {
 			e.stores = append(e.stores, store)
 		}
 	}
-	e.labels = labels.Merge(e.labels, need.Labels)
+	e.labels, e.unlabelled = labels.Merge(e.labels, need.Labels), cmp.Or(e.unlabelled, need.Unlabelled)
+	e.typeRequired = e.typeRequired || need.TypeRequired
+	e.held = e.held || !need.External || db.Profile.Operator == nil
 }
 
 // joinTLS returns what one certificate must be to serve two purposes. Either may be nil.
@@ -93,6 +95,7 @@ func (e *Entry) addKeys(keys []v1alpha1.Key) error {
 		return fmt.Errorf("keys: %s holds a certificate, whose keys are fixed; remove the field", e.Name)
 	}
 	for i, spec := range keys {
+		e.held = true
 		key := e.key(credentials.Key{Name: spec.Name})
 		if key.Format == credentials.Opaque && e.role != v1alpha1.RoleOpaque {
 			key.Format = credentials.Text

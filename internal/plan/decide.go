@@ -166,8 +166,8 @@ func (d *decision) facts(it *item) ownership.Facts {
 			facts.Claims = append(facts.Claims, claim)
 		}
 	}
-	if db := d.Database; db != nil && db.Profile.Operator != nil {
-		facts.Operator = ownership.Operator{Kind: db.Profile.Kind, Manager: db.Profile.Operator.Manager}
+	if d.Database != nil {
+		facts.Operator = d.Database.Profile.Maker()
 	}
 	return facts
 }

@@ -32,6 +32,11 @@ type Entry struct {
 	// secretType and labels go on the Secret if the set writes it.
 	secretType corev1.SecretType
 	labels     map[string]string
+	// typeRequired and unlabelled are those of profile.Need.
+	typeRequired bool
+	unlabelled   string
+	// held is set if the database may keep the values that it started with.
+	held bool
 	// spec is the listed entry, or nil.
 	spec *v1alpha1.SecretEntry
 	// waitHint says who wants the Secret and what else the user could do than wait.
@@ -139,10 +144,10 @@ func (e *Entry) isMember() bool { return e.tls != nil && e.tls.Member }
 // holdsPEM reports whether the Secret has a certificate or CAs, in a store or not.
 func (e *Entry) holdsPEM() bool { return e.tls != nil || e.trust != nil }
 
-// values returns the keys that are drawn once and then stay. Beside a certificate those are the
-// passwords, and not whatever else a pod mounts.
+// values returns the keys that are drawn once and then stay. That leaves out what is only mounted
+// beside a certificate, and an operator's access to other systems, which is meant to rotate.
 func (e *Entry) values() []credentials.Key {
-	if !e.holdsPEM() {
+	if !e.holdsPEM() && (e.held || e.generate) {
 		return e.keys
 	}
 	return slices.DeleteFunc(slices.Clone(e.keys), func(key credentials.Key) bool { return key.Format == credentials.Opaque })

@@ -44,6 +44,9 @@ func (d *decision) read(it *item) result {
 	}
 	d.retire(record, data)
 	record.Fingerprints = it.fingerprints(data)
+	if verdict.reason == "" {
+		verdict = it.checkLabels().and(verdict)
+	}
 	return d.stillProtected(it).and(verdict)
 }
 

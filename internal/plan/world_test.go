@@ -1,6 +1,7 @@
 package plan_test
 
 import (
+	"errors"
 	"fmt"
 	"strconv"
 	"testing"
@@ -15,6 +16,7 @@ import (
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
 	"github.com/certlatch/certlatch/internal/plan"
+	"github.com/certlatch/certlatch/pkg/issuer"
 	"github.com/certlatch/certlatch/pkg/pki"
 	"github.com/certlatch/certlatch/pkg/profile"
 	"github.com/certlatch/certlatch/pkg/store"
@@ -42,6 +44,11 @@ type world struct {
 	unconfirmed bool
 	version     int
 	last        *plan.Plan
+	configMaps  map[string]*corev1.ConfigMap
+	accounts    map[string]*corev1.ServiceAccount
+	// remote answers the requests of one pass before the next.
+	remote  func(issuer.Request) plan.Answer
+	answers map[string]plan.Answer
 }
 
 func newWorld(t *testing.T, spec string) *world {
@@ -72,7 +79,7 @@ func (w *world) setSpec(spec string) {
 
 func (w *world) setDatabase(spec string) {
 	w.resource = &unstructured.Unstructured{}
-	w.Expect(yaml.Unmarshal(fmt.Appendf(nil, "{kind: PerconaServerMongoDB, metadata: {name: db, namespace: shop, uid: db}, spec: {%s}}", spec), w.resource)).To(Succeed())
+	w.Expect(yaml.Unmarshal(fmt.Appendf(nil, "{kind: %s, metadata: {name: db, namespace: shop, uid: db}, spec: {%s}}", w.set.Spec.Database.Kind, spec), w.resource)).To(Succeed())
 }
 
 func (w *world) save(secret *corev1.Secret) {
@@ -98,6 +105,7 @@ func (w *world) loseStore() { delete(w.secrets, store.Name("set")) }
 
 func (w *world) snapshot() *plan.Snapshot {
 	snap := &plan.Snapshot{Set: w.set, Presence: w.presence, FreezeUnconfirmed: w.unconfirmed, Secrets: w.secrets, Store: &store.Store{}}
+	snap.ConfigMaps, snap.ServiceAccounts, snap.Answers = w.configMaps, w.accounts, w.answers
 	var err error
 	if ref := w.set.Spec.Database; ref != nil {
 		p, _ := profile.Find(*ref)
@@ -136,13 +144,29 @@ func (w *world) pass(limit int) int {
 		w.version++
 		w.set.Status, w.set.ResourceVersion = w.last.Status, strconv.Itoa(w.version)
 	}
-	return len(writes)
+	return len(writes) + w.ask()
+}
+
+// ask puts the last plan's requests to the remote issuer, and returns how many answers are new.
+func (w *world) ask() (news int) {
+	before := w.answers
+	w.answers = map[string]plan.Answer{}
+	for _, request := range w.last.Requests {
+		answer, known := before[request.ID]
+		if _, pending := errors.AsType[issuer.Pending](answer.Err); !known || pending {
+			if answer = w.remote(request); !known || !errors.Is(answer.Err, before[request.ID].Err) {
+				news++
+			}
+		}
+		w.answers[request.ID] = answer
+	}
+	return news
 }
 
 // settle passes until there is nothing to write, and fails if that never comes.
 func (w *world) settle() {
 	w.t.Helper()
-	for range 4 {
+	for range 8 {
 		if w.pass(100) == 0 {
 			return
 		}

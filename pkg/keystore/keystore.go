@@ -87,7 +87,7 @@ func FormatOf(encoded []byte) Format {
 	switch {
 	case bytes.HasPrefix(encoded, jksMagic):
 		return JKS
-	case len(encoded) > 1 && encoded[0] == 0x30 && encoded[1] >= 0x80: // A long ASN.1 sequence.
+	case len(encoded) > 1 && encoded[0] == 0x30 && encoded[1]&0xFC == 0x80: // A long ASN.1 sequence.
 		return PKCS12
 	}
 	return ""

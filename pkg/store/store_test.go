@@ -40,6 +40,19 @@ func TestVersion1OpensWhole(t *testing.T) {
 	g.Expect(store.Summarize(saved)).To(BeZero())
 }
 
+func TestVersion2OpensWhole(t *testing.T) {
+	g := NewWithT(t)
+	document, err := os.ReadFile("testdata/v2.json")
+	g.Expect(err).NotTo(HaveOccurred())
+	opened, err := store.Decode(holding(document))
+	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(opened.Secrets["orders-ssl"].Signing).To(HaveField("Key", []byte("key")))
+
+	saved := &corev1.Secret{}
+	g.Expect(opened.Clone().EncodeInto(saved, "orders")).To(Succeed())
+	g.Expect(saved.Data["store.json"]).To(MatchJSON(document))
+}
+
 func TestDamageIsRefusedWithoutQuotingIt(t *testing.T) {
 	for document, want := range map[string]string{
 		``:                                       "missing or damaged",
