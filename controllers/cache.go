@@ -93,6 +93,7 @@ func secretsOf(set *v1alpha1.SecretSet) []string {
 // trim drops what is large and never read before an object enters the cache. The annotation that
 // kubectl apply leaves on a Secret is a copy of its data.
 func trim(cached any) (any, error) {
+	trimRequest(cached)
 	object, ok := cached.(metav1.Object)
 	// A Namespace is patched from its cached copy, and a patch that empties its annotations would
 	// also remove one that the copy lacks.

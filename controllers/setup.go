@@ -52,6 +52,9 @@ func NewManager(ctx context.Context, config *rest.Config, options manager.Option
 
 // NewManager is the function NewManager with an administrator's settings.
 func (c Config) NewManager(ctx context.Context, config *rest.Config, options manager.Options) (manager.Manager, error) {
+	if err := c.policy().Validate(); err != nil {
+		return nil, err
+	}
 	options.Scheme = runtime.NewScheme()
 	if err := errors.Join(
 		clientgoscheme.AddToScheme(options.Scheme),

@@ -25,6 +25,7 @@ import (
 func controllerCommand() *cobra.Command {
 	var logging zap.Options
 	var namespaces []string
+	var settings controllers.Config
 	options := manager.Options{LeaderElectionID: "certlatch", LeaderElectionReleaseOnCancel: true}
 	cmd := &cobra.Command{
 		Use:   "controller",
@@ -45,7 +46,7 @@ func controllerCommand() *cobra.Command {
 			if options.Cache.DefaultNamespaces, err = limitTo(namespaces); err != nil {
 				return err
 			}
-			mgr, err := controllers.NewManager(cmd.Context(), cluster, options)
+			mgr, err := settings.NewManager(cmd.Context(), cluster, options)
 			if err != nil {
 				return err
 			}
@@ -62,6 +63,9 @@ func controllerCommand() *cobra.Command {
 	flags.StringVar(&options.Metrics.BindAddress, "metrics-bind-address", "0", "Where to serve metrics, or 0 for nowhere.")
 	flags.BoolVar(&options.Metrics.SecureServing, "metrics-secure", true, "Serve metrics over HTTPS, and only to those whom RBAC lets get /metrics.")
 	flags.StringSliceVar(&namespaces, "namespaces", nil, "The only namespaces to look after. The default is all.")
+	flags.StringSliceVar(&settings.AllowedIssuerURLs, "allowed-issuer-urls", []string{"*"}, "The step-ca and Vault servers that sets may use. An empty value allows none.")
+	flags.StringSliceVar(&settings.AllowedClusterIssuers, "allowed-cluster-issuers", []string{"*"},
+		"What sets may use through cert-manager besides an Issuer of their own: the name of a ClusterIssuer, KIND.GROUP/NAME or KIND.GROUP/*. An empty value allows none.")
 	flags.StringVar(&options.HealthProbeBindAddress, "health-probe-bind-address", ":8081", "Where to serve /healthz and /readyz, or 0 for nowhere.")
 	shared := flag.NewFlagSet("", flag.ContinueOnError)
 	config.RegisterFlags(shared)

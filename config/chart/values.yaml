@@ -19,6 +19,14 @@ gate:
   #   percona-mongodb: [mongo-psmdb-operator]
   operatorServiceAccounts: {}
 
+# What sets may name in spec.issuer. "*" allows everything, and an empty list nothing.
+issuers:
+  # step-ca and Vault servers, such as https://vault.example.com:8200.
+  allowedURLs: ["*"]
+  # Anything of cert-manager but an Issuer in the set's own namespace. Each is the name of a
+  # ClusterIssuer, KIND.GROUP/NAME or KIND.GROUP/*.
+  allowedClusterIssuers: ["*"]
+
 replicas: 2
 
 resources:

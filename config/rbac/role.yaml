@@ -94,6 +94,16 @@ rules:
 - apiGroups:
   - cert-manager.io
   resources:
+  - certificaterequests
+  verbs:
+  - create
+  - delete
+  - get
+  - list
+  - watch
+- apiGroups:
+  - cert-manager.io
+  resources:
   - certificates
   verbs:
   - list

@@ -65,8 +65,8 @@ func (m *mock) seen() []*http.Request {
 
 func (m *mock) vault() Vault {
 	address := v1alpha1.IssuerURL(m.URL)
-	spec := &v1alpha1.VaultIssuer{URL: address, Role: "databases", Auth: v1alpha1.VaultAuth{Token: &v1alpha1.KeyReference{}}}
-	return Vault{Spec: spec, ServerTrust: []*x509.Certificate{m.root}, Token: secretFor(address, private)}
+	spec := &v1alpha1.VaultIssuer{URL: address, Role: "databases", ServerTrust: &v1alpha1.TrustSource{}, Auth: v1alpha1.VaultAuth{Token: &v1alpha1.KeyReference{}}}
+	return Vault{Spec: spec, ServerTrust: pki.EncodeCertificates([]*x509.Certificate{m.root}), Token: secretFor(address, private)}
 }
 
 func (m *mock) stepCA() StepCA {
@@ -157,7 +157,7 @@ func TestAnUnverifiedServerIsAskedOnlyForItsRoot(t *testing.T) {
 	g.Expect(sign(t.Context(), server.stepCA())).To(MatchError(ContainSubstring("it must come from the pinned root")))
 	g.Expect(sign(t.Context(), server.vault())).To(MatchError(ContainSubstring("give the CA that issued it in serverTrust")))
 	public := server.vault()
-	public.ServerTrust = nil
+	public.Spec.ServerTrust = nil
 	g.Expect(sign(t.Context(), public)).To(MatchError(ContainSubstring("is not trusted")))
 	server.root = nil
 	g.Expect(sign(t.Context(), pinned)).To(beRefused("no root with that fingerprint"))

@@ -34,8 +34,8 @@ const (
 // Vault signs through a role of Vault's PKI engine.
 type Vault struct {
 	Spec *v1alpha1.VaultIssuer
-	// ServerTrust is nil for the public CAs.
-	ServerTrust []*x509.Certificate
+	// ServerTrust is the PEM that the spec's serverTrust names.
+	ServerTrust []byte
 	// Token or Account is what the spec's auth names.
 	Token   *corev1.Secret
 	Account *corev1.ServiceAccount
@@ -165,11 +165,9 @@ func (v Vault) write(ctx context.Context, token, endpoint string, request any) (
 
 func (v Vault) client(ctx context.Context, token string) (*vault.Client, error) {
 	config := &tls.Config{}
-	if v.ServerTrust != nil {
+	if v.Spec.ServerTrust != nil {
 		config.RootCAs = x509.NewCertPool()
-		for _, certificate := range v.ServerTrust {
-			config.RootCAs.AddCert(certificate)
-		}
+		config.RootCAs.AppendCertsFromPEM(v.ServerTrust)
 	}
 	api, err := vault.NewClient(&vault.Config{Address: string(v.Spec.URL), HttpClient: &http.Client{Transport: newTransport(ctx, config)}})
 	if err != nil {

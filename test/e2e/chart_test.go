@@ -90,6 +90,16 @@ var _ = Describe("The Helm chart", func() {
 		Entry(nil, `gate.operatorServiceAccounts.percona-mongodb=["a\" || true"]`, "operatorServiceAccounts"),
 		Entry(nil, `namespaces=["a,b"]`, "namespaces"),
 		Entry(nil, `namespace=["a"]`, "namespace"),
+		Entry(nil, `issuers.allowedURLs=["https://a.example.com,*"]`, "allowedURLs"),
+		Entry(nil, `issuers.allowedClusterIssuers=["ClusterIssuer/a"]`, "allowedClusterIssuers"),
+	)
+
+	DescribeTable("passes the limits on issuers to the controller", func(value, flag string) {
+		Expect(helm(kube, "template", chart, "--set-json", value)).To(ContainSubstring(`- "` + flag + `"`))
+	},
+		Entry(nil, `issuers.allowedURLs=["https://a.example.com","https://[fd00::1]:8200"]`, "--allowed-issuer-urls=https://a.example.com,https://[fd00::1]:8200"),
+		Entry(nil, `issuers.allowedURLs=[]`, "--allowed-issuer-urls="),
+		Entry(nil, `issuers.allowedClusterIssuers=["a","StepIssuer.certmanager.step.sm/*"]`, "--allowed-cluster-issuers=a,StepIssuer.certmanager.step.sm/*"),
 	)
 
 	It("installs for listed namespaces, upgrades to all, and uninstalls without taking a Secret", func() {

@@ -26,6 +26,7 @@ var _ = Describe("An installation", func() {
 	},
 		Entry(nil, "delete secrets"), Entry(nil, "create pods"), Entry(nil, "create statefulsets"), Entry(nil, "update secretsets"),
 		Entry(nil, "create certificates"), Entry(nil, "patch validatingadmissionpolicies"), Entry(nil, "create serviceaccounts --subresource=token"),
+		Entry(nil, "update certificaterequests --subresource=status"), Entry(nil, "approve signers.cert-manager.io"),
 	)
 
 	It("has no webhook, so the API server never has to reach a pod", func() {

@@ -51,6 +51,13 @@ spec:
         {{- with .Values.namespaces }}
         - {{ join "," . | print "--namespaces=" | quote }}
         {{- end }}
+        {{- $issuers := .Values.issuers | default dict }}
+        {{- range $flag, $list := dict "issuer-urls" $issuers.allowedURLs "cluster-issuers" $issuers.allowedClusterIssuers }}
+        {{- /* After an upgrade with --reuse-values, the lists are absent and not empty. */}}
+        {{- if and (kindIs "slice" $list) (not (has "*" $list)) }}
+        - {{ join "," $list | printf "--allowed-%s=%s" $flag | quote }}
+        {{- end }}
+        {{- end }}
         env:
         - name: POD_NAMESPACE
           valueFrom:
