@@ -1,0 +1,95 @@
+// Package report holds what the commands print: findings, and text that is safe for a terminal.
+package report
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"unicode"
+)
+
+// Severity says how much a finding matters.
+type Severity string
+
+// The values of Severity.
+const (
+	// Error keeps a database from starting, or endangers its Secrets.
+	Error Severity = "error"
+	// Warning is likely to be a mistake.
+	Warning Severity = "warning"
+	// Note says what was assumed, or what is harmless.
+	Note Severity = "note"
+)
+
+// Severities begins with the gravest.
+var Severities = []Severity{Error, Warning, Note}
+
+// Compare orders the gravest first.
+func (s Severity) Compare(other Severity) int {
+	return slices.Index(Severities, s) - slices.Index(Severities, other)
+}
+
+// Finding is one thing that a command has to say. It never holds a secret value.
+type Finding struct {
+	Severity Severity `json:"severity"`
+	Reason   string   `json:"reason"`
+	// Message names the object, the cause and the fix.
+	Message string `json:"message"`
+	// File and Line are set for a manifest.
+	File string `json:"file,omitempty"`
+	Line int    `json:"line,omitempty"`
+	// Snippet is YAML to copy. It holds no text from the input.
+	Snippet string `json:"snippet,omitempty"`
+}
+
+// New returns a finding whose message is one printable line of bounded length.
+func New(severity Severity, reason, format string, args ...any) Finding {
+	return Finding{Severity: severity, Reason: reason, Message: Printable(fmt.Sprintf("%.4000s", fmt.Sprintf(format, args...)))}
+}
+
+// At returns the finding with a place in a file.
+func (f Finding) At(file string, line int) Finding {
+	f.File, f.Line = Printable(file), line
+	return f
+}
+
+// String has the form that editors and CI systems know from compilers.
+func (f Finding) String() string {
+	text := fmt.Sprintf("%s: %s [%s]", f.Severity, f.Message, f.Reason)
+	if f.File != "" {
+		text = fmt.Sprintf("%s:%d: %s", f.File, f.Line, text)
+	}
+	return text
+}
+
+// Any reports whether a finding is at least as grave as the threshold.
+func Any(findings []Finding, threshold Severity) bool {
+	return slices.ContainsFunc(findings, func(f Finding) bool { return f.Severity.Compare(threshold) <= 0 })
+}
+
+// Count returns a number with its noun, such as "2 errors".
+func Count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprintf("%d %s", n, noun)
+}
+
+// Printable keeps text from a file or a cluster from steering the terminal.
+func Printable(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsPrint(r) {
+			return r
+		}
+		return unicode.ReplacementChar
+	}, text)
+}
+
+// WriteJSON prints a command's result for a program.
+func WriteJSON[T any](out io.Writer, result T) error {
+	encoder := json.NewEncoder(out)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(result)
+}
