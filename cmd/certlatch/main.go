@@ -3,6 +3,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -11,7 +12,15 @@ import (
 	"github.com/spf13/cobra"
 	_ "k8s.io/client-go/plugin/pkg/client/auth"
 	"sigs.k8s.io/controller-runtime/pkg/manager/signals"
+
+	"github.com/certlatch/certlatch/internal/report"
 )
+
+// errFindings ends a command that has done its work, and has printed what it found wrong.
+var errFindings = errors.New("findings")
+
+// judges marks a command whose exit code 1 means findings. Its failures exit with 2.
+var judges = map[string]string{"judges": "true"}
 
 func main() {
 	root := &cobra.Command{
@@ -20,12 +29,27 @@ func main() {
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	if strings.HasPrefix(filepath.Base(os.Args[0]), "kubectl-") {
+	switch program := filepath.Base(os.Args[0]); {
+	case strings.HasPrefix(program, "kubectl-"):
 		root.Annotations = map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl certlatch"}
+	case strings.HasPrefix(program, "kubectl_complete-"):
+		// kubectl asks a program of this name to complete the arguments of its plugin.
+		root.SetArgs(append([]string{cobra.ShellCompRequestCmd}, os.Args[1:]...))
 	}
-	root.AddCommand(controllerCommand(), statusCommand(), versionCommand())
-	if err := root.ExecuteContext(signals.SetupSignalHandler()); err != nil {
-		fmt.Fprintln(os.Stderr, "certlatch:", err)
+	root.AddCommand(checkCommand(), controllerCommand(), doctorCommand(), initCommand(), statusCommand(), versionCommand())
+
+	cmd, err := root.ExecuteContextC(signals.SetupSignalHandler())
+	if err == nil {
+		return
+	}
+	if errors.Is(err, errFindings) {
 		os.Exit(1)
 	}
+	for line := range strings.SplitSeq("certlatch: "+err.Error(), "\n") {
+		fmt.Fprintln(os.Stderr, report.Printable(strings.ReplaceAll(line, "\t", "  ")))
+	}
+	if cmd.Annotations["judges"] != "" {
+		os.Exit(2)
+	}
+	os.Exit(1)
 }

@@ -3,24 +3,20 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
 	"time"
 
-	"github.com/go-logr/logr"
 	"github.com/spf13/cobra"
-	"k8s.io/client-go/tools/clientcmd"
-	"sigs.k8s.io/controller-runtime/pkg/log"
 
+	"github.com/certlatch/certlatch/internal/report"
 	"github.com/certlatch/certlatch/internal/status"
 )
 
 func statusCommand() *cobra.Command {
 	var (
-		loading   = clientcmd.NewDefaultClientConfigLoadingRules()
-		overrides clientcmd.ConfigOverrides
-		output    string
-		wait      bool
-		timeout   time.Duration
+		cluster clusterFlags
+		output  format
+		wait    bool
+		timeout time.Duration
 	)
 	cmd := &cobra.Command{
 		Use:   "status [NAME]",
@@ -29,17 +25,15 @@ func statusCommand() *cobra.Command {
 
 The exit code is 0 if the status could be read. With --wait it is 0 only once everything shown
 is ready and released.`,
-		Example: "  certlatch status -n shop\n  certlatch status orders -n shop --wait --timeout 10m",
-		Args:    cobra.MaximumNArgs(1),
+		Example:           "  certlatch status -n shop\n  certlatch status orders -n shop --wait --timeout 10m",
+		Args:              cobra.MaximumNArgs(1),
+		ValidArgsFunction: cluster.completeNames,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if output != "text" && output != "json" {
-				return fmt.Errorf("--output %q is not a format; use text or json", output)
-			}
-			log.SetLogger(logr.Discard())
-			query, err := status.NewQuery(clientcmd.NewNonInteractiveDeferredLoadingClientConfig(loading, &overrides))
+			reader, namespace, err := cluster.connect()
 			if err != nil {
 				return err
 			}
+			query := status.NewQuery(reader, namespace)
 			if len(args) > 0 {
 				query.Name = args[0]
 			}
@@ -50,29 +44,27 @@ is ready and released.`,
 				defer cancel()
 			}
 
-			var report *status.Report
+			var result *status.Report
 			if wait {
-				report, err = query.Follow(ctx, cmd.ErrOrStderr())
+				result, err = query.Follow(ctx, cmd.ErrOrStderr())
 			} else {
-				report, err = query.Read(ctx)
+				result, err = query.Read(ctx)
 			}
 			// What could be read is printed, even if the rest could not.
 			switch {
-			case report == nil:
-			case output == "json":
-				err = errors.Join(err, report.WriteJSON(cmd.OutOrStdout()))
+			case result == nil:
+			case output == formatJSON:
+				err = errors.Join(err, report.WriteJSON(cmd.OutOrStdout(), result))
 			default:
-				err = errors.Join(err, report.WriteText(cmd.OutOrStdout(), time.Now()))
+				err = errors.Join(err, result.WriteText(cmd.OutOrStdout(), time.Now()))
 			}
 			return err
 		},
 	}
 
+	cluster.addTo(cmd)
+	output.addTo(cmd)
 	flags := cmd.Flags()
-	flags.StringVar(&loading.ExplicitPath, "kubeconfig", "", "The kubeconfig file to use.")
-	flags.StringVar(&overrides.CurrentContext, "context", "", "The kubeconfig context to use.")
-	flags.StringVarP(&overrides.Context.Namespace, "namespace", "n", "", "The namespace to show. The default is that of the context.")
-	flags.StringVarP(&output, "output", "o", "text", "The format: text or json.")
 	flags.BoolVar(&wait, "wait", false, "Show progress on standard error until everything is ready and released.")
 	flags.DurationVar(&timeout, "timeout", 0, "Give up after this long. The default is never.")
 	return cmd

@@ -97,14 +97,8 @@ func (l login) state() (complete, readable bool) {
 	return password != "", err == nil && found
 }
 
-// Merge returns the credentials of a pod that has all of these.
-func Merge(all ...Credentials) Credentials {
-	var merged Credentials
-	for _, c := range all {
-		merged.scopes = append(merged.scopes, c.scopes...)
-	}
-	return merged
-}
+// Empty reports whether there is no login at all.
+func (c Credentials) Empty() bool { return len(c.scopes) == 0 }
 
 // String lists the places, for a message.
 func (c Credentials) String() string {

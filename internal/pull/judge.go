@@ -28,7 +28,7 @@ func (c Credentials) Judge(secret string, pods []profile.Pod, accounts []corev1.
 		return cmp.Or(unused, Unused(secret, pods[0], accounts))
 	}
 	for _, image := range images {
-		if !c.matchesImage(image) && onDockerHub(image.Name) != "" {
+		if !c.matchesImage(image) && Unqualified(image.Name) {
 			return c.Mismatch(image)
 		}
 	}

@@ -65,6 +65,9 @@ func (c Credentials) Matches(image string) bool {
 	return err == nil && slices.ContainsFunc(c.scopes, func(s scope) bool { return s.covers(scope{u.Hostname(), u.Port(), u.Path}) })
 }
 
+// Unqualified reports whether an image names no registry.
+func Unqualified(image string) bool { return onDockerHub(image) != "" }
+
 // onDockerHub returns the full name of an image that names no registry, and "" for any other.
 func onDockerHub(image string) string {
 	named, err := reference.ParseNormalizedNamed(image)
@@ -80,7 +83,7 @@ func (c Credentials) qualify(image string) []string {
 	for _, s := range c.scopes {
 		for _, registry := range []scope{{host: s.host, port: s.port}, s} {
 			name := strings.TrimSuffix(registry.String(), "/") + "/" + image
-			if onDockerHub(name) == "" && (Credentials{[]scope{s}}).Matches(name) {
+			if !Unqualified(name) && (Credentials{[]scope{s}}).Matches(name) {
 				names = append(names, name)
 				break
 			}

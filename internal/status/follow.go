@@ -31,7 +31,7 @@ func (q *Query) Follow(ctx context.Context, progress io.Writer) (*Report, error)
 		lines := progressLines(report, err)
 		for _, line := range lines {
 			if !shown.Has(line) {
-				_, _ = fmt.Fprintf(progress, "%5s  %s\n", time.Since(start).Round(time.Second), printable(line))
+				writeProgress(progress, time.Since(start), line)
 			}
 		}
 		if shown = sets.New(lines...); err != nil {

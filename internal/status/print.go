@@ -1,26 +1,18 @@
 package status
 
 import (
-	"encoding/json"
 	"fmt"
 	"io"
 	"slices"
 	"strings"
 	"text/tabwriter"
 	"time"
-	"unicode"
 
 	"k8s.io/apimachinery/pkg/util/duration"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
+	"github.com/certlatch/certlatch/internal/report"
 )
-
-// WriteJSON prints the report for a program.
-func (r *Report) WriteJSON(out io.Writer) error {
-	encoder := json.NewEncoder(out)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(r)
-}
 
 // WriteText prints the report for a person: each verdict, then its Secrets, then what to do.
 func (r *Report) WriteText(out io.Writer, now time.Time) error {
@@ -59,14 +51,14 @@ func (i item) headline() string {
 
 func (i item) text(now time.Time) string {
 	var text, notes strings.Builder
-	text.WriteString(printable(i.headline()) + "\n")
+	text.WriteString(report.Printable(i.headline()) + "\n")
 	if len(i.Secrets) == 0 {
 		return text.String()
 	}
 	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
 	row := func(cells ...string) {
 		for _, cell := range cells {
-			_, _ = fmt.Fprint(table, "\t", printable(cell))
+			_, _ = fmt.Fprint(table, "\t", report.Printable(cell))
 		}
 		_, _ = fmt.Fprintln(table)
 	}
@@ -74,12 +66,12 @@ func (i item) text(now time.Time) string {
 	for _, secret := range i.Secrets {
 		row(secret.Name, string(secret.Role), string(secret.Owner), string(secret.State), secret.Reason, timeLeft(secret, now))
 		if secret.Message != "" {
-			notes.WriteString("  - " + printable(secret.Message) + "\n")
+			notes.WriteString("  - " + report.Printable(secret.Message) + "\n")
 		}
 	}
 	if f := i.Freeze; f != nil {
 		fmt.Fprintf(&notes, "  - Its Secrets are frozen until it is ready, or %s at the latest (override token %s)\n",
-			f.Until.UTC().Format(time.RFC3339), printable(f.OverrideToken))
+			f.Until.UTC().Format(time.RFC3339), report.Printable(f.OverrideToken))
 	}
 	_ = table.Flush() // A strings.Builder cannot fail.
 	return text.String() + notes.String()
@@ -96,12 +88,6 @@ func timeLeft(secret v1alpha1.SecretStatus, now time.Time) string {
 	}
 }
 
-// printable keeps text from the cluster from steering the terminal.
-func printable(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsPrint(r) {
-			return r
-		}
-		return unicode.ReplacementChar
-	}, text)
+func writeProgress(out io.Writer, elapsed time.Duration, line string) {
+	_, _ = fmt.Fprintf(out, "%5s  %s\n", elapsed.Round(time.Second), report.Printable(line))
 }

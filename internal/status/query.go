@@ -9,8 +9,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/client-go/tools/clientcmd"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
@@ -27,23 +25,9 @@ type Query struct {
 	reader    client.Reader
 }
 
-// NewQuery returns a query for the cluster and namespace of a kubeconfig.
-func NewQuery(kubeconfig clientcmd.ClientConfig) (*Query, error) {
-	config, err := kubeconfig.ClientConfig()
-	if err != nil {
-		return nil, fmt.Errorf("finding the cluster: %w", err)
-	}
-	config.QPS = -1
-	namespace, _, err := kubeconfig.Namespace()
-	if err != nil {
-		return nil, err
-	}
-	scheme := runtime.NewScheme()
-	if err := errors.Join(corev1.AddToScheme(scheme), v1alpha1.AddToScheme(scheme)); err != nil {
-		return nil, err
-	}
-	reader, err := client.New(config, client.Options{Scheme: scheme})
-	return &Query{namespace: namespace, reader: reader}, err
+// NewQuery returns a query for a namespace.
+func NewQuery(reader client.Reader, namespace string) *Query {
+	return &Query{namespace: namespace, reader: reader}
 }
 
 // Read returns the status as it is now. With an error it may still return a part.

@@ -1,0 +1,97 @@
+package check
+
+import (
+	"context"
+	"fmt"
+	"sync"
+
+	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/cel"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/defaulting"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/listtype"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/objectmeta"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/pruning"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/validation"
+	apivalidation "k8s.io/apimachinery/pkg/api/validation"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+	celconfig "k8s.io/apiserver/pkg/apis/cel"
+	"sigs.k8s.io/yaml"
+
+	"github.com/certlatch/certlatch/api/v1alpha1"
+	"github.com/certlatch/certlatch/config/crd"
+)
+
+// setSchema admits a SecretSet with the API server's own code and the shipped CRD.
+type setSchema struct {
+	structural *schema.Structural
+	openAPI    validation.SchemaValidator
+	rules      *cel.Validator
+}
+
+var loadSchema = sync.OnceValue(func() *setSchema {
+	must := func(err error) {
+		if err != nil {
+			panic(fmt.Errorf("the embedded CRD: %w", err))
+		}
+	}
+	var definition apiextensionsv1.CustomResourceDefinition
+	must(yaml.Unmarshal([]byte(crd.SecretSet), &definition))
+	var properties apiextensions.JSONSchemaProps
+	must(apiextensionsv1.Convert_v1_JSONSchemaProps_To_apiextensions_JSONSchemaProps(definition.Spec.Versions[0].Schema.OpenAPIV3Schema, &properties, nil))
+	structural, err := schema.NewStructural(&properties)
+	must(err)
+	openAPI, _, err := validation.NewSchemaValidator(&properties)
+	must(err)
+	return &setSchema{structural, openAPI, cel.NewValidator(structural, true, celconfig.PerCallLimit)}
+})
+
+// admit returns the set with its defaults, or why the API server would refuse to create it.
+func (s *setSchema) admit(manifest *unstructured.Unstructured) (*v1alpha1.SecretSet, field.ErrorList) {
+	if version := v1alpha1.GroupVersion.String(); manifest.GetAPIVersion() != version {
+		return nil, field.ErrorList{field.NotSupported(field.NewPath("apiVersion"), manifest.GetAPIVersion(), []string{version})}
+	}
+	object := manifest.DeepCopy().Object
+	delete(object, "status")
+
+	metadata, _, unknown, err := objectmeta.GetObjectMetaWithOptions(object, objectmeta.ObjectMetaOptions{ReturnUnknownFieldPaths: true})
+	if err != nil {
+		return nil, field.ErrorList{field.Invalid(field.NewPath("metadata"), field.OmitValueType{}, err.Error())}
+	}
+	faults := apivalidation.ValidateObjectMeta(metadata, true, apivalidation.NameIsDNSSubdomain, field.NewPath("metadata"))
+	unknown = append(unknown, pruning.PruneWithOptions(object, s.structural, true, schema.UnknownFieldPathOptions{TrackUnknownFieldPaths: true})...)
+	for _, path := range unknown {
+		faults = append(faults, field.Forbidden(field.NewPath(path), "unknown field"))
+	}
+	defaulting.PruneNonNullableNullsWithoutDefaults(object, s.structural)
+	defaulting.Default(object, s.structural)
+	faults = append(faults, validation.ValidateCustomResource(nil, object, s.openAPI)...)
+	faults = append(faults, listtype.ValidateListSetsAndMaps(nil, s.structural, object)...)
+	if len(faults) == 0 {
+		// The rules count on the types and the sizes being right.
+		faults, _ = s.rules.Validate(context.Background(), nil, s.structural, object, nil, celconfig.RuntimeCELCostBudget)
+	}
+	if len(faults) > 0 {
+		return nil, faults
+	}
+	set := &v1alpha1.SecretSet{}
+	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(object, set); err != nil {
+		return nil, field.ErrorList{field.InternalError(field.NewPath("spec"), err)}
+	}
+	return set, nil
+}
+
+// describe leaves out the value, which may be a password that was put in the wrong place.
+func describe(fault *field.Error) string {
+	withoutValue := *fault
+	if fault.Type != field.ErrorTypeDuplicate {
+		withoutValue.BadValue = field.OmitValueType{}
+	}
+	if fault.Field == "<nil>" {
+		return withoutValue.ErrorBody()
+	}
+	return withoutValue.Error()
+}
