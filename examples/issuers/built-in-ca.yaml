@@ -1,0 +1,12 @@
+apiVersion: certlatch.io/v1alpha1
+kind: SecretSet
+metadata:
+  name: app
+  namespace: shop
+spec:
+  secrets:
+  - name: app-tls
+    role: tls
+    source: Generate
+    tls:
+      dnsNames: [app.shop.svc.cluster.local]

@@ -1,0 +1,109 @@
+package issuers
+
+import (
+	"crypto/x509"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	. "github.com/onsi/gomega"
+	"go.step.sm/crypto/pemutil"
+	"go.step.sm/crypto/x509util"
+
+	"github.com/certlatch/certlatch/internal/testpki"
+	"github.com/certlatch/certlatch/test/internal/certmanager"
+	"github.com/certlatch/certlatch/test/internal/cluster"
+	"github.com/certlatch/certlatch/test/internal/stepca"
+)
+
+const exampleVault = "https://vault.example.com:8200"
+
+func blocks(language, page string) []string {
+	var found []string
+	text := string(must(os.ReadFile(cluster.Path("docs", page))))
+	for _, match := range regexp.MustCompile("(?ms)^```"+language+"\n(.*?)^```").FindAllStringSubmatch(text, -1) {
+		found = append(found, match[1])
+	}
+	return found
+}
+
+// follow runs the commands of a page that apply an example, which the page must show in full. They
+// run in a folder with the reader's files, and with pairs of texts replaced.
+func (b *bench) follow(page, example string, files data, oldNew ...string) {
+	b.t.Helper()
+	path := filepath.Join("examples", "issuers", example)
+	b.Expect(blocks("yaml", page)).To(ContainElement(string(must(os.ReadFile(cluster.Path(path))))))
+	var commands string
+	b.Expect(blocks("sh", page)).To(ContainElement(ContainSubstring(path), &commands))
+
+	dir := b.t.TempDir()
+	b.Expect(os.MkdirAll(filepath.Join(dir, filepath.Dir(path)), 0o700)).To(Succeed())
+	files[path] = []byte(b.example(filepath.Join("issuers", example), oldNew...))
+	for name, content := range files {
+		b.Expect(os.WriteFile(filepath.Join(dir, name), content, 0o600)).To(Succeed())
+	}
+	shell := exec.CommandContext(ctx, "bash", "-euo", "pipefail", "-c", strings.NewReplacer(append(oldNew, "shop", b.namespace)...).Replace(commands))
+	shell.Dir = dir
+	shell.Env = append(shell.Environ(), "KUBECONFIG="+kube.Kubeconfig, "KUBECACHEDIR="+kube.Dir, fmt.Sprintf("PATH=%s:%s", os.Getenv("KUBEBUILDER_ASSETS"), os.Getenv("PATH")))
+	if vaultServer != nil {
+		shell.Env = append(shell.Env, vaultServer.Env...)
+	}
+	output, err := shell.CombinedOutput()
+	b.Expect(err).NotTo(HaveOccurred(), string(output))
+}
+
+func (b *bench) awaitExample(root *x509.Certificate) {
+	b.t.Helper()
+	b.Expect(b.awaitCertificate(root).DNSNames).To(ConsistOf("app." + b.namespace + ".svc.cluster.local"))
+}
+
+var docsCases = map[string]func(*bench){
+	"the page on the built-in CA": func(b *bench) {
+		b.follow("issuer-ca.md", "built-in-ca.yaml", data{})
+		b.Eventually(b.delivered).ShouldNot(BeNil())
+		root := must(pemutil.ParseCertificate(b.delivered()["ca.crt"]))
+		b.awaitExample(root)
+		b.Expect(lintFindings(root)).To(BeEmpty())
+	},
+
+	"the page on a shared CA": func(b *bench) {
+		b.follow("issuer-ca.md", "shared-ca.yaml", data{})
+		b.applySet("second", "ca: {name: shared-ca}", "secrets: ["+generated("second-tls", "tls", forHost)+"]")
+		b.Eventually(b.isReady).WithArguments("second").Should(BeTrue())
+		root := leafOf(b.data("shared-ca"))
+		b.awaitExample(root)
+		b.verify(b.data("second-tls"), root)
+		b.Expect(lintFindings(root)).To(BeEmpty())
+	},
+
+	"the page on a supplied CA": func(b *bench) {
+		root := testpki.Root("Example Root CA")
+		ca := root.CA("Example Team CA").Data(root)
+		b.follow("issuer-ca.md", "supplied-ca.yaml", data{"team-ca.crt": ca["tls.crt"], "team-ca.key": ca["tls.key"], "root.crt": ca["ca.crt"]})
+		b.awaitExample(root.Certificate)
+		b.Expect(b.writes()).NotTo(ContainElement(HaveSuffix("/team-ca")))
+	},
+
+	"the page on cert-manager": func(b *bench) {
+		b.follow("issuer-cert-manager.md", "cert-manager.yaml", data{})
+		b.awaitExample(leafOf((&bench{WithT: b.WithT, namespace: certmanager.Account}).data("company-ca")))
+	},
+
+	"the page on step-ca": func(b *bench) {
+		issuer, url := b.serveStepCA(setup{})
+		b.follow("issuer-step-ca.md", "step-ca.yaml", data{"password.txt": []byte(stepca.Password + "\n")},
+			"https://ca.example.com", url, strings.Repeat("0", 64), x509util.Fingerprint(issuer.root))
+		b.awaitExample(issuer.root)
+	},
+
+	"the page on Vault": func(b *bench) {
+		b.requiresVault()
+		b.vaultWrite("sys/mounts/pki", fields{"type": "pki", "config": fields{"max_lease_ttl": "8760h"}})
+		root := must(vaultServer.Logical().WriteWithContext(ctx, "pki/root/generate/internal", fields{"common_name": "Example Root CA", "key_type": "ec", "ttl": "8760h"}))
+		b.follow("issuer-vault.md", "vault.yaml", data{"vault-ca.crt": vaultServer.CA}, exampleVault, vaultServer.Address())
+		b.awaitExample(must(pemutil.ParseCertificate([]byte(root.Data["certificate"].(string)))))
+	},
+}

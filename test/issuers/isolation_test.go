@@ -1,0 +1,62 @@
+package issuers
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	. "github.com/onsi/gomega"
+
+	"github.com/certlatch/certlatch/api/v1alpha1"
+)
+
+var isolationCases = map[string]func(*bench){
+	"a hung issuer delays no other set": func(b *bench) {
+		// The controller has four workers.
+		const hungSets = 6
+		hung := stepCA.start(b, setup{paused: true})
+		other := newBench(b.t)
+		healthy := stepCA.start(other, setup{})
+		for i := range hungSets {
+			name := fmt.Sprint("hung-", i)
+			b.applySet(name, hung.spec, "secrets: ["+generated(name, "tls", forHost)+"]")
+		}
+		b.Eventually(hung.waiting.Load).Should(BeEquivalentTo(hungSets))
+
+		other.ask(healthy.spec, forHost)
+		other.awaitCertificate(healthy.root)
+		b.Expect(hung.csrs()).To(HaveLen(hungSets), "the other set had to wait until a hung request was given up")
+		b.Expect(hung.waiting.Load()).To(BeEquivalentTo(hungSets))
+	},
+}
+
+func obeysLimits(t *testing.T) {
+	allowed, refused, local, shared := newBench(t), newBench(t), newBench(t), newBench(t)
+	listed, unlisted, team := stepCA.start(allowed, setup{}), stepCA.start(refused, setup{}), certManager.start(local, setup{})
+	restart := func(flags ...string) {
+		controller.Stop()
+		controller = must(kube.RunController(ctx, flags...))
+	}
+	restart("--allowed-issuer-urls="+strings.Split(listed.spec, `"`)[1], "--allowed-cluster-issuers=")
+	t.Cleanup(func() { restart() })
+
+	allowed.ask(listed.spec, forHost)
+	refused.ask(unlisted.spec, forHost)
+	local.ask(team.spec, forHost)
+	allowed.awaitCertificate(listed.root)
+	local.awaitCertificate(team.root)
+	refused.awaitWithheld(report(v1alpha1.ReasonIssuerFailed, "does not allow the issuer at", "--allowed-issuer-urls"))
+	refused.Expect(unlisted.received()).To(BeEmpty())
+	for spec, name := range map[string]string{
+		"certManager: {kind: ClusterIssuer, name: company-ca}": "ClusterIssuer.cert-manager.io/company-ca",
+		externalIssuer: "ExampleIssuer.issuers.example.com/outside",
+	} {
+		shared.ask(spec, forHost)
+		shared.awaitWithheld(report(v1alpha1.ReasonIssuerFailed, "does not allow "+name, "--allowed-cluster-issuers"))
+	}
+	shared.Expect(shared.writes()).NotTo(ContainElement(ContainSubstring("certificaterequests")))
+
+	output, err := kube.CLI(ctx, "controller", "--allowed-issuer-urls=vault.example.com").CombinedOutput()
+	shared.Expect(err).To(HaveOccurred())
+	shared.Expect(string(output)).To(ContainSubstring(`"vault.example.com" is not https://HOST`))
+}
