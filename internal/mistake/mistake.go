@@ -12,6 +12,7 @@ import (
 // The names by which an entry waives the findings.
 const (
 	Ciphertext  = "Ciphertext"
+	DNSNames    = "DNSNames"
 	Encoding    = "Encoding"
 	Placeholder = "Placeholder"
 	Whitespace  = "Whitespace"

@@ -40,7 +40,7 @@ var signs = []sign{
 	{Placeholder, token, begins(`(\{\{ *)?op://`), "is a 1Password reference", "resolve it (op inject), or sync the item with an operator"},
 	{Placeholder, token, begins(`vault:[\w./-]+#\w|ref\+[a-z0-9]+://|arn:aws[a-z-]*:(secretsmanager|ssm):|\{\{resolve:|@Microsoft\.KeyVault\(|https://[\w-]+\.vault\.azure\.net/|projects/[\w-]+/secrets/`),
 		"is a reference to a secret store, and not the value there", "have it resolved, for instance by an ExternalSecret"},
-	{Placeholder, token, has(`\{\{-? *[.$]?[A-Za-z_][\w.]{2,}( [^{}]*)?\}\}|<%= .+ %>`), "has a template expression that was not rendered", render},
+	{Placeholder, token, has(`\{\{-? *[.$]?[A-Za-z_][\w.]+( [^{}]*)?\}\}|<%= .+ %>`), "has a template expression that was not rendered", render},
 	{Placeholder, token, is(`\$\([A-Za-z_]\w+( .+)?\)|` + "`[a-z]+ .+`"), "is a command or a variable that no shell expanded", "run the command first, and keep it out of single quotes"},
 	{Placeholder, token, is(`\$(env:)?` + variable + `|%` + variable + `%|__` + variable + `__|#\{\w+\}#?|\(\([\w.-]+\)\)|[\w.-]*\$\{` + variable + `\}[\w.-]*`),
 		"has a variable that was not substituted", render},

@@ -44,10 +44,11 @@ func Root(name string, options ...Option) *Pair { return (*Pair)(nil).CA(name, o
 
 // CA makes an intermediate that lasts a year.
 func (p *Pair) CA(name string, options ...Option) *Pair {
-	asCA := func(c *x509.Certificate) {
-		c.IsCA, c.KeyUsage, c.ExtKeyUsage, c.NotAfter = true, x509.KeyUsageCertSign, nil, time.Now().AddDate(1, 0, 0)
-	}
 	return p.Leaf(name, append([]Option{asCA}, options...)...)
+}
+
+func asCA(c *x509.Certificate) {
+	c.IsCA, c.KeyUsage, c.ExtKeyUsage, c.NotAfter = true, x509.KeyUsageCertSign, nil, time.Now().AddDate(1, 0, 0)
 }
 
 // Leaf makes a certificate with a new ECDSA key. On a nil Pair it is self-signed.

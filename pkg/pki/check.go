@@ -2,6 +2,7 @@ package pki
 
 import (
 	"crypto/x509"
+	"encoding/asn1"
 	"fmt"
 	"net"
 	"slices"
@@ -9,6 +10,7 @@ import (
 
 	"go.step.sm/crypto/keyutil"
 
+	"github.com/certlatch/certlatch/internal/mistake"
 	"github.com/certlatch/certlatch/pkg/finding"
 )
 
@@ -32,8 +34,8 @@ type Requirement struct {
 	Unmarked bool
 	// PartialChain is set if the consumer takes any certificate in ca.crt for a root, as Java and Go do.
 	PartialChain bool
-	// Plain has Repair also remove what most consumers tolerate: CRLF, a missing last newline and
-	// text around the blocks. Check ignores it.
+	// Plain has Repair also remove what most consumers tolerate: CRLF, a missing last newline, text
+	// around the blocks, and intermediates that repeat or are out of order. Check ignores it.
 	Plain bool
 }
 
@@ -42,6 +44,7 @@ var checks = []func(*Bundle, Requirement, time.Time) *finding.Finding{
 	checkKeyKind,
 	checkChain,
 	checkUsages,
+	checkNetscapeType,
 	checkSubject,
 	checkMembership,
 	checkJoinable,
@@ -76,7 +79,8 @@ func checkKeyMatches(b *Bundle, _ Requirement, _ time.Time) *finding.Finding {
 
 func checkKeyKind(b *Bundle, want Requirement, _ time.Time) *finding.Finding {
 	algorithm, bits, least := b.Leaf().PublicKeyAlgorithm, keyBits(b.Leaf()), want.Key.Bits
-	if algorithm == x509.RSA {
+	// TLS 1.3 has no smaller curve than P-256.
+	if least = max(least, 256); algorithm == x509.RSA {
 		least = max(least, minRSABits)
 	}
 	switch {
@@ -103,6 +107,19 @@ func checkUsages(b *Bundle, want Requirement, _ time.Time) *finding.Finding {
 				return finding.New(fmt.Sprintf("tls.crt lacks the usage %s", usage), "reissue it with that usage")
 			}
 			return finding.New(fmt.Sprintf("the CA %.200q of tls.crt may not issue for %s", certificate.Subject, usage), "use a CA that may")
+		}
+	}
+	return nil
+}
+
+// checkNetscapeType is for certificates from old OpenSSL and easy-rsa templates. Go ignores the
+// extension, but OpenSSL and Java obey it.
+func checkNetscapeType(b *Bundle, want Requirement, _ time.Time) *finding.Finding {
+	var kinds asn1.BitString
+	_, err := asn1.Unmarshal(extension(b.Leaf(), asn1.ObjectIdentifier{2, 16, 840, 1, 113730, 1, 1}), &kinds)
+	for bit, usage := range []x509.ExtKeyUsage{x509.ExtKeyUsageClientAuth, x509.ExtKeyUsageServerAuth} {
+		if err == nil && kinds.At(bit) == 0 && slices.Contains(want.Usages, usage) {
+			return finding.New(fmt.Sprintf("tls.crt has an nsCertType that rules out %s", usage), "reissue it without that extension")
 		}
 	}
 	return nil
@@ -144,7 +161,7 @@ func checkNames(b *Bundle, want Requirement, _ time.Time) *finding.Finding {
 }
 
 func checkHosts(b *Bundle, want Requirement, _ time.Time) *finding.Finding {
-	return b.uncovered(want.Hosts, "DNSNames")
+	return b.uncovered(want.Hosts, mistake.DNSNames)
 }
 
 func (b *Bundle) uncovered(names []string, waiver string) *finding.Finding {
@@ -152,8 +169,12 @@ func (b *Bundle) uncovered(names []string, waiver string) *finding.Finding {
 	if len(missing) == 0 {
 		return nil
 	}
+	cause := "tls.crt does not cover " + finding.List(missing)
+	if len(b.Leaf().DNSNames)+len(b.Leaf().IPAddresses) == 0 {
+		cause += ": it has no subject alternative names, and many clients ignore the CN"
+	}
 	return &finding.Finding{
-		Cause:  "tls.crt does not cover " + finding.List(missing),
+		Cause:  cause,
 		Fix:    "reissue it with those names (a wildcard covers one label)",
 		Waiver: waiver,
 	}

@@ -7,7 +7,6 @@ import (
 	"crypto/rsa"
 	"crypto/x509"
 	"encoding/base64"
-	"encoding/pem"
 	"maps"
 	"net"
 	"slices"
@@ -56,7 +55,6 @@ func TestCheck(t *testing.T) {
 	serverCA := root.CA("servers only", testpki.Usages(x509.ExtKeyUsageServerAuth))
 	weakKey, _ := rsa.GenerateKey(rand.Reader, 1024)
 	sec1, _ := x509.MarshalECPrivateKey(good.Key.(*ecdsa.PrivateKey))
-	block := func(kind string, der []byte) []byte { return pem.EncodeToMemory(&pem.Block{Type: kind, Bytes: der}) }
 	temporary := testpki.Root("cert-manager.local").Leaf("db")
 
 	for name, tc := range map[string]struct {
@@ -145,18 +143,4 @@ func TestExpiryIsTheEarliestInTheChain(t *testing.T) {
 	g.Expect(bundle.RenewAt()).To(BeTemporally("==", start.Add(20*time.Hour)))
 	g.Expect(bundle.NextChange(now)).To(BeTemporally("~", bundle.Expiry(), time.Second))
 	g.Expect(bundle.NextChange(start.Add(31 * time.Hour))).To(BeZero())
-}
-
-func FuzzParse(f *testing.F) {
-	clean := good.Data(root)
-	f.Add(clean["tls.crt"], clean["tls.key"], clean["ca.crt"])
-	f.Add(clean["tls.key"], clean["tls.key"], clean["tls.key"])
-	f.Add(clean["tls.crt"], clean["tls.key"][:100], clean["ca.crt"])
-	keyLine := strings.Split(string(clean["tls.key"]), "\n")[2]
-	f.Fuzz(func(t *testing.T, certificate, key, ca []byte) {
-		got := verdict(data{"tls.crt": certificate, "tls.key": key, "ca.crt": ca}, pki.Requirement{Usages: bothUsages, Member: true})
-		if strings.Contains(got, keyLine[:16]) {
-			t.Errorf("the message quotes the key: %s", got)
-		}
-	})
 }

@@ -35,9 +35,9 @@ var disguises = []disguise{
 	{"has invisible characters, as a web page or a chat leaves them", "load it from the original file", "removed invisible characters",
 		rewrapIf(`[\x{A0}\x{AD}\x{200B}-\x{200F}\x{2028}\x{2029}\x{2060}\x00]`)},
 	{"is wrapped in quotes", "store it without them", "removed quotes", rewrapIf(`["'“‘]-----BEGIN`)},
-	{"has two PEM blocks that share a line", "end each file with a newline before joining them", "separated PEM blocks", rewrapIf(`----------BEGIN`)},
 	{"has lost its line breaks, as in an unquoted $VARIABLE, a one-line field or YAML's >", "quote the variable, use | in YAML, or load it from the file",
 		"restored line breaks", rewrapIf(`-----BEGIN [A-Z0-9 ]+-----[ \t\r]*[A-Za-z0-9+/]`)},
+	{"has two PEM blocks that share a line", "end each file with a newline before joining them", "separated PEM blocks", rewrapIf(`----------BEGIN`)},
 	{"is indented", "start each line at the margin, and check indent and nindent in a template", "removed indentation", rewrapIf(`(?m)^[ \t]+-----`)},
 	{"has empty or broken lines within a PEM block", "load it from the original file", "mended lines", rewrapIf(``)},
 }
@@ -87,10 +87,16 @@ func fromDER(der []byte) []byte {
 	return EncodeCertificates(fromPKCS7(der))
 }
 
+// isPKCS7 looks inside, because Windows saves a bundle under the label of a certificate.
+func isPKCS7(block *pem.Block) bool {
+	return block.Type == pkcs7Block || block.Type == certificateBlock && len(fromPKCS7(block.Bytes)) > 0
+}
+
 func fromPKCS7(der []byte) []*x509.Certificate {
 	// The library reads BER by recursion and copies at each level.
 	const largest = 32 << 10
-	if len(der) > largest {
+	const signedData = "\x06\x09\x2A\x86\x48\x86\xF7\x0D\x01\x07\x02"
+	if len(der) > largest || !bytes.Contains(der[:min(len(der), 16)], []byte(signedData)) {
 		return nil
 	}
 	bundle, err := pkcs7.Parse(der)

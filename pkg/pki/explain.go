@@ -65,6 +65,8 @@ func explainText(key string, text []byte) *finding.Finding {
 func explainBlock(block *pem.Block) (what, fix string) {
 	const keepCertificates = "keep only certificates there"
 	switch kind := block.Type; {
+	case isPKCS7(block):
+		return "a PKCS#7 bundle", "unpack it (openssl pkcs7 -print_certs)"
 	case kind == certificateBlock:
 		return "a certificate", ""
 	case isKey(block):
@@ -77,8 +79,6 @@ func explainBlock(block *pem.Block) (what, fix string) {
 		return "key parameters", keepCertificates
 	case kind == "X509 CRL":
 		return "a revocation list", keepCertificates
-	case kind == pkcs7Block:
-		return "a PKCS#7 bundle", "unpack it (openssl pkcs7 -print_certs)"
 	case kind == "AGE ENCRYPTED FILE" || kind == "PGP MESSAGE":
 		return "a file that is still encrypted by age or PGP", "have it decrypted before it is applied"
 	case kind == "TRUSTED CERTIFICATE":

@@ -3,6 +3,7 @@ package pki
 import (
 	"bytes"
 	"crypto"
+	"crypto/ecdsa"
 	"crypto/rsa"
 	"crypto/x509"
 	"encoding/pem"
@@ -37,8 +38,9 @@ const (
 var (
 	byteOrderMark = []byte("\uFEFF")
 	blockStart    = []byte("-----BEGIN")
-	// gap is an empty line within base64. Go reads on, but OpenSSL takes what precedes it for headers.
-	gap = regexp.MustCompile(`(?m)^[A-Za-z0-9+/]{40,}[ \t\r]*\n\s*\n[A-Za-z0-9+/]`)
+	// gap is an empty line in a block, other than one that ends its headers. Go reads on, but
+	// OpenSSL does not.
+	gap = regexp.MustCompile(`\n[A-Za-z0-9+/= \t\r]*\n[ \t\r]*\n`)
 )
 
 // decodeBlocks returns the blocks of well-formed PEM, and nil for anything else.
@@ -50,7 +52,7 @@ func decodeBlocks(text []byte) []*pem.Block {
 			break
 		}
 		read := rest[:len(rest)-len(after)]
-		if gap.Match(read[max(0, bytes.LastIndex(read, blockStart)):]) {
+		if gap.Match(read[max(0, bytes.LastIndex(read, blockStart)):]) || block.Type == certificateBlock && len(block.Headers) > 0 {
 			return nil
 		}
 		blocks, rest = append(blocks, block), after
@@ -95,12 +97,13 @@ func parseCertificates(key string, text []byte, limit int) ([]*x509.Certificate,
 	}
 	certificates := make([]*x509.Certificate, len(blocks))
 	for i, block := range blocks {
-		if block.Type != certificateBlock {
+		var err error
+		certificates[i], err = parseCertificate(block.Bytes)
+		if block.Type != certificateBlock || err != nil && isPKCS7(block) {
 			what, fix := explainBlock(block)
 			return nil, finding.New(fmt.Sprintf("PEM block %d of %s is not a certificate but %s", i+1, key, what), fix)
 		}
-		var err error
-		if certificates[i], err = parseCertificate(block.Bytes); err != nil {
+		if err != nil {
 			return nil, finding.New(fmt.Sprintf("certificate %d of %s cannot be read (%.200v)", i+1, key, err), "copy it again, or reissue it")
 		}
 	}
@@ -149,11 +152,22 @@ func parseKey(key string, text []byte) (crypto.Signer, *finding.Finding) {
 	case signer == nil:
 		return nil, finding.New(key+" holds no private key of RSA, Ed25519 or a NIST curve in PKCS#8, PKCS#1 or SEC 1 form",
 			"copy it again, or reissue the certificate with such a key")
-	case form != block.Type && form != pkcs8Block:
+	case isMislabelled(block, signer, form):
 		return nil, finding.New(fmt.Sprintf("the BEGIN line of %s does not fit its content, which is that of %q", key, form),
 			"restore the line, and convert the key with openssl pkey instead of editing it")
 	}
 	return signer, nil
+}
+
+// isMislabelled allows what OpenSSL does: PKCS#8 under the label of its key's algorithm.
+func isMislabelled(block *pem.Block, key crypto.Signer, form string) bool {
+	switch key.(type) {
+	case *rsa.PrivateKey:
+		return block.Type != form && block.Type != pkcs1Block
+	case *ecdsa.PrivateKey:
+		return block.Type != form && block.Type != sec1Block
+	}
+	return block.Type != form
 }
 
 // decodeKey reads a private key, and returns the type of PEM block that fits its form.

@@ -17,8 +17,7 @@ import (
 // repair. A value that its consumer accepts keeps its bytes, and so does one that is beyond repair:
 // Parse and Check say what is left.
 //
-// The only certificate that it ever adds to ca.crt is a root from tls.crt that stands above a CA
-// which ca.crt already has.
+// All that it ever adds to ca.crt are the issuers of a CA which is there already, from tls.crt.
 func Repair(data map[string][]byte, want Requirement) (repaired map[string][]byte, repairs []string) {
 	chain, key, trust := openFile(data, CertificateKey, want), openFile(data, PrivateKeyKey, want), openFile(data, TrustKey, want)
 	files := []*file{chain, key, trust}
@@ -85,13 +84,11 @@ func openFile(data map[string][]byte, name string, want Requirement) *file {
 	return f
 }
 
-// unpack opens a PKCS#7 bundle, which Windows also saves under the label of a certificate.
+// unpack opens a block that is a PKCS#7 bundle.
 func (f *file) unpack(block *pem.Block) []*pem.Block {
-	if block.Type == pkcs7Block || block.Type == certificateBlock {
-		if certificates := fromPKCS7(block.Bytes); len(certificates) > 0 {
-			f.note("unpacked a PKCS#7 bundle")
-			return certificateBlocks(certificates)
-		}
+	if certificates := fromPKCS7(block.Bytes); len(certificates) > 0 && isPKCS7(block) {
+		f.note("unpacked a PKCS#7 bundle")
+		return certificateBlocks(certificates)
 	}
 	return []*pem.Block{block}
 }
@@ -143,15 +140,19 @@ func (f *file) dropKeys() {
 	}
 }
 
-// lead puts first the certificate that belongs to the key, and its issuers after it.
-func (f *file) lead(key crypto.Signer) {
+// lead puts first the certificate that belongs to the key, and its issuers after it, each once.
+// Unless it is to be strict, any order will do that has the right one first.
+func (f *file) lead(key crypto.Signer, strict bool) {
 	certificates, only := f.certificates()
 	own := slices.IndexFunc(certificates, func(c *x509.Certificate) bool { return keyutil.Equal(c.PublicKey, key.Public()) })
-	if !only || own <= 0 {
+	if !only || own < 0 || own == 0 && !strict {
 		return
 	}
 	ordered := (&Bundle{Chain: slices.Concat(certificates[own:own+1], certificates)}).findPath()
-	f.set(certificateBlocks(slices.Concat(ordered, certificates)), "put the certificates in order")
+	blocks := certificateBlocks(slices.Concat(ordered, certificates))
+	if !slices.EqualFunc(blocks, f.blocks, func(x, y *pem.Block) bool { return bytes.Equal(x.Bytes, y.Bytes) }) {
+		f.set(blocks, "put the certificates in order")
+	}
 }
 
 func arrangePair(chain, key *file, want Requirement) {
@@ -174,7 +175,7 @@ func arrangePair(chain, key *file, want Requirement) {
 	if signer == nil {
 		return
 	}
-	chain.lead(signer)
+	chain.lead(signer, want.Plain)
 	if want.Joined && shadows(key.blocks, signer) {
 		key.set([]*pem.Block{block}, "removed certificates")
 	}
@@ -182,7 +183,7 @@ func arrangePair(chain, key *file, want Requirement) {
 		if der, err := x509.MarshalPKCS8PrivateKey(signer); err == nil {
 			key.set([]*pem.Block{{Type: pkcs8Block, Bytes: der}}, "converted to PKCS#8")
 		}
-	} else if form != block.Type && form != pkcs8Block {
+	} else if isMislabelled(block, signer, form) {
 		key.set([]*pem.Block{{Type: form, Bytes: block.Bytes}}, "corrected the BEGIN and END lines")
 	}
 }
@@ -193,7 +194,7 @@ func arrangeSigner(trust, signer *file) {
 	if key == nil {
 		return
 	}
-	trust.lead(key)
+	trust.lead(key, false)
 	if key, ok := key.(*ecdsa.PrivateKey); ok && (form != sec1Block || block.Type != sec1Block || block != signer.blocks[0]) {
 		if der, err := x509.MarshalECPrivateKey(key); err == nil {
 			signer.set([]*pem.Block{{Type: sec1Block, Bytes: der}}, "converted to SEC 1")
@@ -201,7 +202,7 @@ func arrangeSigner(trust, signer *file) {
 	}
 }
 
-// completeTrust copies a root from tls.crt to ca.crt, where an intermediate under it is trusted.
+// completeTrust copies from tls.crt the CAs above an intermediate in ca.crt, up to their root.
 func completeTrust(chain, trust *file) {
 	presented, whole := chain.certificates()
 	trusted, only := trust.certificates()
@@ -210,8 +211,20 @@ func completeTrust(chain, trust *file) {
 	}
 	bundle := &Bundle{Chain: presented, Trust: trusted}
 	path := bundle.findPath()
-	if root := path[len(path)-1]; isRoot(root) && !bundle.Trusts(root) && slices.ContainsFunc(path[1:], bundle.Trusts) {
-		trust.set(certificateBlocks(append(trusted, root)), "added the root from tls.crt")
+	root, lowest := path[len(path)-1], slices.IndexFunc(path[1:], bundle.Trusts)
+	if lowest < 0 || !isRoot(root) {
+		return
+	}
+	if own := (&Bundle{Chain: path[1+lowest : 2+lowest], Trust: trusted}).findPath(); isRoot(own[len(own)-1]) {
+		return
+	}
+	missing := slices.DeleteFunc(path[1+lowest:], bundle.Trusts)
+	switch {
+	case len(missing) == 0 || len(trusted)+len(missing) > maxTrust:
+	case missing[len(missing)-1] == root:
+		trust.set(certificateBlocks(slices.Concat(trusted, missing)), "added the root from tls.crt")
+	default:
+		trust.set(certificateBlocks(slices.Concat(trusted, missing)), "added an intermediate from tls.crt")
 	}
 }
 

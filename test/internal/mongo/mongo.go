@@ -32,18 +32,17 @@ type Node struct {
 
 // NewNode projects the data of the Secrets ssl and sslInternal.
 func NewNode(c *cluster.Cluster, ssl, internal map[string][]byte) (*Node, error) {
-	dir, err := os.MkdirTemp(c.Dir, "node-")
+	n, err := newNode(c, "--tlsMode=requireTLS", "--clusterAuthMode=x509")
 	if err != nil {
 		return nil, err
 	}
-	n := &Node{cluster: c, dir: dir, flags: []string{"--bind_ip=127.0.0.1", "--nounixsocket", "--tlsMode=requireTLS", "--clusterAuthMode=x509"}}
 	for flag, content := range map[string][]byte{
 		"tlsCertificateKeyFile": slices.Concat(ssl["tls.key"], ssl["tls.crt"]),
 		"tlsCAFile":             ssl["ca.crt"],
 		"tlsClusterFile":        slices.Concat(internal["tls.key"], internal["tls.crt"]),
 		"tlsClusterCAFile":      internal["ca.crt"],
 	} {
-		path := filepath.Join(dir, flag)
+		path := filepath.Join(n.dir, flag)
 		if err := os.WriteFile(path, content, 0o600); err != nil {
 			return nil, err
 		}
@@ -55,6 +54,14 @@ func NewNode(c *cluster.Cluster, ssl, internal map[string][]byte) (*Node, error)
 	n.clientTLS = &tls.Config{Certificates: []tls.Certificate{pair}, RootCAs: x509.NewCertPool(), MinVersion: tls.VersionTLS12}
 	n.clientTLS.RootCAs.AppendCertsFromPEM(ssl["ca.crt"])
 	return n, err
+}
+
+// NewPlainNode runs servers without TLS, for members that know each other by a key file.
+func NewPlainNode(c *cluster.Cluster) (*Node, error) { return newNode(c) }
+
+func newNode(c *cluster.Cluster, flags ...string) (*Node, error) {
+	dir, err := os.MkdirTemp(c.Dir, "node-")
+	return &Node{cluster: c, dir: dir, flags: append(flags, "--bind_ip=127.0.0.1", "--nounixsocket")}, err
 }
 
 // Stop kills every server.
