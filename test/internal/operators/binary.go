@@ -1,0 +1,61 @@
+package operators
+
+import (
+	"context"
+	"errors"
+	"net"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/certlatch/certlatch/test/internal/cluster"
+)
+
+// command is how to run a real operator.
+type command struct {
+	// dir is its working directory, and at first empty.
+	dir                 string
+	binary, kubeconfig  string
+	account, version    string
+	arguments, environs []string
+}
+
+// startBinary gives the operator a file with its namespace, as a pod would have. The file is in a
+// mount namespace of its own, which takes Linux and root.
+func (o *Operator) startBinary(ctx context.Context, c *cluster.Cluster, kubeconfig string) (func(), error) {
+	cmd := &command{
+		dir: filepath.Join(c.Dir, o.Account), binary: o.setting("OPERATOR"), kubeconfig: kubeconfig,
+		account: o.Account, version: o.setting("VERSION"),
+	}
+	if err := errors.Join(requireIsolation(), os.Mkdir(cmd.dir, 0o700)); err != nil {
+		return nil, err
+	}
+	if err := o.binary(ctx, c, cmd); err != nil {
+		return nil, err
+	}
+	const script = `set -e
+cd "$1"
+echo 'nameserver 127.0.0.1' > resolv.conf
+mount --bind resolv.conf /etc/resolv.conf
+mount -t tmpfs none /var/run
+mkdir -p /var/run/secrets/kubernetes.io/serviceaccount
+printf %s "$2" > /var/run/secrets/kubernetes.io/serviceaccount/namespace
+shift 2
+exec "$@"`
+	process, err := c.Run(ctx, o.Account, append(cmd.environs, "KUBECONFIG="+kubeconfig, "WATCH_NAMESPACE="),
+		"unshare", append([]string{"--mount", "sh", "-c", script, "sh", cmd.dir, o.Account, cmd.binary}, cmd.arguments...)...)
+	if err != nil {
+		return nil, err
+	}
+	return process.Stop, nil
+}
+
+// requireIsolation wants a network of loopback alone. CloudNativePG's webhook listens on every
+// interface and cannot be turned off.
+func requireIsolation() error {
+	interfaces, err := net.Interfaces()
+	if slices.ContainsFunc(interfaces, func(i net.Interface) bool { return i.Flags&net.FlagUp != 0 && i.Flags&net.FlagLoopback == 0 }) {
+		return errors.New("a real operator runs only in a network namespace that has nothing but loopback; see docs/profiles.md")
+	}
+	return err
+}

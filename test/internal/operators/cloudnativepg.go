@@ -1,0 +1,97 @@
+package operators
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"runtime"
+
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	quantity "k8s.io/apimachinery/pkg/api/resource"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/certlatch/certlatch/internal/testpki"
+	"github.com/certlatch/certlatch/test/internal/cluster"
+)
+
+var postgresCluster = schema.GroupVersionKind{Group: "postgresql.cnpg.io", Version: "v1", Kind: "Cluster"}
+
+// CloudNativePG is that operator. Its stand-in follows 1.29, which never tries a refused volume or Job again.
+var CloudNativePG = &Operator{
+	Kind: postgresCluster, Account: "cnpg-manager", variable: "CNPG", upstream: "cnpg",
+	bootstrapped: []string{"Ready"}, userAgent: "manager",
+	standIn: func(s *standIn) error {
+		return builder.ControllerManagedBy(s.manager).For(object(postgresCluster, "", "")).Complete(reconciler(s, postgresCluster, s.postgresCluster))
+	},
+	// The operator wants a certificate for its webhook, which nobody calls, and a copy of itself to hash.
+	binary: func(_ context.Context, _ *cluster.Cluster, cmd *command) error {
+		cmd.arguments = []string{"controller", "--metrics-bind-address=0"}
+		cmd.environs = []string{"OPERATOR_NAMESPACE=" + cmd.account, "WEBHOOK_CERT_DIR=" + cmd.dir, "PLUGIN_SOCKET_DIR=" + filepath.Join(cmd.dir, "plugins")}
+		pair := testpki.Root("webhook").Leaf("webhook").Data()
+		return errors.Join(
+			os.WriteFile(filepath.Join(cmd.dir, "apiserver.crt"), pair["tls.crt"], 0o600),
+			os.WriteFile(filepath.Join(cmd.dir, "apiserver.key"), pair["tls.key"], 0o600),
+			os.Mkdir(filepath.Join(cmd.dir, "plugins"), 0o700),
+			os.Mkdir(filepath.Join(cmd.dir, "operator"), 0o700),
+			os.Symlink(cmd.binary, filepath.Join(cmd.dir, "operator", "manager_"+runtime.GOARCH)))
+	},
+}
+
+type postgresSpec struct {
+	Certificates struct{ ServerCASecret, ServerTLSSecret, ClientCASecret, ReplicationTLSSecret string }
+	Bootstrap    struct {
+		InitDB struct{ Secret struct{ Name string } }
+	}
+}
+
+func (s *standIn) postgresCluster(ctx context.Context, db resource[postgresSpec]) (reconcile.Result, error) {
+	name, given := db.GetName(), db.spec.Certificates
+	labels := map[string]string{"cnpg.io/cluster": name, managedByLabel: "cloudnative-pg"}
+	var steps []client.Object
+	for _, secret := range []struct{ given, suffix string }{
+		{given.ServerCASecret, "-ca"}, {given.ServerTLSSecret, "-server"}, {given.ClientCASecret, "-ca"}, {given.ReplicationTLSSecret, "-replication"},
+	} {
+		if secret.given == "" {
+			steps = append(steps, madeUp(db.child(name+secret.suffix, nil), "tls.crt", "tls.key"))
+		} else if _, err := getSecret(ctx, s, db.GetNamespace(), secret.given); err != nil {
+			return reconcile.Result{}, err
+		}
+	}
+	// A password that is named and missing stops only the Job's pod.
+	if db.spec.Bootstrap.InitDB.Secret.Name == "" {
+		steps = append(steps, madeUp(db.child(name+"-app", labels), "username", "password"))
+	}
+	for _, suffix := range []string{"-r", "-ro", "-rw"} {
+		steps = append(steps, &corev1.Service{ObjectMeta: db.child(name+suffix, labels), Spec: corev1.ServiceSpec{Ports: []corev1.ServicePort{{Port: 5432}}}})
+	}
+	for _, step := range steps {
+		if err := ensure(ctx, s, step); err != nil {
+			return reconcile.Result{}, err
+		}
+	}
+	return reconcile.Result{}, s.initDB(ctx, db, labels)
+}
+
+func (s *standIn) initDB(ctx context.Context, db resource[postgresSpec], labels map[string]string) error {
+	if status, _ := db.Object["status"].(fields); status["latestGeneratedNode"] != nil {
+		return nil
+	}
+	volume := &corev1.PersistentVolumeClaim{ObjectMeta: db.child(db.GetName()+"-1", labels), Spec: corev1.PersistentVolumeClaimSpec{
+		AccessModes: []corev1.PersistentVolumeAccessMode{corev1.ReadWriteOnce},
+		Resources:   corev1.VolumeResourceRequirements{Requests: corev1.ResourceList{corev1.ResourceStorage: quantity.MustParse("1Gi")}},
+	}}
+	job := &batchv1.Job{ObjectMeta: db.child(db.GetName()+"-1-initdb", labels), Spec: batchv1.JobSpec{Template: podTemplate(labels)}}
+	job.Spec.Template.Spec.RestartPolicy = corev1.RestartPolicyNever
+	if err := setStatus(ctx, s, db.Unstructured, fields{"latestGeneratedNode": 1}); err != nil {
+		return err
+	}
+	if err := errors.Join(s.Create(ctx, volume), s.Create(ctx, job)); err != nil {
+		return err
+	}
+	return setStatus(ctx, s, db.Unstructured, fields{"instances": 1, "jobCount": 1})
+}

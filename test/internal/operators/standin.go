@@ -1,0 +1,190 @@
+package operators
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"maps"
+	"sync"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/config"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	metrics "sigs.k8s.io/controller-runtime/pkg/metrics/server"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/certlatch/certlatch/test/internal/cluster"
+)
+
+const managedByLabel = "app.kubernetes.io/managed-by"
+
+// standIn is what a stand-in works with. Like the real operators, each does its steps in order up
+// to the first workload, and retries an error with the stock backoff. Its clients have no cache.
+type standIn struct {
+	client.Client
+	manager manager.Manager
+	// clusters has a client for each context, and the local one under "".
+	clusters map[string]client.Client
+}
+
+func (o *Operator) startStandIn(ctx context.Context, kubeconfig string, remotes map[string]*cluster.Cluster) (func(), error) {
+	connect := func(kubeconfig string) (*rest.Config, client.Client, error) {
+		config, err := clientcmd.BuildConfigFromFlags("", kubeconfig)
+		if err != nil {
+			return nil, nil, err
+		}
+		config.UserAgent, config.QPS = o.userAgent, -1
+		c, err := client.New(config, client.Options{})
+		return config, c, err
+	}
+	local, uncached, err := connect(kubeconfig)
+	if err != nil {
+		return nil, err
+	}
+	s := &standIn{Client: uncached, clusters: map[string]client.Client{"": uncached}}
+	for name, remote := range remotes {
+		if kubeconfig, err = remote.AddAdmin(ctx, o.Account); err != nil {
+			return nil, err
+		}
+		if _, s.clusters[name], err = connect(kubeconfig); err != nil {
+			return nil, err
+		}
+	}
+	if s.manager, err = manager.New(local, manager.Options{
+		Metrics:    metrics.Options{BindAddress: "0"},
+		Controller: config.Controller{SkipNameValidation: new(true), MaxConcurrentReconciles: 2},
+	}); err != nil {
+		return nil, err
+	}
+	if err := o.standIn(s); err != nil {
+		return nil, err
+	}
+
+	var running sync.WaitGroup
+	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	running.Go(func() {
+		if err := s.manager.Start(ctx); err != nil && ctx.Err() == nil {
+			panic(err)
+		}
+	})
+	return func() { cancel(); running.Wait() }, nil
+}
+
+// fields is a part of a resource for which there is no Go type.
+type fields = map[string]any
+
+// resource is an object together with the part of it that a stand-in reads.
+type resource[Spec any] struct {
+	*unstructured.Unstructured
+	spec Spec
+}
+
+// reconciler reads a resource of a kind and hands it to a stand-in.
+func reconciler[Spec any](s *standIn, kind schema.GroupVersionKind, step func(context.Context, resource[Spec]) (reconcile.Result, error)) reconcile.Func {
+	return func(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
+		r := resource[Spec]{Unstructured: object(kind, request.Namespace, request.Name)}
+		if err := s.Get(ctx, request.NamespacedName, r.Unstructured); err != nil || r.GetDeletionTimestamp() != nil {
+			return reconcile.Result{}, client.IgnoreNotFound(err)
+		}
+		if err := convert(r.Object["spec"], &r.spec); err != nil {
+			return reconcile.Result{}, err
+		}
+		return step(ctx, r)
+	}
+}
+
+func convert(from, to any) error {
+	text, err := json.Marshal(from)
+	if err != nil {
+		return err
+	}
+	return json.Unmarshal(text, to)
+}
+
+func object(kind schema.GroupVersionKind, namespace, name string) *unstructured.Unstructured {
+	u := &unstructured.Unstructured{}
+	u.SetGroupVersionKind(kind)
+	u.SetNamespace(namespace)
+	u.SetName(name)
+	return u
+}
+
+// child returns the metadata of an object that the resource controls.
+func (r resource[Spec]) child(name string, labels map[string]string) metav1.ObjectMeta {
+	return metav1.ObjectMeta{
+		Namespace: r.GetNamespace(), Name: name, Labels: maps.Clone(labels),
+		OwnerReferences: []metav1.OwnerReference{*metav1.NewControllerRef(r, r.GroupVersionKind())},
+	}
+}
+
+// ensure creates an object, or reads it into wanted if it exists.
+func ensure(ctx context.Context, c client.Client, wanted client.Object) error {
+	key := client.ObjectKeyFromObject(wanted)
+	if err := c.Get(ctx, key, wanted.DeepCopyObject().(client.Object)); apierrors.IsNotFound(err) {
+		return c.Create(ctx, wanted)
+	}
+	if secret, ok := wanted.(*corev1.Secret); ok {
+		// Decoding would merge the maps.
+		*secret = corev1.Secret{}
+	}
+	return c.Get(ctx, key, wanted)
+}
+
+func getSecret(ctx context.Context, c client.Client, namespace, name string) (*corev1.Secret, error) {
+	secret := &corev1.Secret{}
+	return secret, c.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, secret)
+}
+
+// madeUp returns a Secret with a random value under each key.
+func madeUp(meta metav1.ObjectMeta, keys ...string) *corev1.Secret {
+	secret := &corev1.Secret{ObjectMeta: meta, Data: map[string][]byte{}}
+	for _, key := range keys {
+		secret.Data[key] = []byte(rand.Text())
+	}
+	return secret
+}
+
+func podTemplate(labels map[string]string) corev1.PodTemplateSpec {
+	return corev1.PodTemplateSpec{
+		ObjectMeta: metav1.ObjectMeta{Labels: labels},
+		Spec:       corev1.PodSpec{Containers: []corev1.Container{{Name: "database", Image: "registry.invalid/database"}}},
+	}
+}
+
+func statefulSet(meta metav1.ObjectMeta) *appsv1.StatefulSet {
+	return &appsv1.StatefulSet{ObjectMeta: meta, Spec: appsv1.StatefulSetSpec{
+		Selector: &metav1.LabelSelector{MatchLabels: meta.Labels}, Template: podTemplate(meta.Labels),
+	}}
+}
+
+func setStatus(ctx context.Context, c client.Client, target *unstructured.Unstructured, status fields) error {
+	patch, err := json.Marshal(fields{"status": status})
+	if err != nil {
+		return err
+	}
+	return c.Status().Patch(ctx, target, client.RawPatch(types.MergePatchType, patch))
+}
+
+// amend adds labels and annotations to a Secret, by an update, unless it has them.
+func amend(ctx context.Context, c client.Client, secret *corev1.Secret, labels, annotations map[string]string) error {
+	before := secret.DeepCopy()
+	for key, value := range labels {
+		metav1.SetMetaDataLabel(&secret.ObjectMeta, key, value)
+	}
+	for key, value := range annotations {
+		metav1.SetMetaDataAnnotation(&secret.ObjectMeta, key, value)
+	}
+	if maps.Equal(before.Labels, secret.Labels) && maps.Equal(before.Annotations, secret.Annotations) {
+		return nil
+	}
+	return c.Update(ctx, secret)
+}

@@ -1,0 +1,69 @@
+// Package profiles runs bin/certlatch under its shipped RBAC against the operators of Scylla,
+// Cassandra, K8ssandra and CloudNativePG. Every test has a namespace of its own, and all run at once.
+package profiles
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/go-logr/logr"
+	"k8s.io/klog/v2"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	"github.com/certlatch/certlatch/test/internal/cluster"
+	"github.com/certlatch/certlatch/test/internal/operators"
+)
+
+var (
+	ctx  = context.Background()
+	kube *cluster.Cluster
+)
+
+func TestMain(m *testing.M) {
+	log.SetLogger(logr.Discard())
+	klog.SetLogger(logr.Discard())
+	if err := run(m); err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(1)
+	}
+}
+
+func run(m *testing.M) (err error) {
+	// The tests mostly wait, so the number of cores is no measure.
+	if err := flag.Set("test.parallel", "12"); err != nil {
+		return err
+	}
+	if kube, err = cluster.Start(ctx); err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, kube.Stop()) }()
+	if err := errors.Join(operators.InstallCRDs(kube), kube.Install(ctx, "config/default")); err != nil {
+		return err
+	}
+	controller, err := kube.RunController(ctx)
+	if err != nil {
+		return err
+	}
+	for _, operator := range operators.All() {
+		stop, err := operator.Start(ctx, kube, nil)
+		if err != nil {
+			return err
+		}
+		defer stop()
+	}
+	if err := kube.AwaitGate(ctx); err != nil {
+		return err
+	}
+	if m.Run() != 0 {
+		return errors.New("tests failed")
+	}
+	if text := controller.Log(); strings.Contains(text, "panic") || strings.Contains(text, "cannot ") {
+		return errors.New("the controller panicked or lacks a permission:\n" + text)
+	}
+	return nil
+}

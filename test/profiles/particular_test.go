@@ -1,0 +1,130 @@
+package profiles
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	. "github.com/onsi/gomega"
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/yaml"
+
+	"github.com/certlatch/certlatch/pkg/profile"
+	"github.com/certlatch/certlatch/test/internal/operators"
+)
+
+func TestScyllaWaitsForTheAgentConfigThatARackNames(t *testing.T) {
+	t.Parallel()
+	ns, s := gated(t), subjectOf(operators.Scylla)
+	ns.apply(s.bareDatabase(), setManifest("ScyllaCluster", "orders", "unlisted: Wait"))
+	ns.Eventually(ns.set("orders")).Should(beHeld("WaitingForSecret", "/scylla-agent-config:", "spec.datacenter.racks[0].scyllaAgentConfig"))
+	ns.expectNothingMade(s)
+
+	ns.apply(s.generatingSet())
+	ns.awaitRunning()
+	var config map[string]string
+	ns.ok(yaml.Unmarshal(ns.secret("scylla-agent-config")().Data["scylla-manager-agent.yaml"], &config))
+	ns.Expect(config).To(HaveKeyWithValue("auth_token", MatchRegexp(`^\w{128}$`)))
+	ns.Expect(ns.set("orders")().Status.Secrets).To(HaveLen(1), "the serving certificates are the operator's own")
+	if s.IsReal() {
+		ns.Eventually(ns.secret("orders-auth-token")).Should(HaveField("Data", HaveKeyWithValue("auth-token.yaml", ContainSubstring(config["auth_token"]))))
+	}
+}
+
+// ownedBy returns metadata with an owner that does not exist, for a dry run.
+func (ns namespace) ownedBy(name, apiVersion, kind, owner string, labels map[string]string) metav1.ObjectMeta {
+	meta := ns.meta(name)
+	meta.Labels, meta.OwnerReferences = labels, []metav1.OwnerReference{{APIVersion: apiVersion, Kind: kind, Name: owner, UID: "1"}}
+	return meta
+}
+
+func dryRun(object client.Object, manager string) error {
+	return kube.Client.Create(ctx, object, client.DryRunAll, client.FieldOwner(manager))
+}
+
+func TestScyllasStatefulSetIsHeldWhicheverKindOwnsIt(t *testing.T) {
+	t.Parallel()
+	ns := gated(t)
+	ns.apply(subjectOf(operators.Scylla).bareDatabase())
+	try := func(version, kind, owner string) error {
+		labels := map[string]string{"scylla/cluster": owner}
+		return dryRun(&appsv1.StatefulSet{ObjectMeta: ns.ownedBy("rack", "scylla.scylladb.com/"+version, kind, owner, labels), Spec: appsv1.StatefulSetSpec{
+			Selector: &metav1.LabelSelector{MatchLabels: labels},
+			Template: corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: labels}, Spec: corev1.PodSpec{Containers: []corev1.Container{{Name: "a", Image: "a"}}}},
+		}}, "anyone")
+	}
+	ns.Expect(try("v1", "ScyllaCluster", "orders")).To(MatchError(ContainSubstring("is held")))
+	ns.Eventually(try).WithArguments("v1alpha1", "ScyllaDBDatacenter", "orders").Should(MatchError(ContainSubstring("is held")))
+	ns.Expect(try("v1alpha1", "ScyllaDBDatacenter", "standalone")).To(Succeed(), "no SecretSet could release it")
+	ns.Expect(dryRun(&corev1.Secret{ObjectMeta: ns.ownedBy("orders-auth-token", "scylla.scylladb.com/v1", "ScyllaCluster", "orders", nil)}, "anyone")).To(Succeed())
+}
+
+func TestCloudNativePGIsHeldAtOneServiceAndMistakenForNobody(t *testing.T) {
+	t.Parallel()
+	ns, s := gated(t), subjectOf(operators.CloudNativePG)
+	// Every Secret is there and none is the operator's own, so only the Service can hold it.
+	ns.apply(s.secret(), s.database(), setManifest("Cluster", "orders", "unlisted: Generate, secrets: [{name: orders-owner, role: app}, {name: late, role: opaque}]"))
+	ns.Eventually(ns.writes(s.Account, refusedAs("Cluster/orders is held"))).Should(And(Not(BeEmpty()), HaveEach("create services/orders-rw")))
+	ns.expectNothingMade(s)
+
+	ns.Expect(dryRun(&corev1.Secret{ObjectMeta: ns.ownedBy("orders-ca", "cluster.x-k8s.io/v1beta1", "Cluster", "orders", nil)}, "manager")).To(Succeed())
+	ns.Expect(dryRun(&corev1.Secret{ObjectMeta: ns.meta("late")}, "manager")).To(Succeed(), "any kubebuilder project writes under that name")
+	restored := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: ns.name, Name: "late", Labels: map[string]string{"cnpg.io/cluster": "orders"}}}
+	ns.Expect(dryRun(restored, "velero")).To(Succeed())
+
+	ns.apply(secretManifest("late", "a: b"))
+	ns.awaitRunning()
+}
+
+func TestASetThatListsEveryRoleIsReadyBeforeItsDatabase(t *testing.T) {
+	forEach(t, func(t *testing.T, s subject) {
+		ns := gated(t)
+		p := profile.All()[slices.IndexFunc(profile.All(), func(p *profile.Profile) bool { return p.GroupVersionKind == s.Kind })]
+		db := p.Expect(ns.name, "orders")
+		var entries []string
+		for _, role := range db.Roles() {
+			if need, _ := db.Role(role); !need.External {
+				entries = append(entries, fmt.Sprintf("{name: my-%s, role: %s, source: Generate}", strings.ToLower(string(role)), role))
+			}
+		}
+		ns.apply(setManifest(p.Kind, "orders", "secrets: ["+strings.Join(entries, ", ")+"]"))
+		ns.Eventually(ns.set("orders")).Should(And(beReady(), HaveField("Status.Secrets", HaveLen(len(entries)))))
+	})
+}
+
+// The samples are the operators' own, and so are not in this repository.
+func TestUpstreamSamples(t *testing.T) {
+	forEach(t, func(t *testing.T, s subject) {
+		if s.Upstream() == "" {
+			t.Skip("UPSTREAM is not set")
+		}
+		ns, found := gated(t), ""
+		files, err := filepath.Glob(filepath.Join(s.Upstream(), "*.yaml"))
+		ns.ok(err)
+		for _, file := range files {
+			text, err := os.ReadFile(file)
+			ns.ok(err)
+			for _, manifest := range regexp.MustCompile(`(?m)^---\n`).Split(string(text), -1) {
+				if !strings.Contains("\n"+manifest, "\nkind: "+s.Kind.Kind+"\n") {
+					continue
+				}
+				// Every datacenter is to be in this cluster.
+				ns.apply(regexp.MustCompile(`(?m)^ +k8sContext: .*\n`).ReplaceAllString(manifest, ""))
+				found = ns.parse(manifest).GetName()
+			}
+		}
+		ns.Eventually(ns.annotations).Should(HaveKeyWithValue("certlatch.io/held", s.Kind.Kind+"/"+found))
+		ns.expectNothingMade(s)
+		ns.apply(setManifest(s.Kind.Kind, found, "unlisted: Generate"))
+		ns.Eventually(ns.set(found)).Should(beReleased())
+		ns.Eventually(ns.workloads).ShouldNot(BeEmpty())
+		ns.expectQuiet()
+	})
+}
