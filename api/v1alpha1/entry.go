@@ -106,6 +106,11 @@ type SourceReference struct {
 	// Trust is delivered as ca.crt, in place of any that the source has.
 	// +optional
 	Trust *TrustSource `json:"trust,omitempty"`
+
+	// PasswordChanges is Automatic, the default, to pass a changed password on if the database's
+	// operator applies it, or Manual to wait for an override. Any other change always waits for one.
+	// +optional
+	PasswordChanges Mode `json:"passwordChanges,omitempty"`
 }
 
 // KeyMapping delivers a key of the source under another name.

@@ -21,6 +21,15 @@ const (
 	// be used with. Without it, whoever can create a SecretSet could have it sent anywhere.
 	IssuerURLAnnotation = "certlatch.io/issuer-url"
 
+	// RotateAnnotation on a SecretSet asks for a new built-in CA and new certificates, and
+	// RenewAnnotation for new certificates alone. Each value acts once.
+	RotateAnnotation = "certlatch.io/rotate"
+	RenewAnnotation  = "certlatch.io/renew"
+
+	// RotatePasswordsAnnotation on a SecretSet asks for new passwords in generated Secrets. Its
+	// value is their names, joined by commas, then @ and any text. Each value acts once.
+	RotatePasswordsAnnotation = "certlatch.io/rotate-passwords"
+
 	// SetLabel names a SecretSet. On the pod template of a StatefulSet it opts the pods in to
 	// the gate. On a Secret it is the mark of the set that wrote it.
 	SetLabel = "certlatch.io/set"

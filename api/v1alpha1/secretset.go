@@ -71,6 +71,23 @@ type SecretSetSpec struct {
 	// +optional
 	Freeze *Freeze `json:"freeze,omitempty"`
 
+	// Restart says who restarts the database's pods when its certificates change.
+	// +optional
+	Restart *Restart `json:"restart,omitempty"`
+
+	// Rotation tunes the change from one CA to another.
+	// +optional
+	Rotation *Rotation `json:"rotation,omitempty"`
+
+	// TrustBundle publishes the set's CAs for clients.
+	// +optional
+	TrustBundle *TrustBundle `json:"trustBundle,omitempty"`
+
+	// Deletion says what becomes of the Secrets and the store when the set is deleted. By default
+	// they stay.
+	// +optional
+	Deletion *Deletion `json:"deletion,omitempty"`
+
 	// Overrides give consent to something that certlatch will not do by itself, such as replacing
 	// lost material. Each names one event, so an override that is left in git cannot act twice.
 	// +listType=map
@@ -126,7 +143,8 @@ type Freeze struct {
 // Override gives consent to one event.
 type Override struct {
 	// Token is copied from status.secrets[].overrideToken, where the message says what the
-	// override does, or from status.freeze.overrideToken to end the freeze.
+	// override does, from status.freeze.overrideToken to end the freeze, or from
+	// status.rotation.overrideToken to approve a step.
 	// +kubebuilder:validation:MinLength=1
 	// +kubebuilder:validation:MaxLength=63
 	// +required

@@ -9,7 +9,8 @@ type SecretSetStatus struct {
 	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
 
 	// Conditions are Ready (every Secret known so far is present and valid), Released (the
-	// database's operator has been let through), and, while they are true, Reconciling (the set
+	// database's operator has been let through), InUse (its pods have the certificates as they are
+	// now), Published (the trust bundle is current), and, while they are true, Reconciling (the set
 	// waits) and Stalled (the spec has a fault).
 	// +listType=map
 	// +listMapKey=type
@@ -25,6 +26,10 @@ type SecretSetStatus struct {
 	// Freeze is present while the database bootstraps and its Secrets may not change.
 	// +optional
 	Freeze *FreezeStatus `json:"freeze,omitempty"`
+
+	// Rotation is present while the database moves from one CA to another.
+	// +optional
+	Rotation *RotationStatus `json:"rotation,omitempty"`
 }
 
 // FreezeStatus describes a freeze that is in force.
@@ -88,6 +93,8 @@ const (
 const (
 	ConditionReady       = "Ready"
 	ConditionReleased    = "Released"
+	ConditionInUse       = "InUse"
+	ConditionPublished   = "Published"
 	ConditionReconciling = "Reconciling"
 	ConditionStalled     = "Stalled"
 )
@@ -115,6 +122,7 @@ const (
 	ReasonInvalidDatabase   = "InvalidDatabase"
 	ReasonInvalidStore      = "InvalidStore"
 	ReasonRequestFailed     = "RequestFailed"
+	ReasonDeleting          = "Deleting"
 )
 
 // Reasons of Released. While Secrets hold the database, it repeats the reason of Ready.
@@ -125,3 +133,13 @@ const (
 	ReasonDatabaseNotFound = "DatabaseNotFound"
 	ReasonGateNotEnforced  = "GateNotEnforced"
 )
+
+// Reasons of InUse.
+const (
+	ReasonLoaded        = "Loaded"
+	ReasonRollingOut    = "RollingOut"
+	ReasonNotObservable = "NotObservable"
+)
+
+// ReasonPublished is that of Published while it is true.
+const ReasonPublished = "Published"

@@ -94,6 +94,22 @@ spec:
                 - kind
                 - name
                 type: object
+              deletion:
+                description: |-
+                  Deletion says what becomes of the Secrets and the store when the set is deleted. By default
+                  they stay.
+                properties:
+                  policy:
+                    description: |-
+                      Policy is Retain, the default, or Delete to remove the Secrets that certlatch made, the store
+                      and the trust bundle. The set then stays until its database is gone.
+                    enum:
+                    - Retain
+                    - Delete
+                    type: string
+                required:
+                - policy
+                type: object
               freeze:
                 description: Freeze tunes the time after the release in which the
                   database's Secrets may not change.
@@ -453,7 +469,8 @@ spec:
                     token:
                       description: |-
                         Token is copied from status.secrets[].overrideToken, where the message says what the
-                        override does, or from status.freeze.overrideToken to end the freeze.
+                        override does, from status.freeze.overrideToken to end the freeze, or from
+                        status.rotation.overrideToken to approve a step.
                       maxLength: 63
                       minLength: 1
                       type: string
@@ -465,6 +482,31 @@ spec:
                 x-kubernetes-list-map-keys:
                 - token
                 x-kubernetes-list-type: map
+              restart:
+                description: Restart says who restarts the database's pods when its
+                  certificates change.
+                properties:
+                  mode:
+                    description: |-
+                      Mode is Automatic, the default, or Manual to have certlatch only report that pods need a
+                      restart. Percona's operator restarts them either way.
+                    enum:
+                    - Automatic
+                    - Manual
+                    type: string
+                type: object
+              rotation:
+                description: Rotation tunes the change from one CA to another.
+                properties:
+                  approval:
+                    description: |-
+                      Approval is Automatic, the default, or Manual to hold the new certificates back until
+                      status.rotation.overrideToken is in spec.overrides, so that clients can get the new root first.
+                    enum:
+                    - Automatic
+                    - Manual
+                    type: string
+                type: object
               secrets:
                 description: Secrets lists Secrets by the name under which the database
                   reads them.
@@ -511,6 +553,14 @@ spec:
                           - message: names that end in -certlatch-store are kept for
                               the stores of SecretSets
                             rule: '!self.endsWith(''-certlatch-store'')'
+                        passwordChanges:
+                          description: |-
+                            PasswordChanges is Automatic, the default, to pass a changed password on if the database's
+                            operator applies it, or Manual to wait for an override. Any other change always waits for one.
+                          enum:
+                          - Automatic
+                          - Manual
+                          type: string
                         trust:
                           description: Trust is delivered as ca.crt, in place of any
                             that the source has.
@@ -847,6 +897,23 @@ spec:
                 x-kubernetes-list-map-keys:
                 - name
                 x-kubernetes-list-type: map
+              trustBundle:
+                description: TrustBundle publishes the set's CAs for clients.
+                properties:
+                  name:
+                    description: |-
+                      Name is the ConfigMap, in the set's namespace. Its key ca.crt gets every CA that the set's
+                      certificates need, and a new one before any certificate does.
+                    maxLength: 253
+                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                    type: string
+                    x-kubernetes-validations:
+                    - message: names that end in -certlatch-store are kept for the
+                        stores of SecretSets
+                      rule: '!self.endsWith(''-certlatch-store'')'
+                required:
+                - name
+                type: object
               unlisted:
                 default: Wait
                 description: |-
@@ -869,7 +936,8 @@ spec:
               conditions:
                 description: |-
                   Conditions are Ready (every Secret known so far is present and valid), Released (the
-                  database's operator has been let through), and, while they are true, Reconciling (the set
+                  database's operator has been let through), InUse (its pods have the certificates as they are
+                  now), Published (the trust bundle is current), and, while they are true, Reconciling (the set
                   waits) and Stalled (the spec has a fault).
                 items:
                   description: Condition contains details for one aspect of the current
@@ -952,6 +1020,32 @@ spec:
                   describes, or -1 before the first look.
                 format: int64
                 type: integer
+              rotation:
+                description: Rotation is present while the database moves from one
+                  CA to another.
+                properties:
+                  message:
+                    description: Message says why the CA changes, and what the step
+                      waits for.
+                    type: string
+                  overrideToken:
+                    description: OverrideToken is present while the step waits for
+                      an approval. Add it to spec.overrides.
+                    type: string
+                  since:
+                    description: Since is when the step began.
+                    format: date-time
+                    type: string
+                  step:
+                    description: |-
+                      Step is Trust (both roots are trusted), Switch (the new certificates are delivered) or Drop
+                      (the old root is removed).
+                    type: string
+                required:
+                - message
+                - since
+                - step
+                type: object
               secrets:
                 description: Secrets reports on every Secret of the set, listed or
                   not.

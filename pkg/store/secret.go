@@ -90,8 +90,11 @@ func (s *Store) EncodeInto(secret *corev1.Secret, set string) error {
 // version is the oldest format that can hold the store, so that an upgrade alone rewrites no store
 // and can be rolled back.
 func (s *Store) version() int {
+	if s.Previous != nil || s.Rotation != nil || len(s.Asked) > 0 {
+		return 2
+	}
 	for _, r := range s.Secrets {
-		if r.Issuer != "" || r.NextIssuer != "" || !r.IssuedAt.IsZero() || r.Signing != nil {
+		if r.Due || r.Issuer != "" || r.NextIssuer != "" || !r.IssuedAt.IsZero() || r.Signing != nil {
 			return 2
 		}
 	}

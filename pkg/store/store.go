@@ -14,6 +14,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/certlatch/certlatch/api/v1alpha1"
 	"github.com/certlatch/certlatch/pkg/ownership"
 )
 
@@ -31,6 +32,42 @@ type Store struct {
 	Freeze    *Freeze            `json:"freeze,omitempty"`
 	Authority *Authority         `json:"authority,omitempty"`
 	Secrets   map[string]*Record `json:"secrets,omitempty"`
+	// Rollout may be dropped by an older release, which costs only the knowledge of what pods have.
+	Rollout *Rollout `json:"rollout,omitempty"`
+
+	// The fields from here on need format version 2.
+
+	// Previous is the built-in CA that Authority succeeds, while certificates still depend on it.
+	Previous *Authority `json:"previous,omitempty"`
+	Rotation *Rotation  `json:"rotation,omitempty"`
+	// Asked has digests of the latest requests by annotation, so that none acts twice.
+	Asked []string `json:"asked,omitempty"`
+}
+
+// Rollout follows the certificates that a database reads to its pods.
+type Rollout struct {
+	// Secrets has a digest of the certificates in each, as they have been since Since.
+	Secrets map[string]string `json:"secrets"`
+	Since   time.Time         `json:"since"`
+	// Revision names the last change, and is "" if there has been none since the database started.
+	Revision string `json:"revision,omitempty"`
+	// Requested is set once the database was seen to have been asked for a restart.
+	Requested bool `json:"requested,omitempty"`
+	// Loaded is set once every pod was seen to have them, or could have had nothing else.
+	Loaded bool `json:"loaded,omitempty"`
+}
+
+// Rotation is a change of CA that is under way.
+type Rotation struct {
+	Step  v1alpha1.RotationStep `json:"step"`
+	Since time.Time             `json:"since"`
+	// Why is its cause, in words.
+	Why string `json:"why"`
+	// CAs has the fingerprints of the old and the new CAs. Those that no certificate needs in the
+	// end are dropped.
+	CAs []string `json:"cas"`
+	// Secrets has, for each certificate that is to change, what its successor comes from.
+	Secrets map[string]string `json:"secrets"`
 }
 
 // Freeze is in force from just before a release until the database has bootstrapped.
@@ -96,6 +133,8 @@ type Record struct {
 	// IssuedAt is when a remote issuer's certificate arrived. Its validity may begin well before.
 	IssuedAt time.Time `json:"issuedAt,omitzero"`
 	Signing  *Signing  `json:"signing,omitempty"`
+	// Due is set while a request for a new certificate, CA or password has yet to be met.
+	Due bool `json:"due,omitempty"`
 }
 
 // Signing is a request to a remote issuer that has yet to succeed. It is replaced, never changed.
@@ -142,6 +181,15 @@ func Fingerprint(value []byte) string {
 // and requests.
 func (s *Store) Clone() *Store {
 	clone := *s
+	clone.Asked = slices.Clone(s.Asked)
+	if s.Rollout != nil {
+		clone.Rollout = new(*s.Rollout)
+		clone.Rollout.Secrets = maps.Clone(s.Rollout.Secrets)
+	}
+	if s.Rotation != nil {
+		clone.Rotation = new(*s.Rotation)
+		clone.Rotation.CAs, clone.Rotation.Secrets = slices.Clone(s.Rotation.CAs), maps.Clone(s.Rotation.Secrets)
+	}
 	clone.Secrets = make(map[string]*Record, len(s.Secrets))
 	for name, record := range s.Secrets {
 		clone.Secrets[name] = record.clone()

@@ -59,7 +59,7 @@ var _ = Describe("The SecretSet API", func() {
 		Entry(nil, forOrders+", "+entry("role: sssl"), "spec.secrets[0].role", "sslInternal"),
 		Entry(nil, forOrders+", secrets: [{name: internal-orders-users, role: users}]", "spec.secrets[0].name", "operator's own"),
 		Entry(nil, entry("role: tls, source: Generate, tls: {ipAddresses: [one]}"), "spec.secrets[0].tls.ipAddresses[0]"),
-		Entry(nil, generateAll+", issuer: {certManager: {name: company-ca}}", "spec.issuer"),
+		Entry(nil, entry("role: password, keystore: {format: JKS}"), "spec.secrets[0].keystore"),
 	)
 
 	It("holds a database whose own fields cannot be used", func() {

@@ -30,9 +30,9 @@ func runIn(dir, program string, args ...string) (string, error) {
 	cmd.Dir = dir
 	output, err := cmd.CombinedOutput()
 	if err != nil {
-		err = fmt.Errorf("%s: %w: %s", program, err, output)
+		return "", fmt.Errorf("%s: %w: %s", program, err, output)
 	}
-	return string(output), err
+	return string(output), nil
 }
 
 func keytool(dir, store string, args ...string) string {
