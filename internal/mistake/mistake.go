@@ -12,7 +12,6 @@ import (
 // The names by which an entry waives the findings.
 const (
 	Ciphertext  = "Ciphertext"
-	DNSNames    = "DNSNames"
 	Encoding    = "Encoding"
 	Placeholder = "Placeholder"
 	Whitespace  = "Whitespace"

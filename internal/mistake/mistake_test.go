@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
+	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -120,7 +122,17 @@ func TestTheAPIAndTheDocsHaveEveryWaiver(t *testing.T) {
 		enum = append(enum, strings.Trim(string(name.Raw), `"`))
 	}
 
-	used := []string{DNSNames}
+	used := []string{"DNSNames"}
+	for _, pattern := range []string{"../../pkg/*/*.go", "../*/*.go"} {
+		files, _ := filepath.Glob(pattern)
+		for _, file := range files {
+			source, err := os.ReadFile(file)
+			g.Expect(err).NotTo(HaveOccurred())
+			for _, match := range regexp.MustCompile(`[Ww]aiver(?::| =) +"(\w+)"`).FindAllSubmatch(source, -1) {
+				used = append(used, string(match[1]))
+			}
+		}
+	}
 	for _, s := range signs {
 		used = append(used, s.waiver)
 	}

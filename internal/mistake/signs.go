@@ -11,6 +11,9 @@ import (
 )
 
 const (
+	// searched is how much of a value the patterns see. No password is so long.
+	searched = 8 << 10
+
 	decrypt = "have it decrypted before it is applied"
 	render  = "run the step that fills it in, and check that its variable is set"
 	supply  = "store the real value"
@@ -81,7 +84,7 @@ func trim(value []byte) []byte {
 
 func has(pattern string) func([]byte) bool {
 	compiled := regexp.MustCompile(pattern)
-	return func(value []byte) bool { return compiled.Match(trim(value)) }
+	return func(value []byte) bool { return compiled.Match(trim(value[:min(len(value), searched)])) }
 }
 
 func begins(pattern string) func([]byte) bool { return has(`^(?:` + pattern + `)`) }

@@ -10,7 +10,6 @@ import (
 
 	"go.step.sm/crypto/keyutil"
 
-	"github.com/certlatch/certlatch/internal/mistake"
 	"github.com/certlatch/certlatch/pkg/finding"
 )
 
@@ -161,7 +160,7 @@ func checkNames(b *Bundle, want Requirement, _ time.Time) *finding.Finding {
 }
 
 func checkHosts(b *Bundle, want Requirement, _ time.Time) *finding.Finding {
-	return b.uncovered(want.Hosts, mistake.DNSNames)
+	return b.uncovered(want.Hosts, "DNSNames")
 }
 
 func (b *Bundle) uncovered(names []string, waiver string) *finding.Finding {

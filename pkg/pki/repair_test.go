@@ -120,6 +120,9 @@ func TestTrustByItself(t *testing.T) {
 	repaired, _ := checkedRepair(t, data{"ca.crt": layers(bundle, 4)}, pki.Requirement{})
 	g.Expect(repaired).To(Equal(data{"ca.crt": bundle}))
 	g.Expect(pki.ParseCertificates("roots.pem", bundle)).To(HaveLen(2))
+	g.Expect(pki.CheckTrust(repaired)).To(BeNil())
+	g.Expect(pki.CheckTrust(data{"ca.crt": append([]byte("\uFEFF"), bundle...)})).To(HaveField("Cause", ContainSubstring("byte order mark")))
+	g.Expect(pki.CheckTrust(data{"ca.pem": bundle})).To(HaveField("Cause", ContainSubstring("no value for ca.crt")))
 }
 
 func TestCheckSigner(t *testing.T) {

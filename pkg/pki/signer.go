@@ -1,6 +1,7 @@
 package pki
 
 import (
+	"cmp"
 	"crypto/x509"
 	"fmt"
 	"time"
@@ -12,6 +13,12 @@ import (
 
 // SignerKey is where a Secret keeps the key of the first certificate in ca.crt.
 const SignerKey = "ca.key"
+
+// CheckTrust returns the first fault of a Secret whose ca.crt an operator reads by itself, or nil.
+func CheckTrust(data map[string][]byte) *finding.Finding {
+	_, unreadable := ParseCertificates(TrustKey, data[TrustKey])
+	return cmp.Or(finding.MissingKeys(data, TrustKey), unreadable, checkUnmarked(data, TrustKey))
+}
 
 // CheckSigner returns the first fault of a Secret with ca.crt and ca.key that CloudNativePG signs
 // with, or nil. That operator reads only the first PEM block of each, and only a key in SEC 1 form.
