@@ -112,11 +112,12 @@ func (it *subject) checkPulls() []report.Finding {
 			// A Secret whose logins cannot be seen may cover any image.
 			return hidden || slices.ContainsFunc(given, func(name string) bool { return logins.bySecret[name].Matches(image.Name) })
 		})
-		severity := report.Warning
-		if len(pod.PullSecrets) == 0 && n.Accounts[cmp.Or(pod.ServiceAccount, "default")] == nil {
-			severity = report.Note
-		}
+		guessed := len(pod.PullSecrets) == 0 && n.Accounts[cmp.Or(pod.ServiceAccount, "default")] == nil
 		for _, name := range candidates {
+			severity := report.Warning
+			if guessed && logins.linked[name] == "" {
+				severity = report.Note
+			}
 			if fault := it.missedImage(name, pod, given, accounts); fault != nil {
 				tell(severity, v1alpha1.ReasonPullSecretMismatch, name, fault)
 			}

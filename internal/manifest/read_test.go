@@ -1,0 +1,106 @@
+package manifest_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	. "github.com/onsi/gomega"
+	"golang.org/x/text/encoding/unicode"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/json"
+	"sigs.k8s.io/yaml"
+
+	"github.com/certlatch/certlatch/internal/manifest"
+)
+
+func read(text string) ([]*manifest.Object, error) {
+	source := manifest.Source{Paths: []string{"-"}, Stdin: strings.NewReader(text), Namespace: "shop"}
+	return source.Read(func(kind schema.GroupKind) bool { return kind.Kind == "Secret" })
+}
+
+const secret = "apiVersion: v1\nkind: Secret\nmetadata: {name: app}\nstringData:\n  password: |\n    pässword😀\n"
+
+func TestFilesAsPeopleSaveThem(t *testing.T) {
+	const asJSON = `{"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "app"},` + "\n\t" + `"stringData": {"password": "pässword\ud83d\ude00\n"}}`
+	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(secret)
+	for name, c := range map[string]struct {
+		text string
+		line int
+	}{
+		"clean":                     {secret, 5},
+		"CRLF":                      {strings.ReplaceAll(secret, "\n", "\r\n"), 5},
+		"byte order mark":           {"\uFEFF" + secret, 5},
+		"UTF-16":                    {utf16, 5},
+		"empty documents":           {"---\n# none\n---\n" + secret + "---\n...\n", 8},
+		"another kind's twin keys":  {"{apiVersion: v1, kind: Pod, a: 1, a: 2}\n---\n" + secret, 7},
+		"JSON":                      {asJSON, 2},
+		"JSON with a mark and CRLF": {"\uFEFF" + strings.ReplaceAll(asJSON, "\n", "\r\n"), 2},
+		"one JSON after another":    {`{"apiVersion": "v1", "kind": "Pod"}` + "\n" + asJSON, 3},
+		"a JSON array":              {"[\n" + asJSON + "]", 3},
+		"a typed list":              {"apiVersion: v1\nkind: SecretList\nitems:\n- metadata: {name: app}\n  stringData: {password: \"pässword😀\\n\"}", 5},
+	} {
+		t.Run(name, func(t *testing.T) {
+			g := NewWithT(t)
+			objects, err := read(c.text)
+			g.Expect(err).NotTo(HaveOccurred())
+			g.Expect(objects).To(HaveLen(1))
+			g.Expect(objects[0].GetNamespace()).To(Equal("shop"))
+			g.Expect(objects[0].Object).To(HaveKeyWithValue("stringData", map[string]any{"password": "pässword😀\n"}))
+			g.Expect(objects[0].Line("stringData.password")).To(Equal(c.line))
+		})
+	}
+}
+
+func TestValuesAreThoseThatKubectlSends(t *testing.T) {
+	g := NewWithT(t)
+	const text = `apiVersion: v1
+kind: Secret
+metadata: {name: app, namespace: shop}
+scalars: [yes, "yes", Off, n, !!str no, true, ~, 1, 010, 0x1F, 1_000, 3.0, 1.5, 1e3, 2024-01-02, 1.14.0, !!binary aGk=]
+base: &base {a: 1, b: 2}
+more: &more {b: 3, c: 4}
+merged: {<<: [*base, *more], a: 5}
+alias: *base
+`
+	sent, err := yaml.YAMLToJSON([]byte(text))
+	g.Expect(err).NotTo(HaveOccurred())
+	var want map[string]any
+	g.Expect(json.Unmarshal(sent, &want)).To(Succeed())
+	objects, err := read(text)
+	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(objects[0].Object).To(Equal(want))
+}
+
+func TestErrorsNameTheLineAndQuoteNothing(t *testing.T) {
+	const head = "apiVersion: v1\nkind: Secret\nstringData:\n"
+	var laughs strings.Builder
+	laughs.WriteString("a0: &a0 hunter2\n")
+	for i := range 30 {
+		fmt.Fprintf(&laughs, "a%d: &a%[1]d [*a%d, *a%[2]d]\n", i+1, i)
+	}
+	for name, c := range map[string]struct{ text, want string }{
+		"open quote":      {head + "  a: b\n  password: \"hunter2\n", "<stdin>:5: this is not YAML"},
+		"alias":           {head + "  password: *hunter2\n", "<stdin>:4: an alias refers to no anchor"},
+		"template":        {head + "  password: {{ hunter2 }}\n", "<stdin>:4: a key is not text; if the file is a template"},
+		"twin keys":       {head + "  hunter2: a\n  hunter2: b\n", "<stdin>:5: this key is also on line 4"},
+		"name":            {head + "metadata:\n  name: 123\n", "<stdin>:5: metadata.name is not text"},
+		"bare text":       {"hunter2\n", "<stdin>:1: this is not a Kubernetes object"},
+		"JSON":            {"{\"a\": 1,\n\"b\": hunter2}", "<stdin>:2: this is not JSON"},
+		"JSON cut short":  {`{"apiVersion": "v1", "kind": "Secret"`, "<stdin>:1: this is not JSON"},
+		"nothing":         {"# hunter2\n", "found no Kubernetes object"},
+		"deep YAML":       {"a: " + strings.Repeat("[", 200) + strings.Repeat("]", 200), "nested more than 100 deep"},
+		"deep JSON":       {strings.Repeat(`{"a":`, 1<<20), "nested more than 100 deep"},
+		"alias loop":      {"a: &hunter2 [*hunter2]", "nested more than 100 deep"},
+		"many aliases":    {laughs.String(), "aliases expand to more than 16 MiB"},
+		"many documents":  {strings.Repeat("---\n", 50_001), "more than 50000 documents"},
+		"a long document": {head + "  a: " + strings.Repeat("x", 9<<20), "a document is larger than 8 MiB"},
+		"long JSON":       {`{"a": "` + strings.Repeat("x", 9<<20) + `"}`, "a document is larger than 8 MiB"},
+		"a long input":    {strings.Repeat("#", 64<<20+1), "the input is larger than 64 MiB"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			_, err := read(c.text)
+			NewWithT(t).Expect(err).To(MatchError(And(ContainSubstring(c.want), Not(ContainSubstring("hunter2")))))
+		})
+	}
+}
