@@ -69,7 +69,7 @@ func textSamples() []Sample {
 		{"quoted", replaced(`(?s)^(.*)\n$`, `"$1"`), "tls.crt is wrapped in quotes", "removed quotes"},
 		{"spaces for line breaks", replaced(`\n`, " "), "has lost its line breaks", "restored line breaks"},
 		{"no line breaks", replaced(`\n`, ""), "has lost its line breaks", "restored line breaks"},
-		{"CR alone", replaced(`\n`, "\r"), "has lost its line breaks", "restored line breaks"},
+		{"CR alone", replaced(`\n`, "\r"), "ends its lines with CR alone", "turned CR into LF"},
 		{"files joined without a newline", replaced(`-\n-`, "--"), "two PEM blocks that share a line", "separated PEM blocks"},
 		{"indented", replaced(`(?m)^.`, "    $0"), "tls.crt is indented", "removed indentation"},
 		{"double spaced", replaced(`\n`, "\n\n"), "empty or broken lines", "mended lines"},
@@ -81,6 +81,7 @@ func textSamples() []Sample {
 
 		{Name: "dashes from a word processor", Data: replaced(`--`, "—"), Fault: "dashes changed by a word processor"},
 		{Name: "header in a block", Data: replaced(`-----BEGIN CERT.*\n`, "${0}Comment: ours\n\n"), Fault: "cut short or damaged"},
+		{Name: "text before BEGIN", Data: replaced(`^`, "Bag Attributes "), Fault: "other text before a BEGIN line"},
 		{Name: "cut short", Data: replaced(`(?s)^(.{120}).*`, "$1"), Fault: "cut short"},
 		{Name: "JSON document", Data: saved(func(s string) string { return string(must(json.Marshal(map[string]string{"value": s}))) }), Fault: "tls.crt is a JSON document"},
 		{Name: "env file", Data: replaced(`^`, "TLS_CERT="), Fault: "like a line of an env or YAML file"},

@@ -35,6 +35,7 @@ var disguises = []disguise{
 	{"has invisible characters, as a web page or a chat leaves them", "load it from the original file", "removed invisible characters",
 		rewrapIf(`[\x{A0}\x{AD}\x{200B}-\x{200F}\x{2028}\x{2029}\x{2060}\x00]`)},
 	{"is wrapped in quotes", "store it without them", "removed quotes", rewrapIf(`["'“‘]-----BEGIN`)},
+	{"ends its lines with CR alone", "save it with LF or CRLF", "turned CR into LF", rewrapIf(`-----\r[A-Za-z0-9+/]`)},
 	{"has lost its line breaks, as in an unquoted $VARIABLE, a one-line field or YAML's >", "quote the variable, use | in YAML, or load it from the file",
 		"restored line breaks", rewrapIf(`-----BEGIN [A-Z0-9 ]+-----[ \t\r]*[A-Za-z0-9+/]`)},
 	{"has two PEM blocks that share a line", "end each file with a newline before joining them", "separated PEM blocks", rewrapIf(`----------BEGIN`)},

@@ -26,6 +26,7 @@ var lookalikes = []struct {
 	{matches(`^(ssh-(rsa|ed25519)|ecdsa-sha2-\w+) AAAA|^---- BEGIN SSH2`), "is an SSH key", storePEM},
 	{matches(`[–—−]-* ?BEGIN `), "has had its dashes changed by a word processor", "load it from the original file"},
 	{matches(`(?m)^[ \t]*(#|//|>)[ \t]*-----BEGIN`), "has a PEM block that is commented out or quoted from an email", "remove the block, or the marks before its lines"},
+	{matches(`[^\s\x{FEFF}"'-][ \t"']*-----BEGIN`), "has other text before a BEGIN line, on the same line", "load it from the original file, with its line breaks"},
 	{matches(`-----BEGIN`), "has a PEM block that is cut short or damaged", "copy it again from the original file"},
 	{matches(`^Certificate:\s+Data:`), "is only the description of a certificate", "export it again without -noout"},
 	{func(text []byte) bool { return len(bytes.TrimFunc(text, isBlank)) == 0 }, "has nothing but white space", storePEM},
