@@ -1,0 +1,234 @@
+package e2e
+
+import (
+	"os"
+	"path/filepath"
+
+	"filippo.io/age"
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	"github.com/onsi/gomega/gbytes"
+	"github.com/onsi/gomega/gexec"
+	"github.com/onsi/gomega/types"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/certlatch/certlatch/test/internal/percona"
+)
+
+const (
+	ordersVolume = "mongod-data-orders-rs0-0"
+	// listAll has the set generate everything even before the database exists.
+	listAll = forOrders + `, secrets: [{name: orders-ssl, role: ssl, source: Generate}, {name: orders-ssl-internal, role: sslInternal, source: Generate},
+		{name: orders-users, role: users, source: Generate}, {name: orders-mongodb-keyfile, role: keyFile, source: Generate},
+		{name: orders-mongodb-encryption-key, role: encryptionKey, source: Generate}]`
+)
+
+var ordersSecrets = []string{ssl, sslInternal, users, keyFile, encryptionKey}
+
+// material returns the data of all of the example database's Secrets.
+func (ns namespace) material() map[string]data {
+	all := map[string]data{}
+	for _, name := range ordersSecrets {
+		all[name] = ns.secret(name).Data
+	}
+	return all
+}
+
+// certlatch runs a command to its end.
+func (ns namespace) certlatch(args ...string) *gexec.Session {
+	GinkgoHelper()
+	return must(gexec.Start(ns.CLI(ctx, args...), GinkgoWriter, GinkgoWriter)).Wait("2m")
+}
+
+func exitWith(code int, texts ...string) types.GomegaMatcher {
+	return And(gexec.Exit(code), WithTransform(outputOf, containAll(texts)))
+}
+
+func outputOf(session *gexec.Session) string {
+	return string(session.Out.Contents()) + string(session.Err.Contents())
+}
+
+// wipe leaves the namespace as a new cluster would have it. Deleting it would take many seconds.
+func (ns namespace) wipe() {
+	GinkgoHelper()
+	ns.ungate()
+	Eventually(func() string {
+		ns.kubectl("delete", "secretsets,perconaservermongodbs,statefulsets,persistentvolumeclaims,secrets", "--all", "--wait=false")
+		return ns.kubectl("get", "secretsets,perconaservermongodbs,statefulsets,persistentvolumeclaims,secrets")
+	}).Should(HavePrefix("No resources"))
+	ns.patch(ns.object(), `{"metadata":{"labels":{"certlatch.io/gate":"enforce"}}}`)
+}
+
+// vault is a key pair, and a place for one export.
+type vault struct{ recipient, identity, file string }
+
+func newVault() vault {
+	GinkgoHelper()
+	dir, identity := GinkgoT().TempDir(), must(age.GenerateX25519Identity())
+	v := vault{identity.Recipient().String(), filepath.Join(dir, "key.txt"), filepath.Join(dir, "stores.age")}
+	Expect(os.WriteFile(v.identity, []byte(identity.String()), 0o600)).To(Succeed())
+	return v
+}
+
+func (v vault) export(ns namespace, args ...string) *gexec.Session {
+	GinkgoHelper()
+	return ns.certlatch(append([]string{"export", "-n", ns.name, "-r", v.recipient, "-f", v.file}, args...)...)
+}
+
+func (v vault) restore(ns namespace, args ...string) *gexec.Session {
+	GinkgoHelper()
+	return ns.certlatch(append([]string{"import", "-i", v.identity, "-f", v.file}, args...)...)
+}
+
+func beAllValid() types.GomegaMatcher {
+	return HaveField("Status.Secrets", HaveEach(HaveField("Reason", "Valid")))
+}
+
+var _ = Describe("An export", Label("backup"), func() {
+	var (
+		ns namespace
+		v  vault
+	)
+	BeforeEach(func() { ns, v = gatedNamespace(), newVault() })
+
+	Context("of a running database", func() {
+		var original map[string]data
+		BeforeEach(func() {
+			ns.runOrders(listAll)
+			original = ns.material()
+			Expect(v.export(ns, "orders")).To(exitWith(0, ns.name+"/orders: exported 5 Secrets and the CA\n"))
+		})
+
+		DescribeTable("replaces what a set drew before the old volumes came back", func(set string) {
+			ns.wipe()
+			ns.applySet(set, listAll+", unlisted: Generate")
+			Eventually(ns.set(set)).Should(beReady())
+			ns.addVolume(ordersVolume)
+			ns.applyDatabase()
+			Eventually(ns.set(set)).Should(beHeld("MaterialLost", "newly generated"))
+
+			provisional := ns.secret(set + "-certlatch-store")
+			Expect(v.restore(ns, "--dry-run")).To(exitWith(0, "replaced", users, "(dry run)"))
+			Expect(ns.secret(provisional.Name).Data).To(Equal(provisional.Data))
+
+			Expect(v.restore(ns)).To(exitWith(0, "replaced", users))
+			Eventually(ns.set(set)).Should(And(beReleased(), beAllValid()))
+			Expect(ns.material()).To(Equal(original))
+			Expect(ns.events()).NotTo(ContainElement(ContainSubstring("OwnershipConflict")))
+			Expect(v.restore(ns)).To(exitWith(0, "imported already"))
+		},
+			Entry("under the same name", "orders"),
+			Entry("under another name", "renamed"),
+		)
+
+		It("never replaces what another database has started on", func() {
+			ns.wipe()
+			ns.runOrders(listAll)
+			inUse := ns.material()
+			Expect(v.restore(ns)).To(exitWith(1, "nothing was imported", users, "never replaced"))
+			Expect(ns.secret(ordersStore).Annotations).NotTo(HaveKey("certlatch.io/imported"))
+			Expect(ns.material()).To(Equal(inUse))
+		})
+
+		It("brings a lost CA and a lost key back to the database as it runs", func() {
+			ns.deleteSet("orders")
+			Eventually(func() string {
+				ns.kubectl("delete", "secret", ordersStore, encryptionKey, "--ignore-not-found")
+				return ns.kubectl("get", "secret", ordersStore, encryptionKey, "--ignore-not-found")
+			}).Should(BeEmpty())
+			ns.applySet("orders", listAll)
+			Eventually(ns.secretStatus("orders", ssl)).Should(report("Ready", "MaterialLost", "cannot be renewed", "expires at"))
+			Expect(ns.set("orders")()).To(waitBecause("MaterialLost", encryptionKey))
+
+			Expect(v.restore(ns)).To(exitWith(0, "restored "+encryptionKey+", the CA\n"))
+			Eventually(ns.set("orders")).Should(And(beReleased(), beAllValid()))
+			Expect(ns.material()).To(Equal(original))
+		})
+	})
+
+	It("goes through pipes under a passphrase, and says what it lacks", func() {
+		ns.putSecret(users, percona.Users())
+		ns.applySet("app", "secrets: [{name: app, role: password, source: Generate}, {name: orders-users, role: opaque}]")
+		Eventually(ns.set("app")).Should(beReady())
+		original, passphrase := ns.secret("app").Data, v.identity
+
+		exported := ns.certlatch("export", "-n", ns.name, "--passphrase-file", passphrase)
+		Expect(exported).To(exitWith(0, "exported 1 Secret; not orders-users, which others write"))
+		Expect(exported.Out.Contents()).To(MatchRegexp(`^-----BEGIN AGE ENCRYPTED FILE-----\n[[:print:]\n]+$`))
+
+		ns.wipe()
+		command := ns.CLI(ctx, "import", "-f", "-", "--passphrase-file", passphrase)
+		command.Stdin = gbytes.BufferWithBytes(exported.Out.Contents())
+		Expect(string(must(command.CombinedOutput()))).To(Equal(ns.name + "/app: restored app\n"))
+		ns.applySet("app", "secrets: [{name: app, role: password, source: Generate}]")
+		Eventually(ns.data("app")).Should(Equal(original))
+	})
+
+	Context("of two sets", func() {
+		BeforeEach(func() {
+			for _, name := range []string{"a", "b"} {
+				ns.applySet(name, "secrets: [{name: "+name+", role: password, source: Generate}]")
+				Eventually(ns.set(name)).Should(beReady())
+			}
+		})
+
+		It("is imported whole or not at all, unless one set is chosen", func() {
+			Expect(v.export(ns)).To(gexec.Exit(0))
+			ns.wipe()
+			for fault, content := range map[string]string{"upgrade certlatch": `{"version": 99}`, "missing or damaged": `{"vers`} {
+				ns.putSecret("b-certlatch-store", data{"store.json": []byte(content)})
+				Expect(v.restore(ns)).To(exitWith(1, "nothing was imported", "b-certlatch-store cannot be opened", fault))
+				Expect(ns.secret("b-certlatch-store").Data).To(HaveKeyWithValue("store.json", []byte(content)))
+			}
+
+			By("counting the material of a set without a database as in use")
+			ns.deleteSecrets("b-certlatch-store")
+			ns.applySet("b", "secrets: [{name: b, role: password, source: Generate}]")
+			Eventually(ns.set("b")).Should(beReady())
+			Expect(v.restore(ns)).To(exitWith(1, "nothing was imported", "its own version of b"))
+			Expect(ns.secret("a-certlatch-store").Data).To(BeEmpty())
+
+			Expect(v.restore(ns, "absent", "-n", ns.name)).To(exitWith(1, "has no store of SecretSet "+ns.name+"/absent"))
+			Expect(v.restore(ns, "a", "-n", ns.name)).To(exitWith(0, "/a: restored a\n"))
+		})
+
+		It("is finished by a second run, if the API server stopped the first", func() {
+			Expect(v.export(ns)).To(gexec.Exit(0))
+			ns.wipe()
+			one := corev1.ResourceList{"secrets": resource.MustParse("1")}
+			quota := &corev1.ResourceQuota{ObjectMeta: ns.meta("one-secret"), Spec: corev1.ResourceQuotaSpec{Hard: one}}
+			ns.create(quota)
+			setUsed := func(used string) {
+				quota.Status = corev1.ResourceQuotaStatus{Hard: one, Used: corev1.ResourceList{"secrets": resource.MustParse(used)}}
+				Expect(ns.Client.Status().Update(ctx, quota)).To(Succeed())
+			}
+			probe := func() error { return ns.Client.Create(ctx, ns.probeSecret("any"), client.DryRunAll) }
+			setUsed("1")
+			Eventually(probe).Should(MatchError(ContainSubstring("exceeded quota")))
+			setUsed("0")
+			Eventually(probe).Should(Succeed())
+
+			Expect(v.restore(ns)).To(exitWith(1, "/a: restored a", "stopped after 1 of 2 stores", "exceeded quota"))
+			ns.delete(quota)
+			Eventually(probe).Should(Succeed())
+			Expect(v.restore(ns)).To(exitWith(0, "/a: imported already", "/b: restored b"))
+		})
+
+		It("is not written with a store missing, in the clear, or over a file", func() {
+			Expect(ns.certlatch("export", "-n", ns.name)).To(exitWith(1, "always encrypted"))
+			Expect(v.export(ns, "absent")).To(exitWith(1, "there is no store of SecretSet"))
+			ns.putSecret("c-certlatch-store", data{"store.json": []byte("{")})
+			Expect(v.export(ns)).To(exitWith(1, "c-certlatch-store cannot be opened, so nothing is exported"))
+			Expect(os.ReadDir(filepath.Dir(v.file))).To(HaveLen(1))
+
+			ns.deleteSecrets("c-certlatch-store")
+			Expect(v.export(ns)).To(gexec.Exit(0))
+			Expect(must(os.Stat(v.file)).Mode()).To(Equal(os.FileMode(0o600)))
+			first := must(os.ReadFile(v.file))
+			Expect(v.export(ns)).To(exitWith(1, "exists, and may be the only backup"))
+			Expect(os.ReadFile(v.file)).To(Equal(first))
+		})
+	})
+})
