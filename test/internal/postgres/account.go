@@ -33,7 +33,7 @@ func newAccount(ctx context.Context) (a account, err error) {
 		return a, err
 	}
 
-	// Both root's TMPDIR and its checkout may be closed to others.
+	// Root's TMPDIR may be closed to others.
 	a.other = &syscall.Credential{Uid: nobody, Gid: nobody}
 	if a.dir, err = os.MkdirTemp("/tmp", "postgres-"); err != nil {
 		return a, err
@@ -41,12 +41,8 @@ func newAccount(ctx context.Context) (a account, err error) {
 	if err = os.Chown(a.dir, nobody, nobody); err != nil {
 		return a, err
 	}
-	if errors.Is(a.command(ctx, "initdb", "--version").Run(), os.ErrPermission) {
-		programs := filepath.Join(a.dir, "programs")
-		if output, err := exec.CommandContext(ctx, "cp", "-a", filepath.Dir(a.bin), programs).CombinedOutput(); err != nil {
-			return a, fmt.Errorf("copying PostgreSQL: %w: %s", err, output)
-		}
-		a.bin = filepath.Join(programs, "bin")
+	if err = a.command(ctx, "initdb", "--version").Run(); err != nil {
+		return a, errors.Join(fmt.Errorf("PostgreSQL must be where the user nobody can run it: %w", err), os.Remove(a.dir))
 	}
 	return a, nil
 }
