@@ -23,6 +23,7 @@ import (
 
 // +kubebuilder:rbac:groups=apps,resources=statefulsets,verbs=get;list;watch;patch
 // +kubebuilder:rbac:groups=psmdb.percona.com,resources=perconaservermongodbs,verbs=get;list;watch;patch
+// +kubebuilder:rbac:groups=psmdb.percona.com,resources=perconaservermongodbrestores,verbs=list;watch
 // +kubebuilder:rbac:groups=scylla.scylladb.com,resources=scyllaclusters,verbs=get;list;watch;patch
 // +kubebuilder:rbac:groups=cassandra.datastax.com,resources=cassandradatacenters,verbs=get;list;watch;patch
 // +kubebuilder:rbac:groups=k8ssandra.io,resources=k8ssandraclusters,verbs=get;list;watch;patch
@@ -55,6 +56,9 @@ func (r *secretSetReconciler) observeDatabase(ctx context.Context, seen *observa
 		return err
 	}
 	seen.Database, seen.Presence = db, db.Presence(workloads, volumes, seen.Gate.Open(db))
+	if seen.Presence.Restore, err = r.readRestore(ctx, seen.reader, db); err != nil {
+		return err
+	}
 	if db.Fault != nil {
 		seen.fault(v1alpha1.ReasonInvalidDatabase, "%s cannot be read: %v; correct that resource", db, db.Fault)
 	}
@@ -81,6 +85,14 @@ func (r *secretSetReconciler) readDatabase(ctx context.Context, reader client.Re
 	return db, nil
 }
 
+func (r *secretSetReconciler) readRestore(ctx context.Context, reader client.Reader, db *profile.Database) (_ string, err error) {
+	var restores []unstructured.Unstructured
+	if kind := db.Profile.RestoreKind(); kind != nil {
+		restores, err = r.kinds.list(ctx, reader, kind.GroupVersionKind, kind.Resource, db.Resource.GetNamespace())
+	}
+	return db.Restore(restores), err
+}
+
 func readWorkloads(ctx context.Context, kinds *kinds, reader client.Reader, namespace string) (profile.Workloads, error) {
 	statefulSets, err := kinds.list(ctx, reader, appsv1.SchemeGroupVersion.WithKind("StatefulSet"), "statefulsets", namespace)
 	return profile.IndexWorkloads(statefulSets), err
@@ -101,8 +113,10 @@ func (r *secretSetReconciler) hasPolicy(ctx context.Context, name string) (bool,
 func (r *secretSetReconciler) watchDatabases(c controller.Controller) (err error) {
 	for _, p := range profile.All() {
 		err = errors.Join(err, r.kinds.watch(c, p.GroupVersionKind, p.Resource, handler.EnqueueRequestsFromMapFunc(r.setsOfDatabase), databaseChanged(p)))
-		if kind := p.Consults; kind != nil {
-			err = errors.Join(err, r.kinds.watch(c, kind.GroupVersionKind, kind.Resource, r.setsOfProfile(p), lifecycleChanged))
+		for _, kind := range []*profile.Kind{p.Consults, p.RestoreKind()} {
+			if kind != nil {
+				err = errors.Join(err, r.kinds.watch(c, kind.GroupVersionKind, kind.Resource, r.setsOfProfile(p), lifecycleChanged))
+			}
 		}
 	}
 	return err

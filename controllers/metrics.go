@@ -23,6 +23,10 @@ var (
 		"Whether every Secret of a SecretSet is present and valid.", []string{"namespace", "secretset"}, nil)
 	expiryMetric = prometheus.NewDesc("certlatch_certificate_expiry_timestamp_seconds",
 		"The earliest expiry in the chain of a Secret's certificate.", []string{"namespace", "secretset", "secret"}, nil)
+	rolloutMetric = prometheus.NewDesc("certlatch_secretset_rollout_pending",
+		"1 while a database's pods lack its present certificates. Absent otherwise.", []string{"namespace", "secretset"}, nil)
+	rotationMetric = prometheus.NewDesc("certlatch_rotation_step_start_timestamp_seconds",
+		"When the present step of a change of CA began. Absent if none is under way.", []string{"namespace", "secretset", "step"}, nil)
 	lostMetric = prometheus.NewDesc("certlatch_material_lost",
 		"1 while a password, key or CA that data may depend on is lost. Absent otherwise.", []string{"namespace", "secretset", "secret"}, nil)
 )
@@ -69,7 +73,7 @@ func (m *metrics) setHeld(namespace string, held []*profile.Database) {
 
 func (m *metrics) Describe(out chan<- *prometheus.Desc) {
 	m.failures.Describe(out)
-	for _, metric := range []*prometheus.Desc{heldMetric, readyMetric, expiryMetric, lostMetric} {
+	for _, metric := range []*prometheus.Desc{heldMetric, readyMetric, expiryMetric, rolloutMetric, rotationMetric, lostMetric} {
 		out <- metric
 	}
 }
@@ -92,6 +96,12 @@ func (m *metrics) Collect(out chan<- prometheus.Metric) {
 			ready = 1
 		}
 		gauge(readyMetric, ready, set.Namespace, set.Name)
+		if meta.IsStatusConditionFalse(set.Status.Conditions, v1alpha1.ConditionInUse) {
+			gauge(rolloutMetric, 1, set.Namespace, set.Name)
+		}
+		if rotation := set.Status.Rotation; rotation != nil {
+			gauge(rotationMetric, float64(rotation.Since.Unix()), set.Namespace, set.Name, string(rotation.Step))
+		}
 		for _, secret := range set.Status.Secrets {
 			if secret.Expiry != nil {
 				gauge(expiryMetric, float64(secret.Expiry.Unix()), set.Namespace, set.Name, secret.Name)

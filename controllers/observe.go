@@ -36,7 +36,7 @@ func (r *secretSetReconciler) observe(ctx context.Context, reader client.Reader,
 	seen := &observation{Snapshot: plan.Snapshot{Set: set, Gate: gate.Read(namespace)}, reader: reader}
 	seen.Answers = r.signing.answers(client.ObjectKeyFromObject(set))
 	for _, step := range []func(context.Context, *observation) error{
-		r.observeDatabase, r.observeSeniority, r.observeFreeze, r.observeSecrets, r.observeStore, r.observeRivals,
+		r.observeDatabase, r.observeSeniority, r.observeFreeze, r.observeSecrets, r.observeStore, r.observeRivals, r.observeMembers,
 	} {
 		if err := step(ctx, seen); err != nil || seen.Fault != nil {
 			return seen, err

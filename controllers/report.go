@@ -1,6 +1,7 @@
 package controllers
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -15,12 +16,13 @@ import (
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
 	"github.com/certlatch/certlatch/internal/plan"
+	"github.com/certlatch/certlatch/pkg/store"
 )
 
 // report writes the status if it has changed, and an event for each thing done or newly wrong.
 func (r *secretSetReconciler) report(ctx context.Context, set *v1alpha1.SecretSet, decided *plan.Plan) error {
 	for _, event := range decided.Events {
-		record(r.events, set, secretReference(set, event.Secret), corev1.EventTypeNormal, event.Reason, event.Message)
+		record(r.events, set, secretReference(set, cmp.Or(event.Secret, store.Name(set.Name))), corev1.EventTypeNormal, event.Reason, event.Message)
 	}
 	before := set.Status
 	if equality.Semantic.DeepEqual(before, decided.Status) {
@@ -62,7 +64,8 @@ func severityOf(c metav1.Condition) string {
 	switch {
 	case c.Type == v1alpha1.ConditionReleased && c.Status == metav1.ConditionTrue:
 		return corev1.EventTypeNormal
-	case c.Reason == v1alpha1.ReasonGateNotEnforced, c.Type == v1alpha1.ConditionReady && slices.Contains(setFaults, c.Reason):
+	case c.Reason == v1alpha1.ReasonGateNotEnforced, c.Type == v1alpha1.ConditionPublished && c.Reason == v1alpha1.ReasonOwnershipConflict,
+		c.Type == v1alpha1.ConditionReady && slices.Contains(setFaults, c.Reason):
 		return corev1.EventTypeWarning
 	}
 	return ""

@@ -35,7 +35,9 @@ func (r *secretSetReconciler) watchRequests(c controller.Controller) error {
 		if crd.GetName() != requestResource+"."+backend.RequestKind.Group {
 			return nil
 		}
-		return r.setsWhere(ctx, func(set *v1alpha1.SecretSet) bool { return set.Spec.Issuer != nil && set.Spec.Issuer.CertManager != nil })
+		return r.setsWhere(ctx, func(set *v1alpha1.SecretSet) bool {
+			return set.Spec.Issuer != nil && set.Spec.Issuer.CertManager != nil
+		})
 	})
 	return errors.Join(
 		r.kinds.watch(c, backend.RequestKind, requestResource, owner),

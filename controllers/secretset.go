@@ -49,8 +49,12 @@ func (r *secretSetReconciler) Reconcile(ctx context.Context, request reconcile.R
 	if err := r.cached.Get(ctx, client.ObjectKey{Name: set.Namespace}, namespace); err != nil {
 		return reconcile.Result{}, err
 	}
-	if set.DeletionTimestamp != nil || namespace.DeletionTimestamp != nil {
-		return reconcile.Result{}, nil
+	switch done, err := r.finalize(ctx, set, namespace); {
+	case lostRace(err):
+		return reconcile.Result{RequeueAfter: retryRaceAfter}, nil
+	case done || err != nil:
+		r.signing.forget(request.NamespacedName)
+		return reconcile.Result{}, err
 	}
 
 	seen, decided, err := r.decide(ctx, set, namespace)
@@ -86,12 +90,12 @@ func (r *secretSetReconciler) decide(ctx context.Context, set *v1alpha1.SecretSe
 		return nil, nil, err
 	}
 	decided := plan.Decide(&seen.Snapshot, r.now())
-	if !decided.HasOrders() && !decided.Releases {
+	if !decided.HasOrders() && !decided.Releases && decided.Restart == "" {
 		return seen, decided, nil
 	}
 
-	// Neither drawing nor releasing can be undone, so neither may rest on a cache that has yet to
-	// hear of a volume or a rival writer.
+	// Drawing, releasing and restarting cannot be undone, so none may rest on a cache that has yet
+	// to hear of a volume, a rival writer or an earlier restart.
 	if seen, err = r.observe(ctx, r.live, set, namespace); err != nil {
 		return nil, nil, err
 	}
@@ -107,7 +111,7 @@ func (r *secretSetReconciler) write(ctx context.Context, seen *observation, deci
 	}
 	secret := seen.storeSecret.DeepCopy()
 	if secret == nil {
-		if len(decided.Store.Secrets) == 0 && decided.Store.Released == "" {
+		if len(decided.Store.Secrets) == 0 && decided.Store.Released == "" && decided.Store.Freeze == nil {
 			return nil
 		}
 		secret = &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: seen.Set.Namespace, Name: store.Name(seen.Set.Name)}}
@@ -121,15 +125,29 @@ func (r *secretSetReconciler) write(ctx context.Context, seen *observation, deci
 	}
 
 	for _, secret := range secrets {
-		var err error
-		if secret.ResourceVersion == "" {
-			err = r.writer.Create(ctx, secret)
-		} else {
-			err = r.writer.Update(ctx, secret)
+		if err := r.save(ctx, "Secret", secret); err != nil {
+			return err
 		}
-		if err != nil {
-			return fmt.Errorf("the API server refused to write Secret %s/%s: %w", secret.Namespace, secret.Name, err)
+	}
+	if decided.TrustBundle != nil {
+		if err := r.save(ctx, "ConfigMap", decided.TrustBundle); err != nil {
+			return err
 		}
+	}
+	if decided.Restart != "" {
+		return r.restart(ctx, seen.Database, decided.Restart)
+	}
+	return nil
+}
+
+func (r *secretSetReconciler) save(ctx context.Context, kind string, object client.Object) (err error) {
+	if object.GetResourceVersion() == "" {
+		err = r.writer.Create(ctx, object)
+	} else {
+		err = r.writer.Update(ctx, object)
+	}
+	if err != nil {
+		return fmt.Errorf("the API server refused to write %s %s/%s: %w", kind, object.GetNamespace(), object.GetName(), err)
 	}
 	return nil
 }

@@ -8,10 +8,13 @@ rules:
   - ""
   resources:
   - configmaps
-  - serviceaccounts
+  - secrets
   verbs:
+  - create
+  - delete
   - get
   - list
+  - update
   - watch
 - apiGroups:
   - ""
@@ -31,12 +34,16 @@ rules:
 - apiGroups:
   - ""
   resources:
-  - secrets
+  - pods
   verbs:
-  - create
+  - list
+- apiGroups:
+  - ""
+  resources:
+  - serviceaccounts
+  verbs:
   - get
   - list
-  - update
   - watch
 - apiGroups:
   - admissionregistration.k8s.io
@@ -114,6 +121,7 @@ rules:
   - secretsets
   verbs:
   - list
+  - patch
   - watch
 - apiGroups:
   - certlatch.io
@@ -159,6 +167,13 @@ rules:
   - get
   - list
   - patch
+  - watch
+- apiGroups:
+  - psmdb.percona.com
+  resources:
+  - perconaservermongodbrestores
+  verbs:
+  - list
   - watch
 - apiGroups:
   - psmdb.percona.com

@@ -3,6 +3,7 @@ package plan
 import (
 	"crypto/x509"
 	"slices"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -18,21 +19,38 @@ func (d *decision) certificate(it *item) result {
 	if fault != nil {
 		return d.firstCertificate(it)
 	}
-	if !it.record.Inherited && !d.frozen(it) {
-		d.extendTrust(it, current, d.peerTrust(it))
+	if !d.frozen(it) {
+		d.followPeers(it, current)
 	}
 	if !d.signer.unusable.ready() {
-		outcome := d.signer.unusable.prefixed("it could not be renewed, because ").asWarning()
-		outcome.message += ". The present certificate is valid until " + timestamp(current.Expiry())
-		return outcome
+		d.behind = it.Name
+		return d.signer.unusable.prefixed("it could not be renewed, because ").until(current).asWarning()
 	}
 	if lost := d.guardAuthority(it, current); lost.reason != "" {
 		return lost
 	}
-	if it.record.Issuer == d.signer.id && !it.record.Inherited && !d.frozen(it) {
-		d.extendTrust(it, current, d.signer.roots)
-	}
 	return d.renew(it, current)
+}
+
+// followPeers keeps the item's ca.crt in line with its issuer and with the certificates that it
+// verifies. An adopted one stays as it is, except in a rotation.
+func (d *decision) followPeers(it *item, current *pki.Bundle) {
+	var wanted []*x509.Certificate
+	if d.isOurs(it, current) {
+		wanted = d.peerTrust(it)
+		if it.record.Issuer == d.signer.id {
+			wanted = append(wanted, d.signer.roots...)
+		}
+	}
+	if d.plan.Store.Rotation != nil {
+		current.Trust = d.dropRetired(it, wanted)
+	}
+	d.extendTrust(it, current, append(wanted, d.rotationTrust(it)...))
+}
+
+// isOurs reports whether certlatch had the certificate issued, and did not just adopt it.
+func (d *decision) isOurs(it *item, current *pki.Bundle) bool {
+	return !it.record.Inherited || !it.record.IssuedAt.IsZero() || d.issuedHere(current) || signedBy(current, d.previous)
 }
 
 func (d *decision) firstCertificate(it *item) result {
@@ -42,7 +60,7 @@ func (d *decision) firstCertificate(it *item) result {
 	if !d.signer.unusable.ready() {
 		return d.signer.unusable
 	}
-	if d.authorityLost && d.Authority == nil {
+	if d.authorityLost && d.signer.authority == nil {
 		lost, consented := d.ask(it, faulty(v1alpha1.ReasonMaterialLost,
 			"it cannot be issued, because the key of the set's CA is lost; restore the store from a backup"), "issue it from a new CA")
 		if !consented {
@@ -54,19 +72,19 @@ func (d *decision) firstCertificate(it *item) result {
 	if needsAnchor && d.anchor.name != "" && d.anchor.name != it.Name && d.anchor.bundle == nil {
 		return waiting(v1alpha1.ReasonWaitingForSecret, "its subject depends on that of %s, so it is issued once that is ready", d.anchor.name)
 	}
-	return d.issue(it, nil, "issued by "+d.signer.name)
+	return d.issue(it, nil, "is issued by "+d.signer.name)
 }
 
 // guardAuthority leaves a certificate alone whose CA is no longer in the store: peers trust only
-// that CA. Consent turns it into an inherited certificate.
+// that CA. Consent, or a request for a new one, turns it into an inherited certificate.
 func (d *decision) guardAuthority(it *item, current *pki.Bundle) result {
-	if d.signer.id != "" || it.record.Issuer != "" || it.record.Inherited || d.issuedHere(current) || !d.inUse() {
+	if d.signer.id != "" || it.record.Issuer != "" || it.record.Inherited || d.issuedHere(current) || signedBy(current, d.previous) || !d.inUse() {
 		return result{}
 	}
 	lost, consented := d.ask(it, warning(v1alpha1.ReasonMaterialLost,
 		"the key of its CA is not in the store, so it cannot be renewed and expires at %s; restore the store from a backup",
 		timestamp(current.Expiry())), "renew it from a new CA")
-	if !consented {
+	if !consented && !it.record.Due {
 		d.authorityLost = true
 		return lost
 	}
@@ -81,6 +99,8 @@ func signedBy(bundle *pki.Bundle, authority *pki.Authority) bool {
 	return authority != nil && pki.IssuedBy(bundle.Leaf(), authority.Certificate)
 }
 
+const issuerFix = "change that in the issuer (a role in Vault, a template in step-ca, an expiring CA), or ask less of it in the entry"
+
 // issue gets a certificate, and checks it like anyone else's. current may be nil.
 func (d *decision) issue(it *item, current *pki.Bundle, why string) result {
 	request := d.request(it, current)
@@ -91,25 +111,27 @@ func (d *decision) issue(it *item, current *pki.Bundle, why string) result {
 	issued, fault := d.checkIssued(it, request, current, data)
 	switch {
 	case fault != nil && d.signer.remote:
-		return d.signingFailed(it, current, "the answer of "+d.signer.name+" is not usable: "+fault.String(), true)
+		return d.signingFailed(it, current, "the answer of "+d.signer.name+" is not usable: "+fault.Cause+"; "+issuerFix, true)
 	case fault != nil:
 		return d.orderFailed(fault.String())
 	}
-	if it.record.Signing = nil; d.stage(it, current, issued) {
-		return d.awaitSwitch(it, current)
+	if it.record.Signing = nil; !d.mayPresent(it, current, issued, d.signer.source(), why) {
+		// The successor itself is dropped, since it might not outlast the wait.
+		d.extendTrust(it, current, issued.Trust)
+		return d.staged(current, d.signer.name)
 	}
 
 	d.drawn(it, data)
 	record := it.record
 	record.Request, record.Issuer, record.IssuedAt = it.requestDigest(), d.signer.id, time.Time{}
-	record.TrustedAt, record.NextIssuer = time.Time{}, ""
+	record.TrustedAt, record.Due = time.Time{}, false
 	if d.signer.remote {
 		record.IssuedAt = d.now.UTC()
 	}
 	if current == nil {
 		record.Type = corev1.SecretTypeTLS
 	}
-	d.event(it, "Issued", why)
+	d.event(it, "Issued", strings.TrimPrefix(why, "is "))
 	if current != nil && d.inUse() {
 		d.extendTrust(it, issued, current.Trust)
 	}
@@ -119,15 +141,15 @@ func (d *decision) issue(it *item, current *pki.Bundle, why string) result {
 }
 
 func (d *decision) sign(it *item, request pki.Request, current *pki.Bundle) (map[string][]byte, result) {
-	switch {
-	case d.signer.remote:
+	if d.signer.remote {
 		return d.signRemotely(it, request, current)
-	case d.signer.authority != nil:
-		return d.collect(it, "certificate", newCertificate(d.signer.authority, request))
-	case d.plan.newAuthority == nil:
-		d.plan.newAuthority = &pki.Request{Subject: d.authoritySubject(d.Set.Name), Key: request.Key}
 	}
-	return nil, beingMade()
+	if d.signer.authority == nil {
+		if unfilled := d.makeAuthority(request.Key); !unfilled.ready() {
+			return nil, unfilled
+		}
+	}
+	return d.collect(it, "certificate from "+d.signer.source(), newCertificate(d.signer.authority, request))
 }
 
 func (d *decision) checkIssued(it *item, request pki.Request, current *pki.Bundle, data map[string][]byte) (*pki.Bundle, *finding.Finding) {

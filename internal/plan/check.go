@@ -64,16 +64,9 @@ func (d *decision) check(it *item, data map[string][]byte) (result, *pki.Bundle)
 
 // checkCertificate judges a certificate against each list of CAs that verifies it.
 func (d *decision) checkCertificate(it *item, opened map[string][]byte) (first *pki.Bundle, findings []*finding.Finding) {
-	want, lists := it.tls.Requirement, d.verifiers(it, opened)
-	want.PartialChain = want.PartialChain || len(it.stores) > 0
-	switch {
-	case len(lists) > 0:
-	case len(opened[pki.TrustKey]) > 0:
-		lists = []anchors{{pki.TrustKey, opened[pki.TrustKey]}}
-	default:
-		// Until its CAs are known, the certificate is judged by itself.
-		lists, want.PartialChain = []anchors{{pki.CertificateKey, opened[pki.CertificateKey]}}, true
-	}
+	want := it.tls.Requirement
+	lists, known := d.anchorsOf(it, opened)
+	want.PartialChain = want.PartialChain || len(it.stores) > 0 || !known
 	for _, list := range lists {
 		data := maps.Clone(opened)
 		data[pki.TrustKey] = list.pem

@@ -29,6 +29,9 @@ func (d *decision) credentials(it *item) result {
 			d.event(it, "Updated", "set "+key.Name+" as the spec says")
 		}
 	}
+	if len(missing) == 0 && it.record.Due && !it.holdsPEM() {
+		return d.redraw(it).and(outcome)
+	}
 	if len(missing) == 0 {
 		return outcome
 	}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
 	"github.com/certlatch/certlatch/pkg/ownership"
@@ -31,6 +32,18 @@ type decision struct {
 	}
 	// authorityLost is set once a certificate in use has turned out to have no CA in the store.
 	authorityLost bool
+	// previous is the built-in CA that is being succeeded, or nil.
+	previous *pki.Authority
+
+	// What the entries and the trust bundle tell the rotation: whether its step has just begun, a
+	// Secret that waits for its issuer, why clients may lack a root, and the earliest expiry among
+	// the certificates that wait.
+	stepChanged         bool
+	behind, unpublished string
+	stagedUntil         time.Time
+	rotation            *v1alpha1.RotationStatus
+	// conditions are those beyond Ready and Released.
+	conditions []metav1.Condition
 }
 
 // item is one entry with what is known of its Secret.
@@ -46,6 +59,8 @@ type item struct {
 	signing *store.Signing
 	// consent is the override that lets lost material be replaced, while that is still being done.
 	consent string
+	// ready is set once the item has been decided and found so.
+	ready bool
 }
 
 // Decide works out what to write and what to report. It does not change the snapshot.
@@ -57,17 +72,23 @@ func Decide(snap *Snapshot, now time.Time) *Plan {
 	}
 	d.plan.Store = storeFor(snap.Store, profile.Of(snap.Set))
 	d.thaw()
-	d.signer = d.findSigner()
+	d.signer, d.previous = d.findSigner(), openAuthority(snap.Store.Previous)
+	items := d.items()
+	d.takeRequests()
 
 	var statuses []v1alpha1.SecretStatus
 	allReady := true
-	for _, it := range d.items() {
+	for _, it := range items {
 		result := d.secret(it)
 		statuses = append(statuses, d.secretStatus(it, result))
-		allReady = allReady && result.ready()
+		it.ready = result.ready()
+		allReady = allReady && it.ready
 		d.remember(it, result)
 	}
 	d.release(allReady && len(d.plan.Secrets) == 0)
+	d.publish()
+	d.rotation = d.rotate(d.rollout())
+	d.forgetPrevious()
 	slices.SortFunc(statuses, func(a, b v1alpha1.SecretStatus) int { return cmp.Compare(a.Name, b.Name) })
 	d.plan.Status = d.status(statuses)
 	return d.plan
@@ -77,7 +98,7 @@ func Decide(snap *Snapshot, now time.Time) *Plan {
 func storeFor(stored *store.Store, database string) *store.Store {
 	next := stored.Clone()
 	if next.Database != database {
-		next.Database, next.Released = database, ""
+		next.Database, next.Released, next.Rollout = database, "", nil
 		for _, record := range next.Secrets {
 			record.Served = false
 		}
@@ -116,7 +137,7 @@ func (it *item) rank() []int {
 	}
 	return []int{
 		last(!it.holdsPEM()),
-		last(it.tls == nil && !it.generated()),
+		last(it.tls == nil && !it.isGenerated()),
 		last(it.tls != nil),
 		last(it.isMember()),
 		last(it.verdict.Action == ownership.Read || it.From != ""),
@@ -134,8 +155,10 @@ func (it *item) owner() v1alpha1.Owner {
 	return v1alpha1.OwnerExternal
 }
 
-// generated reports whether certlatch decides what is in the Secret.
-func (it *item) generated() bool { return it.owner() == v1alpha1.OwnerCertlatch && it.From == "" }
+// isGenerated reports whether certlatch decides what is in the Secret. The item may be nil.
+func (it *item) isGenerated() bool {
+	return it != nil && it.owner() == v1alpha1.OwnerCertlatch && it.From == ""
+}
 
 // current returns what one of the set's Secrets holds, or will once the plan so far is written.
 func (d *decision) current(name string) map[string][]byte {

@@ -11,6 +11,7 @@ import (
 	"github.com/certlatch/certlatch/pkg/credentials"
 	"github.com/certlatch/certlatch/pkg/finding"
 	"github.com/certlatch/certlatch/pkg/keystore"
+	"github.com/certlatch/certlatch/pkg/pki"
 	"github.com/certlatch/certlatch/pkg/profile"
 	"github.com/certlatch/certlatch/pkg/store"
 )
@@ -151,4 +152,16 @@ func (e *Entry) values() []credentials.Key {
 		return e.keys
 	}
 	return slices.DeleteFunc(slices.Clone(e.keys), func(key credentials.Key) bool { return key.Format == credentials.Opaque })
+}
+
+// reads reports whether the database may read a key. It has no use for PEM beside a Java store, or
+// for a ca.crt beside a certificate whose CAs are elsewhere.
+func (e *Entry) reads(key string) bool {
+	switch {
+	case len(e.stores) > 0:
+		return !slices.Contains(pemKeys, key)
+	case e.tls != nil && e.tls.NoTrust && e.trust == nil:
+		return key != pki.TrustKey
+	}
+	return true
 }

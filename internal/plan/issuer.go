@@ -26,6 +26,14 @@ type signer struct {
 	unusable result
 }
 
+// source tells one signer's certificates from another's, and the built-in CA's from its successor's.
+func (s signer) source() string {
+	if s.id == "" && s.authority != nil {
+		return "builtIn/" + fingerprint(s.authority.Certificate)
+	}
+	return s.id
+}
+
 // Inputs names what a set reads besides the Secrets of its entries.
 func Inputs(set *v1alpha1.SecretSet) (secrets, configMaps []string) {
 	secrets, trust := issuerInputs(set.Spec.Issuer)
@@ -35,6 +43,9 @@ func Inputs(set *v1alpha1.SecretSet) (secrets, configMaps []string) {
 		}
 	}
 	moreSecrets, configMaps := holders(trust)
+	if bundle := set.Spec.TrustBundle; bundle != nil {
+		configMaps = append(configMaps, string(bundle.Name))
+	}
 	return append(secrets, moreSecrets...), configMaps
 }
 
@@ -80,7 +91,7 @@ func (d *decision) findSigner() signer {
 		}
 	}
 	if spec.CA != nil {
-		d.openAuthority(&s, string(spec.CA.Name))
+		d.openSupplied(&s, string(spec.CA.Name))
 	}
 	return s
 }
@@ -101,7 +112,7 @@ func describe(spec *v1alpha1.Issuer) (signer, *v1alpha1.TrustSource) {
 	}
 }
 
-func (d *decision) openAuthority(s *signer, secret string) {
+func (d *decision) openSupplied(s *signer, secret string) {
 	authority, fault := pki.OpenAuthority(d.Secrets[secret].Data, d.now)
 	switch {
 	case fault == nil:

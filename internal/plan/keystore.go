@@ -1,7 +1,9 @@
 package plan
 
 import (
+	"bytes"
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -18,28 +20,41 @@ import (
 // buildStores brings the item's stores in line with its PEM. One that is in line keeps its bytes.
 func (d *decision) buildStores(it *item) result {
 	for _, store := range it.stores {
-		password, missing := d.password(it, store, it.record.Data)
-		if !missing.ready() {
-			return missing
-		}
-		content, present := contentFor(store, it.record.Data), it.record.Data[store.Key]
-		sameFormat := keystore.FormatOf(present) == store.Format || it.record.Inherited
-		if len(content.Certificates) == 0 || (sameFormat && store.Holds(present, content, password)) {
+		content := contentFor(store, it.record.Data)
+		if len(content.Certificates) == 0 {
 			continue
 		}
-		made, unfilled := d.collect(it, store.Key, func(_ context.Context, now func() time.Time) (map[string][]byte, error) {
-			encoded, err := store.Build(content, password, now())
-			return map[string][]byte{store.Key: encoded}, err
-		})
+		encoded, unfilled := d.seal(it, store, content, it.record.Data)
 		if !unfilled.ready() {
 			return unfilled
 		}
-		it.update(made)
-		if !d.hasEvent(it) {
+		if bytes.Equal(encoded, it.record.Data[store.Key]) {
+			continue
+		}
+		if it.update(map[string][]byte{store.Key: encoded}); !d.hasEvent(it) {
 			d.event(it, "Updated", "built "+store.Key)
 		}
 	}
 	return result{}
+}
+
+// seal returns a store with this content, under the password that goes with data: the one that is
+// delivered, if it will do.
+func (d *decision) seal(it *item, store keystore.Store, content keystore.Content, data map[string][]byte) ([]byte, result) {
+	password, missing := d.password(it, store, data)
+	if !missing.ready() {
+		return nil, missing
+	}
+	present := it.record.Data[store.Key]
+	if (keystore.FormatOf(present) == store.Format || it.record.Inherited) && store.Holds(present, content, password) {
+		return present, result{}
+	}
+	what := fmt.Sprint(store.Key, fingerprints(content.Certificates), password)
+	made, unfilled := d.collect(it, what, func(_ context.Context, now func() time.Time) (map[string][]byte, error) {
+		encoded, err := store.Build(content, password, now())
+		return map[string][]byte{store.Key: encoded}, err
+	})
+	return made[store.Key], unfilled
 }
 
 func contentFor(store keystore.Store, data map[string][]byte) keystore.Content {

@@ -1,7 +1,11 @@
 package plan
 
 import (
+	"fmt"
+	"slices"
+
 	"github.com/certlatch/certlatch/api/v1alpha1"
+	"github.com/certlatch/certlatch/pkg/credentials"
 )
 
 // guardDraw objects to drawing new material for a database that may hold the old. Only a store
@@ -9,40 +13,60 @@ import (
 func (d *decision) guardDraw(it *item, what string) result {
 	wasExternal := it.record.Served && len(it.record.Data) == 0
 	isNew := d.plan.Store.Released != "" && !it.essential && !wasExternal
-	if !d.hasData() || isNew || it.consent != "" {
+	var why string
+	switch {
+	case it.consent != "":
 		return result{}
+	case d.awaitsRestore(it):
+		why = fmt.Sprintf("%s is to be filled from a backup by %s, which has the original %s; import the store that goes with it, or list the Secret as External and supply the originals",
+			d.Database, d.Presence.Restore, what)
+	case !d.hasData() || isNew:
+		return result{}
+	case d.Presence.Volume != "":
+		why = fmt.Sprintf("%s is in neither the Secret nor the store, and %s has the volume %s; restore the Secret or the store from a backup", what, d.Database, d.Presence.Volume)
+	default:
+		why = fmt.Sprintf("%s is in neither the Secret nor the store, and %s has workloads; restore the Secret or the store from a backup", what, d.Database)
 	}
-	evidence := "workloads"
-	if d.Presence.Volume != "" {
-		evidence = "the volume " + d.Presence.Volume
-	}
-	lost, consented := d.ask(it, faulty(v1alpha1.ReasonMaterialLost,
-		"%s is in neither the Secret nor the store, and %s has %s; restore the Secret or the store from a backup", what, d.Database, evidence),
-		"generate new material that the existing data does not know")
+	lost, consented := d.ask(it, faulty(v1alpha1.ReasonMaterialLost, "%s", why), "generate new material that the existing data does not know")
 	if consented {
 		return result{}
 	}
 	return lost
 }
 
+// awaitsRestore reports whether the item has credentials that a backup, yet to be restored, brings
+// its own of. Certificates and the members' key file are not in the data.
+func (d *decision) awaitsRestore(it *item) bool {
+	return d.Presence.Restore != "" && !d.started() && !it.holdsPEM() && d.Database.Reads(it.Name) &&
+		slices.ContainsFunc(it.keys, func(key credentials.Key) bool { return key.Format != credentials.KeyFile })
+}
+
 // drawn takes newly made material into the record.
 func (d *decision) drawn(it *item, data map[string][]byte) {
 	if len(it.record.Data) == 0 {
 		// With data present, guardDraw has either ruled out a loss or been overridden.
-		it.record.Generated, it.record.Served = true, d.hasData()
+		it.record.Generated, it.record.Served = true, d.hasData() || it.consent != ""
 	}
 	it.update(data)
 }
 
-// guardOldVolumes objects to provisional material meeting data that it never served, as when a set
+// guardOldData objects to provisional material meeting data that it never served, as when a set
 // has run ahead of a restore.
-func (d *decision) guardOldVolumes(it *item) result {
-	if !it.record.Generated || it.record.Served || d.Presence.OldVolume == "" {
+func (d *decision) guardOldData(it *item) result {
+	var data string
+	switch {
+	case !it.record.Generated || it.record.Served:
+		return result{}
+	case d.Presence.OldVolume != "":
+		data = "the volume " + d.Presence.OldVolume + " may hold"
+	case d.awaitsRestore(it):
+		data = d.Presence.Restore + " is to restore"
+	default:
 		return result{}
 	}
 	lost, consented := d.ask(it, faulty(v1alpha1.ReasonMaterialLost,
-		"it was newly generated, but the volume %s may hold data from before; annotate the Secret %s=external and write the original values into it",
-		d.Presence.OldVolume, v1alpha1.OwnerAnnotation),
+		"it was newly generated, but %s data from before; import the original store, or annotate the Secret %s=external and write the original values into it",
+		data, v1alpha1.OwnerAnnotation),
 		"use the generated ones")
 	if !consented {
 		return lost

@@ -29,7 +29,9 @@ func (d *decision) collect(it *item, what string, how recipe) (map[string][]byte
 	made, filled := d.made[order{it.Name, what}]
 	switch {
 	case !filled:
-		d.plan.orders[order{it.Name, what}] = how
+		if _, placed := d.plan.orders[order{it.Name, what}]; !placed {
+			d.plan.orders[order{it.Name, what}] = how
+		}
 		return nil, beingMade()
 	case made.err != nil:
 		return nil, d.orderFailed(made.err.Error() + "; correct what it is asked for")

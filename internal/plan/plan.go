@@ -47,6 +47,8 @@ type Snapshot struct {
 	// Authority is the store's CA, or nil if it has none.
 	Authority *pki.Authority
 
+	// Members are the database's pods, if NeedsMembers.
+	Members *Members
 	// Answers has what the remote issuer has said so far, by the ID of each request.
 	Answers map[string]Answer
 
@@ -67,6 +69,10 @@ type Plan struct {
 	// Secrets are to be updated if they have a resourceVersion, and created otherwise.
 	Secrets []*corev1.Secret
 	Status  v1alpha1.SecretSetStatus
+	// TrustBundle, if set, is written like them, and after them.
+	TrustBundle *corev1.ConfigMap
+	// Restart, if set, is the value for the database's restart field.
+	Restart string
 	// Requests are for the remote issuer, once Store is saved. Any other request is finished.
 	Requests []issuer.Request
 	// Events tell of the writes, once they are done.
@@ -76,13 +82,11 @@ type Plan struct {
 	// Recheck is when time alone will change the decision, or zero.
 	Recheck time.Time
 
-	// newAuthority orders the built-in CA.
-	newAuthority *pki.Request
-	orders       map[order]recipe
+	orders map[order]recipe
 }
 
-// Event is something that was done to a Secret.
+// Event is something that was done to a Secret or, if Secret is "", to the set as a whole.
 type Event struct{ Secret, Reason, Message string }
 
 // HasOrders reports whether material must be made before the plan can be carried out.
-func (p *Plan) HasOrders() bool { return p.newAuthority != nil || len(p.orders) > 0 }
+func (p *Plan) HasOrders() bool { return len(p.orders) > 0 }

@@ -9,12 +9,8 @@ import (
 	"github.com/certlatch/certlatch/pkg/pki"
 )
 
-const (
-	// trustLead is how long peers get to pick up a new root before a certificate depends on it.
-	trustLead = 24 * time.Hour
-	// shortestUse keeps an issuer that grants next to nothing from being asked without a pause.
-	shortestUse = 3 * time.Second
-)
+// shortestUse keeps an issuer that grants next to nothing from being asked without a pause.
+const shortestUse = 3 * time.Second
 
 // renewAt returns when 60 to 67% of a certificate's lifetime will have passed. That lifetime is the
 // one granted, cut short by any CA that expires first, and less what the issuer backdated.
@@ -36,7 +32,7 @@ func (d *decision) hasten(wait time.Duration, parts int) time.Duration {
 // renew replaces a certificate if it is time to, or if it no longer fits.
 func (d *decision) renew(it *item, current *pki.Bundle) result {
 	if why := d.misfit(it, current); why != "" {
-		outcome := d.replace(it, current, "reissued, because "+why)
+		outcome := d.replace(it, current, "is reissued, because "+why)
 		if d.Database != nil && !d.started() {
 			// Released now, the database would be restarted for the new certificate.
 			return outcome
@@ -51,7 +47,7 @@ func (d *decision) renew(it *item, current *pki.Bundle) result {
 		return warning(v1alpha1.ReasonIssuerFailed, "it cannot be renewed, because %s expires at %s; name another issuer in spec.issuer before then",
 			d.signer.name, timestamp(ca.Expiry()))
 	}
-	return d.replace(it, current, "renewed").asWarning()
+	return d.replace(it, current, "is renewed").asWarning()
 }
 
 // misfit says why a certificate is to be replaced ahead of time, or is "".
@@ -59,12 +55,18 @@ func (d *decision) misfit(it *item, current *pki.Bundle) string {
 	switch {
 	case it.record.Request != it.requestDigest():
 		return "its entry changed"
-	case it.record.Inherited && it.record.Issuer == "" && !signedBy(current, d.Authority):
-		// An adopted certificate serves out its time.
-		return ""
+	case signedBy(current, d.previous):
+		return "the built-in CA has a successor"
+	case it.record.Due:
+		return "that was asked for"
 	case it.record.Issuer != d.signer.id && !d.issuedHere(current):
 		return "its issuer changed"
-	case d.signer.id == "" && !d.issuedHere(current) && d.Authority == nil:
+	case !it.record.TrustedAt.IsZero():
+		return "its CA is being succeeded"
+	case !d.isOurs(it, current):
+		// An adopted certificate serves out its time.
+		return ""
+	case d.signer.id == "" && !d.issuedHere(current) && d.signer.authority == nil:
 		return ""
 	case d.signer.id == "" && !d.issuedHere(current):
 		return "its CA was lost before anything used it"
@@ -80,40 +82,38 @@ func (d *decision) replace(it *item, current *pki.Bundle, why string) result {
 		return d.issue(it, current, why)
 	}
 	if d.frozen(it) {
+		d.behind = it.Name
 		return d.deferred("a new certificate")
 	}
-	if !it.record.TrustedAt.IsZero() && d.now.Before(switchAt(it, current)) && it.record.NextIssuer == d.signer.id {
-		return d.awaitSwitch(it, current)
+	if d.isStaged(it, d.signer.source()) {
+		return d.bridge(it, current)
 	}
 	outcome := d.issue(it, current, why)
 	if !outcome.ready() {
-		outcome.message += ". The present certificate is valid until " + timestamp(current.Expiry())
+		d.behind = it.Name
+		return outcome.until(current)
 	}
 	return outcome
 }
 
-// stage reports whether a successor must wait for peers to trust its root, and adds that root to
-// ca.crt. The successor itself is dropped, since it might not outlast the wait.
-func (d *decision) stage(it *item, current, successor *pki.Bundle) bool {
-	if current == nil || !d.inUse() || !d.now.Before(current.Expiry()) || current.SharesRoot(successor) {
-		return false
+// bridge keeps a certificate going while a rotation is stuck at its first step. Only the former
+// built-in CA can still be asked; any other certificate serves until it expires.
+func (d *decision) bridge(it *item, current *pki.Bundle) result {
+	waits, former := d.staged(current, d.signer.name), d.previous
+	if d.signer.id != "" && signedBy(current, d.Authority) {
+		former = d.Authority
 	}
-	if it.record.TrustedAt.IsZero() || !current.Trusts(successor.Root()) {
-		it.record.TrustedAt = d.now.UTC()
-		d.extendTrust(it, current, successor.Trust)
+	if !signedBy(current, former) || !current.Expiry().Before(former.Expiry()) {
+		return waits
 	}
-	it.record.NextIssuer = d.signer.id
-	return d.now.Before(switchAt(it, current))
-}
-
-func switchAt(it *item, current *pki.Bundle) time.Time {
-	return it.record.TrustedAt.Add(min(trustLead, current.Expiry().Sub(it.record.TrustedAt)/2))
-}
-
-func (d *decision) awaitSwitch(it *item, current *pki.Bundle) result {
-	d.recheckAt(switchAt(it, current))
-	return warning(v1alpha1.ReasonIssuerPending, "%s replaces its certificate at %s; have every client trust its ca.crt before then",
-		d.signer.name, timestamp(switchAt(it, current)))
+	if at := d.renewAt(it, current); d.now.Before(at) {
+		d.recheckAt(at)
+		return waits
+	}
+	next := d.signer
+	defer func() { d.signer = next }()
+	d.signer = signer{name: "the built-in CA", authority: former}
+	return d.issue(it, current, "is renewed by its old CA, while the rotation waits").and(waits)
 }
 
 func timestamp(t time.Time) string { return t.UTC().Format(time.RFC3339) }

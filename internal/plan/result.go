@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
+	"github.com/certlatch/certlatch/pkg/pki"
 )
 
 // result is the outcome for one Secret. The zero value is a Secret with nothing to report.
@@ -39,6 +40,12 @@ func (r result) asWarning() result {
 
 func (r result) prefixed(text string) result {
 	r.message = text + r.message
+	return r
+}
+
+// until adds how long the certificate that is still delivered will do.
+func (r result) until(current *pki.Bundle) result {
+	r.message += ". The present certificate is valid until " + timestamp(current.Expiry())
 	return r
 }
 

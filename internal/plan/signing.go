@@ -106,7 +106,7 @@ func (d *decision) assemble(it *item, csr *x509.CertificateRequest, answer issue
 	case len(answer.Chain) == 0 || !keyutil.Equal(answer.Chain[0].PublicKey, csr.PublicKey):
 		return nil, d.signingFailed(it, current, d.signer.name+" did not answer with a certificate for the key in the request; have it sign the request, not issue a key of its own", true)
 	case len(roots) == 0:
-		return nil, d.signingFailed(it, current, d.signer.name+" gave no CA, as with ACME; name its root in the field trust of spec.issuer", true)
+		return nil, d.signingFailed(it, current, d.signer.name+" gave no CA to trust; name its root in the field trust of spec.issuer", true)
 	}
 	return map[string][]byte{
 		pki.PrivateKeyKey:  it.record.Signing.Key,

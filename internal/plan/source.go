@@ -31,14 +31,15 @@ func (d *decision) copySource(it *item) result {
 	if withheld := d.guardChange(it, data, next); withheld.reason != "" {
 		return withheld
 	}
-	if maps.EqualFunc(it.record.Data, data, bytes.Equal) {
-		return result{}
-	}
-
 	source := d.Secrets[it.From]
-	if d.frozen(it) && source.Annotations[v1alpha1.UnfreezeAnnotation] != d.plan.Store.Freeze.Token() {
+	if d.frozen(it) && source.Annotations[v1alpha1.UnfreezeAnnotation] != d.plan.Store.Freeze.Token() && !maps.EqualFunc(it.record.Data, data, bytes.Equal) {
 		return d.deferred("the change in its source " + it.From)
 	}
+	data, staged := d.stageSource(it, data, next)
+	if !staged.ready() || maps.EqualFunc(it.record.Data, data, bytes.Equal) {
+		return staged
+	}
+
 	if it.record.Generated {
 		d.retire(it.record, data)
 	}
@@ -48,12 +49,15 @@ func (d *decision) copySource(it *item) result {
 		// A type demands its keys by name.
 		it.record.Type = corev1.SecretTypeOpaque
 	}
-	if len(repairs) == 0 {
+	switch {
+	case staged.reason != "":
+		d.event(it, "Updated", "added the new CA of its source "+it.From)
+	case len(repairs) == 0:
 		d.event(it, "Delivered", "copied from "+it.From)
-	} else {
+	default:
 		d.event(it, "Delivered", "copied from "+it.From+", with repairs: "+finding.List(repairs))
 	}
-	return result{}
+	return staged
 }
 
 // readSource returns what a from entry would deliver: its keys renamed, its trust added, and its
@@ -123,7 +127,7 @@ func (d *decision) keepLastGood(it *item, fault result) result {
 		return fault
 	}
 	kept := warning(fault.reason, "%s; the last good value is still delivered", fault.message)
-	if _, current := d.check(it, it.record.Data); current != nil {
+	if current := d.bundleOf(it); current != nil {
 		kept.message += ", and is valid until " + timestamp(current.Expiry())
 	}
 	return kept
@@ -133,31 +137,20 @@ func (d *decision) keepLastGood(it *item, fault result) result {
 // nil unless the data holds a certificate.
 func (d *decision) guardChange(it *item, data map[string][]byte, next *pki.Bundle) result {
 	if changed := it.changedKeys(data); len(changed) > 0 && d.pinned(it) {
-		return d.withhold(it, changed)
+		if withheld := d.withhold(it, changed); withheld.reason != "" {
+			return withheld
+		}
 	}
-	current, _ := pki.Parse(it.record.Data)
+	var current *pki.Bundle
+	if len(it.record.Data) > 0 {
+		current = d.bundleOf(it)
+	}
 	if fault := it.objection(d.checkSuccessor(it, current, next)); fault != nil {
 		withheld := warning(v1alpha1.ReasonSecretChanged, "the old certificate, valid until %s, is still delivered: in its source %s, %s",
 			timestamp(current.Expiry()), it.From, fault)
 		if withheld, consented := d.ask(it, withheld, "deliver the new one"); !consented {
 			return withheld
 		}
-	}
-	return result{}
-}
-
-// withhold keeps changed credentials from a database that started with others.
-func (d *decision) withhold(it *item, changed []string) result {
-	withheld := warning(v1alpha1.ReasonSecretChanged,
-		"%s changed in its source %s after the database started, so the old value is still delivered; put that back in the source",
-		finding.List(changed), it.From)
-	if slices.ContainsFunc(it.keys, func(key credentials.Key) bool {
-		return key.Format == credentials.EncryptionKey && slices.Contains(changed, key.Name)
-	}) {
-		return withheld
-	}
-	if withheld, consented := d.ask(it, withheld, "deliver the new one"); !consented {
-		return withheld
 	}
 	return result{}
 }

@@ -49,15 +49,22 @@ func (d *decision) secretStatus(it *item, r result) v1alpha1.SecretStatus {
 }
 
 func (d *decision) status(secrets []v1alpha1.SecretStatus) v1alpha1.SecretSetStatus {
-	status := v1alpha1.SecretSetStatus{ObservedGeneration: d.Set.Generation, Secrets: secrets, Freeze: d.freezeStatus()}
+	status := v1alpha1.SecretSetStatus{ObservedGeneration: d.Set.Generation, Secrets: secrets, Freeze: d.freezeStatus(), Rotation: d.rotation}
 	ready := d.readyCondition(secrets)
 	conditions := []metav1.Condition{ready}
 	if d.Database != nil {
 		conditions = append(conditions, d.releasedCondition(ready))
 	}
-	switch ready.Reason {
-	case v1alpha1.ReasonSecretsReady:
-	case v1alpha1.ReasonInvalidSpec, v1alpha1.ReasonDuplicateDatabase:
+	if conditions = append(conditions, d.conditions...); d.Fault != nil {
+		// Nothing was looked at, so what was last known stands.
+		status.Rotation = d.Set.Status.Rotation
+	}
+	switch {
+	case d.Set.DeletionTimestamp != nil:
+		conditions = append(conditions, condition(v1alpha1.ConditionReconciling, metav1.ConditionTrue, v1alpha1.ReasonDeleting,
+			fmt.Sprintf("the set and its Secrets are deleted once %s is gone; delete that, or set spec.deletion.policy to Retain", d.Database)))
+	case ready.Reason == v1alpha1.ReasonSecretsReady:
+	case ready.Reason == v1alpha1.ReasonInvalidSpec, ready.Reason == v1alpha1.ReasonDuplicateDatabase:
 		conditions = append(conditions, condition(v1alpha1.ConditionStalled, metav1.ConditionTrue, ready.Reason, ready.Message))
 	default:
 		conditions = append(conditions, condition(v1alpha1.ConditionReconciling, metav1.ConditionTrue, ready.Reason, ready.Message))

@@ -18,16 +18,16 @@ type anchors struct {
 	pem  []byte
 }
 
-// verifiers returns every list that the database checks the item's certificate against, as far as
-// they exist. A Secret that certlatch generates is left out: it follows the certificate.
-func (d *decision) verifiers(it *item, opened map[string][]byte) []anchors {
-	var lists []anchors
+// anchorsOf returns every list that the database checks the item's certificate against, as far as
+// they exist. A Secret that certlatch generates is left out: it follows the certificate. Until any
+// CAs are known, the certificate's own chain stands in for them.
+func (d *decision) anchorsOf(it *item, opened map[string][]byte) (lists []anchors, known bool) {
 	if !it.tls.NoTrust || it.trust != nil {
 		lists = append(lists, anchors{it.trustKey(), opened[pki.TrustKey]})
 	}
 	for _, name := range it.tls.VerifiedBy {
 		peer := d.byName[name]
-		if peer == nil || peer == it || peer.generated() {
+		if peer == nil || peer == it || peer.isGenerated() {
 			continue
 		}
 		cas := d.casOf(peer, d.current(name))
@@ -40,7 +40,13 @@ func (d *decision) verifiers(it *item, opened map[string][]byte) []anchors {
 			lists = append(lists, anchors{peer.trustKey() + " of Secret " + name, pki.EncodeCertificates(cas)})
 		}
 	}
-	return lists
+	switch {
+	case len(lists) > 0:
+		return lists, true
+	case len(opened[pki.TrustKey]) > 0:
+		return []anchors{{pki.TrustKey, opened[pki.TrustKey]}}, true
+	}
+	return []anchors{{pki.CertificateKey, opened[pki.CertificateKey]}}, false
 }
 
 func (d *decision) casOf(it *item, data map[string][]byte) []*x509.Certificate {
@@ -53,13 +59,16 @@ func (d *decision) casOf(it *item, data map[string][]byte) []*x509.Certificate {
 func (d *decision) vouchedFor(it *item) (cas []*x509.Certificate, named []string) {
 	for _, entry := range d.Entries {
 		if entry.tls != nil && entry.Name != it.Name && slices.Contains(entry.tls.VerifiedBy, it.Name) {
-			cas, named = append(cas, d.casOf(d.byName[entry.Name], d.current(entry.Name))...), append(named, entry.Name)
+			peer := d.byName[entry.Name]
+			// Two that verify each other would hand a retired CA back and forth.
+			own := slices.DeleteFunc(d.casOf(peer, d.current(peer.Name)), func(ca *x509.Certificate) bool { return peer.owner() == v1alpha1.OwnerCertlatch && d.isRetired(ca) })
+			cas, named = append(cas, own...), append(named, peer.Name)
 		}
 	}
 	return cas, named
 }
 
-// trustBundle generates a Secret that holds only CAs. It only ever gains some.
+// trustBundle generates a Secret that holds only CAs.
 func (d *decision) trustBundle(it *item) result {
 	if it.trust.Signs && len(it.record.Data[pki.SignerKey]) == 0 {
 		if unfilled := d.operatorAuthority(it); !unfilled.ready() {
@@ -67,7 +76,8 @@ func (d *decision) trustBundle(it *item) result {
 		}
 	}
 	cas, named := d.vouchedFor(it)
-	if !d.frozen(it) {
+	if !d.frozen(it) && (!it.record.Inherited || d.plan.Store.Rotation != nil) {
+		d.dropRetired(it, cas)
 		d.addTrust(it, cas)
 	}
 	switch {
@@ -86,6 +96,9 @@ func (d *decision) operatorAuthority(it *item) result {
 	if d.Set.Spec.Issuer != nil && it.spec == nil {
 		return waiting(v1alpha1.ReasonWaitingForSecret,
 			"the operator signs with it, and spec.issuer cannot supply a CA's key; name a certificate in the database too, or list the Secret with source: Generate for a CA of its own")
+	}
+	if lost := d.guardDraw(it, "its CA"); !lost.ready() {
+		return lost
 	}
 	made, unfilled := d.drawAuthority(it)
 	if !unfilled.ready() {
@@ -115,6 +128,23 @@ func (d *decision) addTrust(it *item, cas []*x509.Certificate) []*x509.Certifica
 		}
 	}
 	return trust
+}
+
+// dropRetired takes out of the item's ca.crt the CAs that a rotation is done with, unless they are
+// still wanted. It returns those that are left.
+func (d *decision) dropRetired(it *item, wanted []*x509.Certificate) []*x509.Certificate {
+	trust, _ := pki.ParseCertificates(pki.TrustKey, it.record.Data[pki.TrustKey])
+	kept := slices.DeleteFunc(slices.Clone(trust), func(ca *x509.Certificate) bool {
+		// An operator signs with the first.
+		signs := it.trust != nil && it.trust.Signs && ca == trust[0]
+		return !signs && d.isRetired(ca) && !slices.ContainsFunc(wanted, ca.Equal)
+	})
+	if len(kept) == len(trust) || len(kept) == 0 {
+		return trust
+	}
+	it.update(map[string][]byte{pki.TrustKey: pki.EncodeCertificates(kept)})
+	d.event(it, "Updated", "dropped the old CA from ca.crt")
+	return kept
 }
 
 // checkTrust judges the CAs of a Secret by themselves.

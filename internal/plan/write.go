@@ -44,7 +44,7 @@ func (d *decision) take(it *item) result {
 		Request:   it.requestDigest(),
 		Inherited: adopting && it.holdsPEM(),
 	}
-	if it.tls != nil && it.From == "" && !adopting {
+	if it.tls != nil && it.From == "" {
 		it.record.Issuer = d.signer.id
 	}
 	it.altered = false
@@ -99,7 +99,7 @@ func (d *decision) write(it *item) result {
 		return blocked
 	}
 	verdict := d.accept(it, secret.Data)
-	if foreign := d.guardOldVolumes(it); !foreign.ready() {
+	if foreign := d.guardOldData(it); !foreign.ready() {
 		provided = foreign
 	}
 	return provided.and(verdict)
@@ -118,6 +118,8 @@ func (d *decision) provide(it *item) (outcome result) {
 		outcome = d.trustBundle(it)
 	case it.generate:
 		return d.credentials(it)
+	case it.record.Due:
+		return d.redraw(it)
 	}
 	if !it.holdsPEM() || len(it.record.Data) == 0 || (it.From != "" && !d.buildsStores(it)) {
 		return outcome
@@ -178,7 +180,12 @@ func (d *decision) delivered(it *item) *corev1.Secret {
 	if secret.Data == nil {
 		secret.Data = map[string][]byte{}
 	}
-	maps.Copy(secret.Data, it.record.Data)
+	for key, value := range it.record.Data {
+		// PEM that was only worked out from an adopted Secret does not go into it.
+		if it.record.History != ownership.Adopted || it.reads(key) || secret.Data[key] != nil {
+			secret.Data[key] = value
+		}
+	}
 	secret.Labels = labels.Merge(secret.Labels, it.labels)
 	store.Mark(secret, d.Set.Name)
 	if it.record.History == ownership.Adopted {

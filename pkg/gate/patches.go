@@ -17,12 +17,23 @@ func ownPatchRules() admissionv1.ValidatingAdmissionPolicySpec {
 		rules = append(rules, rule(p.Group, "*", p.Resource, admissionv1.Update))
 	}
 	var same []string
-	for _, field := range []string{"?spec", "metadata.?labels", "metadata.?finalizers", "metadata.?ownerReferences"} {
-		same = append(same, fmt.Sprintf("object.%s == oldObject.%[1]s", field))
+	for _, field := range []string{"labels", "finalizers", "ownerReferences"} {
+		same = append(same, fmt.Sprintf("object.metadata.?%s == oldObject.metadata.?%[1]s", field))
 	}
+	spec, annotations := "", []string{"key.startsWith('certlatch.io/')"}
+	for _, p := range profile.All() {
+		switch field, is := p.Rollout().Field, fmt.Sprintf("request.resource.resource == '%s'", p.Resource); {
+		case len(field) == 0:
+		case field[0] == "spec":
+			spec += fmt.Sprintf("%s ?\n  %s :\n", is, sameExcept("spec", field[1:]))
+		default:
+			annotations = append(annotations, fmt.Sprintf("(%s && key == '%s')", is, field[len(field)-1]))
+		}
+	}
+	same = append(same, "("+spec+"object.?spec == oldObject.?spec)")
 	for _, object := range []string{"object", "oldObject"} {
-		same = append(same, object+`.metadata.?annotations.orValue({}).all(key, key.startsWith('certlatch.io/') ||
-  object.metadata.?annotations[?key] == oldObject.metadata.?annotations[?key])`)
+		same = append(same, fmt.Sprintf(`%s.metadata.?annotations.orValue({}).all(key, %s ||
+  object.metadata.?annotations[?key] == oldObject.metadata.?annotations[?key])`, object, strings.Join(annotations, " || ")))
 	}
 	return admissionv1.ValidatingAdmissionPolicySpec{
 		MatchConstraints: &admissionv1.MatchResources{ResourceRules: rules},
@@ -31,7 +42,18 @@ func ownPatchRules() admissionv1.ValidatingAdmissionPolicySpec {
 		},
 		Validations: []admissionv1.Validation{{
 			Expression: strings.Join(same, " &&\n"),
-			Message:    "certlatch: its controller may change only annotations under certlatch.io/",
+			Message:    "certlatch: its controller may change only annotations under certlatch.io/, and the field that restarts a database",
 		}},
 	}
+}
+
+// sameExcept is true if the object and the old one are alike under parent, but for one path.
+func sameExcept(parent string, path []string) string {
+	var levels []string
+	for _, name := range path {
+		now, before := "dyn(object).?"+parent+".orValue({})", "dyn(oldObject).?"+parent+".orValue({})"
+		levels = append(levels, fmt.Sprintf("[[%s,\n    %s]].all(v, v.all(side, side.all(key, key == '%s' || v[0][?key] == v[1][?key])))", now, before, name))
+		parent += ".?" + name
+	}
+	return strings.Join(levels, " &&\n  ")
 }

@@ -41,3 +41,8 @@ func keyBits(certificate *x509.Certificate) int {
 
 // PrivateKey returns tls.key.
 func (b *Bundle) PrivateKey() crypto.Signer { return b.key }
+
+// KeySpec returns the kind of the CA's key.
+func (a *Authority) KeySpec() KeySpec {
+	return KeySpec{Algorithm: a.Certificate.PublicKeyAlgorithm, Bits: keyBits(a.Certificate)}
+}

@@ -36,9 +36,13 @@ func (b *Bundle) NextChange(now time.Time) time.Time {
 // Root returns the certificate at which the leaf's chain ends.
 func (b *Bundle) Root() *x509.Certificate { return b.path[len(b.path)-1] }
 
-// SharesRoot reports whether whoever trusts one bundle's root accepts the other's chain too. A
-// renewed root that keeps its name and its key is the same root.
-func (b *Bundle) SharesRoot(other *Bundle) bool {
-	return bytes.Equal(b.Root().RawSubject, other.Root().RawSubject) &&
-		bytes.Equal(b.Root().RawSubjectPublicKeyInfo, other.Root().RawSubjectPublicKeyInfo)
+// SameCA reports whether whoever trusts one CA accepts what the other signs. A CA that was renewed
+// with its name and its key is the same; one that kept only its name is not.
+func SameCA(a, b *x509.Certificate) bool {
+	return bytes.Equal(a.RawSubject, b.RawSubject) && bytes.Equal(a.RawSubjectPublicKeyInfo, b.RawSubjectPublicKeyInfo)
+}
+
+// Anchors returns those certificates of ca.crt on which the leaf's chain depends.
+func (b *Bundle) Anchors() []*x509.Certificate {
+	return slices.DeleteFunc(slices.Clone(b.path), func(c *x509.Certificate) bool { return !b.Trusts(c) })
 }

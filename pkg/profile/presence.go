@@ -112,6 +112,8 @@ type Presence struct {
 	Volume string
 	// OldVolume names one that its present workloads, if any, do not account for.
 	OldVolume string
+	// Restore names what is to bring old data into it; see Database.Restore.
+	Restore string
 }
 
 // Presence weighs the evidence in a namespace. open says whether the gate lets the database through.

@@ -46,9 +46,10 @@ type Store struct {
 
 // Rollout follows the certificates that a database reads to its pods.
 type Rollout struct {
-	// Secrets has a digest of the certificates in each, as they have been since Since.
+	// Secrets has a digest of the certificates in each, as they have been since Since. That is zero
+	// until they are delivered.
 	Secrets map[string]string `json:"secrets"`
-	Since   time.Time         `json:"since"`
+	Since   time.Time         `json:"since,omitzero"`
 	// Revision names the last change, and is "" if there has been none since the database started.
 	Revision string `json:"revision,omitempty"`
 	// Requested is set once the database was seen to have been asked for a restart.
@@ -61,13 +62,23 @@ type Rollout struct {
 type Rotation struct {
 	Step  v1alpha1.RotationStep `json:"step"`
 	Since time.Time             `json:"since"`
+	// Count is the number of steps begun. A Secret that joins late sends all back to the first.
+	Count int `json:"count"`
 	// Why is its cause, in words.
 	Why string `json:"why"`
 	// CAs has the fingerprints of the old and the new CAs. Those that no certificate needs in the
 	// end are dropped.
 	CAs []string `json:"cas"`
-	// Secrets has, for each certificate that is to change, what its successor comes from.
-	Secrets map[string]string `json:"secrets"`
+	// Secrets has the certificates that are to change.
+	Secrets map[string]Successor `json:"secrets"`
+}
+
+// Successor describes the certificate that is to replace another.
+type Successor struct {
+	// Source identifies the issuer or the Secret that it comes from.
+	Source string `json:"source"`
+	// Root is the fingerprint of its root.
+	Root string `json:"root"`
 }
 
 // Freeze is in force from just before a release until the database has bootstrapped.
@@ -121,15 +132,14 @@ type Record struct {
 	Request string `json:"request,omitempty"`
 	// Inherited is set if the certificate came from elsewhere, and the set's issuer may succeed it.
 	Inherited bool `json:"inherited,omitempty"`
-	// TrustedAt is when the root of the certificate's successor was added to its ca.crt.
+	// TrustedAt is left by releases that changed a CA by the clock. Rotation takes such a change over.
 	TrustedAt time.Time `json:"trustedAt,omitzero"`
 
 	// The fields from here on need format version 2.
 
-	// Issuer identifies who signed the certificate, and NextIssuer whose root TrustedAt is about.
-	// Either is "" for the set's own CA.
-	Issuer     string `json:"issuer,omitempty"`
-	NextIssuer string `json:"nextIssuer,omitempty"`
+	// Issuer identifies the set's issuer when the certificate was issued or taken. It is "" for
+	// the set's own CA.
+	Issuer string `json:"issuer,omitempty"`
 	// IssuedAt is when a remote issuer's certificate arrived. Its validity may begin well before.
 	IssuedAt time.Time `json:"issuedAt,omitzero"`
 	Signing  *Signing  `json:"signing,omitempty"`

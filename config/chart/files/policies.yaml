@@ -1054,15 +1054,48 @@ spec:
       - statefulsets
   validations:
   - expression: |-
-      object.?spec == oldObject.?spec &&
       object.metadata.?labels == oldObject.metadata.?labels &&
       object.metadata.?finalizers == oldObject.metadata.?finalizers &&
       object.metadata.?ownerReferences == oldObject.metadata.?ownerReferences &&
-      object.metadata.?annotations.orValue({}).all(key, key.startsWith('certlatch.io/') ||
+      (request.resource.resource == 'scyllaclusters' ?
+        [[dyn(object).?spec.orValue({}),
+          dyn(oldObject).?spec.orValue({})]].all(v, v.all(side, side.all(key, key == 'forceRedeploymentReason' || v[0][?key] == v[1][?key]))) :
+      request.resource.resource == 'cassandradatacenters' ?
+        [[dyn(object).?spec.orValue({}),
+          dyn(oldObject).?spec.orValue({})]].all(v, v.all(side, side.all(key, key == 'podTemplateSpec' || v[0][?key] == v[1][?key]))) &&
+        [[dyn(object).?spec.?podTemplateSpec.orValue({}),
+          dyn(oldObject).?spec.?podTemplateSpec.orValue({})]].all(v, v.all(side, side.all(key, key == 'metadata' || v[0][?key] == v[1][?key]))) &&
+        [[dyn(object).?spec.?podTemplateSpec.?metadata.orValue({}),
+          dyn(oldObject).?spec.?podTemplateSpec.?metadata.orValue({})]].all(v, v.all(side, side.all(key, key == 'annotations' || v[0][?key] == v[1][?key]))) &&
+        [[dyn(object).?spec.?podTemplateSpec.?metadata.?annotations.orValue({}),
+          dyn(oldObject).?spec.?podTemplateSpec.?metadata.?annotations.orValue({})]].all(v, v.all(side, side.all(key, key == 'certlatch.io/revision' || v[0][?key] == v[1][?key]))) :
+      request.resource.resource == 'k8ssandraclusters' ?
+        [[dyn(object).?spec.orValue({}),
+          dyn(oldObject).?spec.orValue({})]].all(v, v.all(side, side.all(key, key == 'cassandra' || v[0][?key] == v[1][?key]))) &&
+        [[dyn(object).?spec.?cassandra.orValue({}),
+          dyn(oldObject).?spec.?cassandra.orValue({})]].all(v, v.all(side, side.all(key, key == 'metadata' || v[0][?key] == v[1][?key]))) &&
+        [[dyn(object).?spec.?cassandra.?metadata.orValue({}),
+          dyn(oldObject).?spec.?cassandra.?metadata.orValue({})]].all(v, v.all(side, side.all(key, key == 'pods' || v[0][?key] == v[1][?key]))) &&
+        [[dyn(object).?spec.?cassandra.?metadata.?pods.orValue({}),
+          dyn(oldObject).?spec.?cassandra.?metadata.?pods.orValue({})]].all(v, v.all(side, side.all(key, key == 'annotations' || v[0][?key] == v[1][?key]))) &&
+        [[dyn(object).?spec.?cassandra.?metadata.?pods.?annotations.orValue({}),
+          dyn(oldObject).?spec.?cassandra.?metadata.?pods.?annotations.orValue({})]].all(v, v.all(side, side.all(key, key == 'certlatch.io/revision' || v[0][?key] == v[1][?key]))) :
+      request.resource.resource == 'statefulsets' ?
+        [[dyn(object).?spec.orValue({}),
+          dyn(oldObject).?spec.orValue({})]].all(v, v.all(side, side.all(key, key == 'template' || v[0][?key] == v[1][?key]))) &&
+        [[dyn(object).?spec.?template.orValue({}),
+          dyn(oldObject).?spec.?template.orValue({})]].all(v, v.all(side, side.all(key, key == 'metadata' || v[0][?key] == v[1][?key]))) &&
+        [[dyn(object).?spec.?template.?metadata.orValue({}),
+          dyn(oldObject).?spec.?template.?metadata.orValue({})]].all(v, v.all(side, side.all(key, key == 'annotations' || v[0][?key] == v[1][?key]))) &&
+        [[dyn(object).?spec.?template.?metadata.?annotations.orValue({}),
+          dyn(oldObject).?spec.?template.?metadata.?annotations.orValue({})]].all(v, v.all(side, side.all(key, key == 'certlatch.io/revision' || v[0][?key] == v[1][?key]))) :
+      object.?spec == oldObject.?spec) &&
+      object.metadata.?annotations.orValue({}).all(key, key.startsWith('certlatch.io/') || (request.resource.resource == 'clusters' && key == 'kubectl.kubernetes.io/restartedAt') ||
         object.metadata.?annotations[?key] == oldObject.metadata.?annotations[?key]) &&
-      oldObject.metadata.?annotations.orValue({}).all(key, key.startsWith('certlatch.io/') ||
+      oldObject.metadata.?annotations.orValue({}).all(key, key.startsWith('certlatch.io/') || (request.resource.resource == 'clusters' && key == 'kubectl.kubernetes.io/restartedAt') ||
         object.metadata.?annotations[?key] == oldObject.metadata.?annotations[?key])
-    message: 'certlatch: its controller may change only annotations under certlatch.io/'
+    message: 'certlatch: its controller may change only annotations under certlatch.io/,
+      and the field that restarts a database'
     reason: Forbidden
 ---
 apiVersion: admissionregistration.k8s.io/v1

@@ -1,0 +1,62 @@
+package plan
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/certlatch/certlatch/api/v1alpha1"
+	"github.com/certlatch/certlatch/pkg/store"
+)
+
+// maxAsked is how many requests a store remembers, so that going back in git repeats none.
+const maxAsked = 32
+
+// takeRequests marks as due whatever the set's annotations newly ask for.
+func (d *decision) takeRequests() {
+	// One built-in CA is succeeded at a time. A further request waits in its annotation.
+	rotate := d.plan.Store.Previous == nil && d.isAsked(v1alpha1.RotateAnnotation)
+	renew, redraw := d.isAsked(v1alpha1.RenewAnnotation), d.isAsked(v1alpha1.RotatePasswordsAnnotation)
+	d.succeedAuthority(rotate)
+
+	// Certificates follow a new CA in the set by themselves, and would otherwise be issued twice.
+	shared := d.Set.Spec.Issuer != nil && d.Set.Spec.Issuer.CA != nil && d.byName[string(d.Set.Spec.Issuer.CA.Name)].isGenerated()
+	for _, it := range d.byName {
+		switch record := it.record; {
+		case !it.isGenerated() || len(record.Data) == 0:
+			record.Due = false
+		case it.role == v1alpha1.RoleCA:
+			record.Due = record.Due || rotate
+		case it.tls != nil:
+			record.Due = record.Due || renew || (rotate && !shared)
+		default:
+			record.Due = (record.Due || redraw) && it.trust == nil && d.isNamedForNewPassword(it)
+		}
+	}
+}
+
+// isAsked reports whether an annotation has a value that it has not had before, and remembers it.
+func (d *decision) isAsked(annotation string) bool {
+	digests := map[string]string{}
+	for _, key := range []string{v1alpha1.RotateAnnotation, v1alpha1.RenewAnnotation, v1alpha1.RotatePasswordsAnnotation} {
+		if value, present := d.Set.Annotations[key]; present {
+			digests[key] = store.Fingerprint([]byte(key + "=" + value))
+		}
+	}
+	stored, digest := d.plan.Store, digests[annotation]
+	if digest == "" || slices.Contains(stored.Asked, digest) {
+		return false
+	}
+	if len(stored.Asked) >= maxAsked {
+		oldest := slices.IndexFunc(stored.Asked, func(old string) bool { return !slices.Contains(slices.Collect(maps.Values(digests)), old) })
+		stored.Asked = slices.Delete(stored.Asked, oldest, oldest+1)
+	}
+	stored.Asked = append(stored.Asked, digest)
+	// To a new store, an annotation that was left in git is no request.
+	return len(d.Store.Secrets) > 0
+}
+
+func (d *decision) isNamedForNewPassword(it *item) bool {
+	names, _, _ := strings.Cut(d.Set.Annotations[v1alpha1.RotatePasswordsAnnotation], "@")
+	return slices.Contains(strings.Fields(strings.ReplaceAll(names, ",", " ")), it.Name)
+}
