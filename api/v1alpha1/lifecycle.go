@@ -84,3 +84,19 @@ const (
 	StepSwitch RotationStep = "Switch"
 	StepDrop   RotationStep = "Drop"
 )
+
+// RequestStatus acknowledges an annotation that asks for new material.
+type RequestStatus struct {
+	// Annotation is its name.
+	// +required
+	Annotation string `json:"annotation"`
+
+	// Value is its value.
+	// +required
+	Value string `json:"value"`
+
+	// Due names the Secrets that have yet to get what it asks for.
+	// +listType=set
+	// +optional
+	Due []string `json:"due,omitempty"`
+}

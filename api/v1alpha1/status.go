@@ -30,6 +30,12 @@ type SecretSetStatus struct {
 	// Rotation is present while the database moves from one CA to another.
 	// +optional
 	Rotation *RotationStatus `json:"rotation,omitempty"`
+
+	// Requests has those annotations that ask for new material and whose present value has been seen.
+	// +listType=map
+	// +listMapKey=annotation
+	// +optional
+	Requests []RequestStatus `json:"requests,omitempty"`
 }
 
 // FreezeStatus describes a freeze that is in force.

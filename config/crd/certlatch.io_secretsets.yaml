@@ -1023,6 +1023,34 @@ spec:
                   describes, or -1 before the first look.
                 format: int64
                 type: integer
+              requests:
+                description: Requests has those annotations that ask for new material
+                  and whose present value has been seen.
+                items:
+                  description: RequestStatus acknowledges an annotation that asks
+                    for new material.
+                  properties:
+                    annotation:
+                      description: Annotation is its name.
+                      type: string
+                    due:
+                      description: Due names the Secrets that have yet to get what
+                        it asks for.
+                      items:
+                        type: string
+                      type: array
+                      x-kubernetes-list-type: set
+                    value:
+                      description: Value is its value.
+                      type: string
+                  required:
+                  - annotation
+                  - value
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - annotation
+                x-kubernetes-list-type: map
               rotation:
                 description: Rotation is present while the database moves from one
                   CA to another.

@@ -1,7 +1,7 @@
 package plan
 
 import (
-	"maps"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -35,25 +35,52 @@ func (d *decision) takeRequests() {
 	}
 }
 
+var requestAnnotations = []string{v1alpha1.RenewAnnotation, v1alpha1.RotateAnnotation, v1alpha1.RotatePasswordsAnnotation}
+
 // isAsked reports whether an annotation has a value that it has not had before, and remembers it.
 func (d *decision) isAsked(annotation string) bool {
-	digests := map[string]string{}
-	for _, key := range []string{v1alpha1.RotateAnnotation, v1alpha1.RenewAnnotation, v1alpha1.RotatePasswordsAnnotation} {
-		if value, present := d.Set.Annotations[key]; present {
-			digests[key] = store.Fingerprint([]byte(key + "=" + value))
-		}
-	}
-	stored, digest := d.plan.Store, digests[annotation]
+	stored, digest := d.plan.Store, d.requestIn(annotation)
 	if digest == "" || slices.Contains(stored.Asked, digest) {
 		return false
 	}
 	if len(stored.Asked) >= maxAsked {
-		oldest := slices.IndexFunc(stored.Asked, func(old string) bool { return !slices.Contains(slices.Collect(maps.Values(digests)), old) })
+		oldest := slices.IndexFunc(stored.Asked, func(old string) bool {
+			return !slices.ContainsFunc(requestAnnotations, func(present string) bool { return d.requestIn(present) == old })
+		})
 		stored.Asked = slices.Delete(stored.Asked, oldest, oldest+1)
 	}
 	stored.Asked = append(stored.Asked, digest)
 	// To a new store, an annotation that was left in git is no request.
 	return len(d.Store.Secrets) > 0
+}
+
+// requestIn returns a digest of an annotation and its value, or "" if the set does not have it.
+func (d *decision) requestIn(annotation string) string {
+	value, present := d.Set.Annotations[annotation]
+	if !present {
+		return ""
+	}
+	return store.Fingerprint([]byte(annotation + "=" + value))
+}
+
+func (d *decision) requestStatuses() (statuses []v1alpha1.RequestStatus) {
+	if d.Fault != nil {
+		return d.Set.Status.Requests
+	}
+	for _, annotation := range requestAnnotations {
+		if !slices.Contains(d.plan.Store.Asked, d.requestIn(annotation)) {
+			continue
+		}
+		status := v1alpha1.RequestStatus{Annotation: annotation, Value: fmt.Sprintf("%.*s", maxMessage, d.Set.Annotations[annotation])}
+		for _, entry := range d.Entries {
+			isPassword := !entry.holdsPEM() && entry.role != v1alpha1.RoleCA
+			if d.byName[entry.Name].record.Due && isPassword == (annotation == v1alpha1.RotatePasswordsAnnotation) {
+				status.Due = append(status.Due, entry.Name)
+			}
+		}
+		statuses = append(statuses, status)
+	}
+	return statuses
 }
 
 func (d *decision) isNamedForNewPassword(it *item) bool {

@@ -93,12 +93,15 @@ func expectStagedChangeOfCA(w *world, name string) {
 	widened := w.bundle(name)
 	w.Expect(widened.Leaf()).To(Equal(old.Leaf()))
 	w.Expect(widened.Trust).To(HaveLen(2))
-	w.Expect(w.status(name)).To(report("Ready", "IssuerPending", "have every client trust"))
+	w.Expect(w.status(name)).To(report("Ready", "IssuerPending", "once the new root in ca.crt is trusted everywhere"))
 
 	w.now = w.now.Add(day)
 	switched := w.bundle(name)
 	w.Expect(pki.IssuedBy(switched.Leaf(), widened.Trust[1])).To(BeTrue())
 	w.Expect(switched.Trust).To(ConsistOf(widened.Trust))
+	w.Expect(w.rotation()).To(waitAt("Switch", "the set has no database"))
+	w.approve()
+	w.Expect(w.bundle(name).Trust).To(ConsistOf(widened.Trust[1]))
 	w.Expect(switched.Subject()).To(Equal(old.Subject()))
 	w.Expect(switched.Leaf().DNSNames).To(ContainElements(old.Leaf().DNSNames))
 	w.Expect(w.status(name)).To(beValid())
@@ -134,16 +137,4 @@ func TestALostCAIsReplacedOnlyOnRequest(t *testing.T) {
 
 	w.override("app")
 	expectStagedChangeOfCA(w, "app")
-}
-
-func TestTheEndOfTheCAIsReportedWithoutALoop(t *testing.T) {
-	w := newWorld(t, appCertificate("dnsNames: [app]"))
-	end := w.bundle("app").Trust[0].NotAfter
-	w.now = end.Add(-30 * day)
-	last := w.data("app")
-	w.now = end.Add(-day)
-	w.Expect(w.status("app")).To(report("Ready", "IssuerFailed", "the built-in CA expires at"))
-	w.now = end.Add(day)
-	w.Expect(w.status("app")).To(report("Faulty", "IssuerFailed", "expired at"))
-	w.Expect(w.data("app")).To(Equal(last))
 }

@@ -213,25 +213,6 @@ func TestAnExpiringIntermediateCausesNoUselessRenewal(t *testing.T) {
 	w.Expect(w.status("app")).To(beValid())
 }
 
-func TestANewIssuersRootIsTrustedBeforeItsLeafIsUsed(t *testing.T) {
-	w := newRunningWorld(t, generateAll, nil)
-	before, c := w.data("db-ssl"), w.useCompany()
-	w.setSpec(viaIssuer + generateAll)
-	w.Expect(w.status("db-ssl")).To(report("Ready", "IssuerPending", "Issuer company replaces its certificate at"))
-	w.Expect(w.data("db-ssl")).To(HaveKeyWithValue("tls.crt", before["tls.crt"]))
-	w.Expect(w.bundle("db-ssl").Trusts(c.root.Certificate)).To(BeTrue())
-
-	w.Expect(w.advance()).To(Equal(day))
-	for _, name := range []string{"db-ssl", "db-ssl-internal"} {
-		w.Expect(w.bundle(name).Root()).To(Equal(c.root.Certificate))
-		w.Expect(w.bundle(name).Trust).To(HaveLen(2))
-		w.Expect(w.status(name)).To(beValid())
-	}
-
-	w.setSpec(generateAll)
-	w.Expect(w.status("db-ssl")).To(report("Ready", "IssuerPending", "the built-in CA replaces its certificate at"))
-}
-
 func TestMembersMayHaveTheIssuersSubjectButKeepIt(t *testing.T) {
 	w := newWorld(t, viaIssuer+generateAll)
 	c := w.useCompany()

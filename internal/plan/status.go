@@ -49,7 +49,7 @@ func (d *decision) secretStatus(it *item, r result) v1alpha1.SecretStatus {
 }
 
 func (d *decision) status(secrets []v1alpha1.SecretStatus) v1alpha1.SecretSetStatus {
-	status := v1alpha1.SecretSetStatus{ObservedGeneration: d.Set.Generation, Secrets: secrets, Freeze: d.freezeStatus(), Rotation: d.rotation}
+	status := v1alpha1.SecretSetStatus{ObservedGeneration: d.Set.Generation, Secrets: secrets, Freeze: d.freezeStatus(), Rotation: d.rotation, Requests: d.requestStatuses()}
 	ready := d.readyCondition(secrets)
 	conditions := []metav1.Condition{ready}
 	if d.Database != nil {

@@ -67,6 +67,9 @@ func TestTwoSecretsThatVerifyEachOther(t *testing.T) {
 	for _, root := range []*testpki.Pair{old, next} {
 		w.put("a", root.Leaf("server").Data(root))
 		w.put("b", root.Leaf("client").Data(root))
+		for w.roll() != "" {
+			continue
+		}
 		w.Expect(w.data("server")).To(Equal(w.data("a")))
 		w.Expect(w.data("client")).To(Equal(w.data("b")))
 		w.Expect(w.secrets["client"].Type).To(Equal(corev1.SecretTypeTLS))

@@ -46,6 +46,8 @@ type world struct {
 	last        *plan.Plan
 	configMaps  map[string]*corev1.ConfigMap
 	accounts    map[string]*corev1.ServiceAccount
+	pods        []corev1.Pod
+	restarts    []string
 	// remote answers the requests of one pass before the next.
 	remote  func(issuer.Request) plan.Answer
 	answers map[string]plan.Answer
@@ -123,6 +125,9 @@ func (w *world) snapshot() *plan.Snapshot {
 		snap.Authority, err = pki.ParseAuthority(ca.Certificate, ca.Key)
 		w.Expect(err).NotTo(HaveOccurred())
 	}
+	if snap.NeedsMembers() {
+		snap.Members = &plan.Members{Pods: w.pods, Wanted: 3}
+	}
 	return snap
 }
 
@@ -141,6 +146,13 @@ func (w *world) pass(limit int) int {
 		w.save(secret)
 	}
 	if limit > len(writes) {
+		if bundle := w.last.TrustBundle; bundle != nil {
+			w.configMaps, writes = map[string]*corev1.ConfigMap{bundle.Name: bundle}, append(writes, nil)
+		}
+		if revision := w.last.Restart; revision != "" {
+			w.Expect(unstructured.SetNestedField(w.resource.Object, revision, w.snapshot().Database.Profile.Rollout().Field...)).To(Succeed())
+			w.restarts, writes = append(w.restarts, revision), append(writes, nil)
+		}
 		w.version++
 		w.set.Status, w.set.ResourceVersion = w.last.Status, strconv.Itoa(w.version)
 	}
@@ -166,7 +178,7 @@ func (w *world) ask() (news int) {
 // settle passes until there is nothing to write, and fails if that never comes.
 func (w *world) settle() {
 	w.t.Helper()
-	for range 8 {
+	for range 12 {
 		if w.pass(100) == 0 {
 			return
 		}

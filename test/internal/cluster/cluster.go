@@ -37,6 +37,7 @@ type Cluster struct {
 
 	env       *envtest.Environment
 	assets    string
+	mutex     sync.Mutex
 	processes []*Process
 }
 
@@ -103,6 +104,8 @@ func (c *Cluster) start(ctx context.Context) (err error) {
 
 // Stop ends everything that the cluster started, and removes its files.
 func (c *Cluster) Stop() error {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
 	for _, process := range c.processes {
 		process.Stop()
 	}

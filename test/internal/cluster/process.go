@@ -40,6 +40,8 @@ func (c *Cluster) Run(ctx context.Context, name string, env []string, program st
 		kill()
 		_ = cmd.Wait()
 	})}
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
 	c.processes = append(c.processes, process)
 	return process, nil
 }
