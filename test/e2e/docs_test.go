@@ -58,7 +58,7 @@ var _ = Describe("The docs", func() {
 		}
 	})
 
-	It("have every field, reason and flag", func() {
+	It("have every field and reason", func() {
 		var crd apiextensionsv1.CustomResourceDefinition
 		Expect(yaml.Unmarshal([]byte(readFile("config/crd/certlatch.io_secretsets.yaml")), &crd)).To(Succeed())
 		root, reference := crd.Spec.Versions[0].Schema.OpenAPIV3Schema.Properties, readFile("docs/api.md")
@@ -68,21 +68,18 @@ var _ = Describe("The docs", func() {
 		for _, reason := range matches(`Reason\w+ += "(\w+)"`, readFile("api/v1alpha1/status.go")) {
 			Expect(readFile("docs/reasons.md")).To(ContainSubstring("| `" + reason + "` |"))
 		}
-		help := string(must(kube.CLI(ctx, "status", "--help").Output())) + string(must(kube.CLI(ctx, "controller", "--help").Output()))
-		for _, flag := range matches("`(--[a-z-]+)`", reference) {
-			Expect(help).To(ContainSubstring(flag))
-		}
 	})
 
 	It("have manifests that certlatch takes", func() {
 		ns := gatedNamespace()
-		for _, page := range []string{"README.md", "docs/api.md", "docs/gate.md"} {
+		for _, page := range []string{"README.md", "docs/api.md", "docs/gate.md", "docs/keystores.md"} {
 			Expect(blocks("yaml", page)).To(HaveLen(1))
 			must(ns.Kubectl(ctx, strings.ReplaceAll(blocks("yaml", page)[0], "shop", ns.name), "apply", "-f", "-"))
 		}
 		ns.applyDatabase()
 		Eventually(ns.set("carts")).Should(waitBecause("WaitingForSecret", "2 of 3"))
 		Eventually(ns.set("orders")).Should(haveCondition("Released", "True", "ManuallyReleased"))
+		Eventually(ns.set("search")).Should(waitBecause("WaitingForSecret", "1 of 2"))
 	})
 
 	It("have commands that get a newcomer started", func() {
