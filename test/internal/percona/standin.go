@@ -4,14 +4,11 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
-	"crypto/sha256"
 	"errors"
-	"fmt"
 	"maps"
 	"sync"
 	"time"
 
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -20,7 +17,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/config"
-	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	metrics "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
@@ -28,7 +24,7 @@ import (
 	"github.com/certlatch/certlatch/internal/testpki"
 )
 
-// standIn does what operator 1.14 does up to the first StatefulSets, in the same order: it makes up
+// standIn does what operator 1.14 does with Secrets and StatefulSets, in the same order: it makes up
 // every Secret that it does not find, and stops at the first error. It watches only its resource.
 type standIn struct{ client.Client }
 
@@ -68,11 +64,13 @@ func (o standIn) Reconcile(ctx context.Context, request reconcile.Request) (reco
 		return reconcile.Result{}, client.IgnoreNotFound(err)
 	}
 	status := map[string]string{"state": "initializing"}
-	err := o.build(ctx, db)
+	ready, err := o.build(ctx, db)
 	if err != nil {
 		status = map[string]string{"state": "error", "message": "Error: " + err.Error()}
+	} else if ready {
+		status["state"] = "ready"
 	}
-	// A test plays the part of the pods, and sets the state to ready.
+	// A test without a node plays the part of the pods, and sets the state to ready.
 	before, _, _ := unstructured.NestedStringMap(db.Object, "status")
 	if !maps.Equal(before, status) && (err != nil || before["state"] != "ready") {
 		err = errors.Join(err, unstructured.SetNestedStringMap(db.Object, status, "status"), o.Status().Update(ctx, db))
@@ -83,21 +81,21 @@ func (o standIn) Reconcile(ctx context.Context, request reconcile.Request) (reco
 	return reconcile.Result{RequeueAfter: time.Second}, nil
 }
 
-func (o standIn) build(ctx context.Context, db *unstructured.Unstructured) error {
+func (o standIn) build(ctx context.Context, db *unstructured.Unstructured) (ready bool, err error) {
 	name := db.GetName()
 	named, _, _ := unstructured.NestedStringMap(db.Object, "spec", "secrets")
 	owner := []metav1.OwnerReference{*metav1.NewControllerRef(db, db.GroupVersionKind())}
 
 	users, err := o.ensure(ctx, db, cmp.Or(named["users"], "percona-server-mongodb-users"), nil, Users())
 	if err != nil {
-		return err
+		return false, err
 	}
 	if err := o.complete(ctx, users); err != nil {
-		return err
+		return false, err
 	}
 	ca := testpki.Root("Root CA")
 	certificate := ca.Leaf(name, testpki.Organization("PSMDB")).Data(ca)
-	hash := sha256.New()
+	var mounted []*corev1.Secret
 	for _, secret := range []struct {
 		name   string
 		owners []metav1.OwnerReference
@@ -111,13 +109,13 @@ func (o standIn) build(ctx context.Context, db *unstructured.Unstructured) error
 	} {
 		found, err := o.ensure(ctx, db, secret.name, secret.owners, secret.data)
 		if err != nil {
-			return err
+			return false, err
 		}
 		if _, isTLS := secret.data["tls.crt"]; isTLS {
-			_, _ = fmt.Fprint(hash, found.Data)
+			mounted = append(mounted, found)
 		}
 	}
-	return o.ensureStatefulSets(ctx, db, owner, fmt.Sprintf("%x", hash.Sum(nil)))
+	return o.ensureStatefulSets(ctx, db, owner, mounted[0], mounted[1])
 }
 
 func (o standIn) ensure(ctx context.Context, db client.Object, name string, owners []metav1.OwnerReference, data map[string][]byte) (*corev1.Secret, error) {
@@ -137,32 +135,4 @@ func (o standIn) complete(ctx context.Context, users *corev1.Secret) error {
 	}
 	users.Data = whole
 	return o.Update(ctx, users)
-}
-
-func (o standIn) ensureStatefulSets(ctx context.Context, db *unstructured.Unstructured, owner []metav1.OwnerReference, sslHash string) error {
-	var replsets []string
-	if sharded, _, _ := unstructured.NestedBool(db.Object, "spec", "sharding", "enabled"); sharded {
-		replsets = append(replsets, "cfg")
-	}
-	specs, _, _ := unstructured.NestedSlice(db.Object, "spec", "replsets")
-	for _, spec := range specs {
-		replsets = append(replsets, fmt.Sprint(spec.(map[string]any)["name"]))
-	}
-	for _, replset := range replsets {
-		labels := map[string]string{"app.kubernetes.io/instance": db.GetName(), "app.kubernetes.io/managed-by": Account, "app.kubernetes.io/replset": replset}
-		sts := &appsv1.StatefulSet{ObjectMeta: metav1.ObjectMeta{Namespace: db.GetNamespace(), Name: db.GetName() + "-" + replset}}
-		if _, err := controllerutil.CreateOrUpdate(ctx, o, sts, func() error {
-			if sts.UID == "" {
-				sts.Labels, sts.OwnerReferences = labels, owner
-				sts.Spec.Selector = &metav1.LabelSelector{MatchLabels: labels}
-				sts.Spec.Template.Labels = labels
-				sts.Spec.Template.Spec.Containers = []corev1.Container{{Name: "mongod", Image: "registry.invalid/mongod"}}
-			}
-			sts.Spec.Template.Annotations = map[string]string{"percona.com/ssl-hash": sslHash}
-			return nil
-		}); err != nil {
-			return err
-		}
-	}
-	return nil
 }
