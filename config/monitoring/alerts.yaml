@@ -62,6 +62,31 @@ groups:
         SecretSet {{ $labels.namespace }}/{{ $labels.secretset }} has not been ready for 15 minutes.
         See why with certlatch status {{ $labels.secretset }} -n {{ $labels.namespace }}.
 
+  # Each step of a rotation has a rollout, and the three may follow each other without a gap.
+  - alert: CertlatchRolloutStuck
+    expr: |
+      max by (namespace, secretset) (certlatch_secretset_rollout_pending) == 1
+        unless max by (namespace, secretset) (certlatch_rotation_step_start_timestamp_seconds) > time() - 3600
+    for: 1h
+    labels:
+      severity: warning
+    annotations:
+      summary: New certificates have not reached a database's pods.
+      description: >-
+        Pods of the database of SecretSet {{ $labels.namespace }}/{{ $labels.secretset }} have lacked the present certificates, or not been ready, for over an hour.
+        See which with certlatch status {{ $labels.secretset }} -n {{ $labels.namespace }}.
+
+  # A set without a database spends up to a day in the step Trust by design.
+  - alert: CertlatchRotationStuck
+    expr: time() - max by (namespace, secretset, step) (certlatch_rotation_step_start_timestamp_seconds) > 25 * 3600
+    labels:
+      severity: warning
+    annotations:
+      summary: A change of CA has stopped.
+      description: >-
+        SecretSet {{ $labels.namespace }}/{{ $labels.secretset }} has been in the step {{ $labels.step }} for {{ $value | humanizeDuration }}.
+        See what it waits for with certlatch status {{ $labels.secretset }} -n {{ $labels.namespace }}.
+
   # Here and below, the window spans the longest pause between retries (1000 s), and "for" outlasts
   # the window, so that a short burst of failures stays quiet.
   - alert: CertlatchIssuanceFailing

@@ -59,6 +59,27 @@ spec:
         description: >-
           SecretSet {{ $labels.namespace }}/{{ $labels.secretset }} has not been ready for 15 minutes.
           See why with certlatch status {{ $labels.secretset }} -n {{ $labels.namespace }}.
+    - alert: CertlatchRolloutStuck
+      expr: |
+        max by (namespace, secretset) (certlatch_secretset_rollout_pending) == 1
+          unless max by (namespace, secretset) (certlatch_rotation_step_start_timestamp_seconds) > time() - 3600
+      for: 1h
+      labels:
+        severity: warning
+      annotations:
+        summary: New certificates have not reached a database's pods.
+        description: >-
+          Pods of the database of SecretSet {{ $labels.namespace }}/{{ $labels.secretset }} have lacked the present certificates, or not been ready, for over an hour.
+          See which with certlatch status {{ $labels.secretset }} -n {{ $labels.namespace }}.
+    - alert: CertlatchRotationStuck
+      expr: time() - max by (namespace, secretset, step) (certlatch_rotation_step_start_timestamp_seconds) > 25 * 3600
+      labels:
+        severity: warning
+      annotations:
+        summary: A change of CA has stopped.
+        description: >-
+          SecretSet {{ $labels.namespace }}/{{ $labels.secretset }} has been in the step {{ $labels.step }} for {{ $value | humanizeDuration }}.
+          See what it waits for with certlatch status {{ $labels.secretset }} -n {{ $labels.namespace }}.
     - alert: CertlatchIssuanceFailing
       expr: sum by (namespace, secretset) (increase(certlatch_issuance_failures_total[20m])) > 0
       for: 30m

@@ -6,7 +6,7 @@ import (
 	. "github.com/onsi/gomega"
 )
 
-var scenarios = []string{"testdata/minutes.yaml", "testdata/hours.yaml", "testdata/days.yaml"}
+var scenarios = []string{"testdata/minutes.yaml", "testdata/hours.yaml", "testdata/days.yaml", "testdata/rotation.yaml"}
 
 type alert struct {
 	Name   string `json:"alert"`

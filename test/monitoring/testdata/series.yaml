@@ -13,3 +13,7 @@
   values: "0+1x10"
 - series: leader_election_master_status{job="certlatch", name="certlatch"}
   values: "1x10"
+- series: certlatch_secretset_rollout_pending{job="certlatch", namespace="shop", secretset="orders"}
+  values: "1x10"
+- series: certlatch_rotation_step_start_timestamp_seconds{job="certlatch", namespace="shop", secretset="orders", step="Trust"}
+  values: "0x10"
