@@ -56,6 +56,8 @@ type cassandraSpec struct {
 	ClusterName, SuperuserSecretName string
 	Users                            []struct{ SecretName string }
 	ManagementAPIAuth                managementAPI
+	Size                             int32
+	PodTemplateSpec                  corev1.PodTemplateSpec
 }
 
 func (s *standIn) cassandraDatacenter(ctx context.Context, dc resource[cassandraSpec]) (reconcile.Result, error) {
@@ -63,7 +65,8 @@ func (s *standIn) cassandraDatacenter(ctx context.Context, dc resource[cassandra
 		return reconcile.Result{}, err
 	}
 	labels := map[string]string{managedByLabel: "cass-operator", "cassandra.datastax.com/cluster": dc.spec.ClusterName, datacenterLabel: dc.GetName()}
-	if err := ensure(ctx, s, statefulSet(dc.child(dc.spec.ClusterName+"-"+dc.GetName()+"-default-sts", labels))); err != nil {
+	sts := dc.child(dc.spec.ClusterName+"-"+dc.GetName()+"-default-sts", labels)
+	if err := ensureStatefulSet(ctx, s, sts, dc.spec.Size, dc.spec.PodTemplateSpec.Annotations); err != nil {
 		return reconcile.Result{}, err
 	}
 	// The real operator comes to the superuser once the StatefulSets are there.

@@ -3,12 +3,15 @@ package operators
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	quantity "k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
@@ -26,7 +29,8 @@ var CloudNativePG = &Operator{
 	Kind: postgresCluster, Account: "cnpg-manager", variable: "CNPG", upstream: "cnpg",
 	bootstrapped: []string{"Ready"}, userAgent: "manager",
 	standIn: func(s *standIn) error {
-		return builder.ControllerManagedBy(s.manager).For(object(postgresCluster, "", "")).Complete(reconciler(s, postgresCluster, s.postgresCluster))
+		return builder.ControllerManagedBy(s.manager).For(object(postgresCluster, "", "")).Owns(&corev1.Pod{}).
+			Complete(reconciler(s, postgresCluster, s.postgresCluster))
 	},
 	// The operator wants a certificate for its webhook, which nobody calls, and a copy of itself to hash.
 	binary: func(_ context.Context, _ *cluster.Cluster, cmd *command) error {
@@ -43,6 +47,7 @@ var CloudNativePG = &Operator{
 }
 
 type postgresSpec struct {
+	Instances    int
 	Certificates struct{ ServerCASecret, ServerTLSSecret, ClientCASecret, ReplicationTLSSecret string }
 	Bootstrap    struct {
 		InitDB struct{ Secret struct{ Name string } }
@@ -74,7 +79,41 @@ func (s *standIn) postgresCluster(ctx context.Context, db resource[postgresSpec]
 			return reconcile.Result{}, err
 		}
 	}
+	// No Job runs here, so Bootstrap stands for the end of initdb.
+	if status, _ := db.Object["status"].(fields); status["conditions"] != nil {
+		return reconcile.Result{}, s.instances(ctx, db, labels)
+	}
 	return reconcile.Result{}, s.initDB(ctx, db, labels)
+}
+
+// instances creates the pods. While all are ready, it deletes one that lacks the latest restart.
+func (s *standIn) instances(ctx context.Context, db resource[postgresSpec], labels map[string]string) error {
+	const restartedAt = "kubectl.kubernetes.io/restartedAt"
+	var outdated *corev1.Pod
+	restart := db.GetAnnotations()[restartedAt]
+	for i := range db.spec.Instances {
+		pod := &corev1.Pod{ObjectMeta: db.child(fmt.Sprintf("%s-%d", db.GetName(), i+1), labels), Spec: podTemplate(nil).Spec}
+		if pod.Labels["cnpg.io/podRole"] = "instance"; restart != "" {
+			pod.Annotations = map[string]string{restartedAt: restart}
+		}
+		live := &corev1.Pod{}
+		if err := s.Get(ctx, client.ObjectKeyFromObject(pod), live); apierrors.IsNotFound(err) {
+			return s.Create(ctx, pod)
+		} else if err != nil || live.DeletionTimestamp != nil || !slices.ContainsFunc(live.Status.Conditions, isReady) {
+			return err
+		}
+		if live.Annotations[restartedAt] != restart {
+			outdated = live
+		}
+	}
+	if outdated == nil {
+		return nil
+	}
+	return s.Delete(ctx, outdated)
+}
+
+func isReady(c corev1.PodCondition) bool {
+	return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue
 }
 
 func (s *standIn) initDB(ctx context.Context, db resource[postgresSpec], labels map[string]string) error {

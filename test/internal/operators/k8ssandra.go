@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"slices"
 	"time"
 
@@ -50,6 +51,7 @@ type k8ssandraSpec struct {
 		ManagementAPIAuth                              managementAPI
 		ServerEncryptionStores, ClientEncryptionStores *encryptionStores
 		Datacenters                                    []k8ssandraDatacenter
+		Metadata                                       struct{ Pods metav1.ObjectMeta }
 	}
 	Reaper *struct{ CassandraUserSecretRef, UIUserSecretRef corev1.LocalObjectReference }
 	Medusa *struct{ CassandraUserSecretRef corev1.LocalObjectReference }
@@ -170,6 +172,12 @@ func (s *standIn) k8ssandraDatacenter(ctx context.Context, db k8ssandra, templat
 		return false, err
 	}
 
+	path := []string{"spec", "podTemplateSpec", "metadata", "annotations"}
+	if present, _, _ := unstructured.NestedStringMap(dc.Object, path...); !maps.Equal(present, spec.Metadata.Pods.Annotations) {
+		if err := errors.Join(unstructured.SetNestedStringMap(dc.Object, spec.Metadata.Pods.Annotations, path...), there.Update(ctx, dc)); err != nil {
+			return false, err
+		}
+	}
 	if _, known, _ := unstructured.NestedMap(db.Object, "status", "datacenters", dc.GetName()); !known {
 		err = setStatus(ctx, s, db.Unstructured, fields{"datacenters": fields{dc.GetName(): fields{"contextName": template.K8sContext}}})
 	}

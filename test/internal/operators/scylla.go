@@ -8,6 +8,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/certlatch/certlatch/test/internal/cluster"
@@ -38,41 +39,56 @@ var Scylla = &Operator{
 	},
 }
 
-type scyllaRacks struct {
-	Racks []struct {
-		Name string `json:"name"`
-	} `json:"racks"`
+type scyllaSpec struct {
+	ForceRedeploymentReason string
+	Datacenter              struct {
+		Racks []struct {
+			Name    string
+			Members int32
+		}
+	}
 }
 
-func (s *standIn) scyllaCluster(ctx context.Context, db resource[struct{ Datacenter scyllaRacks }]) (reconcile.Result, error) {
-	dc := object(scyllaDatacenter, db.GetNamespace(), db.GetName())
-	dc.SetOwnerReferences(db.child("", nil).OwnerReferences)
-	dc.SetLabels(map[string]string{"scylla/cluster": db.GetName()})
-	dc.SetAnnotations(db.GetAnnotations())
-	dc.Object["spec"] = fields{"clusterName": db.GetName(), "scyllaDB": fields{"image": "registry.invalid/scylla"}, "racks": db.spec.Datacenter.Racks}
-	if err := errors.Join(convert(dc.Object, &dc.Object), ensure(ctx, s, dc)); err != nil || maps.Equal(dc.GetAnnotations(), db.GetAnnotations()) {
-		return reconcile.Result{}, err
+type scyllaDatacenterSpec struct {
+	ForceRedeploymentReason string
+	Racks                   []struct {
+		Name  string
+		Nodes int32
 	}
-	dc.SetAnnotations(db.GetAnnotations())
-	return reconcile.Result{}, s.Update(ctx, dc)
+}
+
+func (s *standIn) scyllaCluster(ctx context.Context, db resource[scyllaSpec]) (reconcile.Result, error) {
+	var racks []any
+	for _, rack := range db.spec.Datacenter.Racks {
+		racks = append(racks, fields{"name": rack.Name, "nodes": int64(rack.Members)})
+	}
+	dc := object(scyllaDatacenter, db.GetNamespace(), db.GetName())
+	_, err := controllerutil.CreateOrUpdate(ctx, s, dc, func() error {
+		dc.SetOwnerReferences(db.child("", nil).OwnerReferences)
+		dc.SetLabels(map[string]string{"scylla/cluster": db.GetName()})
+		dc.SetAnnotations(db.GetAnnotations())
+		dc.Object["spec"] = fields{
+			"clusterName": db.GetName(), "scyllaDB": fields{"image": "registry.invalid/scylla"}, "racks": racks,
+			"forceRedeploymentReason": db.spec.ForceRedeploymentReason,
+		}
+		return nil
+	})
+	return reconcile.Result{}, err
 }
 
 // scyllaDatacenter goes on past an error, and does not wait for the agent's config.
-func (s *standIn) scyllaDatacenter(ctx context.Context, dc resource[scyllaRacks]) (reconcile.Result, error) {
+func (s *standIn) scyllaDatacenter(ctx context.Context, dc resource[scyllaDatacenterSpec]) (reconcile.Result, error) {
 	labels := map[string]string{"scylla/cluster": dc.GetName(), managedByLabel: "scylla-operator", "app.kubernetes.io/name": "scylla"}
 	errs := []error{
 		ensure(ctx, s, madeUp(dc.child(dc.GetName()+"-auth-token", labels), "auth-token.yaml")),
 		ensure(ctx, s, madeUp(dc.child(dc.GetName()+"-local-serving-ca", labels), "tls.crt", "tls.key")),
 	}
+	annotations := map[string]string{}
+	if maps.Copy(annotations, dc.GetAnnotations()); dc.spec.ForceRedeploymentReason != "" {
+		annotations["scylla-operator.scylladb.com/force-redeployment-reason"] = dc.spec.ForceRedeploymentReason
+	}
 	for _, rack := range dc.spec.Racks {
-		sts := statefulSet(dc.child(dc.GetName()+"-"+rack.Name, labels))
-		sts.Spec.Template.Annotations = dc.GetAnnotations()
-		err := ensure(ctx, s, sts)
-		if err == nil && !maps.Equal(sts.Spec.Template.Annotations, dc.GetAnnotations()) {
-			sts.Spec.Template.Annotations = dc.GetAnnotations()
-			err = s.Update(ctx, sts)
-		}
-		errs = append(errs, err)
+		errs = append(errs, ensureStatefulSet(ctx, s, dc.child(dc.GetName()+"-"+rack.Name, labels), rack.Nodes, annotations))
 	}
 	return reconcile.Result{}, errors.Join(errs...)
 }

@@ -160,10 +160,20 @@ func podTemplate(labels map[string]string) corev1.PodTemplateSpec {
 	}
 }
 
-func statefulSet(meta metav1.ObjectMeta) *appsv1.StatefulSet {
-	return &appsv1.StatefulSet{ObjectMeta: meta, Spec: appsv1.StatefulSetSpec{
-		Selector: &metav1.LabelSelector{MatchLabels: meta.Labels}, Template: podTemplate(meta.Labels),
+// ensureStatefulSet creates a StatefulSet, and from then on keeps the annotations of its pods.
+func ensureStatefulSet(ctx context.Context, c client.Client, meta metav1.ObjectMeta, replicas int32, annotations map[string]string) error {
+	sts := &appsv1.StatefulSet{ObjectMeta: meta, Spec: appsv1.StatefulSetSpec{
+		Replicas: new(max(replicas, 1)), Selector: &metav1.LabelSelector{MatchLabels: meta.Labels}, Template: podTemplate(meta.Labels),
 	}}
+	sts.Spec.Template.Annotations = annotations
+	live := &appsv1.StatefulSet{}
+	if err := c.Get(ctx, client.ObjectKeyFromObject(sts), live); apierrors.IsNotFound(err) {
+		return c.Create(ctx, sts)
+	} else if err != nil || maps.Equal(live.Spec.Template.Annotations, annotations) {
+		return err
+	}
+	live.Spec.Template.Annotations = annotations
+	return c.Update(ctx, live)
 }
 
 func setStatus(ctx context.Context, c client.Client, target *unstructured.Unstructured, status fields) error {
