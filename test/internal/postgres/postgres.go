@@ -30,6 +30,8 @@ type Config struct {
 	User string
 	// Password, if set, is asked of each client.
 	Password string
+	// Port, if set, is the port on loopback. Only then may clients connect during a restart.
+	Port string
 }
 
 // Client is what a client knows and has.
@@ -61,15 +63,25 @@ func Installed() bool {
 // Start makes a database, and returns when it takes connections. If the server refuses to start,
 // the error has its log.
 func Start(ctx context.Context, config Config) (*Server, error) {
+	s, err := Create(ctx, config)
+	if err != nil {
+		return nil, err
+	}
+	if err := s.Restart(ctx, config); err != nil {
+		s.Stop()
+		return nil, err
+	}
+	return s, nil
+}
+
+// Create makes a database, which Restart runs.
+func Create(ctx context.Context, config Config) (*Server, error) {
 	account, err := newAccount(ctx)
 	if err != nil {
 		return nil, err
 	}
 	s := &Server{account: account, user: cmp.Or(config.User, "postgres"), halt: func() {}}
-	if err = s.initialize(ctx, config.Password); err == nil {
-		err = s.Restart(ctx, config)
-	}
-	if err != nil {
+	if err := s.initialize(ctx, config.Password); err != nil {
 		s.Stop()
 		return nil, err
 	}
@@ -91,8 +103,12 @@ func (s *Server) initialize(ctx context.Context, password string) error {
 // It may be called again after it fails.
 func (s *Server) Restart(ctx context.Context, config Config) (err error) {
 	s.halt()
-	if s.port, err = cluster.FreePort(ctx); err != nil {
-		return err
+	if config.Port == "" {
+		if s.port, err = cluster.FreePort(ctx); err != nil {
+			return err
+		}
+	} else if s.port != config.Port {
+		s.port = config.Port
 	}
 	method, ca := "trust", ""
 	if config.Password != "" {
@@ -149,6 +165,9 @@ func (s *Server) run(ctx context.Context) error {
 	}
 	return nil
 }
+
+// Halt shuts the server down cleanly, and keeps its data.
+func (s *Server) Halt() { s.halt() }
 
 // Stop ends the server and removes its files.
 func (s *Server) Stop() {
