@@ -8,6 +8,7 @@ import (
 	"flag"
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -31,6 +32,17 @@ func TestMain(m *testing.M) {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
 	}
+}
+
+// keepLogs saves the logs of the controller and the operators, which go when the cluster stops.
+func keepLogs() error {
+	dir, err := os.MkdirTemp("", "certlatch-logs-")
+	logs, _ := filepath.Glob(filepath.Join(kube.Dir, "*.log"))
+	for _, file := range logs {
+		err = errors.Join(err, os.Rename(file, filepath.Join(dir, filepath.Base(file))))
+	}
+	fmt.Println("the logs are in", dir)
+	return err
 }
 
 func run(m *testing.M) (err error) {
@@ -60,7 +72,7 @@ func run(m *testing.M) (err error) {
 		return err
 	}
 	if m.Run() != 0 {
-		return errors.New("tests failed")
+		return errors.Join(errors.New("tests failed"), keepLogs())
 	}
 	if text := controller.Log(); strings.Contains(text, "panic") || strings.Contains(text, "cannot ") {
 		return errors.New("the controller panicked or lacks a permission:\n" + text)

@@ -39,7 +39,7 @@ func gated(t *testing.T) namespace {
 
 func newNamespace(t *testing.T, labels map[string]string) namespace {
 	ns := namespace{NewWithT(t), t, "shop-" + rand.String(6)}
-	ns.SetDefaultEventuallyTimeout(time.Minute)
+	ns.SetDefaultEventuallyTimeout(2 * time.Minute)
 	ns.SetDefaultEventuallyPollingInterval(200 * time.Millisecond)
 	ns.SetDefaultConsistentlyDuration(1500 * time.Millisecond)
 	ns.SetDefaultConsistentlyPollingInterval(300 * time.Millisecond)

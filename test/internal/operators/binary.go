@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/certlatch/certlatch/test/internal/cluster"
 )
@@ -33,6 +34,7 @@ func (o *Operator) startBinary(ctx context.Context, c *cluster.Cluster, kubeconf
 	if err := o.binary(ctx, c, cmd); err != nil {
 		return nil, err
 	}
+	cmd.arguments = append(cmd.arguments, strings.Fields(o.setting("FLAGS"))...)
 	const script = `set -e
 cd "$1"
 echo 'nameserver 127.0.0.1' > resolv.conf
