@@ -37,3 +37,21 @@ func TestAStrangeAnnotationDelaysNoNudge(t *testing.T) {
 		}
 	}
 }
+
+func TestATouchChangesOnlyItsOwnEntryInManagedFields(t *testing.T) {
+	g := NewWithT(t)
+	now := time.Now()
+	db := &metav1.ObjectMeta{CreationTimestamp: metav1.NewTime(now), ManagedFields: []metav1.ManagedFieldsEntry{{Manager: "gitops"}}}
+	for _, want := range []time.Duration{500 * time.Millisecond, time.Second, 2 * time.Second} {
+		before := db.DeepCopy()
+		touched, wait := gate.Touch(db, "example.com/v1", now)
+		g.Expect(touched).To(BeTrue())
+		g.Expect(wait).To(Equal(want))
+		g.Expect(db.ManagedFields).To(And(Not(Equal(before.ManagedFields)), HaveExactElements(before.ManagedFields[0], HaveField("Time", BeNil()))))
+		g.Expect(db.Annotations).To(BeEmpty())
+
+		touched, _ = gate.Touch(db, "example.com/v1", now.Add(wait-time.Millisecond))
+		g.Expect(touched).To(BeFalse())
+		now = now.Add(wait)
+	}
+}

@@ -60,13 +60,10 @@ type cassandraSpec struct {
 	Users          []struct {
 		Secret string `json:"secretName"`
 	} `json:"users"`
-	ManagementAPI managementAPI `json:"managementApiAuth"`
-	ConfigSecret  string        `json:"configSecret"`
-	Config        struct {
-		Cassandra cassandraYAML `json:"cassandra-yaml"`
-	} `json:"config"`
-	PodTemplate corev1.PodTemplateSpec `json:"podTemplateSpec"`
-	Storage     struct {
+	ManagementAPI managementAPI          `json:"managementApiAuth"`
+	ConfigSecret  string                 `json:"configSecret"`
+	PodTemplate   corev1.PodTemplateSpec `json:"podTemplateSpec"`
+	Storage       struct {
 		Volumes []struct {
 			Name   string              `json:"name"`
 			Source corev1.VolumeSource `json:"volumeSource"`
@@ -78,12 +75,6 @@ type cassandraSpec struct {
 	SystemLoggerImage  string `json:"systemLoggerImage"`
 	ServiceAccountName string `json:"serviceAccountName"`
 	ServiceAccount     string `json:"serviceAccount"`
-}
-
-// cassandraYAML has no schema in either CRD, so its values may be of any type.
-type cassandraYAML struct {
-	Server map[string]any `json:"server_encryption_options"`
-	Client map[string]any `json:"client_encryption_options"`
 }
 
 func readCassandra(db *Database) error {
@@ -111,7 +102,7 @@ func readCassandra(db *Database) error {
 		pod.Volumes = append(pod.Volumes, corev1.Volume{Name: volume.Name, VolumeSource: volume.Source})
 	}
 	db.Needs = append(db.Needs, awaited(podNeeds(pod))...)
-	db.own = spec.ownSecrets(cluster, name)
+	db.own = spec.ownSecrets(cluster, db.Resource)
 	if db.Parent.Name != "" {
 		// K8ssandra brings every Secret that it names, and cass-operator makes a superuser if it names none.
 		if db.Needs = awaited(db.Needs); spec.Superuser == "" {
@@ -128,14 +119,17 @@ func readCassandra(db *Database) error {
 	return err
 }
 
-func (s *cassandraSpec) ownSecrets(cluster, name string) []string {
-	const generated = "/etc/encryption/node-keystore.jks"
+func (s *cassandraSpec) ownSecrets(cluster string, resource *unstructured.Unstructured) []string {
+	name := resource.GetName()
 	var own []string
 	if s.ConfigSecret != "" {
 		own = append(own, cluster+"-"+name+"-config")
 	}
-	if config := s.Config.Cassandra; config.Server["keystore"] == generated || config.Client["keystore"] == generated {
-		own = append(own, name+"-ca-keystore", name+"-keystore")
+	for _, options := range []string{"server_encryption_options", "client_encryption_options"} {
+		path, _, _ := unstructured.NestedString(resource.Object, "spec", "config", "cassandra-yaml", options, "keystore")
+		if path == "/etc/encryption/node-keystore.jks" {
+			return append(own, name+"-ca-keystore", name+"-keystore")
+		}
 	}
 	return own
 }

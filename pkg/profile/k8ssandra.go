@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"crypto/x509"
 	"fmt"
-	"maps"
-	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -109,7 +107,11 @@ type datacenterOptions struct {
 	ServiceAccount string        `json:"serviceAccount"`
 	ManagementAPI  managementAPI `json:"managementApiAuth"`
 	Config         struct {
-		Cassandra cassandraYAML `json:"cassandraYaml"`
+		// This has no schema, so its values may be of any type.
+		Cassandra struct {
+			Server map[string]any `json:"server_encryption_options"`
+			Client map[string]any `json:"client_encryption_options"`
+		} `json:"cassandraYaml"`
 	} `json:"config"`
 	ExtraVolumes struct {
 		Volumes []corev1.Volume `json:"volumes"`
@@ -249,8 +251,8 @@ func (r *k8ssandraReader) labelForCopying() {
 	for i, need := range r.db.Needs {
 		r.db.Needs[i] = label(need)
 	}
-	for _, role := range slices.Collect(maps.Keys(r.db.roles)) {
-		r.db.roles[role] = label(r.db.roles[role])
+	for role, need := range r.db.roles {
+		r.db.roles[role] = label(need)
 	}
 }
 

@@ -14,8 +14,12 @@ import (
 	"github.com/certlatch/certlatch/pkg/pki"
 )
 
-// maxNeeds is the most references to Secrets that a database may have.
-const maxNeeds = 512
+const (
+	// maxNeeds is the most references to Secrets that a database may have.
+	maxNeeds = 512
+	// maxNames is the most names that it may ask of a certificate.
+	maxNames = 4096
+)
 
 // Need is one reference from a database to a Secret.
 type Need struct {
@@ -72,6 +76,9 @@ func validate(needs []Need) error {
 	for _, need := range needs {
 		if len(validation.IsDNS1123Subdomain(need.Secret)) > 0 {
 			return fmt.Errorf("%s: %.100q is not a valid name for a Secret", need.Field, need.Secret)
+		}
+		if need.TLS != nil && len(need.TLS.IssueNames) > maxNames {
+			return fmt.Errorf("%s: its certificate would have %d names, and the limit is %d", need.Field, len(need.TLS.IssueNames), maxNames)
 		}
 		for _, key := range need.Keys {
 			if len(validation.IsConfigMapKey(key.Name)) > 0 {

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/certlatch/certlatch/internal/mistake"
 	"github.com/certlatch/certlatch/pkg/credentials"
 	"github.com/certlatch/certlatch/pkg/finding"
 	"github.com/certlatch/certlatch/pkg/pki"
@@ -131,5 +132,8 @@ func (agentConfig) Check(key string, value []byte) *finding.Finding {
 	if yaml.Unmarshal(value, &config) != nil {
 		return finding.New(key+" is not a YAML mapping in which auth_token, if present, is text", "write it in the form auth_token: TOKEN")
 	}
-	return nil
+	if config.Token == "" {
+		return nil
+	}
+	return cmp.Or(mistake.InText("auth_token in "+key, []byte(config.Token))...)
 }

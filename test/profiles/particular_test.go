@@ -83,6 +83,40 @@ func TestCloudNativePGIsHeldAtOneServiceAndMistakenForNobody(t *testing.T) {
 	ns.awaitRunning()
 }
 
+func TestADatabaseThatNeedsNoSecretIsReleased(t *testing.T) {
+	t.Parallel()
+	ns, s := gated(t), subjectOf(operators.Scylla)
+	ns.apply(strings.Replace(s.bareDatabase(), `"scylla-agent-config"`, `""`, 1), s.generatingSet())
+	ns.awaitRunning()
+	ns.Expect(ns.set("orders")().Status.Secrets).To(BeEmpty())
+}
+
+func TestCloudNativePGSignsWithAGeneratedCA(t *testing.T) {
+	t.Parallel()
+	ns, s := gated(t), subjectOf(operators.CloudNativePG)
+	ns.apply(s.bareDatabase("certificates: {serverCASecret: our-ca, clientCASecret: our-ca}"), s.generatingSet())
+	ns.awaitRunning()
+	ns.Expect(string(ns.secret("our-ca")().Data["ca.key"])).To(HavePrefix("-----BEGIN EC PRIVATE KEY"))
+	ns.Expect(ns.writes(s.Account, created)()).To(ContainElements("create secrets/orders-server", "create secrets/orders-replication"))
+	ns.Expect(ns.annotations()).To(HaveKeyWithValue("certlatch.io/reserved", "orders-app,our-ca"))
+}
+
+func TestCloudNativePGsOwnerIsTheUserOfItsSecret(t *testing.T) {
+	t.Parallel()
+	ns, s := gated(t), subjectOf(operators.CloudNativePG)
+	ns.apply(secretManifest(s.external, "username: app, password: first"), s.set(), s.database())
+	ns.Eventually(ns.set("orders")).Should(beHeld("InvalidSecret", `username is not "orders"`))
+
+	// A set in an early wave cannot know the owner.
+	early := gated(t)
+	early.apply(setManifest("Cluster", "orders", "secrets: [{name: orders-app, role: app, source: Generate}]"))
+	early.Eventually(early.set("orders")).Should(beReady())
+	early.apply(s.bareDatabase())
+	early.awaitRunning()
+	early.Expect(early.secret("orders-app")()).To(And(
+		HaveField("Type", corev1.SecretTypeBasicAuth), HaveField("Data", HaveKeyWithValue("username", BeEquivalentTo("orders")))))
+}
+
 func TestASetThatListsEveryRoleIsReadyBeforeItsDatabase(t *testing.T) {
 	forEach(t, func(t *testing.T, s subject) {
 		ns := gated(t)

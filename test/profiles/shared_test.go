@@ -35,8 +35,8 @@ func (ns namespace) finishBootstrap(s subject) {
 
 func (ns namespace) expectNothingMade(s subject) {
 	ns.t.Helper()
-	ns.Consistently(ns.writes(s.Account, created)).ShouldNot(ContainElement(
-		MatchRegexp(" (secrets|statefulsets|jobs|persistentvolumeclaims|scylladbdatacenters|replicatedsecrets|cassandradatacenters)/")))
+	ns.Consistently(ns.writes(s.Account, created)).ShouldNot(ContainElement(And(Not(s.beOwnSecret()),
+		MatchRegexp(" (secrets|statefulsets|jobs|persistentvolumeclaims|scylladbdatacenters|replicatedsecrets|cassandradatacenters)/"))))
 }
 
 func TestEveryOrderConverges(t *testing.T) {
@@ -68,8 +68,7 @@ func TestEveryOrderConverges(t *testing.T) {
 					ns.Expect(ns.writes("certlatch", created)()).To(ContainElement("create secrets/" + name))
 				}
 				ns.Expect(ns.writes("certlatch", secretWrites)()).NotTo(ContainElement(HaveSuffix("/" + s.external)))
-				ns.Expect(ns.writes(s.Account, created)()).NotTo(ContainElement(And(
-					HavePrefix("create secrets/"), Not(MatchRegexp("/("+strings.Join(s.own, "|")+")$")))))
+				ns.Expect(ns.writes(s.Account, created)()).NotTo(ContainElement(And(HavePrefix("create secrets/"), Not(s.beOwnSecret()))))
 			})
 		}
 	})
@@ -106,6 +105,7 @@ func TestTheNudgeEndsALongWaitAndRestartsNothing(t *testing.T) {
 
 		ns.apply(s.generatingSet())
 		ns.awaitRunning()
+		ns.apply(s.bareDatabase())
 		ns.expectQuiet()
 		templates, err := json.Marshal(ns.workloads())
 		ns.ok(err)

@@ -1,12 +1,15 @@
 package profiles
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"strings"
 	"testing"
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
+	. "github.com/onsi/gomega"
+	"github.com/onsi/gomega/types"
 	"sigs.k8s.io/yaml"
 
 	"github.com/certlatch/certlatch/test/internal/operators"
@@ -21,8 +24,8 @@ type subject struct {
 	external, data string
 	// generated are the Secrets that the example has certlatch write.
 	generated []string
-	// own are patterns for the Secrets that the operator makes for the example.
-	own []string
+	// own matches the end of the names of Secrets that the operator may make at any time.
+	own string
 
 	// bare is a merge patch for the spec of the example that leaves it naming as little as it can.
 	bare string
@@ -40,7 +43,7 @@ var subjects = []subject{
 	{
 		Operator: operators.Scylla, folder: "scylla",
 		external: "orders-agent-config", data: `scylla-manager-agent.yaml: "auth_token: first"`,
-		generated: []string{"orders-tls"}, own: []string{"orders-auth-token", "orders-local-.*"},
+		generated: []string{"orders-tls"}, own: "-(auth-token|local-.*)",
 		bare: `datacenter: {racks: [{name: a, members: 3, storage: {capacity: 1Gi}, resources: {limits: {cpu: 1, memory: 1Gi}},
 			scyllaAgentConfig: scylla-agent-config}]}`,
 		needed: "scylla-agent-config", volume: map[string]string{"scylla/cluster": "orders"},
@@ -91,6 +94,10 @@ func (s subject) String() string { return s.Kind.Kind + "/orders" }
 // makesUp allows for the real cass-operator, which comes to its superuser only once pods run.
 func (s subject) makesUp() bool {
 	return s.madeUp && (s.Operator != operators.Cassandra || !s.IsReal())
+}
+
+func (s subject) beOwnSecret() types.GomegaMatcher {
+	return MatchRegexp(" secrets/.*" + cmp.Or(s.own, "/") + "$")
 }
 
 func (s subject) database() string { return example(s.folder, "database") }

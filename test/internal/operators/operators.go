@@ -71,7 +71,14 @@ func InstallCRDs(c *cluster.Cluster) error {
 		}
 	}
 	// Of two definitions with one name, the later is installed.
-	return c.InstallCRDs(paths...)
+	if err := c.InstallCRDs(paths...); err != nil || cmp.Or(Cassandra.setting("CRDS"), Cassandra.Upstream()) == "" {
+		return err
+	}
+	// As generated, this CRD takes spec.config for a string. The operator's installation frees it.
+	const spec = "/spec/versions/0/schema/openAPIV3Schema/properties/spec/properties/config"
+	crd := object(schema.GroupVersionKind{Group: "apiextensions.k8s.io", Version: "v1", Kind: "CustomResourceDefinition"}, "", "cassandradatacenters.cassandra.datastax.com")
+	return c.Client.Patch(context.Background(), crd, client.RawPatch(types.JSONPatchType,
+		[]byte(`[{"op":"add","path":"`+spec+`","value":{"type":"object","x-kubernetes-preserve-unknown-fields":true}}]`)))
 }
 
 // Start runs the operator for all namespaces, after InstallCRDs. remotes are the other clusters
