@@ -63,7 +63,7 @@ func TestScyllasStatefulSetIsHeldWhicheverKindOwnsIt(t *testing.T) {
 	ns.Expect(try("v1", "ScyllaCluster", "orders")).To(MatchError(ContainSubstring("is held")))
 	ns.Eventually(try).WithArguments("v1alpha1", "ScyllaDBDatacenter", "orders").Should(MatchError(ContainSubstring("is held")))
 	ns.Expect(try("v1alpha1", "ScyllaDBDatacenter", "standalone")).To(Succeed(), "no SecretSet could release it")
-	ns.Expect(dryRun(&corev1.Secret{ObjectMeta: ns.ownedBy("orders-auth-token", "scylla.scylladb.com/v1", "ScyllaCluster", "orders", nil)}, "anyone")).To(Succeed())
+	ns.Expect(dryRun(&corev1.Secret{ObjectMeta: ns.ownedBy("orders-local-any", "scylla.scylladb.com/v1", "ScyllaCluster", "orders", nil)}, "anyone")).To(Succeed())
 }
 
 func TestCloudNativePGIsHeldAtOneServiceAndMistakenForNobody(t *testing.T) {
