@@ -9,6 +9,7 @@ images:
   newTag: v0.1.0
 
 # Optional: the names, joined by commas, of the ServiceAccounts that the Percona operator runs under.
+# Each operator has such a policy: certlatch-scylla, -cassandra, -k8ssandra and -cloudnative-pg.
 replacements:
 - sourceValue: mongo-psmdb-operator
   targets:
