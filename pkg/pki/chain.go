@@ -28,13 +28,14 @@ func isRoot(certificate *x509.Certificate) bool {
 }
 
 // findPath follows signatures from the leaf for as far as they lead, whatever the dates. Where there
-// is a choice it takes a trusted root, and then the issuer that lasts longest.
+// is a choice it takes a trusted root, then ca.crt before tls.crt as OpenSSL does, and then the
+// issuer that lasts longest.
 func (b *Bundle) findPath() []*x509.Certificate {
-	candidates := slices.Concat(b.Trust, b.Chain[1:])
-	slices.SortStableFunc(candidates, func(x, y *x509.Certificate) int { return y.NotAfter.Compare(x.NotAfter) })
-	candidates = append(slices.DeleteFunc(slices.Clone(candidates), func(c *x509.Certificate) bool {
-		return !isRoot(c) || !b.Trusts(c)
-	}), candidates...)
+	longestFirst := func(certificates []*x509.Certificate) []*x509.Certificate {
+		return slices.SortedStableFunc(slices.Values(certificates), func(x, y *x509.Certificate) int { return y.NotAfter.Compare(x.NotAfter) })
+	}
+	roots := slices.DeleteFunc(longestFirst(b.Trust), func(c *x509.Certificate) bool { return !isRoot(c) })
+	candidates := slices.Concat(roots, longestFirst(b.Trust), longestFirst(b.Chain[1:]))
 
 	path, budget := []*x509.Certificate{b.Leaf()}, maxSignatureChecks
 	// A leaf may have the subject of its CA, and so look like a root.

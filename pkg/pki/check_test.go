@@ -144,3 +144,11 @@ func TestExpiryIsTheEarliestInTheChain(t *testing.T) {
 	g.Expect(bundle.NextChange(now)).To(BeTemporally("~", bundle.Expiry(), time.Second))
 	g.Expect(bundle.NextChange(start.Add(31 * time.Hour))).To(BeZero())
 }
+
+func TestExpiryIsThatOfTheCopyWhichOpenSSLUses(t *testing.T) {
+	end := now.Add(time.Hour).Truncate(time.Second)
+	old := root.LeafFor(intermediate.Key, "intermediate", testpki.Valid(now, end), func(c *x509.Certificate) { c.IsCA, c.KeyUsage = true, 0 })
+	leaf := intermediate.Leaf("db")
+	bundle, _ := pki.Parse(with(leaf.Data(old, root), "tls.crt", testpki.PEM(leaf, intermediate)))
+	NewWithT(t).Expect(bundle.Expiry()).To(BeTemporally("==", end))
+}

@@ -215,9 +215,6 @@ func completeTrust(chain, trust *file) {
 	if lowest < 0 || !isRoot(root) {
 		return
 	}
-	if own := (&Bundle{Chain: path[1+lowest : 2+lowest], Trust: trusted}).findPath(); isRoot(own[len(own)-1]) {
-		return
-	}
 	missing := slices.DeleteFunc(path[1+lowest:], bundle.Trusts)
 	switch {
 	case len(missing) == 0 || len(trusted)+len(missing) > maxTrust:
