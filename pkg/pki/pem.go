@@ -8,7 +8,6 @@ import (
 	"crypto/x509"
 	"encoding/pem"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -38,9 +37,6 @@ const (
 var (
 	byteOrderMark = []byte("\uFEFF")
 	blockStart    = []byte("-----BEGIN")
-	// gap is an empty line in a block, other than one that ends its headers. Go reads on, but
-	// OpenSSL does not.
-	gap = regexp.MustCompile(`\n[A-Za-z0-9+/= \t\r]*\n[ \t\r]*\n`)
 )
 
 // decodeBlocks returns the blocks of well-formed PEM, and nil for anything else.
@@ -52,7 +48,7 @@ func decodeBlocks(text []byte) []*pem.Block {
 			break
 		}
 		read := rest[:len(rest)-len(after)]
-		if gap.Match(read[max(0, bytes.LastIndex(read, blockStart)):]) || block.Type == certificateBlock && len(block.Headers) > 0 {
+		if hasGap(read[max(0, bytes.LastIndex(read, blockStart)):]) || block.Type == certificateBlock && len(block.Headers) > 0 {
 			return nil
 		}
 		blocks, rest = append(blocks, block), after
@@ -62,6 +58,19 @@ func decodeBlocks(text []byte) []*pem.Block {
 		return nil
 	}
 	return blocks
+}
+
+// hasGap looks for an empty line in a block, other than one that ends its headers. Go reads past
+// it, but OpenSSL does not.
+func hasGap(block []byte) bool {
+	inHeaders := true
+	for line := range bytes.Lines(block) {
+		if !inHeaders && len(bytes.TrimSpace(line)) == 0 {
+			return true
+		}
+		inHeaders = inHeaders && (bytes.HasPrefix(line, blockStart) || bytes.Contains(line, []byte(":")))
+	}
+	return false
 }
 
 func checkSize(key string, text []byte, limit int) *finding.Finding {
