@@ -1,8 +1,14 @@
 package check
 
 import (
+	"fmt"
+	"maps"
 	"reflect"
+	"slices"
+	"strings"
+	"unicode"
 
+	"golang.org/x/text/unicode/norm"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -17,6 +23,13 @@ import (
 	"github.com/certlatch/certlatch/pkg/gate"
 	"github.com/certlatch/certlatch/pkg/ownership"
 	"github.com/certlatch/certlatch/pkg/profile"
+)
+
+const (
+	// maxShared limits, in one namespace, each kind of thing that every database is compared with.
+	maxShared = 256
+	// maxWriters are kept of those that target one Secret. Two are a conflict already.
+	maxWriters = 16
 )
 
 var (
@@ -50,15 +63,18 @@ type namespace struct {
 	// supplies are by the name of the Secret.
 	supplies      map[string][]*supply
 	clientConfigs []*manifest.Object
-	// pulls is filled when it is first needed.
-	pulls *logins
+	pulls         logins
 }
 
 // Read gathers the input. An error means that it cannot be read at all.
 func Read(source manifest.Source) (*Input, error) {
 	in := &Input{namespaces: map[string]*namespace{}, contexts: sets.New[string]()}
 	readers := in.readers()
-	objects, err := source.Read(func(kind schema.GroupKind) bool { return readers[kind] != nil })
+	spelling := map[schema.GroupKind]string{}
+	for kind := range readers {
+		spelling[folded(kind)] = kind.Kind
+	}
+	objects, err := source.Read(func(kind schema.GroupKind) bool { return spelling[folded(kind)] != "" })
 	if err != nil {
 		return nil, err
 	}
@@ -70,6 +86,9 @@ func Read(source manifest.Source) (*Input, error) {
 	for _, object := range objects {
 		id := identity{object.GroupVersionKind().GroupKind(), object.GetNamespace(), object.GetName()}
 		switch first := seen[id]; {
+		case readers[id.kind] == nil:
+			// Passing over it would report what it provides as missing, or have that generated.
+			return nil, fmt.Errorf("%s:%d: there is no kind %.100q; write %s", object.File, object.Line("kind"), id.kind.Kind, spelling[folded(id.kind)])
 		case first == nil:
 			seen[id] = object
 			readers[id.kind](object)
@@ -79,10 +98,25 @@ func Read(source manifest.Source) (*Input, error) {
 				id.kind.Kind, id.name, first.File, first.Line("")))
 		}
 	}
-	for _, n := range in.namespaces {
+	for _, name := range slices.Sorted(maps.Keys(in.namespaces)) {
+		n := in.namespaces[name]
+		if n.pulls = n.readLogins(); max(len(n.pulls.bySecret), len(n.clientConfigs)) > maxShared {
+			return nil, fmt.Errorf("namespace %.100q has more than %d pull secrets or ClientConfigs among the files; check a part at a time", name, maxShared)
+		}
 		n.consult()
 	}
 	return in, nil
+}
+
+// folded drops the case of a kind, and all in it that is not a letter or a digit.
+func folded(kind schema.GroupKind) schema.GroupKind {
+	kind.Kind = strings.Map(func(r rune) rune {
+		if unicode.IsLetter(r) || unicode.IsDigit(r) {
+			return unicode.ToLower(r)
+		}
+		return -1
+	}, norm.NFKC.String(kind.Kind))
+	return kind
 }
 
 // consult gives each database the ClientConfigs beside it.
@@ -100,6 +134,7 @@ func (n *namespace) consult() {
 
 func (in *Input) readers() map[schema.GroupKind]func(*manifest.Object) {
 	readers := map[schema.GroupKind]func(*manifest.Object){
+		{Kind: setKind.Kind}:                in.addSet, // apiVersion: v1 is refused there.
 		setKind:                             in.addSet,
 		secretKind:                          func(o *manifest.Object) { in.of(o).addSupply(readSecret(o)) },
 		{Kind: "Namespace"}:                 in.addNamespace,
@@ -113,8 +148,10 @@ func (in *Input) readers() map[schema.GroupKind]func(*manifest.Object) {
 	for _, kind := range ownership.ClaimKinds() {
 		readers[kind.GroupKind] = func(o *manifest.Object) {
 			ns, claim := in.of(o), kind.Read(&o.Unstructured)
-			ns.Claims[claim.Secret] = append(ns.Claims[claim.Secret], claim)
-			ns.addSupply(readClaim(o, claim))
+			if len(ns.Claims[claim.Secret]) < maxWriters {
+				ns.Claims[claim.Secret] = append(ns.Claims[claim.Secret], claim)
+				ns.addSupply(readClaim(o, claim))
+			}
 		}
 	}
 	return readers

@@ -16,6 +16,9 @@ import (
 	"github.com/certlatch/certlatch/pkg/profile"
 )
 
+// maxPullFindings are told of one database.
+const maxPullFindings = 8
+
 // logins is what the files of a namespace have for pulling images.
 type logins struct {
 	bySecret map[string]pull.Credentials
@@ -23,22 +26,19 @@ type logins struct {
 	linked map[string]string
 }
 
-func (n *namespace) logins() *logins {
-	if n.pulls != nil {
-		return n.pulls
-	}
-	n.pulls = &logins{bySecret: map[string]pull.Credentials{}, linked: map[string]string{}}
+func (n *namespace) readLogins() logins {
+	found := logins{bySecret: map[string]pull.Credentials{}, linked: map[string]string{}}
 	for name, secret := range n.Secrets {
 		if credentials, fault := pull.Parse(secret.Type, secret.Data); fault == nil {
-			n.pulls.bySecret[name] = credentials
+			found.bySecret[name] = credentials
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(n.Accounts)) {
 		for _, ref := range n.Accounts[name].ImagePullSecrets {
-			n.pulls.linked[ref.Name] = cmp.Or(n.pulls.linked[ref.Name], name)
+			found.linked[ref.Name] = cmp.Or(found.linked[ref.Name], name)
 		}
 	}
-	return n.pulls
+	return found
 }
 
 // accounts returns the ServiceAccounts that bear on the subject. Links are often made by hand, so an
@@ -49,7 +49,7 @@ func (it *subject) accounts(assumed []string) map[string]*corev1.ServiceAccount 
 	names := plan.Accounts(it.Set, it.Database)
 	var links []corev1.LocalObjectReference
 	for _, secret := range assumed {
-		if account := n.logins().linked[secret]; account != "" {
+		if account := n.pulls.linked[secret]; account != "" {
 			names = append(names, account)
 		} else {
 			links = append(links, corev1.LocalObjectReference{Name: secret})
@@ -84,7 +84,7 @@ func (it *subject) checkPulls() []report.Finding {
 	if it.database == nil {
 		return nil
 	}
-	n, logins := it.namespace, it.namespace.logins()
+	n, logins := it.namespace, it.namespace.pulls
 	var findings []report.Finding
 	tell := func(severity report.Severity, reason, secret string, fault *finding.Finding) {
 		if fault != nil && it.listedAt(secret) < 0 {
@@ -121,6 +121,9 @@ func (it *subject) checkPulls() []report.Finding {
 			if fault := it.missedImage(name, pod, given, accounts); fault != nil {
 				tell(severity, v1alpha1.ReasonPullSecretMismatch, name, fault)
 			}
+			if len(findings) >= maxPullFindings {
+				return findings
+			}
 		}
 	}
 	return findings
@@ -129,7 +132,7 @@ func (it *subject) checkPulls() []report.Finding {
 // missedImage says why a Secret that seems meant for one of the pod's images does not serve it.
 // The pod has only the images that get no login.
 func (it *subject) missedImage(secret string, pod profile.Pod, given []string, accounts []corev1.ServiceAccount) *finding.Finding {
-	credentials := it.namespace.logins().bySecret[secret]
+	credentials := it.namespace.pulls.bySecret[secret]
 	for _, image := range pod.Images {
 		switch has := slices.Contains(given, secret); {
 		case credentials.Matches(image.Name):

@@ -70,11 +70,28 @@ func (f file) notYAML(text []byte, err error) error {
 		line, _ = strconv.Atoi(match[1])
 		cause = match[2]
 	}
-	fix := "check the indentation and the quotes from here on"
-	if bytes.Contains(text, []byte("{{")) {
-		fix = "if the file is a template, render it first"
+	line = max(line, 1)
+	// The parser may blame a line shortly before the slip, or after it.
+	lines := bytes.SplitN(text, []byte("\n"), line+2)
+	near := bytes.Join(lines[min(max(line-3, 0), len(lines)):min(line+1, len(lines))], []byte("\n"))
+	for _, slip := range slips {
+		if slip.pattern.Match(near) {
+			return f.errorf(line, "this is not YAML: %s; %s", cause, slip.fix)
+		}
 	}
-	return f.errorf(max(line, 1), "this is not YAML: %s; %s", cause, fix)
+	return f.errorf(line, "this is not YAML: %s; check the indentation and the quotes from here on", cause)
+}
+
+// slips are the usual causes that the parser's words do not give away.
+var slips = []struct {
+	pattern *regexp.Regexp
+	fix     string
+}{
+	{regexp.MustCompile(`{{`), "if the file is a template, render it first"},
+	{regexp.MustCompile("(?m)^```"), "remove the Markdown fence"},
+	{regexp.MustCompile(`(?m)^ *\t`), "indent with spaces, not tabs"},
+	{regexp.MustCompile(`\x{a0}`), "replace the no-break space with a plain one"},
+	{regexp.MustCompile(`(?m)^\s*//`), "remove the // comment, which neither YAML nor JSON has"},
 }
 
 func lineAt(text []byte, offset int) int {

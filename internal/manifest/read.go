@@ -25,6 +25,7 @@ const (
 	maxAliasBytes    = 16 << 20
 	maxFiles         = 20_000
 	maxDocuments     = 50_000
+	maxValues        = 2_000_000
 	maxDepth         = 100
 )
 
@@ -45,8 +46,8 @@ type reader struct {
 	wanted  func(schema.GroupKind) bool
 	objects []*Object
 
-	files                        sets.Set[string]
-	bytes, aliasBytes, documents int
+	files                                sets.Set[string]
+	bytes, aliasBytes, documents, values int
 	// found is set by any object, wanted or not.
 	found bool
 }

@@ -81,6 +81,9 @@ func TestErrorsNameTheLineAndQuoteNothing(t *testing.T) {
 	}
 	for name, c := range map[string]struct{ text, want string }{
 		"open quote":      {head + "  a: b\n  password: \"hunter2\n", "<stdin>:5: this is not YAML"},
+		"tab":             {head + "\tpassword: hunter2\n", "indent with spaces, not tabs"},
+		"no-break space":  {"apiVersion:\u00a0v1\nkind: Secret\n", "replace the no-break space"},
+		"fence":           {"```yaml\n" + head, "remove the Markdown fence"},
 		"alias":           {head + "  password: *hunter2\n", "<stdin>:4: an alias refers to no anchor"},
 		"template":        {head + "  password: {{ hunter2 }}\n", "<stdin>:4: a key is not text; if the file is a template"},
 		"twin keys":       {head + "  hunter2: a\n  hunter2: b\n", "<stdin>:5: this key is also on line 4"},
@@ -93,6 +96,7 @@ func TestErrorsNameTheLineAndQuoteNothing(t *testing.T) {
 		"deep JSON":       {strings.Repeat(`{"a":`, 1<<20), "nested more than 100 deep"},
 		"alias loop":      {"a: &hunter2 [*hunter2]", "nested more than 100 deep"},
 		"many aliases":    {laughs.String(), "aliases expand to more than 16 MiB"},
+		"many values":     {"{\"apiVersion\": \"v1\", \"kind\": \"Pod\", \"a\": [" + strings.Repeat("null,", 1_000_000) + "1]}{\"apiVersion\": \"v1\", \"kind\": \"Pod\", \"a\": [" + strings.Repeat("null,", 1_000_000) + "1]}", "more than 2000000 values"},
 		"many documents":  {strings.Repeat("---\n", 50_001), "more than 50000 documents"},
 		"a long document": {head + "  a: " + strings.Repeat("x", 9<<20), "a document is larger than 8 MiB"},
 		"long JSON":       {`{"a": "` + strings.Repeat("x", 9<<20) + `"}`, "a document is larger than 8 MiB"},

@@ -27,7 +27,9 @@ func (c *converter) value(node *yaml.Node, depth int, aliased bool) (any, error)
 	if aliased {
 		c.aliasBytes += bytesPerValue + len(node.Value)
 	}
-	switch {
+	switch c.values++; {
+	case c.values > maxValues:
+		return nil, c.file.errorf(node.Line, "the input has more than %d values; check a part at a time", maxValues)
 	case depth > maxDepth:
 		return nil, c.file.errorf(node.Line, "%v", errDeep)
 	case c.aliasBytes > maxAliasBytes:
