@@ -1,6 +1,8 @@
 package main
 
 import (
+	"time"
+
 	"github.com/spf13/cobra"
 
 	"github.com/certlatch/certlatch/internal/report"
@@ -23,7 +25,7 @@ The exit code is 0 if a set was printed, and 2 if not.`,
 			if err != nil {
 				return err
 			}
-			sets, hints, err := input.Init()
+			sets, hints, err := input.Init(time.Now())
 			if err != nil {
 				return err
 			}

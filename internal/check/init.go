@@ -8,6 +8,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"go.yaml.in/yaml/v3"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -25,7 +26,7 @@ const maxEntries = 64
 
 // Init returns a SecretSet, as YAML, for each database that has none. hints say what else the files
 // need. It may be called once.
-func (in *Input) Init() (manifests []byte, hints []string, err error) {
+func (in *Input) Init(now time.Time) (manifests []byte, hints []string, err error) {
 	if at := slices.IndexFunc(in.findings, func(f report.Finding) bool { return f.Reason == v1alpha1.ReasonInvalidDatabase }); at >= 0 {
 		return nil, nil, errors.New(in.findings[at].String())
 	}
@@ -38,7 +39,7 @@ func (in *Input) Init() (manifests []byte, hints []string, err error) {
 		return nil, nil, in.nothingToInit()
 	}
 	for _, it := range subjects {
-		draft, err := it.draft()
+		draft, err := it.draft(now)
 		if err != nil {
 			return nil, nil, fmt.Errorf("%s:%d: %w", it.database.File, it.database.Line(""), err)
 		}
@@ -92,27 +93,46 @@ func (it *subject) claim(entries []plan.Entry) {
 }
 
 // draft lists what others write and has the rest generated, as far as it can be.
-func (it *subject) draft() (*yaml.Node, error) {
+func (it *subject) draft(now time.Time) (*yaml.Node, error) {
 	set := it.Set
 	if set.Name = it.freeName(); len(validation.IsDNS1123Subdomain(set.Name)) > 0 || (it.Database.Set != "" && set.Name != it.Database.Set) {
 		return nil, fmt.Errorf("the pod label %s of %s cannot be the name of a new SecretSet; give it an unused name in lower case", v1alpha1.SetLabel, it.Database)
 	}
 	set.Spec.Unlisted = v1alpha1.UnlistedGenerate
-	possible, fault := it.Entries()
+	comments, generated := it.listEntries(now)
+	if generated.Len() == 0 {
+		set.Spec.Unlisted = v1alpha1.UnlistedWait
+	}
+	if len(set.Spec.Secrets) > maxEntries {
+		return nil, fmt.Errorf("%s needs %d entries, and a SecretSet has at most %d; write one by hand with unlisted: Wait", it.Database, len(set.Spec.Secrets), maxEntries)
+	}
+	entries, fault := it.Entries()
 	if fault != nil {
 		return nil, errors.New(fault.Message)
 	}
+	it.claim(entries)
+	it.namespace.setManifests[set.Name] = it.database
+	return it.render(comments, sets.List(generated)), nil
+}
 
-	comments, generated := map[string]string{}, sets.New[string]()
+// listEntries fills the spec's list. It returns a comment for each entry, and what is left unlisted.
+func (it *subject) listEntries(now time.Time) (comments map[string]string, generated sets.Set[string]) {
+	set := it.Set
+	possible, _ := it.Entries()
+	trial := it.namespace.Decide(it.Case, now)
+	comments, generated = map[string]string{}, sets.New[string]()
 	list := func(secret string, role v1alpha1.Role, source v1alpha1.Source, comment string) {
 		set.Spec.Secrets = append(set.Spec.Secrets, v1alpha1.SecretEntry{Name: v1alpha1.SecretName(secret), Role: role, Source: source})
 		comments[secret] = comment
 	}
 	for _, entry := range possible {
 		need := it.need(entry.Name)
-		if writer := it.namespace.writerOf(entry.Name); writer != "" || !entry.Writes() {
+		switch writer := it.namespace.writerOf(entry.Name); {
+		case writer != "" || !entry.Writes():
 			list(entry.Name, need.Role, v1alpha1.SourceExternal, cmp.Or(writer, "yours to create, for "+need.Field))
-		} else {
+		case statusOf(trial, entry.Name).Reason == v1alpha1.ReasonMaterialLost:
+			list(entry.Name, need.Role, v1alpha1.SourceExternal, "yours to create, with the values that the backup knows")
+		default:
 			generated.Insert(entry.Name)
 		}
 	}
@@ -129,18 +149,7 @@ func (it *subject) draft() (*yaml.Node, error) {
 			generated.Delete(entry.Name)
 		}
 	}
-	if generated.Len() == 0 {
-		set.Spec.Unlisted = v1alpha1.UnlistedWait
-	}
-	if len(set.Spec.Secrets) > maxEntries {
-		return nil, fmt.Errorf("%s needs %d entries, and a SecretSet has at most %d; write one by hand with unlisted: Wait", it.Database, len(set.Spec.Secrets), maxEntries)
-	}
-	if entries, fault = it.Entries(); fault != nil {
-		return nil, errors.New(fault.Message)
-	}
-	it.claim(entries)
-	it.namespace.setManifests[set.Name] = it.database
-	return it.render(comments, sets.List(generated)), nil
+	return comments, generated
 }
 
 // freeName shortens and numbers the database's name until a set can have it.

@@ -63,6 +63,7 @@ type namespace struct {
 	// supplies are by the name of the Secret.
 	supplies      map[string][]*supply
 	clientConfigs []*manifest.Object
+	restores      []unstructured.Unstructured
 	pulls         logins
 }
 
@@ -100,8 +101,8 @@ func Read(source manifest.Source) (*Input, error) {
 	}
 	for _, name := range slices.Sorted(maps.Keys(in.namespaces)) {
 		n := in.namespaces[name]
-		if n.pulls = n.readLogins(); max(len(n.pulls.bySecret), len(n.clientConfigs)) > maxShared {
-			return nil, fmt.Errorf("namespace %.100q has more than %d pull secrets or ClientConfigs among the files; check a part at a time", name, maxShared)
+		if n.pulls = n.readLogins(); max(len(n.pulls.bySecret), len(n.clientConfigs), len(n.restores)) > maxShared {
+			return nil, fmt.Errorf("namespace %.100q has more than %d pull secrets, ClientConfigs or restores among the files; check a part at a time", name, maxShared)
 		}
 		n.consult()
 	}
@@ -144,6 +145,9 @@ func (in *Input) readers() map[schema.GroupKind]func(*manifest.Object) {
 	}
 	for _, p := range profile.All() {
 		readers[p.GroupKind()] = func(o *manifest.Object) { in.addDatabase(p, o) }
+		if kind := p.RestoreKind(); kind != nil {
+			readers[kind.GroupKind()] = func(o *manifest.Object) { in.of(o).restores = append(in.of(o).restores, o.Unstructured) }
+		}
 	}
 	for _, kind := range ownership.ClaimKinds() {
 		readers[kind.GroupKind] = func(o *manifest.Object) {
@@ -246,6 +250,11 @@ func (n *namespace) subjects(all bool) []*subject {
 		it := &subject{Case: c, namespace: n}
 		if c.Database != nil {
 			it.database = n.databaseManifests[c.Database.String()]
+			if c.Database.Profile.RestoreKind() == nil {
+				it.Presence.Restore = c.Database.Restore(nil)
+			} else {
+				it.Presence.Restore = c.Database.Restore(n.restores)
+			}
 		}
 		if !c.StandIn {
 			it.set = n.setManifests[c.Set.Name]

@@ -132,6 +132,11 @@ func (it *subject) checkEntry(entry plan.Entry) []report.Finding {
 		return tell(review.Gravity(promised), promised, entry.Name)
 	case shown.Reason == v1alpha1.ReasonValid || shown.Reason == v1alpha1.ReasonOwnershipConflict:
 	case shown.Reason == v1alpha1.ReasonDatabaseNotFound:
+	case shown.Reason == v1alpha1.ReasonMaterialLost:
+		// The files do not show an imported store, nor which event an override is for.
+		if len(it.Set.Spec.Overrides) == 0 {
+			return tell(report.Warning, shown, "")
+		}
 	case shown.State != v1alpha1.SecretWaiting:
 		return tell(review.Gravity(shown), shown, source)
 	case entry.Writes() && entry.From == "" || n.Secrets[source] != nil:

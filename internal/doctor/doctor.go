@@ -23,7 +23,7 @@ const (
 	reasonNamespaceNotFound    = "NamespaceNotFound"
 	reasonWebhookUnreachable   = "WebhookUnreachable"
 	reasonEndpointsForbidden   = "EndpointsForbidden"
-	reasonOperatorError        = "OperatorError"
+	reasonOperatorMessage      = "OperatorMessage"
 	reasonNoPods               = "NoPods"
 	reasonPodsRefused          = "PodsRefused"
 	reasonOperatorSecret       = "OperatorSecret"

@@ -185,8 +185,19 @@ func (g gatherer) readWorkloads(ctx context.Context) {
 	for i, c := range g.cases {
 		if db := c.Database; db != nil {
 			g.cases[i].Presence = db.Presence(index, metadata, g.Gate.Open(db))
+			g.cases[i].Presence.Restore = db.Restore(g.readRestores(ctx, db.Profile))
 		}
 	}
+}
+
+func (g gatherer) readRestores(ctx context.Context, p *profile.Profile) []unstructured.Unstructured {
+	kind := p.RestoreKind()
+	if kind == nil {
+		return nil
+	}
+	restores, err := g.listKind(ctx, kind.GroupVersionKind, g.name)
+	g.note(kind.Kind+"s", err)
+	return restores
 }
 
 // readSecrets reads only the Secrets that a set, a database or a waiting pod refers to.

@@ -43,7 +43,7 @@ func (e *evidence) complaints(db *profile.Database) (present, past []string) {
 		}
 	}
 	for _, event := range e.events[db.Resource.GetUID()] {
-		if event.Type == corev1.EventTypeWarning && !db.Progress.Bootstrapped {
+		if event.Type == corev1.EventTypeWarning && event.Message != "" && !db.Progress.Bootstrapped {
 			past = append(past, event.Message)
 		}
 	}
@@ -76,7 +76,12 @@ func (e *evidence) operator(db *profile.Database) []report.Finding {
 	if webhook, cause, fix, ok := webhookFault(all[0]); ok {
 		return []report.Finding{report.New(report.Error, reasonWebhookUnreachable, "the operator of %s was stopped by the webhook %s: %s; %s", db, webhook, excerpt(cause), fix)}
 	}
-	return []report.Finding{report.New(report.Warning, reasonOperatorError, "the operator says of %s: %s; its log may have more", db, excerpt(all[0]))}
+	severity := report.Warning
+	if phase, _, _ := unstructured.NestedString(db.Resource.Object, "status", "phaseReason"); phase == all[0] {
+		// CloudNativePG tells of progress and of errors in the same field.
+		severity = report.Note
+	}
+	return []report.Finding{report.New(severity, reasonOperatorMessage, "the operator says of %s: %s; its log may have more", db, excerpt(all[0]))}
 }
 
 // isGateRefusal matches what lingers from before the release.

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -201,7 +202,15 @@ func (n *Namespace) Decide(c Case, now time.Time) v1alpha1.SecretSetStatus {
 		}
 	}
 	slices.SortFunc(snap.Claims, func(a, b ownership.Claim) int { return cmp.Compare(a.String(), b.String()) })
-	return plan.Decide(snap, now).Status
+	status := plan.Decide(snap, now).Status
+	for i, secret := range status.Secrets {
+		// Only a token that the controller has drawn will work.
+		if token := secret.OverrideToken; token != "" && !slices.ContainsFunc(c.Set.Status.Secrets, func(s v1alpha1.SecretStatus) bool { return s.OverrideToken == token }) {
+			status.Secrets[i].OverrideToken = ""
+			status.Secrets[i].Message = strings.ReplaceAll(secret.Message, token, "<the one in the set's status>")
+		}
+	}
+	return status
 }
 
 func openStore(snap *plan.Snapshot, secret *corev1.Secret) *plan.Fault {

@@ -3,14 +3,12 @@ package cli
 import (
 	"encoding/json"
 	"fmt"
-	"os"
 	"strings"
 
 	. "github.com/onsi/gomega"
 	"k8s.io/apimachinery/pkg/api/meta"
 
 	"github.com/certlatch/certlatch/internal/testpki"
-	"github.com/certlatch/certlatch/test/internal/cluster"
 )
 
 type finding struct{ Reason, Message string }
@@ -90,7 +88,7 @@ func checkAgreesWithTheAPIServer(n namespace) {
 
 func initReleases(n namespace) {
 	n.gate()
-	orders := strings.Replace(string(must(os.ReadFile(cluster.Path("examples", "percona", "database.yaml")))), "namespace: shop", "", 1)
+	orders := strings.Replace(readFile("examples", "percona", "database.yaml"), "namespace: shop", "", 1)
 	databases := strings.Join([]string{
 		orders, shared("scylla"), shared("cassandra"), shared("ledger"),
 		strings.Replace(shared("k8ssandra"), ", k8sContext: west", "", 1),

@@ -69,6 +69,7 @@ func TestAgainstACluster(t *testing.T) {
 		"pods that cannot be placed":  unplacedPods,
 		"pods that cannot start":      stuckPods,
 		"pods that are refused":       refusedPods,
+		"the commands in the docs":    documentedCommands,
 		"few rights":                  fewRights,
 		"completion":                  completion,
 		"check agrees on Secrets":     checkAgreesWithTheController,

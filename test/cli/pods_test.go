@@ -26,7 +26,8 @@ func notMounted(secret string) string {
 }
 
 func operatorsOwnSecret(n namespace) {
-	n.apply(shared("scylla"))
+	db := n.apply(shared("scylla"))
+	n.warn(db, "InvalidManagerAgentConfig", `can't get agent token: secret "scylla-agent-config" not found`)
 	for _, name := range []string{"events-east-a-0", "events-east-a-1"} {
 		pod := n.pod(name, scyllaPods, "{"+anyContainer+"}", waiting("PodInitializing", ""))
 		n.warn(pod, "FailedMount", notMounted("events-local-serving-certs"))
@@ -35,6 +36,7 @@ func operatorsOwnSecret(n namespace) {
 	n.Expect(n.doctor()).To(And(omits("unrelated"), says(1,
 		"ScyllaCluster/events is not starting. Its Secrets are not ready.",
 		"error: Secret "+n.name+"/scylla-agent-config: it does not exist yet",
+		"warning: the operator says of ScyllaCluster/events: can't get agent token",
 		"error: Pods events-east-a-0, events-east-a-1: FailedMount on Secret "+n.name+"/events-local-serving-certs, which is the operator's own to make")))
 
 	n.apply(secret("events-local-serving-certs", "tls.key: hunter2"))

@@ -5,7 +5,7 @@ metadata:
 spec:
   clusterName: carts
   serverType: cassandra
-  serverVersion: 4.1.8
+  serverVersion: 4.0.1
   configBuilderImage: datastax/cass-config-builder:1.0-ubi7
   superuserSecretName: carts-admin
   size: 3
