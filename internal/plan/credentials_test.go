@@ -192,3 +192,15 @@ func TestAnEncryptionKeyChangesHandsOnlyUnchanged(t *testing.T) {
 	w.put(key, original)
 	w.Expect(w.status(key)).To(And(beValid(), HaveField("Owner", v1alpha1.OwnerCertlatch)))
 }
+
+func TestADoubtAboutAVolumeOutlastsTheRestore(t *testing.T) {
+	w := newWorld(t, forDB+", secrets: [{name: "+users+", role: users, source: Generate}]")
+	w.settle()
+	w.presence = profile.Presence{Volume: "old", OldVolume: "old"}
+	w.settle()
+	w.setDatabase("")
+	w.presence = profile.Presence{Runs: true, Volume: "old"}
+	w.Expect(w.status(users)).To(report("Faulty", "MaterialLost", "the volume old may hold data from before"))
+	w.presence = profile.Presence{}
+	w.Expect(w.status(users)).To(beValid())
+}

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -53,12 +54,14 @@ func (d *decision) drawn(it *item, data map[string][]byte) {
 // guardOldData objects to provisional material meeting data that it never served, as when a set
 // has run ahead of a restore.
 func (d *decision) guardOldData(it *item) result {
-	var data string
+	record, data := it.record, ""
+	provisional := record.Generated && !record.Served
+	record.Doubted = provisional && d.Presence.Volume != "" && (record.Doubted || d.Presence.OldVolume != "")
 	switch {
-	case !it.record.Generated || it.record.Served:
+	case !provisional:
 		return result{}
-	case d.Presence.OldVolume != "":
-		data = "the volume " + d.Presence.OldVolume + " may hold"
+	case record.Doubted:
+		data = "the volume " + cmp.Or(d.Presence.OldVolume, d.Presence.Volume) + " may hold"
 	case d.awaitsRestore(it):
 		data = d.Presence.Restore + " is to restore"
 	default:
@@ -71,6 +74,6 @@ func (d *decision) guardOldData(it *item) result {
 	if !consented {
 		return lost
 	}
-	it.record.Served = true
+	record.Served, record.Doubted = true, false
 	return result{}
 }

@@ -56,10 +56,11 @@ func (e expressions) byAccount() string {
 }
 
 // byManager takes the operator's entry in managedFields for this request's if its time is new.
-// That the entry differs is not enough: anyone's write can take fields away from it.
+// That the entry differs is not enough: anyone's write can take fields away from it. On a create it
+// must be the only entry, because a restore brings the old ones along.
 func (e expressions) byManager() string {
 	return fmt.Sprintf(`object.metadata.?managedFields.orValue([]).exists(m, m.?manager.orValue('') == '%s' &&
-  (oldObject == null || !oldObject.metadata.?managedFields.orValue([]).exists(old,
+  (oldObject == null ? size(object.metadata.managedFields) == 1 : !oldObject.metadata.?managedFields.orValue([]).exists(old,
     old.?manager.orValue('') == m.manager && old.?time.orValue('') == m.?time.orValue(''))))`, e.Operator.Manager)
 }
 

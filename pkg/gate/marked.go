@@ -51,7 +51,7 @@ func (e expressions) byMarks() string {
 	}
 	return fmt.Sprintf(`(oldObject == null && (%s ||
   ((%s == '%s' || %s != '') &&
-    object.metadata.?managedFields.orValue([]).exists(m, m.?manager.orValue('') == '%s')))) ||
+    object.metadata.?managedFields.orValue([]).map(m, m.?manager.orValue('')) == ['%s']))) ||
 %s`, owned, label(profile.ManagedByLabel), e.Operator.ManagedBy, label(e.Operator.NameLabel), ownership.AnonymousManager, e.byAccount())
 }
 

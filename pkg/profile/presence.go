@@ -119,6 +119,8 @@ type Presence struct {
 // Presence weighs the evidence in a namespace. open says whether the gate lets the database through.
 func (d *Database) Presence(workloads Workloads, volumes []metav1.PartialObjectMetadata, open bool) Presence {
 	presence := Presence{Runs: d.Runs(workloads)}
+	// Workloads that a restore brought say nothing of how old their volumes are.
+	restored := workloads.orphans.Has(d.String())
 	for i := range volumes {
 		volume := &volumes[i]
 		use := d.Profile.volume(d, volume)
@@ -126,7 +128,7 @@ func (d *Database) Presence(workloads Workloads, volumes []metav1.PartialObjectM
 			continue
 		}
 		presence.Volume = first(presence.Volume, volume.Name)
-		if d.youngerThan(volume) || (use == written && !presence.Runs) {
+		if d.youngerThan(volume) || (use == written && (restored || !presence.Runs)) {
 			presence.OldVolume = first(presence.OldVolume, volume.Name)
 		}
 	}

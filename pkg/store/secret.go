@@ -94,7 +94,7 @@ func (s *Store) version() int {
 		return 2
 	}
 	for _, r := range s.Secrets {
-		if r.Due || r.Issuer != "" || !r.IssuedAt.IsZero() || r.Signing != nil {
+		if r.Due || r.Doubted || r.Issuer != "" || !r.IssuedAt.IsZero() || r.Signing != nil {
 			return 2
 		}
 	}

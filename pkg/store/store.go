@@ -143,6 +143,9 @@ type Record struct {
 	// IssuedAt is when a remote issuer's certificate arrived. Its validity may begin well before.
 	IssuedAt time.Time `json:"issuedAt,omitzero"`
 	Signing  *Signing  `json:"signing,omitempty"`
+	// Doubted is set once provisional data has met a volume that it never served. That stands,
+	// although the volume will soon look like the database's own.
+	Doubted bool `json:"doubted,omitempty"`
 	// Due is set while a request for a new certificate, CA or password has yet to be met.
 	Due bool `json:"due,omitempty"`
 }

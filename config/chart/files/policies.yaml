@@ -12,7 +12,7 @@ spec:
       (request.userInfo.username.startsWith('system:serviceaccount:') &&
         "percona-server-mongodb-operator,psmdb-operator".split(',').exists(account, request.userInfo.username.endsWith(':' + account))) ||
       object.metadata.?managedFields.orValue([]).exists(m, m.?manager.orValue('') == 'percona-server-mongodb-operator' &&
-        (oldObject == null || !oldObject.metadata.?managedFields.orValue([]).exists(old,
+        (oldObject == null ? size(object.metadata.managedFields) == 1 : !oldObject.metadata.?managedFields.orValue([]).exists(old,
           old.?manager.orValue('') == m.manager && old.?time.orValue('') == m.?time.orValue(''))))
     name: by-the-operator
   - expression: oldObject == null || object.?data.orValue({}) != oldObject.?data.orValue({})
@@ -143,7 +143,7 @@ spec:
     name: changes-references
   - expression: |-
       !object.metadata.?managedFields.orValue([]).exists(m, m.?manager.orValue('') == 'percona-server-mongodb-operator' &&
-        (oldObject == null || !oldObject.metadata.?managedFields.orValue([]).exists(old,
+        (oldObject == null ? size(object.metadata.managedFields) == 1 : !oldObject.metadata.?managedFields.orValue([]).exists(old,
           old.?manager.orValue('') == m.manager && old.?time.orValue('') == m.?time.orValue(''))))
     name: by-someone-else
   matchConstraints:
@@ -196,7 +196,7 @@ spec:
       (oldObject == null && (size(object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'ScyllaCluster' && o.apiVersion.startsWith('scylla.scylladb.com/'))) > 0 ||
         size(object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'ScyllaDBDatacenter' && o.apiVersion.startsWith('scylla.scylladb.com/'))) > 0 ||
         ((object.metadata.?labels[?'app.kubernetes.io/managed-by'].orValue('') == 'scylla-operator' || object.metadata.?labels[?'scylla/cluster'].orValue('') != '') &&
-          object.metadata.?managedFields.orValue([]).exists(m, m.?manager.orValue('') == 'manager')))) ||
+          object.metadata.?managedFields.orValue([]).map(m, m.?manager.orValue('')) == ['manager']))) ||
       (request.userInfo.username.startsWith('system:serviceaccount:') &&
         "scylla-operator".split(',').exists(account, request.userInfo.username.endsWith(':' + account)))
     name: by-the-operator
@@ -323,7 +323,7 @@ spec:
   - expression: |-
       (oldObject == null && (size(object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'CassandraDatacenter' && o.apiVersion.startsWith('cassandra.datastax.com/'))) > 0 ||
         ((object.metadata.?labels[?'app.kubernetes.io/managed-by'].orValue('') == 'cass-operator' || object.metadata.?labels[?'cassandra.datastax.com/datacenter'].orValue('') != '') &&
-          object.metadata.?managedFields.orValue([]).exists(m, m.?manager.orValue('') == 'manager')))) ||
+          object.metadata.?managedFields.orValue([]).map(m, m.?manager.orValue('')) == ['manager']))) ||
       (request.userInfo.username.startsWith('system:serviceaccount:') &&
         "cass-operator-controller-manager,cass-operator,k8ssandra-operator-cass-operator".split(',').exists(account, request.userInfo.username.endsWith(':' + account)))
     name: by-the-operator
@@ -476,7 +476,7 @@ spec:
   - expression: |-
       (oldObject == null && (size(object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'K8ssandraCluster' && o.apiVersion.startsWith('k8ssandra.io/'))) > 0 ||
         ((object.metadata.?labels[?'app.kubernetes.io/managed-by'].orValue('') == 'k8ssandra-operator' || object.metadata.?labels[?'k8ssandra.io/cluster-name'].orValue('') != '') &&
-          object.metadata.?managedFields.orValue([]).exists(m, m.?manager.orValue('') == 'manager')))) ||
+          object.metadata.?managedFields.orValue([]).map(m, m.?manager.orValue('')) == ['manager']))) ||
       (request.userInfo.username.startsWith('system:serviceaccount:') &&
         "k8ssandra-operator".split(',').exists(account, request.userInfo.username.endsWith(':' + account)))
     name: by-the-operator
@@ -656,7 +656,7 @@ spec:
   - expression: |-
       (oldObject == null && (size(object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'Cluster' && o.apiVersion.startsWith('postgresql.cnpg.io/'))) > 0 ||
         ((object.metadata.?labels[?'app.kubernetes.io/managed-by'].orValue('') == 'cloudnative-pg' || object.metadata.?labels[?'cnpg.io/cluster'].orValue('') != '') &&
-          object.metadata.?managedFields.orValue([]).exists(m, m.?manager.orValue('') == 'manager')))) ||
+          object.metadata.?managedFields.orValue([]).map(m, m.?manager.orValue('')) == ['manager']))) ||
       (request.userInfo.username.startsWith('system:serviceaccount:') &&
         "cnpg-manager,cloudnative-pg,cnpg-cloudnative-pg".split(',').exists(account, request.userInfo.username.endsWith(':' + account)))
     name: by-the-operator
