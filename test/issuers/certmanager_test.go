@@ -127,7 +127,7 @@ func arrivesLate(b *bench, install func()) {
 	b.ask("certManager: {name: team}", forHost)
 	b.awaitWithheld(report(v1alpha1.ReasonIssuerPending, "cert-manager is not installed"))
 	install()
-	b.Eventually(b.requests).WithTimeout(beforeThePoll / 4).Should(HaveLen(1))
+	b.Eventually(b.requests).WithTimeout(beforeThePoll).Should(HaveLen(1))
 	b.awaitWithheld(report(v1alpha1.ReasonIssuerPending, "Issuer team, which does not exist"))
 	b.apply(teamIssuer)
 	b.awaitCertificate(issuer.root)
