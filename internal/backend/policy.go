@@ -17,7 +17,7 @@ import (
 	"github.com/certlatch/certlatch/pkg/issuer"
 )
 
-// Any, as an entry of a Policy, allows everything.
+// Any is the entry of a Policy that allows everything.
 const Any = "*"
 
 // Policy is what the administrator lets sets use. A nil list allows everything, and an empty one

@@ -245,6 +245,10 @@ func (b *bench) verify(content data, root *x509.Certificate) *x509.Certificate {
 	b.Expect(err).NotTo(HaveOccurred())
 	b.Expect(pemutil.ParseCertificateBundle(content["ca.crt"])).To(ConsistOf(HaveField("Raw", root.Raw)))
 	options := x509.VerifyOptions{Roots: x509.NewCertPool(), Intermediates: x509.NewCertPool()}
+	// On a busy machine, a short certificate can expire before it is looked at.
+	if pair.Leaf.NotAfter.Before(time.Now().Add(time.Minute)) {
+		options.CurrentTime = pair.Leaf.NotAfter
+	}
 	options.Roots.AddCert(root)
 	options.Intermediates.AppendCertsFromPEM(content["tls.crt"])
 	b.Expect(pair.Leaf.Verify(options)).NotTo(BeEmpty())

@@ -99,8 +99,9 @@ func (b *bench) setCondition(name string, kind cmapi.CertificateRequestCondition
 		if err != nil {
 			return err
 		}
-		others := slices.DeleteFunc(request.Status.Conditions, func(c cmapi.CertificateRequestCondition) bool { return c.Type == kind })
-		request.Status.Conditions = append(others, cmapi.CertificateRequestCondition{Type: kind, Status: cmmeta.ConditionTrue, Reason: "Test", Message: "by the policy of the test"})
+		request.Status.Conditions = slices.DeleteFunc(request.Status.Conditions, func(c cmapi.CertificateRequestCondition) bool { return c.Type == kind })
+		request.Status.Conditions = append(request.Status.Conditions,
+			cmapi.CertificateRequestCondition{Type: kind, Status: cmmeta.ConditionTrue, Reason: "Test", Message: "by the policy of the test"})
 		for _, change := range changes {
 			change(&request.Status)
 		}
@@ -157,10 +158,9 @@ var certManagerCases = map[string]func(*bench){
 	"cert-manager's request is not trusted with another CSR": func(b *bench) {
 		b.label("approval", "manual")
 		b.ask(externalIssuer, forHost)
-		request := b.awaitRequest()
 		b.awaitWithheld(report(v1alpha1.ReasonIssuerPending, "waiting for approval", "approveSignerNames"))
 		// With the webhook this would take deleting the request, and making another of its name.
-		request = b.awaitRequest()
+		request := b.awaitRequest()
 		request.Spec.Request = append(request.Spec.Request, '\n')
 		must(b.requestAPI().Update(ctx, &request, metav1.UpdateOptions{}))
 		b.awaitWithheld(report(v1alpha1.ReasonIssuerFailed, "is someone else's"))

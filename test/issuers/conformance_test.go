@@ -169,19 +169,21 @@ var conformance = map[string]func(*bench, backend){
 
 	"takes over from the built-in CA": func(b *bench, kind backend) {
 		issuer := kind.start(b, setup{})
-		b.ask("", forHost+", duration: 30s")
+		b.ask("", forHost)
 		b.Eventually(b.status).Should(report(v1alpha1.ReasonValid))
 		before := b.delivered()
 		b.Expect(lintFindings(leafOf(before))).To(BeEmpty())
+		bothRoots := And(ContainSubstring(string(before["ca.crt"])), ContainSubstring(string(encode(issuer.root))))
 
-		b.ask(issuer.spec, forHost+", duration: 30s")
-		var after data
-		b.Eventually(func() []byte { after = b.delivered(); return after["ca.crt"] }).Should(ContainSubstring(string(encode(issuer.root))))
-		b.Expect(after["tls.crt"]).To(Equal(before["tls.crt"]), "the new root must come before the new certificate")
-		b.Eventually(func() []byte { after = b.delivered(); return after["tls.crt"] }).ShouldNot(Equal(before["tls.crt"]))
-		b.Expect(after["ca.crt"]).To(And(ContainSubstring(string(before["ca.crt"])), ContainSubstring(string(encode(issuer.root)))))
-		after["ca.crt"] = encode(issuer.root)
-		b.verify(after, issuer.root)
+		b.ask(issuer.spec, forHost)
+		token := b.awaitStep(v1alpha1.StepTrust)
+		b.Expect(b.delivered()).To(And(HaveKeyWithValue("ca.crt", bothRoots), HaveKeyWithValue("tls.crt", before["tls.crt"])))
+		b.override(token)
+		token = b.awaitStep(v1alpha1.StepSwitch)
+		b.Expect(b.delivered()).To(And(HaveKeyWithValue("ca.crt", bothRoots), Not(HaveKeyWithValue("tls.crt", before["tls.crt"]))))
+		b.override(token)
+		b.Eventually(func() *v1alpha1.RotationStatus { return b.set(setName).Status.Rotation }).Should(BeNil())
+		b.awaitCertificate(issuer.root)
 	},
 
 	"releases a Percona database": func(b *bench, kind backend) {
@@ -223,6 +225,22 @@ func survivesRestart(b *bench, kind backend) {
 	for _, csr := range issuer.csrs() {
 		b.Expect(csr.PublicKey).To(Equal(leaf.PublicKey), "the key of the first request was lost")
 	}
+}
+
+// awaitStep returns the token that ends a step of a change of CA.
+func (b *bench) awaitStep(step v1alpha1.RotationStep) (token string) {
+	b.t.Helper()
+	b.Eventually(func() string {
+		if rotation := b.set(setName).Status.Rotation; rotation != nil && rotation.Step == step {
+			token = rotation.OverrideToken
+		}
+		return token
+	}).ShouldNot(BeEmpty())
+	return token
+}
+
+func (b *bench) override(token string) {
+	b.patch(&v1alpha1.SecretSet{ObjectMeta: b.meta(setName)}, `{"spec": {"overrides": [{"token": %q}]}}`, token)
 }
 
 func (b *bench) expectOneIssuance(kind backend, issuer *signer) {
