@@ -29,6 +29,8 @@ func (d *decision) takeRequests() {
 			record.Due = record.Due || rotate
 		case it.tls != nil:
 			record.Due = record.Due || renew || (rotate && !shared)
+			// To ask for a new CA is to consent to the loss of the old one.
+			record.Inherited = record.Inherited || (rotate && record.Issuer == "" && !signedBy(d.bundleOf(it), d.Authority))
 		default:
 			record.Due = (record.Due || redraw) && it.trust == nil && d.isNamedForNewPassword(it)
 		}

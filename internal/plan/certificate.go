@@ -76,7 +76,7 @@ func (d *decision) firstCertificate(it *item) result {
 }
 
 // guardAuthority leaves a certificate alone whose CA is no longer in the store: peers trust only
-// that CA. Consent, or a request for a new one, turns it into an inherited certificate.
+// that CA. Consent turns it into an inherited certificate.
 func (d *decision) guardAuthority(it *item, current *pki.Bundle) result {
 	if d.signer.id != "" || it.record.Issuer != "" || it.record.Inherited || d.issuedHere(current) || signedBy(current, d.previous) || !d.inUse() {
 		return result{}
@@ -84,7 +84,7 @@ func (d *decision) guardAuthority(it *item, current *pki.Bundle) result {
 	lost, consented := d.ask(it, warning(v1alpha1.ReasonMaterialLost,
 		"the key of its CA is not in the store, so it cannot be renewed and expires at %s; restore the store from a backup",
 		timestamp(current.Expiry())), "renew it from a new CA")
-	if !consented && !it.record.Due {
+	if !consented {
 		d.authorityLost = true
 		return lost
 	}
@@ -96,7 +96,7 @@ func (d *decision) guardAuthority(it *item, current *pki.Bundle) result {
 func (d *decision) issuedHere(bundle *pki.Bundle) bool { return signedBy(bundle, d.signer.authority) }
 
 func signedBy(bundle *pki.Bundle, authority *pki.Authority) bool {
-	return authority != nil && pki.IssuedBy(bundle.Leaf(), authority.Certificate)
+	return bundle != nil && authority != nil && pki.IssuedBy(bundle.Leaf(), authority.Certificate)
 }
 
 const issuerFix = "change that in the issuer (a role in Vault, a template in step-ca, an expiring CA), or ask less of it in the entry"

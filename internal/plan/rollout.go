@@ -76,32 +76,35 @@ func (d *decision) rollout() (lack string) {
 
 const unusable = "unusable"
 
-// digests stands for the certificates in each Secret that the database reads. Their encoding and
-// their order are no reason for a restart.
+// digests stands for the certificates in each Secret that the database reads.
 func (d *decision) digests() map[string]string {
 	digests := map[string]string{}
 	for name, it := range d.byName {
 		if d.Database == nil || !it.holdsPEM() || !d.Database.Reads(name) {
 			continue
 		}
-		if digests[name] = unusable; !it.ready {
-			continue
+		if digests[name] = unusable; it.ready {
+			digests[name] = d.digest(it, d.current(name))
 		}
-		opened, _ := d.asPEM(it, d.current(name))
-		var parts []string
-		for key, read := range map[string]bool{pki.CertificateKey: it.tls != nil, pki.TrustKey: it.trust != nil || !it.tls.NoTrust} {
-			if certificates, _ := pki.ParseCertificates(key, opened[key]); read {
-				parts = append(parts, fingerprints(certificates)...)
-			}
-		}
-		slices.Sort(parts)
-		digests[name] = store.Fingerprint(fmt.Append(nil, parts))
 	}
 	return digests
 }
 
-// noteChanges begins a new revision if a Secret has other certificates than were last seen in it.
-// One that is merely new to the set has not changed.
+// digest leaves out the encoding and the order, which are no reason for a restart.
+func (d *decision) digest(it *item, data map[string][]byte) string {
+	opened, _ := d.asPEM(it, data)
+	var parts []string
+	for key, read := range map[string]bool{pki.CertificateKey: it.tls != nil, pki.TrustKey: it.trust != nil || !it.tls.NoTrust} {
+		if certificates, _ := pki.ParseCertificates(key, opened[key]); read {
+			parts = append(parts, fingerprints(certificates)...)
+		}
+	}
+	slices.Sort(parts)
+	return store.Fingerprint(fmt.Append(nil, parts))
+}
+
+// noteChanges begins a new revision if a Secret has other certificates than were last seen in it
+// or, on first sight, is about to get others.
 func (d *decision) noteChanges(digests map[string]string) *store.Rollout {
 	r := d.plan.Store.Rollout
 	if r == nil {
@@ -114,7 +117,11 @@ func (d *decision) noteChanges(digests map[string]string) *store.Rollout {
 		if digest == unusable {
 			r.Secrets[name] = before[name]
 		}
-		changed = changed || (before[name] != "" && before[name] != r.Secrets[name])
+		last := before[name]
+		if it := d.byName[name]; last == "" && it.ready && it.live != nil {
+			last = d.digest(it, it.live.Data)
+		}
+		changed = changed || (last != "" && last != r.Secrets[name])
 	}
 	// Pods that were never seen to have these Secrets must be restarted for a rotation to know.
 	if changed || (d.needsProof() && !r.Loaded && r.Revision == "") {

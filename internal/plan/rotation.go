@@ -30,7 +30,7 @@ const trustLead = 24 * time.Hour
 // to trust the successor's root, it joins the Secret to a rotation, and the caller adds that root.
 // source says what the successor comes from.
 func (d *decision) mayPresent(it *item, current, successor *pki.Bundle, source, why string) bool {
-	if current == nil || !d.inUse() || !d.now.Before(current.Expiry()) || pki.SameCA(current.Root(), successor.Root()) {
+	if current == nil || !d.inUse() || pki.SameCA(current.Root(), successor.Root()) {
 		return true
 	}
 	r, next := d.plan.Store.Rotation, store.Successor{Source: source, Root: fingerprint(successor.Root())}
@@ -38,15 +38,20 @@ func (d *decision) mayPresent(it *item, current, successor *pki.Bundle, source, 
 		r = &store.Rotation{Secrets: map[string]store.Successor{}}
 		d.plan.Store.Rotation = r
 	}
+	// An expired certificate is no use to anyone, so its successor waits for nobody.
+	first, expired := v1alpha1.StepTrust, !d.now.Before(current.Expiry())
+	if expired {
+		first = v1alpha1.StepSwitch
+	}
 	if r.Step == v1alpha1.StepDrop || r.Secrets[it.Name] != next {
-		if r.Step != v1alpha1.StepTrust {
+		if r.Step != v1alpha1.StepTrust && r.Step != first {
 			r.Why = "Secret " + it.Name + " " + why
-			d.beginStep(v1alpha1.StepTrust)
+			d.beginStep(first)
 		}
 		d.stepChanged, r.Secrets[it.Name] = true, next
 		r.CAs = union(union(r.CAs, fingerprints(current.Anchors())), fingerprints(successor.Anchors()))
 	}
-	return r.Step == v1alpha1.StepSwitch
+	return expired || r.Step == v1alpha1.StepSwitch
 }
 
 // isStaged reports whether the item's successor from this source only waits for the step Switch.
@@ -57,7 +62,6 @@ func (d *decision) isStaged(it *item, source string) bool {
 
 // staged is the result for a Secret that keeps its certificate through the step Trust.
 func (d *decision) staged(current *pki.Bundle, source string) result {
-	// An expired certificate is no use to anyone, so its successor comes then whatever the pods have.
 	d.recheckAt(current.Expiry())
 	if d.stagedUntil.IsZero() || current.Expiry().Before(d.stagedUntil) {
 		d.stagedUntil = current.Expiry()

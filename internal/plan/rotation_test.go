@@ -111,6 +111,7 @@ func TestARequestRotatesTheCAOnce(t *testing.T) {
 	w.Expect(w.data(users)).To(Equal(passwords))
 
 	old := w.bundle("db-ssl").Root()
+	w.request(v1alpha1.RenewAnnotation, "1")
 	w.Expect(w.status("db-ssl")).To(report("Ready", "MaterialLost", "expires at"))
 	w.request(v1alpha1.RotateAnnotation, "3")
 	w.expectThreeSteps(old, "db-ssl", "db-ssl-internal")
@@ -125,6 +126,16 @@ func TestTheBuiltInCAIsSucceededBeforeItExpires(t *testing.T) {
 	w.Expect(old.NotAfter.Sub(w.now)).To(BeNumerically("~", 730*day, day))
 	w.roll()
 	w.Expect(w.roll()).To(BeEmpty())
+	w.Expect(w.bundle("db-ssl").Trust).To(And(HaveLen(1), Not(ContainElement(old))))
+}
+
+func TestAnExpiredCertificateSkipsTheFirstStep(t *testing.T) {
+	w := newRunningWorld(t, generateAll, nil)
+	old := w.bundle("db-ssl").Root()
+	w.now = w.now.AddDate(9, 0, 0)
+	w.Expect(w.rotation().Step).To(BeEquivalentTo("Switch"))
+	w.Expect(w.status("db-ssl")).To(beValid())
+	w.roll()
 	w.Expect(w.bundle("db-ssl").Trust).To(And(HaveLen(1), Not(ContainElement(old))))
 }
 
@@ -268,6 +279,15 @@ func TestOneChangeCausesOneRestart(t *testing.T) {
 		w.pods[i].Annotations = map[string]string{"certlatch.io/revision": w.restarts[0]}
 	}
 	w.Expect(w.inUse()).To(be("True", ""))
+}
+
+func TestAChangeAtFirstSightRestartsThePods(t *testing.T) {
+	w := newRunningStatefulSet(t, "secrets: [{name: app, role: tls, source: Generate, tls: {dnsNames: [db]}}]", nil)
+	w.last.Store.Rollout = nil
+	w.Expect(w.last.Store.EncodeInto(w.secrets["set-certlatch-store"], "set")).To(Succeed())
+	w.now = w.now.Add(70 * day)
+	w.roll()
+	w.Expect(w.restarts).To(HaveLen(1))
 }
 
 func TestPodsAreNotRestartedOntoABadSecret(t *testing.T) {

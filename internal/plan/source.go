@@ -96,8 +96,11 @@ func (d *decision) readSource(it *item) (data map[string][]byte, repairs []strin
 
 // buildsStores reports whether a from entry has Java stores that its source does not supply.
 func (d *decision) buildsStores(it *item) bool {
+	if len(it.stores) == 0 {
+		return false
+	}
 	data, _, _ := d.readSource(it)
-	return len(it.stores) > 0 && len(data[it.stores[0].Key]) == 0 && len(data[pki.CertificateKey])+len(data[pki.TrustKey]) > 0
+	return len(data[it.stores[0].Key]) == 0 && len(data[pki.CertificateKey])+len(data[pki.TrustKey]) > 0
 }
 
 // checkSource asks of a source only what certlatch will not add.

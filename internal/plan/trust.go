@@ -149,10 +149,7 @@ func (d *decision) dropRetired(it *item, wanted []*x509.Certificate) []*x509.Cer
 
 // checkTrust judges the CAs of a Secret by themselves.
 func (d *decision) checkTrust(it *item, opened map[string][]byte) []*finding.Finding {
-	fault := finding.MissingKeys(opened, pki.TrustKey)
-	if fault == nil {
-		_, fault = pki.ParseCertificates(pki.TrustKey, opened[pki.TrustKey])
-	}
+	fault := pki.CheckTrust(opened)
 	if fault == nil && it.trust.Signs {
 		fault = pki.CheckSigner(opened, d.now)
 	}

@@ -121,7 +121,8 @@ func TestPresence(t *testing.T) {
 		"volume by name":         {volume: "name: mongod-data-db-rs0-0, " + later, want: both("mongod-data-db-rs0-0")},
 		"neighbour's volume":     {volume: "name: mongod-data-db-eu-rs0-0, labels: {app.kubernetes.io/managed-by: percona-server-mongodb-operator, app.kubernetes.io/instance: db-eu}"},
 		"volume being deleted":   {volume: "name: v, deletionTimestamp: '2026-03-01T00:00:00Z', " + labelled},
-		"its workload's volume":  {workload: labelled, volume: "name: v, " + labelled + ", " + later, want: profile.Presence{Runs: true, Volume: "v"}},
+		"restored with it":       {workload: labelled, volume: "name: v, " + labelled + ", " + later, want: profile.Presence{Runs: true, Volume: "v", OldVolume: "v"}},
+		"its workload's volume":  {workload: "ownerReferences: [{uid: u1}]", volume: "name: v, " + labelled + ", " + later, want: profile.Presence{Runs: true, Volume: "v"}},
 		"running on an older":    {workload: labelled, volume: "name: v, " + labelled + ", " + earlier, want: profile.Presence{Runs: true, Volume: "v", OldVolume: "v"}},
 
 		"held pod's claim":     {kind: "StatefulSet", volume: own + later},
