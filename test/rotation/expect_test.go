@@ -1,0 +1,114 @@
+package rotation
+
+import (
+	"crypto/sha256"
+	"crypto/x509"
+	"fmt"
+
+	. "github.com/onsi/gomega"
+	"github.com/onsi/gomega/types"
+	"go.step.sm/crypto/pemutil"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/certlatch/certlatch/api/v1alpha1"
+)
+
+type status = v1alpha1.SecretSetStatus
+
+// status is empty while it describes an earlier spec.
+func (ns *namespace) status() status {
+	if set := ns.set(); set.Status.ObservedGeneration == set.Generation {
+		return set.Status
+	}
+	return status{}
+}
+
+func containAll(texts []string) types.GomegaMatcher {
+	var matchers []types.GomegaMatcher
+	for _, text := range texts {
+		matchers = append(matchers, ContainSubstring(text))
+	}
+	return And(matchers...)
+}
+
+func haveCondition(kind string, value metav1.ConditionStatus, reason string, texts ...string) types.GomegaMatcher {
+	return HaveField("Conditions", ContainElement(And(
+		HaveField("Type", kind), HaveField("Status", value), HaveField("Reason", reason), HaveField("Message", containAll(texts)))))
+}
+
+func beReady() types.GomegaMatcher { return haveCondition("Ready", "True", "SecretsReady") }
+
+func beRollingOut(texts ...string) types.GomegaMatcher {
+	return And(beReady(), haveCondition("InUse", "False", "RollingOut", texts...))
+}
+
+func beSettled() types.GomegaMatcher {
+	return And(beReady(), haveCondition("InUse", "True", "Loaded"), HaveField("Rotation", BeNil()), HaveField("Freeze", BeNil()))
+}
+
+func beAtStep(step v1alpha1.RotationStep, texts ...string) types.GomegaMatcher {
+	return And(beReady(), HaveField("Rotation", And(Not(BeNil()), HaveField("Step", step), HaveField("Message", containAll(texts)))))
+}
+
+func awaitApproval(step v1alpha1.RotationStep, texts ...string) types.GomegaMatcher {
+	return And(beAtStep(step, texts...), HaveField("Rotation.OverrideToken", Not(BeEmpty())))
+}
+
+// awaitSettled waits for a database of so many pods to be up, on the certificates as they are.
+func (ns *namespace) awaitSettled(pods int) {
+	ns.t.Helper()
+	ns.Eventually(ns.serving).Should(HaveLen(pods))
+	ns.Eventually(ns.status).Should(beSettled())
+}
+
+func (ns *namespace) serving() (names []string) {
+	for name := range ns.Restarts() {
+		if ns.Serving(name) != "" {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// expectRolls waits for certlatch to settle, by when every pod must have restarted just so often.
+func (ns *namespace) expectRolls(rolls int) {
+	ns.t.Helper()
+	ns.Eventually(ns.Restarts).Should(HaveEach(BeNumerically(">=", rolls)))
+	ns.Eventually(ns.status).Should(beSettled())
+	ns.Expect(ns.Restarts()).To(HaveEach(rolls))
+}
+
+func certificates(text []byte) []*x509.Certificate {
+	parsed, _ := pemutil.ParseCertificateBundle(text)
+	return parsed
+}
+
+// keysOf names certificates by their key, since two CAs may have one subject.
+func keysOf(certificates ...*x509.Certificate) (keys []string) {
+	for _, certificate := range certificates {
+		keys = append(keys, fmt.Sprintf("%.6x", sha256.Sum256(certificate.RawSubjectPublicKeyInfo)))
+	}
+	return keys
+}
+
+func rootsIn(bundle []byte) []string { return keysOf(certificates(bundle)...) }
+
+// roots returns the CAs in a Secret's ca.crt and trust store, which must agree.
+func (ns *namespace) roots(secret string) []string {
+	lists := ns.load([]string{secret}).trusts
+	for _, other := range lists[1:] {
+		ns.Expect(keysOf(other...)).To(ConsistOf(keysOf(lists[0]...)))
+	}
+	return keysOf(lists[0]...)
+}
+
+// expectOneNewRoot checks the end of a rotation away from the roots old.
+func (ns *namespace) expectOneNewRoot(old []string, secrets ...string) {
+	ns.t.Helper()
+	roots := rootsIn(ns.bundle())
+	ns.Expect(old).NotTo(BeEmpty())
+	ns.Expect(roots).To(HaveExactElements(Not(BeElementOf(old))))
+	for _, name := range secrets {
+		ns.Expect(ns.roots(name)).To(Equal(roots), name)
+	}
+}

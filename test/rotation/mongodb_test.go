@@ -1,0 +1,133 @@
+package rotation
+
+import (
+	"context"
+	"errors"
+	"os/exec"
+	"regexp"
+	"slices"
+	"testing"
+
+	. "github.com/onsi/gomega"
+	"go.mongodb.org/mongo-driver/v2/bson"
+	driver "go.mongodb.org/mongo-driver/v2/mongo"
+	"go.mongodb.org/mongo-driver/v2/mongo/options"
+	"go.mongodb.org/mongo-driver/v2/mongo/writeconcern"
+
+	"github.com/certlatch/certlatch/api/v1alpha1"
+	"github.com/certlatch/certlatch/internal/testpki"
+	"github.com/certlatch/certlatch/test/internal/mongo"
+	"github.com/certlatch/certlatch/test/internal/percona"
+)
+
+const (
+	perconaKind = "PerconaServerMongoDB"
+	generateAll = "unlisted: Generate"
+	// rejectedPeer is what a member logs when it does not trust a client or another member.
+	rejectedPeer = "certificate validation failed"
+
+	threeMembers = `{apiVersion: psmdb.percona.com/v1, kind: PerconaServerMongoDB, metadata: {name: orders},
+		spec: {crVersion: 1.14.0, secrets: {users: orders-users}, replsets: [{name: rs0, size: 3}]}}`
+)
+
+func TestMongoDBGoesThroughARotationUnharmed(t *testing.T) {
+	db := newMongoDB(t)
+	db.start(generateAll)
+	old, traffic := db.roots("orders-ssl"), db.startTraffic("orders-ssl", db.insert)
+
+	db.annotate(v1alpha1.RotateAnnotation, "1")
+	db.Eventually(db.status).Should(beAtStep("Trust"))
+	db.Eventually(db.status).Should(beSettled())
+
+	db.expectNoHarm(traffic, db.records)
+	db.expectOneNewRoot(old, "orders-ssl", "orders-ssl-internal")
+	// The operator may look between the writes of the two Secrets, and then begins its roll again.
+	db.Expect(db.Restarts()).To(And(HaveKeyWithValue("orders-rs0-0", 3), HaveKeyWithValue("orders-rs0-1", 3), HaveKeyWithValue("orders-rs0-2", BeNumerically(">=", 3))))
+	db.Expect(db.logged(rejectedPeer)).To(BeEmpty())
+	db.Expect(db.logged(`"mechanism":"MONGODB-X509".*"user":"CN=orders-ssl-internal,O=PSMDB"`)).NotTo(BeEmpty())
+}
+
+func TestMongoDBFailsIfItsCAIsSwappedInOneStep(t *testing.T) {
+	db := newMongoDB(t)
+	issue := func() {
+		root := testpki.Root("company")
+		for _, name := range []string{"orders-ssl", "orders-ssl-internal"} {
+			db.putSecret(name, root.Leaf(name, testpki.Organization("PSMDB"), testpki.Names("localhost", "*.orders-rs0."+db.name+".svc.cluster.local")).Data(root))
+		}
+	}
+	issue()
+	db.start(generateAll, secrets("{name: orders-ssl, role: ssl}", "{name: orders-ssl-internal, role: sslInternal}"))
+	traffic := db.startTraffic("orders-ssl", db.insert)
+	db.Expect(db.logged(rejectedPeer)).To(BeEmpty())
+
+	issue()
+	db.expectTLSFailure(traffic)
+	traffic.stop()
+	db.Eventually(db.logged).WithArguments(`"c":"REPL_HB".*` + rejectedPeer).ShouldNot(BeEmpty())
+}
+
+// mongoDB is a real replica set behind the stand-in for Percona's operator.
+type mongoDB struct {
+	*namespace
+	replicaSet *mongo.ReplicaSet
+	login      *options.Credential
+}
+
+func newMongoDB(t *testing.T) *mongoDB {
+	_, err := exec.LookPath("mongod")
+	requires(t, err == nil, "mongod")
+	requiresPerconaStandIn(t)
+	return &mongoDB{namespace: gated(t), replicaSet: &mongo.ReplicaSet{Cluster: kube, Name: "rs0"}}
+}
+
+func requiresPerconaStandIn(t *testing.T) {
+	if percona.IsReal() {
+		t.Skip("the real operator gets no pods")
+	}
+}
+
+func (db *mongoDB) start(spec ...string) {
+	db.runPods(db.replicaSet.Member)
+	db.apply(secretSet(perconaKind, append(spec, withBundle)...), threeMembers)
+	db.awaitSettled(3)
+	users := db.secret("orders-users")
+	db.login = &options.Credential{Username: string(users["MONGODB_USER_ADMIN_USER"]), Password: string(users["MONGODB_USER_ADMIN_PASSWORD"])}
+	db.ok(db.replicaSet.Form(ctx, db.client(), []string{db.Port("orders-rs0-0"), db.Port("orders-rs0-1"), db.Port("orders-rs0-2")}))
+}
+
+func (db *mongoDB) client() mongo.Client {
+	return mongo.Client{CA: db.bundle(), TLS: db.secret("orders-ssl"), Login: db.login}
+}
+
+func (db *mongoDB) logged(pattern string) []string {
+	return regexp.MustCompile(".*"+pattern+".*").FindAllString(db.replicaSet.Log(), 3)
+}
+
+// insert sends its write to any member. One that does not lead answers with a refusal.
+func (db *mongoDB) insert(ctx context.Context, a attempt) (bool, error) {
+	err := mongo.Client{CA: a.ca, TLS: a.tls, Login: db.login}.Use(ctx, db.Port(a.pod), func(ctx context.Context, shop *driver.Database) error {
+		_, err := shop.Collection("records", options.Collection().SetWriteConcern(writeconcern.Majority())).InsertOne(ctx, bson.M{"_id": a.record})
+		return err
+	})
+	const notWritablePrimary, primarySteppedDown, interruptedDueToReplStateChange = 10107, 189, 11602
+	if answer, ok := errors.AsType[driver.ServerError](err); ok &&
+		slices.ContainsFunc([]int{notWritablePrimary, primarySteppedDown, interruptedDueToReplStateChange}, answer.HasErrorCode) {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+// records returns what the primary has.
+func (db *mongoDB) records() (records []int, err error) {
+	for _, pod := range db.serving() {
+		if err = db.client().Use(ctx, db.Port(pod), func(ctx context.Context, shop *driver.Database) error {
+			if role, err := mongo.RoleOf(ctx, shop); !role.IsWritablePrimary {
+				return errors.Join(err, errors.New("no member leads"))
+			}
+			return shop.Collection("records").Distinct(ctx, "_id", bson.D{}).Decode(&records)
+		}); err == nil {
+			break
+		}
+	}
+	return records, err
+}

@@ -1,0 +1,127 @@
+package rotation
+
+import (
+	"strings"
+	"testing"
+
+	. "github.com/onsi/gomega"
+
+	"github.com/certlatch/certlatch/api/v1alpha1"
+	"github.com/certlatch/certlatch/test/internal/operators"
+)
+
+// example is a database of three pods from the folder examples.
+type example struct {
+	*operators.Operator
+	folder string
+	// external is the Secret that it waits for.
+	external string
+	// loaded are the Secrets with its certificates.
+	loaded []string
+}
+
+var (
+	scylla = example{operators.Scylla, "scylla", `{name: orders-agent-config}, stringData: {scylla-manager-agent.yaml: "auth_token: first"}`, []string{"orders-tls"}}
+
+	cassandra = example{operators.Cassandra, "cassandra", superuser, []string{"orders-management-server", "orders-management-client"}}
+	k8ssandra = example{operators.K8ssandra, "k8ssandra", superuser, []string{"orders-internode"}}
+
+	cloudNativePG = example{
+		operators.CloudNativePG, "cloudnativepg", "{name: orders-owner}, stringData: {username: orders, password: first}",
+		[]string{"orders-server-tls", "orders-server-ca", "orders-replication-tls", "orders-client-ca"},
+	}
+)
+
+const superuser = "{name: orders-superuser}, stringData: {username: admin, password: first}"
+
+func (ns *namespace) startExample(e example) *members {
+	if e.IsReal() || (e.Operator == operators.K8ssandra && operators.Cassandra.IsReal()) {
+		ns.t.Skip("the real operator would wait for a real database")
+	}
+	m := ns.runMembers(e.loaded...)
+	ns.apply("{apiVersion: v1, kind: Secret, metadata: "+e.external+"}",
+		readFile("examples", e.folder, "secretset.yaml")+"  "+withBundle, readFile("examples", e.folder, "database.yaml"))
+	ns.Eventually(ns.status).Should(haveCondition("Released", "True", "Released"))
+	ns.Eventually(func() status {
+		ns.ok(e.Bootstrap(ctx, kube, ns.name, "orders"))
+		return ns.status()
+	}).Should(HaveField("Freeze", BeNil()))
+	ns.awaitSettled(3)
+	return m
+}
+
+func TestEachOperatorRollsOnceForARenewalAndThriceForARotation(t *testing.T) {
+	t.Parallel()
+	for _, e := range []example{scylla, cassandra, k8ssandra} {
+		t.Run(e.folder, func(t *testing.T) {
+			ns := gated(t)
+			m := ns.startExample(e)
+			old := rootsIn(ns.bundle())
+
+			ns.annotate(v1alpha1.RenewAnnotation, "1")
+			ns.expectRolls(1)
+			ns.expectAllToHave(m, e.loaded...)
+
+			ns.annotate(v1alpha1.RotateAnnotation, "1")
+			ns.expectRolls(1 + 3)
+			ns.expectAllToHave(m, e.loaded...)
+			ns.expectOneNewRoot(old, e.loaded...)
+		})
+	}
+}
+
+func TestCloudNativePGIsRestartedOnlyForTheProofThatARotationNeeds(t *testing.T) {
+	ns := gated(t)
+	ns.startExample(cloudNativePG)
+	old := rootsIn(ns.bundle())
+	reloads := And(haveCondition("InUse", "Unknown", "NotObservable", "reloads its certificates in place"), HaveField("Rotation", BeNil()))
+
+	ns.annotate(v1alpha1.RenewAnnotation, "1")
+	ns.Eventually(ns.status).Should(reloads)
+	ns.Consistently(ns.Restarts).Should(HaveEach(0))
+
+	ns.annotate(v1alpha1.RotateAnnotation, "1")
+	ns.Eventually(ns.Restarts).Should(HaveEach(BeNumerically(">=", 2)))
+	ns.Eventually(ns.status).Should(reloads)
+	ns.expectOneNewRoot(old, "orders-server-ca", "orders-client-ca")
+	ns.Expect(ns.Restarts()).To(HaveEach(2))
+}
+
+func TestAStuckRouterKeepsTheOldRoot(t *testing.T) {
+	requiresPerconaStandIn(t)
+	ns := gated(t)
+	m := ns.runMembers("orders-ssl", "orders-ssl-internal")
+	sharded := strings.Replace(threeMembers, "size: 3}]", "size: 1}], sharding: {enabled: true, configsvrReplSet: {size: 1}, mongos: {size: 1}}", 1)
+	ns.apply(secretSet(perconaKind, generateAll, withBundle, "rotation: {approval: Manual}"), sharded)
+	ns.awaitSettled(3)
+	old := ns.roots("orders-ssl")
+	ns.annotate(v1alpha1.RotateAnnotation, "1")
+	ns.Eventually(ns.status).Should(awaitApproval("Trust"))
+
+	free := ns.Stick("orders-mongos-0")
+	ns.approve()
+	ns.expectHeldAt("orders-ssl-internal", beAtStep("Switch", "pod orders-mongos-0 is not ready"))
+	free()
+	ns.Eventually(ns.status).Should(beSettled())
+	ns.expectOneNewRoot(old, "orders-ssl", "orders-ssl-internal")
+	ns.expectAllToHave(m, "orders-ssl", "orders-ssl-internal")
+	ns.Expect(ns.writes()).NotTo(ContainElement(HavePrefix("statefulsets/")))
+}
+
+func TestMembersInAnotherClusterNeedAnApprovalForEachStep(t *testing.T) {
+	requiresPerconaStandIn(t)
+	ns := gated(t)
+	ns.runMembers("orders-ssl", "orders-ssl-internal")
+	ns.apply(secretSet(perconaKind, generateAll, withBundle), strings.Replace(threeMembers, "size: 3", "size: 3, externalNodes: [{host: east.invalid}]", 1))
+	ns.awaitSettled(3)
+	old, leaf := ns.roots("orders-ssl"), ns.leaf("orders-ssl")
+
+	ns.annotate(v1alpha1.RotateAnnotation, "1")
+	ns.expectHeldAt("orders-ssl", awaitApproval("Trust", "has members in another cluster"))
+	ns.Expect(ns.leaf("orders-ssl")).To(Equal(leaf))
+	ns.approve()
+	ns.expectHeldAt("orders-ssl", awaitApproval("Switch", "has members in another cluster"))
+	ns.approve()
+	ns.Eventually(ns.status).Should(And(HaveField("Rotation", BeNil()), haveCondition("InUse", "Unknown", "NotObservable", "the pods here have")))
+	ns.expectOneNewRoot(old, "orders-ssl", "orders-ssl-internal")
+}

@@ -1,0 +1,71 @@
+package rotation
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	. "github.com/onsi/gomega"
+	"k8s.io/client-go/tools/clientcmd"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+func TestTheControllerMaySetARestartFieldAndNothingElse(t *testing.T) {
+	t.Parallel()
+	const mark, other = "annotations: {certlatch.io/revision: %s}", "annotations: {example.com/other: %s}"
+	config := must(clientcmd.BuildConfigFromFlags("", must(kube.KubeconfigFor(ctx, "certlatch-system", "certlatch"))))
+	config.QPS = -1
+	controller := must(client.New(config, client.Options{}))
+
+	// Each is a patch with a place for a value.
+	restartFields := map[string]string{
+		"statefulset/statefulset": "spec: {template: {metadata: {" + mark + "}}}",
+		"scylla/database":         "spec: {forceRedeploymentReason: %s}",
+		"cassandra/database":      "spec: {podTemplateSpec: {metadata: {" + mark + "}}}",
+		"k8ssandra/database":      "spec: {cassandra: {metadata: {pods: {" + mark + "}}}}",
+		"cloudnativepg/database":  "metadata: {annotations: {kubectl.kubernetes.io/restartedAt: %s}}",
+		"percona/database":        "",
+	}
+	refusedAnywhere := []string{"metadata: {labels: {other: %s}}", "metadata: {" + other + "}", "metadata: {finalizers: [example.com/%s]}"}
+	refused := map[string][]string{
+		"statefulset/statefulset": {
+			"spec: {template: {metadata: {" + other + "}}}", "spec: {template: {metadata: {labels: {other: %s}}}}",
+			"spec: {template: {spec: {serviceAccountName: %s}}}", "spec: {replicas: 7, template: {metadata: {" + mark + "}}}",
+			"spec: {template: {metadata: {" + mark + "}, spec: {containers: [{name: other, image: registry.invalid/other}]}}}",
+			"spec: {template: {metadata: {annotations: {example.com/kept: null, certlatch.io/revision: %s}}}}",
+		},
+		"scylla/database": {"spec: {version: %s}", "spec: {forceRedeploymentReason: %s, agentVersion: null}", "spec: {datacenter: {name: %s}}"},
+		"cassandra/database": {
+			"spec: {serverImage: %s}", "spec: {podTemplateSpec: {metadata: {" + other + "}}}", "spec: {podTemplateSpec: {metadata: {labels: {other: %s}}}}",
+			"spec: {podTemplateSpec: {metadata: {" + mark + "}, spec: {containers: [{name: other, image: registry.invalid/other}]}}}",
+		},
+		"k8ssandra/database": {
+			"spec: {cassandra: {serverImage: %s}}", "spec: {cassandra: {metadata: {pods: {" + other + "}}}}", "spec: {cassandra: {metadata: {" + other + "}}}",
+			"spec: {reaper: null, cassandra: {metadata: {pods: {" + mark + "}}}}",
+		},
+		"cloudnativepg/database": {"spec: {imageName: %s}", "metadata: {annotations: {cnpg.io/hibernation: %s}}"},
+		"percona/database":       {"spec: {image: %s}", restartFields["cloudnativepg/database"], restartFields["scylla/database"]},
+	}
+	for file, restart := range restartFields {
+		t.Run(file, func(t *testing.T) {
+			ns := gated(t)
+			db := ns.parse(readFile("examples", file+".yaml"))
+			ns.ok(kube.Client.Create(ctx, db))
+			if db.GetKind() == "StatefulSet" {
+				ns.patch(db, "spec: {template: {metadata: {annotations: {example.com/kept: kept}}}}")
+			}
+			// First while the field and those above it are absent, and then while they are there.
+			for _, value := range []string{"first", "second"} {
+				for _, patch := range append(refused[file], refusedAnywhere...) {
+					ns.Eventually(func() error {
+						return controller.Patch(ctx, db.DeepCopy(), mergePatch(fmt.Sprintf(patch, value)), client.DryRunAll)
+					}).WithTimeout(30*time.Second).Should(MatchError(ContainSubstring("certlatch-own-patches")), patch)
+				}
+				if restart != "" {
+					ns.Expect(controller.Patch(ctx, db, mergePatch(fmt.Sprintf(restart, value)))).To(Succeed())
+					ns.Expect(string(must(get(db).MarshalJSON()))).To(ContainSubstring(`"`+value+`"`), "the schema drops the field")
+				}
+			}
+		})
+	}
+}
