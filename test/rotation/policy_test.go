@@ -44,7 +44,7 @@ func TestTheControllerMaySetARestartFieldAndNothingElse(t *testing.T) {
 			"spec: {reaper: null, cassandra: {metadata: {pods: {" + mark + "}}}}",
 		},
 		"cloudnativepg/database": {"spec: {imageName: %s}", "metadata: {annotations: {cnpg.io/hibernation: %s}}"},
-		"percona/database":       {"spec: {image: %s}", restartFields["cloudnativepg/database"], restartFields["scylla/database"]},
+		"percona/database":       {"spec: {image: %s}", restartFields["cloudnativepg/database"]},
 	}
 	for file, restart := range restartFields {
 		t.Run(file, func(t *testing.T) {

@@ -15,6 +15,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
@@ -101,7 +102,11 @@ func (n *Node) prepare(ctx context.Context, pod *Pod) (err error) {
 			continue
 		}
 		secret, dir := &corev1.Secret{}, filepath.Join(pod.Volumes, volume.Name)
-		errs = append(errs, n.cluster.Client.Get(ctx, client.ObjectKey{Namespace: pod.Namespace, Name: volume.Secret.SecretName}, secret), os.MkdirAll(dir, 0o700))
+		err := n.cluster.Client.Get(ctx, client.ObjectKey{Namespace: pod.Namespace, Name: volume.Secret.SecretName}, secret)
+		if ptr.Deref(volume.Secret.Optional, false) {
+			err = client.IgnoreNotFound(err)
+		}
+		errs = append(errs, err, os.MkdirAll(dir, 0o700))
 		for key, content := range secret.Data {
 			errs = append(errs, os.WriteFile(filepath.Join(dir, key), content, 0o600))
 		}
