@@ -8,6 +8,7 @@ import (
 	"text/tabwriter"
 	"time"
 
+	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/util/duration"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
@@ -72,6 +73,12 @@ func (i item) text(now time.Time) string {
 	if f := i.Freeze; f != nil {
 		fmt.Fprintf(&notes, "  - Its Secrets are frozen until it is ready, or %s at the latest (override token %s)\n",
 			f.Until.UTC().Format(time.RFC3339), report.Printable(f.OverrideToken))
+	}
+	if r := i.Rotation; r != nil {
+		notes.WriteString(report.Printable(fmt.Sprintf("  - Rotation, step %s for %s: %s", r.Step, duration.HumanDuration(now.Sub(r.Since.Time)), r.Message)) + "\n")
+	}
+	if c := meta.FindStatusCondition(i.Conditions, v1alpha1.ConditionInUse); c != nil {
+		notes.WriteString(report.Printable(fmt.Sprintf("  - InUse is %s: %s", c.Status, c.Message)) + "\n")
 	}
 	_ = table.Flush() // A strings.Builder cannot fail.
 	return text.String() + notes.String()

@@ -26,9 +26,10 @@ type item struct {
 	Reason   string  `json:"reason,omitempty"`
 	Message  string  `json:"message,omitempty"`
 
-	Conditions []metav1.Condition      `json:"conditions,omitempty"`
-	Secrets    []v1alpha1.SecretStatus `json:"secrets,omitempty"`
-	Freeze     *v1alpha1.FreezeStatus  `json:"freeze,omitempty"`
+	Conditions []metav1.Condition       `json:"conditions,omitempty"`
+	Secrets    []v1alpha1.SecretStatus  `json:"secrets,omitempty"`
+	Freeze     *v1alpha1.FreezeStatus   `json:"freeze,omitempty"`
+	Rotation   *v1alpha1.RotationStatus `json:"rotation,omitempty"`
 }
 
 type verdict string
@@ -61,7 +62,8 @@ func (i item) title() string {
 }
 
 func fromSet(set *v1alpha1.SecretSet) item {
-	i := item{Set: set.Name, Database: profile.Of(set), Conditions: set.Status.Conditions, Secrets: set.Status.Secrets, Freeze: set.Status.Freeze}
+	i := item{Set: set.Name, Database: profile.Of(set), Conditions: set.Status.Conditions, Secrets: set.Status.Secrets}
+	i.Freeze, i.Rotation = set.Status.Freeze, set.Status.Rotation
 	secrets := meta.FindStatusCondition(i.Conditions, v1alpha1.ConditionReady)
 	release := meta.FindStatusCondition(i.Conditions, v1alpha1.ConditionReleased)
 	because := func(v verdict, c *metav1.Condition) item {

@@ -50,34 +50,23 @@ func outputOf(session *gexec.Session) string {
 	return string(session.Out.Contents()) + string(session.Err.Contents())
 }
 
-// wipe leaves the namespace as a new cluster would have it. Deleting it would take many seconds.
-func (ns namespace) wipe() {
-	GinkgoHelper()
-	ns.ungate()
-	Eventually(func() string {
-		ns.kubectl("delete", "secretsets,perconaservermongodbs,statefulsets,persistentvolumeclaims,secrets", "--all", "--wait=false")
-		return ns.kubectl("get", "secretsets,perconaservermongodbs,statefulsets,persistentvolumeclaims,secrets")
-	}).Should(HavePrefix("No resources"))
-	ns.patch(ns.object(), `{"metadata":{"labels":{"certlatch.io/gate":"enforce"}}}`)
-}
+// safe is a key pair, and a place for one export.
+type safe struct{ recipient, identity, file string }
 
-// vault is a key pair, and a place for one export.
-type vault struct{ recipient, identity, file string }
-
-func newVault() vault {
+func newSafe() safe {
 	GinkgoHelper()
 	dir, identity := GinkgoT().TempDir(), must(age.GenerateX25519Identity())
-	v := vault{identity.Recipient().String(), filepath.Join(dir, "key.txt"), filepath.Join(dir, "stores.age")}
+	v := safe{identity.Recipient().String(), filepath.Join(dir, "key.txt"), filepath.Join(dir, "stores.age")}
 	Expect(os.WriteFile(v.identity, []byte(identity.String()), 0o600)).To(Succeed())
 	return v
 }
 
-func (v vault) export(ns namespace, args ...string) *gexec.Session {
+func (v safe) export(ns namespace, args ...string) *gexec.Session {
 	GinkgoHelper()
 	return ns.certlatch(append([]string{"export", "-n", ns.name, "-r", v.recipient, "-f", v.file}, args...)...)
 }
 
-func (v vault) restore(ns namespace, args ...string) *gexec.Session {
+func (v safe) restore(ns namespace, args ...string) *gexec.Session {
 	GinkgoHelper()
 	return ns.certlatch(append([]string{"import", "-i", v.identity, "-f", v.file}, args...)...)
 }
@@ -89,9 +78,9 @@ func beAllValid() types.GomegaMatcher {
 var _ = Describe("An export", Label("backup"), func() {
 	var (
 		ns namespace
-		v  vault
+		v  safe
 	)
-	BeforeEach(func() { ns, v = gatedNamespace(), newVault() })
+	BeforeEach(func() { ns, v = gatedNamespace(), newSafe() })
 
 	Context("of a running database", func() {
 		var original map[string]data

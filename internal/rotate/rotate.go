@@ -1,0 +1,160 @@
+// Package rotate asks a SecretSet for new material by annotation, and follows the request.
+package rotate
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/certlatch/certlatch/api/v1alpha1"
+)
+
+const (
+	// fieldManager does not begin with kubectl, whose fields Flux takes away.
+	fieldManager = client.FieldOwner("certlatch-rotate")
+	pollInterval = 500 * time.Millisecond
+)
+
+// Request is one of the annotations that ask for new material.
+type Request struct {
+	Set        client.ObjectKey
+	Annotation string
+	// Secrets are those that are to get new passwords.
+	Secrets []string
+	// Time makes the request differ from every earlier one.
+	Time time.Time
+}
+
+func (r Request) value() string {
+	value := r.Time.UTC().Format(time.RFC3339Nano)
+	if len(r.Secrets) > 0 {
+		value = strings.Join(r.Secrets, ",") + "@" + value
+	}
+	return value
+}
+
+// String says what is asked for.
+func (r Request) String() string {
+	switch r.Annotation {
+	case v1alpha1.RotatePasswordsAnnotation:
+		return "new passwords in " + strings.Join(r.Secrets, ", ")
+	case v1alpha1.RenewAnnotation:
+		return "new certificates"
+	default:
+		return "a rotation"
+	}
+}
+
+// Send annotates the set, unless the request could have no effect or would repeat one.
+func (r Request) Send(ctx context.Context, cluster client.Client) error {
+	set := &v1alpha1.SecretSet{}
+	if err := cluster.Get(ctx, r.Set, set); err != nil {
+		return fmt.Errorf("reading SecretSet %s: %w", r.Set, err)
+	}
+	if err := r.check(set); err != nil {
+		return fmt.Errorf("SecretSet %s %w", r.Set, err)
+	}
+	patch := client.MergeFrom(set.DeepCopy())
+	metav1.SetMetaDataAnnotation(&set.ObjectMeta, r.Annotation, r.value())
+	return cluster.Patch(ctx, set, patch, fieldManager)
+}
+
+func (r Request) check(set *v1alpha1.SecretSet) error {
+	var certificates, others []string
+	for _, secret := range set.Status.Secrets {
+		copied := slices.ContainsFunc(set.Spec.Secrets, func(e v1alpha1.SecretEntry) bool { return string(e.Name) == secret.Name && e.From != nil })
+		switch {
+		case secret.Owner != v1alpha1.OwnerCertlatch || copied:
+		case secret.Expiry != nil:
+			certificates = append(certificates, secret.Name)
+		default:
+			others = append(others, secret.Name)
+		}
+	}
+	for _, name := range r.Secrets {
+		if !slices.Contains(others, name) {
+			return fmt.Errorf("generates no password in a Secret %q; name one that certlatch status shows as its own, or change the password at its source", name)
+		}
+	}
+	switch rotation := set.Status.Rotation; {
+	case len(r.Secrets) > 0:
+	case len(certificates) == 0:
+		return errors.New("has issued no certificate; see certlatch status, and renew those that others write at their source")
+	case rotation != nil && r.Annotation == v1alpha1.RotateAnnotation:
+		return fmt.Errorf("is changing its CA already, and is at the step %s; follow that with certlatch status", rotation.Step)
+	}
+	return nil
+}
+
+// Follow calls show with each new reason to wait, until the request has been met and the pods have
+// restarted. It sits out an API server that is away. It returns what could not be confirmed, if anything.
+func (r Request) Follow(ctx context.Context, cluster client.Reader, show func(string)) (unconfirmed string, err error) {
+	set, taken, shown := &v1alpha1.SecretSet{}, false, ""
+	err = wait.PollUntilContextCancel(ctx, pollInterval, true, func(ctx context.Context) (bool, error) {
+		var pending string
+		switch err := cluster.Get(ctx, r.Set, set); {
+		case apierrors.IsNotFound(err) || apierrors.IsForbidden(err) || apierrors.IsUnauthorized(err) || ctx.Err() != nil:
+			return false, err
+		case err != nil:
+			pending = err.Error()
+		case meta.IsStatusConditionTrue(set.Status.Conditions, v1alpha1.ConditionStalled):
+			return false, fmt.Errorf("SecretSet %s is stalled, and waiting will not help; see certlatch status", r.Set)
+		case taken || r.status(set).Value == r.value():
+			taken, pending = true, r.pending(set)
+		case set.Annotations[r.Annotation] != r.value():
+			return false, fmt.Errorf("someone changed the annotation %s before the request was seen to be taken; if git sets it, make the request there", r.Annotation)
+		default:
+			pending = "the controller has yet to take the request; if this lasts, see certlatch status"
+		}
+		if pending != "" && pending != shown {
+			shown = pending
+			show(pending)
+		}
+		return pending == "", nil
+	})
+	if ctx.Err() != nil && err != nil {
+		return "", errors.New("stopped waiting; the request stands, and certlatch status shows how far it is")
+	}
+	if inUse := meta.FindStatusCondition(set.Status.Conditions, v1alpha1.ConditionInUse); inUse != nil && inUse.Status == metav1.ConditionUnknown && len(r.Secrets) == 0 {
+		unconfirmed = inUse.Message
+	}
+	return unconfirmed, err
+}
+
+func (r Request) status(set *v1alpha1.SecretSet) v1alpha1.RequestStatus {
+	for _, request := range set.Status.Requests {
+		if request.Annotation == r.Annotation {
+			return request
+		}
+	}
+	return v1alpha1.RequestStatus{}
+}
+
+// pending says what a request that was taken still waits for, or is "".
+func (r Request) pending(set *v1alpha1.SecretSet) string {
+	certificates := len(r.Secrets) == 0
+	if rotation := set.Status.Rotation; certificates && rotation != nil {
+		return string(rotation.Step) + ": " + rotation.Message
+	}
+	for _, secret := range set.Status.Secrets {
+		if slices.Contains(r.status(set).Due, secret.Name) && certificates != slices.Contains(r.Secrets, secret.Name) {
+			if secret.Message == "" {
+				return "Secret " + secret.Name + " is next"
+			}
+			return secret.Message
+		}
+	}
+	if inUse := meta.FindStatusCondition(set.Status.Conditions, v1alpha1.ConditionInUse); certificates && inUse != nil && inUse.Status == metav1.ConditionFalse {
+		return inUse.Message
+	}
+	return ""
+}

@@ -1,0 +1,191 @@
+package e2e
+
+import (
+	"bytes"
+	"crypto/rand"
+	"fmt"
+	"strings"
+	"time"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	"github.com/onsi/gomega/gbytes"
+	"github.com/onsi/gomega/gexec"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/certlatch/certlatch/api/v1alpha1"
+	"github.com/certlatch/certlatch/pkg/pki"
+	"github.com/certlatch/certlatch/test/internal/percona"
+)
+
+// applyReplicaSet applies the example database with no sharding and as few pods as the operator takes.
+func (ns namespace) applyReplicaSet() {
+	GinkgoHelper()
+	size := "size: 1"
+	if percona.IsReal() {
+		size = "size: 3"
+	}
+	ns.applyDatabase("enabled: true", "enabled: false", "size: 3", size)
+}
+
+// runReplicaSet is runOrders for specs that restart or restore every pod.
+func (ns namespace) runReplicaSet(spec string) {
+	GinkgoHelper()
+	ns.applySet("orders", spec)
+	ns.applyReplicaSet()
+	Eventually(ns.set("orders")).Should(beReleased())
+	Eventually(ns.statefulSets).Should(HaveLen(1))
+	ns.finishBootstrap()
+}
+
+// playPods reports every pod as ready, as a kubelet would, and returns the set.
+func (ns namespace) playPods() *v1alpha1.SecretSet {
+	GinkgoHelper()
+	var pods corev1.PodList
+	Expect(ns.Client.List(ctx, &pods, client.InNamespace(ns.name))).To(Succeed())
+	ready := client.RawPatch(types.MergePatchType, []byte(`{"status":{"phase":"Running","conditions":[{"type":"Ready","status":"True"}]}}`))
+	for _, pod := range pods.Items {
+		if pod.Status.Phase != corev1.PodRunning {
+			Expect(client.IgnoreNotFound(ns.Client.Status().Patch(ctx, &pod, ready))).To(Succeed())
+		}
+	}
+	return ns.set("orders")()
+}
+
+// awaitApproval plays the pods until a rotation waits for nothing else, and returns its token.
+func (ns namespace) awaitApproval() (token string) {
+	GinkgoHelper()
+	requiresControllerManager()
+	Eventually(ns.playPods).Should(HaveField("Status.Rotation", And(Not(BeNil()), HaveField("OverrideToken", Not(BeEmpty())))))
+	return ns.set("orders")().Status.Rotation.OverrideToken
+}
+
+// awaitRotation plays the pods until the rotation that is under way has ended.
+func (ns namespace) awaitRotation() {
+	GinkgoHelper()
+	requiresControllerManager()
+	Eventually(ns.playPods).WithTimeout(3 * time.Minute).Should(And(HaveField("Status.Rotation", BeNil()), haveCondition("InUse", "True", "Loaded")))
+}
+
+// rootsOf returns the subject and serial number of each CA in a Secret's ca.crt.
+func rootsOf(content data) (roots []string) {
+	certificates, _ := pki.ParseCertificates("ca.crt", content["ca.crt"])
+	for _, certificate := range certificates {
+		roots = append(roots, certificate.Subject.CommonName+" "+certificate.SerialNumber.String())
+	}
+	return roots
+}
+
+var _ = Describe("certlatch rotate", Label("backup"), func() {
+	var ns namespace
+	BeforeEach(func() { ns = gatedNamespace() })
+	rotate := func(args ...string) *gexec.Session {
+		GinkgoHelper()
+		session := must(gexec.Start(ns.CLI(ctx, append([]string{"rotate", "-n", ns.name}, args...)...), GinkgoWriter, GinkgoWriter))
+		DeferCleanup(func() { session.Kill().Wait() })
+		return session
+	}
+
+	It("follows a rotation to its end, and renews under the same CA", func() {
+		requiresControllerManager()
+		ns.runReplicaSet(generateAll)
+		original := ns.material()
+
+		rotating := rotate("orders", "--wait")
+		Eventually(rotating.Err).Should(gbytes.Say(`Trust: .* pod orders-`))
+		Expect(ns.certlatch("status", "-n", ns.name)).To(exitWith(0, "Rotation, step Trust", "InUse is False"))
+		Expect(ns.certlatch("rotate", "orders", "-n", ns.name)).To(exitWith(1, "is changing its CA already"))
+		Eventually(func() *gexec.Session { ns.playPods(); return rotating }).WithTimeout(3 * time.Minute).Should(gexec.Exit())
+		Expect(rotating).To(exitWith(0, "asked for a rotation", "orders: done"))
+		rotated := ns.material()
+		Expect(ns.set("orders")()).To(And(HaveField("Status.Rotation", BeNil()), haveCondition("InUse", "True", "Loaded"),
+			HaveField("ManagedFields", ContainElement(HaveField("Manager", "certlatch-rotate")))))
+		Expect(rootsOf(rotated[ssl])).To(And(HaveLen(1), Not(Equal(rootsOf(original[ssl])))))
+
+		renewing := rotate("orders", "--certificates", "--wait")
+		Eventually(renewing.Err).Should(gbytes.Say(`pod orders-`))
+		Eventually(renewing.Interrupt()).Should(exitWith(1, "the request stands"))
+		Expect(ns.secret(ssl).Data).To(And(HaveKeyWithValue("ca.crt", rotated[ssl]["ca.crt"]), Not(HaveKeyWithValue("tls.crt", rotated[ssl]["tls.crt"]))))
+		Expect(ns.secret(users).Data).To(Equal(original[users]))
+	})
+
+	It("redraws passwords that the operator applies, and no user name or encryption key", func() {
+		ns.runOrders(generateAll)
+		original := ns.material()
+		Eventually(rotate("orders", "--passwords", users, "--wait")).Should(exitWith(0, "new passwords in orders-users", "done"))
+		for key, value := range ns.secret(users).Data {
+			Expect(bytes.Equal(value, original[users][key])).To(Equal(strings.HasSuffix(key, "_USER")), key)
+		}
+
+		original[users] = ns.secret(users).Data
+		Eventually(rotate("orders", "--passwords", encryptionKey)).Should(exitWith(0))
+		Eventually(ns.secretStatus("orders", encryptionKey)).Should(report("Ready", "SecretChanged", "it keeps its values"))
+		Expect(ns.material()).To(Equal(original))
+	})
+
+	It("asks for nothing that could have no effect", func() {
+		ns.putSecret("source", data{"username": []byte("app"), "password": []byte("their-own-password")})
+		ns.applySet("app", "secrets: [{name: app, role: password, from: {name: source}}]")
+		Eventually(ns.set("app")).Should(beReady())
+		for message, args := range map[string][]string{
+			"has issued no certificate":                {"app"},
+			`generates no password in a Secret "app"`:  {"app", "--passwords", "app"},
+			`generates no password in a Secret ""`:     {"app", "--passwords", ""},
+			"reading SecretSet " + ns.name + "/absent": {"absent"},
+		} {
+			Eventually(rotate(args...)).Should(exitWith(1, message))
+		}
+		Expect(ns.set("app")().Annotations).To(BeEmpty())
+	})
+})
+
+var _ = Describe("A changed source", Label("backup"), func() {
+	It("reaches a database whose operator applies it, unless it is an encryption key", func() {
+		ns, key := gatedNamespace(), percona.EncryptionKey()
+		const spec = generateAll + `, secrets: [{name: orders-mongodb-encryption-key, role: encryptionKey, from: {name: key}},
+			{name: orders-users, role: users, from: {name: passwords, passwordChanges: %s}}]`
+		ns.putSecret("key", key)
+		ns.putSecret("passwords", percona.Users())
+		ns.runOrders(fmt.Sprintf(spec, "Automatic"))
+
+		second := percona.Users()
+		ns.putSecret("passwords", second)
+		Eventually(ns.data(users)).Should(Equal(second))
+
+		ns.putSecret("key", percona.EncryptionKey())
+		Eventually(ns.secretStatus("orders", encryptionKey)).Should(And(report("Ready", "SecretChanged", "old value is still delivered"), HaveField("OverrideToken", "")))
+		Expect(ns.secret(encryptionKey).Data).To(Equal(key))
+
+		By("waiting for an override if the entry says so")
+		ns.applySet("orders", fmt.Sprintf(spec, "Manual"))
+		Eventually(ns.set("orders")).Should(beReleased())
+		third := percona.Users()
+		ns.putSecret("passwords", third)
+		Eventually(ns.secretStatus("orders", users)).Should(report("Ready", "SecretChanged", "spec.overrides"))
+		Expect(ns.secret(users).Data).To(Equal(second))
+		ns.applySet("orders", fmt.Sprintf(spec+", overrides: [{token: %s}]", "Manual", ns.secretStatus("orders", users)().OverrideToken))
+		Eventually(ns.data(users)).Should(Equal(third))
+	})
+
+	It("never reaches a database that cannot follow, however often it is redrawn", func() {
+		requiresControllerManager()
+		ns := gatedNamespace()
+		redraw := func() { ns.putSecret("rendered", data{"password": []byte(rand.Text())}) }
+		redraw()
+		ns.applySet("orders", `database: {kind: StatefulSet, name: ledger}, secrets: [{name: ledger-tls, role: tls, source: Generate, tls: {dnsNames: [ledger]}},
+			{name: ledger-admin, role: password, keys: [{name: password}], from: {name: rendered}}]`)
+		ns.apply(example("../statefulset/statefulset", "certlatch.io/set: ledger", "certlatch.io/set: orders"))
+		Eventually(ns.playPods).Should(And(beReleased(), HaveField("Status.Freeze", BeNil())))
+		delivered := ns.secret("ledger-admin")
+
+		for range 3 {
+			redraw()
+			Eventually(ns.secretStatus("orders", "ledger-admin")).Should(report("Ready", "SecretChanged", "old value is still delivered"))
+		}
+		ns.expectQuiet()
+		Expect(ns.secret("ledger-admin").ResourceVersion).To(Equal(delivered.ResourceVersion))
+		Expect(ns.statefulSets()[0].Generation).To(BeEquivalentTo(1))
+	})
+})
