@@ -1,0 +1,244 @@
+package e2e
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"reflect"
+	"slices"
+	"strings"
+	"time"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+
+	"github.com/certlatch/certlatch/api/v1alpha1"
+	"github.com/certlatch/certlatch/internal/backup"
+	"github.com/certlatch/certlatch/test/internal/cluster"
+	"github.com/certlatch/certlatch/test/internal/percona"
+)
+
+func (ns namespace) hasVolume() bool {
+	return len(ns.list(corev1.SchemeGroupVersion.WithKind("PersistentVolumeClaim"))) > 0
+}
+
+// awaitReaction waits until the set has decided on what is there, and the operator has followed.
+func (ns namespace) awaitReaction(restored []part) {
+	GinkgoHelper()
+	var last string
+	Eventually(func(g Gomega) {
+		now := fmt.Sprint(ns.annotations(), ns.secret(ordersStore).ResourceVersion, len(ns.statefulSets()))
+		if slices.Contains(restored, theSet) {
+			set := ns.set("orders")()
+			now += set.ResourceVersion
+			g.Expect(set.Status.ObservedGeneration).To(Equal(set.Generation))
+			if slices.Contains(restored, theDatabase) && !isReported(set) {
+				g.Expect(set).To(beReleased())
+				g.Expect(ns.statefulSets()).NotTo(BeEmpty())
+			}
+		}
+		before := last
+		last = now
+		g.Expect(now).To(Equal(before))
+	}).WithPolling(100*time.Millisecond).MustPassRepeatedly(3).Should(Succeed(), "after %v in %s", restored, ns.name)
+}
+
+func isReported(set *v1alpha1.SecretSet) bool {
+	ready := meta.FindStatusCondition(set.Status.Conditions, v1alpha1.ConditionReady)
+	return ready != nil && (ready.Reason == v1alpha1.ReasonMaterialLost || ready.Reason == v1alpha1.ReasonOwnershipConflict)
+}
+
+// restoreIn loses a running database, restores it in the given order, and judges the outcome.
+func restoreIn(ns namespace, order []part) {
+	ns.runReplicaSet(listAll)
+	ns.addVolume(ordersVolume)
+	original, saved := ns.material(), ns.backUp()
+	export := must(backup.Gather(ctx, ns.Client, backup.Scope{Namespace: ns.name}, time.Now()))
+	ns.wipe()
+
+	saved.restoreNamespace()
+	hasOldData := false
+	for i, part := range order {
+		if saved.restore(part) && part == theVolumes {
+			hasOldData = true
+		}
+		ns.awaitReaction(order[:i+1])
+		// A workload makes an empty volume where it finds none, which the restore then leaves alone.
+		if len(ns.statefulSets()) > 0 && !ns.hasVolume() {
+			ns.addVolume(ordersVolume)
+		}
+	}
+
+	before := func(a, b part) bool { return slices.Index(order, a) < slices.Index(order, b) }
+	story, set := fmt.Sprintf("restoring %v in %s", order, ns.name), ns.set("orders")
+	outcome := "the same material"
+	switch {
+	case before(theStore, theDatabase) && before(theStore, theSet):
+		Eventually(set).Should(And(beReleased(), beAllValid()), story)
+		Expect(ns.material()).To(Equal(original), story)
+	case reflect.DeepEqual(ns.material(), original):
+		Eventually(set).Should(beReleased(), story)
+	case isReported(set()):
+		outcome = "a report"
+	case hasOldData:
+		outcome = "new material over old data"
+	default:
+		outcome = "new material on empty volumes"
+	}
+	GinkgoWriter.Println(story, "ends on", outcome)
+	Expect(outcome).NotTo(Equal("new material over old data"), story)
+
+	if hasOldData {
+		Expect(backup.Importer{Cluster: ns.Client, Out: io.Discard}.Import(ctx, export, backup.Scope{})).To(Succeed(), story)
+		Eventually(set).Should(And(beReleased(), beAllValid()), story)
+		Expect(ns.material()).To(Equal(original), story)
+	}
+	ns.wipe()
+}
+
+var _ = Describe("A restore", Label("backup"), func() {
+	orders := ordersOf(veleroOrder)
+	if os.Getenv("EVERY_RESTORE_ORDER") == "" {
+		behindGit := []part{theSet, theVolumes, theStore, theSecrets, theWorkloads, theDatabase}
+		storeLast := []part{theVolumes, theWorkloads, theDatabase, theSet, theSecrets, theStore}
+		orders = covering(orders, veleroOrder, behindGit, storeLast)
+	}
+	for batch := range slices.Chunk(orders, 12) {
+		It(fmt.Sprint("never lets new material meet old data in silence, in orders from ", batch[0]), Label("orders"), func() {
+			concurrently(batch, restoreIn)
+		})
+	}
+
+	It("takes a rotation up at its step, with the same two CAs", func() {
+		ns := gatedNamespace()
+		ns.runReplicaSet(listAll + ", rotation: {approval: Manual}")
+		ns.addVolume(ordersVolume)
+		Expect(ns.certlatch("rotate", "orders", "-n", ns.name)).To(exitWith(0))
+		token := ns.awaitApproval()
+		trusting, saved := ns.material(), ns.backUp()
+		Expect(rootsOf(trusting[ssl])).To(HaveLen(2))
+
+		ns.wipe()
+		saved.restoreNamespace()
+		saved.restore(veleroOrder...)
+		Expect(ns.awaitApproval()).To(Equal(token))
+		Expect(ns.material()).To(Equal(trusting))
+
+		ns.applySet("orders", listAll+", rotation: {approval: Manual}, overrides: [{token: "+token+"}]")
+		ns.awaitRotation()
+		Expect(rootsOf(ns.secret(ssl).Data)).To(And(HaveLen(1), ContainElement(BeElementOf(rootsOf(trusting[ssl])))))
+		Expect(ns.secret(ssl).Data["tls.crt"]).NotTo(Equal(trusting[ssl]["tls.crt"]))
+		Expect(ns.secret(users).Data).To(Equal(trusting[users]))
+	})
+
+	It("of a backup into a new database asks for the original credentials", func() {
+		if !percona.IsReal() {
+			Expect(kube.InstallCRDs(cluster.Path("test", "e2e", "testdata", "restore-crd.yaml"))).To(Succeed())
+		}
+		const restore = "{apiVersion: psmdb.percona.com/v1, kind: PerconaServerMongoDBRestore, metadata: {name: nightly}, spec: {clusterName: orders, backupName: nightly}}"
+		concurrently([]string{"before the set", "after the set"}, func(ns namespace, declared string) {
+			ns.runOrders(listAll)
+			original, export := ns.material(), newSafe()
+			Expect(export.export(ns)).To(exitWith(0))
+			ns.wipe()
+
+			if declared == "after the set" {
+				ns.applySet("orders", listAll)
+				Eventually(ns.set("orders")).Should(beReady())
+			}
+			Eventually(func() error { return ns.tryApply(restore) }).Should(Succeed())
+			ns.applySet("orders", listAll)
+			ns.applyDatabase()
+			Eventually(ns.set("orders")).Should(beHeld("MaterialLost", "PerconaServerMongoDBRestore nightly", "import"), declared)
+
+			Expect(export.restore(ns)).To(exitWith(0), declared)
+			ns.awaitRunning()
+			Expect(ns.material()).To(Equal(original), declared)
+		})
+	})
+})
+
+var _ = Describe("A database that is deleted", Label("backup"), func() {
+	BeforeEach(requiresControllerManager)
+	deleteDatabase := func(ns namespace) {
+		ns.delete(percona.Database(ns.name, "orders"))
+		Eventually(ns.statefulSets).Should(BeEmpty())
+	}
+	secrets := func(ns namespace) func() []string {
+		return func() (names []string) {
+			for _, secret := range ns.list(corev1.SchemeGroupVersion.WithKind("Secret")) {
+				names = append(names, secret.GetName())
+			}
+			return names
+		}
+	}
+
+	It("comes back on its old volumes with the same material, whatever else was pruned", func() {
+		concurrently([]string{"nothing", "the set", "the set and the Secrets"}, func(ns namespace, pruned string) {
+			ns.runOrders(generateAll)
+			ns.addVolume(ordersVolume)
+			original := ns.material()
+			if strings.Contains(pruned, "set") {
+				ns.deleteSet("orders")
+			}
+			deleteDatabase(ns)
+			if strings.Contains(pruned, "Secrets") {
+				ns.deleteSecrets(ordersSecrets...)
+			}
+
+			ns.applyDatabase()
+			ns.applySet("orders", generateAll)
+			ns.awaitRunning()
+			Expect(ns.set("orders")()).To(beAllValid(), pruned)
+			Expect(ns.material()).To(Equal(original), pruned)
+		})
+	})
+
+	It("takes along only what certlatch made, and only under the policy Delete", func() {
+		concurrently([]string{"Retain", "Delete"}, func(ns namespace, policy string) {
+			ns.putSecret(users, percona.Users())
+			ns.putSecret("source", data{"token": []byte("from-the-source")})
+			ns.putSecret("adopted", data{"token": []byte("from-long-ago")})
+			ns.declareOwner("adopted", "certlatch")
+			ns.runOrders(generateAll + ", deletion: {policy: " + policy + `}, trustBundle: {name: roots}, secrets: [{name: orders-users, role: users},
+				{name: copy, role: opaque, from: {name: source}}, {name: adopted, role: opaque}, {name: given, role: password, source: Generate}]`)
+			ns.declareOwner("given", "external")
+			Eventually(ns.secretStatus("orders", "given")).Should(HaveField("Owner", v1alpha1.OwnerExternal))
+			want := secrets(ns)()
+
+			ns.deleteSet("orders")
+			if policy == "Delete" {
+				Eventually(ns.set("orders")).Should(haveCondition("Reconciling", "True", "Deleting", "PerconaServerMongoDB/orders"))
+				Expect(secrets(ns)()).To(Equal(want))
+				want = []string{"adopted", "given", "internal-orders-users", users, "source"}
+			}
+			deleteDatabase(ns)
+			Eventually(ns.list).WithArguments(v1alpha1.GroupVersion.WithKind("SecretSet")).Should(BeEmpty())
+			Expect(secrets(ns)()).To(Equal(want), policy)
+			Expect(ns.list(corev1.SchemeGroupVersion.WithKind("ConfigMap"))).To(HaveLen(map[string]int{"Retain": 1, "Delete": 0}[policy]))
+		})
+	})
+
+	It("is not fought over by its finalizer, and goes with its namespace", func() {
+		concurrently([]string{"finalizer", "Retain", "Delete"}, func(ns namespace, how string) {
+			if how != "finalizer" {
+				ns.runOrders(generateAll + ", deletion: {policy: " + how + "}")
+				ns.delete(ns.object())
+				Eventually(func() string { return ns.kubectl("get", "namespace", ns.name, "--ignore-not-found") }).WithPolling(time.Second).Should(BeEmpty(), how)
+				return
+			}
+			ns.runOrders(generateAll)
+			database := percona.Database(ns.name, "orders")
+			ns.patch(database, `{"metadata":{"finalizers":["example.com/delete-volumes"]}}`)
+			ns.delete(database)
+			ns.expectQuiet()
+			ns.deleteSecrets(users)
+			Eventually(ns.secretStatus("orders", users)).Should(report("Waiting", "WaitingForSecret", "is being deleted"))
+			Expect(ns.secret(users).Data).To(BeEmpty())
+			ns.patch(database, `{"metadata":{"finalizers":null}}`)
+			Eventually(ns.statefulSets).Should(BeEmpty())
+		})
+	})
+})
