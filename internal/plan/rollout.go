@@ -69,7 +69,7 @@ func (d *decision) rollout() (lack string) {
 	case elsewhere != "" && r.Revision != "":
 		d.inUseIs(metav1.ConditionUnknown, v1alpha1.ReasonNotObservable, fmt.Sprintf("the pods here have the present certificates, but %s %s", db, elsewhere))
 	default:
-		d.inUseIs(metav1.ConditionTrue, v1alpha1.ReasonLoaded, fmt.Sprintf("every pod of %s started on the present certificates", db))
+		d.inUseIs(metav1.ConditionTrue, v1alpha1.ReasonLoaded, fmt.Sprintf("no pod of %s has other certificates than the present ones", db))
 	}
 	return ""
 }

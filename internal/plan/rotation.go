@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"crypto/x509"
 	"fmt"
@@ -33,25 +34,27 @@ func (d *decision) mayPresent(it *item, current, successor *pki.Bundle, source, 
 	if current == nil || !d.inUse() || pki.SameCA(current.Root(), successor.Root()) {
 		return true
 	}
-	r, next := d.plan.Store.Rotation, store.Successor{Source: source, Root: fingerprint(successor.Root())}
-	if r == nil {
-		r = &store.Rotation{Secrets: map[string]store.Successor{}}
-		d.plan.Store.Rotation = r
-	}
 	// An expired certificate is no use to anyone, so its successor waits for nobody.
 	first, expired := v1alpha1.StepTrust, !d.now.Before(current.Expiry())
 	if expired {
 		first = v1alpha1.StepSwitch
 	}
-	if r.Step == v1alpha1.StepDrop || r.Secrets[it.Name] != next {
-		if r.Step != v1alpha1.StepTrust && r.Step != first {
-			r.Why = "Secret " + it.Name + " " + why
-			d.beginStep(first)
-		}
-		d.stepChanged, r.Secrets[it.Name] = true, next
-		r.CAs = union(union(r.CAs, fingerprints(current.Anchors())), fingerprints(successor.Anchors()))
+	next := store.Successor{Source: source, Root: fingerprint(successor.Root())}
+	if !d.needsProof() || d.plan.Store.Rotation.Secrets[it.Name] != next {
+		d.joinRotation(it, first, why, slices.Concat(current.Anchors(), successor.Anchors())...)
+		d.plan.Store.Rotation.Secrets[it.Name] = next
 	}
-	return expired || r.Step == v1alpha1.StepSwitch
+	return expired || d.plan.Store.Rotation.Step == v1alpha1.StepSwitch
+}
+
+// joinRotation adds CAs to the rotation. It begins one at a step, or takes it back to that step.
+func (d *decision) joinRotation(it *item, step v1alpha1.RotationStep, why string, cas ...*x509.Certificate) {
+	r := cmp.Or(d.plan.Store.Rotation, &store.Rotation{Secrets: map[string]store.Successor{}})
+	if d.plan.Store.Rotation = r; r.Step != v1alpha1.StepTrust && r.Step != step {
+		r.Why = "Secret " + it.Name + " " + why
+		d.beginStep(step)
+	}
+	d.stepChanged, r.CAs = true, union(r.CAs, slices.Compact(fingerprints(cas)))
 }
 
 // isStaged reports whether the item's successor from this source only waits for the step Switch.

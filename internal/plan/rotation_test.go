@@ -89,7 +89,7 @@ func (w *world) expectThreeSteps(old *x509.Certificate, names ...string) {
 		w.roll()
 	}
 	w.Expect(w.rotation()).To(BeZero())
-	w.Expect(w.inUse()).To(be("True", "every pod"))
+	w.Expect(w.inUse()).To(be("True", "no pod"))
 	w.Expect(w.last.Store.Previous).To(BeNil())
 }
 
@@ -216,6 +216,17 @@ func TestASourceThatSwapsItsCAIsStaged(t *testing.T) {
 	w.put("a", member(old))
 	w.put("b", member(old))
 	w.expectThreeSteps(next.Certificate, "db-ssl", "db-ssl-internal")
+}
+
+func TestAStoreLostInMidRotationDoesNotCostTheOldRoot(t *testing.T) {
+	old, next := testpki.Root("old"), testpki.Root("next")
+	w := newRunningStatefulSet(t, "secrets: [{name: app, role: tls, from: {name: issued}}]", map[string]data{"issued": old.Leaf("db").Data(old)})
+	w.put("issued", next.Leaf("db").Data(next))
+	w.Expect(w.roll()).To(BeEquivalentTo("Switch"))
+	w.loseStore()
+	w.Expect(w.bundle("app").Trust).To(ConsistOf(old.Certificate, next.Certificate))
+	w.roll()
+	w.Expect(w.data("app")).To(Equal(w.data("issued")))
 }
 
 func TestSomebodyElsesSecretThatLacksTheNewRootStopsARotation(t *testing.T) {

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/certlatch/certlatch/api/v1alpha1"
 	"github.com/certlatch/certlatch/pkg/keystore"
 	"github.com/certlatch/certlatch/pkg/pki"
 )
@@ -24,11 +25,26 @@ func (d *decision) stageSource(it *item, data map[string][]byte, next *pki.Bundl
 	// The source may be done with a CA before the database is.
 	offered := d.casOf(it, data)
 	held := slices.DeleteFunc(d.casOf(it, it.record.Data), func(ca *x509.Certificate) bool {
-		replaced := slices.ContainsFunc(offered, func(other *x509.Certificate) bool { return pki.SameCA(ca, other) })
-		rotating := d.needsProof() && d.inRotation(ca)
-		return replaced || !d.now.Before(ca.NotAfter) || (!rotating && !d.isNeededBeside(it, ca))
+		return slices.ContainsFunc(offered, func(other *x509.Certificate) bool { return pki.SameCA(ca, other) }) || !d.holds(it, ca)
 	})
 	return d.withCAs(it, data, append(held, d.rotationTrust(it)...))
+}
+
+// holds reports whether the item must keep a CA that its source no longer offers.
+func (d *decision) holds(it *item, ca *x509.Certificate) bool {
+	switch rollout := d.plan.Store.Rollout; {
+	case !d.now.Before(ca.NotAfter):
+		return false
+	case d.isNeededBeside(it, ca):
+		return true
+	case d.inRotation(ca):
+		return d.needsProof()
+	case (rollout != nil && rollout.Loaded) || !d.Database.Reads(it.Name):
+		return false
+	}
+	// Pods may still present a certificate from it, as when the store was lost in mid-rotation.
+	d.joinRotation(it, v1alpha1.StepSwitch, "loses a CA in its source "+it.From, ca)
+	return true
 }
 
 // isVerified reports whether the set has any CAs for the item's certificate, and so could stage them.

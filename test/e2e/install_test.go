@@ -24,7 +24,7 @@ var _ = Describe("An installation", func() {
 		answer, _ := kube.Kubectl(ctx, "", args...)
 		Expect(answer).To(HaveSuffix("no\n"))
 	},
-		Entry(nil, "delete secrets"), Entry(nil, "create pods"), Entry(nil, "create statefulsets"), Entry(nil, "update secretsets"),
+		Entry(nil, "deletecollection secrets"), Entry(nil, "delete pods"), Entry(nil, "create pods"), Entry(nil, "create statefulsets"), Entry(nil, "update secretsets"),
 		Entry(nil, "create certificates"), Entry(nil, "patch validatingadmissionpolicies"), Entry(nil, "create serviceaccounts --subresource=token"),
 		Entry(nil, "update certificaterequests --subresource=status"), Entry(nil, "approve signers.cert-manager.io"),
 	)
