@@ -172,17 +172,17 @@ func (i Importer) attempt(ctx context.Context, m move, exported time.Time, write
 	if err != nil {
 		return "", err
 	}
-	stamp := exported.Format(time.RFC3339Nano)
-	if secret.Annotations[importedAnnotation] == stamp {
+	result, stamp := merge(m.opened, here, time.Now()), exported.Format(time.RFC3339Nano)
+	// What has changed since this export was imported is no reason to refuse it, nor to go back.
+	repeated := secret.Annotations[importedAnnotation] == stamp
+	switch {
+	case repeated && len(result.added) == 0:
 		return "imported already", nil
-	}
-	result := merge(m.opened, here, time.Now())
-	if len(result.conflicts) > 0 {
+	case !repeated && len(result.conflicts) > 0:
 		return "", fmt.Errorf("the cluster has its own version of %s, which may be in use and is never replaced; "+
 			"if no data depends on that, delete the set, its database, its Secrets and the store %s, and import before applying them again",
 			finding.List(result.conflicts), secret.Name)
-	}
-	if !here.unused() && len(result.added)+len(result.replaced) == 0 {
+	case !here.unused() && len(result.added)+len(result.replaced) == 0:
 		return result.String(), nil
 	}
 

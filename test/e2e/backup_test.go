@@ -131,7 +131,11 @@ var _ = Describe("An export", Label("backup"), func() {
 			Eventually(ns.secretStatus("orders", ssl)).Should(report("Ready", "MaterialLost", "cannot be renewed", "expires at"))
 			Expect(ns.set("orders")()).To(waitBecause("MaterialLost", encryptionKey))
 
-			Expect(v.restore(ns)).To(exitWith(0, "restored "+encryptionKey+", the CA\n"))
+			By("leaving alone a Secret that someone made meanwhile, until it is deleted")
+			ns.putSecret(encryptionKey, percona.EncryptionKey())
+			Expect(v.restore(ns)).To(exitWith(0, "restored the CA; kept the cluster's own version of "+encryptionKey))
+			ns.deleteSecrets(encryptionKey)
+			Expect(v.restore(ns)).To(exitWith(0, "restored "+encryptionKey+"\n"))
 			Eventually(ns.set("orders")).Should(And(beReleased(), beAllValid()))
 			Expect(ns.material()).To(Equal(original))
 		})

@@ -91,6 +91,14 @@ func restoreIn(ns namespace, order []part) {
 	Expect(outcome).NotTo(Equal("new material over old data"), story)
 
 	if hasOldData {
+		// The operator makes up Secrets for a database that came with workloads and nothing else.
+		if outcome == "a report" && before(theDatabase, theSet) && before(theWorkloads, theSet) {
+			for name, content := range ns.material() {
+				if content != nil && !reflect.DeepEqual(content, original[name]) {
+					ns.deleteSecrets(name)
+				}
+			}
+		}
 		Expect(backup.Importer{Cluster: ns.Client, Out: io.Discard}.Import(ctx, export, backup.Scope{})).To(Succeed(), story)
 		Eventually(set).Should(And(beReleased(), beAllValid()), story)
 		Expect(ns.material()).To(Equal(original), story)
