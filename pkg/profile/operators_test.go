@@ -128,7 +128,9 @@ func TestFaultsOfAnOperatorsResource(t *testing.T) {
 		{k8ssandra, "{cassandra: {datacenters: [" + strings.Repeat("{},", 65) + "]}}", "the limit is 64"},
 		{scylla, "{datacenter: {racks: [{scyllaAgentConfig: 'a,b'}]}}", "racks[0].scyllaAgentConfig"},
 		{postgres, "{managed: {services: {additional: [" + strings.Repeat("{serviceTemplate: {metadata: {name: a}}},", 1100) + "]}}, certificates: {serverTLSSecret: a}}", "the limit is 4096"},
-		{cassandra, "text", "not an object"},
+		{cassandra, "text", "spec has the wrong type (string)"},
+		{percona, "{replsets: [{size: '3'}]}", "spec.replsets.size has the wrong type (string)"},
+		{"StatefulSet", "{replicas: '3'}", "spec.replicas has the wrong type (string)"},
 	} {
 		NewWithT(t).Expect(read(tc.kind, "spec: "+tc.spec)).To(And(HaveField("Fault", MatchError(ContainSubstring(tc.want))), HaveField("Needs", BeEmpty())))
 	}

@@ -11,7 +11,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/version"
@@ -136,8 +135,8 @@ type perconaStorage struct {
 }
 
 func readPercona(db *Database) error {
-	var cr perconaResource
-	err := runtime.DefaultUnstructuredConverter.FromUnstructured(db.Resource.Object, &cr)
+	cr := perconaResource{Metadata: metav1.ObjectMeta{Namespace: db.Resource.GetNamespace(), Name: db.Resource.GetName()}}
+	err := db.decode(&cr.Spec)
 	if len(cr.Spec.Replsets) == 0 {
 		cr.Spec.Replsets = []perconaReplset{{Name: "rs0"}}
 	}

@@ -1,25 +1,29 @@
 package profile
 
 import (
+	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
+	utiljson "k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/apimachinery/pkg/util/validation"
 )
 
 // decode reads the resource's spec into a struct that has the fields which a profile cares for.
 func (d *Database) decode(spec any) error {
-	switch fields := d.Resource.Object["spec"].(type) {
-	case nil:
-		return nil
-	case map[string]any:
-		return runtime.DefaultUnstructuredConverter.FromUnstructured(fields, spec)
-	default:
-		return fmt.Errorf("spec is a %T and not an object", fields)
+	document, err := json.Marshal(d.Resource.Object["spec"])
+	if err != nil {
+		return err
 	}
+	// Unlike encoding/json this minds the case of a field's name, as the API server does.
+	err = utiljson.Unmarshal(document, spec)
+	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		return fmt.Errorf("%s has the wrong type (%s)", strings.TrimSuffix("spec."+wrong.Field, "."), wrong.Value)
+	}
+	return err
 }
 
 // statusOf returns a field of a resource's status, or the zero value if it has none of that type.

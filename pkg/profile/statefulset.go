@@ -8,7 +8,6 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/utils/ptr"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
@@ -49,7 +48,7 @@ func statefulSetProgress(sts *unstructured.Unstructured) Progress {
 
 func readStatefulSet(db *Database) error {
 	var sts appsv1.StatefulSet
-	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(db.Resource.Object, &sts); err != nil {
+	if err := db.decode(&sts.Spec); err != nil {
 		return err
 	}
 	set, optedIn := sts.Spec.Template.Labels[v1alpha1.SetLabel]

@@ -56,10 +56,10 @@ func TestADatacentersOwnSetHoldsItAndTakesTheCopiesAsExternal(t *testing.T) {
 	far.Expect(far.expectQuiet()).NotTo(ContainElement(MatchRegexp("secrets/orders-(internode|superuser)")))
 }
 
-// datacenterOf returns a datacenter as K8ssandra would make it for a parent named far.
-func datacenterOf(namespace string) string {
+// madeDatacenter returns a datacenter as K8ssandra would make it for a parent named far.
+func madeDatacenter() string {
 	return strings.Replace(subjectOf(operators.Cassandra).bareDatabase("superuserSecretName: copied"), `"metadata":{`,
-		fmt.Sprintf(`"metadata":{"labels":{"k8ssandra.io/cluster-name":"far","k8ssandra.io/cluster-namespace":%q},`, namespace), 1)
+		`"metadata":{"labels":{"k8ssandra.io/cluster-name":"far","k8ssandra.io/cluster-namespace":"shop"},`, 1)
 }
 
 // In a remote cluster the parent's namespace may well have the name of the datacenter's.
@@ -67,14 +67,14 @@ func TestADatacenterWhoseParentIsInAnotherCluster(t *testing.T) {
 	t.Parallel()
 	ns := gated(t)
 	ns.apply(secretManifest("copied", "username: a, password: b"))
-	ns.create(ns.parse(datacenterOf("shop")), client.FieldOwner("manager"))
+	ns.create(ns.parse(madeDatacenter()), client.FieldOwner("manager"))
 	ns.Eventually(ns.workloads).ShouldNot(BeEmpty())
 }
 
 func TestALateCopyIsAwaitedAndNotGenerated(t *testing.T) {
 	t.Parallel()
 	ns := gated(t)
-	ns.apply(setManifest("CassandraDatacenter", "orders", "unlisted: Generate"), datacenterOf("shop"))
+	ns.apply(setManifest("CassandraDatacenter", "orders", "unlisted: Generate"), madeDatacenter())
 	ns.Eventually(ns.set("orders")).Should(beHeld("WaitingForSecret", "/copied:"))
 	ns.expectNothingMade(subjectOf(operators.Cassandra))
 
@@ -92,7 +92,7 @@ func TestARestoredDatacenterWaitsForItsParent(t *testing.T) {
 	ns, s := gated(t), subjectOf(operators.K8ssandra)
 	ns.apply(secretManifest("copied", "username: a, password: b"), strings.Replace(s.bareDatabase(), `"name":"orders"`, `"name":"far"`, 1))
 	ns.Eventually(ns.annotations).Should(HaveKey("certlatch.io/held"))
-	ns.apply(datacenterOf("shop"))
+	ns.apply(madeDatacenter())
 	ns.Eventually(ns.annotations).Should(HaveKeyWithValue("certlatch.io/held", "CassandraDatacenter/orders,K8ssandraCluster/far"))
 	ns.apply(setManifest("K8ssandraCluster", "far", "unlisted: Generate"))
 	ns.Eventually(ns.annotations).Should(HaveKeyWithValue("certlatch.io/released", ContainSubstring("CassandraDatacenter/orders/")))
@@ -104,7 +104,7 @@ func TestK8ssandraIsHeldAtTheDatacenterIfItManagesNoSecrets(t *testing.T) {
 	ns.apply(s.bareDatabase("secretsProvider: external"))
 	ns.Eventually(ns.annotations).Should(HaveKeyWithValue("certlatch.io/held", ContainSubstring(s.String())))
 	ns.Eventually(func() error {
-		return dryRun(ns.parse(strings.Replace(datacenterOf("shop"), `"far"`, `"orders"`, 1)), "manager")
+		return dryRun(ns.parse(strings.Replace(madeDatacenter(), `"far"`, `"orders"`, 1)), "manager")
 	}).
 		Should(MatchError(ContainSubstring("is held")))
 }
