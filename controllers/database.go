@@ -16,7 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
-	"github.com/certlatch/certlatch/api/v1alpha1"
+	"github.com/certlatch/certlatch/internal/plan"
 	"github.com/certlatch/certlatch/pkg/gate"
 	"github.com/certlatch/certlatch/pkg/profile"
 )
@@ -37,7 +37,7 @@ func (r *secretSetReconciler) observeDatabase(ctx context.Context, seen *observa
 	}
 	p, unsupported := profile.Find(*ref)
 	if unsupported != nil {
-		seen.fault(v1alpha1.ReasonInvalidSpec, "%v", unsupported)
+		seen.Fault = plan.SpecFault(unsupported)
 		return nil
 	}
 	db, err := r.readDatabase(ctx, seen.reader, p, client.ObjectKey{Namespace: namespace, Name: ref.Name})
@@ -59,9 +59,7 @@ func (r *secretSetReconciler) observeDatabase(ctx context.Context, seen *observa
 	if seen.Presence.Restore, err = r.readRestore(ctx, seen.reader, db); err != nil {
 		return err
 	}
-	if db.Fault != nil {
-		seen.fault(v1alpha1.ReasonInvalidDatabase, "%s cannot be read: %v; correct that resource", db, db.Fault)
-	}
+	seen.Fault = plan.DatabaseFault(db)
 	return nil
 }
 

@@ -27,10 +27,6 @@ type observation struct {
 	reader client.Reader
 }
 
-func (o *observation) fault(reason, format string, args ...any) {
-	o.Fault = &plan.Fault{Reason: reason, Message: fmt.Sprintf(format, args...)}
-}
-
 // observe does every read of a reconcile. It stops at the first fault of the set as a whole.
 func (r *secretSetReconciler) observe(ctx context.Context, reader client.Reader, set *v1alpha1.SecretSet, namespace *corev1.Namespace) (*observation, error) {
 	seen := &observation{Snapshot: plan.Snapshot{Set: set, Gate: gate.Read(namespace)}, reader: reader}
@@ -69,7 +65,7 @@ func (r *secretSetReconciler) observeSeniority(ctx context.Context, seen *observ
 		}
 	}
 	if senior != seen.Set.Name {
-		seen.fault(v1alpha1.ReasonDuplicateDatabase, "spec.database: SecretSet %s has %s already, and a database has only one set; delete one of the two", senior, database)
+		seen.Fault = plan.DuplicateFault(seen.Database, senior)
 	}
 	return nil
 }
@@ -77,7 +73,7 @@ func (r *secretSetReconciler) observeSeniority(ctx context.Context, seen *observ
 func (r *secretSetReconciler) observeSecrets(ctx context.Context, seen *observation) (err error) {
 	var invalid error
 	if seen.Entries, invalid = plan.Entries(seen.Set, seen.Database); invalid != nil {
-		seen.fault(v1alpha1.ReasonInvalidSpec, "%v", invalid)
+		seen.Fault = plan.SpecFault(invalid)
 		return nil
 	}
 	secrets, configMaps := plan.Inputs(seen.Set)

@@ -9,7 +9,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
-	"github.com/certlatch/certlatch/pkg/pki"
+	"github.com/certlatch/certlatch/internal/plan"
 	"github.com/certlatch/certlatch/pkg/profile"
 	"github.com/certlatch/certlatch/pkg/store"
 )
@@ -32,29 +32,18 @@ func (r *secretSetReconciler) observeStore(ctx context.Context, seen *observatio
 		if secret == nil {
 			continue
 		}
-		opened, damage := store.Decode(secret)
-		if damage != nil {
-			seen.invalidStore(secret, damage)
+		opened, authority, fault := plan.OpenStore(secret)
+		if seen.Fault = fault; fault != nil {
 			return nil
 		}
 		if chosen == nil || opened.Succeeds(seen.Store) {
-			chosen, seen.Store = secret, opened
+			chosen, seen.Store, seen.Authority = secret, opened, authority
 		}
 	}
 	if chosen != seen.storeSecret {
 		seen.Store.Succession++
 	}
-	if authority := seen.Store.Authority; authority != nil {
-		var damage error
-		if seen.Authority, damage = pki.ParseAuthority(authority.Certificate, authority.Key); damage != nil {
-			seen.invalidStore(chosen, damage)
-		}
-	}
 	return nil
-}
-
-func (o *observation) invalidStore(secret *corev1.Secret, damage error) {
-	o.fault(v1alpha1.ReasonInvalidStore, "the store %s/%s cannot be opened, and is left as it is: %v", secret.Namespace, secret.Name, damage)
 }
 
 // orphanedStores returns the stores of deleted sets that had the same database or, for a set with

@@ -204,3 +204,23 @@ func TestADoubtAboutAVolumeOutlastsTheRestore(t *testing.T) {
 	w.presence = profile.Presence{}
 	w.Expect(w.status(users)).To(beValid())
 }
+
+func TestAnAnnotationDoesNotVouchForProvisionalValues(t *testing.T) {
+	w := newWorld(t, forDB+", secrets: [{name: "+key+", role: encryptionKey, source: Generate}]")
+	w.settle()
+	w.presence = profile.Presence{Volume: "old", OldVolume: "old"}
+	for _, owner := range []v1alpha1.Owner{"external", "certlatch", "external"} {
+		w.declareOwner(key, owner)
+		w.Expect(w.status(key)).To(report("Faulty", "MaterialLost", "it was newly generated"))
+	}
+	w.put(key, encryptionKey("O"))
+	w.Expect(w.status(key)).To(beValid())
+}
+
+func TestARebuiltStoreKeepsASourcesNewKeyFromOldVolumes(t *testing.T) {
+	w := newRunningWorld(t, generateAll+", secrets: [{name: "+key+", role: encryptionKey, from: {name: source}}]", map[string]data{"source": encryptionKey("A")})
+	w.put("source", encryptionKey("B"))
+	w.presence, w.resource = profile.Presence{Volume: "old", OldVolume: "old"}, nil
+	w.loseStore()
+	w.Expect(w.data(key)).To(Equal(encryptionKey("A")))
+}

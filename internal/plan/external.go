@@ -44,6 +44,10 @@ func (d *decision) read(it *item) result {
 	}
 	d.retire(record, data)
 	record.Fingerprints = it.fingerprints(data)
+	// A handover alone does not make provisional values the original ones.
+	if foreign := d.guardOldData(it); !foreign.ready() {
+		return foreign.and(verdict)
+	}
 	if verdict.reason == "" {
 		verdict = it.checkLabels().and(verdict)
 	}

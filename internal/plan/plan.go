@@ -56,9 +56,6 @@ type Snapshot struct {
 	made map[order]material
 }
 
-// Fault is something wrong with a set as a whole.
-type Fault struct{ Reason, Message string }
-
 // Plan is what to do: write Store, then Secrets, then Status. A plan that has orders is only a
 // draft; see Complete.
 type Plan struct {

@@ -40,7 +40,7 @@ func (d *decision) copySource(it *item) result {
 		return staged
 	}
 
-	if it.record.Generated {
+	if it.record.Generated || len(it.changedKeys(data)) > 0 {
 		d.retire(it.record, data)
 	}
 	it.update(data)

@@ -35,14 +35,20 @@ func (d *decision) take(it *item) result {
 		}
 	}
 	d.retire(it.record, data)
+	before := it.record
 	it.record = &store.Record{
 		History:   it.verdict.History,
 		Type:      it.live.Type,
 		Data:      maps.Clone(kept),
-		Displaced: it.record.Displaced,
-		Served:    d.Presence.Runs,
+		Displaced: before.Displaced,
+		// A source that differs must not displace what volumes were written with.
+		Served:    d.Presence.Runs || (it.From != "" && d.hasData()),
 		Request:   it.requestDigest(),
 		Inherited: adopting && it.holdsPEM(),
+	}
+	if before.Generated {
+		// It still has the values that were drawn here, and they are as provisional as they were.
+		it.record.Generated, it.record.Served, it.record.Doubted = true, before.Served, before.Doubted
 	}
 	if it.tls != nil && it.From == "" {
 		it.record.Issuer = d.signer.id

@@ -4,7 +4,6 @@ package review
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -19,7 +18,6 @@ import (
 	"github.com/certlatch/certlatch/internal/report"
 	"github.com/certlatch/certlatch/pkg/gate"
 	"github.com/certlatch/certlatch/pkg/ownership"
-	"github.com/certlatch/certlatch/pkg/pki"
 	"github.com/certlatch/certlatch/pkg/profile"
 	"github.com/certlatch/certlatch/pkg/store"
 )
@@ -148,23 +146,20 @@ func NoSet(db *profile.Database, held bool) report.Finding {
 
 // Entries returns the set's entries, or the fault that keeps it from having any.
 func (c Case) Entries() ([]plan.Entry, *plan.Fault) {
-	fault := func(reason, format string, args ...any) ([]plan.Entry, *plan.Fault) {
-		return nil, &plan.Fault{Reason: reason, Message: fmt.Sprintf(format, args...)}
-	}
 	if ref := c.Set.Spec.Database; ref != nil {
 		if _, err := profile.Find(*ref); err != nil {
-			return fault(v1alpha1.ReasonInvalidSpec, "%v", err)
+			return nil, plan.SpecFault(err)
 		}
 	}
 	switch db := c.Database; {
 	case db != nil && db.Fault != nil:
-		return fault(v1alpha1.ReasonInvalidDatabase, "%s cannot be read: %v; correct that resource", db, db.Fault)
+		return nil, plan.DatabaseFault(db)
 	case c.Senior != "":
-		return fault(v1alpha1.ReasonDuplicateDatabase, "spec.database: SecretSet %s has %s already, and a database has only one set; delete one of the two", c.Senior, db)
+		return nil, plan.DuplicateFault(db, c.Senior)
 	}
 	entries, err := plan.Entries(c.Set, c.Database)
 	if err != nil {
-		return fault(v1alpha1.ReasonInvalidSpec, "%v", err)
+		return nil, plan.SpecFault(err)
 	}
 	return entries, nil
 }
@@ -188,8 +183,9 @@ func (n *Namespace) Decide(c Case, now time.Time) v1alpha1.SecretSetStatus {
 		Set: c.Set, Database: c.Database, Presence: c.Presence, HasPolicy: c.HasPolicy, Gate: n.Gate,
 		Secrets: n.Secrets, ConfigMaps: n.ConfigMaps, ServiceAccounts: n.Accounts, Store: &store.Store{},
 	}
-	if snap.Entries, snap.Fault = c.Entries(); snap.Fault == nil {
-		snap.Fault = openStore(snap, n.Secrets[store.Name(c.Set.Name)])
+	snap.Entries, snap.Fault = c.Entries()
+	if secret := n.Secrets[store.Name(c.Set.Name)]; secret != nil && snap.Fault == nil {
+		snap.Store, snap.Authority, snap.Fault = plan.OpenStore(secret)
 	}
 	secrets, _ := c.Inputs()
 	slices.Sort(secrets)
@@ -211,24 +207,6 @@ func (n *Namespace) Decide(c Case, now time.Time) v1alpha1.SecretSetStatus {
 		}
 	}
 	return status
-}
-
-func openStore(snap *plan.Snapshot, secret *corev1.Secret) *plan.Fault {
-	if secret == nil {
-		return nil
-	}
-	opened, damage := store.Decode(secret)
-	if damage == nil && opened.Authority != nil {
-		snap.Authority, damage = pki.ParseAuthority(opened.Authority.Certificate, opened.Authority.Key)
-	}
-	if damage != nil {
-		return &plan.Fault{
-			Reason:  v1alpha1.ReasonInvalidStore,
-			Message: fmt.Sprintf("the store %s/%s cannot be opened, and is left as it is: %v", secret.Namespace, secret.Name, damage),
-		}
-	}
-	snap.Store = opened
-	return nil
 }
 
 // Gravity is the severity of what status says of a Secret.
