@@ -52,7 +52,7 @@ func TestMongoDBFailsIfItsCAIsSwappedInOneStep(t *testing.T) {
 	issue := func() {
 		root := testpki.Root("company")
 		for _, name := range []string{"orders-ssl", "orders-ssl-internal"} {
-			db.putSecret(name, root.Leaf(name, testpki.Organization("PSMDB"), testpki.Names("localhost", "*.orders-rs0."+db.name+".svc.cluster.local")).Data(root))
+			db.putSecret(name, db.forMembers(root).Data(root))
 		}
 	}
 	issue()
@@ -64,6 +64,11 @@ func TestMongoDBFailsIfItsCAIsSwappedInOneStep(t *testing.T) {
 	db.expectTLSFailure(traffic)
 	traffic.stop()
 	db.Eventually(db.logged).WithArguments(`"c":"REPL_HB".*` + rejectedPeer).ShouldNot(BeEmpty())
+}
+
+// forMembers issues a certificate that suits threeMembers.
+func (ns *namespace) forMembers(root *testpki.Pair) *testpki.Pair {
+	return root.Leaf("orders", testpki.Organization("PSMDB"), testpki.Names("localhost", "*.orders-rs0."+ns.name+".svc.cluster.local"))
 }
 
 // mongoDB is a real replica set behind the stand-in for Percona's operator.

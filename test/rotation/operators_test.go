@@ -7,6 +7,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
+	"github.com/certlatch/certlatch/internal/testpki"
 	"github.com/certlatch/certlatch/test/internal/operators"
 )
 
@@ -106,6 +107,48 @@ func TestAStuckRouterKeepsTheOldRoot(t *testing.T) {
 	ns.expectOneNewRoot(old, "orders-ssl", "orders-ssl-internal")
 	ns.expectAllToHave(m, "orders-ssl", "orders-ssl-internal")
 	ns.Expect(ns.writes()).NotTo(ContainElement(HavePrefix("statefulsets/")))
+}
+
+func TestTwoSourcesMayMoveToANewCAAtDifferentTimes(t *testing.T) {
+	requiresPerconaStandIn(t)
+	ns, before, after := gated(t), testpki.Root("company"), testpki.Root("company")
+	m := ns.runMembers("orders-ssl", "orders-ssl-internal")
+	ns.putSecret("first", ns.forMembers(before).Data(before))
+	ns.putSecret("second", ns.forMembers(before).Data(before))
+	ns.apply(threeMembers, secretSet(perconaKind, generateAll, withBundle,
+		secrets("{name: orders-ssl, role: ssl, from: {name: first}}", "{name: orders-ssl-internal, role: sslInternal, from: {name: second}}")))
+	ns.awaitSettled(3)
+
+	for _, move := range []struct{ source, secret string }{{"first", "orders-ssl"}, {"second", "orders-ssl-internal"}} {
+		leaf := ns.forMembers(after)
+		ns.putSecret(move.source, leaf.Data(after))
+		ns.Eventually(ns.leaf).WithArguments(move.secret).Should(Equal(keysOf(leaf.Certificate)))
+		ns.Eventually(ns.status).Should(beSettled())
+	}
+	ns.Eventually(ns.bundle).Should(Equal(testpki.PEM(after)))
+	ns.Eventually(ns.status).Should(beSettled())
+	ns.expectOneNewRoot(keysOf(before.Certificate), "orders-ssl", "orders-ssl-internal")
+	ns.expectAllToHave(m, "orders-ssl", "orders-ssl-internal")
+}
+
+func TestARotationWaitsForTheWriterOfASecretThatMustTrustIt(t *testing.T) {
+	requiresPerconaStandIn(t)
+	ns, before, after := gated(t), testpki.Root("company"), testpki.Root("company")
+	ns.runMembers("orders-ssl", "orders-ssl-internal")
+	internal, successor := ns.forMembers(before), ns.forMembers(after)
+	ns.putSecret("orders-issued", ns.forMembers(before).Data(before))
+	ns.putSecret("orders-ssl-internal", internal.Data(before))
+	ns.apply(threeMembers, secretSet(perconaKind, generateAll, withBundle,
+		secrets("{name: orders-ssl, role: ssl, from: {name: orders-issued}}", "{name: orders-ssl-internal, role: sslInternal}")))
+	ns.awaitSettled(3)
+
+	ns.putSecret("orders-issued", successor.Data(after))
+	ns.expectHeldAt("orders-ssl", beAtStep("Trust", "Secret orders-ssl-internal verifies orders-ssl and lacks its new root"))
+	ns.putSecret("orders-ssl-internal", internal.Data(before, after))
+	ns.Eventually(ns.leaf).WithArguments("orders-ssl").Should(Equal(keysOf(successor.Certificate)))
+	ns.Eventually(ns.status).Should(beSettled())
+	// The other certificate is still from the old root.
+	ns.Expect(ns.roots("orders-ssl")).To(ConsistOf(keysOf(before.Certificate, after.Certificate)))
 }
 
 func TestMembersInAnotherClusterNeedAnApprovalForEachStep(t *testing.T) {
