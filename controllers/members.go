@@ -2,11 +2,9 @@ package controllers
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"slices"
 
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -36,7 +34,7 @@ func (r *secretSetReconciler) observeMembers(ctx context.Context, seen *observat
 		return pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed || (owner != nil && owner.Kind == "Job")
 	})}
 
-	workloads, err := r.kinds.list(ctx, seen.reader, appsv1.SchemeGroupVersion.WithKind("StatefulSet"), "statefulsets", seen.Set.Namespace)
+	workloads, err := listUnstructured(ctx, r.cached, statefulSetKind, client.InNamespace(seen.Set.Namespace))
 	for _, workload := range workloads {
 		podLabels, _, _ := unstructured.NestedStringMap(workload.Object, "spec", "template", "metadata", "labels")
 		if replicas, _, _ := unstructured.NestedInt64(workload.Object, "spec", "replicas"); selector.Matches(labels.Set(podLabels)) {
@@ -48,11 +46,7 @@ func (r *secretSetReconciler) observeMembers(ctx context.Context, seen *observat
 
 // restart has the database's own controller restart its pods, in the order that is safe for it.
 func (r *secretSetReconciler) restart(ctx context.Context, db *profile.Database, revision string) error {
-	change := map[string]any{}
-	if err := unstructured.SetNestedField(change, revision, db.Profile.Rollout().Field...); err != nil {
-		return err
-	}
-	patch, err := json.Marshal(change)
+	patch, err := db.RestartPatch(revision)
 	if err != nil {
 		return err
 	}

@@ -1064,7 +1064,8 @@ spec:
         [[dyn(object).?spec.orValue({}),
           dyn(oldObject).?spec.orValue({})]].all(v, v.all(side, side.all(key, key == 'podTemplateSpec' || v[0][?key] == v[1][?key]))) &&
         [[dyn(object).?spec.?podTemplateSpec.orValue({}),
-          dyn(oldObject).?spec.?podTemplateSpec.orValue({})]].all(v, v.all(side, side.all(key, key == 'metadata' || v[0][?key] == v[1][?key]))) &&
+          dyn(oldObject).?spec.?podTemplateSpec.orValue({})]].all(v, v.all(side, side.all(key, key == 'metadata' ||
+          (key == 'spec' && !(key in v[1]) && v[0][key] == {'containers': []}) || v[0][?key] == v[1][?key]))) &&
         [[dyn(object).?spec.?podTemplateSpec.?metadata.orValue({}),
           dyn(oldObject).?spec.?podTemplateSpec.?metadata.orValue({})]].all(v, v.all(side, side.all(key, key == 'annotations' || v[0][?key] == v[1][?key]))) &&
         [[dyn(object).?spec.?podTemplateSpec.?metadata.?annotations.orValue({}),

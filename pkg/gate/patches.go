@@ -22,10 +22,10 @@ func ownPatchRules() admissionv1.ValidatingAdmissionPolicySpec {
 	}
 	spec, annotations := "", []string{"key.startsWith('certlatch.io/')"}
 	for _, p := range profile.All() {
-		switch field, is := p.Rollout().Field, fmt.Sprintf("request.resource.resource == '%s'", p.Resource); {
+		switch field, is := p.Rollout.Field, fmt.Sprintf("request.resource.resource == '%s'", p.Resource); {
 		case len(field) == 0:
 		case field[0] == "spec":
-			spec += fmt.Sprintf("%s ?\n  %s :\n", is, sameExcept("spec", field[1:]))
+			spec += fmt.Sprintf("%s ?\n  %s :\n", is, sameExcept(field, p.Rollout.PodSpec))
 		default:
 			annotations = append(annotations, fmt.Sprintf("(%s && key == '%s')", is, field[len(field)-1]))
 		}
@@ -47,13 +47,17 @@ func ownPatchRules() admissionv1.ValidatingAdmissionPolicySpec {
 	}
 }
 
-// sameExcept is true if the object and the old one are alike under parent, but for one path.
-func sameExcept(parent string, path []string) string {
+// sameExcept is true if the object and the old one are alike, but for the field and, if it has a
+// path, a pod's spec that is new and has nothing in it.
+func sameExcept(field, podSpec []string) string {
 	var levels []string
-	for _, name := range path {
-		now, before := "dyn(object).?"+parent+".orValue({})", "dyn(oldObject).?"+parent+".orValue({})"
-		levels = append(levels, fmt.Sprintf("[[%s,\n    %s]].all(v, v.all(side, side.all(key, key == '%s' || v[0][?key] == v[1][?key])))", now, before, name))
-		parent += ".?" + name
+	for depth := 1; depth < len(field); depth++ {
+		parent := ".?" + strings.Join(field[:depth], ".?") + ".orValue({})"
+		free := fmt.Sprintf("key == '%s'", field[depth])
+		if len(podSpec) == depth+1 {
+			free += fmt.Sprintf(" ||\n    (key == '%s' && !(key in v[1]) && v[0][key] == {'containers': []})", podSpec[depth])
+		}
+		levels = append(levels, fmt.Sprintf("[[dyn(object)%s,\n    dyn(oldObject)%[1]s]].all(v, v.all(side, side.all(key, %s || v[0][?key] == v[1][?key])))", parent, free))
 	}
 	return strings.Join(levels, " &&\n  ")
 }

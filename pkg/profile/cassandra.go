@@ -51,6 +51,15 @@ var cassandra = &Profile{
 	},
 	read:   readCassandra,
 	volume: cassandraVolume,
+	claims: []string{"storageConfig.cassandraDataVolumeClaimSpec"},
+	Rollout: byPodAnnotation("spec", "podTemplateSpec", "metadata").besidePodSpec("spec", "podTemplateSpec", "spec").
+		applying("superuser", v1alpha1.RolePassword),
+	elsewhere: func(db *Database) string {
+		if db.Parent.Name != "" {
+			return "is one datacenter of K8ssandraCluster " + db.Parent.Name
+		}
+		return ""
+	},
 }
 
 type cassandraSpec struct {

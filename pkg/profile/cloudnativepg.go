@@ -50,7 +50,12 @@ var cloudNativePG = &Profile{
 	},
 	read:   readPostgres,
 	volume: volumeByLabel,
+	Rollout: Rollout{
+		Field: []string{"metadata", "annotations", restartedAt}, PodAnnotation: restartedAt, Reloads: true,
+	}.applying("app", "superuser", v1alpha1.RolePassword),
 }
+
+const restartedAt = "kubectl.kubernetes.io/restartedAt"
 
 type postgresSpec struct {
 	Image          string                        `json:"imageName"`

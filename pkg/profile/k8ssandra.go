@@ -56,6 +56,14 @@ var k8ssandra = &Profile{
 		}
 		return unrelated
 	},
+	claims:  []string{"cassandra.storageConfig.cassandraDataVolumeClaimSpec", "cassandra.datacenters.storageConfig.cassandraDataVolumeClaimSpec"},
+	Rollout: byPodAnnotation("spec", "cassandra", "metadata", "pods").applying("superuser"),
+	elsewhere: func(db *Database) string {
+		if len(db.Pods) < len(objectsAt(db.Resource.Object, "spec", "cassandra", "datacenters")) {
+			return "has datacenters in other namespaces or clusters"
+		}
+		return ""
+	},
 }
 
 func k8ssandraReferences() []string {

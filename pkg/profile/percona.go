@@ -54,6 +54,20 @@ var percona = &Profile{
 	},
 	read:   readPercona,
 	volume: perconaVolume,
+	claims: []string{"replsets.volumeSpec.persistentVolumeClaim"},
+	RestoreKind: &Kind{
+		schema.GroupVersionKind{Group: "psmdb.percona.com", Version: "v1", Kind: "PerconaServerMongoDBRestore"}, "perconaservermongodbrestores",
+	},
+	Rollout: Rollout{
+		hashes: map[v1alpha1.Role]string{"ssl": "percona.com/ssl-hash", "sslInternal": "percona.com/ssl-internal-hash"},
+	}.applying("users", v1alpha1.RolePassword),
+	elsewhere: func(db *Database) string {
+		unmanaged, _, _ := unstructured.NestedBool(db.Resource.Object, "spec", "unmanaged")
+		if unmanaged || len(objectsAt(db.Resource.Object, "spec", "replsets", "externalNodes")) > 0 {
+			return "has members in another cluster"
+		}
+		return ""
+	},
 }
 
 type perconaResource struct {

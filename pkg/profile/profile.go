@@ -33,6 +33,10 @@ type Profile struct {
 
 	// Consults is the kind of resource that Database.Consult wants, if any.
 	Consults *Kind
+	// RestoreKind is the kind of resource that restores a backup into a database, if any.
+	RestoreKind *Kind
+	// Rollout says how changed material gets into a running database.
+	Rollout Rollout
 
 	// Progress reads a resource's status. It is cheap enough to call on every update.
 	Progress func(*unstructured.Unstructured) Progress
@@ -41,6 +45,10 @@ type Profile struct {
 	read func(*Database) error
 	// volume says what a PersistentVolumeClaim is to the database.
 	volume func(*Database, metav1.Object) volumeUse
+	// claims are the paths, under spec, of the specs of its volumes. Those may name a snapshot.
+	claims []string
+	// elsewhere, if set, is Database.Elsewhere.
+	elsewhere func(*Database) string
 }
 
 // Kind is a kind of resource.

@@ -69,3 +69,19 @@ func serviceNames(service, namespace string) []string {
 		return len(validation.IsDNS1123Subdomain(strings.TrimPrefix(name, "*."))) > 0
 	})
 }
+
+// objectsAt returns the objects at a path, going through any list on the way.
+func objectsAt(value any, path ...string) (objects []map[string]any) {
+	switch value := value.(type) {
+	case []any:
+		for _, element := range value {
+			objects = append(objects, objectsAt(element, path...)...)
+		}
+	case map[string]any:
+		if len(path) == 0 {
+			return []map[string]any{value}
+		}
+		return objectsAt(value[path[0]], path[1:]...)
+	}
+	return objects
+}

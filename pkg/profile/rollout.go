@@ -2,11 +2,12 @@ package profile
 
 import (
 	"crypto/md5" // The operator's choice, to tell versions of a Secret apart.
+	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
 	"github.com/certlatch/certlatch/pkg/credentials"
@@ -21,6 +22,9 @@ type Rollout struct {
 	// It is nil if the operator restarts them by itself. PodAnnotation has that text on a new pod.
 	Field         []string
 	PodAnnotation string
+	// PodSpec is the path of a pod's spec that must exist once Field does. An operator that writes
+	// the resource back would otherwise send it with null for containers, and be refused.
+	PodSpec []string
 	// Reloads is set if pods take up new certificates in place. Nothing shows that they have, so
 	// they are restarted only when a change of CA needs the proof.
 	Reloads bool
@@ -35,33 +39,35 @@ func byPodAnnotation(template ...string) Rollout {
 	return Rollout{Field: append(template, "annotations", revisionAnnotation), PodAnnotation: revisionAnnotation}
 }
 
+func (r Rollout) besidePodSpec(path ...string) Rollout {
+	r.PodSpec = path
+	return r
+}
+
 func (r Rollout) applying(roles ...v1alpha1.Role) Rollout {
 	r.applies = roles
 	return r
 }
 
-// Rollout says how changed material gets into a running database of the profile's kind.
-func (p *Profile) Rollout() Rollout {
-	switch p {
-	case percona:
-		return Rollout{hashes: map[v1alpha1.Role]string{"ssl": "percona.com/ssl-hash", "sslInternal": "percona.com/ssl-internal-hash"}}.applying("users", v1alpha1.RolePassword)
-	case scylla:
-		return Rollout{Field: []string{"spec", "forceRedeploymentReason"}, PodAnnotation: "scylla-operator.scylladb.com/force-redeployment-reason"}
-	case cassandra:
-		return byPodAnnotation("spec", "podTemplateSpec", "metadata").applying("superuser", v1alpha1.RolePassword)
-	case k8ssandra:
-		return byPodAnnotation("spec", "cassandra", "metadata", "pods").applying("superuser")
-	case cloudNativePG:
-		const restartedAt = "kubectl.kubernetes.io/restartedAt"
-		return Rollout{Field: []string{"metadata", "annotations", restartedAt}, PodAnnotation: restartedAt, Reloads: true}.applying("app", "superuser", v1alpha1.RolePassword)
+// RestartPatch returns the JSON merge patch that has the database's pods restarted.
+func (d *Database) RestartPatch(revision string) ([]byte, error) {
+	patch, rollout := &unstructured.Unstructured{Object: map[string]any{}}, d.Profile.Rollout
+	err := unstructured.SetNestedField(patch.Object, revision, rollout.Field...)
+	if _, present, _ := unstructured.NestedFieldNoCopy(d.Resource.Object, rollout.PodSpec...); !present {
+		// It must not replace containers that have been added since the resource was read.
+		patch.SetResourceVersion(d.Resource.GetResourceVersion())
+		err = errors.Join(err, unstructured.SetNestedField(patch.Object, map[string]any{"containers": []any{}}, rollout.PodSpec...))
 	}
-	return byPodAnnotation("spec", "template", "metadata")
+	if err != nil {
+		return nil, err
+	}
+	return json.Marshal(patch.Object)
 }
 
 // Marks returns the annotations of a pod that was started for a revision of the Secrets, whose
 // data it gets by name. It is empty if there is no telling.
 func (d *Database) Marks(revision string, data func(secret string) map[string][]byte) map[string]string {
-	rollout, marks := d.Profile.Rollout(), map[string]string{}
+	rollout, marks := d.Profile.Rollout, map[string]string{}
 	if rollout.PodAnnotation != "" && revision != "" {
 		marks[rollout.PodAnnotation] = revision
 	}
@@ -82,7 +88,7 @@ func (d *Database) Applies(secret, key string) bool {
 			continue
 		}
 		// A key with a given value is a user's name.
-		if need.External || need.Keys[at].Value != "" || !slices.Contains(d.Profile.Rollout().applies, need.Role) {
+		if need.External || need.Keys[at].Value != "" || !slices.Contains(d.Profile.Rollout.applies, need.Role) {
 			return false
 		}
 		found = true
@@ -98,64 +104,8 @@ func (d *Database) Instances() int {
 
 // Elsewhere says why some of the database's members cannot be seen from its namespace, or is "".
 func (d *Database) Elsewhere() string {
-	object := d.Resource.Object
-	unmanaged, _, _ := unstructured.NestedBool(object, "spec", "unmanaged")
-	switch {
-	case d.Profile == k8ssandra && len(d.Pods) < len(objectsAt(object, "spec", "cassandra", "datacenters")):
-		return "has datacenters in other namespaces or clusters"
-	case d.Parent.Name != "":
-		return "is one datacenter of K8ssandraCluster " + d.Parent.Name
-	case unmanaged || slices.ContainsFunc(objectsAt(object, "spec", "replsets"), func(replset map[string]any) bool {
-		return len(objectsAt(replset, "externalNodes")) > 0
-	}):
-		return "has members in another cluster"
+	if d.Profile.elsewhere == nil {
+		return ""
 	}
-	return ""
-}
-
-// RestoreKind returns the kind of resource that restores a backup into the profile's databases, or nil.
-func (p *Profile) RestoreKind() *Kind {
-	if p != percona {
-		return nil
-	}
-	return &Kind{schema.GroupVersionKind{Group: p.Group, Version: p.Version, Kind: "PerconaServerMongoDBRestore"}, "perconaservermongodbrestores"}
-}
-
-// Restore names what is to fill the database from a backup, with the passwords of that time, or is
-// "". It takes the namespace's resources of the RestoreKind. CloudNativePG is never named, because
-// it sets the passwords itself after a recovery.
-func (d *Database) Restore(restores []unstructured.Unstructured) (what string) {
-	for _, restore := range restores {
-		target, _, _ := unstructured.NestedString(restore.Object, "spec", "clusterName")
-		if state := statusOf[string](&restore, "state"); target == d.Resource.GetName() && state != "ready" && state != "error" {
-			what = first(what, restore.GetKind()+" "+restore.GetName())
-		}
-	}
-	object := d.Resource.Object
-	claims := slices.Concat(
-		objectsAt(object, "spec", "volumeClaimTemplates", "spec"),
-		objectsAt(object, "spec", "storageConfig", "cassandraDataVolumeClaimSpec"),
-		objectsAt(object, "spec", "cassandra", "storageConfig", "cassandraDataVolumeClaimSpec"),
-		objectsAt(object, "spec", "cassandra", "datacenters", "storageConfig", "cassandraDataVolumeClaimSpec"),
-		objectsAt(object, "spec", "replsets", "volumeSpec", "persistentVolumeClaim"))
-	if slices.ContainsFunc(claims, func(claim map[string]any) bool { return claim["dataSource"] != nil || claim["dataSourceRef"] != nil }) {
-		return "the dataSource of its volumes"
-	}
-	return what
-}
-
-// objectsAt returns the objects at a path, going through any list on the way.
-func objectsAt(value any, path ...string) (objects []map[string]any) {
-	switch value := value.(type) {
-	case []any:
-		for _, element := range value {
-			objects = append(objects, objectsAt(element, path...)...)
-		}
-	case map[string]any:
-		if len(path) == 0 {
-			return []map[string]any{value}
-		}
-		return objectsAt(value[path[0]], path[1:]...)
-	}
-	return objects
+	return d.Profile.elsewhere(d)
 }

@@ -53,8 +53,9 @@ var scylla = &Profile{
 	Progress: func(resource *unstructured.Unstructured) Progress {
 		return Progress{HasPods: statusOf[int64](resource, "readyMembers") > 0, Bootstrapped: hasCondition(resource, "Available")}
 	},
-	read:   readScylla,
-	volume: volumeByLabel,
+	read:    readScylla,
+	volume:  volumeByLabel,
+	Rollout: Rollout{Field: []string{"spec", "forceRedeploymentReason"}, PodAnnotation: "scylla-operator.scylladb.com/force-redeployment-reason"},
 }
 
 type scyllaSpec struct {

@@ -28,6 +28,8 @@ var statefulSet = &Profile{
 	Progress: statefulSetProgress,
 	read:     readStatefulSet,
 	volume:   statefulSetVolume,
+	claims:   []string{"volumeClaimTemplates.spec"},
+	Rollout:  byPodAnnotation("spec", "template", "metadata"),
 }
 
 const (

@@ -6,14 +6,18 @@ import (
 	"strings"
 	"testing"
 
+	jsonpatch "github.com/evanphx/json-patch/v5"
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
+	"github.com/certlatch/certlatch/pkg/profile"
 	"github.com/certlatch/certlatch/test/internal/cluster"
+	"github.com/certlatch/certlatch/test/internal/operators"
 )
 
 // Every profile passes the tests of this file.
@@ -111,6 +115,24 @@ func TestTheNudgeEndsALongWaitAndRestartsNothing(t *testing.T) {
 		ns.ok(err)
 		ns.Expect(string(templates)).NotTo(ContainSubstring("certlatch"), "a pod template has something that a later nudge would change")
 	})
+}
+
+// CloudNativePG makes its pods itself, and only once a Job has run.
+func TestTheRestartFieldReachesThePods(t *testing.T) {
+	t.Parallel()
+	for _, s := range []subject{subjectOf(operators.Scylla), subjectOf(operators.Cassandra)} {
+		ns := newNamespace(t, nil)
+		p, err := profile.Find(v1alpha1.DatabaseReference{Kind: s.Kind.Kind})
+		ns.ok(err)
+		var db unstructured.Unstructured
+		ns.ok(db.UnmarshalJSON([]byte(s.bareDatabase())))
+		restart, err := p.Read(&db).RestartPatch("revision")
+		ns.ok(err)
+		restarted, err := jsonpatch.MergePatch([]byte(s.bareDatabase()), restart)
+		ns.ok(err)
+		ns.apply(string(restarted))
+		ns.Eventually(func() ([]byte, error) { return json.Marshal(ns.workloads()) }).Should(ContainSubstring(`%q:"revision"`, p.Rollout.PodAnnotation))
+	}
 }
 
 func TestAManualRelease(t *testing.T) {

@@ -21,7 +21,7 @@ func TestTheControllerMaySetARestartFieldAndNothingElse(t *testing.T) {
 	restartFields := map[string]string{
 		"statefulset/statefulset": "spec: {template: {metadata: {" + mark + "}}}",
 		"scylla/database":         "spec: {forceRedeploymentReason: %s}",
-		"cassandra/database":      "spec: {podTemplateSpec: {metadata: {" + mark + "}}}",
+		"cassandra/database":      "spec: {podTemplateSpec: {metadata: {" + mark + "}, spec: {containers: []}}}",
 		"k8ssandra/database":      "spec: {cassandra: {metadata: {pods: {" + mark + "}}}}",
 		"cloudnativepg/database":  "metadata: {annotations: {kubectl.kubernetes.io/restartedAt: %s}}",
 		"percona/database":        "",
