@@ -3,12 +3,12 @@ package controllers
 import (
 	"context"
 	"errors"
+	"path"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
@@ -27,6 +27,8 @@ var (
 	bindingKind   = admissionv1.SchemeGroupVersion.WithKind("ValidatingAdmissionPolicyBinding")
 )
 
+var statefulSetKind = appsv1.SchemeGroupVersion.WithKind("StatefulSet")
+
 // The cache's indexes.
 const (
 	// byDatabase finds sets and stores by Kind/name.
@@ -37,6 +39,8 @@ const (
 	byConfigMap = "configMap"
 	// readsAccounts finds the sets that read any ServiceAccount, under the one value readsAccounts.
 	readsAccounts = "accounts"
+	// byParent finds StatefulSets by the bare name of any database that they may belong to.
+	byParent = "parent"
 	// isStore finds every store, under the one value isStore.
 	isStore = "store"
 )
@@ -58,6 +62,12 @@ func addIndexes(ctx context.Context, indexer client.FieldIndexer) error {
 				return []string{readsAccounts}
 			}
 			return nil
+		}),
+		indexer.IndexField(ctx, unstructuredOf(statefulSetKind), byParent, func(o client.Object) (names []string) {
+			for _, parent := range profile.Parents(o) {
+				names = append(names, path.Base(parent))
+			}
+			return names
 		}),
 		indexer.IndexField(ctx, metadataOf(secretKind), byDatabase, func(o client.Object) []string {
 			if database := store.Summarize(o).Database; database != "" {
@@ -90,54 +100,51 @@ func secretsOf(set *v1alpha1.SecretSet) []string {
 	return names
 }
 
-// trim drops what is large and never read before an object enters the cache. The annotation that
-// kubectl apply leaves on a Secret is a copy of its data.
+// trim drops what is never read before an object enters the cache.
 func trim(cached any) (any, error) {
-	trimRequest(cached)
-	object, ok := cached.(metav1.Object)
-	// A Namespace is patched from its cached copy, and a patch that empties its annotations would
-	// also remove one that the copy lacks.
-	if _, isNamespace := cached.(*corev1.Namespace); !ok || isNamespace {
+	switch object := cached.(type) {
+	case *corev1.Namespace:
+		// It is patched from its cached copy, and a patch that empties its annotations would also
+		// remove one that the copy lacks.
+	case *metav1.PartialObjectMetadata:
+		trimMetadata(object)
+	case metav1.Object:
+		trimRequest(object)
+		dropLastApplied(object)
+		object.SetManagedFields(nil)
+	}
+	return cached, nil
+}
+
+// trimMetadata serves a volume, whose managers tell who made it, and any CRD or policy.
+func trimMetadata(object *metav1.PartialObjectMetadata) {
+	dropLastApplied(object)
+	var managers []metav1.ManagedFieldsEntry
+	for _, entry := range object.ManagedFields {
+		managers = append(managers, metav1.ManagedFieldsEntry{Manager: entry.Manager})
+	}
+	object.ManagedFields = managers
+}
+
+// trimToName serves the kinds that are watched only to know when to read them. Of a Secret that is
+// no store it leaves a few hundred bytes, however large that is.
+func trimToName(cached any) (any, error) {
+	object, ok := cached.(*metav1.PartialObjectMetadata)
+	if !ok {
 		return cached, nil
 	}
+	kept := metav1.ObjectMeta{Namespace: object.Namespace, Name: object.Name, ResourceVersion: object.ResourceVersion}
+	if _, isStore := store.SetOf(object.Name); isStore {
+		dropLastApplied(object)
+		kept.Annotations = object.Annotations
+	}
+	return &metav1.PartialObjectMetadata{TypeMeta: object.TypeMeta, ObjectMeta: kept}, nil
+}
+
+// dropLastApplied drops the copy of itself that kubectl apply leaves on an object, data included.
+func dropLastApplied(object metav1.Object) {
 	if annotations := object.GetAnnotations(); annotations[corev1.LastAppliedConfigAnnotation] != "" {
 		delete(annotations, corev1.LastAppliedConfigAnnotation)
 		object.SetAnnotations(annotations)
 	}
-	var managers []metav1.ManagedFieldsEntry
-	if _, metadataOnly := cached.(*metav1.PartialObjectMetadata); metadataOnly {
-		// A volume's managers tell who made it.
-		for _, entry := range object.GetManagedFields() {
-			managers = append(managers, metav1.ManagedFieldsEntry{Manager: entry.Manager})
-		}
-	}
-	object.SetManagedFields(managers)
-	return cached, nil
-}
-
-func metadataOf(kind schema.GroupVersionKind) *metav1.PartialObjectMetadata {
-	object := &metav1.PartialObjectMetadata{}
-	object.SetGroupVersionKind(kind)
-	return object
-}
-
-func unstructuredOf(kind schema.GroupVersionKind) *unstructured.Unstructured {
-	object := &unstructured.Unstructured{}
-	object.SetGroupVersionKind(kind)
-	return object
-}
-
-// listMetadata returns objects that may be the cache's own, and must not be changed.
-func listMetadata(ctx context.Context, reader client.Reader, kind schema.GroupVersionKind, options ...client.ListOption) ([]metav1.PartialObjectMetadata, error) {
-	list := &metav1.PartialObjectMetadataList{}
-	list.SetGroupVersionKind(kind.GroupVersion().WithKind(kind.Kind + "List"))
-	err := reader.List(ctx, list, append(options, client.UnsafeDisableDeepCopy)...)
-	return list.Items, err
-}
-
-// listSets returns objects that may be the cache's own, and must not be changed.
-func listSets(ctx context.Context, reader client.Reader, options ...client.ListOption) ([]v1alpha1.SecretSet, error) {
-	var list v1alpha1.SecretSetList
-	err := reader.List(ctx, &list, append(options, client.UnsafeDisableDeepCopy)...)
-	return list.Items, err
 }

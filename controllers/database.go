@@ -5,9 +5,9 @@ import (
 	"errors"
 	"fmt"
 
-	appsv1 "k8s.io/api/apps/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/validation"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/event"
@@ -44,7 +44,7 @@ func (r *secretSetReconciler) observeDatabase(ctx context.Context, seen *observa
 	if err != nil {
 		return err
 	}
-	workloads, err := readWorkloads(ctx, r.kinds, seen.reader, namespace)
+	workloads, err := r.readWorkloads(ctx, seen.reader, db)
 	if err != nil {
 		return err
 	}
@@ -85,15 +85,23 @@ func (r *secretSetReconciler) readDatabase(ctx context.Context, reader client.Re
 
 func (r *secretSetReconciler) readRestore(ctx context.Context, reader client.Reader, db *profile.Database) (_ string, err error) {
 	var restores []unstructured.Unstructured
-	if kind := db.Profile.RestoreKind(); kind != nil {
+	if kind := db.Profile.RestoreKind; kind != nil {
 		restores, err = r.kinds.list(ctx, reader, kind.GroupVersionKind, kind.Resource, db.Resource.GetNamespace())
 	}
 	return db.Restore(restores), err
 }
 
-func readWorkloads(ctx context.Context, kinds *kinds, reader client.Reader, namespace string) (profile.Workloads, error) {
-	statefulSets, err := kinds.list(ctx, reader, appsv1.SchemeGroupVersion.WithKind("StatefulSet"), "statefulsets", namespace)
-	return profile.IndexWorkloads(statefulSets), err
+// readWorkloads reads only the database's own StatefulSets, of the many that a namespace may have.
+// The API server can select them by the operator's label, and the cache by their owner as well.
+func (r *secretSetReconciler) readWorkloads(ctx context.Context, reader client.Reader, db *profile.Database) (profile.Workloads, error) {
+	namespace, name := client.InNamespace(db.Resource.GetNamespace()), db.Resource.GetName()
+	workloads, err := listUnstructured(ctx, r.cached, statefulSetKind, namespace, client.MatchingFields{byParent: name})
+	if operator := db.Profile.Operator; err == nil && reader == r.live && operator != nil && len(validation.IsValidLabelValue(name)) == 0 {
+		var labelled []unstructured.Unstructured
+		labelled, err = listUnstructured(ctx, r.live, statefulSetKind, namespace, client.MatchingLabels{operator.NameLabel: name})
+		workloads = append(workloads, labelled...)
+	}
+	return profile.IndexWorkloads(workloads), err
 }
 
 func (r *secretSetReconciler) hasPolicy(ctx context.Context, name string) (bool, error) {
@@ -111,7 +119,7 @@ func (r *secretSetReconciler) hasPolicy(ctx context.Context, name string) (bool,
 func (r *secretSetReconciler) watchDatabases(c controller.Controller) (err error) {
 	for _, p := range profile.All() {
 		err = errors.Join(err, r.kinds.watch(c, p.GroupVersionKind, p.Resource, handler.EnqueueRequestsFromMapFunc(r.setsOfDatabase), databaseChanged(p)))
-		for _, kind := range []*profile.Kind{p.Consults, p.RestoreKind()} {
+		for _, kind := range []*profile.Kind{p.Consults, p.RestoreKind} {
 			if kind != nil {
 				err = errors.Join(err, r.kinds.watch(c, kind.GroupVersionKind, kind.Resource, r.setsOfProfile(p), lifecycleChanged))
 			}

@@ -34,6 +34,8 @@ type gateReconciler struct {
 	cached, live client.Reader
 	kinds        *kinds
 	metrics      *metrics
+	replaced     replaced
+	pace         pace
 	// watched is empty if every namespace is.
 	watched map[string]cache.Config
 	events  events.EventRecorder
@@ -73,12 +75,21 @@ func (r *gateReconciler) Reconcile(ctx context.Context, request reconcile.Reques
 	_, listed := r.watched[request.Name]
 	if !gate.Read(namespace).Labelled || namespace.DeletionTimestamp != nil || (!listed && len(r.watched) > 0) {
 		r.metrics.setHeld(request.Name, nil)
+		r.replaced.forget(request.NamespacedName)
+		r.pace.forget(request.Name)
 		return reconcile.Result{}, nil
+	}
+	if r.replaced.has(namespace) {
+		return reconcile.Result{RequeueAfter: retryRaceAfter}, nil
+	}
+	if wait := r.pace.wait(namespace.Name, r.now()); wait > 0 {
+		return reconcile.Result{RequeueAfter: wait}, nil
 	}
 	facts, err := r.observe(ctx, namespace.Name)
 	if err != nil {
 		return reconcile.Result{}, err
 	}
+	defer func() { r.pace.rest(namespace.Name, len(facts.Databases), r.now()) }()
 
 	before := namespace.DeepCopy()
 	thaw := gate.Annotate(namespace, facts, r.now())
@@ -96,6 +107,7 @@ func (r *gateReconciler) Reconcile(ctx context.Context, request reconcile.Reques
 			record(r.events, inItself, nil, corev1.EventTypeWarning, v1alpha1.ReasonRequestFailed, "the gate cannot be updated: "+err.Error())
 			return reconcile.Result{}, fmt.Errorf("annotating the Namespace: %w", err)
 		}
+		r.replaced.add(request.NamespacedName, before.ResourceVersion, namespace.ResourceVersion)
 	}
 	state := gate.Read(namespace)
 	r.metrics.setHeld(namespace.Name, slices.DeleteFunc(slices.Clone(facts.Databases), func(db *profile.Database) bool {
@@ -123,9 +135,11 @@ func (r *gateReconciler) observe(ctx context.Context, namespace string) (facts g
 			facts.Databases = append(facts.Databases, p.Read(&resources[i]))
 		}
 	}
-	if facts.Workloads, err = readWorkloads(ctx, r.kinds, r.cached, namespace); err != nil {
+	workloads, err := listUnstructured(ctx, r.cached, statefulSetKind, client.InNamespace(namespace))
+	if err != nil {
 		return facts, err
 	}
+	facts.Workloads = profile.IndexWorkloads(workloads)
 	if facts.Sets, err = listSets(ctx, r.cached, client.InNamespace(namespace)); err != nil {
 		return facts, err
 	}

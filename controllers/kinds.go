@@ -155,10 +155,5 @@ func (k *kinds) list(ctx context.Context, reader client.Reader, wanted schema.Gr
 	if err != nil || served.Empty() {
 		return nil, err
 	}
-	list := &unstructured.UnstructuredList{}
-	list.SetGroupVersionKind(served.GroupVersion().WithKind(served.Kind + "List"))
-	if err := reader.List(ctx, list, client.InNamespace(namespace), client.UnsafeDisableDeepCopy); err != nil {
-		return nil, fmt.Errorf("listing %s: %w", resource, err)
-	}
-	return list.Items, nil
+	return listUnstructured(ctx, reader, served, client.InNamespace(namespace))
 }

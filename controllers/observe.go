@@ -3,12 +3,9 @@ package controllers
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
@@ -89,30 +86,6 @@ func (r *secretSetReconciler) observeSecrets(ctx context.Context, seen *observat
 	}
 	seen.ServiceAccounts, err = readAll[corev1.ServiceAccount](ctx, r.live, namespace, plan.Accounts(seen.Set, seen.Database))
 	return err
-}
-
-func (r *secretSetReconciler) readSecret(ctx context.Context, namespace, name string) (*corev1.Secret, error) {
-	secrets, err := readAll[corev1.Secret](ctx, r.live, namespace, []string{name})
-	return secrets[name], err
-}
-
-// readAll returns objects by name, with nil for those that do not exist. It passes over empty names.
-func readAll[T any, P interface {
-	*T
-	client.Object
-}](ctx context.Context, reader client.Reader, namespace string, names []string) (map[string]*T, error) {
-	objects := map[string]*T{}
-	for name := range sets.New(names...).Delete("") {
-		object := new(T)
-		switch err := reader.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, P(object)); {
-		case apierrors.IsNotFound(err):
-			object = nil
-		case err != nil:
-			return nil, fmt.Errorf("reading %T %s/%s: %w", *object, namespace, name, err)
-		}
-		objects[name] = object
-	}
-	return objects, nil
 }
 
 // observeRivals finds whoever else may write the set's Secrets.

@@ -13,6 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/tools/events"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
 	"github.com/certlatch/certlatch/internal/plan"
@@ -24,7 +25,7 @@ func (r *secretSetReconciler) report(ctx context.Context, set *v1alpha1.SecretSe
 	for _, event := range decided.Events {
 		record(r.events, set, secretReference(set, cmp.Or(event.Secret, store.Name(set.Name))), corev1.EventTypeNormal, event.Reason, event.Message)
 	}
-	before := set.Status
+	before, version := set.Status, set.ResourceVersion
 	if equality.Semantic.DeepEqual(before, decided.Status) {
 		return nil
 	}
@@ -32,6 +33,7 @@ func (r *secretSetReconciler) report(ctx context.Context, set *v1alpha1.SecretSe
 	if err := r.writer.Status().Update(ctx, set); err != nil {
 		return fmt.Errorf("updating the status: %w", err)
 	}
+	r.replaced.add(client.ObjectKeyFromObject(set), version, set.ResourceVersion)
 
 	for _, secret := range set.Status.Secrets {
 		known := slices.ContainsFunc(before.Secrets, func(s v1alpha1.SecretStatus) bool {

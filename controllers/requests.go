@@ -74,7 +74,7 @@ func (r *secretSetReconciler) tidyRequests(ctx context.Context, set *v1alpha1.Se
 
 // trimRequest keeps only the metadata of a CertificateRequest. Most are other people's, and the
 // answer to one of ours is read live.
-func trimRequest(cached any) {
+func trimRequest(cached metav1.Object) {
 	if request, ok := cached.(*unstructured.Unstructured); ok && request.GroupVersionKind() == backend.RequestKind {
 		delete(request.Object, "spec")
 		delete(request.Object, "status")

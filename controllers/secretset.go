@@ -8,7 +8,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/tools/events"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -20,9 +20,6 @@ import (
 	"github.com/certlatch/certlatch/pkg/store"
 )
 
-// retryRaceAfter is the pause after losing a race to another writer, for the cache to catch up.
-const retryRaceAfter = 100 * time.Millisecond
-
 // secretSetReconciler looks after one SecretSet: its store, its Secrets and its status.
 type secretSetReconciler struct {
 	writer client.Client
@@ -31,6 +28,9 @@ type secretSetReconciler struct {
 	kinds        *kinds
 	config       Config
 	signing      *signing
+	replaced     *replaced
+	// slow is nil in the slow lane itself.
+	slow slowLane
 	// hasPolicyAPI is false on a cluster older than 1.30.
 	hasPolicyAPI bool
 	metrics      *metrics
@@ -39,68 +39,93 @@ type secretSetReconciler struct {
 }
 
 func (r *secretSetReconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
+	recheck, err := r.reconcile(ctx, request.NamespacedName)
+	switch {
+	case errors.Is(err, errDeferred):
+		return reconcile.Result{}, nil
+	case errors.Is(err, errBehind):
+		return reconcile.Result{RequeueAfter: retryRaceAfter}, nil
+	case err != nil || recheck.IsZero():
+		return reconcile.Result{}, err
+	}
+	return reconcile.Result{RequeueAfter: max(recheck.Sub(r.now()), time.Millisecond)}, nil
+}
+
+// reconcile returns when to look again even if nothing happens, or zero.
+func (r *secretSetReconciler) reconcile(ctx context.Context, key client.ObjectKey) (recheck time.Time, _ error) {
 	set, namespace := &v1alpha1.SecretSet{}, &corev1.Namespace{}
-	if err := r.cached.Get(ctx, request.NamespacedName, set); err != nil {
-		r.metrics.forget(request.NamespacedName)
-		r.signing.forget(request.NamespacedName)
-		return reconcile.Result{}, client.IgnoreNotFound(err)
+	if err := r.cached.Get(ctx, key, set); err != nil {
+		r.forget(key)
+		return recheck, client.IgnoreNotFound(err)
+	}
+	if r.replaced.has(set) {
+		return recheck, errBehind
 	}
 	// A Namespace that the cache has yet to hear of is an error, so that the set is tried again.
 	if err := r.cached.Get(ctx, client.ObjectKey{Name: set.Namespace}, namespace); err != nil {
-		return reconcile.Result{}, err
+		return recheck, err
 	}
-	switch done, err := r.finalize(ctx, set, namespace); {
-	case lostRace(err):
-		return reconcile.Result{RequeueAfter: retryRaceAfter}, nil
-	case done || err != nil:
-		r.signing.forget(request.NamespacedName)
-		return reconcile.Result{}, err
+	if done, err := r.finalize(ctx, set, namespace); done || err != nil {
+		r.signing.forget(key)
+		return recheck, orBehind(err)
 	}
 
 	seen, decided, err := r.decide(ctx, set, namespace)
 	if err != nil {
-		return reconcile.Result{}, err
+		return recheck, err
 	}
-	writeErr := r.write(ctx, seen, decided)
-	if lostRace(writeErr) {
-		return reconcile.Result{RequeueAfter: retryRaceAfter}, nil
+	if err = r.write(ctx, seen, decided); lostRace(err) {
+		return recheck, errBehind
 	}
-	r.metrics.countFailures(request.NamespacedName, decided.IssuanceFailures)
-	var askErr error
-	if writeErr == nil {
-		askErr = r.ask(ctx, seen, decided)
-	} else {
-		seen.Fault = &plan.Fault{Reason: v1alpha1.ReasonRequestFailed, Message: writeErr.Error()}
+	r.metrics.countFailures(key, decided.IssuanceFailures)
+	if err != nil {
+		seen.Fault = &plan.Fault{Reason: v1alpha1.ReasonRequestFailed, Message: err.Error()}
 		decided = plan.Decide(&seen.Snapshot, r.now())
 	}
+	return decided.Recheck, errors.Join(err, r.ask(ctx, seen, decided), orBehind(r.report(ctx, set, decided)))
+}
 
-	switch err := r.report(ctx, set, decided); {
-	case writeErr == nil && lostRace(err):
-		return reconcile.Result{RequeueAfter: retryRaceAfter}, nil
-	case writeErr != nil || askErr != nil || err != nil || decided.Recheck.IsZero():
-		return reconcile.Result{}, errors.Join(writeErr, askErr, err)
-	}
-	return reconcile.Result{RequeueAfter: max(decided.Recheck.Sub(r.now()), time.Millisecond)}, nil
+func (r *secretSetReconciler) forget(set client.ObjectKey) {
+	r.metrics.forget(set)
+	r.signing.forget(set)
+	r.replaced.forget(set)
 }
 
 // decide returns a plan whose orders are all filled.
 func (r *secretSetReconciler) decide(ctx context.Context, set *v1alpha1.SecretSet, namespace *corev1.Namespace) (*observation, *plan.Plan, error) {
-	seen, err := r.observe(ctx, r.cached, set, namespace)
+	// Drawing, releasing and restarting cannot be undone, so none may rest on a cache that has yet to
+	// hear of a volume, a rival writer or an earlier restart. A set that is new, or about to release,
+	// nearly always does one of them.
+	if !isNew(set) && !isReleasing(set) {
+		seen, draft, err := r.draft(ctx, r.cached, set, namespace)
+		if err != nil || (!draft.HasOrders() && !draft.Releases && draft.Restart == "") {
+			return seen, draft, err
+		}
+	}
+	seen, decided, err := r.draft(ctx, r.live, set, namespace)
+	if err == nil && decided.HasOrders() {
+		decided, err = plan.Complete(ctx, &seen.Snapshot, r.now)
+	}
+	return seen, decided, err
+}
+
+func isNew(set *v1alpha1.SecretSet) bool { return len(set.Status.Conditions) == 0 }
+
+func isReleasing(set *v1alpha1.SecretSet) bool {
+	released := meta.FindStatusCondition(set.Status.Conditions, v1alpha1.ConditionReleased)
+	return released != nil && released.Reason == v1alpha1.ReasonReleasing
+}
+
+func (r *secretSetReconciler) draft(ctx context.Context, reader client.Reader, set *v1alpha1.SecretSet, namespace *corev1.Namespace) (*observation, *plan.Plan, error) {
+	seen, err := r.observe(ctx, reader, set, namespace)
 	if err != nil {
 		return nil, nil, err
 	}
-	decided := plan.Decide(&seen.Snapshot, r.now())
-	if !decided.HasOrders() && !decided.Releases && decided.Restart == "" {
-		return seen, decided, nil
+	draft := plan.Decide(&seen.Snapshot, r.now())
+	if draft.IsSlow() && r.slow != nil {
+		err = r.slow.take(ctx, set)
 	}
-
-	// Drawing, releasing and restarting cannot be undone, so none may rest on a cache that has yet
-	// to hear of a volume, a rival writer or an earlier restart.
-	if seen, err = r.observe(ctx, r.live, set, namespace); err != nil {
-		return nil, nil, err
-	}
-	decided, err = plan.Complete(ctx, &seen.Snapshot, r.now)
-	return seen, decided, err
+	return seen, draft, err
 }
 
 // write saves the store first, so that a crash after any write resumes with the same material.
@@ -163,9 +188,4 @@ func (r *secretSetReconciler) ask(ctx context.Context, seen *observation, decide
 	}
 	r.signing.ask(client.ObjectKeyFromObject(seen.Set), backend, decided.Requests)
 	return r.tidyRequests(ctx, seen.Set, decided.Requests)
-}
-
-// lostRace reports whether a write failed only because its object has changed since it was read.
-func lostRace(err error) bool {
-	return apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) || apierrors.IsNotFound(err)
 }

@@ -9,12 +9,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"time"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
@@ -40,7 +44,7 @@ import (
 // +kubebuilder:rbac:groups=authorization.k8s.io,resources=subjectaccessreviews,verbs=create
 
 const (
-	workers          = 4
+	workers          = 8
 	reconcileTimeout = 2 * time.Minute
 )
 
@@ -64,7 +68,13 @@ func (c Config) NewManager(ctx context.Context, config *rest.Config, options man
 	); err != nil {
 		return nil, err
 	}
-	options.Cache.DefaultTransform = trim
+	options.Cache.DefaultTransform, options.Cache.ByObject = trim, maps.Clone(options.Cache.ByObject)
+	if options.Cache.ByObject == nil {
+		options.Cache.ByObject = map[client.Object]cache.ByObject{}
+	}
+	for _, kind := range []schema.GroupVersionKind{secretKind, configMapKind, accountKind} {
+		options.Cache.ByObject[metadataOf(kind)] = cache.ByObject{Transform: trimToName}
+	}
 	// The policies know certlatch's own writes by this name, whatever the binary is called.
 	options.Client.FieldOwner = ownership.FieldManager
 	options.Controller.MaxConcurrentReconciles = workers

@@ -11,6 +11,7 @@ import (
 	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/log"
@@ -30,11 +31,16 @@ func addSecretSetController(mgr manager.Manager, kinds *kinds, metrics *metrics,
 	}
 	r := &secretSetReconciler{
 		writer: mgr.GetClient(), cached: mgr.GetCache(), live: mgr.GetAPIReader(), kinds: kinds, metrics: metrics,
-		config: config, signing: newSigning(), hasPolicyAPI: err == nil, events: mgr.GetEventRecorder(ownership.FieldManager), now: time.Now,
+		config: config, signing: newSigning(), replaced: &replaced{}, hasPolicyAPI: err == nil,
+		events: mgr.GetEventRecorder(ownership.FieldManager), now: time.Now,
+	}
+	if r.slow, err = addSlowLane(mgr, *r); err != nil {
+		return err
 	}
 
 	enqueue := handler.EnqueueRequestsFromMapFunc
-	b := builder.ControllerManagedBy(mgr).Named("secretset").
+	b := builder.ControllerManagedBy(mgr).Named("secretset").WithOptions(controller.Options{NewQueue: r.newQueue}).
+		Watches(&v1alpha1.SecretSet{}, newFirst).
 		Watches(&v1alpha1.SecretSet{}, enqueue(r.setAndRivals), builder.WithPredicates(setChanged)).
 		Watches(metadataOf(secretKind), enqueue(func(ctx context.Context, secret client.Object) []reconcile.Request {
 			return r.setsBy(ctx, secret.GetNamespace(), bySecret, secret.GetName())

@@ -136,6 +136,7 @@ const (
 	ReasonReleased         = "Released"
 	ReasonManuallyReleased = "ManuallyReleased"
 	ReasonReleasing        = "Releasing"
+	ReasonNamespaceFull    = "NamespaceFull"
 	ReasonDatabaseNotFound = "DatabaseNotFound"
 	ReasonGateNotEnforced  = "GateNotEnforced"
 )

@@ -145,7 +145,7 @@ func (in *Input) readers() map[schema.GroupKind]func(*manifest.Object) {
 	}
 	for _, p := range profile.All() {
 		readers[p.GroupKind()] = func(o *manifest.Object) { in.addDatabase(p, o) }
-		if kind := p.RestoreKind(); kind != nil {
+		if kind := p.RestoreKind; kind != nil {
 			readers[kind.GroupKind()] = func(o *manifest.Object) { in.of(o).restores = append(in.of(o).restores, o.Unstructured) }
 		}
 	}
@@ -250,7 +250,7 @@ func (n *namespace) subjects(all bool) []*subject {
 		it := &subject{Case: c, namespace: n}
 		if c.Database != nil {
 			it.database = n.databaseManifests[c.Database.String()]
-			if c.Database.Profile.RestoreKind() == nil {
+			if c.Database.Profile.RestoreKind == nil {
 				it.Presence.Restore = c.Database.Restore(nil)
 			} else {
 				it.Presence.Restore = c.Database.Restore(n.restores)

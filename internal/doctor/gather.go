@@ -191,7 +191,7 @@ func (g gatherer) readWorkloads(ctx context.Context) {
 }
 
 func (g gatherer) readRestores(ctx context.Context, p *profile.Profile) []unstructured.Unstructured {
-	kind := p.RestoreKind()
+	kind := p.RestoreKind
 	if kind == nil {
 		return nil
 	}

@@ -77,7 +77,7 @@ func (e *evidence) release(c review.Case, status v1alpha1.SecretSetStatus) []rep
 		return nil
 	case released.Reason == v1alpha1.ReasonGateNotEnforced && e.knows(theNamespace):
 	case released.Reason == v1alpha1.ReasonReleasing:
-	case released.Reason == v1alpha1.ReasonDatabaseNotFound:
+	case released.Reason == v1alpha1.ReasonDatabaseNotFound, released.Reason == v1alpha1.ReasonNamespaceFull:
 		severity = report.Error
 	case released.Reason == v1alpha1.ReasonInvalidDatabase && c.Database != nil && c.Database.Fault == nil:
 		severity = report.Error

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"maps"
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -14,6 +15,7 @@ import (
 
 // makeAuthority gives the set a new built-in CA.
 func (d *decision) makeAuthority(key pki.KeySpec) result {
+	d.noteKey(key)
 	// The CA is no Secret of the set, so its order goes under no name.
 	made, unfilled := d.collect(&item{}, "authority", newAuthority(d.authoritySubject(d.Set.Name), key))
 	if !unfilled.ready() {
@@ -98,6 +100,15 @@ func (d *decision) drawAuthority(it *item) (map[string][]byte, result) {
 
 func (d *decision) authoritySubject(name string) pki.Subject {
 	return pki.Subject{Organizations: []string{"certlatch"}, OrganizationalUnits: []string{d.Set.Namespace}, CommonName: commonName(name)}
+}
+
+// namesOwnAuthority reports whether a certificate says that it is from the set's built-in CA. That
+// is all there is to go by when the store is lost in the middle of a change of issuer.
+func (d *decision) namesOwnAuthority(data map[string][]byte) bool {
+	chain, _ := pki.ParseCertificates(pki.CertificateKey, data[pki.CertificateKey])
+	own := d.authoritySubject(d.Set.Name)
+	return len(chain) > 0 && chain[0].Issuer.CommonName == own.CommonName &&
+		slices.Equal(chain[0].Issuer.Organization, own.Organizations) && slices.Equal(chain[0].Issuer.OrganizationalUnit, own.OrganizationalUnits)
 }
 
 func (d *decision) checkAuthority(it *item, data map[string][]byte) result {

@@ -131,7 +131,7 @@ func (d *decision) issue(it *item, current *pki.Bundle, why string) result {
 	if current == nil {
 		record.Type = corev1.SecretTypeTLS
 	}
-	d.event(it, "Issued", strings.TrimPrefix(why, "is "))
+	d.event(it, issuedEvent, strings.TrimPrefix(why, "is "))
 	if current != nil && d.inUse() {
 		d.extendTrust(it, issued, current.Trust)
 	}
@@ -141,6 +141,7 @@ func (d *decision) issue(it *item, current *pki.Bundle, why string) result {
 }
 
 func (d *decision) sign(it *item, request pki.Request, current *pki.Bundle) (map[string][]byte, result) {
+	d.noteKey(request.Key)
 	if d.signer.remote {
 		return d.signRemotely(it, request, current)
 	}

@@ -44,6 +44,7 @@ type decision struct {
 	rotation            *v1alpha1.RotationStatus
 	// conditions are those beyond Ready and Released.
 	conditions []metav1.Condition
+	deeds      []deed
 }
 
 // item is one entry with what is known of its Secret.
@@ -89,6 +90,7 @@ func Decide(snap *Snapshot, now time.Time) *Plan {
 	d.publish()
 	d.rotation = d.rotate(d.rollout())
 	d.forgetPrevious()
+	d.plan.Events = append(d.secretEvents(), d.plan.Events...)
 	slices.SortFunc(statuses, func(a, b v1alpha1.SecretStatus) int { return cmp.Compare(a.Name, b.Name) })
 	d.plan.Status = d.status(statuses)
 	return d.plan
@@ -265,14 +267,6 @@ func (d *decision) recheckAt(t time.Time) {
 	if t.After(d.now) && (d.plan.Recheck.IsZero() || t.Before(d.plan.Recheck)) {
 		d.plan.Recheck = t
 	}
-}
-
-func (d *decision) event(it *item, reason, what string) {
-	d.plan.Events = append(d.plan.Events, Event{Secret: it.Name, Reason: reason, Message: d.about(it, what)})
-}
-
-func (d *decision) hasEvent(it *item) bool {
-	return slices.ContainsFunc(d.plan.Events, func(e Event) bool { return e.Secret == it.Name })
 }
 
 func (d *decision) about(it *item, message string) string {

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"context"
+	"crypto/x509"
 	"time"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
@@ -37,6 +38,10 @@ func (d *decision) collect(it *item, what string, how recipe) (map[string][]byte
 		return nil, d.orderFailed(made.err.Error() + "; correct what it is asked for")
 	}
 	return made.data, result{}
+}
+
+func (d *decision) noteKey(key pki.KeySpec) {
+	d.plan.wantsRSA = d.plan.wantsRSA || key.Algorithm == x509.RSA
 }
 
 func beingMade() result { return waiting(v1alpha1.ReasonIssuerPending, "it is being generated") }

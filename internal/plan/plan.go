@@ -80,10 +80,12 @@ type Plan struct {
 	Recheck time.Time
 
 	orders map[order]recipe
+	// wantsRSA is set if a certificate or a CA that is under way has an RSA key.
+	wantsRSA bool
 }
-
-// Event is something that was done to a Secret or, if Secret is "", to the set as a whole.
-type Event struct{ Secret, Reason, Message string }
 
 // HasOrders reports whether material must be made before the plan can be carried out.
 func (p *Plan) HasOrders() bool { return len(p.orders) > 0 }
+
+// IsSlow reports whether making that material may take seconds.
+func (p *Plan) IsSlow() bool { return p.HasOrders() && p.wantsRSA }

@@ -14,7 +14,7 @@ const (
 	// A freeze that is not seen in force by confirmWithin never will be, as when its binding only
 	// warns. That is no reason to hold a database.
 	confirmWithin = 10 * time.Second
-	confirmEvery  = 100 * time.Millisecond
+	confirmEvery  = 25 * time.Millisecond
 )
 
 // release lets the database start once its Secrets are right and can no longer change: freeze,
@@ -25,8 +25,8 @@ func (d *decision) release(secretsRight bool) {
 		return
 	}
 	if uid := db.Resource.GetUID(); stored.Released != uid {
-		if !secretsRight {
-			// Whoever must put them right must be able to.
+		if !secretsRight || d.Gate.Crowded(db) {
+			// Whoever must put them right must be able to, and a freeze must not run out in the queue.
 			stored.Freeze = nil
 			return
 		}
@@ -61,8 +61,11 @@ func (d *decision) freeze() bool {
 		stored.Freeze = freeze
 		d.recheckAt(freeze.Until)
 	}
-	if d.FreezeUnconfirmed && d.now.Sub(stored.Freeze.Since) < min(confirmWithin, timeout/2) {
-		d.recheckAt(d.now.Add(confirmEvery))
+	if giveUp := stored.Freeze.Since.Add(min(confirmWithin, timeout/2)); d.FreezeUnconfirmed && d.now.Before(giveUp) {
+		// The annotation wakes the set. That the API server has heard of it does not.
+		if d.recheckAt(giveUp); d.Gate.Frozen(db) {
+			d.recheckAt(d.now.Add(confirmEvery))
+		}
 		return false
 	}
 	return true

@@ -170,7 +170,7 @@ func isReady(c corev1.PodCondition) bool {
 
 // pursue reports on pods that are not known to have the present certificates, and gets them there.
 func (d *decision) pursue(r *store.Rollout, lack string) string {
-	db, how := d.Database, d.Database.Profile.Rollout()
+	db, how := d.Database, d.Database.Profile.Rollout
 	switch {
 	case r.Revision == "":
 		return d.inUseIs(metav1.ConditionUnknown, v1alpha1.ReasonNotObservable,

@@ -288,3 +288,14 @@ func TestAGeneratedCAIsMadeOnceAndSigns(t *testing.T) {
 	w.Expect(w.data("shared")).To(Equal(shared))
 	w.Expect(w.data("app")).To(Equal(app))
 }
+
+func TestAChangeOfIssuerOutlastsTheStore(t *testing.T) {
+	w, root := newWorld(t, appCertificate("dnsNames: [app]")), testpki.Root("root")
+	w.settle()
+	w.put("mine", root.Data(root))
+	w.setSpec("issuer: {ca: {name: mine}}, " + appCertificate("dnsNames: [app]"))
+	w.settle()
+	w.loseStore()
+	w.settle()
+	w.Expect(w.set.Status.Rotation).To(HaveField("Step", BeEquivalentTo("Trust")))
+}

@@ -118,6 +118,10 @@ func (d *decision) releasedCondition(ready metav1.Condition) metav1.Condition {
 	case d.waitsForAnotherSet():
 		return released(metav1.ConditionFalse, v1alpha1.ReasonInvalidDatabase,
 			"%s is held, because its pod label %s names SecretSet %s; change the label to %s", db, v1alpha1.SetLabel, db.Set, d.Set.Name)
+	case d.Gate.Crowded(db):
+		return released(metav1.ConditionFalse, v1alpha1.ReasonNamespaceFull,
+			"%s is held, because the gate's annotations on Namespace %s have no room for it; wait for the other databases there to bootstrap, or move it to another namespace",
+			db, d.Set.Namespace)
 	case ready.Status != metav1.ConditionTrue:
 		return released(metav1.ConditionFalse, ready.Reason, "%s is held. %s", db, ready.Message)
 	default:

@@ -150,7 +150,7 @@ func (w *world) pass(limit int) int {
 			w.configMaps, writes = map[string]*corev1.ConfigMap{bundle.Name: bundle}, append(writes, nil)
 		}
 		if revision := w.last.Restart; revision != "" {
-			w.Expect(unstructured.SetNestedField(w.resource.Object, revision, w.snapshot().Database.Profile.Rollout().Field...)).To(Succeed())
+			w.Expect(unstructured.SetNestedField(w.resource.Object, revision, w.snapshot().Database.Profile.Rollout.Field...)).To(Succeed())
 			w.restarts, writes = append(w.restarts, revision), append(writes, nil)
 		}
 		w.version++

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -50,7 +51,7 @@ func (d *decision) take(it *item) result {
 		// It still has the values that were drawn here, and they are as provisional as they were.
 		it.record.Generated, it.record.Served, it.record.Doubted = true, before.Served, before.Doubted
 	}
-	if it.tls != nil && it.From == "" {
+	if it.tls != nil && it.From == "" && (adopting || !d.namesOwnAuthority(data)) {
 		it.record.Issuer = d.signer.id
 	}
 	it.altered = false
@@ -199,6 +200,8 @@ func (d *decision) delivered(it *item) *corev1.Secret {
 		secret.OwnerReferences = slices.DeleteFunc(secret.OwnerReferences, func(owner metav1.OwnerReference) bool {
 			return ptr.Deref(owner.Controller, false)
 		})
+		// Percona's operator claims a Secret that names its Issuer, and stalls on the Certificate that it may not create.
+		maps.DeleteFunc(secret.Annotations, func(key, _ string) bool { return strings.HasPrefix(key, "cert-manager.io/issuer-") })
 	}
 	return secret
 }

@@ -24,7 +24,7 @@ import (
 
 // The reasons that both commands add to those of a SecretSet.
 const (
-	ReasonNoSecretSet         = "NoSecretSet"
+	reasonNoSecretSet         = "NoSecretSet"
 	ReasonInvalidClientConfig = "InvalidClientConfig"
 )
 
@@ -135,13 +135,13 @@ func NoSet(db *profile.Database, held bool) report.Finding {
 	const fix = "make one with certlatch init -f"
 	switch parent := db.Parent; {
 	case parent.Name != "" && held:
-		return report.New(report.Error, ReasonNoSecretSet, "%s is held until the controller sees that K8ssandraCluster %s is not; look at that one, and at the controller", db, parent)
+		return report.New(report.Error, reasonNoSecretSet, "%s is held until the controller sees that K8ssandraCluster %s is not; look at that one, and at the controller", db, parent)
 	case parent.Name != "":
-		return report.New(report.Note, ReasonNoSecretSet, "%s follows K8ssandraCluster %s, and needs no SecretSet of its own", db, parent)
+		return report.New(report.Note, reasonNoSecretSet, "%s follows K8ssandraCluster %s, and needs no SecretSet of its own", db, parent)
 	case held:
-		return report.New(report.Error, ReasonNoSecretSet, "%s is held, because no SecretSet names it; %s, or add %[1]s to the Namespace's annotation %[3]s", db, fix, v1alpha1.SkipAnnotation)
+		return report.New(report.Error, reasonNoSecretSet, "%s is held, because no SecretSet names it; %s, or add %[1]s to the Namespace's annotation %[3]s", db, fix, v1alpha1.SkipAnnotation)
 	}
-	return report.New(report.Note, ReasonNoSecretSet, "no SecretSet names %s, so nothing looks after its Secrets; %s", db, fix)
+	return report.New(report.Note, reasonNoSecretSet, "no SecretSet names %s, so nothing looks after its Secrets; %s", db, fix)
 }
 
 // Entries returns the set's entries, or the fault that keeps it from having any.

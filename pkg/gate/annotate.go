@@ -35,8 +35,13 @@ func Annotate(namespace metav1.Object, facts Facts, now time.Time) time.Duration
 			held.Insert(db.String())
 		}
 	}
+	crowded := a.crowdedOut(facts, covers)
 	for _, db := range facts.Databases {
-		if db.OptedOut == "" || a.before.Released(db) {
+		switch {
+		case crowded.Has(db.String()):
+			a.hold(db, false)
+			a.add(crowdedAnnotation, db.String())
+		case db.OptedOut == "" || a.before.Released(db):
 			cover := covers[db.String()]
 			a.hold(db, !held.Has(db.String()) || (!cover.hasSet() && a.followsParent(db, held)))
 			a.reserve(db, cover)
@@ -46,7 +51,7 @@ func Annotate(namespace metav1.Object, facts Facts, now time.Time) time.Duration
 
 	annotations := map[string]string{}
 	maps.Copy(annotations, namespace.GetAnnotations())
-	for _, key := range []string{releasedAnnotation, heldAnnotation, reservedAnnotation, uncoveredAnnotation, frozenAnnotation} {
+	for _, key := range []string{releasedAnnotation, heldAnnotation, reservedAnnotation, uncoveredAnnotation, frozenAnnotation, crowdedAnnotation} {
 		if annotations[key] = strings.Join(sets.List(sets.New(a.lists[key]...)), ","); annotations[key] == "" {
 			delete(annotations, key)
 		}
@@ -95,10 +100,14 @@ func (a *annotator) reserve(db *profile.Database, c cover) {
 	}
 }
 
+// thawed reports whether the database's freeze is over. One that has ended must not return when
+// readiness falls back, even if no set is there to take it out of the store.
+func (a *annotator) thawed(db *profile.Database) bool {
+	return db.Progress.Bootstrapped || (a.before.Released(db) && !a.before.Frozen(db))
+}
+
 func (a *annotator) freeze(db *profile.Database, c cover) {
-	// A freeze that has ended must not return when readiness falls back, even if no set is there to
-	// take it out of the store.
-	if db.Progress.Bootstrapped || (a.before.Released(db) && !a.before.Frozen(db)) {
+	if a.thawed(db) {
 		return
 	}
 	for _, s := range c.stores {

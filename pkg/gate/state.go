@@ -28,6 +28,8 @@ const (
 	uncoveredAnnotation = "certlatch.io/uncovered"
 	// frozenAnnotation lists Kind/name;deadline;token;Secret;Secret… for databases that bootstrap.
 	frozenAnnotation = "certlatch.io/frozen"
+	// crowdedAnnotation lists Kind/name of the held databases for which the others leave no room.
+	crowdedAnnotation = "certlatch.io/crowded"
 )
 
 // skipEntry finds the entries of the manual release, however a person has separated them.
@@ -38,7 +40,7 @@ type State struct {
 	// Labelled is whether the namespace has opted in.
 	Labelled bool
 
-	released, skipped, frozen sets.Set[string]
+	released, skipped, frozen, crowded sets.Set[string]
 }
 
 // Read returns the state that a Namespace's label and annotations describe.
@@ -53,6 +55,7 @@ func Read(namespace metav1.Object) State {
 		frozen:   frozen,
 		Labelled: namespace.GetLabels()[v1alpha1.GateLabel] == v1alpha1.GateEnforce,
 		released: sets.New(strings.Split(annotations[releasedAnnotation], ",")...),
+		crowded:  sets.New(strings.Split(annotations[crowdedAnnotation], ",")...),
 		skipped:  sets.New(skipEntry.FindAllString(annotations[v1alpha1.SkipAnnotation], -1)...),
 	}
 }
@@ -69,9 +72,13 @@ func (s State) Open(db *profile.Database) bool { return s.Released(db) || s.Skip
 // Frozen reports whether the annotations freeze the database's Secrets.
 func (s State) Frozen(db *profile.Database) bool { return s.frozen.Has(db.String()) }
 
-// Changed returns Kind/name of the databases whose release or freeze differs between two states.
+// Crowded reports whether the database stays held because the annotations have no room for it.
+func (s State) Crowded(db *profile.Database) bool { return s.crowded.Has(db.String()) }
+
+// Changed returns Kind/name of the databases whose release, freeze or room differs between two states.
 func (s State) Changed(other State) []string {
-	changed := s.skipped.SymmetricDifference(other.skipped).Union(s.frozen.SymmetricDifference(other.frozen))
+	changed := s.skipped.SymmetricDifference(other.skipped).Union(s.frozen.SymmetricDifference(other.frozen)).
+		Union(s.crowded.SymmetricDifference(other.crowded))
 	for entry := range s.released.SymmetricDifference(other.released) {
 		changed.Insert(path.Dir(entry))
 	}

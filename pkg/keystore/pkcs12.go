@@ -76,13 +76,14 @@ func rounds(der cryptobyte.String, depth int) (total uint64) {
 	var tag, previous asn1.Tag
 	for depth < deepest && total <= maxRounds && !der.Empty() {
 		var count uint64
-		if previous == asn1.OCTET_STRING && der.PeekASN1Tag(asn1.INTEGER) {
+		switch {
+		case previous == asn1.OCTET_STRING && der.PeekASN1Tag(asn1.INTEGER):
 			if tag = asn1.INTEGER; !der.ReadASN1Integer(&count) {
-				break
+				return total
 			}
-		} else if !der.ReadAnyASN1(&element, &tag) {
-			break
-		} else if tag == asn1.OCTET_STRING || tag == tag.Constructed() {
+		case !der.ReadAnyASN1(&element, &tag):
+			return total
+		case tag == asn1.OCTET_STRING || tag == tag.Constructed():
 			count = rounds(element, depth+1)
 		}
 		total, previous = total+min(count, maxRounds+1), tag

@@ -15,13 +15,6 @@ import (
 // maxSignatureChecks bounds the work on a bundle full of CAs that share a name.
 const maxSignatureChecks = 100
 
-// IssuedBy reports whether ca's key signed the certificate. Names alone prove nothing, because a
-// renewed CA often keeps its name and changes its key.
-func IssuedBy(certificate, ca *x509.Certificate) bool {
-	return bytes.Equal(certificate.RawIssuer, ca.RawSubject) &&
-		ca.CheckSignature(certificate.SignatureAlgorithm, certificate.RawTBSCertificate, certificate.Signature) == nil
-}
-
 func isRoot(certificate *x509.Certificate) bool {
 	return bytes.Equal(certificate.RawIssuer, certificate.RawSubject) &&
 		(len(certificate.AuthorityKeyId) == 0 || bytes.Equal(certificate.AuthorityKeyId, certificate.SubjectKeyId))

@@ -15,6 +15,7 @@ import (
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
 	"github.com/certlatch/certlatch/pkg/pki"
+	"github.com/certlatch/certlatch/pkg/profile"
 	"github.com/certlatch/certlatch/test/internal/cluster"
 	"github.com/certlatch/certlatch/test/internal/percona"
 )
@@ -25,7 +26,7 @@ func (ns namespace) runbook(page string) (next func() *gexec.Session) {
 	dir := filepath.Dir(keys.identity)
 	Expect(os.WriteFile(filepath.Join(dir, "recipients.txt"), []byte(keys.recipient), 0o600)).To(Succeed())
 	DeferCleanup(func() {
-		if !CurrentSpecReport().Failed() {
+		if !CurrentSpecReport().Failed() && !percona.IsReal() {
 			Expect(remaining).To(BeEmpty(), "%s has commands that were not run", page)
 		}
 	})
@@ -46,6 +47,23 @@ func (ns namespace) podTemplates() (templates []corev1.PodTemplateSpec) {
 		templates = append(templates, workload.Spec.Template)
 	}
 	return templates
+}
+
+// expectOperatorToRollFor wants the marks that certlatch would look for on pods, once the Secrets
+// have so many roots.
+func (ns namespace) expectOperatorToRollFor(roots int) {
+	GinkgoHelper()
+	for _, name := range []string{ssl, sslInternal} {
+		Eventually(ns.data(name)).Should(WithTransform(rootsOf, HaveLen(roots)))
+	}
+	db := must(profile.Find(*ns.set("orders")().Spec.Database)).Read(ns.database("orders"))
+	marks := db.Marks("", func(name string) data { return ns.secret(name).Data })
+	Expect(marks).To(HaveLen(2))
+	for key, value := range marks {
+		Eventually(ns.podTemplates).Should(HaveEach(HaveField("Annotations", HaveKeyWithValue(key, value))))
+	}
+	// It looks every five seconds, and must not take its certificates back.
+	Consistently(ns.data(ssl)).WithTimeout(15 * time.Second).Should(Equal(ns.secret(ssl).Data))
 }
 
 func leafOf(content data) *pki.Bundle {
@@ -72,9 +90,15 @@ var _ = Describe("The runbook", Label("backup"), func() {
 		Expect(ns.material()).To(Equal(original))
 		Expect(ns.podTemplates()).To(Equal(templates))
 		Expect(ns.secret(keyFile).OwnerReferences).To(BeEmpty())
+		Expect(ns.secret(ssl).Annotations).NotTo(HaveKey("cert-manager.io/issuer-name"))
 
 		By("trusting the new root first")
 		asking := next()
+		if percona.IsReal() {
+			// It gets no pods, so the rotation ends here.
+			ns.expectOperatorToRollFor(2)
+			return
+		}
 		ns.awaitApproval()
 		Eventually(asking).Should(exitWith(0))
 		for _, name := range []string{ssl, sslInternal} {
@@ -93,10 +117,6 @@ var _ = Describe("The runbook", Label("backup"), func() {
 		}
 		for _, name := range []string{users, keyFile, encryptionKey} {
 			Expect(ns.secret(name).Data).To(Equal(original[name]))
-		}
-		if percona.IsReal() {
-			// It looks every five seconds, and must not take its certificates back.
-			Consistently(ns.data(ssl)).WithTimeout(15 * time.Second).Should(Equal(ns.secret(ssl).Data))
 		}
 	})
 

@@ -48,10 +48,15 @@ func (w *world) readDatabase() *profile.Database {
 
 // settle runs the controller until it has nothing to do, or is stopped.
 func (w *world) settle() {
-	if w.stopped || (w.settledAt == w.serial && (w.recheck.IsZero() || w.now.Before(w.recheck))) {
+	due := func(at time.Time) bool { return !at.IsZero() && !w.now.Before(at) }
+	if w.stopped || (w.settledAt == w.serial && !due(w.recheck) && !due(w.thaw)) {
 		return
 	}
 	rolls, wrote := w.rolls, false
+	if w.settledAt == 0 {
+		// A controller that was stopped may have written just before, and owe a restart for that.
+		rolls, wrote = rolls+1, true
+	}
 	for range 24 {
 		db := w.readDatabase()
 		w.annotate(db)
@@ -85,7 +90,10 @@ func (w *world) annotate(db *profile.Database) {
 		facts.Stores = append(facts.Stores, store.Summarize(secret))
 	}
 	annotated, wasOpen := w.namespace(), w.isOpen()
-	gate.Annotate(annotated, facts, w.now)
+	w.thaw = time.Time{}
+	if wait := gate.Annotate(annotated, facts, w.now); wait > 0 {
+		w.thaw = w.now.Add(wait)
+	}
 	w.annotations = annotated.Annotations
 	w.checkGate(wasOpen)
 }
@@ -165,7 +173,7 @@ func (w *world) writesOf(decided *plan.Plan) (writes []func()) {
 	if decided.Restart != "" {
 		writes = append(writes, func() {
 			w.checkRestart(decided.Restart)
-			w.changeDatabase(decided.Restart, w.readDatabase().Profile.Rollout().Field...)
+			w.changeDatabase(decided.Restart, w.readDatabase().Profile.Rollout.Field...)
 		})
 	}
 	return writes

@@ -39,6 +39,9 @@ type ledger struct {
 	// ranAhead is set if the set came before its store in a restore. What it then copies from a
 	// source is provisional, and must follow that source.
 	ranAhead bool
+	// usurped is set if a restore brought a store to a database that had started anew without it.
+	// The store's values are put back then, and those that they displace are kept.
+	usurped bool
 	// rolled is the certificates that the pods were last restarted for.
 	rolled []*identity
 	// These count restarts that were asked for, steps of rotations, and all writes.

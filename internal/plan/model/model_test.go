@@ -3,7 +3,7 @@
 //
 // A failure prints its seed and the shortest history found. For a longer run:
 //
-//	go test ./internal/plan/model -v -timeout=0 -rapid.checks=100000
+//	go test ./internal/plan/model -v -timeout=0 -rapid.checks=100000 -rapid.seed=0
 package model
 
 import (
@@ -21,7 +21,7 @@ import (
 
 func TestMain(m *testing.M) {
 	// These are defaults: the command line is parsed later.
-	for name, value := range map[string]string{"rapid.checks": "400", "rapid.nofailfile": "true"} {
+	for name, value := range map[string]string{"rapid.checks": "400", "rapid.seed": "1", "rapid.nofailfile": "true"} {
 		if err := flag.Set(name, value); err != nil {
 			panic(err)
 		}

@@ -6,6 +6,7 @@ import (
 	"encoding/hex"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -107,6 +108,14 @@ func (w *world) lose(name string) {
 	}
 	// Nothing is left to say which values were provisional.
 	w.harmed, w.drawn = true, map[string]bool{}
+	if w.set != nil {
+		// An override that status still shows may have been met in the store alone.
+		for _, s := range w.set.Status.Secrets {
+			if slices.Contains(w.set.Spec.Overrides, v1alpha1.Override{Token: s.OverrideToken}) {
+				w.grant(s.Name)
+			}
+		}
+	}
 	if slices.ContainsFunc(w.needs(), func(n need) bool { return n.content == certificate && w.secrets[n.name] == nil }) {
 		// Nothing is left to say what the pods trust.
 		w.excuseTrust()
@@ -160,9 +169,36 @@ func (w *world) restore(names ...string) {
 		case name == "the volume" && from.volume != nil && w.volume == nil:
 			w.next()
 			w.volume = &volume{created: w.now, values: from.volume.values}
+			if w.stored().Released != "" {
+				// A volume that comes after the release finds nothing provisional.
+				for _, value := range w.values() {
+					delete(w.drawn, value)
+				}
+			}
 		case secret != nil && w.secrets[name] == nil:
 			secret.UID = ""
+			if name == storeName {
+				w.usurped = w.usurped || (w.volume != nil && (from.volume == nil || !maps.Equal(w.volume.values, from.volume.values)))
+				w.renewRequests()
+			}
 			w.save(secret)
+		}
+	}
+}
+
+// renewRequests allows for a store from before the requests that are in git, which meets them again.
+func (w *world) renewRequests() {
+	for annotation, value := range w.git.Annotations {
+		switch secret, _, _ := strings.Cut(value, "@"); annotation {
+		case v1alpha1.RotatePasswordsAnnotation:
+			if n, _ := w.need(secret); n.content == password {
+				w.grant(secret)
+			}
+		case v1alpha1.RotateAnnotation:
+			w.grant(storeName)
+			fallthrough
+		default:
+			w.expectCertificates()
 		}
 	}
 }

@@ -143,7 +143,8 @@ func (w *world) checkDelivery(secret *corev1.Secret) {
 		w.fail("%s was given a value that is not in the store", n.name)
 	}
 	provisional := w.ranAhead && n.provider == copied && len(w.pods) == 0
-	if n.content == encryptionKey && !provisional && w.volume != nil && string(held) == w.volume.values[n.name] && !bytes.Equal(value, held) {
+	kept := w.usurped && slices.ContainsFunc(w.stored().Secrets[n.name].Displaced, func(d store.Displaced) bool { return bytes.Equal(d.Data[n.key], held) })
+	if n.content == encryptionKey && !provisional && !kept && w.volume != nil && string(held) == w.volume.values[n.name] && !bytes.Equal(value, held) {
 		w.fail("the key that the data is encrypted with was overwritten")
 	}
 }
@@ -259,7 +260,11 @@ func (w *world) checkEnd(rolls, steps int) {
 		w.fail("everything is applied, and the database does not run")
 	}
 	delivered := w.delivered()
-	if w.set.Status.Rotation != nil || slices.ContainsFunc(delivered, func(id *identity) bool { return len(id.roots) > 1 }) {
+	issuers := map[string]bool{}
+	for _, id := range delivered {
+		issuers[string(id.leaf.AuthorityKeyId)] = true
+	}
+	if w.set.Status.Rotation != nil || slices.ContainsFunc(delivered, func(id *identity) bool { return len(id.roots) > len(issuers) }) {
 		w.fail("everything is applied, and an old root is still trusted")
 	}
 	if slices.ContainsFunc(w.pods, func(p pod) bool { return !p.has(delivered) }) {

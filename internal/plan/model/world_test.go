@@ -67,6 +67,8 @@ type world struct {
 	stopped bool
 	answers map[string]plan.Answer
 	recheck time.Time
+	// thaw is when the gate asked to be looked at again.
+	thaw time.Time
 	// stopAt is the number of the write after which it stops.
 	stopAt int
 	// settledAt is the serial at which the controller last had nothing to do.

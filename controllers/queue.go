@@ -1,0 +1,60 @@
+package controllers
+
+import (
+	"context"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/client-go/util/workqueue"
+	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
+	"sigs.k8s.io/controller-runtime/pkg/event"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/certlatch/certlatch/api/v1alpha1"
+)
+
+// Sets are taken in this order. What remains is mostly a second look after certlatch's own writes.
+const (
+	heldPriority = 2
+	newPriority  = 1
+)
+
+// newFirst wakes a set that has never been looked at.
+var newFirst = handler.Funcs{CreateFunc: func(_ context.Context, e event.CreateEvent, queue workqueue.TypedRateLimitingInterface[reconcile.Request]) {
+	if ranked, ok := queue.(priorityqueue.PriorityQueue[reconcile.Request]); ok && isNew(e.Object.(*v1alpha1.SecretSet)) {
+		ranked.AddWithOpts(priorityqueue.AddOpts{Priority: new(newPriority)}, reconcile.Request{NamespacedName: client.ObjectKeyFromObject(e.Object)})
+	}
+}}
+
+// heldFirst is a queue in which a set that holds its database goes ahead of the others, so that a
+// release does not wait for a fleet's certificates.
+type heldFirst struct {
+	priorityqueue.PriorityQueue[reconcile.Request]
+	cached client.Reader
+}
+
+func (r *secretSetReconciler) newQueue(name string, limiter workqueue.TypedRateLimiter[reconcile.Request]) workqueue.TypedRateLimitingInterface[reconcile.Request] {
+	limit := func(options *priorityqueue.Opts[reconcile.Request]) { options.RateLimiter = limiter }
+	return heldFirst{priorityqueue.New(name, limit), r.cached}
+}
+
+func (q heldFirst) Add(set reconcile.Request) { q.AddWithOpts(priorityqueue.AddOpts{}, set) }
+
+func (q heldFirst) AddWithOpts(options priorityqueue.AddOpts, sets ...reconcile.Request) {
+	// A retry comes with the priority that its set had, and may no longer deserve.
+	usual := min(ptr.Deref(options.Priority, 0), newPriority)
+	for _, set := range sets {
+		if options.Priority = &usual; q.holds(set) {
+			options.Priority = new(heldPriority)
+		}
+		q.PriorityQueue.AddWithOpts(options, set)
+	}
+}
+
+func (q heldFirst) holds(request reconcile.Request) bool {
+	var set v1alpha1.SecretSet
+	return q.cached.Get(context.Background(), request.NamespacedName, &set, client.UnsafeDisableDeepCopy) == nil &&
+		meta.IsStatusConditionFalse(set.Status.Conditions, v1alpha1.ConditionReleased)
+}
