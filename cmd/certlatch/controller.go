@@ -8,7 +8,9 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/go-logr/logr"
 	"github.com/spf13/cobra"
+	"go.uber.org/zap/zapcore"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/klog/v2"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
@@ -32,7 +34,7 @@ func controllerCommand() *cobra.Command {
 		Short: "Run the controller",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			logger := zap.New(zap.UseFlagOptions(&logging))
+			logger := newLogger(logging)
 			log.SetLogger(logger)
 			klog.SetLogger(logger)
 
@@ -72,6 +74,15 @@ func controllerCommand() *cobra.Command {
 	logging.BindFlags(shared)
 	flags.AddGoFlagSet(shared)
 	return cmd
+}
+
+// newLogger stops short of the level at which client-go prints the bodies of requests, Secrets included.
+func newLogger(options zap.Options) logr.Logger {
+	const mostVerbose = zapcore.Level(-7)
+	if options.Level != nil && options.Level.Enabled(mostVerbose) {
+		options.Level = mostVerbose
+	}
+	return zap.New(zap.UseFlagOptions(&options))
 }
 
 func limitTo(namespaces []string) (map[string]cache.Config, error) {

@@ -43,7 +43,7 @@ func (p planted) add(what string, value []byte) {
 	for start := range min(piece, len(value)-piece+1) {
 		window := value[start : start+piece]
 		for _, form := range []string{
-			string(window), hex.EncodeToString(window), fmt.Sprintf("% x", window[:8]), strings.Trim(fmt.Sprint(window), "[]"),
+			string(window), hex.EncodeToString(window), fmt.Sprintf("% x", window[:8]), strings.Trim(fmt.Sprintf("%d", window), "[]"),
 			base64.StdEncoding.EncodeToString(window),
 		} {
 			p[form] = what
