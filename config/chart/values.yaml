@@ -12,9 +12,18 @@ imagePullSecrets: []
 # read no Secret elsewhere, and the gate applies nowhere else.
 namespaces: []
 
+# Set for each installation after the first, which needs a release namespace and namespaces of its
+# own. It uses the CRD and the gate of the first.
+additional: false
+
 gate:
   # The admission policies. They are always left out before Kubernetes 1.30.
   enabled: true
+  # Apply them beyond the list of namespaces, for the sake of additional installations.
+  allNamespaces: false
+  # The only profiles to gate, such as [percona-mongodb, statefulset]. Empty means all. Each that is
+  # left out makes writes of Secrets in a gated namespace a little faster.
+  profiles: []
   # Replaces the usual names of an operator's ServiceAccount, by profile. For example:
   #   percona-mongodb: [mongo-psmdb-operator]
   operatorServiceAccounts: {}

@@ -16,6 +16,7 @@ import (
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/certlatch/certlatch/pkg/profile"
 	"github.com/certlatch/certlatch/test/internal/cluster"
 )
 
@@ -66,6 +67,18 @@ func render(folder string) map[string]*unstructured.Unstructured {
 	return objects
 }
 
+func asControllerIn(c *cluster.Cluster, home string) client.Client {
+	config := rest.CopyConfig(c.Config)
+	config.Impersonate.UserName = "system:serviceaccount:" + home + ":certlatch"
+	return must(client.New(config, client.Options{}))
+}
+
+func (ns namespace) relabel(as client.Client) error {
+	relabelled := ns.object()
+	relabelled.Labels = map[string]string{"a": "b"}
+	return as.Patch(ctx, relabelled, client.MergeFrom(ns.object()), client.DryRunAll)
+}
+
 var _ = Describe("The Helm chart", func() {
 	BeforeEach(requiresHelm)
 
@@ -90,6 +103,7 @@ var _ = Describe("The Helm chart", func() {
 		Entry(nil, `gate.operatorServiceAccounts.percona-mongodb=["a\" || true"]`, "operatorServiceAccounts"),
 		Entry(nil, `namespaces=["a,b"]`, "namespaces"),
 		Entry(nil, `namespace=["a"]`, "namespace"),
+		Entry(nil, `additional=true`, "namespaces must list"),
 		Entry(nil, `issuers.allowedURLs=["https://a.example.com,*"]`, "allowedURLs"),
 		Entry(nil, `issuers.allowedClusterIssuers=["ClusterIssuer/a"]`, "allowedClusterIssuers"),
 	)
@@ -101,6 +115,54 @@ var _ = Describe("The Helm chart", func() {
 		Entry(nil, `issuers.allowedURLs=[]`, "--allowed-issuer-urls="),
 		Entry(nil, `issuers.allowedClusterIssuers=["a","StepIssuer.certmanager.step.sm/*"]`, "--allowed-cluster-issuers=a,StepIssuer.certmanager.step.sm/*"),
 	)
+
+	It("takes the ServiceAccounts of every operator", func() {
+		for _, p := range profile.All() {
+			if p.Operator != nil {
+				Expect(helm(kube, "template", chart, "--kube-version=1.30.0", "--set=gate.operatorServiceAccounts."+p.Name+"={renamed}")).To(ContainSubstring(`"renamed"`))
+			}
+		}
+	})
+
+	It("gates only the profiles that are chosen", func() {
+		objects := byName(helm(kube, "template", chart, "--kube-version=1.30.0", "--set=gate.profiles={scylla}"))
+		var policies []string
+		for name := range objects {
+			if policy, is := strings.CutPrefix(name, "ValidatingAdmissionPolicyBinding/certlatch-"); is {
+				policies = append(policies, policy)
+			}
+		}
+		Expect(policies).To(ConsistOf("scylla", "scylla-references", "secrets", "own-patches"))
+	})
+
+	It("installs twice side by side, for different namespaces", func() {
+		c := must(cluster.StartBare(ctx))
+		DeferCleanup(c.Stop)
+		shops, pods := map[string]namespace{}, map[string]*cluster.Process{}
+		for _, install := range [][2]string{{"east", "gate.allNamespaces"}, {"west", "additional"}} {
+			home, shop := install[0], newNamespace(c, map[string]string{"certlatch.io/gate": "enforce"})
+			helm(c, "install", "certlatch", chart, "--create-namespace", "--namespace="+home, "--set=namespaces={"+shop.name+"}", "--set="+install[1]+"=true")
+			Eventually(shop.asOperator(shop.probeSecret("any"))).Should(beRefused("is held"))
+			shops[home], pods[home] = shop, must(c.RunControllerIn(ctx, home, "--namespaces="+shop.name, "--leader-elect", "--leader-election-namespace="+home))
+			shop.apply(example("../statefulset/statefulset"))
+			shop.apply(example("../statefulset/secretset"))
+		}
+		for home, other := range map[string]string{"east": "west", "west": "east"} {
+			own, foreign := shops[home], shops[other]
+			Eventually(own.set("ledger")).Should(beReleased())
+			Expect(must(c.Writes("certlatch", own.name))).To(HaveEach(HaveField("User.Name", "system:serviceaccount:"+home+":certlatch")))
+			asCertlatch := asControllerIn(c, home)
+			Expect(asCertlatch.Get(ctx, foreign.key("ledger-tls"), foreign.probeSecret("any"))).To(MatchError(ContainSubstring("cannot get")))
+			Eventually(own.relabel).WithArguments(asCertlatch).Should(beRefused("only annotations"))
+		}
+		Expect(pods["east"].Log()).NotTo(ContainSubstring("cannot "))
+
+		pods["west"].Stop()
+		helm(c, "uninstall", "certlatch", "--namespace=west")
+		shops["east"].deleteSecrets("ledger-tls")
+		Eventually(shops["east"].data("ledger-tls")).ShouldNot(BeEmpty())
+		Expect(shops["east"].asOperator(shops["east"].probeSecret("any"))()).To(beRefused("is held"))
+	})
 
 	It("installs for listed namespaces, upgrades to all, and uninstalls without taking a Secret", func() {
 		c := must(cluster.Start(ctx))
@@ -128,14 +190,10 @@ var _ = Describe("The Helm chart", func() {
 		Expect(other.set("ledger")().Status.ObservedGeneration).To(BeEquivalentTo(-1))
 		Expect(pod.Log()).NotTo(Or(ContainSubstring("cannot "), ContainSubstring("unknown namespace")))
 
-		config := rest.CopyConfig(c.Config)
-		config.Impersonate.UserName = "system:serviceaccount:platform:certlatch"
-		asCertlatch := must(client.New(config, client.Options{}))
+		asCertlatch := asControllerIn(c, "platform")
 		Expect(asCertlatch.Get(ctx, other.key("any"), other.probeSecret("any"))).To(MatchError(ContainSubstring("cannot get")))
 		Expect(asCertlatch.Patch(ctx, other.object(), client.MergeFrom(other.object()))).To(MatchError(ContainSubstring("cannot patch")))
-		relabelled := listed.object()
-		relabelled.Labels = map[string]string{"a": "b"}
-		Expect(asCertlatch.Patch(ctx, relabelled, client.MergeFrom(listed.object()))).To(beRefused("only annotations"))
+		Expect(listed.relabel(asCertlatch)).To(beRefused("only annotations"))
 
 		pod.Stop()
 		helm(c, append([]string{"upgrade", "certlatch", chart}, values...)...)

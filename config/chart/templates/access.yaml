@@ -1,1 +1,11 @@
-{{ .Files.Get "files/access.yaml" | replace "certlatch-system" (quote .Release.Namespace) }}
+{{- $suffix := include "certlatch.suffix" . }}
+{{- range .Files.Get "files/access.yaml" | replace "certlatch-system" (quote .Release.Namespace) | splitList "\n---\n" }}
+{{- $object := fromYaml . }}
+{{- if hasPrefix "Cluster" $object.kind }}
+  {{- range list $object.metadata $object.roleRef | compact }}
+    {{- $_ := set . "name" (print .name $suffix) }}
+  {{- end }}
+{{- end }}
+---
+{{ toYaml $object }}
+{{- end }}

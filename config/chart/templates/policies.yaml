@@ -10,11 +10,20 @@
     {{- $_ := set . "expression" (replace ":certlatch-system:" (printf ":%s:" $.Release.Namespace) .expression) }}
   {{- end }}
 {{- end }}
-{{- if and $.Values.namespaces $object.spec.matchResources }}
+{{- if and $.Values.namespaces (not $.Values.gate.allNamespaces) $object.spec.matchResources }}
   {{- $listed := dict "key" "kubernetes.io/metadata.name" "operator" "In" "values" $.Values.namespaces }}
   {{- $_ := set $object.spec.matchResources.namespaceSelector "matchExpressions" (list $listed) }}
 {{- end }}
+{{- $part := $object.metadata.name | trimPrefix "certlatch-" | trimSuffix "-references" }}
+{{- $chosen := or (not $.Values.gate.profiles) (eq $part "secrets") (has $part $.Values.gate.profiles) }}
+{{- /* An additional installation needs only the limit on its own ServiceAccount. */}}
+{{- if or (eq $part "own-patches") (and $chosen (not $.Values.additional)) }}
+  {{- $_ := set $object.metadata "name" (print $object.metadata.name (include "certlatch.suffix" $)) }}
+  {{- if $object.spec.policyName }}
+    {{- $_ := set $object.spec "policyName" $object.metadata.name }}
+  {{- end }}
 ---
 {{ toYaml $object }}
+{{- end }}
 {{- end }}
 {{- end }}

@@ -37,5 +37,5 @@ subjects:
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
-  name: certlatch
+  name: certlatch{{ include "certlatch.suffix" . }}
 rules: {{ toJson $clusterRules }}
