@@ -10,7 +10,7 @@ LAST_UNGATED_VERSION := 1.29.4
 
 BIN := $(CURDIR)/bin
 
-.PHONY: build test demo lint generate check-generated control-plane test-parts test-first-gated
+.PHONY: build test demo bench churn lint generate check-generated control-plane test-parts test-first-gated
 
 build:
 	go build -o $(BIN)/certlatch ./cmd/certlatch
@@ -27,6 +27,14 @@ test-first-gated: build $(BIN)/etcd $(BIN)/kubernetes-$(FIRST_GATED_VERSION)/bin
 
 demo: build control-plane
 	$(WITH_PARTS) go run ./test/demo
+
+MEASURES ?= issue release gate memory sets databases
+
+bench: build control-plane
+	$(WITH_PARTS) go run ./test/bench $(BENCH_FLAGS) $(MEASURES)
+
+churn: MEASURES := churn
+churn: bench
 
 lint: $(BIN)/golangci-lint
 	go vet ./...

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"testing"
 
 	"github.com/go-logr/logr"
@@ -37,12 +36,8 @@ func TestMain(m *testing.M) {
 func runSuite(m *testing.M) (err error) {
 	ctx, cancel := context.WithCancel(context.Background())
 	defer cancel()
-	assets, err := withoutControllerManager()
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, os.RemoveAll(assets)) }()
-	if kube, err = cluster.StartFrom(ctx, assets); err != nil {
+	// The tests play the pods themselves.
+	if kube, err = cluster.StartBare(ctx); err != nil {
 		return err
 	}
 	defer func() {
@@ -68,19 +63,4 @@ func runSuite(m *testing.M) (err error) {
 		return errors.New("tests failed")
 	}
 	return nil
-}
-
-// withoutControllerManager returns a folder of Kubernetes binaries that leaves the pods to the tests.
-func withoutControllerManager() (string, error) {
-	assets := os.Getenv("KUBEBUILDER_ASSETS")
-	if assets == "" {
-		return "", errors.New("KUBEBUILDER_ASSETS is not set; use make test, which installs a control plane")
-	}
-	dir, err := os.MkdirTemp("", "certlatch-assets-")
-	for _, name := range []string{"kube-apiserver", "kubectl"} {
-		if err == nil {
-			err = os.Symlink(filepath.Join(assets, name), filepath.Join(dir, name))
-		}
-	}
-	return dir, err
 }

@@ -120,7 +120,7 @@ func (r *run) secretsState(g Gomega) (lines []string) {
 
 func (r *run) setState(g Gomega) (lines []string) {
 	set := &v1alpha1.SecretSet{}
-	g.Expect(r.get(kube.Client, name, set)).To(Succeed())
+	g.Expect(r.get(kube.Client, set)).To(Succeed())
 	for _, c := range set.Status.Conditions {
 		lines = append(lines, fmt.Sprintf("%s: %s, %s", c.Type, c.Status, c.Reason))
 	}
@@ -137,7 +137,7 @@ func (r *run) setState(g Gomega) (lines []string) {
 
 func (r *run) gateState(g Gomega) []string {
 	sts, namespace := &appsv1.StatefulSet{}, &corev1.Namespace{}
-	g.Expect(r.get(kube.Client, name, sts)).To(Succeed())
+	g.Expect(r.get(kube.Client, sts)).To(Succeed())
 	g.Eventually(func() (map[string]string, error) {
 		namespace = &corev1.Namespace{}
 		err := kube.Client.Get(r.ctx, client.ObjectKey{Name: r.namespace}, namespace)

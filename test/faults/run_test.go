@@ -73,7 +73,7 @@ func merge(format string, args ...any) client.Patch {
 	return client.RawPatch(types.MergePatchType, fmt.Appendf(nil, format, args...))
 }
 
-func (r *run) get(reader client.Reader, name string, object client.Object) error {
+func (r *run) get(reader client.Reader, object client.Object) error {
 	return reader.Get(r.ctx, client.ObjectKey{Namespace: r.namespace, Name: name}, object)
 }
 
@@ -129,7 +129,7 @@ func (r *run) await(check func() error) {
 // playPod stands in for the StatefulSet controller and the kubelet.
 func (r *run) playPod() error {
 	sts, namespace := &appsv1.StatefulSet{}, &corev1.Namespace{}
-	if err := errors.Join(r.get(cached, name, sts), cached.Get(r.ctx, client.ObjectKey{Name: r.namespace}, namespace)); err != nil {
+	if err := errors.Join(r.get(cached, sts), cached.Get(r.ctx, client.ObjectKey{Name: r.namespace}, namespace)); err != nil {
 		return client.IgnoreNotFound(err)
 	}
 	held := namespace.Labels[v1alpha1.GateLabel] != "" && !strings.Contains(namespace.Annotations["certlatch.io/released"], string(sts.UID))
@@ -167,7 +167,7 @@ func (r *run) playPod() error {
 // isReleased is for a namespace with no gate. A set reports on its pods from the release on.
 func (r *run) isReleased() bool {
 	set := &v1alpha1.SecretSet{}
-	return r.get(cached, name, set) == nil && meta.IsStatusConditionTrue(set.Status.Conditions, v1alpha1.ConditionInUse)
+	return r.get(cached, set) == nil && meta.IsStatusConditionTrue(set.Status.Conditions, v1alpha1.ConditionInUse)
 }
 
 // unsettled is the error of a set that still waits. Its text is costly, and seldom needed.
@@ -180,7 +180,7 @@ func (u unsettled) Error() string {
 // settled returns nil if the set is ready, and none of these conditions is false.
 func (r *run) settled(conditions ...string) error {
 	set := &v1alpha1.SecretSet{}
-	if err := r.get(cached, name, set); err != nil {
+	if err := r.get(cached, set); err != nil {
 		return err
 	}
 	status := &set.Status

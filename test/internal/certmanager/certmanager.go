@@ -31,29 +31,37 @@ import (
 // Account is cert-manager's ServiceAccount and namespace.
 const Account = "cert-manager"
 
+// workers is cert-manager's own default for each controller.
+const workers = 5
+
 var controllerNames = []string{
 	issuers.ControllerName, clusterissuers.ControllerName,
 	trigger.ControllerName, keymanager.ControllerName, requestmanager.ControllerName, issuing.ControllerName, readiness.ControllerName,
 	approver.ControllerName, ca.CRControllerName, selfsigned.CRControllerName,
 }
 
-// Start installs cert-manager's CRDs, runs its controllers, and sets up the ClusterIssuer company-ca.
-func Start(ctx context.Context, c *cluster.Cluster) (stop func(), err error) {
+// Install adds cert-manager's CRDs and the ClusterIssuer company-ca, and returns its kubeconfig.
+func Install(ctx context.Context, c *cluster.Cluster) (kubeconfig string, err error) {
 	module, err := exec.CommandContext(ctx, "go", "-C", cluster.Path(), "list", "-m", "-f", "{{.Dir}}", "github.com/cert-manager/cert-manager").Output()
 	if err != nil {
-		return nil, fmt.Errorf("finding cert-manager's CRDs: %w", err)
+		return "", fmt.Errorf("finding cert-manager's CRDs: %w", err)
 	}
 	if err := c.InstallCRDs(filepath.Join(strings.TrimSpace(string(module)), "deploy", "crds")); err != nil {
-		return nil, err
+		return "", err
 	}
-	kubeconfig, err := c.AddAdmin(ctx, Account)
+	if kubeconfig, err = c.AddAdmin(ctx, Account); err != nil {
+		return "", err
+	}
+	_, err = c.Kubectl(ctx, "", "apply", "--filename", cluster.Path("test", "internal", "certmanager", "company-ca.yaml"))
+	return kubeconfig, err
+}
+
+// Start installs cert-manager, runs its controllers, and waits for company-ca.
+func Start(ctx context.Context, c *cluster.Cluster) (stop func(), err error) {
+	kubeconfig, err := Install(ctx, c)
 	if err != nil {
 		return nil, err
 	}
-	if _, err := c.Kubectl(ctx, "", "apply", "--filename", cluster.Path("test", "internal", "certmanager", "company-ca.yaml")); err != nil {
-		return nil, err
-	}
-
 	var running sync.WaitGroup
 	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	stop = func() { cancel(); running.Wait() }
@@ -67,10 +75,22 @@ func Start(ctx context.Context, c *cluster.Cluster) (stop func(), err error) {
 	return stop, nil
 }
 
+// Serve runs the controllers until the context ends.
+func Serve(ctx context.Context, kubeconfig string) error {
+	var running sync.WaitGroup
+	if err := run(ctx, kubeconfig, &running); err != nil {
+		return err
+	}
+	running.Wait()
+	return nil
+}
+
 func run(ctx context.Context, kubeconfig string, running *sync.WaitGroup) error {
 	factory, err := controller.NewContextFactory(ctx, controller.ContextOptions{
-		Kubeconfig:    kubeconfig,
-		IssuerOptions: controller.IssuerOptions{ClusterResourceNamespace: Account},
+		Kubeconfig: kubeconfig,
+		// A negative rate turns the client's throttle off.
+		KubernetesAPIQPS: -1,
+		IssuerOptions:    controller.IssuerOptions{ClusterResourceNamespace: Account},
 		CertificateOptions: controller.CertificateOptions{
 			CertificateRequestMinimumBackoffDuration: time.Second,
 			CertificateRequestMaximumBackoffDuration: time.Minute,
@@ -85,7 +105,7 @@ func run(ctx context.Context, kubeconfig string, running *sync.WaitGroup) error 
 			return fmt.Errorf("building %s: %w", name, err)
 		}
 		// Run fails only if it is stopped before its caches fill.
-		running.Go(func() { _ = built.Run(2, ctx) })
+		running.Go(func() { _ = built.Run(workers, ctx) })
 	}
 	shared, err := factory.Build()
 	if err != nil {

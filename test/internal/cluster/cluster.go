@@ -54,34 +54,43 @@ var root = sync.OnceValue(func() string {
 
 // Start runs etcd, kube-apiserver and kube-controller-manager.
 func Start(ctx context.Context) (*Cluster, error) {
-	assets := os.Getenv("KUBEBUILDER_ASSETS")
-	if assets == "" {
-		return nil, errors.New("KUBEBUILDER_ASSETS is not set; use make test or make demo, which install a control plane")
-	}
-	return StartFrom(ctx, assets)
+	return StartFrom(ctx, os.Getenv("KUBEBUILDER_ASSETS"))
 }
 
 // StartFrom is Start with the Kubernetes binaries of a given folder.
-func StartFrom(ctx context.Context, assets string) (*Cluster, error) {
+func StartFrom(ctx context.Context, assets string) (*Cluster, error) { return start(ctx, assets, true) }
+
+// StartBare is Start without kube-controller-manager.
+func StartBare(ctx context.Context) (*Cluster, error) {
+	return start(ctx, os.Getenv("KUBEBUILDER_ASSETS"), false)
+}
+
+func start(ctx context.Context, assets string, withControllerManager bool) (*Cluster, error) {
+	if assets == "" {
+		return nil, errors.New("KUBEBUILDER_ASSETS is not set; use make test or make demo, which install a control plane")
+	}
 	dir, err := os.MkdirTemp("", "certlatch-")
 	if err != nil {
 		return nil, err
 	}
 	c := &Cluster{Dir: dir, Kubeconfig: filepath.Join(dir, "admin.kubeconfig"), assets: assets}
-	if err := c.start(ctx); err != nil {
+	if err = c.startAPIServer(); err == nil && withControllerManager {
+		err = c.startControllerManager(ctx)
+	}
+	if err != nil {
 		return nil, errors.Join(err, c.Stop())
 	}
 	return c, nil
 }
 
-func (c *Cluster) start(ctx context.Context) (err error) {
+func (c *Cluster) startAPIServer() (err error) {
 	c.env = &envtest.Environment{UseExistingCluster: new(false), ControlPlaneStartTimeout: 2 * time.Minute, ControlPlaneStopTimeout: time.Minute}
 	c.env.ControlPlane.Etcd = &envtest.Etcd{Path: Path("bin", "etcd")}
-	c.env.ControlPlane.APIServer = &envtest.APIServer{Path: filepath.Join(c.assets, "kube-apiserver")}
+	c.env.ControlPlane.APIServer = &envtest.APIServer{Path: filepath.Join(c.assets, "kube-apiserver"), CertDir: c.Dir}
 	flags := c.env.ControlPlane.GetAPIServer().Configure()
 	// Without these the API server looks for an outside address to publish.
 	flags.Set("advertise-address", "127.0.0.1").Set("endpoint-reconciler-type", "none")
-	flags.Set("service-cluster-ip-range", "10.0.0.0/16")
+	flags.Set("service-cluster-ip-range", "10.0.0.0/16").Set("shutdown-watch-termination-grace-period", "1s")
 	flags.Set("audit-policy-file", Path("test", "internal", "cluster", "audit.yaml")).Set("audit-log-path", c.auditLog())
 	if c.Config, err = c.env.Start(); err != nil {
 		return fmt.Errorf("starting the control plane: %w", err)
@@ -89,10 +98,19 @@ func (c *Cluster) start(ctx context.Context) (err error) {
 	if err := errors.Join(v1alpha1.AddToScheme(scheme.Scheme), os.WriteFile(c.Kubeconfig, c.env.KubeConfig, 0o600)); err != nil {
 		return err
 	}
-	if c.Client, err = client.New(c.Config, client.Options{}); err != nil {
+	c.Client, err = client.New(c.Config, client.Options{})
+	return err
+}
+
+// RestartAPIServer returns once a new process serves at the same address.
+func (c *Cluster) RestartAPIServer() error {
+	if err := c.env.ControlPlane.APIServer.Stop(); err != nil {
 		return err
 	}
+	return c.env.ControlPlane.APIServer.Start()
+}
 
+func (c *Cluster) startControllerManager(ctx context.Context) error {
 	manager, err := exec.LookPath(filepath.Join(c.assets, "kube-controller-manager"))
 	if c.HasControllerManager = err == nil; !c.HasControllerManager {
 		return nil

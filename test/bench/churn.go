@@ -1,0 +1,202 @@
+package main
+
+import (
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/certlatch/certlatch/api/v1alpha1"
+	"github.com/certlatch/certlatch/test/internal/cluster"
+	"github.com/certlatch/certlatch/test/internal/percona"
+)
+
+var churnFor = flag.Duration("churn-for", 15*time.Minute, "how long the churn lasts")
+
+const (
+	churnSets     = 100
+	churnPeriods  = 5
+	churnLifetime = 3 * time.Minute
+	// mostGrowth is by how much the last period may exceed the second. The first is the warm-up.
+	mostGrowth = 1.2
+)
+
+// churn is a namespace of databases, to which something happens ten times a second.
+type churn struct {
+	*rig
+	namespace string
+	random    *rand.Rand
+	// passwords has the first value that each database was given.
+	passwords []string
+	// changes numbers the names that are used once.
+	changes int
+}
+
+// period has what the controller used between two restarts of the API server.
+type period struct{ residentMiB, heapMiB, goroutines samples }
+
+func measureChurn(ctx context.Context, r *rig) (err error) {
+	stop, err := percona.Start(ctx, r.Cluster)
+	if err != nil {
+		return err
+	}
+	defer stop()
+	c, err := r.startController(ctx)
+	if err != nil {
+		return err
+	}
+	ch := &churn{rig: r, random: rand.New(rand.NewPCG(1, 1))}
+	if err := ch.begin(ctx); err != nil {
+		return err
+	}
+
+	periods := make([]period, churnPeriods)
+	for i := range periods {
+		if i > 0 {
+			if err := r.RestartAPIServer(); err != nil {
+				return err
+			}
+		}
+		p := &periods[i]
+		if err := ch.play(ctx, c, p); err != nil {
+			return err
+		}
+		fmt.Printf("period %d: %s MiB resident, %s MiB of heap, %s goroutines\n", i+1, p.residentMiB.spread(0), p.heapMiB.spread(0), p.goroutines.spread(0))
+	}
+	for i := range churnSets {
+		if err := cluster.Until(ctx, func(ctx context.Context) error { return ch.verify(ctx, i) }); err != nil {
+			return fmt.Errorf("%s: %w", ch.set(i).Name, err)
+		}
+	}
+	fmt.Printf("After %d changes and %d restarts, all %d sets are right.\n", ch.changes, churnPeriods-1, churnSets)
+	early, late := periods[1], periods[churnPeriods-1]
+	if late.residentMiB.median() > mostGrowth*early.residentMiB.median() || late.goroutines.median() > mostGrowth*early.goroutines.median() {
+		return errors.New("the controller grew")
+	}
+	return nil
+}
+
+// set has a database, and besides its Secrets some certificates that are renewed every two minutes.
+func (ch *churn) set(i int) *v1alpha1.SecretSet {
+	_, set := newDatabase(ch.namespace, fmt.Sprint("db-", i))
+	set.Spec.Secrets = newSet(ch.namespace, set.Name, v1alpha1.TLS{Duration: &metav1.Duration{Duration: churnLifetime}}).Spec.Secrets
+	return set
+}
+
+func (ch *churn) begin(ctx context.Context) (err error) {
+	if ch.namespace, err = ch.rig.namespace(ctx, gated); err != nil {
+		return err
+	}
+	if _, err := setsAre(v1alpha1.ConditionReleased, churnSets).timed(ctx, ch.rig, ch.namespace, func() error {
+		return inParallel(churnSets, func(i int) error {
+			db, _ := newDatabase(ch.namespace, ch.set(i).Name)
+			return errors.Join(ch.user.Create(ctx, db), ch.user.Create(ctx, ch.set(i)))
+		})
+	}); err != nil {
+		return err
+	}
+	ch.passwords = make([]string, churnSets)
+	return inParallel(churnSets, func(i int) (err error) {
+		ch.passwords[i], err = ch.password(ctx, i)
+		return err
+	})
+}
+
+func (ch *churn) play(ctx context.Context, c *controller, p *period) error {
+	change, sample, end := time.Tick(100*time.Millisecond), time.Tick(5*time.Second), time.After(*churnFor/churnPeriods)
+	for {
+		select {
+		case <-change:
+			if err := ch.change(ctx); err != nil {
+				return err
+			}
+		case <-sample:
+			sums, err := c.scrape(ctx)
+			if err != nil {
+				return err
+			}
+			p.residentMiB.add(sums["process_resident_memory_bytes"] / mebibyte)
+			p.heapMiB.add(sums["go_memstats_heap_inuse_bytes"] / mebibyte)
+			p.goroutines.add(sums["go_goroutines"])
+		case <-end:
+			return nil
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+}
+
+func (ch *churn) change(ctx context.Context) error {
+	ch.changes++
+	set, once := ch.set(ch.random.IntN(churnSets)), fmt.Sprint("once-", ch.changes)
+	remove := func(name string) error {
+		return client.IgnoreNotFound(ch.user.Delete(ctx, smallSecret(ch.namespace, name)))
+	}
+	switch ch.random.IntN(6) {
+	case 0:
+		return remove(set.Name + "-users")
+	case 1:
+		return remove(string(set.Spec.Secrets[0].Name))
+	case 2:
+		return errors.Join(ch.user.Delete(ctx, set), ch.user.Create(ctx, set))
+	case 3:
+		patch := fmt.Appendf(nil, `[{"op": "replace", "path": "/spec/secrets/0/tls/dnsNames/0", "value": %q}]`, host(once))
+		return ch.user.Patch(ctx, set, client.RawPatch(types.JSONPatchType, patch))
+	case 4:
+		// What is kept for a set must go with it.
+		passing := &v1alpha1.SecretSet{ObjectMeta: metav1.ObjectMeta{Namespace: ch.namespace, Name: once}}
+		passing.Spec.Secrets = []v1alpha1.SecretEntry{{Name: v1alpha1.SecretName(once), Role: v1alpha1.RolePassword}}
+		return errors.Join(ch.user.Create(ctx, passing), ch.user.Create(ctx, smallSecret(ch.namespace, once+"-unrelated")), remove(once+"-unrelated"), ch.user.Delete(ctx, passing))
+	}
+	return errors.Join(ch.user.Create(ctx, smallSecret(ch.namespace, once)), remove(once))
+}
+
+func (ch *churn) data(ctx context.Context, name string) (map[string][]byte, error) {
+	var secret corev1.Secret
+	err := ch.user.Get(ctx, client.ObjectKey{Namespace: ch.namespace, Name: name}, &secret)
+	return secret.Data, err
+}
+
+func (ch *churn) password(ctx context.Context, i int) (string, error) {
+	data, err := ch.data(ctx, ch.set(i).Name+"-users")
+	return string(data["MONGODB_USER_ADMIN_PASSWORD"]), err
+}
+
+// verify wants a set to be released and ready, with its first password and valid certificates.
+func (ch *churn) verify(ctx context.Context, i int) error {
+	set := &v1alpha1.SecretSet{}
+	if err := ch.user.Get(ctx, client.ObjectKeyFromObject(ch.set(i)), set); err != nil {
+		return err
+	}
+	for _, condition := range []string{v1alpha1.ConditionReady, v1alpha1.ConditionReleased} {
+		if set.Status.ObservedGeneration != set.Generation || !meta.IsStatusConditionTrue(set.Status.Conditions, condition) {
+			return fmt.Errorf("it is not %s: %v", condition, set.Status.Conditions)
+		}
+	}
+	if password, err := ch.password(ctx, i); err != nil || password == "" || password != ch.passwords[i] {
+		return errors.Join(err, errors.New("it has lost its password"))
+	}
+	for _, entry := range set.Spec.Secrets {
+		data, readErr := ch.data(ctx, string(entry.Name))
+		pair, err := tls.X509KeyPair(data["tls.crt"], data["tls.key"])
+		if err := errors.Join(readErr, err); err != nil {
+			return err
+		}
+		roots := x509.NewCertPool()
+		roots.AppendCertsFromPEM(data["ca.crt"])
+		if _, err := pair.Leaf.Verify(x509.VerifyOptions{Roots: roots, DNSName: entry.TLS.DNSNames[0]}); err != nil {
+			return fmt.Errorf("%s: %w", entry.Name, err)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,81 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"time"
+
+	"github.com/prometheus/common/expfmt"
+	"github.com/prometheus/common/model"
+	"github.com/prometheus/procfs"
+	"k8s.io/apimachinery/pkg/util/wait"
+
+	"github.com/certlatch/certlatch/test/internal/cluster"
+)
+
+const mebibyte = 1 << 20
+
+// controller is certlatch's process.
+type controller struct {
+	*cluster.Process
+	address string
+}
+
+// startController returns once the controller has looked at everything that exists.
+func (r *rig) startController(ctx context.Context) (*controller, error) {
+	port, err := cluster.FreePort(ctx)
+	if err != nil {
+		return nil, err
+	}
+	c := &controller{address: "127.0.0.1:" + port}
+	if c.Process, err = r.RunController(ctx, "--metrics-secure=false", "--metrics-bind-address="+c.address); err != nil {
+		return nil, err
+	}
+	return c, c.awaitIdle(ctx)
+}
+
+// awaitIdle waits for two scrapes in a row that show no work, and none done between them.
+func (c *controller) awaitIdle(ctx context.Context) error {
+	var before float64
+	return wait.PollUntilContextTimeout(ctx, time.Second, patience, false, func(ctx context.Context) (bool, error) {
+		sums, err := c.scrape(ctx)
+		done := sums["controller_runtime_reconcile_total"]
+		idle := err == nil && done > 0 && done == before && sums["workqueue_depth"] == 0 && sums["controller_runtime_active_workers"] == 0
+		before = done
+		return idle, nil
+	})
+}
+
+// scrape returns the sum of each gauge and counter.
+func (c *controller) scrape(ctx context.Context) (map[string]float64, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+c.address+"/metrics", nil)
+	if err != nil {
+		return nil, err
+	}
+	response, err := http.DefaultClient.Do(request)
+	if err != nil {
+		return nil, err
+	}
+	parser, sums := expfmt.NewTextParser(model.UTF8Validation), map[string]float64{}
+	families, err := parser.TextToMetricFamilies(response.Body)
+	for name, family := range families {
+		for _, metric := range family.GetMetric() {
+			sums[name] += metric.GetGauge().GetValue() + metric.GetCounter().GetValue()
+		}
+	}
+	return sums, errors.Join(err, response.Body.Close())
+}
+
+// usage is what a process has taken since it started.
+type usage struct{ peakMiB, cpuSeconds float64 }
+
+func usageOf(process *cluster.Process) (usage, error) {
+	proc, err := procfs.NewProc(process.OS.Pid)
+	if err != nil {
+		return usage{}, err
+	}
+	status, statusErr := proc.NewStatus()
+	stat, statErr := proc.Stat()
+	return usage{float64(status.VmHWM) / mebibyte, stat.CPUTime()}, errors.Join(statusErr, statErr)
+}

@@ -1,0 +1,66 @@
+// Command bench measures certlatch on a local control plane. docs/performance.md has its method.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"runtime"
+	"slices"
+
+	"github.com/go-logr/logr"
+	"k8s.io/klog/v2"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+	"sigs.k8s.io/controller-runtime/pkg/manager/signals"
+
+	"github.com/certlatch/certlatch/test/internal/certmanager"
+)
+
+// measure has a control plane to itself.
+type measure struct {
+	name string
+	run  func(context.Context, *rig) error
+}
+
+var measures = []measure{
+	{"issue", measureIssue}, {"release", measureRelease}, {"gate", measureGate}, {"memory", measureMemory},
+	{"sets", measureSets}, {"databases", measureDatabases}, {"churn", measureChurn},
+}
+
+var (
+	runs           = flag.Int("runs", 3, "how often to repeat each timing")
+	certManagerFor = flag.String("as-cert-manager", "", "run cert-manager with this kubeconfig, and measure nothing")
+)
+
+func main() {
+	log.SetLogger(logr.Discard())
+	klog.SetLogger(logr.Discard())
+	flag.Parse()
+	if err := run(signals.SetupSignalHandler(), flag.Args()); err != nil {
+		fmt.Fprintln(os.Stderr, "bench:", err)
+		os.Exit(1)
+	}
+}
+
+func run(ctx context.Context, names []string) error {
+	if *certManagerFor != "" {
+		return certmanager.Serve(ctx, *certManagerFor)
+	}
+	if len(names) == 0 || *runs < 1 {
+		return errors.New("name what to measure, with at least one run; see docs/performance.md")
+	}
+	fmt.Printf("%s/%s, %d cores. Timings are the median of %d runs, with the least and the most.\n", runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), *runs)
+	for _, name := range names {
+		at := slices.IndexFunc(measures, func(m measure) bool { return m.name == name })
+		if at < 0 {
+			return fmt.Errorf("there is no measure %q; see docs/performance.md", name)
+		}
+		fmt.Printf("\n== %s\n", name)
+		if err := withRig(ctx, measures[at].run); err != nil {
+			return fmt.Errorf("%s: %w", name, err)
+		}
+	}
+	return nil
+}
