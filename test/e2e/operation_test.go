@@ -18,6 +18,7 @@ import (
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/certlatch/certlatch/api/v1alpha1"
 	"github.com/certlatch/certlatch/test/internal/cluster"
 )
 
@@ -106,6 +107,12 @@ var _ = Describe("In operation", func() {
 		ns.applySet("orders", generateAll)
 		ns.applySet("app", "secrets: [{name: app, role: tls, source: Generate, tls: {dnsNames: [app]}}]")
 		Eventually(ns.set("app")).Should(beReady())
+		requiresControllerManager()
+		ns.apply(example("../statefulset/statefulset"))
+		ns.apply(example("../statefulset/secretset"))
+		Eventually(ns.playPodsOf).WithArguments("ledger").Should(haveCondition("InUse", "True", "Loaded"))
+		ns.kubectl("patch", "statefulset", "ledger", "--patch", `{"spec": {"updateStrategy": {"type": "OnDelete", "rollingUpdate": null}}}`)
+		ns.kubectl("annotate", "secretset", "ledger", v1alpha1.RotateAnnotation+"=now")
 		series := func(name, labels, value string) OmegaMatcher {
 			return MatchRegexp(`(?m)^certlatch_%s\{%s\} %s$`, name, strings.ReplaceAll(labels, "NS", `namespace="`+ns.name+`"`), value)
 		}
@@ -115,6 +122,8 @@ var _ = Describe("In operation", func() {
 			series("material_lost", `NS,secret="carts-users",secretset="carts"`, "1"),
 			series("secretset_ready", `NS,secretset="carts"`, "0"),
 			series("secretset_ready", `NS,secretset="app"`, "1"),
+			series("secretset_rollout_pending", `NS,secretset="ledger"`, "1"),
+			series("rotation_step_start_timestamp_seconds", `NS,secretset="ledger",step="Trust"`, `1\.\d+e\+09`),
 			series("issuance_failures_total", `NS,secretset="orders"`, `[1-9]\d*`),
 			series("issuance_failures_total", `NS,secretset="app"`, "0"),
 			series("certificate_expiry_timestamp_seconds", `NS,secret="app",secretset="app"`,
@@ -130,7 +139,7 @@ var _ = Describe("In operation", func() {
 		}
 
 		By("dropping the series of what is gone")
-		ns.kubectl("delete", "secretsets,psmdb", "--all")
+		ns.kubectl("delete", "secretsets,psmdb,statefulsets", "--all")
 		Eventually(scrape).ShouldNot(ContainSubstring(ns.name))
 
 		By("having connections only to the API server")

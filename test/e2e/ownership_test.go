@@ -145,7 +145,7 @@ var _ = Describe("An external Secret", func() {
 
 		ns.runOrdersUntilRefused(generateAll + ", secrets: [{name: orders-ssl, role: ssl}]")
 		for fault, content := range map[string]data{
-			"tls.crt has no PEM block":      {"tls.crt": []byte("\x00\xff"), "tls.key": []byte("x")},
+			"tls.crt is binary":             {"tls.crt": []byte("\x00\xff"), "tls.key": []byte("x")},
 			"tls.key does not match":        mismatched,
 			"not the root":                  intermediate.Leaf("db", names, members).Data(intermediate),
 			"has no O, OU or DC":            root.Leaf("db", names).Data(root),

@@ -40,8 +40,10 @@ func (ns namespace) runReplicaSet(spec string) {
 	ns.finishBootstrap()
 }
 
-// playPods reports every pod as ready, as a kubelet would, and returns the set.
-func (ns namespace) playPods() *v1alpha1.SecretSet {
+func (ns namespace) playPods() *v1alpha1.SecretSet { return ns.playPodsOf("orders") }
+
+// playPodsOf reports every pod as ready, as a kubelet would, and returns the set.
+func (ns namespace) playPodsOf(set string) *v1alpha1.SecretSet {
 	GinkgoHelper()
 	var pods corev1.PodList
 	Expect(ns.Client.List(ctx, &pods, client.InNamespace(ns.name))).To(Succeed())
@@ -51,7 +53,7 @@ func (ns namespace) playPods() *v1alpha1.SecretSet {
 			Expect(client.IgnoreNotFound(ns.Client.Status().Patch(ctx, &pod, ready))).To(Succeed())
 		}
 	}
-	return ns.set("orders")()
+	return ns.set(set)()
 }
 
 // awaitApproval plays the pods until a rotation waits for nothing else, and returns its token.

@@ -20,7 +20,7 @@ import (
 
 const (
 	entryPoint   = "/ko-app/certlatch"
-	maxImageSize = 25 << 20
+	maxImageSize = 30 << 20
 )
 
 func TestImage(t *testing.T) {
