@@ -51,7 +51,7 @@ func fieldsOf(schema apiextensionsv1.JSONSchemaProps) []string {
 
 var _ = Describe("The docs", func() {
 	It("link only to what exists", func() {
-		for _, page := range append(must(filepath.Glob(cluster.Path("docs", "*.md"))), cluster.Path("README.md")) {
+		for _, page := range append(must(filepath.Glob(cluster.Path("docs", "*.md"))), cluster.Path("README.md"), cluster.Path("CONTRIBUTING.md")) {
 			for _, link := range matches(`\]\(([^)#:]+)[#)]`, string(must(os.ReadFile(page)))) {
 				Expect(filepath.Join(filepath.Dir(page), link)).To(BeAnExistingFile(), page)
 			}
