@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation"
@@ -44,11 +45,13 @@ func (r *secretSetReconciler) observeDatabase(ctx context.Context, seen *observa
 	if err != nil {
 		return err
 	}
-	workloads, err := r.readWorkloads(ctx, seen.reader, db)
+	workloads, err := r.readWorkloads(ctx, seen.evidence, db)
 	if err != nil {
 		return err
 	}
-	volumes, err := listMetadata(ctx, seen.reader, volumeKind, client.InNamespace(namespace))
+	volumes, err := r.volumes.get(seen, func() ([]metav1.PartialObjectMetadata, error) {
+		return listMetadata(ctx, seen.reader, volumeKind, client.InNamespace(namespace))
+	})
 	if err != nil {
 		return fmt.Errorf("listing volumes: %w", err)
 	}
@@ -93,10 +96,10 @@ func (r *secretSetReconciler) readRestore(ctx context.Context, reader client.Rea
 
 // readWorkloads reads only the database's own StatefulSets, of the many that a namespace may have.
 // The API server can select them by the operator's label, and the cache by their owner as well.
-func (r *secretSetReconciler) readWorkloads(ctx context.Context, reader client.Reader, db *profile.Database) (profile.Workloads, error) {
+func (r *secretSetReconciler) readWorkloads(ctx context.Context, from evidence, db *profile.Database) (profile.Workloads, error) {
 	namespace, name := client.InNamespace(db.Resource.GetNamespace()), db.Resource.GetName()
 	workloads, err := listUnstructured(ctx, r.cached, statefulSetKind, namespace, client.MatchingFields{byParent: name})
-	if operator := db.Profile.Operator; err == nil && reader == r.live && operator != nil && len(validation.IsValidLabelValue(name)) == 0 {
+	if operator := db.Profile.Operator; err == nil && from.isLive() && operator != nil && len(validation.IsValidLabelValue(name)) == 0 {
 		var labelled []unstructured.Unstructured
 		labelled, err = listUnstructured(ctx, r.live, statefulSetKind, namespace, client.MatchingLabels{operator.NameLabel: name})
 		workloads = append(workloads, labelled...)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -20,13 +21,21 @@ type observation struct {
 	plan.Snapshot
 	// storeSecret is nil if the set has no store of its own yet.
 	storeSecret *corev1.Secret
-	// reader serves databases, workloads, volumes and claims. Whatever a set names is read live.
-	reader client.Reader
+	evidence
 }
 
+// evidence says where databases, workloads, volumes and claims are read. Whatever a set names is read live.
+type evidence struct {
+	reader client.Reader
+	// since is zero for the cache. Otherwise nothing that happened before it is missed.
+	since time.Time
+}
+
+func (e evidence) isLive() bool { return !e.since.IsZero() }
+
 // observe does every read of a reconcile. It stops at the first fault of the set as a whole.
-func (r *secretSetReconciler) observe(ctx context.Context, reader client.Reader, set *v1alpha1.SecretSet, namespace *corev1.Namespace) (*observation, error) {
-	seen := &observation{Snapshot: plan.Snapshot{Set: set, Gate: gate.Read(namespace)}, reader: reader}
+func (r *secretSetReconciler) observe(ctx context.Context, from evidence, set *v1alpha1.SecretSet, namespace *corev1.Namespace) (*observation, error) {
+	seen := &observation{Snapshot: plan.Snapshot{Set: set, Gate: gate.Read(namespace)}, evidence: from}
 	seen.Answers = r.signing.answers(client.ObjectKeyFromObject(set))
 	for _, step := range []func(context.Context, *observation) error{
 		r.observeDatabase, r.observeSeniority, r.observeFreeze, r.observeSecrets, r.observeStore, r.observeRivals, r.observeMembers,
@@ -90,17 +99,12 @@ func (r *secretSetReconciler) observeSecrets(ctx context.Context, seen *observat
 
 // observeRivals finds whoever else may write the set's Secrets.
 func (r *secretSetReconciler) observeRivals(ctx context.Context, seen *observation) error {
-	for _, kind := range ownership.ClaimKinds() {
-		resources, err := r.kinds.list(ctx, seen.reader, kind.WithVersion(""), kind.Resource, seen.Set.Namespace)
-		if err != nil {
-			return err
-		}
-		for i := range resources {
-			claim := kind.Read(&resources[i])
-			if _, ours := seen.Secrets[claim.Secret]; ours {
-				seen.Claims = append(seen.Claims, claim)
-			}
-		}
+	claims, err := r.claims.get(seen, func() (claimsBySecret, error) { return r.readClaims(ctx, seen.reader, seen.Set.Namespace) })
+	if err != nil {
+		return err
+	}
+	for name := range seen.Secrets {
+		seen.Claims = append(seen.Claims, claims[name]...)
 	}
 	slices.SortFunc(seen.Claims, func(a, b ownership.Claim) int { return cmp.Compare(a.String(), b.String()) })
 
@@ -116,4 +120,21 @@ func (r *secretSetReconciler) observeRivals(ctx context.Context, seen *observati
 		}
 	}
 	return nil
+}
+
+type claimsBySecret map[string][]ownership.Claim
+
+func (r *secretSetReconciler) readClaims(ctx context.Context, reader client.Reader, namespace string) (claimsBySecret, error) {
+	claims := claimsBySecret{}
+	for _, kind := range ownership.ClaimKinds() {
+		resources, err := r.kinds.list(ctx, reader, kind.WithVersion(""), kind.Resource, namespace)
+		if err != nil {
+			return nil, err
+		}
+		for i := range resources {
+			claim := kind.Read(&resources[i])
+			claims[claim.Secret] = append(claims[claim.Secret], claim)
+		}
+	}
+	return claims, nil
 }

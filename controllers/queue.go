@@ -2,6 +2,8 @@ package controllers
 
 import (
 	"context"
+	"sync"
+	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/client-go/util/workqueue"
@@ -33,11 +35,12 @@ var newFirst = handler.Funcs{CreateFunc: func(_ context.Context, e event.CreateE
 type heldFirst struct {
 	priorityqueue.PriorityQueue[reconcile.Request]
 	cached client.Reader
+	woken  *wakeTimes
 }
 
 func (r *secretSetReconciler) newQueue(name string, limiter workqueue.TypedRateLimiter[reconcile.Request]) workqueue.TypedRateLimitingInterface[reconcile.Request] {
 	limit := func(options *priorityqueue.Opts[reconcile.Request]) { options.RateLimiter = limiter }
-	return heldFirst{priorityqueue.New(name, limit), r.cached}
+	return heldFirst{priorityqueue.New(name, limit), r.cached, r.woken}
 }
 
 func (q heldFirst) Add(set reconcile.Request) { q.AddWithOpts(priorityqueue.AddOpts{}, set) }
@@ -49,6 +52,7 @@ func (q heldFirst) AddWithOpts(options priorityqueue.AddOpts, sets ...reconcile.
 		if options.Priority = &usual; q.holds(set) {
 			options.Priority = new(heldPriority)
 		}
+		q.woken.note(set, options)
 		q.PriorityQueue.AddWithOpts(options, set)
 	}
 }
@@ -57,4 +61,23 @@ func (q heldFirst) holds(request reconcile.Request) bool {
 	var set v1alpha1.SecretSet
 	return q.cached.Get(context.Background(), request.NamespacedName, &set, client.UnsafeDisableDeepCopy) == nil &&
 		meta.IsStatusConditionFalse(set.Status.Conditions, v1alpha1.ConditionReleased)
+}
+
+// wakeTimes has when each waiting set was last woken, unless it waits for a timer.
+type wakeTimes struct{ bySet sync.Map }
+
+func (w *wakeTimes) note(set reconcile.Request, options priorityqueue.AddOpts) {
+	if options.After > 0 || options.RateLimited {
+		w.bySet.Delete(set)
+	} else {
+		w.bySet.Store(set, time.Now())
+	}
+}
+
+// take returns a time no earlier than whatever caused the reconcile that is beginning.
+func (w *wakeTimes) take(set reconcile.Request) time.Time {
+	if woken, known := w.bySet.LoadAndDelete(set); known {
+		return woken.(time.Time)
+	}
+	return time.Now()
 }

@@ -29,6 +29,9 @@ type secretSetReconciler struct {
 	config       Config
 	signing      *signing
 	replaced     *replaced
+	woken        *wakeTimes
+	volumes      *shared[[]metav1.PartialObjectMetadata]
+	claims       *shared[claimsBySecret]
 	// slow is nil in the slow lane itself.
 	slow slowLane
 	// hasPolicyAPI is false on a cluster older than 1.30.
@@ -39,7 +42,7 @@ type secretSetReconciler struct {
 }
 
 func (r *secretSetReconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
-	recheck, err := r.reconcile(ctx, request.NamespacedName)
+	recheck, err := r.reconcile(ctx, request.NamespacedName, r.woken.take(request))
 	switch {
 	case errors.Is(err, errDeferred):
 		return reconcile.Result{}, nil
@@ -52,7 +55,7 @@ func (r *secretSetReconciler) Reconcile(ctx context.Context, request reconcile.R
 }
 
 // reconcile returns when to look again even if nothing happens, or zero.
-func (r *secretSetReconciler) reconcile(ctx context.Context, key client.ObjectKey) (recheck time.Time, _ error) {
+func (r *secretSetReconciler) reconcile(ctx context.Context, key client.ObjectKey, woken time.Time) (recheck time.Time, _ error) {
 	set, namespace := &v1alpha1.SecretSet{}, &corev1.Namespace{}
 	if err := r.cached.Get(ctx, key, set); err != nil {
 		r.forget(key)
@@ -70,7 +73,7 @@ func (r *secretSetReconciler) reconcile(ctx context.Context, key client.ObjectKe
 		return recheck, orBehind(err)
 	}
 
-	seen, decided, err := r.decide(ctx, set, namespace)
+	seen, decided, err := r.decide(ctx, set, namespace, woken)
 	if err != nil {
 		return recheck, err
 	}
@@ -92,17 +95,17 @@ func (r *secretSetReconciler) forget(set client.ObjectKey) {
 }
 
 // decide returns a plan whose orders are all filled.
-func (r *secretSetReconciler) decide(ctx context.Context, set *v1alpha1.SecretSet, namespace *corev1.Namespace) (*observation, *plan.Plan, error) {
+func (r *secretSetReconciler) decide(ctx context.Context, set *v1alpha1.SecretSet, namespace *corev1.Namespace, woken time.Time) (*observation, *plan.Plan, error) {
 	// Drawing, releasing and restarting cannot be undone, so none may rest on a cache that has yet to
 	// hear of a volume, a rival writer or an earlier restart. A set that is new, or about to release,
 	// nearly always does one of them.
 	if !isNew(set) && !isReleasing(set) {
-		seen, draft, err := r.draft(ctx, r.cached, set, namespace)
+		seen, draft, err := r.draft(ctx, evidence{reader: r.cached}, set, namespace)
 		if err != nil || (!draft.HasOrders() && !draft.Releases && draft.Restart == "") {
 			return seen, draft, err
 		}
 	}
-	seen, decided, err := r.draft(ctx, r.live, set, namespace)
+	seen, decided, err := r.draft(ctx, evidence{reader: r.live, since: woken}, set, namespace)
 	if err == nil && decided.HasOrders() {
 		decided, err = plan.Complete(ctx, &seen.Snapshot, r.now)
 	}
@@ -116,8 +119,8 @@ func isReleasing(set *v1alpha1.SecretSet) bool {
 	return released != nil && released.Reason == v1alpha1.ReasonReleasing
 }
 
-func (r *secretSetReconciler) draft(ctx context.Context, reader client.Reader, set *v1alpha1.SecretSet, namespace *corev1.Namespace) (*observation, *plan.Plan, error) {
-	seen, err := r.observe(ctx, reader, set, namespace)
+func (r *secretSetReconciler) draft(ctx context.Context, from evidence, set *v1alpha1.SecretSet, namespace *corev1.Namespace) (*observation, *plan.Plan, error) {
+	seen, err := r.observe(ctx, from, set, namespace)
 	if err != nil {
 		return nil, nil, err
 	}

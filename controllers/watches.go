@@ -7,6 +7,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
@@ -32,6 +33,7 @@ func addSecretSetController(mgr manager.Manager, kinds *kinds, metrics *metrics,
 	r := &secretSetReconciler{
 		writer: mgr.GetClient(), cached: mgr.GetCache(), live: mgr.GetAPIReader(), kinds: kinds, metrics: metrics,
 		config: config, signing: newSigning(), replaced: &replaced{}, hasPolicyAPI: err == nil,
+		woken: &wakeTimes{}, volumes: &shared[[]metav1.PartialObjectMetadata]{}, claims: &shared[claimsBySecret]{},
 		events: mgr.GetEventRecorder(ownership.FieldManager), now: time.Now,
 	}
 	if r.slow, err = addSlowLane(mgr, *r); err != nil {

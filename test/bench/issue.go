@@ -118,15 +118,18 @@ func (r *rig) issueCertificates(ctx context.Context, count int) (namespace strin
 	}}
 	seconds, err = ready.timed(ctx, r, namespace, func() error {
 		return inParallel(count, func(i int) error {
-			name := fmt.Sprint("tls-", i)
-			return r.user.Create(ctx, &cmapi.Certificate{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name}, Spec: cmapi.CertificateSpec{
-				SecretName: name, DNSNames: []string{host(name)},
-				PrivateKey: &cmapi.CertificatePrivateKey{Algorithm: cmapi.ECDSAKeyAlgorithm},
-				IssuerRef:  cmmeta.IssuerReference{Kind: cmapi.ClusterIssuerKind, Name: "company-ca"},
-			}})
+			return r.user.Create(ctx, newCertificate(namespace, fmt.Sprint("tls-", i)))
 		})
 	})
 	return namespace, seconds, err
+}
+
+func newCertificate(namespace, name string) *cmapi.Certificate {
+	return &cmapi.Certificate{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name}, Spec: cmapi.CertificateSpec{
+		SecretName: name, DNSNames: []string{host(name)},
+		PrivateKey: &cmapi.CertificatePrivateKey{Algorithm: cmapi.ECDSAKeyAlgorithm},
+		IssuerRef:  cmmeta.IssuerReference{Kind: cmapi.ClusterIssuerKind, Name: "company-ca"},
+	}}
 }
 
 // runSets counts writes until the controller is idle, which is some time after the sets are Ready.

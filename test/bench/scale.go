@@ -6,9 +6,16 @@ import (
 	"fmt"
 	"os"
 
+	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
 	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
+	"github.com/certlatch/certlatch/test/internal/certmanager"
 	"github.com/certlatch/certlatch/test/internal/percona"
 )
 
@@ -84,7 +91,10 @@ func measureDatabases(ctx context.Context, r *rig) error {
 		return err
 	}
 	defer stop()
-	fmt.Println("Databases in one namespace, with five generated Secrets each, to Released")
+	if _, err := certmanager.Install(ctx, r.Cluster); err != nil {
+		return err
+	}
+	fmt.Println("Databases in one namespace, with five generated Secrets each, to Released. For each there are three volumes and a Certificate of others.")
 	for _, count := range []int{50, 500} {
 		var t tally
 		for range *runs {
@@ -97,10 +107,31 @@ func measureDatabases(ctx context.Context, r *rig) error {
 	return nil
 }
 
+// addNeighbour creates what certlatch must look through before it draws or releases.
+func (r *rig) addNeighbour(ctx context.Context, namespace, name string) error {
+	err := r.user.Create(ctx, newCertificate(namespace, name))
+	for i := range 3 {
+		volume := &corev1.PersistentVolumeClaim{
+			ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: fmt.Sprint("data-", name, "-", i)},
+			Spec: corev1.PersistentVolumeClaimSpec{
+				AccessModes: []corev1.PersistentVolumeAccessMode{corev1.ReadWriteOnce},
+				Resources:   corev1.VolumeResourceRequirements{Requests: corev1.ResourceList{corev1.ResourceStorage: resource.MustParse("1Gi")}},
+			},
+		}
+		// No controller is here to remove the finalizer when the run is over.
+		unprotect := client.RawPatch(types.MergePatchType, []byte(`{"metadata": {"finalizers": null}}`))
+		err = errors.Join(err, r.user.Create(ctx, volume), r.user.Patch(ctx, volume, unprotect))
+	}
+	return err
+}
+
 func (r *rig) runDatabases(ctx context.Context, count int, t *tally) error {
-	namespace, namespaceErr := r.namespace(ctx, gated)
+	namespace, err := r.namespace(ctx, gated)
+	if err := errors.Join(err, inParallel(count, func(i int) error { return r.addNeighbour(ctx, namespace, fmt.Sprint("other-", i)) })); err != nil {
+		return err
+	}
 	c, err := r.startController(ctx)
-	if err := errors.Join(namespaceErr, err); err != nil {
+	if err != nil {
 		return err
 	}
 	seconds, err := setsAre(v1alpha1.ConditionReleased, count).timed(ctx, r, namespace, func() error {
@@ -112,5 +143,6 @@ func (r *rig) runDatabases(ctx context.Context, count int, t *tally) error {
 	t.seconds.add(seconds)
 	err = errors.Join(err, t.count(r, c.Process, "certlatch", namespace, count))
 	c.Stop()
-	return errors.Join(err, r.empty(ctx, namespace, percona.Database("", ""), &v1alpha1.SecretSet{}, &appsv1.StatefulSet{}))
+	return errors.Join(err, r.empty(ctx, namespace, percona.Database("", ""), &v1alpha1.SecretSet{}, &appsv1.StatefulSet{},
+		&cmapi.Certificate{}, &corev1.PersistentVolumeClaim{}))
 }
