@@ -15,11 +15,13 @@ BIN := $(CURDIR)/bin
 build:
 	go build -o $(BIN)/certlatch ./cmd/certlatch
 
-# The suites under test/ run the binary, which Go's test cache knows nothing of. They run one at a
-# time, as each starts a control plane, and verbosely, so that a skipped spec shows.
+# The suites under test/ run the binary, which Go's test cache knows nothing of. Each starts a
+# control plane, so they take turns. They are verbose, so that a skipped spec shows.
+SUITES_AT_ONCE ?= 1
+
 test: build control-plane test-parts promtool
 	go test $$(go list ./... | grep -v /test/)
-	$(WITH_PARTS) GINKGO_NO_COLOR=true go test -p=1 -count=1 -timeout=25m -v $(or $(SUITES),./test/...) $(SUITE_FLAGS)
+	$(WITH_PARTS) GINKGO_NO_COLOR=true go test -p=$(SUITES_AT_ONCE) -count=1 -timeout=25m -v $(or $(SUITES),./test/...) $(SUITE_FLAGS)
 
 test-first-gated: build $(BIN)/etcd $(BIN)/kubernetes-$(FIRST_GATED_VERSION)/bin/kube-apiserver
 	KUBEBUILDER_ASSETS="$(BIN)/kubernetes-$(FIRST_GATED_VERSION)/bin" \
