@@ -138,7 +138,8 @@ func trimToName(cached any) (any, error) {
 		dropLastApplied(object)
 		kept.Annotations = object.Annotations
 	}
-	return &metav1.PartialObjectMetadata{TypeMeta: object.TypeMeta, ObjectMeta: kept}, nil
+	object.ObjectMeta = kept
+	return object, nil
 }
 
 // dropLastApplied drops the copy of itself that kubectl apply leaves on an object, data included.

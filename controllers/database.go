@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -13,10 +14,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
-	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
+	"github.com/certlatch/certlatch/api/v1alpha1"
 	"github.com/certlatch/certlatch/internal/plan"
 	"github.com/certlatch/certlatch/pkg/gate"
 	"github.com/certlatch/certlatch/pkg/profile"
@@ -49,7 +50,9 @@ func (r *secretSetReconciler) observeDatabase(ctx context.Context, seen *observa
 	if err != nil {
 		return err
 	}
-	volumes, err := r.volumes.get(seen, func() ([]metav1.PartialObjectMetadata, error) {
+	// Volumes that came before the database count, even if the cache has yet to hear of either.
+	from := seen.notBefore(db.Resource.GetCreationTimestamp().Add(time.Second))
+	volumes, err := r.volumes.get(from, namespace, func() ([]metav1.PartialObjectMetadata, error) {
 		return listMetadata(ctx, seen.reader, volumeKind, client.InNamespace(namespace))
 	})
 	if err != nil {
@@ -99,7 +102,7 @@ func (r *secretSetReconciler) readRestore(ctx context.Context, reader client.Rea
 func (r *secretSetReconciler) readWorkloads(ctx context.Context, from evidence, db *profile.Database) (profile.Workloads, error) {
 	namespace, name := client.InNamespace(db.Resource.GetNamespace()), db.Resource.GetName()
 	workloads, err := listUnstructured(ctx, r.cached, statefulSetKind, namespace, client.MatchingFields{byParent: name})
-	if operator := db.Profile.Operator; err == nil && from.isLive() && operator != nil && len(validation.IsValidLabelValue(name)) == 0 {
+	if operator := db.Profile.Operator; err == nil && from.isLive && operator != nil && len(validation.IsValidLabelValue(name)) == 0 {
 		var labelled []unstructured.Unstructured
 		labelled, err = listUnstructured(ctx, r.live, statefulSetKind, namespace, client.MatchingLabels{operator.NameLabel: name})
 		workloads = append(workloads, labelled...)
@@ -133,17 +136,10 @@ func (r *secretSetReconciler) watchDatabases(c controller.Controller) (err error
 
 // setsOfProfile wakes every set in an object's namespace whose database is of the profile's kind.
 func (r *secretSetReconciler) setsOfProfile(p *profile.Profile) handler.EventHandler {
-	return handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, object client.Object) (requests []reconcile.Request) {
-		sets, err := listSets(ctx, r.cached, client.InNamespace(object.GetNamespace()))
-		if err != nil {
-			log.FromContext(ctx).Error(err, "listing SecretSets")
-		}
-		for i := range sets {
-			if ref := sets[i].Spec.Database; ref != nil && ref.Kind == p.Kind {
-				requests = append(requests, reconcile.Request{NamespacedName: client.ObjectKeyFromObject(&sets[i])})
-			}
-		}
-		return requests
+	return handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, object client.Object) []reconcile.Request {
+		return r.setsWhere(ctx, func(set *v1alpha1.SecretSet) bool {
+			return set.Spec.Database != nil && set.Spec.Database.Kind == p.Kind
+		}, client.InNamespace(object.GetNamespace()))
 	})
 }
 

@@ -27,11 +27,17 @@ type observation struct {
 // evidence says where databases, workloads, volumes and claims are read. Whatever a set names is read live.
 type evidence struct {
 	reader client.Reader
-	// since is zero for the cache. Otherwise nothing that happened before it is missed.
+	isLive bool
+	// since is the time after which a read must have begun.
 	since time.Time
 }
 
-func (e evidence) isLive() bool { return !e.since.IsZero() }
+func (e evidence) notBefore(t time.Time) evidence {
+	if t.After(e.since) {
+		e.since = t
+	}
+	return e
+}
 
 // observe does every read of a reconcile. It stops at the first fault of the set as a whole.
 func (r *secretSetReconciler) observe(ctx context.Context, from evidence, set *v1alpha1.SecretSet, namespace *corev1.Namespace) (*observation, error) {
@@ -99,7 +105,7 @@ func (r *secretSetReconciler) observeSecrets(ctx context.Context, seen *observat
 
 // observeRivals finds whoever else may write the set's Secrets.
 func (r *secretSetReconciler) observeRivals(ctx context.Context, seen *observation) error {
-	claims, err := r.claims.get(seen, func() (claimsBySecret, error) { return r.readClaims(ctx, seen.reader, seen.Set.Namespace) })
+	claims, err := r.claims.get(seen.evidence, seen.Set.Namespace, func() (claimsBySecret, error) { return r.readClaims(ctx, seen.reader, seen.Set.Namespace) })
 	if err != nil {
 		return err
 	}

@@ -100,12 +100,12 @@ func (r *secretSetReconciler) decide(ctx context.Context, set *v1alpha1.SecretSe
 	// hear of a volume, a rival writer or an earlier restart. A set that is new, or about to release,
 	// nearly always does one of them.
 	if !isNew(set) && !isReleasing(set) {
-		seen, draft, err := r.draft(ctx, evidence{reader: r.cached}, set, namespace)
+		seen, draft, err := r.draft(ctx, evidence{reader: r.cached, since: woken}, set, namespace)
 		if err != nil || (!draft.HasOrders() && !draft.Releases && draft.Restart == "") {
 			return seen, draft, err
 		}
 	}
-	seen, decided, err := r.draft(ctx, evidence{reader: r.live, since: woken}, set, namespace)
+	seen, decided, err := r.draft(ctx, evidence{reader: r.live, isLive: true, since: woken}, set, namespace)
 	if err == nil && decided.HasOrders() {
 		decided, err = plan.Complete(ctx, &seen.Snapshot, r.now)
 	}

@@ -26,17 +26,18 @@ func TestAReadIsSharedOnlyWithThoseWokenBeforeItBegan(t *testing.T) {
 			count++
 			return count, nil
 		}
-		early := time.Now()
+		early := evidence{since: time.Now()}
 		time.Sleep(time.Second)
 
-		_, err := reads.since(early, "shop", func() (int, error) { return -1, errors.New("refused") })
+		_, err := reads.get(early, "shop", func() (int, error) { return -1, errors.New("refused") })
 		g.Expect(err).To(MatchError("refused"))
-		g.Expect(reads.since(early, "shop", read)).To(Equal(1), "a failure is not shared")
-		g.Expect(reads.since(early, "shop", read)).To(Equal(1))
-		g.Expect(reads.since(during, "shop", read)).To(Equal(2), "the read may have missed what woke this one")
-		g.Expect(reads.since(early, "other", read)).To(Equal(3))
+		g.Expect(reads.get(early, "shop", read)).To(Equal(1), "a failure is not shared")
+		g.Expect(reads.get(early, "shop", read)).To(Equal(1))
+		g.Expect(reads.get(early.notBefore(during), "shop", read)).To(Equal(2), "the read may have missed what woke this one")
+		g.Expect(reads.get(early, "other", read)).To(Equal(3))
+		g.Expect(reads.get(evidence{isLive: true, since: early.since}, "shop", read)).To(Equal(4), "the cache cannot answer for the API server")
 		time.Sleep(keepShared)
-		g.Expect(reads.since(early, "shop", read)).To(Equal(4))
+		g.Expect(reads.get(early, "shop", read)).To(Equal(5))
 	})
 }
 
