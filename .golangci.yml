@@ -25,8 +25,6 @@ linters:
           - {pkg: sigs.k8s.io/controller-runtime, desc: only controllers and commands talk to a cluster}
     exhaustive:
       default-signifies-exhaustive: true
-    misspell:
-      locale: ""
   exclusions:
     rules:
     # Ginkgo and Gomega are written to be dot-imported.

@@ -4,11 +4,13 @@
 KUBERNETES_VERSION ?= 1.34.3
 MONGODB_VERSION ?= 8.0.23
 HELM_VERSION ?= 4.2.0
+GOLANGCI_LINT_VERSION ?= 2.12.2
 # The first Kubernetes with admission policies, and the last without.
 FIRST_GATED_VERSION := 1.30.3
 LAST_UNGATED_VERSION := 1.29.4
 
 BIN := $(CURDIR)/bin
+GOLANGCI_LINT := $(BIN)/golangci-lint-$(GOLANGCI_LINT_VERSION)
 
 .PHONY: build test demo bench churn lint generate check-generated control-plane test-parts test-first-gated
 
@@ -38,9 +40,9 @@ bench: build control-plane
 churn: MEASURES := churn
 churn: bench
 
-lint: $(BIN)/golangci-lint
+lint: $(GOLANGCI_LINT)/bin/golangci-lint
 	go vet ./...
-	$(BIN)/golangci-lint run
+	$< run
 
 generate: $(BIN)/controller-gen
 	$(BIN)/controller-gen object crd rbac:roleName=certlatch paths=./api/... paths=./controllers/... \
@@ -87,13 +89,19 @@ $(HELM)/bin/helm:
 
 $(BIN)/kubernetes-%/bin/kube-apiserver:
 	$(CONDA_INSTALL) $(BIN)/kubernetes-$* kubernetes-server=$* kubernetes-client=$*
+
+$(GOLANGCI_LINT)/bin/golangci-lint:
+	$(CONDA_INSTALL) $(GOLANGCI_LINT) golangci-lint=$(GOLANGCI_LINT_VERSION)
 else
+$(GOLANGCI_LINT)/bin/golangci-lint:
+	GOBIN=$(@D) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(GOLANGCI_LINT_VERSION)
+
 $(BIN)/kubernetes-%/bin/kube-apiserver: | $(BIN)/setup-envtest
 	assets="$$($(BIN)/setup-envtest use '$(basename $*).x' --bin-dir $(BIN)/kubernetes-$* --print path)" && \
 		ln -sfn "$$assets" $(BIN)/kubernetes-$*/bin
 endif
 
-$(BIN)/controller-gen $(BIN)/golangci-lint $(BIN)/setup-envtest: tools/go.mod
+$(BIN)/controller-gen $(BIN)/setup-envtest: tools/go.mod
 	go -C tools build -o $@ $(filter %/$(@F),$(shell go -C tools list tool))
 
 # etcd has a module to itself, because controller-gen would raise its version.
