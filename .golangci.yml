@@ -25,6 +25,12 @@ linters:
           - {pkg: sigs.k8s.io/controller-runtime, desc: only controllers and commands talk to a cluster}
     exhaustive:
       default-signifies-exhaustive: true
+    staticcheck:
+      checks: [
+        all, -ST1000, -ST1003, -ST1016, -ST1020, -ST1021, -ST1022, # the default
+        # These analyse the control flow of every dependency, which takes longer than all the rest.
+        -S1011, -SA4017, -SA4018, -SA4023, -SA5012,
+      ]
   exclusions:
     rules:
     # Ginkgo and Gomega are written to be dot-imported.
