@@ -532,8 +532,12 @@ func (in *SourceReference) DeepCopyInto(out *SourceReference) {
 	*out = *in
 	if in.Keys != nil {
 		in, out := &in.Keys, &out.Keys
-		*out = make([]KeyMapping, len(*in))
-		copy(*out, *in)
+		*out = new([]KeyMapping)
+		if **in != nil {
+			in, out := *in, *out
+			*out = make([]KeyMapping, len(*in))
+			copy(*out, *in)
+		}
 	}
 	if in.Trust != nil {
 		in, out := &in.Trust, &out.Trust

@@ -45,7 +45,7 @@ func (d *decision) copySource(it *item) result {
 	}
 	it.update(data)
 	it.record.Data, it.record.Type = data, source.Type
-	if len(it.spec.From.Keys) > 0 {
+	if len(ptr.Deref(it.spec.From.Keys, nil)) > 0 {
 		// A type demands its keys by name.
 		it.record.Type = corev1.SecretTypeOpaque
 	}
@@ -69,10 +69,11 @@ func (d *decision) readSource(it *item) (data map[string][]byte, repairs []strin
 	}
 	data = map[string][]byte{}
 	maps.Copy(data, source.Data)
-	for _, mapping := range from.Keys {
+	renamed := ptr.Deref(from.Keys, nil)
+	for _, mapping := range renamed {
 		delete(data, string(mapping.From))
 	}
-	for _, mapping := range from.Keys {
+	for _, mapping := range renamed {
 		if fault := finding.MissingKeys(source.Data, string(mapping.From)); fault != nil {
 			return nil, nil, faulty(v1alpha1.ReasonInvalidSecret, "%s, or correct from.keys", fault)
 		}
