@@ -110,7 +110,8 @@ var _ = Describe("In operation", func() {
 		requiresControllerManager()
 		ns.apply(example("../statefulset/statefulset"))
 		ns.apply(example("../statefulset/secretset"))
-		Eventually(ns.playPodsOf).WithArguments("ledger").Should(And(beReleased(), HaveField("Status.Freeze", BeNil())))
+		Eventually(ns.playPodsOf).WithArguments("ledger").Should(And(
+			beReleased(), haveCondition("InUse", "True", "Loaded"), HaveField("Status.Freeze", BeNil())))
 		ns.kubectl("patch", "statefulset", "ledger", "--patch", `{"spec": {"updateStrategy": {"type": "OnDelete", "rollingUpdate": null}}}`)
 		ns.kubectl("annotate", "secretset", "ledger", v1alpha1.RotateAnnotation+"=now")
 		series := func(name, labels, value string) OmegaMatcher {
