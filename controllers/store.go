@@ -40,6 +40,10 @@ func (r *secretSetReconciler) observeStore(ctx context.Context, seen *observatio
 			chosen, seen.Store, seen.Authority = secret, opened, authority
 		}
 	}
+	for _, orphan := range orphans {
+		name, _ := store.SetOf(orphan.Name)
+		seen.Predecessors = append(seen.Predecessors, name)
+	}
 	if chosen != seen.storeSecret {
 		seen.Store.Succession++
 	}

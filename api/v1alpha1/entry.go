@@ -101,7 +101,7 @@ type SourceReference struct {
 	// +listMapKey=name
 	// +kubebuilder:validation:MaxItems=64
 	// +optional
-	Keys *[]KeyMapping `json:"keys,omitempty"`
+	Keys []KeyMapping `json:"keys,omitempty"`
 
 	// Trust is delivered as ca.crt, in place of any that the source has.
 	// +optional
@@ -112,9 +112,6 @@ type SourceReference struct {
 	// +optional
 	PasswordChanges Mode `json:"passwordChanges,omitempty"`
 }
-
-// Programs compare a SourceReference with ==, so its list is behind a pointer.
-var _ map[SourceReference]struct{}
 
 // KeyMapping delivers a key of the source under another name.
 type KeyMapping struct {

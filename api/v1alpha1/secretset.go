@@ -143,8 +143,9 @@ type Freeze struct {
 // Override gives consent to one event.
 type Override struct {
 	// Token is copied from status.secrets[].overrideToken, where the message says what the
-	// override does, from status.freeze.overrideToken to end the freeze, or from
-	// status.rotation.overrideToken to approve a step.
+	// override does, from status.freeze.overrideToken to end the freeze, from
+	// status.rotation.overrideToken to approve a step, or from status.overrideToken to move the set
+	// to another database.
 	// +kubebuilder:validation:MinLength=1
 	// +kubebuilder:validation:MaxLength=63
 	// +required

@@ -23,6 +23,11 @@ type SecretSetStatus struct {
 	// +optional
 	Secrets []SecretStatus `json:"secrets,omitempty"`
 
+	// OverrideToken is present while Ready has the reason DatabaseChanged. Once added to
+	// spec.overrides, it gives consent to what the message of Ready describes.
+	// +optional
+	OverrideToken string `json:"overrideToken,omitempty"`
+
 	// Freeze is present while the database bootstraps and its Secrets may not change.
 	// +optional
 	Freeze *FreezeStatus `json:"freeze,omitempty"`
@@ -116,6 +121,7 @@ const (
 	ReasonMaterialLost       = "MaterialLost"
 	ReasonSecretChanged      = "SecretChanged"
 	ReasonFrozen             = "Frozen"
+	ReasonLimitExceeded      = "LimitExceeded"
 	ReasonLabelMissing       = "LabelMissing"
 	ReasonPullSecretMismatch = "PullSecretMismatch"
 )
@@ -125,6 +131,7 @@ const (
 	ReasonSecretsReady      = "SecretsReady"
 	ReasonInvalidSpec       = "InvalidSpec"
 	ReasonDuplicateDatabase = "DuplicateDatabase"
+	ReasonDatabaseChanged   = "DatabaseChanged"
 	ReasonInvalidDatabase   = "InvalidDatabase"
 	ReasonInvalidStore      = "InvalidStore"
 	ReasonRequestFailed     = "RequestFailed"
@@ -133,18 +140,20 @@ const (
 
 // Reasons of Released. While Secrets hold the database, it repeats the reason of Ready.
 const (
-	ReasonReleased         = "Released"
-	ReasonManuallyReleased = "ManuallyReleased"
-	ReasonReleasing        = "Releasing"
-	ReasonNamespaceFull    = "NamespaceFull"
-	ReasonDatabaseNotFound = "DatabaseNotFound"
-	ReasonGateNotEnforced  = "GateNotEnforced"
+	ReasonReleased          = "Released"
+	ReasonManuallyReleased  = "ManuallyReleased"
+	ReasonReleasing         = "Releasing"
+	ReasonNamespaceFull     = "NamespaceFull"
+	ReasonDatabaseNotFound  = "DatabaseNotFound"
+	ReasonFreezeNotEnforced = "FreezeNotEnforced"
+	ReasonGateNotEnforced   = "GateNotEnforced"
 )
 
 // Reasons of InUse.
 const (
 	ReasonLoaded        = "Loaded"
 	ReasonRollingOut    = "RollingOut"
+	ReasonConsentNeeded = "ConsentNeeded"
 	ReasonNotObservable = "NotObservable"
 )
 

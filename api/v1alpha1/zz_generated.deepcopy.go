@@ -532,12 +532,8 @@ func (in *SourceReference) DeepCopyInto(out *SourceReference) {
 	*out = *in
 	if in.Keys != nil {
 		in, out := &in.Keys, &out.Keys
-		*out = new([]KeyMapping)
-		if **in != nil {
-			in, out := *in, *out
-			*out = make([]KeyMapping, len(*in))
-			copy(*out, *in)
-		}
+		*out = make([]KeyMapping, len(*in))
+		copy(*out, *in)
 	}
 	if in.Trust != nil {
 		in, out := &in.Trust, &out.Trust

@@ -469,8 +469,9 @@ spec:
                     token:
                       description: |-
                         Token is copied from status.secrets[].overrideToken, where the message says what the
-                        override does, from status.freeze.overrideToken to end the freeze, or from
-                        status.rotation.overrideToken to approve a step.
+                        override does, from status.freeze.overrideToken to end the freeze, from
+                        status.rotation.overrideToken to approve a step, or from status.overrideToken to move the set
+                        to another database.
                       maxLength: 63
                       minLength: 1
                       type: string
@@ -1023,6 +1024,11 @@ spec:
                   describes, or -1 before the first look.
                 format: int64
                 type: integer
+              overrideToken:
+                description: |-
+                  OverrideToken is present while Ready has the reason DatabaseChanged. Once added to
+                  spec.overrides, it gives consent to what the message of Ready describes.
+                type: string
               requests:
                 description: Requests has those annotations that ask for new material
                   and whose present value has been seen.

@@ -60,6 +60,8 @@ type item struct {
 	signing *store.Signing
 	// consent is the override that lets lost material be replaced, while that is still being done.
 	consent string
+	// result is what status is to say of it.
+	result result
 	// ready is set once the item has been decided and found so.
 	ready bool
 }
@@ -77,22 +79,19 @@ func Decide(snap *Snapshot, now time.Time) *Plan {
 	items := d.items()
 	d.takeRequests()
 
-	var statuses []v1alpha1.SecretStatus
 	allReady := true
 	for _, it := range items {
-		result := d.secret(it)
-		statuses = append(statuses, d.secretStatus(it, result))
-		it.ready = result.ready()
+		it.result = d.secret(it)
+		it.ready = it.result.ready()
 		allReady = allReady && it.ready
-		d.remember(it, result)
+		d.remember(it, it.result)
 	}
 	d.release(allReady && len(d.plan.Secrets) == 0)
 	d.publish()
 	d.rotation = d.rotate(d.rollout())
 	d.forgetPrevious()
 	d.plan.Events = append(d.secretEvents(), d.plan.Events...)
-	slices.SortFunc(statuses, func(a, b v1alpha1.SecretStatus) int { return cmp.Compare(a.Name, b.Name) })
-	d.plan.Status = d.status(statuses)
+	d.plan.Status = d.status(d.secretStatuses())
 	return d.plan
 }
 
@@ -214,6 +213,9 @@ func (d *decision) isAltered(it *item) bool {
 }
 
 func (d *decision) secret(it *item) result {
+	if why, unread := d.Unread[it.Name]; unread {
+		return faulty(v1alpha1.ReasonLimitExceeded, "%s", why)
+	}
 	if it.live != nil && it.live.DeletionTimestamp != nil {
 		return waiting(v1alpha1.ReasonWaitingForSecret, "it is being deleted; remove its finalizers if this lasts")
 	}

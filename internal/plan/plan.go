@@ -36,10 +36,14 @@ type Snapshot struct {
 	// Secrets has the entries' Secrets, their sources and the set's Inputs, with nil for those that
 	// do not exist.
 	Secrets map[string]*corev1.Secret
+	// Unread has the cause and the fix for each of those that was too large to be read.
+	Unread map[string]string
 	// ConfigMaps has the set's Inputs, and ServiceAccounts those that Accounts names.
 	ConfigMaps      map[string]*corev1.ConfigMap
 	ServiceAccounts map[string]*corev1.ServiceAccount
 	Claims          []ownership.Claim
+	// UnknownClaims says why Claims may be incomplete, or is "".
+	UnknownClaims string
 	// Others are the other sets that name any of the same Secrets.
 	Others []*v1alpha1.SecretSet
 
@@ -47,6 +51,11 @@ type Snapshot struct {
 	// Authority is the store's CA, or nil if it has none.
 	Authority *pki.Authority
 
+	// Predecessors names the deleted sets whose store this one has inherited.
+	Predecessors []string
+
+	// IssuerRefusal says why the administrator does not allow the set's issuer, or is "".
+	IssuerRefusal string
 	// Members are the database's pods, if NeedsMembers.
 	Members *Members
 	// Answers has what the remote issuer has said so far, by the ID of each request.

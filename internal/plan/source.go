@@ -45,7 +45,7 @@ func (d *decision) copySource(it *item) result {
 	}
 	it.update(data)
 	it.record.Data, it.record.Type = data, source.Type
-	if len(ptr.Deref(it.spec.From.Keys, nil)) > 0 {
+	if len(it.spec.From.Keys) > 0 {
 		// A type demands its keys by name.
 		it.record.Type = corev1.SecretTypeOpaque
 	}
@@ -64,12 +64,15 @@ func (d *decision) copySource(it *item) result {
 // PEM repaired. Passwords are never touched.
 func (d *decision) readSource(it *item) (data map[string][]byte, repairs []string, _ result) {
 	source, from := d.Secrets[it.From], it.spec.From
+	if why, unread := d.Unread[it.From]; unread {
+		return nil, nil, faulty(v1alpha1.ReasonLimitExceeded, "%s", why)
+	}
 	if source == nil {
 		return nil, nil, d.absent(it.From, it.waitHint)
 	}
 	data = map[string][]byte{}
 	maps.Copy(data, source.Data)
-	renamed := ptr.Deref(from.Keys, nil)
+	renamed := from.Keys
 	for _, mapping := range renamed {
 		delete(data, string(mapping.From))
 	}

@@ -17,6 +17,8 @@ var byImportance = []string{
 	v1alpha1.ReasonMaterialLost,
 	v1alpha1.ReasonOwnershipConflict,
 	v1alpha1.ReasonInvalidSecret,
+	v1alpha1.ReasonLimitExceeded,
+	v1alpha1.ReasonRequestFailed,
 	v1alpha1.ReasonIssuerFailed,
 	v1alpha1.ReasonSecretChanged,
 	v1alpha1.ReasonFrozen,
@@ -26,6 +28,14 @@ var byImportance = []string{
 
 // maxMessage keeps a message within what the API server takes for a condition.
 const maxMessage = 4000
+
+func (d *decision) secretStatuses() (statuses []v1alpha1.SecretStatus) {
+	for _, entry := range d.Entries {
+		it := d.byName[entry.Name]
+		statuses = append(statuses, d.secretStatus(it, it.result))
+	}
+	return statuses
+}
 
 func (d *decision) secretStatus(it *item, r result) v1alpha1.SecretStatus {
 	status := v1alpha1.SecretStatus{

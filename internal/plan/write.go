@@ -85,6 +85,9 @@ func (d *decision) write(it *item) result {
 	if d.leaving() && it.live == nil {
 		return waiting(v1alpha1.ReasonWaitingForSecret, "it is not written while %s is being deleted; wait for that to finish", d.Database)
 	}
+	if d.UnknownClaims != "" && it.live == nil && !it.record.History.Ours() {
+		return waiting(v1alpha1.ReasonRequestFailed, "it is not written until certlatch can tell that nothing else targets it: %s", d.UnknownClaims)
+	}
 	if it.altered {
 		if fight := d.keepEdit(it); !fight.ready() {
 			return fight

@@ -1,6 +1,8 @@
 package profile
 
 import (
+	"crypto/sha256"
+	"fmt"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -102,6 +104,12 @@ func volumeByLabel(db *Database, volume metav1.Object) volumeUse {
 		return written
 	}
 	return unrelated
+}
+
+// MarkAnnotation is the annotation by which a claim tells which material a database, given as
+// Kind/name, wrote its data with. One claim may serve several databases.
+func MarkAnnotation(database string) string {
+	return fmt.Sprintf("certlatch.io/data-%.6x", sha256.Sum256([]byte(database)))
 }
 
 // Presence is the evidence that a database has run.

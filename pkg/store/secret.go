@@ -13,12 +13,13 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
+	"github.com/certlatch/certlatch/pkg/profile"
 )
 
 const (
 	// formatVersion must rise with any change that an older release would misread or drop, and
 	// every earlier version must go on opening. testdata has a store of each.
-	formatVersion = 2
+	formatVersion = 3
 
 	nameSuffix = "-certlatch-store"
 	secretType = "certlatch.io/store"
@@ -56,13 +57,41 @@ func Decode(secret *corev1.Secret) (*Store, error) {
 	if err := json.Unmarshal(secret.Data[dataKey], &doc); err != nil || slices.Contains(slices.Collect(maps.Values(doc.Secrets)), nil) {
 		return nil, errors.New(dataKey + " has a damaged record; restore the store from a backup")
 	}
+	if header.Version < 3 {
+		doc.migrate()
+	}
 	return doc.Store, nil
+}
+
+// migrate works out what formats 1 and 2 did not record. The plan adds the other pins, which
+// depend on the entries.
+func (s *Store) migrate() {
+	if s.Database == "" {
+		return
+	}
+	if s.Released != "" {
+		s.AddDependent(s.Database)
+	}
+	for _, record := range s.Secrets {
+		if !record.Served {
+			continue
+		}
+		s.AddDependent(s.Database)
+		for _, key := range profile.EncryptionKeys() {
+			if record.Fingerprint(key) != "" {
+				record.Pin(key, PinEncryption)
+			}
+		}
+		for i := range record.Displaced {
+			record.Displaced[i].Served = record.Displaced[i].Version == ""
+		}
+	}
 }
 
 // EncodeInto writes the store and its Summary into a set's store Secret, and leaves the rest of
 // that Secret as it is.
 func (s *Store) EncodeInto(secret *corev1.Secret, set string) error {
-	data, err := json.Marshal(document{Version: s.version(), Store: s})
+	data, err := json.Marshal(document{Version: formatVersion, Store: s})
 	if err != nil {
 		return err
 	}
@@ -85,20 +114,6 @@ func (s *Store) EncodeInto(secret *corev1.Secret, set string) error {
 		delete(secret.Annotations, freezeAnnotation)
 	}
 	return nil
-}
-
-// version is the oldest format that can hold the store, so that an upgrade alone rewrites no store
-// and can be rolled back.
-func (s *Store) version() int {
-	if s.Previous != nil || s.Rotation != nil || len(s.Asked) > 0 {
-		return 2
-	}
-	for _, r := range s.Secrets {
-		if r.Due || r.Doubted || r.Issuer != "" || !r.IssuedAt.IsZero() || r.Signing != nil {
-			return 2
-		}
-	}
-	return 1
 }
 
 // Mark labels a Secret as written by a set. The mark is a name and not an owner reference, so that

@@ -1,0 +1,123 @@
+package store
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/certlatch/certlatch/pkg/ownership"
+)
+
+// Record is what the store knows of one Secret. A record outlives the entry that it was made for.
+type Record struct {
+	History ownership.History `json:"history,omitempty"`
+	Type    corev1.SecretType `json:"type,omitempty"`
+	// Data is what certlatch delivers, or delivered before it gave the Secret up.
+	Data map[string][]byte `json:"data,omitempty"`
+	// Fingerprints stand for the values of a Secret that someone else writes.
+	Fingerprints map[string]string `json:"fingerprints,omitempty"`
+	// Superseded has the fingerprints of values that certlatch delivered before those in Data.
+	// They tell a delivery that is still due from somebody's edit.
+	Superseded map[string]string `json:"superseded,omitempty"`
+	// Displaced keeps values that lost their place to others, the oldest first.
+	Displaced []Displaced `json:"displaced,omitempty"`
+	// Generated is set if this store saw Data drawn. Such data is provisional until it has Served.
+	Generated bool `json:"generated,omitempty"`
+	// Served is set once the database has been released or seen running on these values.
+	Served bool `json:"served,omitempty"`
+
+	// Request is a digest of the entry's tls field when the certificate was issued or taken.
+	Request string `json:"request,omitempty"`
+	// Inherited is set if the certificate came from elsewhere, and the set's issuer may succeed it.
+	Inherited bool `json:"inherited,omitempty"`
+	// TrustedAt is left by releases that changed a CA by the clock. Rotation takes such a change over.
+	TrustedAt time.Time `json:"trustedAt,omitzero"`
+
+	// Issuer identifies the set's issuer when the certificate was issued or taken. It is "" for
+	// the set's own CA.
+	Issuer string `json:"issuer,omitempty"`
+	// IssuedAt is when a remote issuer's certificate arrived. Its validity may begin well before.
+	IssuedAt time.Time `json:"issuedAt,omitzero"`
+	Signing  *Signing  `json:"signing,omitempty"`
+	// Doubted is set once provisional data has met a volume that it never served. That stands,
+	// although the volume will soon look like the database's own.
+	Doubted bool `json:"doubted,omitempty"`
+	// Due is set while a request for a new certificate, CA or password has yet to be met.
+	Due bool `json:"due,omitempty"`
+
+	// The fields from here on came with format 3.
+
+	// Pins has the keys whose values a database's data may depend on. A pin is never taken out,
+	// whatever becomes of the entry, the set or the database.
+	Pins map[string]Pin `json:"pins,omitempty"`
+	// Uses has the fields of the database that refer to the Secret, each with the one key that it
+	// reads, or "". They tell a Secret that was renamed from one that is new.
+	Uses map[string]string `json:"uses,omitempty"`
+	// Marks are those of the volumes that the values are known to fit; see Store.Mark.
+	Marks []string `json:"marks,omitempty"`
+	// Labels and Annotations are those that others have added to a Secret that certlatch writes.
+	Labels      map[string]string `json:"labels,omitempty"`
+	Annotations map[string]string `json:"annotations,omitempty"`
+}
+
+// Pin says what it takes to change a value that data may depend on.
+type Pin string
+
+// The values of Pin. They are stored, so they must not change.
+const (
+	// PinApplied is for a password that the operator changes in the running database.
+	PinApplied Pin = "applied"
+	// PinFixed is for a value that changes only on an override.
+	PinFixed Pin = "fixed"
+	// PinEncryption is for a key that data is encrypted with.
+	PinEncryption Pin = "encryption"
+)
+
+// Pin records that data may depend on a key's value. An encryption key stays one.
+func (r *Record) Pin(key string, pin Pin) {
+	if r.Pins == nil {
+		r.Pins = map[string]Pin{}
+	}
+	if r.Pins[key] != PinEncryption {
+		r.Pins[key] = pin
+	}
+}
+
+// Fingerprint returns that of the key's last accepted value, or "" if it has had none.
+func (r *Record) Fingerprint(key string) string {
+	if value, ok := r.Data[key]; ok && r.History.Ours() {
+		return Fingerprint(value)
+	}
+	return r.Fingerprints[key]
+}
+
+// Clone returns a copy that shares only what nobody changes in place.
+func (r *Record) Clone() *Record {
+	clone := *r
+	clone.Data = maps.Clone(r.Data)
+	clone.Fingerprints = maps.Clone(r.Fingerprints)
+	clone.Superseded = maps.Clone(r.Superseded)
+	clone.Displaced = slices.Clone(r.Displaced)
+	clone.Pins = maps.Clone(r.Pins)
+	clone.Uses = maps.Clone(r.Uses)
+	clone.Marks = slices.Clone(r.Marks)
+	return &clone
+}
+
+// Signing is a request to a remote issuer that has yet to succeed. It is replaced, never changed.
+type Signing struct {
+	// Want is a digest of the issuer and of what is asked of it.
+	Want string `json:"want"`
+	// Key is PEM, and CSR is DER.
+	Key []byte `json:"key"`
+	CSR []byte `json:"csr"`
+
+	Failures int `json:"failures,omitempty"`
+	// Failure is the last one's message. No attempt is made before RetryAt while Setup, a digest of
+	// the spec and the credentials, stays the same.
+	Failure string    `json:"failure,omitempty"`
+	RetryAt time.Time `json:"retryAt,omitzero"`
+	Setup   string    `json:"setup,omitempty"`
+}

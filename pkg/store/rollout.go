@@ -1,0 +1,65 @@
+package store
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/certlatch/certlatch/api/v1alpha1"
+)
+
+// Rollout follows the certificates that a database reads to its pods.
+type Rollout struct {
+	// Secrets has a digest of the certificates in each, as they have been since Since. That is zero
+	// until they are delivered.
+	Secrets map[string]string `json:"secrets"`
+	Since   time.Time         `json:"since,omitzero"`
+	// Revision names the last change, and is "" if there has been none since the database started.
+	Revision string `json:"revision,omitempty"`
+	// Requested is set once the database was seen to have been asked for a restart.
+	Requested bool `json:"requested,omitempty"`
+	// Loaded is set once every pod was seen to have them, or could have had nothing else.
+	Loaded bool `json:"loaded,omitempty"`
+}
+
+// Rotation is a change of CA that is under way.
+type Rotation struct {
+	Step  v1alpha1.RotationStep `json:"step"`
+	Since time.Time             `json:"since"`
+	// Count is the number of steps begun. A Secret that joins late sends all back to the first.
+	Count int `json:"count"`
+	// Why is its cause, in words.
+	Why string `json:"why"`
+	// CAs has the fingerprints of the old and the new CAs. Those that no certificate needs in the
+	// end are dropped.
+	CAs []string `json:"cas"`
+	// Secrets has the certificates that are to change.
+	Secrets map[string]Successor `json:"secrets"`
+}
+
+// Successor describes the certificate that is to replace another.
+type Successor struct {
+	// Source identifies the issuer or the Secret that it comes from.
+	Source string `json:"source"`
+	// Root is the fingerprint of its root.
+	Root string `json:"root"`
+}
+
+func (r *Rollout) clone() *Rollout {
+	if r == nil {
+		return nil
+	}
+	clone := *r
+	clone.Secrets = maps.Clone(r.Secrets)
+	return &clone
+}
+
+func (r *Rotation) clone() *Rotation {
+	if r == nil {
+		return nil
+	}
+	clone := *r
+	clone.CAs = slices.Clone(r.CAs)
+	clone.Secrets = maps.Clone(r.Secrets)
+	return &clone
+}
