@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"crypto/x509/pkix"
 	"maps"
 	"slices"
 	"time"
@@ -106,9 +107,13 @@ func (d *decision) authoritySubject(name string) pki.Subject {
 // is all there is to go by when the store is lost in the middle of a change of issuer.
 func (d *decision) namesOwnAuthority(data map[string][]byte) bool {
 	chain, _ := pki.ParseCertificates(pki.CertificateKey, data[pki.CertificateKey])
-	own := d.authoritySubject(d.Set.Name)
-	return len(chain) > 0 && chain[0].Issuer.CommonName == own.CommonName &&
-		slices.Equal(chain[0].Issuer.Organization, own.Organizations) && slices.Equal(chain[0].Issuer.OrganizationalUnit, own.OrganizationalUnits)
+	return len(chain) > 0 && d.isNamedFor(chain[0].Issuer, d.Set.Name)
+}
+
+// isNamedFor reports whether a CA has the subject that certlatch gives that of a set or an entry.
+func (d *decision) isNamedFor(ca pkix.Name, name string) bool {
+	own := d.authoritySubject(name)
+	return ca.CommonName == own.CommonName && slices.Equal(ca.Organization, own.Organizations) && slices.Equal(ca.OrganizationalUnit, own.OrganizationalUnits)
 }
 
 func (d *decision) checkAuthority(it *item, data map[string][]byte) result {

@@ -13,8 +13,26 @@ import (
 	"github.com/certlatch/certlatch/pkg/pki"
 )
 
-// certificate issues the item's first certificate, or looks after the one that it has.
+// certificate provides the item's certificate and, where one Secret is named for both, the CA that
+// the operator signs with.
 func (d *decision) certificate(it *item) result {
+	signer := it.operatorCA()
+	outcome := d.leaf(it)
+	if it.trust == nil || len(it.record.Data) == 0 {
+		return outcome
+	}
+	if signer != nil {
+		// A new certificate brings a new ca.crt.
+		it.leadWith(signer)
+	}
+	if unfilled := d.provideOperatorCA(it); !unfilled.ready() {
+		return unfilled
+	}
+	return outcome
+}
+
+// leaf issues the item's first certificate, or looks after the one that it has.
+func (d *decision) leaf(it *item) result {
 	current, fault := pki.Parse(it.record.Data)
 	if fault != nil {
 		return d.firstCertificate(it)

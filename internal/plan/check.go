@@ -54,7 +54,7 @@ func (d *decision) check(it *item, data map[string][]byte) (result, *pki.Bundle)
 		bundle, faults = d.checkCertificate(it, opened)
 		findings = append(faults, findings...)
 	}
-	verdict := d.weigh(it, findings).and(it.checkTruststore(data, opened))
+	verdict := d.weigh(it, findings).and(it.checkTruststore(data, opened)).and(d.checkOperatorCA(it, opened))
 	if bundle != nil {
 		verdict.expiry = bundle.Expiry()
 		d.recheckAt(bundle.NextChange(d.now))

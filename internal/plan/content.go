@@ -26,9 +26,7 @@ func (e *Entry) add(need profile.Need, db *profile.Database) {
 		e.essential = true
 	}
 	e.tls, e.secretType = joinTLS(e.tls, need.TLS), cmp.Or(e.secretType, need.Type)
-	if need.Trust != nil && (e.trust == nil || need.Trust.Signs) {
-		e.trust = need.Trust
-	}
+	e.trust = joinTrust(e.trust, need.Trust)
 	for _, key := range need.Keys {
 		e.key(key)
 	}
@@ -53,6 +51,14 @@ func joinTLS(a, b *profile.TLS) *profile.TLS {
 	both.Subject.CommonName = cmp.Or(a.Subject.CommonName, b.Subject.CommonName)
 	both.PKCS8, both.Unmarked, both.NoTrust = a.PKCS8 || b.PKCS8, a.Unmarked || b.Unmarked, a.NoTrust && b.NoTrust
 	return &both
+}
+
+// joinTrust is like joinTLS, for CAs.
+func joinTrust(a, b *profile.Trust) *profile.Trust {
+	if a == nil || b == nil {
+		return cmp.Or(a, b)
+	}
+	return &profile.Trust{Signs: a.Signs || b.Signs, MaySign: a.MaySign || b.MaySign, Requested: cmp.Or(a.Requested, b.Requested)}
 }
 
 // union keeps the order, which a set would not.

@@ -24,6 +24,9 @@ func (d *decision) publish() {
 	bundle := live.DeepCopy()
 	if bundle == nil {
 		bundle = &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: d.Set.Namespace, Name: string(spec.Name)}}
+	}
+	inherited := slices.Contains(d.Predecessors, bundle.Labels[v1alpha1.SetLabel])
+	if live == nil || inherited {
 		metav1.SetMetaDataLabel(&bundle.ObjectMeta, v1alpha1.SetLabel, d.Set.Name)
 	}
 	cas := d.clientTrust([]byte(bundle.Data[pki.TrustKey]))
@@ -35,7 +38,7 @@ func (d *decision) publish() {
 		published.Reason, published.Message = v1alpha1.ReasonOwnershipConflict, d.unpublished
 	case len(cas) > 0:
 		published = condition(v1alpha1.ConditionPublished, metav1.ConditionTrue, v1alpha1.ReasonPublished, name+" has every CA of the set's certificates")
-		if bundle.Data[pki.TrustKey] != text {
+		if inherited || bundle.Data[pki.TrustKey] != text {
 			bundle.Data = labels.Merge(bundle.Data, labels.Set{pki.TrustKey: text})
 			d.plan.TrustBundle = bundle
 		}
@@ -43,19 +46,34 @@ func (d *decision) publish() {
 	d.conditions = append(d.conditions, published)
 }
 
-// clientTrust returns the CAs that a client needs. While a certificate is amiss, pods may still
-// have the one before it, so those published so far stay.
+// clientTrust returns the CAs that a client needs. Those published so far stay while a pod may still
+// present a certificate from them, and all of them while a certificate is amiss.
 func (d *decision) clientTrust(published []byte) (cas []*x509.Certificate) {
+	before, _ := pki.ParseCertificates(pki.TrustKey, published)
 	for _, it := range d.byName {
 		switch bundle := d.bundleOf(it); {
 		case it.ready && bundle != nil:
-			// Where no CA is known, a certificate stands in as its own.
-			cas = append(cas, slices.DeleteFunc(bundle.Trust, func(c *x509.Certificate) bool { return !c.IsCA && !pki.IssuedBy(c, c) })...)
+			cas = append(cas, serverCAs(it, bundle)...)
 		case it.tls != nil:
-			before, _ := pki.ParseCertificates(pki.TrustKey, published)
 			cas = append(cas, before...)
+		}
+	}
+	for _, ca := range before {
+		if !slices.ContainsFunc(cas, func(other *x509.Certificate) bool { return pki.SameCA(ca, other) }) && d.podsMayPresent(ca) {
+			cas = append(cas, ca)
 		}
 	}
 	slices.SortFunc(cas, func(a, b *x509.Certificate) int { return bytes.Compare(a.Raw, b.Raw) })
 	return slices.CompactFunc(cas, (*x509.Certificate).Equal)
+}
+
+// serverCAs returns those of the item's CAs that clients are to trust.
+func serverCAs(it *item, bundle *pki.Bundle) []*x509.Certificate {
+	signer := it.operatorCA()
+	return slices.DeleteFunc(slices.Clone(bundle.Trust), func(ca *x509.Certificate) bool {
+		// Where no CA is known, a certificate stands in as its own.
+		standsIn := !ca.IsCA && !pki.IssuedBy(ca, ca)
+		onlyForClients := it.isGenerated() && ca.Equal(signer) && !ca.Equal(bundle.Root()) && !it.trust.Signs
+		return standsIn || onlyForClients
+	})
 }

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"bytes"
 	"fmt"
 	"maps"
 	"slices"
@@ -52,16 +53,18 @@ func (d *decision) rollout() (lack string) {
 	switch at := slices.IndexFunc(d.Entries, func(e Entry) bool { return digests[e.Name] == unusable }); {
 	case at >= 0:
 		// A restart would load it.
-		return "Secret " + d.Entries[at].Name + " is not ready; put that right"
-	case r.Since.IsZero() && len(d.plan.Secrets) > 0:
+		return d.inUseIs(metav1.ConditionUnknown, v1alpha1.ReasonNotObservable, "Secret "+d.Entries[at].Name+" is not ready; put that right")
+	case r.Since.IsZero() && slices.ContainsFunc(d.plan.Secrets, func(s *corev1.Secret) bool { return digests[s.Name] != "" }):
 		return d.inUseIs(metav1.ConditionFalse, v1alpha1.ReasonRollingOut, "new certificates are being delivered; wait")
 	case r.Since.IsZero():
 		r.Since = d.now.UTC()
+		r.Earlier = endedAt(r.Earlier, r.Since)
 	}
 
 	if !r.Loaded {
 		lack = d.lackOf(r)
 		r.Loaded = lack == ""
+		r.Earlier = d.stillLoaded(r)
 	}
 	switch elsewhere := db.Elsewhere(); {
 	case !r.Loaded:
@@ -83,7 +86,8 @@ func (d *decision) digests() map[string]string {
 		if d.Database == nil || !it.holdsPEM() || !d.Database.Reads(name) {
 			continue
 		}
-		if digests[name] = unusable; it.ready {
+		digests[name] = unusable
+		if it.ready {
 			digests[name] = d.digest(it, d.current(name))
 		}
 	}
@@ -111,6 +115,7 @@ func (d *decision) noteChanges(digests map[string]string) *store.Rollout {
 		r = &store.Rollout{Since: d.now.UTC(), Loaded: d.plan.Releases && !d.Presence.Runs}
 		d.plan.Store.Rollout = r
 	}
+	previous := *r
 	before, changed := r.Secrets, false
 	r.Secrets = maps.Clone(digests)
 	for name, digest := range digests {
@@ -126,7 +131,17 @@ func (d *decision) noteChanges(digests map[string]string) *store.Rollout {
 	// Pods that were never seen to have these Secrets must be restarted for a rotation to know.
 	if changed || (d.needsProof() && !r.Loaded && r.Revision == "") {
 		revision := store.Fingerprint(fmt.Append(nil, r.Revision, r.Secrets))
-		*r = store.Rollout{Secrets: r.Secrets, Revision: "certlatch-" + revision[len(revision)-12:]}
+		*r = store.Rollout{Secrets: r.Secrets, Revision: "certlatch-" + revision[len(revision)-12:], Earlier: r.Earlier}
+	}
+	if d.Database.Profile.Rollout.Reloads {
+		// Its pods never keep an earlier version.
+		return r
+	}
+	if changed && len(before) > 0 {
+		r.Earlier = withVersion(r.Earlier, d.superseded(&previous, r.Secrets))
+	}
+	if r.Trust == nil || !maps.Equal(before, r.Secrets) {
+		r.Trust = d.describeTrust(digests, previous.Trust)
 	}
 	return r
 }
@@ -137,12 +152,11 @@ func (d *decision) lackOf(r *store.Rollout) string {
 	if d.Members == nil {
 		return "the pods have yet to be looked at"
 	}
-	marks := db.Marks(r.Revision, func(name string) map[string][]byte { return ptr.Deref(d.Secrets[name], corev1.Secret{}).Data })
+	isMarked, intact := d.markTest(r), d.intactUntil(r)
 	var stale, unready []string
 	for _, pod := range d.Members.Pods {
-		marked := len(marks) > 0 && labels.SelectorFromValidatedSet(marks).Matches(labels.Set(pod.Annotations))
 		switch {
-		case !marked && !pod.CreationTimestamp.After(r.Since):
+		case !isMarked(pod) && !pod.CreationTimestamp.After(r.Since) && !lastStart(pod).Before(intact):
 			stale = append(stale, pod.Name)
 		case pod.DeletionTimestamp != nil || !slices.ContainsFunc(pod.Status.Conditions, isReady):
 			unready = append(unready, pod.Name)
@@ -164,6 +178,24 @@ func (d *decision) lackOf(r *store.Rollout) string {
 	return ""
 }
 
+// markTest returns a test for the marks of a pod that was started for the present revision.
+func (d *decision) markTest(r *store.Rollout) func(corev1.Pod) bool {
+	marks := d.Database.Marks(r.Revision, func(name string) map[string][]byte { return ptr.Deref(d.Secrets[name], corev1.Secret{}).Data })
+	selector := labels.SelectorFromValidatedSet(marks)
+	return func(pod corev1.Pod) bool { return len(marks) > 0 && selector.Matches(labels.Set(pod.Annotations)) }
+}
+
+// lastStart is when a pod may last have read its Secrets.
+func lastStart(pod corev1.Pod) time.Time {
+	last := pod.CreationTimestamp.Time
+	for _, container := range pod.Status.ContainerStatuses {
+		if running := container.State.Running; running != nil && running.StartedAt.After(last) {
+			last = running.StartedAt.Time
+		}
+	}
+	return last
+}
+
 func isReady(c corev1.PodCondition) bool {
 	return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue
 }
@@ -182,34 +214,69 @@ func (d *decision) pursue(r *store.Rollout, lack string) string {
 
 	// Pods are not watched, so they are looked at again, ever less often.
 	d.recheckAt(d.now.Add(min(max(d.now.Sub(r.Since)/20, 500*time.Millisecond), pollEvery)))
-	strategy, _, _ := unstructured.NestedString(db.Resource.Object, "spec", "updateStrategy", "type")
-	switch restart := d.Set.Spec.Restart; {
+	byHand, swap := d.whyNoRestart(), d.findSwap(r)
+	switch {
 	case how.Field == nil:
-	case restart != nil && restart.Mode == v1alpha1.Manual:
-		lack += "; spec.restart leaves restarts to you"
-	case db.Parent.Name != "":
-		lack += "; restart it through K8ssandraCluster " + db.Parent.Name
-	case strategy == "OnDelete":
-		lack += "; its update strategy is OnDelete, so delete the pods one by one"
+		d.warnOfSwap(swap, "the operator restarts the pods by itself")
+	case byHand != "":
+		d.warnOfSwap(swap, "the pods are yours to restart")
+		lack += "; " + byHand
+	case swap != nil && !r.Requested && !d.overridden(swap.token):
+		return d.inUseIs(metav1.ConditionFalse, v1alpha1.ReasonConsentNeeded, d.askAboutSwap(swap))
 	default:
 		d.requestRestart(r, how.Field)
 	}
 	return d.inUseIs(metav1.ConditionFalse, v1alpha1.ReasonRollingOut, lack)
 }
 
+// whyNoRestart says why certlatch leaves restarts to the user, or is "".
+func (d *decision) whyNoRestart() string {
+	db := d.Database
+	strategy, _, _ := unstructured.NestedString(db.Resource.Object, "spec", "updateStrategy", "type")
+	switch restart := d.Set.Spec.Restart; {
+	case restart != nil && restart.Mode == v1alpha1.Manual:
+		return "spec.restart leaves restarts to you"
+	case db.Parent.Name != "":
+		return "restart it through K8ssandraCluster " + db.Parent.Name
+	case strategy == "OnDelete":
+		return "its update strategy is OnDelete, so delete the pods one by one"
+	}
+	return ""
+}
+
 // requestRestart asks once for each revision. Asking again after git has put the field back would
 // restart the pods for ever.
 func (d *decision) requestRestart(r *store.Rollout, field []string) {
-	gather := gatherChanges
-	if len(d.plan.Requests) > 0 {
-		gather = gatherAnswers
-	}
 	if value, _, _ := unstructured.NestedString(d.Database.Resource.Object, field...); value == r.Revision {
 		r.Requested = true
 	}
-	if !r.Requested && d.now.Sub(r.Since) >= gather {
+	if r.Requested {
+		return
+	}
+	awaited, unanswered := d.awaitedRequests(r)
+	switch {
+	case !awaited:
+		r.Gathering = time.Time{}
+	case r.Gathering.IsZero():
+		r.Gathering = d.now.UTC()
+	}
+	if !unanswered && d.now.Sub(r.Since) >= gatherChanges && d.now.Sub(r.Gathering) >= gatherAnswers {
 		d.plan.Restart = r.Revision
 	}
+}
+
+// awaitedRequests reports whether an issuer is being asked for a certificate that the database
+// reads, and whether it has said nothing at all to one such request, as after a restart of certlatch.
+func (d *decision) awaitedRequests(r *store.Rollout) (awaited, unanswered bool) {
+	for _, request := range d.plan.Requests {
+		for name := range r.Secrets {
+			if signing := d.byName[name].record.Signing; signing != nil && bytes.Equal(signing.CSR, request.CSR.Raw) {
+				_, answered := d.Answers[request.ID]
+				awaited, unanswered = true, unanswered || !answered
+			}
+		}
+	}
+	return awaited, unanswered
 }
 
 // inUseIs sets the condition InUse, and returns its message.

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
@@ -118,7 +119,7 @@ func (d *decision) beginStep(step v1alpha1.RotationStep) {
 
 func (d *decision) obstacle(r *store.Rotation, lack string) string {
 	switch {
-	case d.stepChanged || len(d.plan.Secrets) > 0 || d.plan.TrustBundle != nil:
+	case d.stepChanged || d.writesCertificates() || d.plan.TrustBundle != nil:
 		return settling
 	case !d.inUse():
 		return ""
@@ -135,6 +136,13 @@ func (d *decision) obstacle(r *store.Rotation, lack string) string {
 		}
 	}
 	return lack
+}
+
+func (d *decision) writesCertificates() bool {
+	return slices.ContainsFunc(d.plan.Secrets, func(secret *corev1.Secret) bool {
+		it := d.byName[secret.Name]
+		return it != nil && (it.holdsPEM() || it.role == v1alpha1.RoleCA)
+	})
 }
 
 // awaitApproval stands in for evidence that certlatch cannot have: of clients, and of members

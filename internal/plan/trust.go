@@ -70,12 +70,13 @@ func (d *decision) vouchedFor(it *item) (cas []*x509.Certificate, named []string
 
 // trustBundle generates a Secret that holds only CAs.
 func (d *decision) trustBundle(it *item) result {
-	if it.trust.Signs && len(it.record.Data[pki.SignerKey]) == 0 {
-		if unfilled := d.operatorAuthority(it); !unfilled.ready() {
+	cas, named := d.vouchedFor(it)
+	// Alone in the Secret, a CA that signs nothing yet would have the operator reject the certificate.
+	if it.trust.Signs || len(cas) > 0 || len(it.record.Data) > 0 {
+		if unfilled := d.provideOperatorCA(it); !unfilled.ready() {
 			return unfilled
 		}
 	}
-	cas, named := d.vouchedFor(it)
 	if !d.frozen(it) && (!it.record.Inherited || d.plan.Store.Rotation != nil) {
 		d.dropRetired(it, cas)
 		d.addTrust(it, cas)
@@ -89,26 +90,6 @@ func (d *decision) trustBundle(it *item) result {
 		return faulty(v1alpha1.ReasonInvalidSecret, "%s verifies no certificate with it, so there is nothing to put in it; correct its name, or remove the entry", d.Database)
 	}
 	return warning(v1alpha1.ReasonDatabaseNotFound, "it is generated once %s says which certificate it verifies; apply that", d.Database)
-}
-
-// operatorAuthority makes a CA for an operator to sign with. The set's own stays in the store.
-func (d *decision) operatorAuthority(it *item) result {
-	if d.Set.Spec.Issuer != nil && it.spec == nil {
-		return waiting(v1alpha1.ReasonWaitingForSecret,
-			"the operator signs with it, and spec.issuer cannot supply a CA's key; name a certificate in the database too, or list the Secret with source: Generate for a CA of its own")
-	}
-	if lost := d.guardDraw(it, "its CA"); !lost.ready() {
-		return lost
-	}
-	made, unfilled := d.drawAuthority(it)
-	if !unfilled.ready() {
-		return unfilled
-	}
-	data, _ := pki.Repair(map[string][]byte{pki.TrustKey: made[pki.TrustKey], pki.SignerKey: made[pki.PrivateKeyKey]}, pki.Requirement{})
-	// The operator signs with the first.
-	data[pki.TrustKey] = slices.Concat(data[pki.TrustKey], it.record.Data[pki.TrustKey])
-	d.drawn(it, data)
-	return result{}
 }
 
 // addTrust adds to the item's ca.crt those CAs that it lacks and that have not expired. It returns
@@ -134,10 +115,9 @@ func (d *decision) addTrust(it *item, cas []*x509.Certificate) []*x509.Certifica
 // still wanted. It returns those that are left.
 func (d *decision) dropRetired(it *item, wanted []*x509.Certificate) []*x509.Certificate {
 	trust, _ := pki.ParseCertificates(pki.TrustKey, it.record.Data[pki.TrustKey])
+	signer := it.operatorCA()
 	kept := slices.DeleteFunc(slices.Clone(trust), func(ca *x509.Certificate) bool {
-		// An operator signs with the first.
-		signs := it.trust != nil && it.trust.Signs && ca == trust[0]
-		return !signs && d.isRetired(ca) && !slices.ContainsFunc(wanted, ca.Equal)
+		return !ca.Equal(signer) && d.isRetired(ca) && !slices.ContainsFunc(wanted, ca.Equal)
 	})
 	if len(kept) == len(trust) || len(kept) == 0 {
 		return trust

@@ -167,10 +167,24 @@ func (s *postgresSpec) certificates(db *Database) {
 	add("serverTLS", given.Server, "-server", Need{TLS: server})
 	add("replicationTLS", given.Replication, "-replication", Need{TLS: replication})
 	add("serverCA", given.ServerCA, "", Need{Trust: &Trust{Signs: given.ServerCA != "" && given.Server == ""}})
-	add("clientCA", given.ClientCA, "", Need{Trust: &Trust{Signs: given.ClientCA != "" && given.Replication == ""}})
+	add("clientCA", given.ClientCA, "", Need{Trust: s.clientTrust(db.Resource)})
 	if (given.ServerCA == "" || given.ClientCA == "") && given.ServerCA != name+"-ca" {
 		db.own = append(db.own, name+"-ca")
 	}
+}
+
+// clientTrust allows for Poolers and DatabaseRoles, whose certificates the operator signs with the
+// client CA. The Cluster's status lists those of Poolers.
+func (s *postgresSpec) clientTrust(resource *unstructured.Unstructured) *Trust {
+	if s.Certificates.ClientCA == "" {
+		return &Trust{}
+	}
+	trust := &Trust{Signs: s.Certificates.Replication == "", MaySign: true}
+	secrets, _, _ := unstructured.NestedStringSlice(resource.Object, "status", "poolerIntegrations", "pgBouncerIntegration", "secrets")
+	if len(secrets) > 0 {
+		trust.Requested = fmt.Sprintf("a Pooler's certificate in Secret %.253q, and manages the Cluster no further while it cannot", secrets[0])
+	}
+	return trust
 }
 
 func (s *postgresSpec) serviceNames(name, namespace string) []string {

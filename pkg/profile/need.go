@@ -65,6 +65,12 @@ type TLS struct {
 type Trust struct {
 	// Signs is set if the operator issues certificates with the CA. It needs ca.key then, in SEC 1.
 	Signs bool
+	// MaySign is set if it does so on demand, which no field of the database announces. A CA that
+	// certlatch generates then has its key from the start.
+	MaySign bool
+	// Requested says what the operator has been asked to sign on demand, and what follows if it
+	// cannot. It is "" if no such request is known.
+	Requested string
 }
 
 // validate keeps what users typed into a database resource from reaching requests and the gate's

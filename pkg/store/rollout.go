@@ -20,6 +20,37 @@ type Rollout struct {
 	Requested bool `json:"requested,omitempty"`
 	// Loaded is set once every pod was seen to have them, or could have had nothing else.
 	Loaded bool `json:"loaded,omitempty"`
+
+	// The fields from here on came with format 3.
+
+	// Trust describes the certificates in Secrets. It is replaced, never changed.
+	Trust map[string]Trust `json:"trust,omitempty"`
+	// Earlier has what the Secrets held before, for as long as a pod may have it, the oldest first.
+	Earlier []Version `json:"earlier,omitempty"`
+	// Gathering is when the restart began to wait for an issuer, or zero.
+	Gathering time.Time `json:"gathering,omitzero"`
+}
+
+// Version is what the Secrets that a database reads held for a time. Its maps are never changed.
+type Version struct {
+	// Secrets and Trust are those of Rollout. Trust is nil if an older release saw the version.
+	Secrets map[string]string `json:"secrets"`
+	Trust   map[string]Trust  `json:"trust,omitempty"`
+	// Until is a time after which no pod can have started with it. It is zero until its successor
+	// is delivered.
+	Until time.Time `json:"until,omitzero"`
+	// Intact is a time before which no pod can have started with another. It is zero unless every
+	// pod was seen to have this one.
+	Intact time.Time `json:"intact,omitzero"`
+}
+
+// Trust says whom a member that has loaded a Secret accepts, and who accepts it. A CA is named by a
+// digest of its subject and its key.
+type Trust struct {
+	// Issuers are the CAs that its certificate leads to, and CAs those that it verifies others with.
+	Issuers []string  `json:"issuers,omitempty"`
+	CAs     []string  `json:"cas,omitempty"`
+	Expiry  time.Time `json:"expiry,omitzero"`
 }
 
 // Rotation is a change of CA that is under way.
@@ -51,6 +82,7 @@ func (r *Rollout) clone() *Rollout {
 	}
 	clone := *r
 	clone.Secrets = maps.Clone(r.Secrets)
+	clone.Earlier = slices.Clone(r.Earlier)
 	return &clone
 }
 
