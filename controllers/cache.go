@@ -33,7 +33,7 @@ var statefulSetKind = appsv1.SchemeGroupVersion.WithKind("StatefulSet")
 const (
 	// byDatabase finds sets and stores by Kind/name.
 	byDatabase = "database"
-	// bySecret finds sets by the name of any Secret that they read or write.
+	// bySecret finds sets by the name of any Secret that they read or write, and stores by their records.
 	bySecret = "secret"
 	// byConfigMap finds sets by the name of any ConfigMap that they read.
 	byConfigMap = "configMap"
@@ -74,6 +74,9 @@ func addIndexes(ctx context.Context, indexer client.FieldIndexer) error {
 				return []string{database}
 			}
 			return nil
+		}),
+		indexer.IndexField(ctx, metadataOf(secretKind), bySecret, func(o client.Object) []string {
+			return store.Summarize(o).Secrets
 		}),
 		indexer.IndexField(ctx, metadataOf(secretKind), isStore, func(o client.Object) []string {
 			if _, ok := store.SetOf(o.GetName()); ok {

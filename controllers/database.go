@@ -62,6 +62,7 @@ func (r *secretSetReconciler) observeDatabase(ctx context.Context, seen *observa
 		return err
 	}
 	seen.Database, seen.Presence = db, db.Presence(workloads, volumes, seen.Gate.Open(db))
+	seen.Volumes = db.Volumes(volumes)
 	if seen.Presence.Restore, err = r.readRestore(ctx, seen.reader, db); err != nil {
 		return err
 	}

@@ -157,6 +157,9 @@ func (r *secretSetReconciler) write(ctx context.Context, seen *observation, deci
 			return err
 		}
 	}
+	if err := r.markVolumes(ctx, seen.Database, decided); err != nil {
+		return err
+	}
 	if decided.TrustBundle != nil {
 		if err := r.save(ctx, "ConfigMap", decided.TrustBundle); err != nil {
 			return err

@@ -55,7 +55,7 @@ func addSecretSetController(mgr manager.Manager, kinds *kinds, metrics *metrics,
 		})).
 		WatchesRawSource(r.signing).
 		Watches(&corev1.Namespace{}, handler.Funcs{UpdateFunc: r.wakeForGate}).
-		Watches(metadataOf(volumeKind), enqueue(r.setsNotReady), builder.WithPredicates(lifecycleChanged))
+		Watches(metadataOf(volumeKind), enqueue(r.setsOfVolume), builder.WithPredicates(lifecycleChanged))
 	if r.hasPolicyAPI {
 		everySet := enqueue(func(ctx context.Context, _ client.Object) []reconcile.Request { return r.sets(ctx) })
 		b = b.Watches(metadataOf(policyKind), everySet, builder.WithPredicates(ourPolicy, lifecycleChanged)).
@@ -100,14 +100,6 @@ func (r *secretSetReconciler) wakeForGate(ctx context.Context, e event.UpdateEve
 	for _, request := range requests {
 		queue.Add(request)
 	}
-}
-
-// setsNotReady wakes the sets that a volume can matter to. The others have their material, and
-// look at volumes again before a release.
-func (r *secretSetReconciler) setsNotReady(ctx context.Context, volume client.Object) []reconcile.Request {
-	return r.setsWhere(ctx, func(set *v1alpha1.SecretSet) bool {
-		return set.Spec.Database != nil && !meta.IsStatusConditionTrue(set.Status.Conditions, v1alpha1.ConditionReady)
-	}, client.InNamespace(volume.GetNamespace()))
 }
 
 func (r *secretSetReconciler) setsBy(ctx context.Context, namespace, index, value string) []reconcile.Request {

@@ -135,7 +135,6 @@ const (
 	ReasonInvalidDatabase   = "InvalidDatabase"
 	ReasonInvalidStore      = "InvalidStore"
 	ReasonRequestFailed     = "RequestFailed"
-	ReasonDeleting          = "Deleting"
 )
 
 // Reasons of Released. While Secrets hold the database, it repeats the reason of Ready.

@@ -20,16 +20,10 @@ rules:
   - ""
   resources:
   - namespaces
-  verbs:
-  - list
-  - patch
-  - watch
-- apiGroups:
-  - ""
-  resources:
   - persistentvolumeclaims
   verbs:
   - list
+  - patch
   - watch
 - apiGroups:
   - ""

@@ -52,6 +52,9 @@ func merge(exported *store.Store, here site, now time.Time) merged {
 		m.record(name, exported.Secrets[name], here, now)
 	}
 	m.authority(exported, here)
+	for _, dependent := range slices.Concat(exported.Dependents, ours.Dependents) {
+		m.store.AddDependent(dependent.Database, dependent.Volumes...)
+	}
 	if len(m.kept) > 0 {
 		// The cluster has moved on since, and is not at the exported step of a rotation or a rollout.
 		m.store.Rotation, m.store.Rollout = here.store.Rotation, here.store.Rollout
@@ -113,7 +116,10 @@ func (m *merged) authority(exported *store.Store, here site) {
 	case theirs == nil || (ours != nil && bytes.Equal(ours.Certificate, theirs.Certificate)):
 		return
 	case (ours != nil && !here.unused()) || m.hasLeft(exported, here):
-		m.kept, m.conflicts = append(m.kept, theCA), append(m.conflicts, theCA)
+		// Data does not depend on a CA, so pods that started on the wrong passwords may keep theirs.
+		if m.kept = append(m.kept, theCA); !here.hasDoubts() {
+			m.conflicts = append(m.conflicts, theCA)
+		}
 		return
 	case ours == nil:
 		m.added = append(m.added, theCA)
@@ -171,12 +177,20 @@ func (s site) unused() bool {
 	return s.store.Released == ""
 }
 
+func (s site) hasDoubts() bool {
+	return slices.ContainsFunc(slices.Collect(maps.Values(s.store.Secrets)), func(record *store.Record) bool { return record.Doubted })
+}
+
 // provisional reports whether the set drew or copied a Secret's values here, and nothing has used
-// them. Values that it adopted or rebuilt its store from may have served elsewhere.
+// them or a volume has shown them to be wrong. Values that it adopted or rebuilt its store from
+// may have served elsewhere.
 func (s site) provisional(name string) bool {
 	record := s.store.Secrets[name]
-	if record == nil || len(record.Data) == 0 || record.Served || s.store.Released != "" || record.History != ownership.Written {
+	if record == nil || len(record.Data) == 0 || record.History != ownership.Written {
 		return false
+	}
+	if record.Served || s.store.Released != "" {
+		return record.Doubted
 	}
 	return record.Generated || (s.set != nil && slices.ContainsFunc(s.set.Spec.Secrets, func(e v1alpha1.SecretEntry) bool {
 		return string(e.Name) == name && e.From != nil

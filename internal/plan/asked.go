@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -15,7 +14,7 @@ const maxAsked = 32
 // takeRequests marks as due whatever the set's annotations newly ask for.
 func (d *decision) takeRequests() {
 	// One built-in CA is succeeded at a time. A further request waits in its annotation.
-	rotate := d.plan.Store.Previous == nil && d.isAsked(v1alpha1.RotateAnnotation)
+	rotate := d.plan.Store.Previous == nil && (d.isAsked(v1alpha1.RotateAnnotation) || d.disownsAuthority())
 	renew, redraw := d.isAsked(v1alpha1.RenewAnnotation), d.isAsked(v1alpha1.RotatePasswordsAnnotation)
 	d.succeedAuthority(rotate)
 
@@ -52,8 +51,15 @@ func (d *decision) isAsked(annotation string) bool {
 		stored.Asked = slices.Delete(stored.Asked, oldest, oldest+1)
 	}
 	stored.Asked = append(stored.Asked, digest)
-	// To a new store, an annotation that was left in git is no request.
-	return len(d.Store.Secrets) > 0
+	// An annotation that was left in git is no request to a store that is new, or older than it.
+	return len(d.Store.Secrets) > 0 && !d.isNewcomer() && !d.wasMet(annotation)
+}
+
+// wasMet reports whether the set's status shows the annotation's present request as done.
+func (d *decision) wasMet(annotation string) bool {
+	return slices.ContainsFunc(d.Set.Status.Requests, func(r v1alpha1.RequestStatus) bool {
+		return r.Annotation == annotation && r.Value == printable(d.Set.Annotations[annotation]) && len(r.Due) == 0
+	})
 }
 
 // requestIn returns a digest of an annotation and its value, or "" if the set does not have it.
@@ -66,14 +72,11 @@ func (d *decision) requestIn(annotation string) string {
 }
 
 func (d *decision) requestStatuses() (statuses []v1alpha1.RequestStatus) {
-	if d.Fault != nil {
-		return d.Set.Status.Requests
-	}
 	for _, annotation := range requestAnnotations {
 		if !slices.Contains(d.plan.Store.Asked, d.requestIn(annotation)) {
 			continue
 		}
-		status := v1alpha1.RequestStatus{Annotation: annotation, Value: fmt.Sprintf("%.*s", maxMessage, d.Set.Annotations[annotation])}
+		status := v1alpha1.RequestStatus{Annotation: annotation, Value: printable(d.Set.Annotations[annotation])}
 		for _, entry := range d.Entries {
 			isPassword := !entry.holdsPEM() && entry.role != v1alpha1.RoleCA
 			if d.byName[entry.Name].record.Due && isPassword == (annotation == v1alpha1.RotatePasswordsAnnotation) {

@@ -7,6 +7,7 @@ import (
 	"github.com/certlatch/certlatch/api/v1alpha1"
 	"github.com/certlatch/certlatch/pkg/credentials"
 	"github.com/certlatch/certlatch/pkg/finding"
+	"github.com/certlatch/certlatch/pkg/store"
 )
 
 // credentials draws each key that has never had a value. No key is drawn twice.
@@ -21,10 +22,11 @@ func (d *decision) credentials(it *item) result {
 		case len(stored) == 0:
 			missing = append(missing, key)
 		case key.Value == "" || key.Value == string(stored) || !it.record.Generated:
-		case d.pinned(it):
+		case it.record.Pins[key.Name] != "" || d.isPinnedElsewhere(it, key):
 			outcome = warning(v1alpha1.ReasonSecretChanged,
 				"%s keeps the value that the database started with, not the one in the spec; change the spec back", key.Name)
 		default:
+			it.record.Displace(store.Displaced{At: d.now.UTC(), Data: maps.Clone(it.record.Data)})
 			it.update(map[string][]byte{key.Name: []byte(key.Value)})
 			d.event(it, "Updated", "set "+key.Name+" as the spec says")
 		}
@@ -50,4 +52,10 @@ func (d *decision) credentials(it *item) result {
 	d.drawn(it, made)
 	d.event(it, "Generated", "generated "+finding.List(slices.Sorted(maps.Keys(made))))
 	return outcome
+}
+
+// isPinnedElsewhere reports whether another set's database holds another value than the spec gives the key.
+func (d *decision) isPinnedElsewhere(it *item, key credentials.Key) bool {
+	pinned, _ := d.pinnedElsewhere(it, map[string][]byte{key.Name: []byte(key.Value)})
+	return slices.Contains(pinned, key.Name)
 }

@@ -65,25 +65,11 @@ func TestKeysAreDrawnOneByOne(t *testing.T) {
 	w.Expect(w.data("app")).To(HaveKeyWithValue("a", a))
 }
 
-func TestARenamedEncryptionKeyIsNotDrawnForARunningDatabase(t *testing.T) {
-	w := newRunningWorld(t, generateAll, nil)
-	w.setDatabase("secrets: {encryptionKey: renamed}")
-	w.Expect(w.status("renamed")).To(report("Faulty", "MaterialLost", "has the volume volume"))
-	w.Expect(w.data("renamed")).To(BeNil())
-}
-
 func TestWhatWasExternalIsNotDrawnForARunningDatabase(t *testing.T) {
 	w := newRunningWorld(t, generateAll+", secrets: [{name: app, role: password}]", map[string]data{"app": password("theirs")})
 	delete(w.secrets, "app")
 	w.setSpec(generateAll + ", secrets: [{name: app, role: password, source: Generate}]")
 	w.Expect(w.status("app")).To(report("Faulty", "MaterialLost", "username, password"))
-}
-
-func TestLosingEverythingWithoutDataGeneratesAnew(t *testing.T) {
-	w := newWorld(t, "secrets: [{name: app, role: password, source: Generate}]")
-	before := w.data("app")
-	clear(w.secrets)
-	w.Expect(w.data("app")).To(And(HaveLen(2), Not(Equal(before))))
 }
 
 func TestProvisionalMaterialMeetsOldVolumesOnlyByOverride(t *testing.T) {

@@ -12,7 +12,6 @@ import (
 	"github.com/certlatch/certlatch/api/v1alpha1"
 	"github.com/certlatch/certlatch/pkg/ownership"
 	"github.com/certlatch/certlatch/pkg/pki"
-	"github.com/certlatch/certlatch/pkg/profile"
 	"github.com/certlatch/certlatch/pkg/store"
 )
 
@@ -23,6 +22,11 @@ type decision struct {
 	plan   *Plan
 	signer signer
 	byName map[string]*item
+	// fault is the snapshot's, or one that only the store shows. faultToken overrides the latter.
+	fault      *Fault
+	faultToken string
+	// formerUsers has the Secrets that the database no longer reads, by what it read them for.
+	formerUsers map[string][]string
 
 	// anchor is the member certificate that the others must agree with. Its bundle is nil until it
 	// is known to be valid.
@@ -60,6 +64,10 @@ type item struct {
 	signing *store.Signing
 	// consent is the override that lets lost material be replaced, while that is still being done.
 	consent string
+	// obsolete are keys of the Secret that its source no longer has.
+	obsolete []string
+	// renamed is set while it has other values than the Secret which it replaces.
+	renamed bool
 	// result is what status is to say of it.
 	result result
 	// ready is set once the item has been decided and found so.
@@ -69,11 +77,15 @@ type item struct {
 // Decide works out what to write and what to report. It does not change the snapshot.
 func Decide(snap *Snapshot, now time.Time) *Plan {
 	d := &decision{Snapshot: snap, now: now, plan: &Plan{orders: map[order]recipe{}}}
-	if snap.Fault != nil {
-		d.plan.Status = d.status(snap.Set.Status.Secrets)
+	d.plan.decision = d
+	if d.fault = snap.Fault; d.fault == nil {
+		d.fault, d.faultToken = d.guardBinding()
+	}
+	if d.fault != nil {
+		d.plan.Status = d.faultStatus()
 		return d.plan
 	}
-	d.plan.Store = storeFor(snap.Store, profile.Of(snap.Set))
+	d.plan.Store, d.formerUsers = snap.nextStore(), d.findFormerUsers()
 	d.thaw()
 	d.signer, d.previous = d.findSigner(), openAuthority(snap.Store.Previous)
 	items := d.items()
@@ -82,29 +94,24 @@ func Decide(snap *Snapshot, now time.Time) *Plan {
 	allReady := true
 	for _, it := range items {
 		it.result = d.secret(it)
+		if it.result.ready() {
+			renamed := d.guardRename(it)
+			it.result, it.renamed = renamed.and(it.result), renamed.reason != ""
+		}
 		it.ready = it.result.ready()
 		allReady = allReady && it.ready
-		d.remember(it, it.result)
+		d.remember(it)
 	}
 	d.release(allReady && len(d.plan.Secrets) == 0)
+	d.recordDependence(items)
+	d.forgetUnneeded()
 	d.publish()
 	d.rotation = d.rotate(d.rollout())
 	d.forgetPrevious()
+	d.plan.Store.Shed()
 	d.plan.Events = append(d.secretEvents(), d.plan.Events...)
 	d.plan.Status = d.status(d.secretStatuses())
 	return d.plan
-}
-
-// storeFor copies a store. Material that served one database proves nothing about another.
-func storeFor(stored *store.Store, database string) *store.Store {
-	next := stored.Clone()
-	if next.Database != database {
-		next.Database, next.Released, next.Rollout = database, "", nil
-		for _, record := range next.Secrets {
-			record.Served = false
-		}
-	}
-	return next
 }
 
 // items pairs each entry with its verdict, in the order in which they must be decided.
@@ -113,6 +120,7 @@ func (d *decision) items() []*item {
 	d.byName = make(map[string]*item, len(items))
 	for i, entry := range d.Entries {
 		it := &item{Entry: entry, live: d.Secrets[entry.Name], record: cmp.Or(d.plan.Store.Secrets[entry.Name], &store.Record{})}
+		d.recall(it)
 		it.signing, it.record.Signing = it.record.Signing, nil
 		it.altered = d.isAltered(it)
 		it.verdict = ownership.Decide(d.facts(it))
@@ -123,6 +131,25 @@ func (d *decision) items() []*item {
 		d.anchor.name = items[at].Name
 	}
 	return items
+}
+
+// recall adds to the item's record what is known of its past from elsewhere.
+func (d *decision) recall(it *item) {
+	d.inherit(it)
+	if d.Database == nil && d.wasReady(it) {
+		it.record.Served = true
+	}
+	if it.record.Served && d.Database != nil && d.plan.Store.Serves(d.Database.String()) {
+		// A store of an earlier format has no pins yet.
+		d.pin(it)
+	}
+}
+
+// wasReady reports whether the set's own status shows that the Secret has existed.
+func (d *decision) wasReady(it *item) bool {
+	return slices.ContainsFunc(d.Set.Status.Secrets, func(s v1alpha1.SecretStatus) bool {
+		return s.Name == it.Name && s.State == v1alpha1.SecretReady
+	})
 }
 
 // rank puts passwords and supplied CAs before the certificates that need them, and generated lists
@@ -178,6 +205,7 @@ func (d *decision) facts(it *item) ownership.Facts {
 	facts := ownership.Facts{
 		Set:      d.Set.Name,
 		Writes:   it.Writes(),
+		Yields:   it.spec == nil && d.plan.Store.Released != "" && d.started(),
 		Secret:   it.live,
 		History:  it.record.History,
 		Altered:  it.altered,
@@ -234,13 +262,17 @@ func (d *decision) secret(it *item) result {
 }
 
 // remember puts the item's record in the store, unless nothing of the Secret has existed yet.
-func (d *decision) remember(it *item, r result) {
-	if r.ready() && (d.Database == nil || d.Presence.Runs) {
-		it.record.Served = true
+func (d *decision) remember(it *item) {
+	record, stored := it.record, d.plan.Store
+	// A running database has read its Secret, right or not. One in conflict may have been made up.
+	read := d.Presence.Runs && it.live != nil && len(record.Data) == 0 && d.Database.Reads(it.Name) &&
+		(it.verdict.Action != ownership.Refuse || stored.Released != "")
+	if read || (it.ready && (d.Database == nil || d.Presence.Runs)) {
+		record.Served = true
 	}
-	_, known := d.plan.Store.Secrets[it.Name]
-	if known || r.ready() || it.record.History != ownership.NotOurs || it.record.Signing != nil {
-		d.plan.Store.Secrets[it.Name] = it.record
+	_, known := stored.Secrets[it.Name]
+	if known || it.ready || record.Served || record.History != ownership.NotOurs || record.Signing != nil {
+		stored.Secrets[it.Name] = record
 	}
 }
 
@@ -255,10 +287,6 @@ func (d *decision) started() bool {
 
 // inUse is like started, but a set without a database must assume that its Secrets are read.
 func (d *decision) inUse() bool { return d.Database == nil || d.started() }
-
-// pinned reports whether the database holds the item's values, so that changing them takes more
-// than changing the Secret.
-func (d *decision) pinned(it *item) bool { return it.record.Served && d.started() }
 
 // leaving reports whether the database is being deleted. Its finalizers may delete Secrets.
 func (d *decision) leaving() bool {

@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
 	"github.com/certlatch/certlatch/pkg/credentials"
@@ -36,6 +38,8 @@ type Entry struct {
 	// typeRequired and unlabelled are those of profile.Need.
 	typeRequired bool
 	unlabelled   string
+	// uses are those of store.Record.
+	uses map[string]string
 	// held is set if the database may keep the values that it started with.
 	held bool
 	// spec is the listed entry, or nil.
@@ -86,6 +90,7 @@ func listed(spec *v1alpha1.SecretEntry, db *profile.Database, needs []profile.Ne
 	}
 	for _, need := range needs {
 		entry.add(need, db)
+		entry.addUse(need, db)
 		if entry.generate && need.External && need.Role != v1alpha1.RoleOpaque {
 			return entry, fmt.Errorf("source: %s needs existing values in %s, so they cannot be generated; use %s", db, entry.Name, v1alpha1.SourceExternal)
 		}
@@ -107,6 +112,7 @@ func unlisted(set *v1alpha1.SecretSet, db *profile.Database, needs []profile.Nee
 	entry := Entry{Name: first.Secret, role: first.Role, waitHint: fmt.Sprintf("%s reads it (%s); create it", db, first.Field)}
 	for _, need := range needs {
 		entry.add(need, db)
+		entry.addUse(need, db)
 	}
 	sameRole := slices.IndexFunc(set.Spec.Secrets, func(e v1alpha1.SecretEntry) bool { return e.Role == entry.role })
 	switch {
@@ -121,6 +127,20 @@ func unlisted(set *v1alpha1.SecretSet, db *profile.Database, needs []profile.Nee
 		entry.waitHint += ", or set unlisted: Generate"
 	}
 	return entry
+}
+
+// addUse notes what the database reads the Secret for, in words that outlast a change of its name.
+// A place in a list does not.
+func (e *Entry) addUse(need profile.Need, db *profile.Database) {
+	use, key := need.Field, ""
+	if _, own := db.Role(need.Role); own {
+		use = store.RoleUse(need.Role)
+	} else if len(need.Keys) == 1 {
+		key = need.Keys[0].Name
+	}
+	if !strings.Contains(use, "[") {
+		e.uses = labels.Merge(e.uses, labels.Set{use: key})
+	}
 }
 
 // Writes reports whether the spec has the set write the Secret.

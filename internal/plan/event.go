@@ -41,7 +41,7 @@ func (d *decision) secretEvents() []Event {
 		if len(names) > 1 {
 			subject = "Secrets "
 		}
-		events = append(events, Event{Secret: done.secrets[0], Reason: done.reason, Message: subject + finding.List(names) + ": " + done.what})
+		events = append(events, Event{Secret: done.secrets[0], Reason: done.reason, Message: printable(subject + finding.List(names) + ": " + done.what)})
 	}
 	return events
 }

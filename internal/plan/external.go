@@ -5,7 +5,6 @@ import (
 	"maps"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
-	"github.com/certlatch/certlatch/pkg/credentials"
 	"github.com/certlatch/certlatch/pkg/finding"
 	"github.com/certlatch/certlatch/pkg/ownership"
 	"github.com/certlatch/certlatch/pkg/store"
@@ -34,7 +33,7 @@ func (d *decision) read(it *item) result {
 	if !verdict.ready() {
 		return verdict
 	}
-	if changed := it.changedKeys(data); len(changed) > 0 && d.pinned(it) {
+	if changed := it.pinned(d.changedKeys(it, data)); len(changed) > 0 {
 		drift, consented := d.ask(it, warning(v1alpha1.ReasonSecretChanged,
 			"%s changed after the database started, and the database may still have the old value; put that back", finding.List(changed)),
 			"confirm the change")
@@ -42,8 +41,8 @@ func (d *decision) read(it *item) result {
 			return drift.and(verdict)
 		}
 	}
-	d.retire(record, data)
 	record.Fingerprints = it.fingerprints(data)
+	d.retire(record, data)
 	// A handover alone does not make provisional values the original ones.
 	if foreign := d.guardOldData(it); !foreign.ready() {
 		return foreign.and(verdict)
@@ -83,21 +82,21 @@ func (d *decision) absent(secret, hint string) result {
 
 // guardEncryptionKey objects to data that lacks the key which the database has encrypted with.
 func (d *decision) guardEncryptionKey(it *item, data map[string][]byte) result {
-	for _, key := range it.keys {
-		want := it.knownFingerprint(key.Name)
-		if key.Format != credentials.EncryptionKey || !d.pinned(it) || want == "" || want == store.Fingerprint(data[key.Name]) {
+	for _, key := range it.guardedKeys() {
+		want := it.record.Fingerprint(key)
+		if it.record.Pins[key] != store.PinEncryption || want == "" || want == store.Fingerprint(data[key]) {
 			continue
 		}
 		lost := faulty(v1alpha1.ReasonMaterialLost,
-			"%s is missing or is not the key that the data is encrypted with; restore the value whose fingerprint is %s", key.Name, want)
-		if len(data[key.Name]) == 0 {
+			"%s is missing or is not the key that the data is encrypted with; restore the value whose fingerprint is %s", key, want)
+		if len(data[key]) == 0 {
 			return lost
 		}
 		lost, consented := d.ask(it, lost, "accept a key that cannot read that data")
 		if !consented {
 			return lost
 		}
-		delete(it.record.Fingerprints, key.Name)
+		delete(it.record.Fingerprints, key)
 	}
 	return result{}
 }
@@ -107,37 +106,6 @@ func (d *decision) guardEncryptionKey(it *item, data map[string][]byte) result {
 func (d *decision) retire(record *store.Record, current map[string][]byte) {
 	if len(record.Data) > 0 && !maps.EqualFunc(record.Data, current, bytes.Equal) {
 		record.Displace(store.Displaced{At: d.now.UTC(), Data: record.Data})
-		record.Data, record.Generated = nil, false
+		record.Data, record.Generated, record.Doubted = nil, false, false
 	}
-}
-
-// fingerprints leaves certificates out, because it is in their nature to change.
-func (it *item) fingerprints(data map[string][]byte) map[string]string {
-	fingerprints := map[string]string{}
-	for _, key := range it.values() {
-		if value, ok := data[key.Name]; ok {
-			fingerprints[key.Name] = store.Fingerprint(value)
-		}
-	}
-	return fingerprints
-}
-
-// knownFingerprint returns the fingerprint of the key's last accepted value, or "".
-func (it *item) knownFingerprint(key string) string {
-	if value, ok := it.record.Data[key]; ok && it.record.History.Ours() {
-		return store.Fingerprint(value)
-	}
-	return it.record.Fingerprints[key]
-}
-
-// changedKeys returns the credentials in data that differ from their last accepted values.
-func (it *item) changedKeys(data map[string][]byte) []string {
-	var changed []string
-	now := it.fingerprints(data)
-	for _, key := range it.values() {
-		if known := it.knownFingerprint(key.Name); known != "" && known != now[key.Name] {
-			changed = append(changed, key.Name)
-		}
-	}
-	return changed
 }

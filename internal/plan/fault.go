@@ -3,12 +3,8 @@ package plan
 import (
 	"fmt"
 
-	corev1 "k8s.io/api/core/v1"
-
 	"github.com/certlatch/certlatch/api/v1alpha1"
-	"github.com/certlatch/certlatch/pkg/pki"
 	"github.com/certlatch/certlatch/pkg/profile"
-	"github.com/certlatch/certlatch/pkg/store"
 )
 
 // Fault is something wrong with a set as a whole.
@@ -29,17 +25,4 @@ func DatabaseFault(db *profile.Database) *Fault {
 func DuplicateFault(db *profile.Database, senior string) *Fault {
 	return &Fault{v1alpha1.ReasonDuplicateDatabase,
 		fmt.Sprintf("spec.database: SecretSet %s has %s already, and a database has only one set; delete one of the two", senior, db)}
-}
-
-// OpenStore reads a store and its CA, which is nil if it has none.
-func OpenStore(secret *corev1.Secret) (opened *store.Store, authority *pki.Authority, _ *Fault) {
-	opened, damage := store.Decode(secret)
-	if damage == nil && opened.Authority != nil {
-		authority, damage = pki.ParseAuthority(opened.Authority.Certificate, opened.Authority.Key)
-	}
-	if damage != nil {
-		return nil, nil, &Fault{v1alpha1.ReasonInvalidStore,
-			fmt.Sprintf("the store %s/%s cannot be opened, and is left as it is: %v", secret.Namespace, secret.Name, damage)}
-	}
-	return opened, authority, nil
 }

@@ -3,24 +3,26 @@ package plan
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
 	"github.com/certlatch/certlatch/pkg/credentials"
 )
 
-// guardDraw objects to drawing new material for a database that may hold the old. Only a store
+// guardDraw objects to generating what has existed before, or what a database may hold. Only a store
 // that has seen the database start can tell a Secret that is new from one that is lost.
 func (d *decision) guardDraw(it *item, what string) result {
-	wasExternal := it.record.Served && len(it.record.Data) == 0
-	isNew := d.plan.Store.Released != "" && !it.essential && !wasExternal
+	isNew := d.plan.Store.Released != "" && !slices.ContainsFunc(it.keys, func(key credentials.Key) bool { return key.Format == credentials.EncryptionKey })
 	var why string
-	switch {
+	switch witness := d.witness(it); {
 	case it.consent != "":
 		return result{}
 	case d.awaitsRestore(it):
 		why = fmt.Sprintf("%s is to be filled from a backup by %s, which has the original %s; import the store that goes with it, or list the Secret as External and supply the originals",
 			d.Database, d.Presence.Restore, what)
+	case witness != "":
+		why = fmt.Sprintf("%s is in neither the Secret nor the store, but %s; restore the Secret or the store from a backup", what, witness)
 	case !d.hasData() || isNew:
 		return result{}
 	case d.Presence.Volume != "":
@@ -35,6 +37,28 @@ func (d *decision) guardDraw(it *item, what string) result {
 	return lost
 }
 
+// witness says what shows that something which the item lacks has been in use, or is "".
+func (d *decision) witness(it *item) string {
+	record := it.record
+	for _, key := range it.values() {
+		if record.Pins[key.Name] != "" && len(record.Data[key.Name]) == 0 {
+			return "the database has started on it"
+		}
+	}
+	if len(record.Data) > 0 {
+		return ""
+	}
+	if record.Served && d.inUse() {
+		return "the set has seen it in use"
+	}
+	for _, name := range slices.Sorted(maps.Keys(d.Neighbours)) {
+		if theirs := d.Neighbours[name].Secrets[it.Name]; theirs != nil && theirs.Served {
+			return "the store " + name + " shows that it has been in use"
+		}
+	}
+	return ""
+}
+
 // awaitsRestore reports whether the item has credentials that a backup, yet to be restored, brings
 // its own of. Certificates and the members' key file are not in the data.
 func (d *decision) awaitsRestore(it *item) bool {
@@ -47,17 +71,21 @@ func (d *decision) drawn(it *item, data map[string][]byte) {
 	if len(it.record.Data) == 0 {
 		// With data present, guardDraw has either ruled out a loss or been overridden.
 		it.record.Generated, it.record.Served = true, d.hasData() || it.consent != ""
+		it.record.Marks = d.marks()
 	}
 	it.update(data)
 }
 
-// guardOldData objects to provisional material meeting data that it never served, as when a set
-// has run ahead of a restore.
+// guardOldData objects to generated material meeting data that it never served, as when a set has
+// run ahead of a restore. Until the release any older volume is such data. From then on, only the
+// mark of other material tells.
 func (d *decision) guardOldData(it *item) result {
 	record, data := it.record, ""
-	provisional := record.Generated && !record.Served
-	record.Doubted = provisional && d.Presence.Volume != "" && (record.Doubted || d.Presence.OldVolume != "")
+	provisional, foreign := record.Generated && !record.Served, d.foreignVolume(it)
+	record.Doubted = foreign != "" || (provisional && d.Presence.Volume != "" && (record.Doubted || d.Presence.OldVolume != ""))
 	switch {
+	case foreign != "":
+		data = "the volume " + foreign + " holds"
 	case !provisional:
 		return result{}
 	case record.Doubted:
@@ -74,6 +102,21 @@ func (d *decision) guardOldData(it *item) result {
 	if !consented {
 		return lost
 	}
-	record.Served, record.Doubted = true, false
+	record.Served, record.Doubted, record.Marks = true, false, union(record.Marks, d.marks())
 	return result{}
+}
+
+// foreignVolume names a volume that was written with other values than the item's generated ones, or is "".
+func (d *decision) foreignVolume(it *item) string {
+	record := it.record
+	// A record of an earlier format has served, and knows no mark yet.
+	if !record.Generated || it.holdsPEM() || (record.Served && len(record.Marks) == 0) {
+		return ""
+	}
+	for _, volume := range d.Volumes {
+		if volume.Mark != "" && volume.Mark != d.plan.Store.Mark && !slices.Contains(record.Marks, volume.Mark) {
+			return volume.Name
+		}
+	}
+	return ""
 }

@@ -32,9 +32,7 @@ func (d *decision) withhold(it *item, changed []string) result {
 	withheld := warning(v1alpha1.ReasonSecretChanged,
 		"%s changed in its source %s after the database started, so the old value is still delivered; put that back in the source",
 		finding.List(changed), it.From)
-	if slices.ContainsFunc(it.keys, func(key credentials.Key) bool {
-		return key.Format == credentials.EncryptionKey && slices.Contains(changed, key.Name)
-	}) {
+	if slices.ContainsFunc(changed, func(key string) bool { return it.record.Pins[key] == store.PinEncryption }) && d.started() {
 		return withheld
 	}
 	if it.spec.From.PasswordChanges != v1alpha1.Manual && d.applies(it, changed) {
@@ -53,7 +51,7 @@ func (d *decision) redraw(it *item) result {
 	var keys []credentials.Key
 	var names []string
 	for _, key := range it.keys {
-		if key.Format == credentials.Text && key.Value == "" && (!d.inUse() || d.applies(it, []string{key.Name})) {
+		if key.Format == credentials.Text && key.Value == "" && ((!d.inUse() && it.record.Pins[key.Name] == "") || d.applies(it, []string{key.Name})) {
 			keys, names = append(keys, key), append(names, key.Name)
 		}
 	}
@@ -62,7 +60,7 @@ func (d *decision) redraw(it *item) result {
 			"it keeps its values, because it has no password that an operator would change in the running database; take it out of the annotation %s",
 			v1alpha1.RotatePasswordsAnnotation)
 	}
-	if d.inUse() {
+	if d.inUse() || len(it.pinned(names)) > 0 {
 		if later := d.awaitReadiness(it, "a new password"); later.reason != "" {
 			return later
 		}

@@ -25,7 +25,9 @@ type Snapshot struct {
 	// Database is nil if the set has none.
 	Database *profile.Database
 	Presence profile.Presence
-	Gate     gate.State
+	// Volumes are the database's claims, whether or not they hold data yet.
+	Volumes []profile.Volume
+	Gate    gate.State
 	// HasPolicy is whether the database's admission policy is installed and bound.
 	HasPolicy bool
 	// FreezeUnconfirmed is set if the API server should enforce a freeze of this database, and was
@@ -51,7 +53,9 @@ type Snapshot struct {
 	// Authority is the store's CA, or nil if it has none.
 	Authority *pki.Authority
 
-	// Predecessors names the deleted sets whose store this one has inherited.
+	// Neighbours are the unrelated stores that have a record of a Secret which the set writes, by name.
+	Neighbours map[string]*store.Store
+	// Predecessors names the deleted sets that had the same database, or likewise none.
 	Predecessors []string
 
 	// IssuerRefusal says why the administrator does not allow the set's issuer, or is "".
@@ -77,6 +81,8 @@ type Plan struct {
 	Status  v1alpha1.SecretSetStatus
 	// TrustBundle, if set, is written like them, and after them.
 	TrustBundle *corev1.ConfigMap
+	// Marks are the volumes that are to get Store.Mark, once Store is saved.
+	Marks []profile.Volume
 	// Restart, if set, is the value for the database's restart field.
 	Restart string
 	// Requests are for the remote issuer, once Store is saved. Any other request is finished.
@@ -88,7 +94,9 @@ type Plan struct {
 	// Recheck is when time alone will change the decision, or zero.
 	Recheck time.Time
 
-	orders map[order]recipe
+	// decision is what made the plan, for it to be amended after a write has failed.
+	decision *decision
+	orders   map[order]recipe
 	// wantsRSA is set if a certificate or a CA that is under way has an RSA key.
 	wantsRSA bool
 }

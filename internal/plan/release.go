@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"slices"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -11,8 +12,7 @@ import (
 
 const (
 	defaultFreeze = 30 * time.Minute
-	// A freeze that is not seen in force by confirmWithin never will be, as when its binding only
-	// warns. That is no reason to hold a database.
+	// A freeze that is not seen in force by confirmWithin is reported, and looked for less often.
 	confirmWithin = 10 * time.Second
 	confirmEvery  = 25 * time.Millisecond
 )
@@ -25,7 +25,7 @@ func (d *decision) release(secretsRight bool) {
 		return
 	}
 	if uid := db.Resource.GetUID(); stored.Released != uid {
-		if !secretsRight || d.Gate.Crowded(db) {
+		if (!secretsRight && !d.runsOnRecords()) || d.Gate.Crowded(db) {
 			// Whoever must put them right must be able to, and a freeze must not run out in the queue.
 			stored.Freeze = nil
 			return
@@ -40,6 +40,15 @@ func (d *decision) release(secretsRight bool) {
 			stored.Secrets[entry.Name].Served = true
 		}
 	}
+}
+
+// runsOnRecords reports whether the database runs, and the store has a record of every Secret that
+// it reads. It then knows a new Secret from a lost one, although some Secret is amiss.
+func (d *decision) runsOnRecords() bool {
+	return d.Presence.Runs && !slices.ContainsFunc(d.Entries, func(entry Entry) bool {
+		it := d.byName[entry.Name]
+		return d.Database.Reads(it.Name) && (it.live == nil || !it.record.Served || it.isLost())
+	})
 }
 
 func (d *decision) waitsForAnotherSet() bool {
@@ -61,14 +70,21 @@ func (d *decision) freeze() bool {
 		stored.Freeze = freeze
 		d.recheckAt(freeze.Until)
 	}
-	if giveUp := stored.Freeze.Since.Add(min(confirmWithin, timeout/2)); d.FreezeUnconfirmed && d.now.Before(giveUp) {
-		// The annotation wakes the set. That the API server has heard of it does not.
-		if d.recheckAt(giveUp); d.Gate.Frozen(db) {
-			d.recheckAt(d.now.Add(confirmEvery))
-		}
-		return false
+	if !d.FreezeUnconfirmed || d.Presence.Runs {
+		return true
 	}
-	return true
+	// Poll: no event tells when the API server has heard of the annotation, or of a mended policy.
+	d.recheckAt(stored.Freeze.Since.Add(confirmWithin))
+	if waited := d.now.Sub(stored.Freeze.Since); d.Gate.Frozen(db) {
+		d.recheckAt(d.now.Add(min(max(waited/10, confirmEvery), confirmWithin)))
+	}
+	return false
+}
+
+// isFreezeOverdue reports whether the release has waited unusually long to see the freeze in force.
+func (d *decision) isFreezeOverdue() bool {
+	stored := d.plan.Store
+	return stored != nil && stored.Freeze != nil && stored.Released != stored.Freeze.Database && d.now.Sub(stored.Freeze.Since) >= confirmWithin
 }
 
 // thaw ends the freeze for good. A database's readiness may fall back, but it bootstraps only once.
@@ -100,7 +116,7 @@ func (d *decision) deferred(what string) result {
 }
 
 func (d *decision) freezeStatus() *v1alpha1.FreezeStatus {
-	if d.plan.Store == nil || d.plan.Store.Freeze == nil {
+	if d.plan.Store.Freeze == nil {
 		return nil
 	}
 	return &v1alpha1.FreezeStatus{Until: metav1.NewTime(d.plan.Store.Freeze.Until), OverrideToken: d.plan.Store.Freeze.Token()}

@@ -27,7 +27,14 @@ func TestTheReleaseWaitsForTheFreezeAndReadsAgain(t *testing.T) {
 	w.settle()
 	w.now = w.now.Add(10 * time.Second)
 	w.settle()
-	w.Expect(w.last.Store.Released).NotTo(BeEmpty(), "a policy that never refuses holds the database for good")
+	w.Expect(w.last.Store.Released).To(BeEmpty(), "the freeze failed open")
+	w.now = w.now.Add(time.Hour)
+	w.settle()
+	w.Expect(w.last.Store.Released).To(BeEmpty(), "the freeze failed open when it ran out")
+
+	w.set.Spec.Overrides = []v1alpha1.Override{{Token: w.set.Status.Freeze.OverrideToken}}
+	w.settle()
+	w.Expect(w.last.Store.Released).NotTo(BeEmpty())
 }
 
 func TestNoFreezeForWhatRunsOrOptsOut(t *testing.T) {

@@ -11,8 +11,10 @@ import (
 	"github.com/certlatch/certlatch/api/v1alpha1"
 	"github.com/certlatch/certlatch/pkg/credentials"
 	"github.com/certlatch/certlatch/pkg/finding"
+	"github.com/certlatch/certlatch/pkg/ownership"
 	"github.com/certlatch/certlatch/pkg/pki"
 	"github.com/certlatch/certlatch/pkg/profile"
+	"github.com/certlatch/certlatch/pkg/store"
 )
 
 // copySource takes the data of a from entry's source if it is good, and else keeps the last good.
@@ -29,6 +31,10 @@ func (d *decision) copySource(it *item) result {
 		it.carryOver(data)
 	}
 	if withheld := d.guardChange(it, data, next); withheld.reason != "" {
+		if len(it.record.Data) == 0 {
+			// There is nothing to deliver in its place.
+			withheld.state = v1alpha1.SecretFaulty
+		}
 		return withheld
 	}
 	source := d.Secrets[it.From]
@@ -36,11 +42,19 @@ func (d *decision) copySource(it *item) result {
 		return d.deferred("the change in its source " + it.From)
 	}
 	data, staged := d.stageSource(it, data, next)
-	if !staged.ready() || maps.EqualFunc(it.record.Data, data, bytes.Equal) {
+	if !staged.ready() {
+		return staged
+	}
+	if full := d.guardRoom(it, data); !full.ready() {
+		return d.keepLastGood(it, full.prefixed("its source "+it.From+" is too large: "))
+	}
+	d.dropObsolete(it, data)
+	if maps.EqualFunc(it.record.Data, data, bytes.Equal) {
 		return staged
 	}
 
-	if it.record.Generated || len(it.changedKeys(data)) > 0 {
+	it.record.Fingerprints = it.fingerprints(data)
+	if it.record.Generated || !it.holdsPEM() || len(d.changedKeys(it, data)) > 0 {
 		d.retire(it.record, data)
 	}
 	it.update(data)
@@ -58,6 +72,34 @@ func (d *decision) copySource(it *item) result {
 		d.event(it, "Delivered", "copied from "+it.From+", with repairs: "+finding.List(repairs))
 	}
 	return staged
+}
+
+// dropObsolete finds the keys that certlatch delivered and the source no longer has, and keeps their
+// values in the store. Keys that others put in the Secret are theirs.
+func (d *decision) dropObsolete(it *item, data map[string][]byte) {
+	if it.live == nil || d.frozen(it) {
+		return
+	}
+	managers, unkept := ownership.ManagersOf(it.live), map[string][]byte{}
+	for key, value := range it.live.Data {
+		_, offered := data[key]
+		_, recorded := it.record.Data[key]
+		delivered := managers.Ours(key) || (recorded && len(managers[key]) == 0 && it.verdict.History == ownership.Written)
+		if offered || !delivered || d.needsKey(it, key) {
+			continue
+		}
+		it.obsolete = append(it.obsolete, key)
+		// What the record has is retired with the rest, unless that is a certificate.
+		if (!recorded || it.holdsPEM()) && !it.record.Keeps(key, value) {
+			unkept[key] = value
+		}
+	}
+	if len(unkept) > 0 {
+		it.record.Displace(store.Displaced{At: d.now.UTC(), Data: unkept})
+	}
+	if slices.Sort(it.obsolete); len(it.obsolete) > 0 {
+		d.event(it, "Updated", "removed "+finding.List(it.obsolete)+", as in its source "+it.From)
+	}
 }
 
 // readSource returns what a from entry would deliver: its keys renamed, its trust added, and its
@@ -143,8 +185,15 @@ func (d *decision) keepLastGood(it *item, fault result) result {
 // guardChange keeps from a started database what is good in itself, and would break it. next is
 // nil unless the data holds a certificate.
 func (d *decision) guardChange(it *item, data map[string][]byte, next *pki.Bundle) result {
-	if changed := it.changedKeys(data); len(changed) > 0 && d.pinned(it) {
+	if changed := it.pinned(d.changedKeys(it, data)); len(changed) > 0 {
 		if withheld := d.withhold(it, changed); withheld.reason != "" {
+			return withheld
+		}
+	}
+	if changed, where := d.pinnedElsewhere(it, data); len(changed) > 0 {
+		withheld := warning(v1alpha1.ReasonSecretChanged, "its source %s is not delivered, because the store %s shows that %s started on another %s; put that back in the source",
+			it.From, where, d.Neighbours[where].Database, finding.List(changed))
+		if withheld, consented := d.ask(it, withheld, "deliver the new one"); !consented {
 			return withheld
 		}
 	}

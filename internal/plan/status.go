@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
+	"github.com/certlatch/certlatch/internal/report"
 	"github.com/certlatch/certlatch/pkg/gate"
 )
 
@@ -50,7 +51,7 @@ func (d *decision) secretStatus(it *item, r result) v1alpha1.SecretStatus {
 		status.OverrideToken = cmp.Or(r.token, it.consent)
 	}
 	if r.message != "" {
-		status.Message = fmt.Sprintf("%.*s", maxMessage, d.about(it, r.message))
+		status.Message = printable(d.about(it, r.message))
 	}
 	if !r.expiry.IsZero() {
 		status.Expiry = &metav1.Time{Time: r.expiry}
@@ -59,22 +60,45 @@ func (d *decision) secretStatus(it *item, r result) v1alpha1.SecretStatus {
 }
 
 func (d *decision) status(secrets []v1alpha1.SecretStatus) v1alpha1.SecretSetStatus {
-	status := v1alpha1.SecretSetStatus{ObservedGeneration: d.Set.Generation, Secrets: secrets, Freeze: d.freezeStatus(), Rotation: d.rotation, Requests: d.requestStatuses()}
+	if d.rotation != nil {
+		d.rotation.Message = printable(d.rotation.Message)
+	}
+	return v1alpha1.SecretSetStatus{
+		ObservedGeneration: d.Set.Generation, Conditions: d.allConditions(secrets), Secrets: secrets,
+		Freeze: d.freezeStatus(), Rotation: d.rotation, Requests: d.requestStatuses(),
+	}
+}
+
+// faultStatus reports the fault. Nothing else was looked at, so what was last known stands.
+func (d *decision) faultStatus() v1alpha1.SecretSetStatus {
+	status := *d.Set.Status.DeepCopy()
+	status.ObservedGeneration, status.OverrideToken = d.Set.Generation, d.faultToken
+	status.Conditions = d.allConditions(status.Secrets)
+	for _, c := range d.Set.Status.Conditions {
+		unreadDatabase := c.Type == v1alpha1.ConditionReleased && d.Database == nil && d.Set.Spec.Database != nil
+		if c.Type == v1alpha1.ConditionInUse || c.Type == v1alpha1.ConditionPublished || unreadDatabase {
+			status.Conditions = append(status.Conditions, c)
+		}
+	}
+	if status.Freeze != nil {
+		d.recheckAt(status.Freeze.Until.Time)
+		if !d.now.Before(status.Freeze.Until.Time) {
+			status.Freeze = nil
+		}
+	}
+	return status
+}
+
+func (d *decision) allConditions(secrets []v1alpha1.SecretStatus) (all []metav1.Condition) {
 	ready := d.readyCondition(secrets)
 	conditions := []metav1.Condition{ready}
 	if d.Database != nil {
 		conditions = append(conditions, d.releasedCondition(ready))
 	}
-	if conditions = append(conditions, d.conditions...); d.Fault != nil {
-		// Nothing was looked at, so what was last known stands.
-		status.Rotation = d.Set.Status.Rotation
-	}
-	switch {
-	case d.Set.DeletionTimestamp != nil:
-		conditions = append(conditions, condition(v1alpha1.ConditionReconciling, metav1.ConditionTrue, v1alpha1.ReasonDeleting,
-			fmt.Sprintf("the set and its Secrets are deleted once %s is gone; delete that, or set spec.deletion.policy to Retain", d.Database)))
-	case ready.Reason == v1alpha1.ReasonSecretsReady:
-	case ready.Reason == v1alpha1.ReasonInvalidSpec, ready.Reason == v1alpha1.ReasonDuplicateDatabase:
+	conditions = append(conditions, d.conditions...)
+	switch ready.Reason {
+	case v1alpha1.ReasonSecretsReady:
+	case v1alpha1.ReasonInvalidSpec, v1alpha1.ReasonDuplicateDatabase, v1alpha1.ReasonDatabaseChanged:
 		conditions = append(conditions, condition(v1alpha1.ConditionStalled, metav1.ConditionTrue, ready.Reason, ready.Message))
 	default:
 		conditions = append(conditions, condition(v1alpha1.ConditionReconciling, metav1.ConditionTrue, ready.Reason, ready.Message))
@@ -85,14 +109,14 @@ func (d *decision) status(secrets []v1alpha1.SecretStatus) v1alpha1.SecretSetSta
 		if before := meta.FindStatusCondition(d.Set.Status.Conditions, c.Type); before != nil && before.Status == c.Status {
 			c.LastTransitionTime = before.LastTransitionTime
 		}
-		status.Conditions = append(status.Conditions, c)
+		all = append(all, c)
 	}
-	return status
+	return all
 }
 
 func (d *decision) readyCondition(secrets []v1alpha1.SecretStatus) metav1.Condition {
-	if d.Fault != nil {
-		return condition(v1alpha1.ConditionReady, metav1.ConditionFalse, d.Fault.Reason, d.Fault.Message)
+	if d.fault != nil {
+		return condition(v1alpha1.ConditionReady, metav1.ConditionFalse, d.fault.Reason, d.fault.Message)
 	}
 	pending := slices.DeleteFunc(slices.Clone(secrets), func(s v1alpha1.SecretStatus) bool { return s.State == v1alpha1.SecretReady })
 	count := fmt.Sprintf("%d of %d Secrets ready", len(secrets)-len(pending), len(secrets))
@@ -134,11 +158,21 @@ func (d *decision) releasedCondition(ready metav1.Condition) metav1.Condition {
 			db, d.Set.Namespace)
 	case ready.Status != metav1.ConditionTrue:
 		return released(metav1.ConditionFalse, ready.Reason, "%s is held. %s", db, ready.Message)
+	case d.isFreezeOverdue():
+		return released(metav1.ConditionFalse, v1alpha1.ReasonFreezeNotEnforced,
+			"%s is held, because the API server does not enforce the freeze of its Secrets; "+
+				"have the binding of the ValidatingAdmissionPolicy %s deny in this namespace, or add {token: %s} to spec.overrides to start it without a freeze",
+			db, gate.SecretsPolicyName, d.plan.Store.Freeze.Token())
 	default:
 		return released(metav1.ConditionFalse, v1alpha1.ReasonReleasing, "%s is about to be released; if this lasts, see the events in namespace %s", db, d.Set.Namespace)
 	}
 }
 
 func condition(kind string, status metav1.ConditionStatus, reason, message string) metav1.Condition {
-	return metav1.Condition{Type: kind, Status: status, Reason: reason, Message: fmt.Sprintf("%.*s", maxMessage, message)}
+	return metav1.Condition{Type: kind, Status: status, Reason: reason, Message: printable(message)}
+}
+
+// printable makes a message fit for status. It may quote other people's text, of any kind and length.
+func printable(message string) string {
+	return report.Printable(fmt.Sprintf("%.*s", maxMessage, message))
 }

@@ -1,8 +1,12 @@
 package plan_test
 
 import (
+	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"strconv"
 	"testing"
 	"time"
@@ -10,13 +14,16 @@ import (
 	. "github.com/onsi/gomega"
 	"github.com/onsi/gomega/types"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	apitypes "k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/yaml"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
 	"github.com/certlatch/certlatch/internal/plan"
 	"github.com/certlatch/certlatch/pkg/issuer"
+	"github.com/certlatch/certlatch/pkg/ownership"
 	"github.com/certlatch/certlatch/pkg/pki"
 	"github.com/certlatch/certlatch/pkg/profile"
 	"github.com/certlatch/certlatch/pkg/store"
@@ -40,6 +47,7 @@ type world struct {
 	set         *v1alpha1.SecretSet
 	resource    *unstructured.Unstructured
 	presence    profile.Presence
+	volumes     []profile.Volume
 	secrets     map[string]*corev1.Secret
 	unconfirmed bool
 	version     int
@@ -84,7 +92,18 @@ func (w *world) setDatabase(spec string) {
 	w.Expect(yaml.Unmarshal(fmt.Appendf(nil, "{kind: %s, metadata: {name: db, namespace: shop, uid: db}, spec: {%s}}", w.set.Spec.Database.Kind, spec), w.resource)).To(Succeed())
 }
 
-func (w *world) save(secret *corev1.Secret) {
+// save gives the manager each key whose value it changes, as the API server does.
+func (w *world) save(secret *corev1.Secret, manager string) {
+	before := cmp.Or(w.secrets[secret.Name], &corev1.Secret{})
+	managers := ownership.ManagersOf(before)
+	secret.ManagedFields = nil
+	for key, value := range secret.Data {
+		entry := metav1.ManagedFieldsEntry{Manager: manager, FieldsV1: metav1.NewFieldsV1(`{"f:data":{"f:` + key + `":{}}}`)}
+		if bytes.Equal(before.Data[key], value) && len(managers[key]) > 0 {
+			entry.Manager = managers[key][0]
+		}
+		secret.ManagedFields = append(secret.ManagedFields, entry)
+	}
 	w.version++
 	secret.ResourceVersion = strconv.Itoa(w.version)
 	w.secrets[secret.Name] = secret
@@ -96,35 +115,48 @@ func (w *world) put(name string, content data) {
 		secret = before.DeepCopy()
 	}
 	secret.Data = content
-	w.save(secret)
+	w.save(secret, "someone")
 }
 
 func (w *world) declareOwner(name string, owner v1alpha1.Owner) {
 	metav1.SetMetaDataAnnotation(&w.secrets[name].ObjectMeta, v1alpha1.OwnerAnnotation, string(owner))
 }
 
-func (w *world) loseStore() { delete(w.secrets, store.Name("set")) }
+func (w *world) loseStore() { delete(w.secrets, store.Name(w.set.Name)) }
+
+// replaceSet deletes the set, and creates another.
+func (w *world) replaceSet(name, spec string) {
+	w.version++
+	w.set = &v1alpha1.SecretSet{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: name, UID: apitypes.UID(strconv.Itoa(w.version))}}
+	w.setSpec(spec)
+}
+
+// ready settles, and returns the condition.
+func (w *world) ready() *metav1.Condition {
+	w.t.Helper()
+	w.settle()
+	return meta.FindStatusCondition(w.set.Status.Conditions, v1alpha1.ConditionReady)
+}
 
 func (w *world) snapshot() *plan.Snapshot {
-	snap := &plan.Snapshot{Set: w.set, Presence: w.presence, FreezeUnconfirmed: w.unconfirmed, Secrets: w.secrets, Store: &store.Store{}}
+	snap := &plan.Snapshot{Set: w.set, Presence: w.presence, FreezeUnconfirmed: w.unconfirmed, Secrets: w.secrets, Volumes: w.volumes}
 	snap.ConfigMaps, snap.ServiceAccounts, snap.Answers = w.configMaps, w.accounts, w.answers
 	var err error
 	if ref := w.set.Spec.Database; ref != nil {
 		p, _ := profile.Find(*ref)
-		if snap.Database = p.Expect("shop", ref.Name); w.resource != nil {
+		if snap.Database = p.Expect("shop", ref.Name); w.resource != nil && w.resource.GetName() == ref.Name && w.resource.GetKind() == ref.Kind {
 			snap.Database = p.Read(w.resource)
 		}
 	}
 	snap.Entries, err = plan.Entries(w.set, snap.Database)
 	w.Expect(err).NotTo(HaveOccurred())
-	if secret := w.secrets[store.Name("set")]; secret != nil {
-		snap.Store, err = store.Decode(secret)
-		w.Expect(err).NotTo(HaveOccurred())
+	var others []plan.OtherStore
+	for _, name := range slices.Sorted(maps.Keys(w.secrets)) {
+		if set, isStore := store.SetOf(name); isStore && set != w.set.Name {
+			others = append(others, plan.OtherStore{Secret: w.secrets[name], Orphaned: true})
+		}
 	}
-	if ca := snap.Store.Authority; ca != nil {
-		snap.Authority, err = pki.ParseAuthority(ca.Certificate, ca.Key)
-		w.Expect(err).NotTo(HaveOccurred())
-	}
+	snap.OpenStores(w.secrets[store.Name(w.set.Name)], others)
 	if snap.NeedsMembers() {
 		snap.Members = &plan.Members{Pods: w.pods, Wanted: 3}
 	}
@@ -137,15 +169,23 @@ func (w *world) pass(limit int) int {
 	w.last, err = plan.Complete(w.t.Context(), w.snapshot(), func() time.Time { return w.now })
 	w.Expect(err).NotTo(HaveOccurred())
 
-	writes, stored := w.last.Secrets, &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: store.Name("set")}}
-	w.Expect(w.last.Store.EncodeInto(stored, "set")).To(Succeed())
+	if w.last.Store == nil {
+		w.set.Status = w.last.Status
+		return 0
+	}
+
+	writes, stored := w.last.Secrets, &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: store.Name(w.set.Name)}}
+	w.Expect(w.last.Store.EncodeInto(stored, w.set.Name)).To(Succeed())
 	if before := w.secrets[stored.Name]; before == nil || string(before.Data["store.json"]) != string(stored.Data["store.json"]) {
 		writes = append([]*corev1.Secret{stored}, writes...)
 	}
 	for _, secret := range writes[:min(limit, len(writes))] {
-		w.save(secret)
+		w.save(secret, ownership.FieldManager)
 	}
 	if limit > len(writes) {
+		for _, volume := range w.last.Marks {
+			w.volumes[slices.Index(w.volumes, volume)].Mark, writes = w.last.Store.Mark, append(writes, nil)
+		}
 		if bundle := w.last.TrustBundle; bundle != nil {
 			w.configMaps, writes = map[string]*corev1.ConfigMap{bundle.Name: bundle}, append(writes, nil)
 		}

@@ -5,7 +5,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -18,9 +17,6 @@ import (
 	"github.com/certlatch/certlatch/pkg/pki"
 	"github.com/certlatch/certlatch/pkg/store"
 )
-
-// fightWindow is the time within which repeated edits mean a controller rather than a person.
-const fightWindow = 10 * time.Minute
 
 // take copies an existing Secret into the store: it is being adopted, or the store was lost.
 func (d *decision) take(it *item) result {
@@ -35,13 +31,21 @@ func (d *decision) take(it *item) result {
 			return unusable
 		}
 	}
+	if full := d.guardRoom(it, kept); !full.ready() {
+		return full
+	}
+	fingerprints := it.fingerprints(data)
 	d.retire(it.record, data)
 	before := it.record
 	it.record = &store.Record{
-		History:   it.verdict.History,
-		Type:      it.live.Type,
-		Data:      maps.Clone(kept),
-		Displaced: before.Displaced,
+		History:      it.verdict.History,
+		Type:         it.live.Type,
+		Data:         maps.Clone(kept),
+		Displaced:    before.Displaced,
+		Fingerprints: fingerprints,
+		Pins:         before.Pins,
+		Uses:         before.Uses,
+		Marks:        before.Marks,
 		// A source that differs must not displace what volumes were written with.
 		Served:    d.Presence.Runs || (it.From != "" && d.hasData()),
 		Request:   it.requestDigest(),
@@ -50,6 +54,8 @@ func (d *decision) take(it *item) result {
 	if before.Generated {
 		// It still has the values that were drawn here, and they are as provisional as they were.
 		it.record.Generated, it.record.Served, it.record.Doubted = true, before.Served, before.Doubted
+	} else if d.hasData() {
+		d.pin(it)
 	}
 	if it.tls != nil && it.From == "" && (adopting || !d.namesOwnAuthority(data)) {
 		it.record.Issuer = d.signer.id
@@ -89,8 +95,8 @@ func (d *decision) write(it *item) result {
 		return waiting(v1alpha1.ReasonRequestFailed, "it is not written until certlatch can tell that nothing else targets it: %s", d.UnknownClaims)
 	}
 	if it.altered {
-		if fight := d.keepEdit(it); !fight.ready() {
-			return fight
+		if unsettled := d.settleEdit(it); !unsettled.ready() {
+			return unsettled
 		}
 	}
 
@@ -103,7 +109,9 @@ func (d *decision) write(it *item) result {
 		return verdict
 	}
 
-	it.record.History, it.record.Fingerprints = it.verdict.History, nil
+	it.record.History = it.verdict.History
+	maps.DeleteFunc(it.record.Fingerprints, func(key, _ string) bool { return it.record.Data[key] != nil || it.record.Pins[key] == "" })
+	it.noteMetadata()
 	secret := d.delivered(it)
 	if blocked := d.deliver(it, secret); !blocked.ready() {
 		return blocked
@@ -140,27 +148,6 @@ func (d *decision) provide(it *item) (outcome result) {
 	return outcome.and(d.buildStores(it))
 }
 
-// keepEdit saves what someone put in the Secret, before the stored value takes its place again.
-func (d *decision) keepEdit(it *item) result {
-	var edits []store.Displaced
-	for _, displaced := range it.record.Displaced {
-		if displaced.Version == it.live.ResourceVersion {
-			return result{}
-		}
-		if displaced.Version != "" && d.now.Sub(displaced.At) < fightWindow {
-			edits = append(edits, displaced)
-		}
-	}
-	if len(edits) == store.MaxDisplaced {
-		d.recheckAt(edits[0].At.Add(fightWindow))
-		return faulty(v1alpha1.ReasonOwnershipConflict,
-			"%s keeps changing it, so certlatch has paused putting the stored value back; stop that writer, or annotate the Secret %s=external",
-			ownership.Describe(it.live), v1alpha1.OwnerAnnotation)
-	}
-	it.record.Displace(store.Displaced{At: d.now.UTC(), Version: it.live.ResourceVersion, Data: it.live.Data})
-	return result{}
-}
-
 // update changes stored values, and notes that the Secret's present ones are merely out of date.
 func (it *item) update(data map[string][]byte) {
 	record := it.record
@@ -178,12 +165,25 @@ func (it *item) update(data map[string][]byte) {
 	}
 }
 
+// noteMetadata keeps what others have put on the Secret, for when it has to be written anew.
+func (it *item) noteMetadata() {
+	if it.live == nil {
+		return
+	}
+	theirs := maps.Clone(it.live.Labels)
+	maps.DeleteFunc(theirs, func(key, _ string) bool {
+		_, ours := it.labels[key]
+		return ours
+	})
+	it.record.Labels, it.record.Annotations = ownership.Restorable(theirs), ownership.Restorable(it.live.Annotations)
+}
+
 // delivered returns the Secret as it should be. What others have added to it stays.
 func (d *decision) delivered(it *item) *corev1.Secret {
 	secret := it.live.DeepCopy()
 	if secret == nil {
 		secret = &corev1.Secret{
-			ObjectMeta: metav1.ObjectMeta{Namespace: d.Set.Namespace, Name: it.Name},
+			ObjectMeta: metav1.ObjectMeta{Namespace: d.Set.Namespace, Name: it.Name, Labels: it.record.Labels, Annotations: maps.Clone(it.record.Annotations)},
 			Type:       d.typeOf(it, it.record.Data),
 		}
 	}
@@ -195,6 +195,9 @@ func (d *decision) delivered(it *item) *corev1.Secret {
 		if it.record.History != ownership.Adopted || it.reads(key) || secret.Data[key] != nil {
 			secret.Data[key] = value
 		}
+	}
+	for _, key := range it.obsolete {
+		delete(secret.Data, key)
 	}
 	secret.Labels = labels.Merge(secret.Labels, it.labels)
 	store.Mark(secret, d.Set.Name)

@@ -35,7 +35,7 @@ func Annotate(namespace metav1.Object, facts Facts, now time.Time) time.Duration
 			held.Insert(db.String())
 		}
 	}
-	crowded := a.crowdedOut(facts, covers)
+	crowded, others := a.crowdedOut(facts, covers), facts.claimants()
 	for _, db := range facts.Databases {
 		switch {
 		case crowded.Has(db.String()):
@@ -44,7 +44,7 @@ func Annotate(namespace metav1.Object, facts Facts, now time.Time) time.Duration
 		case db.OptedOut == "" || a.before.Released(db):
 			cover := covers[db.String()]
 			a.hold(db, !held.Has(db.String()) || (!cover.hasSet() && a.followsParent(db, held)))
-			a.reserve(db, cover)
+			a.reserve(db, cover, cover.releases(db) && db.Runs(facts.Workloads), others)
 			a.freeze(db, cover)
 		}
 	}
@@ -87,19 +87,6 @@ func (a *annotator) followsParent(db *profile.Database, held sets.Set[string]) b
 	return db.Parent.Name != "" && (!held.Has(parent) || a.before.skipped.Has(parent))
 }
 
-func (a *annotator) reserve(db *profile.Database, c cover) {
-	a.add(reservedAnnotation, slices.DeleteFunc(c.secrets, db.OwnedByOperator)...)
-	for _, need := range db.Needs {
-		switch {
-		case db.Profile.Operator == nil || db.OwnedByOperator(need.Secret):
-		case c.hasSet() || c.releases(db):
-			a.add(reservedAnnotation, need.Secret)
-		case goesByNames(db.Profile):
-			a.add(uncoveredAnnotation, db.String()+"/"+need.Secret)
-		}
-	}
-}
-
 // thawed reports whether the database's freeze is over. One that has ended must not return when
 // readiness falls back, even if no set is there to take it out of the store.
 func (a *annotator) thawed(db *profile.Database) bool {
@@ -125,36 +112,4 @@ func (a *annotator) freeze(db *profile.Database, c cover) {
 			a.thaw = left
 		}
 	}
-}
-
-// cover is what sets and stores say about one database. A store speaks for a set that is gone.
-type cover struct {
-	secrets []string
-	stores  []store.Summary
-	// current names the stores of the sets that exist.
-	current []string
-}
-
-func (c cover) hasSet() bool { return len(c.current) > 0 }
-
-func (c cover) releases(db *profile.Database) bool {
-	return slices.ContainsFunc(c.stores, func(s store.Summary) bool { return s.Released == db.Resource.GetUID() })
-}
-
-func (f Facts) covers() map[string]cover {
-	covers := map[string]cover{}
-	for _, summary := range f.Stores {
-		c := covers[summary.Database]
-		c.secrets, c.stores = append(c.secrets, summary.Secrets...), append(c.stores, summary)
-		covers[summary.Database] = c
-	}
-	for _, set := range f.Sets {
-		c := covers[profile.Of(&set)]
-		c.current = append(c.current, store.Name(set.Name))
-		for _, entry := range set.Spec.Secrets {
-			c.secrets = append(c.secrets, string(entry.Name))
-		}
-		covers[profile.Of(&set)] = c
-	}
-	return covers
 }

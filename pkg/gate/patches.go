@@ -9,10 +9,13 @@ import (
 	"github.com/certlatch/certlatch/pkg/profile"
 )
 
-// ownPatchRules narrow what RBAC cannot. certlatch may patch Namespaces and databases, and with
-// that alone it could lower a namespace's Pod Security or run any image.
+// ownPatchRules narrow what RBAC cannot. certlatch may patch Namespaces, claims and databases,
+// and with that alone it could lower a namespace's Pod Security or run any image.
 func ownPatchRules() admissionv1.ValidatingAdmissionPolicySpec {
-	rules := []admissionv1.NamedRuleWithOperations{rule("", "*", "namespaces", admissionv1.Update)}
+	rules := []admissionv1.NamedRuleWithOperations{
+		rule("", "*", "namespaces", admissionv1.Update),
+		rule("", "*", "persistentvolumeclaims", admissionv1.Update),
+	}
 	for _, p := range profile.All() {
 		rules = append(rules, rule(p.Group, "*", p.Resource, admissionv1.Update))
 	}

@@ -33,6 +33,8 @@ type Facts struct {
 	Set string
 	// Writes is whether the set's spec has it write the Secret.
 	Writes bool
+	// Yields is whether the set leaves the Secret to the operator, if that has made it first.
+	Yields bool
 	// Secret is nil if it does not exist.
 	Secret  *corev1.Secret
 	History History
@@ -94,6 +96,8 @@ func Decide(f Facts) Verdict {
 		return f.refuse("its annotation %s is %.40q; set it to external or certlatch, or remove it", v1alpha1.OwnerAnnotation, declared)
 	case f.History == HandedOver:
 		return f.read(HandedOver)
+	case f.Yields && f.History == NotOurs && f.Secret != nil && f.Operator.made(f.Secret, f.Claims):
+		return Verdict{Action: Read}
 	case f.Writes || f.History == Adopted:
 		return f.write()
 	default:

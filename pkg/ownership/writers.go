@@ -1,7 +1,6 @@
 package ownership
 
 import (
-	"bytes"
 	"cmp"
 	"fmt"
 	"slices"
@@ -9,7 +8,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
 	"github.com/certlatch/certlatch/pkg/finding"
@@ -30,8 +28,12 @@ const (
 	CopyLabel = "k8ssandra.io/replicated-secret-name"
 )
 
-// marks are the labels and annotations by which a controller says that it keeps writing a Secret.
-var marks = []struct{ key, writer string }{
+const managedByLabel = "app.kubernetes.io/managed-by"
+
+// mark is a label or an annotation by which a controller says that it keeps writing a Secret.
+type mark struct{ key, writer string }
+
+var marks = []mark{
 	{"cert-manager.io/certificate-name", "cert-manager"},
 	{"reconcile.external-secrets.io/managed", "External Secrets"},
 	{"reconcile.external-secrets.io/data-hash", "External Secrets"},
@@ -103,23 +105,6 @@ func markedBy(secret *corev1.Secret) string {
 	return ""
 }
 
-// dataManagers returns the field managers that own a key of the Secret's data.
-func dataManagers(secret *corev1.Secret) []string {
-	var managers []string
-	for _, entry := range secret.ManagedFields {
-		var fields fieldpath.Set
-		if entry.FieldsV1 == nil || fields.FromJSON(bytes.NewReader(entry.FieldsV1.GetRawBytes())) != nil {
-			continue
-		}
-		// Server-side apply records stringData under its own name.
-		if !fields.WithPrefix(fieldpath.FieldNameElement("data")).Empty() || !fields.WithPrefix(fieldpath.FieldNameElement("stringData")).Empty() {
-			managers = append(managers, entry.Manager)
-		}
-	}
-	slices.Sort(managers)
-	return slices.Compact(managers)
-}
-
 // Operator identifies a database operator. The zero value matches nothing.
 type Operator struct {
 	// Kind is that of the operator's database resource.
@@ -140,7 +125,7 @@ func (o Operator) made(secret *corev1.Secret, claims []Claim) bool {
 		return false
 	}
 	managers := dataManagers(secret)
-	labelled := o.ManagedBy != "" && secret.Labels["app.kubernetes.io/managed-by"] == o.ManagedBy
+	labelled := o.ManagedBy != "" && secret.Labels[managedByLabel] == o.ManagedBy
 	// An issuer that overwrites the operator's Secret leaves the owner reference in place.
 	owner := metav1.GetControllerOf(secret)
 	return slices.Contains(managers, o.Manager) || (labelled && slices.Contains(managers, AnonymousManager)) ||

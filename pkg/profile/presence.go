@@ -1,8 +1,6 @@
 package profile
 
 import (
-	"crypto/sha256"
-	"fmt"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -88,30 +86,6 @@ func labelledParents(workload metav1.Object) []string {
 // Idle reports whether the database asks for no workload, so that waiting for one is pointless.
 func (d *Database) Idle() bool { return d.idle }
 
-type volumeUse int
-
-const (
-	unrelated volumeUse = iota
-	// blank is a volume that was made for a pod which may never have been let through.
-	blank
-	written
-)
-
-// volumeByLabel serves an operator that puts its NameLabel on volumes, and makes none for a
-// database that is held.
-func volumeByLabel(db *Database, volume metav1.Object) volumeUse {
-	if volume.GetLabels()[db.Profile.Operator.NameLabel] == db.Resource.GetName() {
-		return written
-	}
-	return unrelated
-}
-
-// MarkAnnotation is the annotation by which a claim tells which material a database, given as
-// Kind/name, wrote its data with. One claim may serve several databases.
-func MarkAnnotation(database string) string {
-	return fmt.Sprintf("certlatch.io/data-%.6x", sha256.Sum256([]byte(database)))
-}
-
 // Presence is the evidence that a database has run.
 type Presence struct {
 	// Runs is whether it has workloads.
@@ -129,14 +103,12 @@ func (d *Database) Presence(workloads Workloads, volumes []metav1.PartialObjectM
 	presence := Presence{Runs: d.Runs(workloads)}
 	// Workloads that a restore brought say nothing of how old their volumes are.
 	restored := workloads.orphans.Has(d.String())
-	for i := range volumes {
-		volume := &volumes[i]
-		use := d.Profile.volume(d, volume)
-		if use == unrelated || volume.DeletionTimestamp != nil || (use == blank && !open && !presence.Runs) {
+	for volume, use := range d.claimsAmong(volumes, presence.Runs) {
+		if use == blank && !open && !presence.Runs {
 			continue
 		}
 		presence.Volume = first(presence.Volume, volume.Name)
-		if d.youngerThan(volume) || (use == written && (restored || !presence.Runs)) {
+		if use == written && (d.youngerThan(volume) || restored || !presence.Runs) {
 			presence.OldVolume = first(presence.OldVolume, volume.Name)
 		}
 	}

@@ -101,6 +101,8 @@ type Progress struct {
 	HasPods bool
 	// Bootstrapped may fall back during a restart or a fault.
 	Bootstrapped bool
+	// Signing is set while the operator has been asked to sign certificates for others.
+	Signing bool
 }
 
 const (

@@ -84,7 +84,7 @@ func statefulSetVolume(db *Database, volume metav1.Object) volumeUse {
 	fromTemplate := slices.ContainsFunc(volume.GetManagedFields(), func(entry metav1.ManagedFieldsEntry) bool {
 		return entry.Manager == "kube-controller-manager"
 	})
-	_, scheduled := volume.GetAnnotations()["volume.kubernetes.io/selected-node"]
+	_, scheduled := volume.GetAnnotations()[selectedNodeAnnotation]
 	if fromTemplate && !scheduled && !db.idle && !db.youngerThan(volume) {
 		return blank
 	}

@@ -57,7 +57,12 @@ func (r *Record) isIrreplaceable(at int) bool {
 	return false
 }
 
-// Keeps reports whether the key has had this value, and the record still has it.
+// Keeps reports whether a value of the key is among the displaced ones.
 func (r *Record) Keeps(key string, value []byte) bool {
 	return slices.ContainsFunc(r.Displaced, func(d Displaced) bool { return bytes.Equal(d.Data[key], value) })
+}
+
+// Had reports whether the record itself once had a value, as opposed to finding it in the Secret.
+func (r *Record) Had(key string, value []byte) bool {
+	return slices.ContainsFunc(r.Displaced, func(d Displaced) bool { return d.Version == "" && bytes.Equal(d.Data[key], value) })
 }

@@ -7,6 +7,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/certlatch/certlatch/api/v1alpha1"
 	"github.com/certlatch/certlatch/pkg/ownership"
 )
 
@@ -16,7 +17,8 @@ type Record struct {
 	Type    corev1.SecretType `json:"type,omitempty"`
 	// Data is what certlatch delivers, or delivered before it gave the Secret up.
 	Data map[string][]byte `json:"data,omitempty"`
-	// Fingerprints stand for the values of a Secret that someone else writes.
+	// Fingerprints stand for the values of a Secret that someone else writes, and for pinned ones
+	// that have left Data.
 	Fingerprints map[string]string `json:"fingerprints,omitempty"`
 	// Superseded has the fingerprints of values that certlatch delivered before those in Data.
 	// They tell a delivery that is still due from somebody's edit.
@@ -52,7 +54,7 @@ type Record struct {
 	// Pins has the keys whose values a database's data may depend on. A pin is never taken out,
 	// whatever becomes of the entry, the set or the database.
 	Pins map[string]Pin `json:"pins,omitempty"`
-	// Uses has the fields of the database that refer to the Secret, each with the one key that it
+	// Uses has the roles and fields by which the database refers to the Secret, each with the one key that it
 	// reads, or "". They tell a Secret that was renamed from one that is new.
 	Uses map[string]string `json:"uses,omitempty"`
 	// Marks are those of the volumes that the values are known to fit; see Store.Mark.
@@ -61,6 +63,9 @@ type Record struct {
 	Labels      map[string]string `json:"labels,omitempty"`
 	Annotations map[string]string `json:"annotations,omitempty"`
 }
+
+// RoleUse is the entry of Record.Uses for one of a database's own roles.
+func RoleUse(role v1alpha1.Role) string { return "role " + string(role) }
 
 // Pin says what it takes to change a value that data may depend on.
 type Pin string
@@ -83,6 +88,11 @@ func (r *Record) Pin(key string, pin Pin) {
 	if r.Pins[key] != PinEncryption {
 		r.Pins[key] = pin
 	}
+}
+
+// HasPin reports whether any key has the pin.
+func (r *Record) HasPin(pin Pin) bool {
+	return slices.Contains(slices.Collect(maps.Values(r.Pins)), pin)
 }
 
 // Fingerprint returns that of the key's last accepted value, or "" if it has had none.

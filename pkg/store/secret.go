@@ -11,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
 	"github.com/certlatch/certlatch/pkg/profile"
@@ -29,6 +30,7 @@ const (
 	releasedAnnotation = "certlatch.io/released"
 	freezeAnnotation   = "certlatch.io/freeze"
 	secretsAnnotation  = "certlatch.io/secrets"
+	rolesAnnotation    = "certlatch.io/roles"
 )
 
 type document struct {
@@ -110,10 +112,23 @@ func (s *Store) EncodeInto(secret *corev1.Secret, set string) error {
 	metav1.SetMetaDataAnnotation(&secret.ObjectMeta, databaseAnnotation, s.Database)
 	metav1.SetMetaDataAnnotation(&secret.ObjectMeta, releasedAnnotation, string(s.Released))
 	metav1.SetMetaDataAnnotation(&secret.ObjectMeta, secretsAnnotation, strings.Join(slices.Sorted(maps.Keys(s.Secrets)), ","))
+	metav1.SetMetaDataAnnotation(&secret.ObjectMeta, rolesAnnotation, strings.Join(s.roles(), ","))
 	if secret.Annotations[freezeAnnotation] = string(freeze); s.Freeze == nil {
 		delete(secret.Annotations, freezeAnnotation)
 	}
 	return nil
+}
+
+func (s *Store) roles() []string {
+	roles := sets.New[string]()
+	for _, record := range s.Secrets {
+		for use := range record.Uses {
+			if role, isRole := strings.CutPrefix(use, RoleUse("")); isRole {
+				roles.Insert(role)
+			}
+		}
+	}
+	return sets.List(roles)
 }
 
 // Mark labels a Secret as written by a set. The mark is a name and not an owner reference, so that
@@ -132,6 +147,8 @@ type Summary struct {
 	Freeze   *Freeze
 	// Secrets are the names that have a record.
 	Secrets []string
+	// Roles are those of the database's own that a Secret has served in.
+	Roles []string
 }
 
 // Summarize reads the summary of a store. It is empty for any other Secret.
@@ -144,10 +161,18 @@ func Summarize(secret metav1.Object) Summary {
 		Name:     secret.GetName(),
 		Database: annotations[databaseAnnotation],
 		Released: types.UID(annotations[releasedAnnotation]),
-		Secrets:  strings.FieldsFunc(annotations[secretsAnnotation], func(r rune) bool { return r == ',' }),
+		Secrets:  split(annotations[secretsAnnotation]),
+		Roles:    split(annotations[rolesAnnotation]),
 	}
 	if json.Unmarshal([]byte(annotations[freezeAnnotation]), &summary.Freeze) != nil {
 		summary.Freeze = nil
 	}
 	return summary
+}
+
+func split(list string) []string {
+	if list == "" {
+		return nil
+	}
+	return strings.Split(list, ",")
 }

@@ -1005,6 +1005,14 @@ spec:
       resources:
       - namespaces
     - apiGroups:
+      - ""
+      apiVersions:
+      - '*'
+      operations:
+      - UPDATE
+      resources:
+      - persistentvolumeclaims
+    - apiGroups:
       - psmdb.percona.com
       apiVersions:
       - '*'

@@ -1,0 +1,43 @@
+package ownership
+
+import (
+	"bytes"
+	"maps"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
+)
+
+// Managers has the field managers of each key of a Secret's data.
+type Managers map[string][]string
+
+// ManagersOf reads a Secret's managedFields.
+func ManagersOf(secret *corev1.Secret) Managers {
+	managers := Managers{}
+	for _, entry := range secret.ManagedFields {
+		var fields fieldpath.Set
+		if entry.FieldsV1 == nil || fields.FromJSON(bytes.NewReader(entry.FieldsV1.GetRawBytes())) != nil {
+			continue
+		}
+		// Server-side apply records stringData under its own name.
+		for _, field := range []string{"data", "stringData"} {
+			for path := range fields.WithPrefix(fieldpath.FieldNameElement(field)).All() {
+				if key := path[0].FieldName; key != nil {
+					managers[*key] = append(managers[*key], entry.Manager)
+				}
+			}
+		}
+	}
+	return managers
+}
+
+// Ours reports whether certlatch, and nobody else, wrote the key's present value.
+func (m Managers) Ours(key string) bool { return slices.Equal(m[key], []string{FieldManager}) }
+
+// dataManagers returns the field managers that own a key of the Secret's data.
+func dataManagers(secret *corev1.Secret) []string {
+	managers := slices.Concat(slices.Collect(maps.Values(ManagersOf(secret)))...)
+	slices.Sort(managers)
+	return slices.Compact(managers)
+}

@@ -1,0 +1,131 @@
+package profile
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"iter"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
+)
+
+// What others note on a PersistentVolumeClaim.
+const (
+	selectedNodeAnnotation = "volume.kubernetes.io/selected-node"
+	boundAnnotation        = "pv.kubernetes.io/bind-completed"
+	// matchedAnnotation is absent from a claim that named its volume itself.
+	matchedAnnotation = "pv.kubernetes.io/bound-by-controller"
+	restoredLabel     = "velero.io/restore-name"
+)
+
+// appliedTogether is how much older than its database a claim may be, and still be from the same sync.
+const appliedTogether = time.Minute
+
+type volumeUse int
+
+const (
+	unrelated volumeUse = iota
+	// blank is a volume that was made for a pod which may never have been let through.
+	blank
+	written
+)
+
+// Volume is one of a database's PersistentVolumeClaims.
+type Volume struct {
+	Name, ResourceVersion string
+	// Mark is the value of its MarkAnnotation, or "".
+	Mark string
+}
+
+// MarkAnnotation is the annotation by which a claim tells which material a database, given as
+// Kind/name, wrote its data with. One claim may serve several databases.
+func MarkAnnotation(database string) string {
+	return fmt.Sprintf("certlatch.io/data-%.6x", sha256.Sum256([]byte(database)))
+}
+
+// Volumes picks the database's own from the claims of its namespace, in the order of their names.
+func (d *Database) Volumes(claims []metav1.PartialObjectMetadata) []Volume {
+	var volumes []Volume
+	annotation := MarkAnnotation(d.String())
+	for claim := range d.claimsAmong(claims, false) {
+		volumes = append(volumes, Volume{Name: claim.Name, ResourceVersion: claim.ResourceVersion, Mark: claim.Annotations[annotation]})
+	}
+	slices.SortFunc(volumes, func(a, b Volume) int { return cmp.Compare(a.Name, b.Name) })
+	return volumes
+}
+
+// MayOwn guesses, without the resource, whether a claim belongs to a database given as Kind/name.
+func MayOwn(database string, claim metav1.Object) bool {
+	name := path.Base(database)
+	return strings.Contains(claim.GetName(), name) || slices.Contains(slices.Collect(maps.Values(claim.GetLabels())), name) ||
+		claim.GetAnnotations()[MarkAnnotation(database)] != ""
+}
+
+// claimsAmong yields the claims that the database has to do with. runs is whether it has workloads.
+func (d *Database) claimsAmong(claims []metav1.PartialObjectMetadata, runs bool) iter.Seq2[*metav1.PartialObjectMetadata, volumeUse] {
+	annotation := MarkAnnotation(d.String())
+	mounted := sets.New(mountedClaims(d.Resource.Object["spec"])...)
+	return func(yield func(*metav1.PartialObjectMetadata, volumeUse) bool) {
+		for i := range claims {
+			claim := &claims[i]
+			use := d.Profile.volume(d, claim)
+			switch {
+			case claim.Annotations[annotation] != "":
+				use = written
+			case use == unrelated && mounted.Has(claim.Name):
+				use = d.mountedVolume(claim, runs)
+			}
+			if use != unrelated && claim.DeletionTimestamp == nil && !yield(claim, use) {
+				return
+			}
+		}
+	}
+}
+
+// mountedClaims names the claims that any pod volume under a value mounts for writing.
+func mountedClaims(value any) (names []string) {
+	switch value := value.(type) {
+	case []any:
+		for _, element := range value {
+			names = append(names, mountedClaims(element)...)
+		}
+	case map[string]any:
+		source, _ := value["persistentVolumeClaim"].(map[string]any)
+		if name, _ := source["claimName"].(string); name != "" && source["readOnly"] != true {
+			return []string{name}
+		}
+		for _, field := range value {
+			names = append(names, mountedClaims(field)...)
+		}
+	}
+	return names
+}
+
+// mountedVolume judges a claim that the pods name, and that has no mark. It comes from git beside
+// the database, in any order, so its mere presence is no sign of data.
+func (d *Database) mountedVolume(claim *metav1.PartialObjectMetadata, runs bool) volumeUse {
+	bound := metav1.HasAnnotation(claim.ObjectMeta, boundAnnotation)
+	switch {
+	case metav1.HasLabel(claim.ObjectMeta, restoredLabel),
+		bound && !metav1.HasAnnotation(claim.ObjectMeta, matchedAnnotation),
+		bound && d.Resource.GetCreationTimestamp().Sub(claim.CreationTimestamp.Time) > appliedTogether,
+		metav1.HasAnnotation(claim.ObjectMeta, selectedNodeAnnotation) && !runs:
+		return written
+	}
+	return blank
+}
+
+// volumeByLabel serves an operator that puts its NameLabel on volumes, and makes none for a
+// database that is held.
+func volumeByLabel(db *Database, volume metav1.Object) volumeUse {
+	if volume.GetLabels()[db.Profile.Operator.NameLabel] == db.Resource.GetName() {
+		return written
+	}
+	return unrelated
+}
