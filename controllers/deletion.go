@@ -2,102 +2,115 @@ package controllers
 
 import (
 	"context"
+	"errors"
 	"fmt"
-	"maps"
-	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
-	"github.com/certlatch/certlatch/pkg/ownership"
+	"github.com/certlatch/certlatch/internal/plan"
 	"github.com/certlatch/certlatch/pkg/profile"
 	"github.com/certlatch/certlatch/pkg/store"
 )
 
 // +kubebuilder:rbac:groups=certlatch.io,resources=secretsets,verbs=patch
-// +kubebuilder:rbac:groups="",resources=secrets;configmaps,verbs=delete
 
-// finalizer is on a set only while its deletion policy is Delete.
-const finalizer = "certlatch.io/delete-material"
+const (
+	// oldFinalizer is what earlier releases put on a set with the policy Delete.
+	oldFinalizer = "certlatch.io/delete-material"
+	ownCRD       = "secretsets.certlatch.io"
+)
 
-// finalize keeps the finalizer in line with the policy, and carries the policy out. It reports
-// whether the set is done for. Until its database is gone it is not, and goes on as usual.
+func wantsDeletion(set *v1alpha1.SecretSet) bool {
+	return set.Spec.Deletion != nil && set.Spec.Deletion.Policy == v1alpha1.DeletionDelete
+}
+
+// finalize frees a set of the old finalizer, and reports whether the set is on its way out.
 func (r *secretSetReconciler) finalize(ctx context.Context, set *v1alpha1.SecretSet, namespace *corev1.Namespace) (done bool, err error) {
-	// A namespace that is being deleted takes everything along.
-	deletes := set.Spec.Deletion != nil && set.Spec.Deletion.Policy == v1alpha1.DeletionDelete && namespace.DeletionTimestamp == nil
 	done = set.DeletionTimestamp != nil || namespace.DeletionTimestamp != nil
-	if done && deletes && controllerutil.ContainsFinalizer(set, finalizer) {
-		if exists, err := r.databaseExists(ctx, set); exists || err != nil {
-			return false, err
-		}
-		if err := r.deleteMaterial(ctx, set); err != nil {
-			return true, err
-		}
+	if !controllerutil.ContainsFinalizer(set, oldFinalizer) {
+		return done, nil
 	}
-
-	before, update := set.DeepCopy(), controllerutil.RemoveFinalizer
-	if deletes && !done {
-		update = controllerutil.AddFinalizer
+	// This is the last chance to move its policy to the store. If that fails, the material stays.
+	if done && namespace.DeletionTimestamp == nil && meta.IsStatusConditionTrue(set.Status.Conditions, v1alpha1.ConditionReady) {
+		err = r.savePolicy(ctx, set)
 	}
-	if update(set, finalizer) {
-		err = r.writer.Patch(ctx, set, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}))
-	}
-	return done, err
+	before := set.DeepCopy()
+	controllerutil.RemoveFinalizer(set, oldFinalizer)
+	return done, errors.Join(err, r.writer.Patch(ctx, set, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{})))
 }
 
-func (r *secretSetReconciler) databaseExists(ctx context.Context, set *v1alpha1.SecretSet) (bool, error) {
-	if profile.Of(set) == "" {
-		return false, nil
+// recordPolicy keeps the request for deletion on a store in line with its set. A set with a fault
+// can withdraw a request, but not make one.
+func (r *secretSetReconciler) recordPolicy(ctx context.Context, seen *observation, decided *plan.Plan) error {
+	set, secret, faulted := seen.Set, seen.storeSecret, decided.Store == nil
+	switch {
+	case faulted && wantsDeletion(set):
+		return nil
+	case secret == nil && (faulted || wantsDeletion(set)):
+		// The store was not read, or has only just been made.
+		return r.savePolicy(ctx, set)
+	case secret == nil:
+		return nil
 	}
-	p, _ := profile.Find(*set.Spec.Database)
-	db, err := r.readDatabase(ctx, r.live, p, client.ObjectKey{Namespace: set.Namespace, Name: set.Spec.Database.Name})
-	return err == nil && db.Exists(), err
+	wanted, err := deletionFor(ctx, r.cached, set, secret)
+	if err != nil || wanted == store.DeletionOf(secret) {
+		return err
+	}
+	return r.savePolicy(ctx, set)
 }
 
-// deleteMaterial removes what the set made and no other set reads. The store goes last, since it
-// says what that is. One that cannot be read is left as it is, with all the rest.
-func (r *secretSetReconciler) deleteMaterial(ctx context.Context, set *v1alpha1.SecretSet) error {
-	storeSecret, err := r.readSecret(ctx, set.Namespace, store.Name(set.Name))
-	if storeSecret == nil {
+func (r *secretSetReconciler) savePolicy(ctx context.Context, set *v1alpha1.SecretSet) error {
+	secret, err := r.readSecret(ctx, set.Namespace, store.Name(set.Name))
+	if secret == nil {
 		return err
 	}
-	stored, damage := store.Decode(storeSecret)
-	if damage != nil {
-		record(r.events, set, nil, corev1.EventTypeWarning, v1alpha1.ReasonInvalidStore, "nothing is deleted, because the store cannot be opened: "+damage.Error())
-		return nil //nolint:nilerr // The deletion must finish.
-	}
-	secrets, err := readAll[corev1.Secret](ctx, r.live, set.Namespace, slices.Collect(maps.Keys(stored.Secrets)))
-	if err != nil {
+	wanted, err := deletionFor(ctx, r.live, set, secret)
+	if err != nil || wanted == store.DeletionOf(secret) {
 		return err
 	}
-	var made []client.Object
-	for name, secret := range secrets {
-		readers, err := listSets(ctx, r.cached, client.InNamespace(set.Namespace), client.MatchingFields{bySecret: name})
+	if !wanted.IsZero() {
+		// The cached set may have gone with an earlier CRD than the one just read.
+		current, err := listSets(ctx, r.live, client.InNamespace(set.Namespace), client.MatchingFields{"metadata.name": set.Name})
 		if err != nil {
 			return err
 		}
-		shared := slices.ContainsFunc(readers, func(other v1alpha1.SecretSet) bool { return other.Name != set.Name && other.DeletionTimestamp == nil })
-		if secret != nil && !shared && stored.Secrets[name].History == ownership.Written && ownership.Protected(secret, set.Name) {
-			made = append(made, secret)
+		if len(current) == 0 || current[0].UID != set.UID || !wantsDeletion(&current[0]) {
+			return nil
 		}
 	}
-	if spec := set.Spec.TrustBundle; spec != nil {
-		bundles, err := readAll[corev1.ConfigMap](ctx, r.live, set.Namespace, []string{string(spec.Name)})
-		if err != nil {
-			return err
-		}
-		if bundle := bundles[string(spec.Name)]; bundle != nil && bundle.Labels[v1alpha1.SetLabel] == set.Name {
-			made = append(made, bundle)
-		}
-	}
+	wanted.Annotate(&secret.ObjectMeta)
+	return r.save(ctx, "Secret", secret)
+}
 
-	for _, object := range append(made, storeSecret) {
-		unchanged := client.Preconditions{ResourceVersion: new(object.GetResourceVersion())}
-		if err := r.writer.Delete(ctx, object, unchanged); client.IgnoreNotFound(err) != nil {
-			return fmt.Errorf("deleting %s/%s: %w", set.Namespace, object.GetName(), err)
-		}
+// deletionFor returns the request that belongs on a set's store.
+func deletionFor(ctx context.Context, reader client.Reader, set *v1alpha1.SecretSet, secret *corev1.Secret) (store.Deletion, error) {
+	if !wantsDeletion(set) {
+		return store.Deletion{}, nil
 	}
-	return nil
+	crd, err := installation(ctx, reader)
+	if crd == "" || store.Summarize(secret).Database != profile.Of(set) {
+		return store.DeletionOf(secret), err
+	}
+	request := store.Deletion{CRD: crd, Store: secret.UID}
+	if bundle := set.Spec.TrustBundle; bundle != nil {
+		request.TrustBundle = string(bundle.Name)
+	}
+	return request, nil
+}
+
+// installation returns the UID of the SecretSet CRD, or "" if that is gone or being deleted.
+func installation(ctx context.Context, reader client.Reader) (types.UID, error) {
+	crd := metadataOf(crdKind)
+	if err := reader.Get(ctx, client.ObjectKey{Name: ownCRD}, crd); client.IgnoreNotFound(err) != nil {
+		return "", fmt.Errorf("reading CustomResourceDefinition %s: %w", ownCRD, err)
+	}
+	if crd.DeletionTimestamp != nil {
+		return "", nil
+	}
+	return crd.UID, nil
 }

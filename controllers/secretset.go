@@ -77,7 +77,7 @@ func (r *secretSetReconciler) reconcile(ctx context.Context, key client.ObjectKe
 	if err != nil {
 		return recheck, err
 	}
-	if err = r.write(ctx, seen, decided); lostRace(err) {
+	if err = errors.Join(r.write(ctx, seen, decided), r.recordPolicy(ctx, seen, decided)); lostRace(err) {
 		return recheck, errBehind
 	}
 	r.metrics.countFailures(key, decided.IssuanceFailures)

@@ -1,8 +1,8 @@
 // Package controllers reads the cluster, calls the pure packages, and writes what they decide.
 //
-// There are two reconcilers. One looks after a SecretSet: its store, its Secrets and its status.
-// The other looks after a Namespace: the gate's annotations, and the nudge of released databases.
-// The first tells the second of a release by writing it in the store.
+// There are three reconcilers. One looks after a SecretSet: its store, its Secrets and its status.
+// One looks after a Namespace: the gate's annotations, and the nudge of released databases. One
+// deletes what a deleted set made, if it asked for that. The first tells the others through the store.
 package controllers
 
 import (
@@ -93,6 +93,7 @@ func (c Config) NewManager(ctx context.Context, config *rest.Config, options man
 		mgr.Add(metrics),
 		addSecretSetController(mgr, kinds, metrics, c),
 		addGateController(mgr, kinds, metrics, options.Cache.DefaultNamespaces),
+		addSweeper(mgr, kinds),
 		kinds.followCRDs(mgr),
 	)
 }

@@ -40,7 +40,8 @@ type TrustBundle struct {
 // Deletion says what becomes of a set's material when the set is deleted.
 type Deletion struct {
 	// Policy is Retain, the default, or Delete to remove the Secrets that certlatch made, the store
-	// and the trust bundle. The set then stays until its database is gone.
+	// and the trust bundle. The set itself goes at once. The rest follows when no database, workload
+	// or volume that may depend on it is left, and no set claims it.
 	// +kubebuilder:validation:Enum=Retain;Delete
 	// +required
 	Policy DeletionPolicy `json:"policy"`

@@ -190,6 +190,8 @@ func (i Importer) attempt(ctx context.Context, m move, exported time.Time, write
 		return "", fmt.Errorf("the store cannot be saved: %w", err)
 	}
 	metav1.SetMetaDataAnnotation(&secret.ObjectMeta, importedAnnotation, stamp)
+	// A deleted set's policy was not about what is imported after it.
+	delete(secret.Annotations, store.DeletionAnnotation)
 	if secret.ResourceVersion != "" {
 		return result.String(), writer.Update(ctx, secret, importManager)
 	}

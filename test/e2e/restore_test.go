@@ -174,14 +174,6 @@ var _ = Describe("A database that is deleted", Label("backup"), func() {
 		ns.delete(percona.Database(ns.name, "orders"))
 		Eventually(ns.statefulSets).Should(BeEmpty())
 	}
-	secrets := func(ns namespace) func() []string {
-		return func() (names []string) {
-			for _, secret := range ns.list(corev1.SchemeGroupVersion.WithKind("Secret")) {
-				names = append(names, secret.GetName())
-			}
-			return names
-		}
-	}
 
 	It("comes back on its old volumes with the same material, whatever else was pruned", func() {
 		concurrently([]string{"nothing", "the set", "the set and the Secrets"}, func(ns namespace, pruned string) {
@@ -204,29 +196,15 @@ var _ = Describe("A database that is deleted", Label("backup"), func() {
 		})
 	})
 
-	It("takes along only what certlatch made, and only under the policy Delete", func() {
-		concurrently([]string{"Retain", "Delete"}, func(ns namespace, policy string) {
-			ns.putSecret(users, percona.Users())
-			ns.putSecret("source", data{"token": []byte("from-the-source")})
-			ns.putSecret("adopted", data{"token": []byte("from-long-ago")})
-			ns.declareOwner("adopted", "certlatch")
-			ns.runOrders(generateAll + ", deletion: {policy: " + policy + `}, trustBundle: {name: roots}, secrets: [{name: orders-users, role: users},
-				{name: copy, role: opaque, from: {name: source}}, {name: adopted, role: opaque}, {name: given, role: password, source: Generate}]`)
-			ns.declareOwner("given", "external")
-			Eventually(ns.secretStatus("orders", "given")).Should(HaveField("Owner", v1alpha1.OwnerExternal))
-			want := secrets(ns)()
-
-			ns.deleteSet("orders")
-			if policy == "Delete" {
-				Eventually(ns.set("orders")).Should(haveCondition("Reconciling", "True", "Deleting", "PerconaServerMongoDB/orders"))
-				Expect(secrets(ns)()).To(Equal(want))
-				want = []string{"adopted", "given", "internal-orders-users", users, "source"}
-			}
-			deleteDatabase(ns)
-			Eventually(ns.list).WithArguments(v1alpha1.GroupVersion.WithKind("SecretSet")).Should(BeEmpty())
-			Expect(secrets(ns)()).To(Equal(want), policy)
-			Expect(ns.list(corev1.SchemeGroupVersion.WithKind("ConfigMap"))).To(HaveLen(map[string]int{"Retain": 1, "Delete": 0}[policy]))
-		})
+	It("leaves every Secret and the trust bundle behind under the policy Retain", func() {
+		ns := gatedNamespace()
+		ns.runOrders(generateAll + ", deletion: {policy: Retain}, trustBundle: {name: roots}")
+		want := ns.secretNames()
+		ns.prune("orders")
+		deleteDatabase(ns)
+		ns.expectUnrequested(ordersStore)
+		Expect(ns.secretNames()).To(Equal(want))
+		Expect(ns.list(corev1.SchemeGroupVersion.WithKind("ConfigMap"))).To(HaveLen(1))
 	})
 
 	It("is not fought over by its finalizer, and goes with its namespace", func() {

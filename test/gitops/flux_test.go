@@ -72,8 +72,9 @@ var _ = Describe("The Flux example", func() {
 		expectNoDrift()
 	})
 
-	It("loses no key to prune or force", func() {
+	DescribeTable("loses no key to prune or force", func(deletion string) {
 		const secrets, set = "examples/flux/orders/secrets/kustomization.yaml", "examples/flux/orders/secrets/secretset.yaml"
+		s.edit(set, "spec:\n", "spec:\n"+deletion)
 		s.edit("examples/flux/ordered/orders-secrets.yaml", "prune: true", "prune: true\n  force: true")
 		install()
 		startDatabase("orders-database")
@@ -104,7 +105,9 @@ var _ = Describe("The Flux example", func() {
 		f.pull()
 		Eventually(f.advance).Should(HaveKeyWithValue("orders-secrets", ContainSubstring(`Unsupported value: "Generated"`)))
 		expectRecovery(revert)
-	})
+	},
+		Entry("by default", ""), Entry("under the policy Delete", "  deletion: {policy: Delete}\n"),
+	)
 
 	It("fails at once on a fault in the SecretSet's spec", func() {
 		s.edit("examples/flux/orders/secrets/secretset.yaml", "role: users", "role: usres")

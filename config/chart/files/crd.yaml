@@ -102,7 +102,8 @@ spec:
                   policy:
                     description: |-
                       Policy is Retain, the default, or Delete to remove the Secrets that certlatch made, the store
-                      and the trust bundle. The set then stays until its database is gone.
+                      and the trust bundle. The set itself goes at once. The rest follows when no database, workload
+                      or volume that may depend on it is left, and no set claims it.
                     enum:
                     - Retain
                     - Delete

@@ -5,6 +5,7 @@
   {{- $clusterGroups := list "admissionregistration.k8s.io" "apiextensions.k8s.io" "authentication.k8s.io" "authorization.k8s.io" }}
   {{- $clusterRules = list
     (dict "apiGroups" (list "") "resources" (list "namespaces") "verbs" (list "list" "watch"))
+    (dict "apiGroups" (list "") "resources" (list "persistentvolumes") "verbs" (list "list"))
     (dict "apiGroups" (list "") "resources" (list "namespaces") "verbs" (list "patch") "resourceNames" .Values.namespaces) }}
   {{- $localRules := list }}
   {{- range $rules }}

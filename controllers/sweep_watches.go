@@ -1,0 +1,80 @@
+package controllers
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"k8s.io/client-go/util/workqueue"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/event"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/certlatch/certlatch/api/v1alpha1"
+	"github.com/certlatch/certlatch/pkg/ownership"
+	"github.com/certlatch/certlatch/pkg/profile"
+	"github.com/certlatch/certlatch/pkg/store"
+)
+
+const (
+	sweepWorkers = 2
+	// sweepBatch lets the deletions of one prune share a look.
+	sweepBatch = time.Second
+)
+
+type sweepQueue = workqueue.TypedRateLimitingInterface[reconcile.Request]
+
+func addSweeper(mgr manager.Manager, kinds *kinds) error {
+	r := &sweeper{
+		writer: mgr.GetClient(), cached: mgr.GetCache(), live: mgr.GetAPIReader(), kinds: kinds,
+		events: mgr.GetEventRecorder(ownership.FieldManager), now: time.Now,
+	}
+	requested := predicate.NewPredicateFuncs(func(secret client.Object) bool { return !store.DeletionOf(secret).IsZero() })
+	gone := handler.Funcs{DeleteFunc: r.wakeNamespace}
+	c, err := builder.ControllerManagedBy(mgr).Named("sweep").
+		WithOptions(controller.Options{
+			MaxConcurrentReconciles: sweepWorkers,
+			RateLimiter:             workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](sweepBatch, slowestSweep),
+		}).
+		Watches(metadataOf(secretKind), &handler.EnqueueRequestForObject{}, builder.WithPredicates(requested)).
+		Watches(&v1alpha1.SecretSet{}, handler.Funcs{DeleteFunc: r.wakeForSet}).
+		Watches(metadataOf(volumeKind), gone).
+		Build(r)
+	if err != nil {
+		return err
+	}
+	for _, p := range profile.All() {
+		err = errors.Join(err, kinds.watch(c, p.GroupVersionKind, p.Resource, gone))
+	}
+	return err
+}
+
+func (r *sweeper) wakeForSet(ctx context.Context, e event.DeleteEvent, queue sweepQueue) {
+	key := client.ObjectKey{Namespace: e.Object.GetNamespace(), Name: store.Name(e.Object.GetName())}
+	if !wantsDeletion(e.Object.(*v1alpha1.SecretSet)) {
+		r.retained.Store(key, true)
+	}
+	// A grace that began before this set came and went does not count.
+	r.waits.Delete(key)
+	queue.Add(reconcile.Request{NamespacedName: key})
+	r.wakeNamespace(ctx, e, queue)
+}
+
+// wakeNamespace wakes the stores that may have been waiting for an object to go.
+func (r *sweeper) wakeNamespace(ctx context.Context, e event.DeleteEvent, queue sweepQueue) {
+	stores, err := listMetadata(ctx, r.cached, secretKind, client.InNamespace(e.Object.GetNamespace()), client.MatchingFields{isStore: isStore})
+	if err != nil {
+		log.FromContext(ctx).Error(err, "Cannot list the stores to wake")
+	}
+	for i := range stores {
+		if _, requested := stores[i].Annotations[store.DeletionAnnotation]; requested {
+			queue.AddAfter(reconcile.Request{NamespacedName: client.ObjectKeyFromObject(&stores[i])}, sweepBatch)
+		}
+	}
+}
