@@ -73,6 +73,10 @@ func TestMerge(t *testing.T) {
 			inStore(drawn(other, "new", "new-uid"), func(s *store.Store) { s.Released = "" }),
 			"kept the cluster's own version of admin, tls, the CA", []string{"admin", "the CA"}, "new",
 		},
+		"a password that a marked volume has shown to be wrong": {
+			inStore(drawn(other, "new", "new-uid"), func(s *store.Store) { s.Secrets["admin"].Doubted = true }),
+			"replaced admin; kept the cluster's own version of tls, the CA", nil, "original",
+		},
 		"the same store": {inStore(exported, nil), "the cluster has all of its material", nil, "original"},
 		"a lost CA":      {inStore(rebuilt(exported), nil), "restored the CA", nil, "original"},
 		"a lost CA, after a renewal and a new password": {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
@@ -22,7 +23,7 @@ func (d *decision) pin(it *item) {
 	if d.Database == nil {
 		return
 	}
-	for _, key := range it.values() {
+	for _, key := range it.heldKeys() {
 		switch {
 		case it.record.Fingerprint(key.Name) == "":
 		case key.Format == credentials.EncryptionKey:
@@ -35,6 +36,21 @@ func (d *decision) pin(it *item) {
 	}
 }
 
+// heldKeys returns the keys whose values the database may keep. Where neither it nor the entry
+// names any, as with envFrom, those that are called a password count.
+func (it *item) heldKeys() []credentials.Key {
+	keys := it.values()
+	if len(keys) > 0 || !it.held || it.holdsPEM() || it.live == nil {
+		return keys
+	}
+	for _, name := range slices.Sorted(maps.Keys(it.live.Data)) {
+		if strings.Contains(strings.ToLower(name), "password") {
+			keys = append(keys, credentials.Key{Name: name})
+		}
+	}
+	return keys
+}
+
 // pinned returns those of some keys whose values data may depend on.
 func (it *item) pinned(keys []string) []string {
 	return slices.DeleteFunc(slices.Clone(keys), func(key string) bool { return it.record.Pins[key] == "" })
@@ -43,7 +59,7 @@ func (it *item) pinned(keys []string) []string {
 // guardedKeys returns the keys whose changes are noticed: the entry's values, and all that is pinned.
 func (it *item) guardedKeys() []string {
 	keys := sets.KeySet(it.record.Pins)
-	for _, key := range it.values() {
+	for _, key := range it.heldKeys() {
 		keys.Insert(key.Name)
 	}
 	return sets.List(keys)

@@ -51,6 +51,21 @@ func TestAPinOutlastsTheDatabaseAndTheEntry(t *testing.T) {
 	}
 }
 
+func TestAPasswordIsPinnedInASecretThatIsReadWhole(t *testing.T) {
+	w := newWorld(t, forStatefulSet+", freeze: {timeout: 0s}, secrets: [{name: app, role: opaque, from: {name: source}}]")
+	variables := func(password, level string) data {
+		return data{"POSTGRES_PASSWORD": []byte(password), "LOG_LEVEL": []byte(level)}
+	}
+	w.put("source", variables("A", "info"))
+	w.setDatabase("template: {spec: {containers: [{name: db, envFrom: [{secretRef: {name: app}}]}]}}")
+	w.settle()
+	w.put("source", variables("A", "debug"))
+	w.Expect(w.data("app")).To(Equal(variables("A", "debug")))
+	w.put("source", variables("B", "debug"))
+	w.Expect(w.status("app")).To(report("Ready", "SecretChanged", "POSTGRES_PASSWORD changed"))
+	w.Expect(w.data("app")).To(Equal(variables("A", "debug")))
+}
+
 func TestAStoreStaysWithItsDatabase(t *testing.T) {
 	for _, mistake := range []string{
 		"database: {kind: PerconaServerMongoDB, name: typo}" + keyFromSource,

@@ -105,6 +105,8 @@ func TestStatefulSetNeeds(t *testing.T) {
 func TestPresence(t *testing.T) {
 	const (
 		template = "volumeClaimTemplates: [{metadata: {name: data}}]"
+		mounts   = "template: {spec: {volumes: [{persistentVolumeClaim: {claimName: disk}}, {persistentVolumeClaim: {claimName: seed, readOnly: true}}]}}"
+		bound    = ", annotations: {pv.kubernetes.io/bind-completed: 'yes', pv.kubernetes.io/bound-by-controller: 'yes'}"
 		own      = "name: data-db-0, managedFields: [{manager: kube-controller-manager}], "
 	)
 	both := func(name string) profile.Presence { return profile.Presence{Volume: name, OldVolume: name} }
@@ -130,7 +132,16 @@ func TestPresence(t *testing.T) {
 		"predecessor's claim":  {kind: "StatefulSet", volume: own + earlier, want: both("data-db-0")},
 		"once scheduled":       {kind: "StatefulSet", volume: own + later + ", annotations: {volume.kubernetes.io/selected-node: a}", want: both("data-db-0")},
 		"scaled to zero":       {kind: "StatefulSet", rest: "replicas: 0", volume: own + later, want: both("data-db-0")},
-		"neighbour's claim":    {kind: "StatefulSet", volume: "name: data-db-eu-0"},
+
+		"plain claim from the same sync": {kind: "StatefulSet", rest: mounts, volume: "name: disk, " + later + bound},
+		"plain claim never bound":        {kind: "StatefulSet", rest: mounts, volume: "name: disk, " + earlier},
+		"plain claim bound long before":  {kind: "StatefulSet", rest: mounts, volume: "name: disk, " + earlier + bound, want: both("disk")},
+		"plain claim once scheduled":     {kind: "StatefulSet", rest: mounts, volume: "name: disk, " + later + ", annotations: {volume.kubernetes.io/selected-node: a}", want: both("disk")},
+		"plain claim of a given volume":  {kind: "StatefulSet", rest: mounts, volume: "name: disk, " + later + ", annotations: {pv.kubernetes.io/bind-completed: 'yes'}", want: both("disk")},
+		"plain claim restored":           {kind: "StatefulSet", rest: mounts, volume: "name: disk, " + later + ", labels: {velero.io/restore-name: r}", want: both("disk")},
+		"plain claim only read":          {kind: "StatefulSet", rest: mounts, volume: "name: seed, " + earlier + bound},
+		"marked claim of any name":       {kind: "StatefulSet", volume: "name: any, " + later + ", annotations: {" + profile.MarkAnnotation("StatefulSet/db") + ": m}", want: both("any")},
+		"neighbour's claim":              {kind: "StatefulSet", volume: "name: data-db-eu-0"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			g := NewWithT(t)

@@ -8,7 +8,9 @@ import (
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+	admissionv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/tools/clientcmd"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -123,6 +125,38 @@ var _ = Describe("The freeze", Label("gate", "percona"), func() {
 	})
 })
 
+var _ = Describe("A freeze that the API server does not enforce", Label("gate"), func() {
+	It("holds the database, across a restart, until it is enforced", func() {
+		ns := gatedNamespace()
+		ns.applySet("orders", generateAll+", secrets: [{name: app, role: password, source: Generate}]")
+		Eventually(ns.set("orders")).Should(beReady())
+		exempt := func(namespaces string) {
+			binding := &admissionv1.ValidatingAdmissionPolicyBinding{ObjectMeta: metav1.ObjectMeta{Name: "certlatch-secrets"}}
+			ns.patch(binding, `{"spec":{"matchResources":{"namespaceSelector":{"matchExpressions":`+namespaces+`}}}}`)
+		}
+		exempt(fmt.Sprintf(`[{"key":"kubernetes.io/metadata.name","operator":"NotIn","values":[%q]}]`, ns.name))
+		DeferCleanup(exempt, "null")
+		Eventually(func() error {
+			secret := ns.secret("app")
+			secret.Data = nil
+			return ns.Client.Update(ctx, secret, client.DryRunAll)
+		}).Should(Succeed())
+
+		ns.applyDatabase()
+		held := haveCondition("Released", "False", "FreezeNotEnforced", "certlatch-secrets", "spec.overrides")
+		Eventually(ns.set("orders")).Should(held)
+		stopController()()
+		before := ns.secret("app").Data
+		ns.deleteSecrets("app")
+		Eventually(ns.data("app")).Should(Equal(before))
+		Eventually(ns.set("orders")).Should(And(beReady(), held))
+		Expect(ns.statefulSets()).To(BeEmpty())
+
+		exempt("null")
+		ns.awaitRunning()
+	})
+})
+
 var _ = Describe("A Secret that certlatch writes", Label("gate"), func() {
 	var ns namespace
 	BeforeEach(func() {
@@ -180,7 +214,9 @@ var _ = Describe("certlatch's own patches", Label("gate"), func() {
 
 		statefulSet := ns.probeStatefulSet(ns.database("orders"))
 		statefulSet.Name = "ledger"
-		for _, object := range []client.Object{ns.object(), ns.database("orders"), statefulSet} {
+		ns.addVolume("disk")
+		claim := &corev1.PersistentVolumeClaim{ObjectMeta: ns.meta("disk")}
+		for _, object := range []client.Object{ns.object(), ns.database("orders"), statefulSet, claim} {
 			Expect(try(object, `{"metadata":{"annotations":{"certlatch.io/any":"value"}}}`)).To(Succeed())
 			for _, metadata := range []string{`"labels":{"a":"b"}`, `"annotations":{"a":"b"}`, `"finalizers":["example.com/a"]`} {
 				Expect(try(object, `{"metadata":{`+metadata+`}}`)).To(beRefused("only annotations under certlatch.io/"))
@@ -189,5 +225,6 @@ var _ = Describe("certlatch's own patches", Label("gate"), func() {
 		Expect(try(ns.object(), `{"metadata":{"annotations":{"team":null}}}`)).To(beRefused())
 		Expect(try(ns.database("orders"), `{"spec":{"image":"another"}}`)).To(beRefused())
 		Expect(try(statefulSet, `{"spec":{"replicas":0}}`)).To(beRefused())
+		Expect(try(claim, `{"spec":{"volumeName":"another"}}`)).To(beRefused())
 	})
 })
