@@ -264,6 +264,9 @@ func (d *decision) secret(it *item) result {
 // remember puts the item's record in the store, unless nothing of the Secret has existed yet.
 func (d *decision) remember(it *item) {
 	record, stored := it.record, d.plan.Store
+	if d.isLeftToOperator(it) {
+		return
+	}
 	// A running database has read its Secret, right or not. One in conflict may have been made up.
 	read := d.Presence.Runs && it.live != nil && len(record.Data) == 0 && d.Database.Reads(it.Name) &&
 		(it.verdict.Action != ownership.Refuse || stored.Released != "")
@@ -274,6 +277,15 @@ func (d *decision) remember(it *item) {
 	if known || it.ready || record.Served || record.History != ownership.NotOurs || record.Signing != nil {
 		stored.Secrets[it.Name] = record
 	}
+}
+
+// isLeftToOperator reports whether the operator made the Secret for a feature that was switched on
+// after the start. It gets no record, so the gate never keeps the operator from making it again.
+func (d *decision) isLeftToOperator(it *item) bool {
+	if d.plan.Store.Secrets[it.Name] != nil || d.plan.Store.Released == "" || it.live == nil || it.verdict.Action != ownership.Read {
+		return false
+	}
+	return d.started() && !it.holdsEncryptionKey() && len(d.formers(it)) == 0 && d.Database.Profile.Maker().Made(it.live, nil)
 }
 
 // hasData reports whether the database has workloads or volumes.

@@ -21,7 +21,8 @@ const fightWindow = 10 * time.Minute
 // may be the one that is wrong, only a person can tell.
 func (d *decision) settleEdit(it *item) result {
 	disputed := it.disputedKeys()
-	if len(disputed) == 0 {
+	// The copy of a source that no database has started on is as right as that source.
+	if len(disputed) == 0 || (it.From != "" && d.Database == nil && len(it.record.Pins) == 0) {
 		return d.keepEdit(it)
 	}
 	record, found := it.record, it.liveValues()

@@ -162,6 +162,10 @@ func (e *Entry) objection(findings []*finding.Finding) *finding.Finding {
 
 func (e *Entry) isMember() bool { return e.tls != nil && e.tls.Member }
 
+func (e *Entry) holdsEncryptionKey() bool {
+	return slices.ContainsFunc(e.keys, func(key credentials.Key) bool { return key.Format == credentials.EncryptionKey })
+}
+
 // holdsPEM reports whether the Secret has a certificate or CAs, in a store or not.
 func (e *Entry) holdsPEM() bool { return e.tls != nil || e.trust != nil }
 

@@ -13,7 +13,7 @@ import (
 // guardDraw objects to generating what has existed before, or what a database may hold. Only a store
 // that has seen the database start can tell a Secret that is new from one that is lost.
 func (d *decision) guardDraw(it *item, what string) result {
-	isNew := d.plan.Store.Released != "" && !slices.ContainsFunc(it.keys, func(key credentials.Key) bool { return key.Format == credentials.EncryptionKey })
+	isNew := d.plan.Store.Released != "" && !it.holdsEncryptionKey()
 	var why string
 	switch witness := d.witness(it); {
 	case it.consent != "":

@@ -218,6 +218,20 @@ func TestARoleThatARunningDatabaseComesToNeedIsNotLost(t *testing.T) {
 	w.Expect(w.data("db-superuser")).To(HaveKey("password"))
 }
 
+func TestWhatTheOperatorMakesForALaterFeatureStaysItsOwn(t *testing.T) {
+	for _, unlisted := range []string{"Wait", "Generate"} {
+		w := newRunningWorld(t, "database: {kind: Cluster, name: db}, secrets: [{name: db-app, role: app, source: Generate}], unlisted: "+unlisted, nil)
+		w.setDatabase("enableSuperuserAccess: true")
+		for _, value := range []string{"first", "second"} {
+			w.put("db-superuser", data{"username": []byte("postgres"), "password": []byte(value)})
+			w.secrets["db-superuser"].Labels = map[string]string{"cnpg.io/reload": "true"}
+			w.secrets["db-superuser"].OwnerReferences = []metav1.OwnerReference{{APIVersion: "postgresql.cnpg.io/v1", Kind: "Cluster", Controller: new(true)}}
+			w.Expect(w.status("db-superuser")).To(beValid(), unlisted)
+			w.Expect(store.Summarize(w.secrets[store.Name("set")]).Secrets).To(ConsistOf("db-app"), "the gate would reserve it")
+		}
+	}
+}
+
 func TestAnOlderStoreOverwritesNothingThatALaterOneDelivered(t *testing.T) {
 	w := newRunningWorld(t, generateAll, nil)
 	w.resource.Object["status"] = map[string]any{"state": "ready"}

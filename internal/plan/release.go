@@ -36,8 +36,8 @@ func (d *decision) release(secretsRight bool) {
 		stored.Released, d.plan.Releases = uid, true
 	}
 	if secretsRight {
-		for _, entry := range d.Entries {
-			stored.Secrets[entry.Name].Served = true
+		for _, it := range d.byName {
+			it.record.Served = true
 		}
 	}
 }

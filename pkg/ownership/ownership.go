@@ -96,7 +96,7 @@ func Decide(f Facts) Verdict {
 		return f.refuse("its annotation %s is %.40q; set it to external or certlatch, or remove it", v1alpha1.OwnerAnnotation, declared)
 	case f.History == HandedOver:
 		return f.read(HandedOver)
-	case f.Yields && f.History == NotOurs && f.Secret != nil && f.Operator.made(f.Secret, f.Claims):
+	case f.Yields && f.History == NotOurs && f.Secret != nil && f.Operator.Made(f.Secret, f.Claims):
 		return Verdict{Action: Read}
 	case f.Writes || f.History == Adopted:
 		return f.write()
@@ -113,7 +113,7 @@ func (f Facts) declared() v1alpha1.Owner {
 }
 
 func (f Facts) read(history History) Verdict {
-	if f.Secret != nil && !f.Started && f.Operator.made(f.Secret, f.Claims) {
+	if f.Secret != nil && !f.Started && f.Operator.Made(f.Secret, f.Claims) {
 		return f.refuse("the database operator (%s) made it before the real one arrived; delete it and let its real source write it, or annotate it %s=external to use it as it is",
 			f.Operator.name(), v1alpha1.OwnerAnnotation)
 	}

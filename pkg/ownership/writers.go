@@ -119,8 +119,8 @@ type Operator struct {
 
 func (o Operator) name() string { return cmp.Or(o.Manager, o.ManagedBy, "of "+o.Kind) }
 
-// made reports whether the operator made the Secret's present data, by itself or through an issuer.
-func (o Operator) made(secret *corev1.Secret, claims []Claim) bool {
+// Made reports whether the operator made the Secret's present data, by itself or through an issuer.
+func (o Operator) Made(secret *corev1.Secret, claims []Claim) bool {
 	if o == (Operator{}) || isCopy(secret) {
 		return false
 	}
