@@ -168,7 +168,7 @@ func (d *decision) sign(it *item, request pki.Request, current *pki.Bundle) (map
 			return nil, unfilled
 		}
 	}
-	return d.collect(it, "certificate from "+d.signer.source(), newCertificate(d.signer.authority, request))
+	return d.collectKey(it, "certificate from "+d.signer.source(), request.Key, newCertificate(d.signer.authority, request))
 }
 
 func (d *decision) checkIssued(it *item, request pki.Request, current *pki.Bundle, data map[string][]byte) (*pki.Bundle, *finding.Finding) {

@@ -17,22 +17,39 @@ const retryOrderAfter = time.Minute
 type recipe func(ctx context.Context, now func() time.Time) (map[string][]byte, error)
 
 // order names one piece of new material.
-type order struct{ secret, what string }
+type order struct {
+	secret, what string
+	// isSlow is set for a certificate's RSA key, which may be left to a later slice.
+	isSlow bool
+}
 
 // material is the result of an order.
 type material struct {
 	data map[string][]byte
 	err  error
+	// postponed is set for an order that is left to a later slice.
+	postponed bool
 }
 
 // collect returns the material for an order that has been filled, and otherwise places the order.
 func (d *decision) collect(it *item, what string, how recipe) (map[string][]byte, result) {
-	made, filled := d.made[order{it.Name, what}]
+	return d.fill(order{secret: it.Name, what: what}, how)
+}
+
+// collectKey is collect for material that has a new private key.
+func (d *decision) collectKey(it *item, what string, key pki.KeySpec, how recipe) (map[string][]byte, result) {
+	return d.fill(order{secret: it.Name, what: what, isSlow: key.Algorithm == x509.RSA}, how)
+}
+
+func (d *decision) fill(o order, how recipe) (map[string][]byte, result) {
+	made, filled := d.made[o]
 	switch {
 	case !filled:
-		if _, placed := d.plan.orders[order{it.Name, what}]; !placed {
-			d.plan.orders[order{it.Name, what}] = how
+		if _, placed := d.plan.orders[o]; !placed {
+			d.plan.orders[o] = how
 		}
+		return nil, beingMade()
+	case made.postponed:
 		return nil, beingMade()
 	case made.err != nil:
 		return nil, d.orderFailed(made.err.Error() + "; correct what it is asked for")

@@ -80,7 +80,7 @@ func (d *decision) resumeSigning(it *item, request pki.Request) (*x509.Certifica
 			return csr, result{}
 		}
 	}
-	made, unfilled := d.collect(it, "request", newSigningRequest(request))
+	made, unfilled := d.collectKey(it, "request", request.Key, newSigningRequest(request))
 	if !unfilled.ready() {
 		return nil, unfilled
 	}

@@ -1,0 +1,98 @@
+package plan_test
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"testing"
+	"time"
+
+	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/certlatch/certlatch/api/v1alpha1"
+	"github.com/certlatch/certlatch/internal/plan"
+	"github.com/certlatch/certlatch/pkg/ownership"
+	"github.com/certlatch/certlatch/pkg/store"
+)
+
+// slice is a pass that has time for one RSA key.
+func (w *world) slice(earlier *plan.Progress) *plan.Progress {
+	done, progress, err := plan.CompleteSlice(w.t.Context(), w.snapshot(), func() time.Time { return w.now }, earlier, func() bool { return true })
+	w.Expect(err).NotTo(HaveOccurred())
+	stored := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: store.Name("set")}}
+	w.Expect(done.Store.EncodeInto(stored, "set")).To(Succeed())
+	for _, secret := range append(done.Secrets, stored) {
+		w.save(secret, ownership.FieldManager)
+	}
+	w.last, w.set.Status = done, done.Status
+	return progress
+}
+
+// reported is status without a further pass.
+func (w *world) reported(name string) v1alpha1.SecretStatus {
+	secrets := w.set.Status.Secrets
+	return secrets[slices.IndexFunc(secrets, func(s v1alpha1.SecretStatus) bool { return s.Name == name })]
+}
+
+func rsaEntry(name, tls string) string {
+	return fmt.Sprintf("{name: %s, role: tls, source: Generate, tls: {privateKey: {algorithm: RSA, size: 2048}, %s}}", name, tls)
+}
+
+func TestSlicesKeepWhatTheyMadeAndPostponeOnlyRSAKeys(t *testing.T) {
+	w := newWorld(t, "secrets: ["+rsaEntry("a", "dnsNames: [a]")+", "+rsaEntry("b", "dnsNames: [b]")+", {name: z, role: password, source: Generate}]")
+	progress := w.slice(nil)
+	first := w.secrets["a"].Data
+	w.Expect([]v1alpha1.SecretStatus{w.reported("a"), w.reported("z")}).To(HaveEach(beValid()))
+	w.Expect(w.reported("b")).To(report("Waiting", "IssuerPending", "being generated"))
+	w.Expect(w.slice(progress)).To(BeNil())
+	w.Expect(w.reported("b")).To(beValid())
+	w.Expect(w.secrets["a"].Data).To(Equal(first))
+
+	second := w.secrets["b"].Data
+	w.set.Annotations = map[string]string{v1alpha1.RenewAnnotation: "now"}
+	w.Expect(w.slice(w.slice(nil))).To(BeNil())
+	w.Expect(w.secrets["a"].Data).NotTo(Equal(first))
+	w.Expect(w.secrets["b"].Data).NotTo(Equal(second), "the request was forgotten between slices")
+}
+
+func TestAnOrderThatFailsDoesNotTakeEverySlice(t *testing.T) {
+	w := newWorld(t, "secrets: ["+rsaEntry("a", "dnsNames: [größe]")+", "+rsaEntry("b", "dnsNames: [b]")+"]")
+	progress := w.slice(nil)
+	w.Expect(progress).NotTo(BeNil())
+	w.Expect(w.slice(progress)).To(BeNil())
+	w.Expect(w.reported("a")).To(HaveField("Reason", "IssuerFailed"))
+	w.Expect(w.reported("b")).To(beValid())
+}
+
+func TestAFailedRenewalIsReportedAsNotDone(t *testing.T) {
+	w := newWorld(t, "secrets: [{name: a, role: tls, source: Generate, tls: {dnsNames: [a]}}, {name: b, role: tls, source: Generate, tls: {dnsNames: [b]}}]")
+	w.settle()
+	before := w.reported("a")
+	w.now = before.Expiry.Add(-time.Hour)
+	w.pass(0)
+	w.last.SecretsFailed(map[string]error{"a": errors.New("over quota")})
+	w.set.Status = w.last.Status
+	w.Expect(w.reported("a")).To(And(report("Faulty", "RequestFailed", "over quota"), HaveField("Expiry", before.Expiry)))
+	w.Expect(w.reported("b")).To(beValid())
+	w.Expect(w.reported("b").Expiry.Time).To(BeTemporally(">", before.Expiry.Time))
+	w.Expect(w.last.Events).To(ConsistOf(HaveField("Message", "Secret shop/b: renewed")))
+}
+
+func TestPodsAreNotRestartedWithoutASecretThatTheyRead(t *testing.T) {
+	for name, restarts := range map[string]bool{"admin": false, "unrelated": true} {
+		w := newWorld(t, "database: {kind: StatefulSet, name: db}, secrets: [{name: admin, role: password, source: Generate}, "+
+			"{name: unrelated, role: password, source: Generate}, {name: tls, role: tls, source: Generate, tls: {dnsNames: [db]}}]")
+		w.setDatabase("template: {metadata: {labels: {certlatch.io/set: set}}, spec: {volumes: [{secret: {secretName: tls}}, {secret: {secretName: admin}}]}}")
+		w.settle()
+		w.presence.Runs, w.now = true, w.reported("tls").Expiry.Add(-time.Hour)
+		w.settle()
+		w.now = w.now.Add(time.Minute)
+		delete(w.secrets, name)
+		w.pass(0)
+		w.Expect(w.last.Restart).NotTo(BeEmpty())
+		w.last.SecretsFailed(map[string]error{name: errors.New("over quota")})
+		w.Expect(w.last.Restart != "").To(Equal(restarts), name)
+	}
+}
