@@ -63,7 +63,8 @@ func (r *secretSetReconciler) observeDatabase(ctx context.Context, seen *observa
 	}
 	seen.Database, seen.Presence = db, db.Presence(workloads, volumes, seen.Gate.Open(db))
 	seen.Volumes = db.Volumes(volumes)
-	if seen.Presence.Restore, err = r.readRestore(ctx, seen.reader, db); err != nil {
+	// A restore matters only to a database that has no data yet.
+	if seen.Presence.Restore, err = r.readRestore(ctx, seen.reader, db); err != nil && !seen.Presence.Runs && seen.Presence.Volume == "" {
 		return err
 	}
 	seen.Fault = plan.DatabaseFault(db)
@@ -71,16 +72,12 @@ func (r *secretSetReconciler) observeDatabase(ctx context.Context, seen *observa
 }
 
 func (r *secretSetReconciler) readDatabase(ctx context.Context, reader client.Reader, p *profile.Profile, key client.ObjectKey) (*profile.Database, error) {
-	served, err := r.kinds.served(ctx, p.GroupVersionKind, p.Resource)
-	if err != nil || served.Empty() {
+	resource, err := r.kinds.get(ctx, reader, p.GroupVersionKind, p.Resource, key)
+	if resource == nil {
 		return p.Expect(key.Namespace, key.Name), err
 	}
-	resource := unstructuredOf(served)
-	if err := reader.Get(ctx, key, resource); err != nil {
-		return p.Expect(key.Namespace, key.Name), client.IgnoreNotFound(err)
-	}
 	db := p.Read(resource)
-	if kind := p.Consults; kind != nil {
+	if kind := p.Consults; kind != nil && len(db.Contexts) > 0 {
 		consulted, err := r.kinds.list(ctx, reader, kind.GroupVersionKind, kind.Resource, key.Namespace)
 		if err != nil {
 			return nil, err

@@ -11,11 +11,14 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/tools/events"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
@@ -54,9 +57,10 @@ func addGateController(mgr manager.Manager, kinds *kinds, metrics *metrics, watc
 		_, ok := store.SetOf(secret.GetName())
 		return ok
 	})
-	c, err := builder.ControllerManagedBy(mgr).Named("gate").For(&corev1.Namespace{}).
+	c, err := builder.ControllerManagedBy(mgr).Named("gate").For(&corev1.Namespace{}).WithOptions(controller.Options{RateLimiter: newBackoff()}).
 		Watches(&v1alpha1.SecretSet{}, itsNamespace, builder.WithPredicates(lifecycleChanged)).
 		Watches(metadataOf(secretKind), itsNamespace, builder.WithPredicates(stores)).
+		WatchesRawSource(polling(r.namespacesToPoll)).
 		Build(r)
 	if err != nil {
 		return err
@@ -85,14 +89,16 @@ func (r *gateReconciler) Reconcile(ctx context.Context, request reconcile.Reques
 	if wait := r.pace.wait(namespace.Name, r.now()); wait > 0 {
 		return reconcile.Result{RequeueAfter: wait}, nil
 	}
+	databases, unread := r.observeDatabases(ctx, namespace)
 	facts, err := r.observe(ctx, namespace.Name)
 	if err != nil {
 		return reconcile.Result{}, err
 	}
+	facts.Databases = databases
 	defer func() { r.pace.rest(namespace.Name, len(facts.Databases), r.now()) }()
 
 	before := namespace.DeepCopy()
-	thaw := gate.Annotate(namespace, facts, r.now())
+	thaw := gate.AnnotateRead(namespace, facts, sets.KeySet(unread), r.now())
 	if !maps.Equal(before.Annotations, namespace.Annotations) {
 		// The lock keeps a stale cache from taking back a release.
 		switch err := r.writer.Patch(ctx, namespace, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{})); {
@@ -117,7 +123,12 @@ func (r *gateReconciler) Reconcile(ctx context.Context, request reconcile.Reques
 	if err != nil {
 		return reconcile.Result{}, err
 	}
-	return reconcile.Result{RequeueAfter: sooner(thaw, nextNudge)}, nil
+	next := sooner(thaw, nextNudge)
+	for _, cause := range unread {
+		log.FromContext(ctx).Error(cause, "The gate stays as it is for one kind of database")
+		next = sooner(next, longestRetry)
+	}
+	return reconcile.Result{RequeueAfter: next}, nil
 }
 
 // sooner returns the shorter of two waits, where zero means never.
@@ -125,16 +136,34 @@ func sooner(a, b time.Duration) time.Duration {
 	return min(cmp.Or(a, b), cmp.Or(b, a))
 }
 
-func (r *gateReconciler) observe(ctx context.Context, namespace string) (facts gate.Facts, err error) {
-	for _, p := range profile.All() {
-		resources, err := r.kinds.list(ctx, r.cached, p.GroupVersionKind, p.Resource, namespace)
+// observeDatabases returns the databases that can be read, and by kind why the others cannot.
+func (r *gateReconciler) observeDatabases(ctx context.Context, namespace *corev1.Namespace) (databases []*profile.Database, unread map[string]error) {
+	unread = map[string]error{}
+	read := func(reader client.Reader, p *profile.Profile) {
+		resources, err := r.kinds.list(ctx, reader, p.GroupVersionKind, p.Resource, namespace.Name)
 		if err != nil {
-			return facts, err
+			unread[p.Kind] = err
 		}
 		for i := range resources {
-			facts.Databases = append(facts.Databases, p.Read(&resources[i]))
+			databases = append(databases, p.Read(&resources[i]))
 		}
 	}
+	for _, p := range profile.All() {
+		read(r.cached, p)
+	}
+	// A cache whose watch has just returned may lack a database that was released meanwhile.
+	vanished := gate.Vanished(namespace, databases)
+	for _, p := range profile.All() {
+		if vanished.Has(p.Kind) && unread[p.Kind] == nil {
+			databases = slices.DeleteFunc(databases, func(db *profile.Database) bool { return db.Profile == p })
+			read(r.live, p)
+		}
+	}
+	return databases, unread
+}
+
+// observe reads all the facts but the databases.
+func (r *gateReconciler) observe(ctx context.Context, namespace string) (facts gate.Facts, err error) {
 	workloads, err := listUnstructured(ctx, r.cached, statefulSetKind, client.InNamespace(namespace))
 	if err != nil {
 		return facts, err

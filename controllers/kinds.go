@@ -3,12 +3,12 @@ package controllers
 import (
 	"context"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
@@ -32,6 +32,8 @@ type kinds struct {
 	mapper meta.RESTMapper
 	// byName is filled before the manager starts. Its keys are the names of the CRDs.
 	byName map[string]*kind
+	// patience has a *patience for each version of a kind.
+	patience sync.Map
 }
 
 type kind struct {
@@ -42,6 +44,8 @@ type kind struct {
 	mutex sync.Mutex
 	// watched is the version being watched, or empty.
 	watched schema.GroupVersionKind
+	// usable has every version that is served and wanted.
+	usable []schema.GroupVersionKind
 	// synced is the state of the CRD that watched was chosen from.
 	synced revision
 }
@@ -73,6 +77,7 @@ func (k *kinds) watch(c controller.Controller, wanted schema.GroupVersionKind, r
 func (k *kinds) followCRDs(mgr manager.Manager) error {
 	ours := predicate.NewPredicateFuncs(func(crd client.Object) bool { return k.byName[crd.GetName()] != nil })
 	return builder.ControllerManagedBy(mgr).Named("crd").For(metadataOf(crdKind), builder.WithPredicates(ours)).
+		WithOptions(controller.Options{RateLimiter: newBackoff()}).
 		Complete(reconcile.Func(func(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
 			_, err := k.sync(ctx, request.Name)
 			if meta.IsNoMatchError(err) {
@@ -109,9 +114,13 @@ func (k *kinds) follow(ctx context.Context, name string, kind *kind) error {
 		return err
 	}
 	var next schema.GroupVersionKind
+	kind.usable = nil
 	for _, version := range crd.Spec.Versions {
-		usable := version.Served && (kind.wanted.Version == "" || kind.wanted.Version == version.Name)
-		if usable && (next.Empty() || version.Storage) {
+		if !version.Served || (kind.wanted.Version != "" && kind.wanted.Version != version.Name) {
+			continue
+		}
+		kind.usable = append(kind.usable, kind.wanted.GroupKind().WithVersion(version.Name))
+		if next.Empty() || version.Storage {
 			next = kind.wanted.GroupKind().WithVersion(version.Name)
 		}
 	}
@@ -148,12 +157,19 @@ func (k *kinds) served(ctx context.Context, wanted schema.GroupVersionKind, reso
 	return wanted, nil
 }
 
-// list returns the resources of a kind in a namespace. They may be the cache's own, and must not
-// be changed.
-func (k *kinds) list(ctx context.Context, reader client.Reader, wanted schema.GroupVersionKind, resource, namespace string) ([]unstructured.Unstructured, error) {
-	served, err := k.served(ctx, wanted, resource)
-	if err != nil || served.Empty() {
-		return nil, err
+// otherVersions returns the versions of a kind that would do as well as the one in use.
+func (k *kinds) otherVersions(inUse schema.GroupVersionKind, resource string) []schema.GroupVersionKind {
+	kind := k.byName[resource+"."+inUse.Group]
+	if kind == nil {
+		return nil
 	}
-	return listUnstructured(ctx, reader, served, client.InNamespace(namespace))
+	kind.mutex.Lock()
+	defer kind.mutex.Unlock()
+	return slices.DeleteFunc(slices.Clone(kind.usable), func(version schema.GroupVersionKind) bool { return version == inUse })
+}
+
+func (k *kind) current() schema.GroupVersionKind {
+	k.mutex.Lock()
+	defer k.mutex.Unlock()
+	return k.watched
 }

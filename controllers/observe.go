@@ -21,6 +21,8 @@ type observation struct {
 	plan.Snapshot
 	// storeSecret is nil if the set has no store of its own yet.
 	storeSecret *corev1.Secret
+	// hasOrdersLeft is set if some of the set's RSA keys are left to its next slice.
+	hasOrdersLeft bool
 	evidence
 }
 
@@ -88,29 +90,22 @@ func (r *secretSetReconciler) observeSecrets(ctx context.Context, seen *observat
 		seen.Fault = plan.SpecFault(invalid)
 		return nil
 	}
-	secrets, configMaps := plan.Inputs(seen.Set)
-	for _, entry := range seen.Entries {
-		secrets = append(secrets, entry.Name, entry.From)
-	}
-	namespace := seen.Set.Namespace
-	if seen.Secrets, err = readAll[corev1.Secret](ctx, r.live, namespace, secrets); err != nil {
+	if err := r.observeInputs(ctx, seen); err != nil {
 		return err
 	}
-	if seen.ConfigMaps, err = readAll[corev1.ConfigMap](ctx, r.live, namespace, configMaps); err != nil {
-		return err
-	}
-	seen.ServiceAccounts, err = readAll[corev1.ServiceAccount](ctx, r.live, namespace, plan.Accounts(seen.Set, seen.Database))
+	seen.ServiceAccounts, err = readAll[corev1.ServiceAccount](ctx, r.live, seen.Set.Namespace, plan.Accounts(seen.Set, seen.Database))
 	return err
 }
 
 // observeRivals finds whoever else may write the set's Secrets.
 func (r *secretSetReconciler) observeRivals(ctx context.Context, seen *observation) error {
-	claims, err := r.claims.get(seen.evidence, seen.Set.Namespace, func() (claimsBySecret, error) { return r.readClaims(ctx, seen.reader, seen.Set.Namespace) })
+	found, err := r.claims.get(seen.evidence, seen.Set.Namespace, func() (claims, error) { return r.readClaims(ctx, seen.reader, seen.Set.Namespace), nil })
 	if err != nil {
 		return err
 	}
+	seen.UnknownClaims = found.unknown
 	for name := range seen.Secrets {
-		seen.Claims = append(seen.Claims, claims[name]...)
+		seen.Claims = append(seen.Claims, found.bySecret[name]...)
 	}
 	slices.SortFunc(seen.Claims, func(a, b ownership.Claim) int { return cmp.Compare(a.String(), b.String()) })
 
@@ -128,19 +123,24 @@ func (r *secretSetReconciler) observeRivals(ctx context.Context, seen *observati
 	return nil
 }
 
-type claimsBySecret map[string][]ownership.Claim
+// claims are those of a namespace.
+type claims struct {
+	bySecret map[string][]ownership.Claim
+	// unknown says why there may be more, or is "".
+	unknown string
+}
 
-func (r *secretSetReconciler) readClaims(ctx context.Context, reader client.Reader, namespace string) (claimsBySecret, error) {
-	claims := claimsBySecret{}
+func (r *secretSetReconciler) readClaims(ctx context.Context, reader client.Reader, namespace string) claims {
+	found := claims{bySecret: map[string][]ownership.Claim{}}
 	for _, kind := range ownership.ClaimKinds() {
 		resources, err := r.kinds.list(ctx, reader, kind.WithVersion(""), kind.Resource, namespace)
 		if err != nil {
-			return nil, err
+			found.unknown = err.Error()
 		}
 		for i := range resources {
 			claim := kind.Read(&resources[i])
-			claims[claim.Secret] = append(claims[claim.Secret], claim)
+			found.bySecret[claim.Secret] = append(found.bySecret[claim.Secret], claim)
 		}
 	}
-	return claims, nil
+	return found
 }

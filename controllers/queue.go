@@ -23,6 +23,14 @@ const (
 	newPriority  = 1
 )
 
+// longestRetry is the longest pause after a failure, and so bounds the time to recover from one.
+// No event tells when a quota is lifted or another project's API is repaired.
+const longestRetry = 15 * time.Second
+
+func newBackoff() workqueue.TypedRateLimiter[reconcile.Request] {
+	return workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](5*time.Millisecond, longestRetry)
+}
+
 // newFirst wakes a set that has never been looked at.
 var newFirst = handler.Funcs{CreateFunc: func(_ context.Context, e event.CreateEvent, queue workqueue.TypedRateLimitingInterface[reconcile.Request]) {
 	if ranked, ok := queue.(priorityqueue.PriorityQueue[reconcile.Request]); ok && isNew(e.Object.(*v1alpha1.SecretSet)) {
@@ -49,8 +57,14 @@ func (q heldFirst) AddWithOpts(options priorityqueue.AddOpts, sets ...reconcile.
 	// A retry comes with the priority that its set had, and may no longer deserve.
 	usual := min(ptr.Deref(options.Priority, 0), newPriority)
 	for _, set := range sets {
-		if options.Priority = &usual; q.holds(set) {
+		switch {
+		case options.RateLimited:
+			// Sets that keep failing must not keep the others waiting.
+			options.Priority = new(min(usual, 0))
+		case q.holds(set):
 			options.Priority = new(heldPriority)
+		default:
+			options.Priority = &usual
 		}
 		q.woken.note(set, options)
 		q.PriorityQueue.AddWithOpts(options, set)

@@ -16,7 +16,8 @@ import (
 	"github.com/certlatch/certlatch/api/v1alpha1"
 )
 
-const readsAtOnce = 8
+// readsAtOnce is for each worker. A reply may have a mebibyte, and takes several while it is decoded.
+const readsAtOnce = 4
 
 func (r *secretSetReconciler) readSecret(ctx context.Context, namespace, name string) (*corev1.Secret, error) {
 	secrets, err := readAll[corev1.Secret](ctx, r.live, namespace, []string{name})

@@ -67,6 +67,7 @@ func severityOf(c metav1.Condition) string {
 	case c.Type == v1alpha1.ConditionReleased && c.Status == metav1.ConditionTrue:
 		return corev1.EventTypeNormal
 	case c.Reason == v1alpha1.ReasonGateNotEnforced, c.Type == v1alpha1.ConditionPublished && c.Reason == v1alpha1.ReasonOwnershipConflict,
+		c.Reason == v1alpha1.ReasonRequestFailed && (c.Type == v1alpha1.ConditionPublished || c.Type == v1alpha1.ConditionInUse),
 		c.Type == v1alpha1.ConditionReady && slices.Contains(setFaults, c.Reason):
 		return corev1.EventTypeWarning
 	}

@@ -54,10 +54,15 @@ func requester(request client.Object) string {
 	return ""
 }
 
-// tidyRequests deletes the set's CertificateRequests that are no longer pending.
+// tidyRequests deletes the set's CertificateRequests that are no longer pending. While they are not
+// watched that can wait: each wakes its set when the watch returns.
 func (r *secretSetReconciler) tidyRequests(ctx context.Context, set *v1alpha1.SecretSet, pending []issuer.Request) error {
-	requests, err := r.kinds.list(ctx, r.cached, backend.RequestKind, requestResource, set.Namespace)
-	if err != nil {
+	served, err := r.kinds.served(ctx, backend.RequestKind, requestResource)
+	if err != nil || served.Empty() {
+		return err
+	}
+	requests, err := listUnstructured(ctx, r.cached, served, client.InNamespace(set.Namespace))
+	if err != nil && !errors.Is(err, errUnwatched) {
 		return err
 	}
 	for _, request := range requests {

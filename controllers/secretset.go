@@ -1,13 +1,12 @@
 package controllers
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/tools/events"
@@ -17,7 +16,6 @@ import (
 	"github.com/certlatch/certlatch/api/v1alpha1"
 	"github.com/certlatch/certlatch/internal/plan"
 	"github.com/certlatch/certlatch/pkg/issuer"
-	"github.com/certlatch/certlatch/pkg/store"
 )
 
 // secretSetReconciler looks after one SecretSet: its store, its Secrets and its status.
@@ -31,7 +29,9 @@ type secretSetReconciler struct {
 	replaced     *replaced
 	woken        *wakeTimes
 	volumes      *shared[[]metav1.PartialObjectMetadata]
-	claims       *shared[claimsBySecret]
+	claims       *shared[claims]
+	oversized    *oversized
+	unfinished   *unfinished
 	// slow is nil in the slow lane itself.
 	slow slowLane
 	// hasPolicyAPI is false on a cluster older than 1.30.
@@ -74,27 +74,52 @@ func (r *secretSetReconciler) reconcile(ctx context.Context, key client.ObjectKe
 	}
 
 	seen, decided, err := r.decide(ctx, set, namespace, woken)
-	if err != nil {
-		return recheck, err
+	if errors.Is(err, errDeferred) || ctx.Err() != nil {
+		return recheck, cmp.Or(err, ctx.Err())
 	}
-	if err = errors.Join(r.write(ctx, seen, decided), r.recordPolicy(ctx, seen, decided)); lostRace(err) {
+	if err == nil {
+		decided, err = r.write(ctx, seen, decided)
+	} else {
+		// What could not be looked at must not go on being called ready.
+		decided = r.failed(seen, err)
+	}
+	if unrecorded := r.recordPolicy(ctx, seen, decided); unrecorded != nil {
+		decided, err = r.failed(seen, unrecorded), errors.Join(err, orBehind(unrecorded))
+	}
+	if errors.Is(err, errBehind) {
 		return recheck, errBehind
 	}
 	r.metrics.countFailures(key, decided.IssuanceFailures)
-	if err != nil {
-		seen.Fault = &plan.Fault{Reason: v1alpha1.ReasonRequestFailed, Message: err.Error()}
-		decided = plan.Decide(&seen.Snapshot, r.now())
+	return r.nextLook(seen, decided), errors.Join(err, r.ask(ctx, seen, decided), orBehind(r.report(ctx, set, decided)))
+}
+
+// failed returns the plan of a set that can do nothing but report a failed request.
+func (r *secretSetReconciler) failed(seen *observation, err error) *plan.Plan {
+	seen.Fault = &plan.Fault{Reason: v1alpha1.ReasonRequestFailed, Message: err.Error()}
+	return plan.Decide(&seen.Snapshot, r.now())
+}
+
+// nextLook is the plan's time to look again, unless the set has orders left or waits for a list of claims.
+func (r *secretSetReconciler) nextLook(seen *observation, done *plan.Plan) time.Time {
+	retry := r.now().Add(longestRetry)
+	switch {
+	case seen.hasOrdersLeft:
+		return r.now()
+	case seen.UnknownClaims != "" && isWaiting(done.Status) && (done.Recheck.IsZero() || retry.Before(done.Recheck)):
+		return retry
 	}
-	return decided.Recheck, errors.Join(err, r.ask(ctx, seen, decided), orBehind(r.report(ctx, set, decided)))
+	return done.Recheck
 }
 
 func (r *secretSetReconciler) forget(set client.ObjectKey) {
 	r.metrics.forget(set)
 	r.signing.forget(set)
 	r.replaced.forget(set)
+	r.oversized.note(set, nil)
+	r.unfinished.note(set, nil)
 }
 
-// decide returns a plan whose orders are all filled.
+// decide returns a plan that has no orders. With an error, it still returns what was observed.
 func (r *secretSetReconciler) decide(ctx context.Context, set *v1alpha1.SecretSet, namespace *corev1.Namespace, woken time.Time) (*observation, *plan.Plan, error) {
 	// Drawing, releasing and restarting cannot be undone, so none may rest on a cache that has yet to
 	// hear of a volume, a rival writer or an earlier restart. A set that is new, or about to release,
@@ -107,7 +132,7 @@ func (r *secretSetReconciler) decide(ctx context.Context, set *v1alpha1.SecretSe
 	}
 	seen, decided, err := r.draft(ctx, evidence{reader: r.live, isLive: true, since: woken}, set, namespace)
 	if err == nil && decided.HasOrders() {
-		decided, err = plan.Complete(ctx, &seen.Snapshot, r.now)
+		decided, err = r.completeSlice(ctx, seen)
 	}
 	return seen, decided, err
 }
@@ -122,65 +147,13 @@ func isReleasing(set *v1alpha1.SecretSet) bool {
 func (r *secretSetReconciler) draft(ctx context.Context, from evidence, set *v1alpha1.SecretSet, namespace *corev1.Namespace) (*observation, *plan.Plan, error) {
 	seen, err := r.observe(ctx, from, set, namespace)
 	if err != nil {
-		return nil, nil, err
+		return seen, nil, err
 	}
 	draft := plan.Decide(&seen.Snapshot, r.now())
 	if draft.IsSlow() && r.slow != nil {
 		err = r.slow.take(ctx, set)
 	}
 	return seen, draft, err
-}
-
-// write saves the store first, so that a crash after any write resumes with the same material.
-// Every write is conditional on what was read.
-func (r *secretSetReconciler) write(ctx context.Context, seen *observation, decided *plan.Plan) error {
-	if decided.Store == nil {
-		return nil
-	}
-	secret := seen.storeSecret.DeepCopy()
-	if secret == nil {
-		if len(decided.Store.Secrets) == 0 && decided.Store.Released == "" && decided.Store.Freeze == nil {
-			return nil
-		}
-		secret = &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: seen.Set.Namespace, Name: store.Name(seen.Set.Name)}}
-	}
-	if err := decided.Store.EncodeInto(secret, seen.Set.Name); err != nil {
-		return fmt.Errorf("the store %s/%s cannot be saved: %w", secret.Namespace, secret.Name, err)
-	}
-	secrets := decided.Secrets
-	if !equality.Semantic.DeepEqual(secret, seen.storeSecret) {
-		secrets = append([]*corev1.Secret{secret}, secrets...)
-	}
-
-	for _, secret := range secrets {
-		if err := r.save(ctx, "Secret", secret); err != nil {
-			return err
-		}
-	}
-	if err := r.markVolumes(ctx, seen.Database, decided); err != nil {
-		return err
-	}
-	if decided.TrustBundle != nil {
-		if err := r.save(ctx, "ConfigMap", decided.TrustBundle); err != nil {
-			return err
-		}
-	}
-	if decided.Restart != "" {
-		return r.restart(ctx, seen.Database, decided.Restart)
-	}
-	return nil
-}
-
-func (r *secretSetReconciler) save(ctx context.Context, kind string, object client.Object) (err error) {
-	if object.GetResourceVersion() == "" {
-		err = r.writer.Create(ctx, object)
-	} else {
-		err = r.writer.Update(ctx, object)
-	}
-	if err != nil {
-		return fmt.Errorf("the API server refused to write %s %s/%s: %w", kind, object.GetNamespace(), object.GetName(), err)
-	}
-	return nil
 }
 
 // ask sends the plan's requests, whose keys are in the store by now, and clears finished ones away.

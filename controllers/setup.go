@@ -44,7 +44,8 @@ import (
 // +kubebuilder:rbac:groups=authorization.k8s.io,resources=subjectaccessreviews,verbs=create
 
 const (
-	workers          = 8
+	// Workers is how many sets are looked after at once.
+	Workers          = 8
 	reconcileTimeout = 2 * time.Minute
 )
 
@@ -75,9 +76,10 @@ func (c Config) NewManager(ctx context.Context, config *rest.Config, options man
 	for _, kind := range []schema.GroupVersionKind{secretKind, configMapKind, accountKind} {
 		options.Cache.ByObject[metadataOf(kind)] = cache.ByObject{Transform: trimToName}
 	}
+	options.Cache.NewInformer = newInformer(len(options.Cache.DefaultNamespaces) > 0)
 	// The policies know certlatch's own writes by this name, whatever the binary is called.
 	options.Client.FieldOwner = ownership.FieldManager
-	options.Controller.MaxConcurrentReconciles = workers
+	options.Controller.MaxConcurrentReconciles = Workers
 	options.Controller.ReconciliationTimeout = reconcileTimeout
 
 	mgr, err := manager.New(config, options)

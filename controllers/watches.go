@@ -33,7 +33,8 @@ func addSecretSetController(mgr manager.Manager, kinds *kinds, metrics *metrics,
 	r := &secretSetReconciler{
 		writer: mgr.GetClient(), cached: mgr.GetCache(), live: mgr.GetAPIReader(), kinds: kinds, metrics: metrics,
 		config: config, signing: newSigning(), replaced: &replaced{}, hasPolicyAPI: err == nil,
-		woken: &wakeTimes{}, volumes: &shared[[]metav1.PartialObjectMetadata]{}, claims: &shared[claimsBySecret]{},
+		woken: &wakeTimes{}, volumes: &shared[[]metav1.PartialObjectMetadata]{}, claims: &shared[claims]{},
+		oversized: &oversized{}, unfinished: &unfinished{},
 		events: mgr.GetEventRecorder(ownership.FieldManager), now: time.Now,
 	}
 	if r.slow, err = addSlowLane(mgr, *r); err != nil {
@@ -41,7 +42,7 @@ func addSecretSetController(mgr manager.Manager, kinds *kinds, metrics *metrics,
 	}
 
 	enqueue := handler.EnqueueRequestsFromMapFunc
-	b := builder.ControllerManagedBy(mgr).Named("secretset").WithOptions(controller.Options{NewQueue: r.newQueue}).
+	b := builder.ControllerManagedBy(mgr).Named("secretset").WithOptions(controller.Options{NewQueue: r.newQueue, RateLimiter: newBackoff()}).
 		Watches(&v1alpha1.SecretSet{}, newFirst).
 		Watches(&v1alpha1.SecretSet{}, enqueue(r.setAndRivals), builder.WithPredicates(setChanged)).
 		Watches(metadataOf(secretKind), enqueue(func(ctx context.Context, secret client.Object) []reconcile.Request {
@@ -54,6 +55,7 @@ func addSecretSetController(mgr manager.Manager, kinds *kinds, metrics *metrics,
 			return r.setsBy(ctx, account.GetNamespace(), readsAccounts, readsAccounts)
 		})).
 		WatchesRawSource(r.signing).
+		WatchesRawSource(polling(r.setsToPoll)).
 		Watches(&corev1.Namespace{}, handler.Funcs{UpdateFunc: r.wakeForGate}).
 		Watches(metadataOf(volumeKind), enqueue(r.setsOfVolume), builder.WithPredicates(lifecycleChanged))
 	if r.hasPolicyAPI {
@@ -115,7 +117,8 @@ func (r *secretSetReconciler) sets(ctx context.Context, options ...client.ListOp
 
 func (r *secretSetReconciler) setsWhere(ctx context.Context, keep func(*v1alpha1.SecretSet) bool, options ...client.ListOption) []reconcile.Request {
 	sets, err := listSets(ctx, r.cached, options...)
-	if err != nil {
+	// Sets that are not watched at present are all woken once they are.
+	if err != nil && !errors.Is(err, errUnwatched) {
 		log.FromContext(ctx).Error(err, "Cannot list the SecretSets to wake")
 	}
 	var requests []reconcile.Request

@@ -1,0 +1,95 @@
+package controllers
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/certlatch/certlatch/internal/plan"
+	"github.com/certlatch/certlatch/pkg/store"
+)
+
+// write carries a plan out, and returns it as far as it came true. It saves the store first, so that
+// a crash after any write resumes with the same material. Every write is conditional on what was read.
+func (r *secretSetReconciler) write(ctx context.Context, seen *observation, decided *plan.Plan) (*plan.Plan, error) {
+	if decided.Store == nil {
+		return decided, nil
+	}
+	if err := r.saveStore(ctx, seen, decided.Store); err != nil {
+		return r.failed(seen, err), orBehind(err)
+	}
+	return decided, r.deliver(ctx, seen, decided)
+}
+
+func (r *secretSetReconciler) saveStore(ctx context.Context, seen *observation, next *store.Store) error {
+	secret := seen.storeSecret.DeepCopy()
+	if secret == nil {
+		if len(next.Secrets) == 0 && next.Released == "" && next.Freeze == nil {
+			return nil
+		}
+		secret = &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: seen.Set.Namespace, Name: store.Name(seen.Set.Name)}}
+	}
+	if err := next.EncodeInto(secret, seen.Set.Name); err != nil {
+		return fmt.Errorf("the store %s/%s cannot be saved: %w", secret.Namespace, secret.Name, err)
+	}
+	if equality.Semantic.DeepEqual(secret, seen.storeSecret) {
+		return nil
+	}
+	return r.save(ctx, "Secret", secret)
+}
+
+// deliver goes on past a write that fails, and amends the plan. Only a lost race ends it.
+func (r *secretSetReconciler) deliver(ctx context.Context, seen *observation, decided *plan.Plan) error {
+	failures := map[string]error{}
+	for _, secret := range decided.Secrets {
+		switch err := r.put(ctx, secret); {
+		case lostRace(err):
+			return errBehind
+		case err != nil:
+			failures[secret.Name] = fmt.Errorf("the API server refused to write it: %w", err)
+		}
+	}
+	if r.markVolumes(ctx, seen.Database, decided) != nil {
+		return errBehind
+	}
+	decided.SecretsFailed(failures)
+	var errs []error
+	for _, name := range slices.Sorted(maps.Keys(failures)) {
+		errs = append(errs, fmt.Errorf("the Secret %s: %w", name, failures[name]))
+	}
+
+	if decided.TrustBundle != nil {
+		if err := r.save(ctx, "ConfigMap", decided.TrustBundle); err != nil {
+			decided.TrustBundleFailed(err)
+			errs = append(errs, orBehind(err))
+		}
+	}
+	if decided.Restart != "" {
+		if err := r.restart(ctx, seen.Database, decided.Restart); err != nil {
+			decided.RestartFailed(err)
+			errs = append(errs, orBehind(err))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+func (r *secretSetReconciler) save(ctx context.Context, kind string, object client.Object) error {
+	if err := r.put(ctx, object); err != nil {
+		return fmt.Errorf("the API server refused to write %s %s/%s: %w", kind, object.GetNamespace(), object.GetName(), err)
+	}
+	return nil
+}
+
+func (r *secretSetReconciler) put(ctx context.Context, object client.Object) error {
+	if object.GetResourceVersion() == "" {
+		return r.writer.Create(ctx, object)
+	}
+	return r.writer.Update(ctx, object)
+}

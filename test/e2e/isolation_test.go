@@ -1,0 +1,333 @@
+package e2e
+
+import (
+	"encoding/json"
+	"encoding/pem"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/rand"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/certlatch/certlatch/api/v1alpha1"
+	"github.com/certlatch/certlatch/test/internal/cluster"
+)
+
+// foreignKind is a stand-in CRD that also has the version v0, in which it stores at first.
+type foreignKind struct {
+	schema.GroupVersionKind
+	plural string
+}
+
+func foreign(group, version, kind string) foreignKind {
+	return foreignKind{schema.GroupVersionKind{Group: group, Version: version, Kind: kind}, strings.ToLower(kind) + "s"}
+}
+
+var (
+	externalSecrets = foreign("external-secrets.io", "v1", "ExternalSecret")
+	perconaServers  = foreign("psmdb.percona.com", "v1", "PerconaServerMongoDB")
+	perconaRestores = foreign("psmdb.percona.com", "v1", "PerconaServerMongoDBRestore")
+	clientConfigs   = foreign("config.k8ssandra.io", "v1beta1", "ClientConfig")
+	requestsOfCerts = foreign("cert-manager.io", "v1", "CertificateRequest")
+	foreignKinds    = []foreignKind{externalSecrets, perconaServers, perconaRestores, clientConfigs, requestsOfCerts}
+)
+
+// install makes the CRD. With a webhook, it stores in the newer version, and older objects need converting.
+func (k foreignKind) install(c *cluster.Cluster, webhook *httptest.Server) {
+	GinkgoHelper()
+	crd := &apiextensionsv1.CustomResourceDefinition{
+		TypeMeta:   metav1.TypeMeta{APIVersion: "apiextensions.k8s.io/v1", Kind: "CustomResourceDefinition"},
+		ObjectMeta: metav1.ObjectMeta{Name: k.plural + "." + k.Group},
+		Spec: apiextensionsv1.CustomResourceDefinitionSpec{
+			Group: k.Group, Scope: apiextensionsv1.NamespaceScoped, Names: apiextensionsv1.CustomResourceDefinitionNames{Kind: k.Kind, Plural: k.plural},
+		},
+	}
+	anything := &apiextensionsv1.CustomResourceValidation{OpenAPIV3Schema: &apiextensionsv1.JSONSchemaProps{Type: "object", XPreserveUnknownFields: new(true)}}
+	crd.Spec.Versions = []apiextensionsv1.CustomResourceDefinitionVersion{
+		{Name: "v0", Served: true, Storage: webhook == nil, Schema: anything},
+		{Name: k.Version, Served: true, Storage: webhook != nil, Schema: anything},
+	}
+	if webhook != nil {
+		ca := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: webhook.Certificate().Raw})
+		crd.Spec.Conversion = &apiextensionsv1.CustomResourceConversion{Strategy: apiextensionsv1.WebhookConverter, Webhook: &apiextensionsv1.WebhookConversion{
+			ConversionReviewVersions: []string{"v1"}, ClientConfig: &apiextensionsv1.WebhookClientConfig{URL: &webhook.URL, CABundle: ca},
+		}}
+	}
+	object := &unstructured.Unstructured{Object: must(runtime.DefaultUnstructuredConverter.ToUnstructured(crd))}
+	Expect(c.Client.Apply(ctx, client.ApplyConfigurationFromUnstructured(object), client.FieldOwner("gitops"))).To(Succeed())
+}
+
+func (ns namespace) addForeign(k foreignKind, name string) {
+	GinkgoHelper()
+	Eventually(ns.tryApply).WithArguments(fmt.Sprintf("{apiVersion: %s, kind: %s, metadata: {name: %s}, spec: {}}", k.GroupVersion(), k.Kind, name)).Should(Succeed())
+}
+
+func (ns namespace) listForeign(k foreignKind) error {
+	list := &unstructured.UnstructuredList{}
+	list.SetGroupVersionKind(k.GroupVersion().WithKind(k.Kind + "List"))
+	return ns.Client.List(ctx, list, client.InNamespace(ns.name), client.Limit(10))
+}
+
+func convert(w http.ResponseWriter, r *http.Request) {
+	defer GinkgoRecover()
+	var review apiextensionsv1.ConversionReview
+	if json.NewDecoder(r.Body).Decode(&review) != nil {
+		return
+	}
+	review.Response = &apiextensionsv1.ConversionResponse{UID: review.Request.UID, Result: metav1.Status{Status: metav1.StatusSuccess}}
+	for _, raw := range review.Request.Objects {
+		object := &unstructured.Unstructured{}
+		Expect(object.UnmarshalJSON(raw.Raw)).To(Succeed())
+		object.SetAPIVersion(review.Request.DesiredAPIVersion)
+		review.Response.ConvertedObjects = append(review.Response.ConvertedObjects, runtime.RawExtension{Object: object})
+	}
+	w.Header().Set("Content-Type", "application/json")
+	_ = json.NewEncoder(w).Encode(review)
+}
+
+func failToConvert(w http.ResponseWriter, _ *http.Request) {
+	w.WriteHeader(http.StatusInternalServerError)
+}
+
+func hang(_ http.ResponseWriter, r *http.Request) {
+	// The server notices that the caller has gone only once the body is read.
+	_ = json.NewDecoder(r.Body).Decode(new(any))
+	<-r.Context().Done()
+}
+
+// addPassword applies a set that generates one Secret, and returns the new name of both.
+func (ns namespace) addPassword() string {
+	GinkgoHelper()
+	name := "app-" + rand.String(6)
+	ns.applySet(name, "secrets: [{name: "+name+", role: password, source: Generate}]")
+	return name
+}
+
+func (ns namespace) expectRestored(name string) {
+	GinkgoHelper()
+	before := ns.secret(name).Data
+	Expect(before).NotTo(BeEmpty())
+	ns.deleteSecrets(name)
+	Eventually(ns.data(name)).Should(Equal(before))
+}
+
+var _ = Describe("Another project's API that fails", Ordered, func() {
+	const app = "secrets: [{name: password, role: password, source: Generate}, {name: tls, role: tls, source: Generate, tls: {dnsNames: [app]}}]"
+	var (
+		c       *cluster.Cluster
+		pod     *cluster.Process
+		answer  atomic.Value
+		webhook *httptest.Server
+		// clean has no object that needs converting, old has ExternalSecrets of the old version, mixed
+		// has both versions, and databases has a Percona database of the old version.
+		clean, old, mixed, databases namespace
+		gate                         map[string]string
+		waiting                      []string
+	)
+	answerWith := func(handler http.HandlerFunc) {
+		answer.Store(handler)
+		webhook.CloseClientConnections()
+	}
+	restart := func() {
+		pod.Stop()
+		pod = must(c.RunController(ctx))
+	}
+
+	BeforeAll(func() {
+		answer.Store(http.HandlerFunc(failToConvert))
+		webhook = httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { answer.Load().(http.HandlerFunc)(w, r) }))
+		DeferCleanup(webhook.Close)
+		c = must(cluster.StartBare(ctx))
+		DeferCleanup(c.Stop)
+		DeferCleanup(func() { answerWith(convert) })
+		Expect(c.Install(ctx, "config/default")).To(Succeed())
+		for _, kind := range foreignKinds {
+			kind.install(c, nil)
+		}
+		Expect(c.AwaitGate(ctx)).To(Succeed())
+		pod = must(c.RunController(ctx))
+		gated := map[string]string{v1alpha1.GateLabel: v1alpha1.GateEnforce}
+		clean, old, mixed, databases = newNamespace(c, gated), newNamespace(c, nil), newNamespace(c, nil), newNamespace(c, gated)
+		old.addForeign(externalSecrets, "claimed")
+		for _, kind := range []foreignKind{externalSecrets, perconaRestores, clientConfigs, requestsOfCerts} {
+			mixed.addForeign(kind, "old")
+		}
+		databases.applyDatabase()
+		databases.applySet("orders", generateAll)
+		for _, ns := range []namespace{clean, mixed} {
+			ns.applySet("app", app)
+			Eventually(ns.set("app")).Should(beReady())
+		}
+		Eventually(databases.set("orders")).Should(beReleased())
+		gate = databases.annotations()
+		Expect(gate).To(And(HaveKey("certlatch.io/released"), HaveKey("certlatch.io/reserved"), HaveKey("certlatch.io/frozen")))
+
+		for _, kind := range foreignKinds {
+			kind.install(c, webhook)
+		}
+		Eventually(mixed.listForeign).WithArguments(externalSecrets).Should(MatchError(ContainSubstring("conversion webhook")))
+		Eventually(databases.listForeign).WithArguments(perconaServers).Should(MatchError(ContainSubstring("conversion webhook")))
+		mixed.addForeign(externalSecrets, "new")
+	})
+
+	DescribeTable("stops only what depends on it", func(handler http.HandlerFunc, restarts bool, cause string) {
+		answerWith(handler)
+		if restarts {
+			restart()
+		}
+		unknowable, first, second := mixed.addPassword(), clean.addPassword(), old.addPassword()
+		waiting = append(waiting, unknowable)
+		database, ledger := "carts-"+rand.String(4), "ledger-"+rand.String(4)
+		clean.applyDatabase("orders", database)
+		clean.applySet(database, strings.ReplaceAll(generateAll, "orders", database))
+		databases.apply(example("../statefulset/statefulset", "ledger", ledger))
+		databases.apply(example("../statefulset/secretset", "ledger", ledger))
+		old.applySet("rival", "secrets: [{name: claimed, role: password, source: Generate}, {name: "+first+"-too, role: password, source: Generate}]")
+
+		By("restoring and renewing")
+		clean.expectRestored("password")
+		mixed.expectRestored("password")
+		before := mixed.secret("tls").Data
+		mixed.kubectl("annotate", "--overwrite", "secretset", "app", v1alpha1.RenewAnnotation+"="+first)
+		Eventually(mixed.data("tls")).ShouldNot(Equal(before))
+		Eventually(mixed.set("app")).Should(beReady())
+
+		By("generating wherever rival writers can be listed")
+		Eventually(clean.set(first)).Should(beReady())
+		Eventually(old.set(second)).Should(beReady())
+		Eventually(old.set("rival")).Should(waitBecause("OwnershipConflict", "ExternalSecret claimed"))
+		Eventually(mixed.set(unknowable)).Should(waitBecause("RequestFailed", "externalsecrets.external-secrets.io", cause))
+		Expect(mixed.secret(unknowable).Data).To(BeEmpty())
+
+		By("releasing other databases, and taking nothing back")
+		Eventually(clean.set(database)).Should(beReleased())
+		Eventually(databases.set(ledger)).Should(beReleased())
+		Eventually(databases.set("orders")).Should(waitBecause("RequestFailed", "perconaservermongodbs.psmdb.percona.com", cause))
+		now := databases.annotations()
+		for key, entries := range gate {
+			Expect(strings.Split(now[key], ",")).To(ContainElements(strings.Split(entries, ",")), key)
+		}
+	},
+		Entry("when its webhook begins to answer 500", failToConvert, false, "conversion webhook"),
+		Entry("when its webhook hangs as the controller starts", hang, true, "did not answer in time"),
+	)
+
+	It("is missed no longer once it is repaired", func() {
+		answerWith(convert)
+		Eventually(databases.set("orders")).Should(beReleased())
+		for _, name := range waiting {
+			Eventually(mixed.set(name)).Should(beReady())
+		}
+	})
+
+	It("stops only first writes when certlatch may not list it", func() {
+		role := &rbacv1.ClusterRole{}
+		Expect(c.Client.Get(ctx, client.ObjectKey{Name: "certlatch"}, role)).To(Succeed())
+		role.Rules = slices.DeleteFunc(role.Rules, func(rule rbacv1.PolicyRule) bool { return slices.Contains(rule.APIGroups, externalSecrets.Group) })
+		Expect(c.Client.Update(ctx, role)).To(Succeed())
+		restart()
+		clean.expectRestored("password")
+		Eventually(clean.set(clean.addPassword())).Should(waitBecause("RequestFailed", "externalsecrets", "forbidden"))
+		Expect(pod.Log()).NotTo(ContainSubstring("panic"))
+	})
+})
+
+// refuse has a policy refuse every write of a Secret, until the result is called.
+func (ns namespace) refuse(name string) (lift func()) {
+	GinkgoHelper()
+	manifests := fmt.Sprintf(`
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata: {name: %[1]s}
+spec:
+  matchConstraints:
+    namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: %[1]s}}
+    resourceRules: [{apiGroups: [""], apiVersions: [v1], operations: [CREATE, UPDATE], resources: [secrets]}]
+  validations: [{expression: "object.metadata.name != '%[2]s'", message: company policy}]
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata: {name: %[1]s}
+spec: {policyName: %[1]s, validationActions: [Deny]}`, ns.name, name)
+	must(ns.Kubectl(ctx, manifests, "apply", "--filename=-"))
+	lift = func() { must(ns.Kubectl(ctx, manifests, "delete", "--ignore-not-found", "--filename=-")) }
+	DeferCleanup(lift)
+	Eventually(func() error { return ns.Client.Create(ctx, ns.probeSecret(name), client.DryRunAll) }).Should(MatchError(ContainSubstring("company policy")))
+	return lift
+}
+
+var _ = Describe("A fault stays where it is", func() {
+	It("when the write of one Secret is refused", func() {
+		ns := gatedNamespace()
+		lift := ns.refuse(encryptionKey)
+		ns.applyDatabase()
+		ns.applySet("orders", generateAll+", trustBundle: {name: orders-ca}")
+		Eventually(ns.secretStatus("orders", encryptionKey)).Should(report("Faulty", "RequestFailed", "company policy"))
+		for _, name := range []string{ssl, sslInternal, users, keyFile} {
+			Eventually(ns.secretStatus("orders", name)).Should(report("Ready", "Valid"))
+			Expect(ns.secret(name).Data).NotTo(BeEmpty())
+		}
+		Eventually(ns.set("orders")).Should(And(beHeld("RequestFailed", "4 of 5"), haveCondition("Published", "True", "Published")))
+		Eventually(ns.events).Should(ContainElement(And(HavePrefix("Normal Generated"), ContainSubstring(users))))
+		Expect(ns.events()).NotTo(ContainElement(And(HavePrefix("Normal"), ContainSubstring(encryptionKey+":"), Not(ContainSubstring("WaitingForSecret")))))
+		Expect(ns.annotations()).NotTo(HaveKey("certlatch.io/released"))
+
+		lift()
+		ns.awaitRunning()
+	})
+
+	It("when a set names more bytes than it may read", func() {
+		ns, entries := plainNamespace(), "{name: password, role: password, source: Generate}"
+		for i := range 9 {
+			name := fmt.Sprint("large-", i)
+			ns.putSecret(name, data{"blob": []byte(strings.Repeat("x", 1e6+i))})
+			entries += fmt.Sprintf(", {name: %s, role: opaque, keys: [{name: blob}]}", name)
+		}
+		ns.applySet("app", "secrets: ["+entries+"]")
+		DeferCleanup(func() error { return ns.Client.DeleteAllOf(ctx, &corev1.Secret{}, client.InNamespace(ns.name)) })
+		DeferCleanup(ns.deleteSet, "app")
+		Eventually(ns.set("app")).Should(waitBecause("LimitExceeded", "large-8", "8 MiB", "9 of 10"))
+		ns.expectRestored("password")
+
+		ns.putSecret("large-0", data{"blob": []byte("small")})
+		Eventually(ns.set("app")).Should(beReady())
+	})
+
+	It("when sets ask for more RSA keys than the controller has workers for", func() {
+		const crowd, keys = 6, 64
+		greedy, modest := plainNamespace(), plainNamespace()
+		ask := func(ns namespace, set string, count, bits int) {
+			entries := make([]string, count)
+			for i := range entries {
+				entries[i] = fmt.Sprintf("{name: %s-%d, role: tls, source: Generate, tls: {dnsNames: [app], privateKey: {algorithm: RSA, size: %d}}}", set, i, bits)
+			}
+			ns.applySet(set, "secrets: ["+strings.Join(entries, ", ")+"]")
+		}
+		DeferCleanup(func() error {
+			return kube.Client.DeleteAllOf(ctx, &v1alpha1.SecretSet{}, client.InNamespace(greedy.name))
+		})
+		for i := range crowd {
+			ask(greedy, fmt.Sprint("many-", i), keys, 4096)
+		}
+		ask(modest, "one", 1, 2048)
+		Eventually(modest.set("one")).Should(beReady())
+		for i := range crowd {
+			Expect(greedy.set(fmt.Sprint("many-", i))()).NotTo(beReady(), "one key had to wait for all the keys of another set")
+		}
+		Eventually(greedy.data("many-0-0")).ShouldNot(BeEmpty())
+		Eventually(greedy.set("many-0")).Should(waitBecause("IssuerPending", "is being generated"))
+	})
+})
