@@ -8,8 +8,9 @@ image:
 # Each is {name: SECRET}.
 imagePullSecrets: []
 
-# The only namespaces to look after; they must exist. Empty means all. With a list, certlatch can
-# read no Secret elsewhere, and the gate applies nowhere else.
+# The only namespaces to look after. Empty means all. With a list, certlatch can read no Secret
+# elsewhere, and the gate applies nowhere else. One that does not exist yet gets its Role from the
+# next upgrade after it does.
 namespaces: []
 
 # Set for each installation after the first, which needs a release namespace and namespaces of its

@@ -164,6 +164,36 @@ var _ = Describe("The Helm chart", func() {
 		Expect(shops["east"].asOperator(shops["east"].probeSecret("any"))()).To(beRefused("is held"))
 	})
 
+	It("serves its listed namespaces while others come and go", func() {
+		c := must(cluster.Start(ctx))
+		DeferCleanup(c.Stop)
+		requires(c.HasControllerManager, "kube-controller-manager")
+		steady, late := newNamespace(c, nil), namespace{c, "late"}
+		listed := steady.name + "," + late.name
+		upgrade := func() string {
+			return helm(c, "upgrade", "--install", "certlatch", chart, "--create-namespace", "--namespace=platform", "--set=namespaces={"+listed+"}")
+		}
+		Expect(upgrade()).To(ContainSubstring("Namespace late does not exist"))
+		probes := "127.0.0.1:" + must(cluster.FreePort(ctx))
+		must(c.RunControllerIn(ctx, "platform", "--namespaces="+listed, "--health-probe-bind-address="+probes))
+		Eventually(steady.set(steady.addPassword())).Should(beReady())
+		Eventually(get("http://"+probes+"/readyz", "")).Should(HavePrefix("200"))
+
+		for range 2 {
+			gated := late.object()
+			gated.Labels = map[string]string{"certlatch.io/gate": "enforce"}
+			Eventually(func() error { return c.Client.Create(ctx, gated) }).Should(Succeed())
+			Expect(upgrade()).NotTo(ContainSubstring("does not exist"))
+			late.apply(example("../statefulset/statefulset"))
+			late.apply(example("../statefulset/secretset"))
+			Eventually(late.set("ledger")).Should(beReleased())
+
+			late.delete(late.object())
+			Eventually(func() error { return asControllerIn(c, "platform").Get(ctx, late.key("any"), late.probeSecret("any")) }).Should(MatchError(ContainSubstring("cannot get")))
+			Eventually(steady.set(steady.addPassword())).Should(beReady())
+		}
+	})
+
 	It("installs for listed namespaces, upgrades to all, and uninstalls without taking a Secret", func() {
 		c := must(cluster.Start(ctx))
 		DeferCleanup(c.Stop)

@@ -5,3 +5,18 @@
   {{- print "-" .Release.Namespace }}
 {{- end }}
 {{- end }}
+
+{{- /*
+The listed namespaces, less those that are known not to exist: a Role for one would fail the whole
+release. A parent chart may be about to make them, and helm template sees no cluster.
+*/}}
+{{- define "certlatch.presentNamespaces" }}
+  {{- $present := list }}
+  {{- $known := and .Values.namespaces .Chart.IsRoot (lookup "v1" "Namespace" "" "kube-system") }}
+  {{- range .Values.namespaces }}
+    {{- if or (not $known) (eq . $.Release.Namespace) (lookup "v1" "Namespace" "" .) }}
+      {{- $present = append $present . }}
+    {{- end }}
+  {{- end }}
+  {{- toJson $present }}
+{{- end }}

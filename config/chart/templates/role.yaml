@@ -11,11 +11,11 @@
   {{- range $rules }}
     {{- if has (first .apiGroups) $clusterGroups }}
       {{- $clusterRules = append $clusterRules . }}
-    {{- else if not (has "namespaces" .resources) }}
-      {{- $localRules = append $localRules . }}
+    {{- else if without .resources "namespaces" }}
+      {{- $localRules = append $localRules (set (deepCopy .) "resources" (without .resources "namespaces")) }}
     {{- end }}
   {{- end }}
-  {{- range .Values.namespaces }}
+  {{- range include "certlatch.presentNamespaces" . | fromJsonArray }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
