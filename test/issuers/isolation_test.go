@@ -8,24 +8,25 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
+	"github.com/certlatch/certlatch/controllers"
 )
 
-var isolationCases = map[string]func(*bench){
-	"a hung issuer delays no other set": func(b *bench) {
-		// The controller has four workers, so this many can hang at once only if none holds a worker.
-		const hungSets = 6
-		hung := stepCA.start(b, setup{paused: true})
-		other := newBench(b.t)
-		healthy := stepCA.start(other, setup{})
-		for i := range hungSets {
-			name := fmt.Sprint("hung-", i)
-			b.applySet(name, hung.spec, "secrets: ["+generated(name, "tls", forHost)+"]")
-		}
-		b.Eventually(hung.waiting.Load).Should(BeEquivalentTo(hungSets))
+// hangsAlone runs while no other case does, since it must end before a hung request is given up.
+func hangsAlone(t *testing.T) {
+	// So many can hang at once only if none holds a worker.
+	const hungSets = controllers.Workers + 2
+	b, other := newBench(t), newBench(t)
+	hung, healthy := stepCA.start(b, setup{paused: true}), stepCA.start(other, setup{})
+	for i := range hungSets {
+		name := fmt.Sprint("hung-", i)
+		b.applySet(name, hung.spec, "secrets: ["+generated(name, "tls", forHost)+"]")
+	}
+	b.Eventually(hung.waiting.Load).Should(BeEquivalentTo(hungSets))
 
-		other.ask(healthy.spec, forHost)
-		other.awaitCertificate(healthy.root)
-	},
+	other.ask(healthy.spec, forHost)
+	other.awaitCertificate(healthy.root)
+	b.Expect(hung.csrs()).To(HaveLen(hungSets), "the other set had to wait until a hung request was given up")
+	b.Expect(hung.waiting.Load()).To(BeEquivalentTo(hungSets))
 }
 
 func obeysLimits(t *testing.T) {

@@ -66,6 +66,7 @@ func TestIssuers(t *testing.T) {
 		t.Run(backend.name+" survives a restart in mid-request", func(t *testing.T) { survivesRestart(newBench(t), backend) })
 	}
 	t.Run("the administrator's limits", obeysLimits)
+	t.Run("a hung issuer delays no other set", hangsAlone)
 	t.Run("Vault is sealed", func(t *testing.T) { waitsForUnsealing(newBench(t)) })
 
 	for _, backend := range backends {
@@ -73,7 +74,7 @@ func TestIssuers(t *testing.T) {
 			concurrently(t, backend.name+" "+name, func(b *bench) { check(b, backend) })
 		}
 	}
-	for _, cases := range []map[string]func(*bench){isolationCases, certManagerCases, stepCACases, vaultCases, docsCases} {
+	for _, cases := range []map[string]func(*bench){certManagerCases, stepCACases, vaultCases, docsCases} {
 		for name, check := range cases {
 			concurrently(t, name, check)
 		}
