@@ -133,7 +133,9 @@ func (d *decision) issue(it *item, current *pki.Bundle, why string) result {
 	case fault != nil:
 		return d.orderFailed(fault.String())
 	}
-	if it.record.Signing = nil; !d.mayPresent(it, current, issued, d.signer.source(), why) {
+	it.record.Signing = nil
+	d.followIssuer(it, current, issued)
+	if !d.mayPresent(it, current, issued, d.signer.source(), why) {
 		// The successor itself is dropped, since it might not outlast the wait.
 		d.extendTrust(it, current, issued.Trust)
 		return d.staged(current, d.signer.name)
@@ -156,6 +158,26 @@ func (d *decision) issue(it *item, current *pki.Bundle, why string) result {
 	d.extendTrust(it, issued, d.peerTrust(it))
 	d.recheckAt(d.renewAt(it, issued))
 	return result{}
+}
+
+// followIssuer has the set's other certificates reissued when a remote issuer answers from a new
+// root. Otherwise the old root would stay trusted until they are due, and cost a second rotation.
+// An issuer may have a root for each kind of key. current may be nil.
+func (d *decision) followIssuer(it *item, current, issued *pki.Bundle) {
+	root := issued.Root()
+	if !d.signer.remote || root.Equal(issued.Leaf()) || (current != nil && pki.SameCA(current.Root(), root)) {
+		return
+	}
+	for _, other := range d.byName {
+		if other == it || !other.isGenerated() || other.record.Issuer != d.signer.id || other.record.IssuedAt.IsZero() {
+			continue
+		}
+		theirs, fault := pki.Parse(other.record.Data)
+		if fault == nil && theirs.Leaf().PublicKeyAlgorithm == issued.Leaf().PublicKeyAlgorithm && !pki.SameCA(theirs.Root(), root) {
+			other.record.Due = true
+			d.recheckAt(d.now.Add(time.Second))
+		}
+	}
 }
 
 func (d *decision) sign(it *item, request pki.Request, current *pki.Bundle) (map[string][]byte, result) {

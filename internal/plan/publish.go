@@ -52,7 +52,7 @@ func (d *decision) clientTrust(published []byte) (cas []*x509.Certificate) {
 	before, _ := pki.ParseCertificates(pki.TrustKey, published)
 	for _, it := range d.byName {
 		switch bundle := d.bundleOf(it); {
-		case it.ready && bundle != nil:
+		case d.isLoadable(it) && bundle != nil:
 			cas = append(cas, serverCAs(it, bundle)...)
 		case it.tls != nil:
 			cas = append(cas, before...)

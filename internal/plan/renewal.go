@@ -57,6 +57,8 @@ func (d *decision) misfit(it *item, current *pki.Bundle) string {
 		return "its entry changed"
 	case signedBy(current, d.previous):
 		return "the built-in CA has a successor"
+	case it.record.Due && d.signer.remote && it.record.Issuer == d.signer.id && d.inRotation(current.Root()):
+		return "its issuer has a new root"
 	case it.record.Due:
 		return "that was asked for"
 	case it.record.Issuer != d.signer.id && !d.issuedHere(current):

@@ -87,11 +87,17 @@ func (d *decision) digests() map[string]string {
 			continue
 		}
 		digests[name] = unusable
-		if it.ready {
+		if d.isLoadable(it) {
 			digests[name] = d.digest(it, d.current(name))
 		}
 	}
 	return digests
+}
+
+// isLoadable reports whether pods may start on the item. A certificate that lacks only what its
+// staged successor brings, such as a new name, must do: that successor waits for their restart.
+func (d *decision) isLoadable(it *item) bool {
+	return it.ready || (it.isGenerated() && d.isStaged(it, d.signer.source()) && it.result.reason == v1alpha1.ReasonIssuerPending && d.now.Before(it.result.expiry))
 }
 
 // digest leaves out the encoding and the order, which are no reason for a restart.
@@ -115,6 +121,7 @@ func (d *decision) noteChanges(digests map[string]string) *store.Rollout {
 		r = &store.Rollout{Since: d.now.UTC(), Loaded: d.plan.Releases && !d.Presence.Runs}
 		d.plan.Store.Rollout = r
 	}
+	d.noteEdits(r)
 	previous := *r
 	before, changed := r.Secrets, false
 	r.Secrets = maps.Clone(digests)
@@ -152,7 +159,7 @@ func (d *decision) lackOf(r *store.Rollout) string {
 	if d.Members == nil {
 		return "the pods have yet to be looked at"
 	}
-	isMarked, intact := d.markTest(r), d.intactUntil(r)
+	isMarked, intact := d.markTest(r), intactUntil(r)
 	var stale, unready []string
 	for _, pod := range d.Members.Pods {
 		switch {

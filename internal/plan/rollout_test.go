@@ -5,6 +5,7 @@ import (
 	"time"
 
 	. "github.com/onsi/gomega"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
 	"github.com/certlatch/certlatch/internal/plan"
@@ -52,4 +53,70 @@ func TestInUseIsStillReportedWhileASecretIsInvalid(t *testing.T) {
 	w := newRunningStatefulSet(t, inPlace, map[string]data{"app": root.Leaf("db").Data(root)})
 	w.put("app", root.Leaf("db").Data(testpki.Root("other")))
 	w.Expect(w.inUse()).To(be("Unknown", "Secret app is not ready"))
+}
+
+func TestAllCertificatesFollowAnIssuerToItsNewRoot(t *testing.T) {
+	w := newRunningWorld(t, generateAll, nil)
+	w.useCompany()
+	w.setSpec(viaIssuer + generateAll)
+	for w.roll() != "" {
+		continue
+	}
+	old := w.bundle("db-ssl").Root()
+
+	// Only one of the two has a cause to be reissued.
+	w.useCompany()
+	w.setSpec(viaIssuer + generateAll + ", secrets: [{name: db-ssl, role: ssl, source: Generate, tls: {dnsNames: [db.example.com]}}]")
+	w.expectThreeSteps(old, "db-ssl", "db-ssl-internal")
+}
+
+func TestStoresThatAreBuiltFromASourceKeepTheOldRootThroughSwitch(t *testing.T) {
+	old, next := testpki.Root("root"), testpki.Root("root")
+	w := newRunningStatefulSet(t, "secrets: [{name: app, role: keystore, from: {name: issued}}]", map[string]data{"issued": old.Leaf("db").Data(old)})
+	w.put("issued", next.Leaf("db").Data(next))
+	w.Expect(w.roll()).To(BeEquivalentTo("Switch"))
+	w.Expect(w.open("app", "truststore", w.data("app")["truststore-password"]).Certificates).To(ConsistOf(old.Certificate, next.Certificate))
+	w.roll()
+	w.Expect(w.open("app", "truststore", w.data("app")["truststore-password"]).Certificates).To(ConsistOf(next.Certificate))
+}
+
+func TestTheRootOfARotationWhoseStoreWasLostGoesWithTheNext(t *testing.T) {
+	w := newRunningStatefulSet(t, "secrets: ["+generatedApp+"]", nil)
+	w.request(v1alpha1.RotateAnnotation, "1")
+	w.Expect(w.bundle("app").Trust).To(HaveLen(2))
+	w.loseStore()
+	w.settle()
+	w.request(v1alpha1.RotateAnnotation, "2")
+	for w.roll() != "" {
+		continue
+	}
+	w.Expect(w.bundle("app").Trust).To(HaveLen(1))
+}
+
+func TestPodsThatStartedOnAnEditAreRestartedWhenItIsPutBack(t *testing.T) {
+	for name, c := range map[string]struct{ started, restarts int }{"no pod": {0, 0}, "one pod": {1, 1}, "every pod, which is a swap": {3, 0}} {
+		t.Run(name, func(t *testing.T) {
+			w, root := newRunningStatefulSet(t, "secrets: ["+generatedApp+"]", nil), testpki.Root("root")
+			stored := w.data("app")
+			w.put("app", root.Leaf("db").Data(root))
+			w.secrets["app"].ManagedFields = []metav1.ManagedFieldsEntry{{Time: new(metav1.NewTime(w.now))}}
+			for i := range c.started {
+				w.pods[i].CreationTimestamp.Time = w.now.Add(time.Second)
+			}
+			w.now = w.now.Add(time.Minute)
+			w.Expect(w.restartsInAWhile()).To(HaveLen(c.restarts))
+			w.Expect(w.data("app")).To(Equal(stored))
+			w.Expect(w.inUse().Status == "True").To(Equal(c.started == 0))
+		})
+	}
+}
+
+func TestANewNameDoesNotStallTheRotationThatWillBringIt(t *testing.T) {
+	w := newRunningStatefulSet(t, "trustBundle: {name: clients}, secrets: ["+generatedApp+"]", nil)
+	old := w.bundle("app").Root()
+	w.request(v1alpha1.RotateAnnotation, "1")
+	w.set.Spec.Secrets[0].TLS.DNSNames = []string{"db", "db.example.com"}
+	w.Expect(w.publishedCAs()).To(HaveLen(2))
+	w.expectThreeSteps(old, "app")
+	w.Expect(w.status("app")).To(beValid())
 }

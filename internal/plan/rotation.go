@@ -42,10 +42,16 @@ func (d *decision) mayPresent(it *item, current, successor *pki.Bundle, source, 
 	}
 	next := store.Successor{Source: source, Root: fingerprint(successor.Root())}
 	if !d.needsProof() || d.plan.Store.Rotation.Secrets[it.Name] != next {
-		d.joinRotation(it, first, why, slices.Concat(current.Anchors(), successor.Anchors())...)
+		d.joinRotation(it, first, why, slices.Concat(current.Anchors(), successor.Anchors(), d.builtInCAs(current))...)
 		d.plan.Store.Rotation.Secrets[it.Name] = next
 	}
 	return expired || d.plan.Store.Rotation.Step == v1alpha1.StepSwitch
+}
+
+// builtInCAs returns the set's own CAs that a certificate trusts. One may be left from a rotation
+// whose store was lost, and so be known to nothing else.
+func (d *decision) builtInCAs(bundle *pki.Bundle) []*x509.Certificate {
+	return slices.DeleteFunc(slices.Clone(bundle.Trust), func(ca *x509.Certificate) bool { return !d.isNamedFor(ca.Subject, d.Set.Name) })
 }
 
 // joinRotation adds CAs to the rotation. It begins one at a step, or takes it back to that step.
@@ -55,7 +61,7 @@ func (d *decision) joinRotation(it *item, step v1alpha1.RotationStep, why string
 		r.Why = "Secret " + it.Name + " " + why
 		d.beginStep(step)
 	}
-	d.stepChanged, r.CAs = true, union(r.CAs, slices.Compact(fingerprints(cas)))
+	d.stepChanged, r.CAs = true, union(r.CAs, slices.Compact(slices.Sorted(slices.Values(fingerprints(cas)))))
 }
 
 // isStaged reports whether the item's successor from this source only waits for the step Switch.
@@ -222,11 +228,13 @@ func (d *decision) isNeeded(ca *x509.Certificate) bool {
 }
 
 // bundleOf returns the certificate that one of the set's Secrets has, or nil.
-func (d *decision) bundleOf(it *item) *pki.Bundle {
+func (d *decision) bundleOf(it *item) *pki.Bundle { return d.bundleIn(it, d.current(it.Name)) }
+
+func (d *decision) bundleIn(it *item, data map[string][]byte) *pki.Bundle {
 	if it.tls == nil {
 		return nil
 	}
-	opened, _ := d.asPEM(it, d.current(it.Name))
+	opened, _ := d.asPEM(it, data)
 	if opened == nil {
 		return nil
 	}

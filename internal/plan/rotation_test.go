@@ -70,7 +70,7 @@ func (w *world) expectThreeSteps(old *x509.Certificate, names ...string) {
 	w.t.Helper()
 	var next *x509.Certificate
 	for _, step := range []v1alpha1.RotationStep{"Trust", "Switch", "Drop"} {
-		w.Expect(w.rotation().Step).To(Equal(step))
+		w.Expect(w.rotation().Step).To(Equal(step), w.rotation().Message)
 		for _, name := range names {
 			switch bundle := w.bundle(name); step {
 			case "Trust":

@@ -24,6 +24,10 @@ func (d *decision) stageSource(it *item, data map[string][]byte, next *pki.Bundl
 
 	// The source may be done with a CA before the database is.
 	offered := d.casOf(it, data)
+	if d.buildsStores(it) {
+		// The stores in data are still those that certlatch built last.
+		offered, _ = pki.ParseCertificates(pki.TrustKey, data[pki.TrustKey])
+	}
 	held := slices.DeleteFunc(d.casOf(it, it.record.Data), func(ca *x509.Certificate) bool {
 		return slices.ContainsFunc(offered, func(other *x509.Certificate) bool { return pki.SameCA(ca, other) }) || !d.holds(it, ca)
 	})

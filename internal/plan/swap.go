@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"time"
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
@@ -120,15 +119,6 @@ func (d *decision) changedInPlace(earlier, later store.Version) (names []string)
 		}
 	}
 	return names
-}
-
-// intactUntil is zero unless a swap has been undone. A pod that has not started since then has the
-// present certificates, and needs no restart.
-func (d *decision) intactUntil(r *store.Rollout) time.Time {
-	if len(r.Earlier) < 2 || !maps.Equal(r.Earlier[0].Secrets, r.Secrets) || len(d.working(r.Earlier)) > 1 {
-		return time.Time{}
-	}
-	return r.Earlier[0].Intact
 }
 
 // askAboutSwap puts the question in the status of each swapped Secret, and returns it for the set's.

@@ -1,9 +1,11 @@
 package plan
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"crypto/x509"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -24,7 +26,7 @@ func (d *decision) describeTrust(digests map[string]string, before map[string]st
 	all := map[string]store.Trust{}
 	for name, digest := range digests {
 		if digest != unusable {
-			all[name] = d.trustOf(d.byName[name])
+			all[name] = d.trustIn(d.byName[name], d.current(name))
 		} else if trust, known := before[name]; known {
 			all[name] = trust
 		}
@@ -32,11 +34,11 @@ func (d *decision) describeTrust(digests map[string]string, before map[string]st
 	return all
 }
 
-func (d *decision) trustOf(it *item) (trust store.Trust) {
+func (d *decision) trustIn(it *item, data map[string][]byte) (trust store.Trust) {
 	if it.trust != nil || !it.tls.NoTrust {
-		trust.CAs = identities(d.casOf(it, d.current(it.Name)))
+		trust.CAs = identities(d.casOf(it, data))
 	}
-	bundle := d.bundleOf(it)
+	bundle := d.bundleIn(it, data)
 	if bundle == nil {
 		return trust
 	}
@@ -75,6 +77,39 @@ func (d *decision) superseded(r *store.Rollout, digests map[string]string) store
 		}
 	}
 	return version
+}
+
+// noteEdits records somebody's edit that is about to be undone as a version of its own, since pods
+// may have started on it. The Secrets of a store that was restored from a backup look the same.
+func (d *decision) noteEdits(r *store.Rollout) {
+	if r.Since.IsZero() || r.Trust == nil {
+		return
+	}
+	digests, trust := maps.Clone(r.Secrets), maps.Clone(r.Trust)
+	var editedAt time.Time
+	for name := range r.Secrets {
+		if it := d.byName[name]; it != nil && it.altered && it.ready && it.holdsPEM() {
+			digests[name], trust[name] = d.digest(it, it.live.Data), d.trustIn(it, it.live.Data)
+			if at := cmp.Or(lastWrite(it.live), d.now); at.After(editedAt) {
+				editedAt = at
+			}
+		}
+	}
+	if maps.Equal(digests, r.Secrets) {
+		return
+	}
+	version := d.superseded(r, digests)
+	version.Until = editedAt.UTC()
+	*r = store.Rollout{Secrets: digests, Trust: trust, Revision: r.Revision, Earlier: withVersion(r.Earlier, version)}
+}
+
+// intactUntil is zero unless the Secrets are back to what every pod once had. A pod that has not
+// started since they changed has the present certificates, and needs no restart.
+func intactUntil(r *store.Rollout) time.Time {
+	if len(r.Earlier) == 0 || !maps.Equal(r.Earlier[0].Secrets, r.Secrets) {
+		return time.Time{}
+	}
+	return r.Earlier[0].Intact
 }
 
 // lastWrite is zero for a Secret that is nil or does not say.

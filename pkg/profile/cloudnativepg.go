@@ -46,7 +46,7 @@ var cloudNativePG = &Profile{
 		// Volumes alone are not workloads. After a restore they come first, and the Secrets may not have.
 		hasPods := ready || statusOf[int64](resource, "jobCount") > 0 || statusOf[string](resource, "currentPrimary") != "" ||
 			len(statusOf[map[string]any](resource, "instancesStatus")) > 0
-		return Progress{HasPods: hasPods, Bootstrapped: ready}
+		return Progress{HasPods: hasPods, Bootstrapped: ready, Signing: len(poolerSecrets(resource)) > 0}
 	},
 	read:   readPostgres,
 	volume: volumeByLabel,
@@ -174,17 +174,22 @@ func (s *postgresSpec) certificates(db *Database) {
 }
 
 // clientTrust allows for Poolers and DatabaseRoles, whose certificates the operator signs with the
-// client CA. The Cluster's status lists those of Poolers.
+// client CA.
 func (s *postgresSpec) clientTrust(resource *unstructured.Unstructured) *Trust {
 	if s.Certificates.ClientCA == "" {
 		return &Trust{}
 	}
 	trust := &Trust{Signs: s.Certificates.Replication == "", MaySign: true}
-	secrets, _, _ := unstructured.NestedStringSlice(resource.Object, "status", "poolerIntegrations", "pgBouncerIntegration", "secrets")
-	if len(secrets) > 0 {
+	if secrets := poolerSecrets(resource); len(secrets) > 0 {
 		trust.Requested = fmt.Sprintf("a Pooler's certificate in Secret %.253q, and manages the Cluster no further while it cannot", secrets[0])
 	}
 	return trust
+}
+
+// poolerSecrets names the certificates that the operator is to sign for Poolers.
+func poolerSecrets(resource *unstructured.Unstructured) []string {
+	secrets, _, _ := unstructured.NestedStringSlice(resource.Object, "status", "poolerIntegrations", "pgBouncerIntegration", "secrets")
+	return secrets
 }
 
 func (s *postgresSpec) serviceNames(name, namespace string) []string {
