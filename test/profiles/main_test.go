@@ -18,11 +18,14 @@ import (
 
 	"github.com/certlatch/certlatch/test/internal/cluster"
 	"github.com/certlatch/certlatch/test/internal/operators"
+	"github.com/certlatch/certlatch/test/internal/percona"
 )
 
 var (
 	ctx  = context.Background()
 	kube *cluster.Cluster
+	// controller may be stopped only by a test that runs alone.
+	controller *cluster.Process
 )
 
 func TestMain(m *testing.M) {
@@ -57,8 +60,14 @@ func run(m *testing.M) (err error) {
 	if err := errors.Join(operators.InstallCRDs(kube), kube.Install(ctx, "config/default")); err != nil {
 		return err
 	}
-	controller, err := kube.RunController(ctx)
-	if err != nil {
+	if !percona.IsReal() {
+		stop, err := percona.Start(ctx, kube)
+		if err != nil {
+			return err
+		}
+		defer stop()
+	}
+	if controller, err = kube.RunController(ctx); err != nil {
 		return err
 	}
 	for _, operator := range operators.All() {

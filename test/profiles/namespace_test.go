@@ -24,6 +24,7 @@ import (
 	"github.com/certlatch/certlatch/api/v1alpha1"
 	"github.com/certlatch/certlatch/test/internal/cluster"
 	"github.com/certlatch/certlatch/test/internal/operators"
+	"github.com/certlatch/certlatch/test/internal/percona"
 )
 
 // namespace is one test's own. Its methods fail the test on any error.
@@ -57,6 +58,7 @@ func newNamespace(t *testing.T, labels map[string]string) namespace {
 		for _, operator := range operators.All() {
 			_ = kube.Client.DeleteAllOf(ctx, operator.Database("", ""), client.InNamespace(ns.name))
 		}
+		_ = kube.Client.DeleteAllOf(ctx, percona.Database("", ""), client.InNamespace(ns.name))
 	})
 	return ns
 }

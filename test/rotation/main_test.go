@@ -24,6 +24,8 @@ import (
 var (
 	ctx  = context.Background()
 	kube *cluster.Cluster
+	// controller may be stopped only by a test that runs alone.
+	controller *cluster.Process
 )
 
 func TestMain(m *testing.M) {
@@ -52,8 +54,7 @@ func run(m *testing.M) (err error) {
 		return err
 	}
 	defer stop()
-	controller, err := kube.RunController(ctx)
-	if err != nil {
+	if controller, err = kube.RunController(ctx); err != nil {
 		return err
 	}
 	for _, operator := range operators.All() {

@@ -37,6 +37,11 @@ type namespace struct {
 // gated also lets the test run beside the others.
 func gated(t *testing.T) *namespace {
 	t.Parallel()
+	return gatedAlone(t)
+}
+
+// gatedAlone is for a test that ends before the others begin.
+func gatedAlone(t *testing.T) *namespace {
 	requires(t, kube.HasControllerManager, "kube-controller-manager")
 	ns := &namespace{WithT: NewWithT(t), t: t, name: "shop-" + rand.String(6)}
 	ns.SetDefaultEventuallyTimeout(3 * time.Minute)

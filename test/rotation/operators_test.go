@@ -74,7 +74,8 @@ func TestEachOperatorRollsOnceForARenewalAndThriceForARotation(t *testing.T) {
 func TestCloudNativePGIsRestartedOnlyForTheProofThatARotationNeeds(t *testing.T) {
 	ns := gated(t)
 	ns.startExample(cloudNativePG)
-	old := rootsIn(ns.bundle())
+	// The operator's own CA for clients comes first, and stays.
+	old, signer := rootsIn(ns.bundle()), ns.roots("orders-client-ca")[0]
 	reloads := And(haveCondition("InUse", "Unknown", "NotObservable", "reloads its certificates in place"), HaveField("Rotation", BeNil()))
 
 	ns.annotate(v1alpha1.RenewAnnotation, "1")
@@ -84,7 +85,8 @@ func TestCloudNativePGIsRestartedOnlyForTheProofThatARotationNeeds(t *testing.T)
 	ns.annotate(v1alpha1.RotateAnnotation, "1")
 	ns.Eventually(ns.Restarts).Should(HaveEach(BeNumerically(">=", 2)))
 	ns.Eventually(ns.status).Should(reloads)
-	ns.expectOneNewRoot(old, "orders-server-ca", "orders-client-ca")
+	ns.expectOneNewRoot(old, "orders-server-ca")
+	ns.Expect(ns.roots("orders-client-ca")).To(Equal(append([]string{signer}, rootsIn(ns.bundle())...)))
 	ns.Expect(ns.Restarts()).To(HaveEach(2))
 }
 

@@ -29,9 +29,17 @@ func TestPostgreSQLGoesThroughARotationUnharmed(t *testing.T) {
 func TestPostgreSQLFailsIfItsCAIsSwappedInOneStep(t *testing.T) {
 	db := startPostgreSQL(t, "orders-tls", "{name: orders-tls, role: tls}")
 	traffic := db.startTraffic("orders-tls", db.insert)
+	client := postgres.Client{Host: "orders", CA: db.bundle(), TLS: db.secret("orders-tls")}
 
 	db.putSecret("orders-tls", underNewRoot())
+	db.Eventually(db.status).Should(needConsent())
+	db.Consistently(func() (string, error) { return db.server.Query(ctx, client, "select 1") }).Should(Equal("1"))
+	// A client that has taken its own certificate from the swapped Secret is beyond help.
 	db.expectTLSFailure(traffic)
+
+	db.consent()
+	db.expectRolls(1)
+	db.Expect(db.server.Query(ctx, client, "select 1")).Error().To(MatchError(MatchRegexp(tlsFailure.String())))
 }
 
 // underNewRoot returns a certificate for the host orders and the user postgres. Every root has the

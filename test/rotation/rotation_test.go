@@ -3,6 +3,7 @@ package rotation
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 
 	. "github.com/onsi/gomega"
@@ -25,15 +26,6 @@ func (ns *namespace) leaf(secret string) []string { return keysOf(ns.load([]stri
 func (ns *namespace) approve() {
 	ns.t.Helper()
 	ns.patch(ns.set(), fmt.Sprintf("spec: {overrides: [{token: %s}]}", ns.status().Rotation.OverrideToken))
-}
-
-func TestMembersRejectEachOtherIfTheirCAIsSwappedInOneStep(t *testing.T) {
-	ns := gated(t)
-	ns.putSecret("orders-tls", underNewRoot())
-	m := ns.startStatefulSet(secrets("{name: orders-tls, role: tls}"))
-	ns.putSecret("orders-tls", underNewRoot())
-	ns.expectRolls(1)
-	ns.Expect(m.takeRejections()).NotTo(BeEmpty())
 }
 
 func TestAStuckPodHoldsEachStep(t *testing.T) {
@@ -150,4 +142,30 @@ func TestSomebodyElsesConfigMapIsLeftAloneAndHoldsARotation(t *testing.T) {
 	ns.ok(kube.Client.Delete(ctx, theirs))
 	ns.expectRolls(3)
 	ns.expectOneNewRoot(old, "orders-tls")
+}
+
+func TestARenamedSetTakesOverItsTrustBundle(t *testing.T) {
+	ns := gated(t)
+	manifest := secretSet("StatefulSet", secrets(generated), withBundle)
+	named := func(name string) string { return strings.Replace(manifest, "{name: orders}", "{name: "+name+"}", 1) }
+	statusOf := func(name string) status { return get(&v1alpha1.SecretSet{ObjectMeta: ns.meta(name)}).Status }
+	owner := func() string {
+		return get(&corev1.ConfigMap{ObjectMeta: ns.meta("orders-ca")}).Labels[v1alpha1.SetLabel]
+	}
+	ns.apply(named("former"))
+	ns.Eventually(ns.bundle).ShouldNot(BeEmpty())
+	before := ns.bundle()
+
+	// Another database's set gets it neither from a set that exists nor from one that is gone.
+	ns.apply(strings.NewReplacer("orders-tls", "carts-tls", "name: orders}", "name: carts}").Replace(named("stranger")))
+	ns.Eventually(statusOf).WithArguments("stranger").Should(haveCondition("Published", "False", "OwnershipConflict"))
+	ns.ok(kube.Client.Delete(ctx, &v1alpha1.SecretSet{ObjectMeta: ns.meta("former")}))
+	ns.patch(&v1alpha1.SecretSet{ObjectMeta: ns.meta("stranger")}, "spec: {unlisted: Generate}")
+	ns.Eventually(statusOf).WithArguments("stranger").Should(And(HaveField("ObservedGeneration", BeEquivalentTo(2)), haveCondition("Published", "False", "OwnershipConflict")))
+	ns.Expect(owner()).To(Equal("former"))
+
+	ns.apply(manifest)
+	ns.Eventually(ns.status).Should(haveCondition("Published", "True", "Published"))
+	ns.Expect(owner()).To(Equal("orders"))
+	ns.Expect(ns.bundle()).To(Equal(before))
 }

@@ -16,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/certlatch/certlatch/internal/testpki"
@@ -30,6 +31,7 @@ var CloudNativePG = &Operator{
 	bootstrapped: []string{"Ready"}, userAgent: "manager",
 	standIn: func(s *standIn) error {
 		return builder.ControllerManagedBy(s.manager).For(object(postgresCluster, "", "")).Owns(&corev1.Pod{}).
+			Watches(object(pooler, "", ""), handler.EnqueueRequestsFromMapFunc(clusterOfPooler)).
 			Complete(reconciler(s, postgresCluster, s.postgresCluster))
 	},
 	// The operator wants a certificate for its webhook, which nobody calls, and a copy of itself to hash.
@@ -50,13 +52,27 @@ type postgresSpec struct {
 	Instances    int
 	Certificates struct{ ServerCASecret, ServerTLSSecret, ClientCASecret, ReplicationTLSSecret string }
 	Bootstrap    struct {
-		InitDB struct{ Secret struct{ Name string } }
+		InitDB, Recovery *postgresBootstrap
+		BaseBackup       *postgresBootstrap `json:"pg_basebackup"`
 	}
+	Replica               struct{ Enabled bool }
+	EnableSuperuserAccess bool
+	SuperuserSecret       corev1.LocalObjectReference
 }
 
-func (s *standIn) postgresCluster(ctx context.Context, db resource[postgresSpec]) (reconcile.Result, error) {
-	name, given := db.GetName(), db.spec.Certificates
-	labels := map[string]string{"cnpg.io/cluster": name, managedByLabel: "cloudnative-pg"}
+type postgresBootstrap struct {
+	Owner, Database string
+	Secret          corev1.LocalObjectReference
+}
+
+type postgres = resource[postgresSpec]
+
+func postgresLabels(db postgres) map[string]string {
+	return map[string]string{"cnpg.io/cluster": db.GetName(), managedByLabel: "cloudnative-pg"}
+}
+
+func (s *standIn) postgresCluster(ctx context.Context, db postgres) (reconcile.Result, error) {
+	name, given, labels := db.GetName(), db.spec.Certificates, postgresLabels(db)
 	var steps []client.Object
 	for _, secret := range []struct{ given, suffix string }{
 		{given.ServerCASecret, "-ca"}, {given.ServerTLSSecret, "-server"}, {given.ClientCASecret, "-ca"}, {given.ReplicationTLSSecret, "-replication"},
@@ -67,15 +83,14 @@ func (s *standIn) postgresCluster(ctx context.Context, db resource[postgresSpec]
 			return reconcile.Result{}, err
 		}
 	}
-	// A password that is named and missing stops only the Job's pod.
-	if db.spec.Bootstrap.InitDB.Secret.Name == "" {
-		steps = append(steps, madeUp(db.child(name+"-app", labels), "username", "password"))
-	}
-	for _, suffix := range []string{"-r", "-ro", "-rw"} {
-		steps = append(steps, &corev1.Service{ObjectMeta: db.child(name+suffix, labels), Spec: corev1.ServiceSpec{Ports: []corev1.ServicePort{{Port: 5432}}}})
-	}
 	for _, step := range steps {
 		if err := ensure(ctx, s, step); err != nil {
+			return reconcile.Result{}, err
+		}
+	}
+	// An error in any of these ends the pass before the operator would fail over.
+	for _, step := range []func(context.Context, postgres) error{s.superuserSecret, s.appSecret, s.poolerSecrets, s.services, s.listPoolers} {
+		if err := step(ctx, db); err != nil {
 			return reconcile.Result{}, err
 		}
 	}
@@ -86,8 +101,18 @@ func (s *standIn) postgresCluster(ctx context.Context, db resource[postgresSpec]
 	return reconcile.Result{}, s.initDB(ctx, db, labels)
 }
 
+func (s *standIn) services(ctx context.Context, db postgres) error {
+	for _, suffix := range []string{"-r", "-ro", "-rw"} {
+		service := &corev1.Service{ObjectMeta: db.child(db.GetName()+suffix, postgresLabels(db)), Spec: corev1.ServiceSpec{Ports: []corev1.ServicePort{{Port: 5432}}}}
+		if err := ensure(ctx, s, service); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // instances creates the pods. While all are ready, it deletes one that lacks the latest restart.
-func (s *standIn) instances(ctx context.Context, db resource[postgresSpec], labels map[string]string) error {
+func (s *standIn) instances(ctx context.Context, db postgres, labels map[string]string) error {
 	const restartedAt = "kubectl.kubernetes.io/restartedAt"
 	var outdated *corev1.Pod
 	restart := db.GetAnnotations()[restartedAt]
@@ -116,7 +141,7 @@ func isReady(c corev1.PodCondition) bool {
 	return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue
 }
 
-func (s *standIn) initDB(ctx context.Context, db resource[postgresSpec], labels map[string]string) error {
+func (s *standIn) initDB(ctx context.Context, db postgres, labels map[string]string) error {
 	if status, _ := db.Object["status"].(fields); status["latestGeneratedNode"] != nil {
 		return nil
 	}

@@ -107,7 +107,7 @@ func (s *standIn) k8ssandraCluster(ctx context.Context, db k8ssandra) (reconcile
 // returns the contexts that have theirs.
 func (s *standIn) k8ssandraSecrets(ctx context.Context, db k8ssandra) ([]string, error) {
 	for _, name := range users(db) {
-		secret := madeUp(db.child(name, replicatedBy(db)), "username", "password")
+		secret := madeUpLogin(db.child(name, replicatedBy(db)), name)
 		err := ensure(ctx, s, secret)
 		if err == nil && secret.Labels[replicatedByLabel] == "" {
 			err = amend(ctx, s, secret, replicatedBy(db), map[string]string{"replicatedresource.k8ssandra.io/orphan": "true"})

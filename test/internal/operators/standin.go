@@ -153,6 +153,12 @@ func madeUp(meta metav1.ObjectMeta, keys ...string) *corev1.Secret {
 	return secret
 }
 
+func madeUpLogin(meta metav1.ObjectMeta, user string) *corev1.Secret {
+	secret := madeUp(meta, "password")
+	secret.Data["username"] = []byte(user)
+	return secret
+}
+
 func podTemplate(labels map[string]string) corev1.PodTemplateSpec {
 	return corev1.PodTemplateSpec{
 		ObjectMeta: metav1.ObjectMeta{Labels: labels},

@@ -115,7 +115,36 @@ func (o standIn) build(ctx context.Context, db *unstructured.Unstructured) (read
 			mounted = append(mounted, found)
 		}
 	}
-	return o.ensureStatefulSets(ctx, db, owner, mounted[0], mounted[1])
+	if ready, err = o.ensureStatefulSets(ctx, db, owner, mounted[0], mounted[1]); err != nil {
+		return false, err
+	}
+	return ready, o.customUsers(ctx, db)
+}
+
+// customUsers follows later operators. Once the database is ready, they make up a password for each
+// user that names no Secret, all in one Secret with no owner and no labels.
+func (o standIn) customUsers(ctx context.Context, db *unstructured.Unstructured) error {
+	if state, _, _ := unstructured.NestedString(db.Object, "status", "state"); state != "ready" {
+		return nil
+	}
+	users, _, _ := unstructured.NestedSlice(db.Object, "spec", "users")
+	for _, user := range users {
+		fields, _ := user.(map[string]any)
+		name, _ := fields["name"].(string)
+		if fields["passwordSecretRef"] != nil {
+			continue
+		}
+		password := []byte(rand.Text())
+		secret, err := o.ensure(ctx, db, db.GetName()+"-custom-user-secret", nil, map[string][]byte{name: password})
+		if err == nil && secret.Data[name] == nil {
+			secret.StringData = map[string]string{name: string(password)}
+			err = o.Update(ctx, secret)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (o standIn) ensure(ctx context.Context, db client.Object, name string, owners []metav1.OwnerReference, data map[string][]byte) (*corev1.Secret, error) {

@@ -1,0 +1,61 @@
+package profiles
+
+import (
+	"crypto/x509"
+	"testing"
+
+	. "github.com/onsi/gomega"
+	"go.step.sm/crypto/pemutil"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/certlatch/certlatch/internal/testpki"
+	"github.com/certlatch/certlatch/test/internal/operators"
+)
+
+const poolerManifest = "{apiVersion: postgresql.cnpg.io/v1, kind: Pooler, metadata: {name: orders-pooler-rw}, spec: {cluster: {name: orders}, instances: 1, type: rw, pgbouncer: {}}}"
+
+// addPooler starts the example on a set, and then gives it a Pooler.
+func (ns namespace) addPooler(set string) {
+	ns.t.Helper()
+	s := subjectOf(operators.CloudNativePG)
+	if s.IsReal() {
+		ns.t.Skip("the real operator would wait for a real database")
+	}
+	ns.apply(s.database(), setManifest("Cluster", "orders", set))
+	ns.awaitRunning()
+	ns.finishBootstrap(s)
+	ns.apply(poolerManifest)
+}
+
+func TestCloudNativePGSignsForAPoolerWithAGeneratedClientCA(t *testing.T) {
+	t.Parallel()
+	for name, issuer := range map[string]string{"the built-in CA": "", "an issuer": ", issuer: {ca: {name: company}}"} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			ns, company := gated(t), testpki.Root("company")
+			ns.create(&corev1.Secret{ObjectMeta: ns.meta("company"), Data: company.Data(company)})
+			ns.addPooler("unlisted: Generate" + issuer)
+			ns.Eventually(ns.secret("orders-pooler")).Should(HaveField("Data", HaveKey("tls.crt")))
+			ns.expectFullPass(operators.CloudNativePG)
+			ns.Expect(ns.set("orders")()).To(And(beReleased(), HaveField("Status.Secrets", HaveEach(HaveField("Reason", "Valid")))))
+
+			options := x509.VerifyOptions{Roots: x509.NewCertPool(), KeyUsages: []x509.ExtKeyUsage{x509.ExtKeyUsageClientAuth}}
+			options.Roots.AppendCertsFromPEM(ns.secret("orders-client-ca")().Data["ca.crt"])
+			for _, name := range []string{"orders-pooler", "orders-replication-tls"} {
+				leaf, err := pemutil.ParseCertificate(ns.secret(name)().Data["tls.crt"])
+				ns.ok(err)
+				ns.Expect(leaf.Verify(options)).NotTo(BeEmpty(), name)
+			}
+		})
+	}
+}
+
+func TestASuppliedClientCAWithoutItsKeyWarnsOfAPooler(t *testing.T) {
+	t.Parallel()
+	ns, root := gated(t), testpki.Root("company")
+	ns.create(&corev1.Secret{ObjectMeta: ns.meta("orders-client-ca"), Data: map[string][]byte{"ca.crt": testpki.PEM(root)}})
+	ns.create(&corev1.Secret{ObjectMeta: ns.meta("orders-replication-tls"), Data: root.Leaf("streaming_replica").Data()})
+	ns.addPooler("unlisted: Generate, secrets: [{name: orders-client-ca, role: clientCA}, {name: orders-replication-tls, role: replicationTLS}]")
+	ns.Eventually(ns.set("orders")).Should(And(beReleased(), HaveField("Status.Secrets", ContainElement(And(
+		HaveField("Reason", "InvalidSecret"), HaveField("Message", MatchRegexp("orders-client-ca: the operator must sign a Pooler's certificate.*ca.key is missing")))))))
+}

@@ -1,0 +1,224 @@
+package profiles
+
+import (
+	"fmt"
+	"testing"
+
+	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/certlatch/certlatch/api/v1alpha1"
+	"github.com/certlatch/certlatch/test/internal/operators"
+	"github.com/certlatch/certlatch/test/internal/percona"
+)
+
+// The tests of this file change a database that runs, so that it comes to need another Secret.
+
+// growth is such a change.
+type growth struct {
+	name     string
+	operator *operators.Operator
+	// before and after are merge patches for the spec of the bare database.
+	before, after string
+	// first is the Secret that it starts with, if any, and added those that it comes to need.
+	first string
+	added []string
+}
+
+var (
+	superuserAccess = growth{
+		name: "superuser access", operator: operators.CloudNativePG, after: "enableSuperuserAccess: true",
+		first: "{name: orders-app, role: app, source: Generate}", added: []string{"orders-superuser"},
+	}
+	growths = []growth{
+		superuserAccess,
+		{
+			name: "promotion", operator: operators.CloudNativePG,
+			before: `bootstrap: {initdb: null, pg_basebackup: {source: origin, database: orders, owner: orders}}, replica: {enabled: true, source: origin},
+				externalClusters: [{name: origin, connectionParameters: {host: origin.invalid}}]`,
+			after: "replica: {enabled: false}", added: []string{"orders-app"},
+		},
+		{
+			name: "Reaper and Medusa", operator: operators.K8ssandra,
+			after: "reaper: {}, medusa: {storageProperties: {storageProvider: s3, bucketName: backups, credentialsType: role-based}}",
+			first: "{name: orders-superuser, role: superuser, source: Generate}", added: []string{"orders-reaper", "orders-reaper-ui", "orders-medusa"},
+		},
+	}
+	policies = []v1alpha1.UnlistedPolicy{v1alpha1.UnlistedGenerate, v1alpha1.UnlistedWait}
+)
+
+// running is a database that has bootstrapped.
+type running struct {
+	namespace
+	growth
+	policy v1alpha1.UnlistedPolicy
+}
+
+func startRunning(t *testing.T, g growth, policy v1alpha1.UnlistedPolicy) running {
+	if g.operator.IsReal() {
+		t.Skip("the real operator would wait for a real database")
+	}
+	r, s := running{gated(t), g, policy}, subjectOf(g.operator)
+	r.apply(s.bareDatabase(g.before), setManifest(s.Kind.Kind, "orders", fmt.Sprintf("unlisted: %s, secrets: [%s]", policy, g.first)))
+	r.awaitRunning()
+	r.finishBootstrap(s)
+	return r
+}
+
+func (r running) grow() { r.apply(subjectOf(r.operator).bareDatabase(r.before, r.after)) }
+
+func (r running) shrink() { r.apply(subjectOf(r.operator).bareDatabase(r.before)) }
+
+// expectFullPass shows that an operator gets past its Secrets, by deleting what it makes next.
+func (ns namespace) expectFullPass(operator *operators.Operator) {
+	ns.t.Helper()
+	next := ns.parse("{apiVersion: v1, kind: Service, metadata: {name: orders-ro}}")
+	if operator == operators.K8ssandra {
+		next = ns.parse("{apiVersion: replication.k8ssandra.io/v1alpha1, kind: ReplicatedSecret, metadata: {name: orders}}")
+	}
+	ns.ok(kube.Client.Delete(ctx, next))
+	ns.ok(operator.Poke(ctx, kube, ns.name, "orders"))
+	ns.Eventually(kube.Client.Get).WithArguments(ctx, client.ObjectKeyFromObject(next), next).Should(Succeed(), "the operator has stopped")
+}
+
+func (r running) expectOperatorToGoOn() {
+	r.t.Helper()
+	for _, name := range r.added {
+		r.Eventually(r.secret(name)).Should(HaveField("Data", HaveKey("password")), name)
+	}
+	r.expectFullPass(r.operator)
+}
+
+func (ns namespace) expectAccepted(secrets ...string) {
+	ns.t.Helper()
+	for _, name := range secrets {
+		ns.Eventually(ns.set("orders")).Should(And(beReleased(), HaveField("Status.Secrets", ContainElement(HaveField("Name", name)))))
+	}
+}
+
+// expectNeverReplaced deletes a Secret. It must come back the same, or else be reported as missing.
+func (ns namespace) expectNeverReplaced(name string, poke func()) {
+	ns.t.Helper()
+	before := ns.secret(name)()
+	ns.Eventually(ns.annotations).Should(HaveKeyWithValue("certlatch.io/reserved", MatchRegexp(`(^|,)%s(,|$)`, name)))
+	ns.expectQuiet()
+	ns.ok(kube.Client.Delete(ctx, before))
+	poke()
+	if before.Labels[v1alpha1.SetLabel] != "" {
+		ns.Eventually(ns.secret(name)).Should(HaveField("Data", before.Data))
+		return
+	}
+	ns.Eventually(ns.set("orders")).Should(HaveField("Status.Secrets", ContainElement(And(HaveField("Name", name), Not(HaveField("State", v1alpha1.SecretReady))))))
+	ns.Consistently(ns.secret(name)).Should(HaveField("Data", BeEmpty()))
+}
+
+func TestARunningDatabaseGetsTheSecretsThatItComesToNeed(t *testing.T) {
+	t.Parallel()
+	for _, g := range growths {
+		for _, policy := range policies {
+			t.Run(fmt.Sprintf("%s/%s", g.name, policy), func(t *testing.T) {
+				t.Parallel()
+				r := startRunning(t, g, policy)
+				r.grow()
+				r.expectOperatorToGoOn()
+				r.expectAccepted(g.added...)
+				r.expectNeverReplaced(g.added[0], func() { r.ok(g.operator.Poke(ctx, kube, r.namespace.name, "orders")) })
+			})
+		}
+	}
+}
+
+func TestSuperuserAccessMayGoOffAndOnAgain(t *testing.T) {
+	t.Parallel()
+	for _, policy := range policies {
+		t.Run(string(policy), func(t *testing.T) {
+			t.Parallel()
+			r := startRunning(t, superuserAccess, policy)
+			for range 2 {
+				r.grow()
+				r.expectOperatorToGoOn()
+				r.expectAccepted(r.added...)
+
+				// The operator deletes the Secret if it made it.
+				r.shrink()
+				r.expectFullPass(r.operator)
+				r.Eventually(r.set("orders")).Should(And(beReleased(), HaveField("Status.Secrets", HaveLen(1))))
+			}
+		})
+	}
+}
+
+// This test runs alone, so all its databases share one stop of the controller.
+func TestARunningDatabaseGrowsWhileTheControllerIsStopped(t *testing.T) {
+	var all []running
+	for _, g := range growths {
+		for _, policy := range policies {
+			all = append(all, startRunning(t, g, policy))
+		}
+	}
+	start := func() {
+		var err error
+		controller, err = kube.RunController(ctx)
+		all[0].ok(err)
+	}
+
+	controller.Stop()
+	func() {
+		defer start()
+		for _, r := range all {
+			r.grow()
+			r.expectOperatorToGoOn()
+		}
+	}()
+	for _, r := range all {
+		made := r.secret(r.added[0])().Data
+		r.expectAccepted(r.added...)
+		r.Expect(r.secret(r.added[0])().Data).To(Equal(made))
+	}
+}
+
+func TestPerconaGetsAPasswordForEachNewUser(t *testing.T) {
+	if percona.IsReal() {
+		t.Skip("the real operator would wait for a real database")
+	}
+	t.Parallel()
+	const passwords = "orders-custom-user-secret"
+	for _, policy := range policies {
+		t.Run(string(policy), func(t *testing.T) {
+			t.Parallel()
+			ns := gated(t)
+			// With no pods, the stand-in cannot tell by itself that the database is ready.
+			reportReady := func() {
+				ns.ok(kube.Client.Status().Patch(ctx, percona.Database(ns.name, "orders"), client.RawPatch(types.MergePatchType, []byte(`{"status":{"state":"ready"}}`))))
+			}
+			database := "{apiVersion: psmdb.percona.com/v1, kind: PerconaServerMongoDB, metadata: {name: orders}, spec: {replsets: [{name: rs0, size: 3}]}}"
+			ns.apply(database, setManifest("PerconaServerMongoDB", "orders", "unlisted: "+string(policy)+`, secrets: [
+  {name: percona-server-mongodb-users, role: users, source: Generate}, {name: orders-mongodb-keyfile, role: keyFile, source: Generate},
+  {name: orders-ssl, role: ssl, source: Generate}, {name: orders-ssl-internal, role: sslInternal, source: Generate},
+  {name: orders-mongodb-encryption-key, role: encryptionKey, source: Generate}]`))
+			ns.awaitRunning()
+			ns.Eventually(func() map[string]string {
+				reportReady()
+				return ns.annotations()
+			}).ShouldNot(HaveKey("certlatch.io/frozen"))
+
+			var users string
+			earlier := map[string][]byte{}
+			for _, user := range []string{"reports", "billing"} {
+				users += fmt.Sprintf("{name: %s, db: admin, roles: [{name: read, db: %[1]s}]},", user)
+				ns.apply(patched(database, "users: ["+users+"]"))
+				ns.Eventually(func() *corev1.Secret {
+					reportReady()
+					return ns.secret(passwords)()
+				}).Should(HaveField("Data", HaveKey(user)))
+				ns.expectQuiet()
+				ns.expectAccepted(passwords)
+				earlier[user] = ns.secret(passwords)().Data[user]
+				ns.Expect(ns.secret(passwords)().Data).To(Equal(earlier))
+			}
+			ns.expectNeverReplaced(passwords, reportReady)
+		})
+	}
+}
