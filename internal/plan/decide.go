@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
+	"github.com/certlatch/certlatch/pkg/keystore"
 	"github.com/certlatch/certlatch/pkg/ownership"
 	"github.com/certlatch/certlatch/pkg/pki"
 	"github.com/certlatch/certlatch/pkg/store"
@@ -22,6 +23,8 @@ type decision struct {
 	plan   *Plan
 	signer signer
 	byName map[string]*item
+	// stores bounds the work of opening the set's Java stores.
+	stores keystore.Opener
 	// fault is the snapshot's, or one that only the store shows. faultToken overrides the latter.
 	fault      *Fault
 	faultToken string

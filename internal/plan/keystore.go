@@ -46,7 +46,7 @@ func (d *decision) seal(it *item, store keystore.Store, content keystore.Content
 		return nil, missing
 	}
 	present := it.record.Data[store.Key]
-	if (keystore.FormatOf(present) == store.Format || it.record.Inherited) && store.Holds(present, content, password) {
+	if (keystore.FormatOf(present) == store.Format || it.record.Inherited) && d.stores.Holds(store, present, content, password) {
 		return present, result{}
 	}
 	what := fmt.Sprint(store.Key, fingerprints(content.Certificates), password)
@@ -98,7 +98,7 @@ func (d *decision) asPEM(it *item, data map[string][]byte) (map[string][]byte, r
 		if !missing.ready() {
 			return nil, missing
 		}
-		content, fault := store.Open(data[store.Key], password)
+		content, fault := d.stores.Open(store, data[store.Key], password)
 		if fault != nil {
 			return nil, d.weigh(it, []*finding.Finding{fault})
 		}

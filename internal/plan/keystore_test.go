@@ -130,3 +130,18 @@ func TestStoresAndPasswordsMayBeInSeveralSecrets(t *testing.T) {
 	w.Expect(w.open("cas", "trust.jks", password).Certificates).To(And(HaveLen(2), ContainElement(c.root.Certificate)))
 	w.Expect(w.data("keys")).To(HaveKeyWithValue("keystore", keys))
 }
+
+func TestCostlyStoresStopNoOrdinaryOneOfTheirSet(t *testing.T) {
+	w := newWorld(t, "secrets: [{name: a, role: keystore}, {name: b, role: keystore}, {name: c, role: keystore}, {name: d, role: keystore}]")
+	root := testpki.Root("root")
+	for name, rounds := range map[string]int{"a": 2_999_000, "b": 2_999_000, "c": 2_999_000, "d": 2048} {
+		leaf := root.Leaf(name)
+		stores := w.sealed("their-secret", leaf, root)
+		stores["keystore"] = leaf.NestedStore("their-secret", testpki.Rounds{MAC: 1, Parts: []int{1}, Key: rounds})
+		w.put(name, stores)
+	}
+	for _, name := range []string{"a", "b", "d"} {
+		w.Expect(w.status(name)).To(beValid())
+	}
+	w.Expect(w.status("c")).To(report("Faulty", "InvalidSecret", "the set's stores together ask for more than 6000000 rounds"))
+}

@@ -2,9 +2,9 @@ package keystore
 
 import (
 	"bytes"
-	"crypto"
 	"crypto/x509"
 	"errors"
+	"fmt"
 	"strings"
 	"time"
 
@@ -38,8 +38,8 @@ func buildJKS(content Content, password string, now time.Time) ([]byte, error) {
 }
 
 func openJKS(encoded []byte, password string, trust bool) (Content, error) {
-	if !isWholeJKS(encoded) {
-		return Content{}, errors.New("it is cut short or damaged")
+	if err := checkLengths(encoded); err != nil {
+		return Content{}, err
 	}
 	store := jks.New(jks.WithOrderedAliases())
 	if err := store.Load(bytes.NewReader(encoded), []byte(password)); err != nil {
@@ -70,10 +70,9 @@ func firstKey(store jks.KeyStore, password string) (Content, error) {
 		if err != nil {
 			return Content{}, jksError(err)
 		}
-		parsed, _ := x509.ParsePKCS8PrivateKey(entry.PrivateKey)
-		key, ok := parsed.(crypto.Signer)
-		if !ok {
-			return Content{}, errors.New("its key is not RSA, ECDSA or Ed25519")
+		key, err := parseKey(entry.PrivateKey)
+		if err != nil {
+			return Content{}, err
 		}
 		chain, err := parseAll(entry.CertificateChain)
 		return Content{Key: key, Certificates: chain}, err
@@ -98,9 +97,9 @@ func jksError(err error) error {
 	return err
 }
 
-// isWholeJKS follows the lengths in a store. The library allocates whatever a length claims, so
+// checkLengths follows the lengths in a store. The library allocates whatever a length claims, so
 // four wrong bytes could exhaust the memory.
-func isWholeJKS(encoded cryptobyte.String) bool {
+func checkLengths(encoded cryptobyte.String) error {
 	const keyEntry, timestampSize, digestSize = 1, 8, 20
 	var version, entries, tag, chain, length uint32
 	var text cryptobyte.String
@@ -109,12 +108,19 @@ func isWholeJKS(encoded cryptobyte.String) bool {
 	ok := encoded.Skip(len(jksMagic)) && encoded.ReadUint32(&version) && encoded.ReadUint32(&entries)
 	for ; ok && entries > 0; entries-- {
 		ok = encoded.ReadUint32(&tag) && encoded.ReadUint16LengthPrefixed(&text) && encoded.Skip(timestampSize)
-		if chain = 1; tag == keyEntry {
+		chain = 1
+		if tag == keyEntry {
 			ok = ok && skipBytes() && encoded.ReadUint32(&chain)
+			if ok && length > maxSealedKeyBytes {
+				return fmt.Errorf("a key in it has more than %d bytes", maxSealedKeyBytes)
+			}
 		}
 		for ; ok && chain > 0; chain-- {
 			ok = (version == 1 || encoded.ReadUint16LengthPrefixed(&text)) && skipBytes()
 		}
 	}
-	return ok && encoded.Skip(digestSize)
+	if !ok || !encoded.Skip(digestSize) {
+		return errors.New("it is cut short or damaged")
+	}
+	return nil
 }

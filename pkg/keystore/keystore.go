@@ -14,6 +14,7 @@ import (
 	"go.step.sm/crypto/keyutil"
 
 	"github.com/certlatch/certlatch/pkg/finding"
+	"github.com/certlatch/certlatch/pkg/pki"
 )
 
 // Format is the encoding of a store.
@@ -52,13 +53,17 @@ type Content struct {
 
 var (
 	errPassword = errors.New("wrong password")
+	errDamaged  = errors.New("it is damaged")
 	errNoKey    = errors.New("no private key")
 )
 
-// Build encodes a store. Its bytes differ each time, so use Holds to tell whether one is current.
+// Build encodes a store. Its bytes differ each time, so use Opener.Holds to tell whether one is current.
 func (s Store) Build(content Content, password string, now time.Time) ([]byte, error) {
 	if !isASCII(password) {
 		return nil, errors.New("the password of " + s.Key + " has characters other than ASCII, which Java refuses for a store")
+	}
+	if len(password) > maxPasswordBytes {
+		return nil, fmt.Errorf("the password of %s has more than %d bytes; use a shorter one", s.Key, maxPasswordBytes)
 	}
 	if s.Trust {
 		content.Certificates = distinct(content.Certificates)
@@ -70,8 +75,8 @@ func (s Store) Build(content Content, password string, now time.Time) ([]byte, e
 }
 
 // Holds reports whether a store opens with the password and has exactly this content.
-func (s Store) Holds(encoded []byte, content Content, password string) bool {
-	have, fault := s.Open(encoded, password)
+func (o *Opener) Holds(s Store, encoded []byte, content Content, password string) bool {
+	have, fault := o.Open(s, encoded, password)
 	if fault != nil {
 		return false
 	}
@@ -94,18 +99,28 @@ func FormatOf(encoded []byte) Format {
 }
 
 // Open reads a store, or says why Java would not.
-func (s Store) Open(encoded []byte, password string) (content Content, fault *finding.Finding) {
-	open := map[Format]func([]byte, string, bool) (Content, error){JKS: openJKS, PKCS12: openPKCS12}[FormatOf(encoded)]
-	if open == nil {
-		return Content{}, s.explainFormat(encoded)
-	}
-	// Both libraries index into what they are given.
+func (s Store) Open(encoded []byte, password string) (Content, *finding.Finding) {
+	return s.open(encoded, password, &budget{limit: maxRounds})
+}
+
+func (s Store) open(encoded []byte, password string, work *budget) (content Content, fault *finding.Finding) {
+	// The library for JKS indexes into what it is given.
 	defer func() {
 		if recover() != nil {
-			content, fault = Content{}, s.explain(errors.New("it is damaged"), password)
+			content, fault = Content{}, s.explain(errDamaged, password)
 		}
 	}()
-	content, err := open(encoded, password, s.Trust)
+	var err error
+	switch format := FormatOf(encoded); {
+	case format == "":
+		return Content{}, s.explainFormat(encoded)
+	case len(password) > maxPasswordBytes:
+		err = fmt.Errorf("its password has more than %d bytes", maxPasswordBytes)
+	case format == JKS:
+		content, err = openJKS(encoded, password, s.Trust)
+	default:
+		content, err = openPKCS12(encoded, password, s.Trust, work)
+	}
 	if err == nil && len(content.Certificates) == 0 {
 		return Content{}, finding.New(s.Key+" has no certificate", "import the CAs with keytool -importcert")
 	}
@@ -113,6 +128,13 @@ func (s Store) Open(encoded []byte, password string) (content Content, fault *fi
 		return Content{}, s.explain(err, password)
 	}
 	return content, nil
+}
+
+func parseKey(der []byte) (crypto.Signer, error) {
+	if key := pki.DecodeKey(der); key != nil {
+		return key, nil
+	}
+	return nil, errors.New("its key is not ECDSA, Ed25519, or RSA within the size limit")
 }
 
 func (s Store) explain(err error, password string) *finding.Finding {

@@ -33,16 +33,17 @@ func build(t testing.TB, format keystore.Format, content keystore.Content) []byt
 
 func TestHoldsComparesContentAndNotBytes(t *testing.T) {
 	g := NewWithT(t)
+	var opener keystore.Opener
 	for _, format := range []keystore.Format{keystore.JKS, keystore.PKCS12} {
 		keyStore, trustStore := keystore.Store{}, keystore.Store{Trust: true}
 		g.Expect(keystore.FormatOf(build(t, format, keys))).To(Equal(format))
-		g.Expect(keyStore.Holds(build(t, format, keys), keys, password)).To(BeTrue())
-		g.Expect(keyStore.Holds(build(t, format, keys), keys, "another")).To(BeFalse())
-		g.Expect(keyStore.Holds(build(t, format, keys), keystore.Content{Key: root.Key, Certificates: keys.Certificates}, password)).To(BeFalse())
+		g.Expect(opener.Holds(keyStore, build(t, format, keys), keys, password)).To(BeTrue())
+		g.Expect(opener.Holds(keyStore, build(t, format, keys), keys, "another")).To(BeFalse())
+		g.Expect(opener.Holds(keyStore, build(t, format, keys), keystore.Content{Key: root.Key, Certificates: keys.Certificates}, password)).To(BeFalse())
 
 		reordered := keystore.Content{Certificates: []*x509.Certificate{twin.Certificate, root.Certificate, twin.Certificate}}
-		g.Expect(trustStore.Holds(build(t, format, cas), reordered, password)).To(BeTrue())
-		g.Expect(trustStore.Holds(build(t, format, cas), keystore.Content{Certificates: cas.Certificates[:1]}, password)).To(BeFalse())
+		g.Expect(opener.Holds(trustStore, build(t, format, cas), reordered, password)).To(BeTrue())
+		g.Expect(opener.Holds(trustStore, build(t, format, cas), keystore.Content{Certificates: cas.Certificates[:1]}, password)).To(BeFalse())
 	}
 }
 

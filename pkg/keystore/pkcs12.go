@@ -3,17 +3,26 @@ package keystore
 import (
 	"crypto"
 	"crypto/x509"
+	"crypto/x509/pkix"
+	"encoding/asn1"
 	"errors"
 	"fmt"
-	"strings"
+	"slices"
 
-	"golang.org/x/crypto/cryptobyte"
-	"golang.org/x/crypto/cryptobyte/asn1"
 	"software.sslmate.com/src/go-pkcs12"
 )
 
-// maxRounds bounds the key stretching that a store may ask for. keytool asks for 30,000 in all.
-const maxRounds = 3_000_000
+// The library only writes stores. Its reader does whatever key stretching a store asks for, even
+// from inside an encrypted part, and can be neither limited nor stopped.
+
+const (
+	oidData          = "1.2.840.113549.1.7.1"
+	oidEncryptedData = "1.2.840.113549.1.7.6"
+	oidKeyBag        = "1.2.840.113549.1.12.10.1.1"
+	oidSealedKeyBag  = "1.2.840.113549.1.12.10.1.2"
+	oidCertBag       = "1.2.840.113549.1.12.10.1.3"
+	oidJavaTrusts    = "2.16.840.1.113894.746875.1.1"
+)
 
 var errUntrusted = errors.New("not marked as trusted")
 
@@ -31,62 +40,147 @@ func buildPKCS12(content Content, password string) ([]byte, error) {
 	return encoder.EncodeTrustStoreEntries(entries, password)
 }
 
-func openPKCS12(encoded []byte, password string, trust bool) (Content, error) {
-	if rounds(encoded, 0) > maxRounds {
-		return Content{}, fmt.Errorf("it asks for more than %d rounds of key stretching", maxRounds)
-	}
-	if trust {
-		cas, err := pkcs12.DecodeTrustStore(encoded, password)
-		if err = pkcs12Error(err); err == nil || errors.Is(err, errPassword) || errors.Is(err, errUntrusted) {
-			return Content{Certificates: cas}, err
-		}
-		// One file may serve as both stores.
-	}
-	parsed, leaf, issuers, err := pkcs12.DecodeChain(encoded, password)
+// typed is the shape of both a ContentInfo and a SafeBag in RFC 7292. Only a bag has attributes.
+type typed struct {
+	Type       asn1.ObjectIdentifier
+	Value      asn1.RawValue `asn1:"tag:0,explicit"`
+	Attributes []attribute   `asn1:"set,optional"`
+}
+
+type attribute struct {
+	Type   asn1.ObjectIdentifier
+	Values asn1.RawValue `asn1:"set"`
+}
+
+func (t typed) isTrusted() bool {
+	return slices.ContainsFunc(t.Attributes, func(a attribute) bool { return a.Type.String() == oidJavaTrusts })
+}
+
+func openPKCS12(encoded []byte, password string, trust bool, work *budget) (Content, error) {
+	u := unsealer{password, work}
+	bags, err := u.bags(encoded)
 	if err != nil {
-		return Content{}, pkcs12Error(err)
+		return Content{}, err
 	}
-	content := Content{Certificates: append([]*x509.Certificate{leaf}, issuers...)}
-	if key, signs := parsed.(crypto.Signer); !signs {
-		return Content{}, errNoKey
-	} else if !trust {
-		content.Key = key
-	}
-	return content, nil
-}
-
-func pkcs12Error(err error) error {
-	switch {
-	case err == nil:
-		return nil
-	case errors.Is(err, pkcs12.ErrIncorrectPassword), errors.Is(err, pkcs12.ErrDecryption):
-		return errPassword
-	case strings.Contains(err.Error(), "private key missing"):
-		return errNoKey
-	case strings.Contains(err.Error(), errUntrusted.Error()):
-		return errUntrusted
-	}
-	return err
-}
-
-// rounds adds up the iteration counts that show in DER: each is an integer that follows a salt.
-func rounds(der cryptobyte.String, depth int) (total uint64) {
-	const deepest = 24
-	var element cryptobyte.String
-	var tag, previous asn1.Tag
-	for depth < deepest && total <= maxRounds && !der.Empty() {
-		var count uint64
-		switch {
-		case previous == asn1.OCTET_STRING && der.PeekASN1Tag(asn1.INTEGER):
-			if tag = asn1.INTEGER; !der.ReadASN1Integer(&count) {
-				return total
+	var content Content
+	allTrusted := true
+	for _, bag := range bags {
+		switch bag.Type.String() {
+		case oidCertBag:
+			var certificate *x509.Certificate
+			certificate, err = certificateIn(bag)
+			content.Certificates = append(content.Certificates, certificate)
+			allTrusted = allTrusted && bag.isTrusted()
+		case oidKeyBag, oidSealedKeyBag:
+			if content.Key != nil {
+				return Content{}, errors.New("it has several keys")
 			}
-		case !der.ReadAnyASN1(&element, &tag):
-			return total
-		case tag == asn1.OCTET_STRING || tag == tag.Constructed():
-			count = rounds(element, depth+1)
+			content.Key, err = u.keyIn(bag)
 		}
-		total, previous = total+min(count, maxRounds+1), tag
+		if err != nil {
+			return Content{}, err
+		}
 	}
-	return total
+	switch {
+	case !trust && content.Key == nil:
+		return Content{}, errNoKey
+	case !trust:
+		return content, nil
+	case content.Key == nil && !allTrusted:
+		return Content{}, errUntrusted
+	}
+	// One file may serve as both stores.
+	return Content{Certificates: content.Certificates}, nil
+}
+
+// bags verifies a store, and returns the bags of all its parts.
+func (u unsealer) bags(encoded []byte) ([]typed, error) {
+	var file struct {
+		Version int
+		Body    typed
+		MAC     macData `asn1:"optional"`
+	}
+	if err := unmarshal(encoded, &file); err != nil {
+		return nil, err
+	}
+	if file.Version != 3 || file.Body.Type.String() != oidData || file.MAC.MAC.Algorithm.Algorithm == nil {
+		return nil, errors.New("it is not a PKCS#12 that a password protects")
+	}
+	var body []byte
+	if err := unmarshal(file.Body.Value.Bytes, &body); err != nil {
+		return nil, err
+	}
+	if err := u.verify(file.MAC, body); err != nil {
+		return nil, err
+	}
+	var parts, all []typed
+	if err := unmarshal(body, &parts); err != nil {
+		return nil, err
+	}
+	if len(parts) > maxParts {
+		return nil, fmt.Errorf("it has more than %d parts", maxParts)
+	}
+	for _, part := range parts {
+		plain, err := u.contentOf(part)
+		if err != nil {
+			return nil, err
+		}
+		var bags []typed
+		if err := unmarshal(plain, &bags); err != nil {
+			return nil, err
+		}
+		all = append(all, bags...)
+	}
+	return all, nil
+}
+
+func (u unsealer) contentOf(part typed) (plain []byte, err error) {
+	if part.Type.String() == oidData {
+		err = unmarshal(part.Value.Bytes, &plain)
+		return plain, err
+	}
+	if part.Type.String() != oidEncryptedData {
+		return nil, errors.New("a part of it is not sealed with a password")
+	}
+	var encrypted struct {
+		Version int
+		Content struct {
+			Type      asn1.ObjectIdentifier
+			Algorithm pkix.AlgorithmIdentifier
+			Sealed    []byte `asn1:"tag:0"`
+		}
+	}
+	if err := unmarshal(part.Value.Bytes, &encrypted); err != nil {
+		return nil, err
+	}
+	return u.decrypt(encrypted.Content.Algorithm, encrypted.Content.Sealed)
+}
+
+func (u unsealer) keyIn(bag typed) (crypto.Signer, error) {
+	if bag.Type.String() == oidKeyBag {
+		return parseKey(bag.Value.Bytes)
+	}
+	var encrypted struct {
+		Algorithm pkix.AlgorithmIdentifier
+		Sealed    []byte
+	}
+	if err := unmarshal(bag.Value.Bytes, &encrypted); err != nil {
+		return nil, err
+	}
+	der, err := u.decrypt(encrypted.Algorithm, encrypted.Sealed)
+	if err != nil {
+		return nil, err
+	}
+	return parseKey(der)
+}
+
+func certificateIn(bag typed) (*x509.Certificate, error) {
+	var certificate struct {
+		Type asn1.ObjectIdentifier
+		DER  []byte `asn1:"tag:0,explicit"`
+	}
+	if err := unmarshal(bag.Value.Bytes, &certificate); err != nil {
+		return nil, err
+	}
+	return x509.ParseCertificate(certificate.DER)
 }

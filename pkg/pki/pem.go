@@ -6,8 +6,11 @@ import (
 	"crypto/ecdsa"
 	"crypto/rsa"
 	"crypto/x509"
+	"crypto/x509/pkix"
+	"encoding/asn1"
 	"encoding/pem"
 	"fmt"
+	"math/big"
 	"slices"
 	"strings"
 
@@ -179,9 +182,15 @@ func isMislabelled(block *pem.Block, key crypto.Signer, form string) bool {
 	return block.Type != form
 }
 
+// DecodeKey reads a private key from DER. It is nil for anything else, and for a key past the limits.
+func DecodeKey(der []byte) crypto.Signer {
+	key, _ := decodeKey(der)
+	return key
+}
+
 // decodeKey reads a private key, and returns the type of PEM block that fits its form.
 func decodeKey(der []byte) (crypto.Signer, string) {
-	if len(der) > maxKeyBytes {
+	if len(der) > maxKeyBytes || lacksCRT(der) {
 		return nil, ""
 	}
 	if key, err := x509.ParsePKCS8PrivateKey(der); err == nil {
@@ -195,6 +204,25 @@ func decodeKey(der []byte) (crypto.Signer, string) {
 		return key, pkcs1Block
 	}
 	return nil, ""
+}
+
+// lacksCRT reports whether an RSA key is without the values that RFC 8017 derives from its primes.
+// OpenSSL refuses such a key. Go works them out, which takes minutes for a few kilobytes of prime.
+func lacksCRT(der []byte) bool {
+	var pkcs8 struct {
+		Version   int
+		Algorithm pkix.AlgorithmIdentifier
+		Key       []byte
+	}
+	if _, err := asn1.Unmarshal(der, &pkcs8); err == nil {
+		der = pkcs8.Key
+	}
+	var pkcs1 struct {
+		Version, N, E, D, P, Q *big.Int
+		DP, DQ, QInv           *big.Int `asn1:"optional"`
+	}
+	_, err := asn1.Unmarshal(der, &pkcs1)
+	return err == nil && pkcs1.QInv == nil
 }
 
 // EncodeCertificates returns the certificates as PEM.

@@ -1,0 +1,214 @@
+package keystore
+
+import (
+	"bytes"
+	"crypto"
+	"crypto/aes"
+	"crypto/cipher"
+	"crypto/des"
+	"crypto/hmac"
+	"crypto/x509/pkix"
+	"encoding/asn1"
+	"errors"
+	"fmt"
+)
+
+// The password-based schemes of RFC 7292, RFC 8018 and RFC 9579, by their object identifiers.
+const (
+	oidPBKDF2 = "1.2.840.113549.1.5.12"
+	oidPBES2  = "1.2.840.113549.1.5.13"
+	oidPBMAC1 = "1.2.840.113549.1.5.14"
+)
+
+var (
+	digests = map[string]crypto.Hash{
+		"1.3.14.3.2.26":          crypto.SHA1,
+		"2.16.840.1.101.3.4.2.1": crypto.SHA256,
+		"2.16.840.1.101.3.4.2.2": crypto.SHA384,
+		"2.16.840.1.101.3.4.2.3": crypto.SHA512,
+	}
+	hmacs = map[string]crypto.Hash{
+		"":                    crypto.SHA1, // The default.
+		"1.2.840.113549.2.7":  crypto.SHA1,
+		"1.2.840.113549.2.9":  crypto.SHA256,
+		"1.2.840.113549.2.10": crypto.SHA384,
+		"1.2.840.113549.2.11": crypto.SHA512,
+	}
+	pbes2Ciphers = map[string]blockCipher{
+		"2.16.840.1.101.3.4.1.2":  {16, aes.NewCipher},
+		"2.16.840.1.101.3.4.1.22": {24, aes.NewCipher},
+		"2.16.840.1.101.3.4.1.42": {32, aes.NewCipher},
+	}
+	legacyCiphers = map[string]blockCipher{
+		"1.2.840.113549.1.12.1.3": {24, des.NewTripleDESCipher},
+		"1.2.840.113549.1.12.1.5": {16, newRC2},
+		"1.2.840.113549.1.12.1.6": {5, newRC2},
+	}
+)
+
+type blockCipher struct {
+	keySize int
+	create  func(key []byte) (cipher.Block, error)
+}
+
+// twoStep is the parameters of PBES2 and PBMAC1: how the key is derived, and what it is then for.
+type twoStep struct{ Derivation, Use pkix.AlgorithmIdentifier }
+
+type macData struct {
+	MAC struct {
+		Algorithm pkix.AlgorithmIdentifier
+		Digest    []byte
+	}
+	Salt   []byte
+	Rounds int `asn1:"optional,default:1"`
+}
+
+// unsealer uses a password on the parts of one store. All key stretching goes through stretch.
+type unsealer struct {
+	password string
+	work     *budget
+}
+
+func (u unsealer) stretch(s stretching) ([]byte, error) {
+	if err := u.work.spend(s.rounds); err != nil {
+		return nil, err
+	}
+	return s.derive(u.password)
+}
+
+func (u unsealer) verify(mac macData, message []byte) error {
+	hash, how, err := mac.scheme()
+	if err != nil {
+		return err
+	}
+	key, err := u.stretch(how)
+	if err != nil {
+		return err
+	}
+	expected := hmac.New(hash.New, key)
+	expected.Write(message)
+	if !hmac.Equal(expected.Sum(nil), mac.MAC.Digest) {
+		return errPassword
+	}
+	return nil
+}
+
+// scheme returns the hash of the MAC, and how its key is derived.
+func (m macData) scheme() (crypto.Hash, stretching, error) {
+	algorithm := m.MAC.Algorithm
+	if hash, known := digests[algorithm.Algorithm.String()]; known {
+		return hash, stretching{forMAC, hash, m.Salt, m.Rounds, hash.Size()}, nil
+	}
+	if algorithm.Algorithm.String() != oidPBMAC1 {
+		return 0, stretching{}, unsupported(algorithm)
+	}
+	how, use, err := parseTwoStep(algorithm)
+	hash, known := hmacs[use.Algorithm.String()]
+	switch {
+	case err != nil:
+	case !known:
+		err = unsupported(use)
+	case how.size < crypto.SHA1.Size() || how.size > crypto.SHA512.Size():
+		err = errors.New("the key of its MAC does not have 20 to 64 bytes")
+	}
+	return hash, how, err
+}
+
+func (u unsealer) decrypt(algorithm pkix.AlgorithmIdentifier, sealed []byte) ([]byte, error) {
+	prepare := u.legacyCipher
+	if algorithm.Algorithm.String() == oidPBES2 {
+		prepare = u.pbes2Cipher
+	}
+	block, iv, err := prepare(algorithm)
+	if err != nil {
+		return nil, err
+	}
+	if len(iv) != block.BlockSize() || len(sealed) == 0 || len(sealed)%len(iv) != 0 {
+		return nil, errDamaged
+	}
+	padded := make([]byte, len(sealed))
+	cipher.NewCBCDecrypter(block, iv).CryptBlocks(padded, sealed)
+	padding := int(padded[len(padded)-1])
+	if padding == 0 || padding > len(iv) || !bytes.HasSuffix(padded, bytes.Repeat([]byte{byte(padding)}, padding)) {
+		return nil, errPassword
+	}
+	return padded[:len(padded)-padding], nil
+}
+
+func (u unsealer) pbes2Cipher(algorithm pkix.AlgorithmIdentifier) (block cipher.Block, iv []byte, err error) {
+	how, use, err := parseTwoStep(algorithm)
+	if err != nil {
+		return nil, nil, err
+	}
+	chosen, known := pbes2Ciphers[use.Algorithm.String()]
+	if !known {
+		return nil, nil, unsupported(use)
+	}
+	how.size = chosen.keySize
+	key, err := u.stretch(how)
+	if err != nil {
+		return nil, nil, err
+	}
+	block, err = chosen.create(key)
+	return block, use.Parameters.Bytes, err
+}
+
+func (u unsealer) legacyCipher(algorithm pkix.AlgorithmIdentifier) (block cipher.Block, iv []byte, err error) {
+	chosen, known := legacyCiphers[algorithm.Algorithm.String()]
+	if !known {
+		return nil, nil, unsupported(algorithm)
+	}
+	var parameters struct {
+		Salt   []byte
+		Rounds int
+	}
+	if err := unmarshal(algorithm.Parameters.FullBytes, &parameters); err != nil {
+		return nil, nil, err
+	}
+	key, err := u.stretch(stretching{forKey, crypto.SHA1, parameters.Salt, parameters.Rounds, chosen.keySize})
+	if err != nil {
+		return nil, nil, err
+	}
+	if block, err = chosen.create(key); err != nil {
+		return nil, nil, err
+	}
+	// The store asks for these rounds once, and they have been counted for the key.
+	iv, err = stretching{forIV, crypto.SHA1, parameters.Salt, parameters.Rounds, block.BlockSize()}.derive(u.password)
+	return block, iv, err
+}
+
+func parseTwoStep(algorithm pkix.AlgorithmIdentifier) (how stretching, use pkix.AlgorithmIdentifier, err error) {
+	var steps twoStep
+	if err := unmarshal(algorithm.Parameters.FullBytes, &steps); err != nil {
+		return how, use, err
+	}
+	if steps.Derivation.Algorithm.String() != oidPBKDF2 {
+		return how, use, unsupported(steps.Derivation)
+	}
+	var parameters struct {
+		Salt   []byte
+		Rounds int
+		Size   int                      `asn1:"optional"`
+		HMAC   pkix.AlgorithmIdentifier `asn1:"optional"`
+	}
+	if err := unmarshal(steps.Derivation.Parameters.FullBytes, &parameters); err != nil {
+		return how, use, err
+	}
+	hash, known := hmacs[parameters.HMAC.Algorithm.String()]
+	if !known {
+		return how, use, unsupported(parameters.HMAC)
+	}
+	return stretching{byPBKDF2, hash, parameters.Salt, parameters.Rounds, parameters.Size}, steps.Use, nil
+}
+
+func unsupported(algorithm pkix.AlgorithmIdentifier) error {
+	return fmt.Errorf("its algorithm %s is not supported", algorithm.Algorithm)
+}
+
+// unmarshal does not pass the parser's error on, which may describe decrypted bytes.
+func unmarshal(der []byte, value any) error {
+	if rest, err := asn1.Unmarshal(der, value); err != nil || len(rest) > 0 {
+		return errors.New("it is damaged, or is BER and not DER")
+	}
+	return nil
+}
