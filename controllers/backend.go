@@ -6,22 +6,35 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/meta"
 
+	"github.com/certlatch/certlatch/api/v1alpha1"
 	"github.com/certlatch/certlatch/internal/backend"
 	"github.com/certlatch/certlatch/pkg/issuer"
 )
 
-// Config holds the administrator's settings. The zero value restricts nothing: in its lists, nil or
-// the entry "*" allows everything, and an empty list nothing.
+// Config holds the administrator's settings. Its zero value has the defaults. In its lists, the
+// entry "*" allows everything.
 type Config struct {
-	// AllowedIssuerURLs are the step-ca and Vault servers that sets may use.
+	// AllowedIssuerURLs are the step-ca and Vault servers that sets may use. The default is none.
 	AllowedIssuerURLs []string
 	// AllowedClusterIssuers are the issuers that sets may use through cert-manager, besides an Issuer
 	// in their own namespace. Each is the name of a ClusterIssuer, KIND.GROUP/NAME or KIND.GROUP/*.
+	// Nil allows all, and an empty list none.
 	AllowedClusterIssuers []string
 }
 
 func (c Config) policy() backend.Policy {
 	return backend.Policy{URLs: c.AllowedIssuerURLs, Issuers: c.AllowedClusterIssuers}
+}
+
+// issuerRefusal says why the set may not use its issuer, or is "".
+func (c Config) issuerRefusal(set *v1alpha1.SecretSet) string {
+	if set.Spec.Issuer == nil {
+		return ""
+	}
+	if err := c.policy().Check(set.Spec.Issuer); err != nil {
+		return err.Error()
+	}
+	return ""
 }
 
 // backend returns the remote issuer that the set names. The plan has seen to it that the Secrets

@@ -44,6 +44,7 @@ func (e evidence) notBefore(t time.Time) evidence {
 // observe does every read of a reconcile. It stops at the first fault of the set as a whole.
 func (r *secretSetReconciler) observe(ctx context.Context, from evidence, set *v1alpha1.SecretSet, namespace *corev1.Namespace) (*observation, error) {
 	seen := &observation{Snapshot: plan.Snapshot{Set: set, Gate: gate.Read(namespace)}, evidence: from}
+	seen.IssuerRefusal = r.config.issuerRefusal(set)
 	seen.Answers = r.signing.answers(client.ObjectKeyFromObject(set))
 	for _, step := range []func(context.Context, *observation) error{
 		r.observeDatabase, r.observeSeniority, r.observeFreeze, r.observeSecrets, r.observeStore, r.observeRivals, r.observeMembers,

@@ -65,7 +65,8 @@ func controllerCommand() *cobra.Command {
 	flags.StringVar(&options.Metrics.BindAddress, "metrics-bind-address", "0", "Where to serve metrics, or 0 for nowhere.")
 	flags.BoolVar(&options.Metrics.SecureServing, "metrics-secure", true, "Serve metrics over HTTPS, and only to those whom RBAC lets get /metrics.")
 	flags.StringSliceVar(&namespaces, "namespaces", nil, "The only namespaces to look after. The default is all.")
-	flags.StringSliceVar(&settings.AllowedIssuerURLs, "allowed-issuer-urls", []string{"*"}, "The step-ca and Vault servers that sets may use. An empty value allows none.")
+	flags.StringSliceVar(&settings.AllowedIssuerURLs, "allowed-issuer-urls", nil,
+		"The step-ca and Vault servers that sets may use: https://HOST, https://HOST:PORT, or * for any. The default is none.")
 	flags.StringSliceVar(&settings.AllowedClusterIssuers, "allowed-cluster-issuers", []string{"*"},
 		"What sets may use through cert-manager besides an Issuer of their own: the name of a ClusterIssuer, KIND.GROUP/NAME or KIND.GROUP/*. An empty value allows none.")
 	flags.StringVar(&options.HealthProbeBindAddress, "health-probe-bind-address", ":8081", "Where to serve /healthz and /readyz, or 0 for nowhere.")

@@ -31,8 +31,9 @@ gate:
 
 # What sets may name in spec.issuer. "*" allows everything, and an empty list nothing.
 issuers:
-  # step-ca and Vault servers, such as https://vault.example.com:8200.
-  allowedURLs: ["*"]
+  # step-ca and Vault servers, such as https://vault.example.com:8200. With "*", any author of a
+  # set can probe the network from the controller.
+  allowedURLs: []
   # Anything of cert-manager but an Issuer in the set's own namespace. Each is the name of a
   # ClusterIssuer, KIND.GROUP/NAME or KIND.GROUP/*.
   allowedClusterIssuers: ["*"]

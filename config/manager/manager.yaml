@@ -49,6 +49,8 @@ spec:
         - --leader-elect
         - --leader-election-namespace=$(POD_NAMESPACE)
         - --metrics-bind-address=:8443
+        # The step-ca and Vault servers that sets may use, with commas between them.
+        - --allowed-issuer-urls=
         env:
         - name: POD_NAMESPACE
           valueFrom:

@@ -20,13 +20,12 @@ import (
 // Any is the entry of a Policy that allows everything.
 const Any = "*"
 
-// Policy is what the administrator lets sets use. A nil list allows everything, and an empty one
-// nothing.
+// Policy is what the administrator lets sets use. An empty list allows nothing.
 type Policy struct {
 	// URLs are the addresses of step-ca and Vault servers.
 	URLs []string
 	// Issuers are those of cert-manager, each as the name of a ClusterIssuer, as KIND.GROUP/NAME or
-	// as KIND.GROUP/*.
+	// as KIND.GROUP/*. Nil allows all, as cert-manager does for the author of a Certificate.
 	Issuers []string
 }
 
@@ -61,10 +60,11 @@ func (p Policy) Check(spec *v1alpha1.Issuer) error {
 }
 
 func (p Policy) checkURL(address v1alpha1.IssuerURL) error {
-	if p.URLs == nil || slices.ContainsFunc(p.URLs, func(entry string) bool { return entry == Any || sameOrigin(entry, address) }) {
+	if slices.ContainsFunc(p.URLs, func(entry string) bool { return entry == Any || sameOrigin(entry, address) }) {
 		return nil
 	}
-	return refusedf("this installation does not allow the issuer at %s; use another, or have it added to --allowed-issuer-urls", address)
+	return refusedf("this installation does not allow the issuer at %[1]s; have its administrator add --allowed-issuer-urls=%[1]s to the controller "+
+		"(in the Helm chart, to issuers.allowedURLs), or use another issuer", address)
 }
 
 // checkIssuer takes only cert-manager's own Issuer to be confined to a namespace. The controller of
@@ -79,7 +79,8 @@ func (p Policy) checkIssuer(spec *v1alpha1.CertManagerIssuer) error {
 	if p.Issuers == nil || kind == "Issuer.cert-manager.io" || slices.ContainsFunc(p.Issuers, func(entry string) bool { return slices.Contains(entries, entry) }) {
 		return nil
 	}
-	return refusedf("this installation does not allow %s/%s; use an Issuer in the set's namespace, or have it added to --allowed-cluster-issuers", kind, reference.Name)
+	return refusedf("this installation does not allow %s/%s; have its administrator add that to the controller's --allowed-cluster-issuers "+
+		"(in the Helm chart, to issuers.allowedClusterIssuers), or use an Issuer in the set's namespace", kind, reference.Name)
 }
 
 // origin returns the host and port of an https URL that has no more than those, and otherwise "".

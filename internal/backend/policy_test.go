@@ -49,7 +49,7 @@ func TestAnAddressMatchesOnlyItself(t *testing.T) {
 
 func TestWildcardIsForTheAdministratorOnly(t *testing.T) {
 	g, spec := NewWithT(t), &v1alpha1.Issuer{Vault: &v1alpha1.VaultIssuer{URL: "https://vault.example.com"}}
-	g.Expect(Policy{}.Check(spec)).To(Succeed())
+	g.Expect(Policy{}.Check(spec)).To(beRefused("add --allowed-issuer-urls=https://vault.example.com to"))
 	g.Expect(Policy{URLs: []string{Any}}.Check(spec)).To(Succeed())
 	g.Expect(Policy{URLs: []string{}}.Check(spec)).To(beRefused("--allowed-issuer-urls"))
 	g.Expect(checkConsent("Secret", secretFor(Any, "value"), spec.Vault.URL)).To(beRefused("certlatch.io/issuer-url=https://vault.example.com"))

@@ -68,6 +68,14 @@ func issuerInputs(spec *v1alpha1.Issuer) (secrets []string, trust []*v1alpha1.Tr
 }
 
 func (d *decision) findSigner() signer {
+	s := d.namedSigner()
+	if d.IssuerRefusal != "" {
+		s.unusable = faulty(v1alpha1.ReasonIssuerFailed, "%s", d.IssuerRefusal)
+	}
+	return s
+}
+
+func (d *decision) namedSigner() signer {
 	spec := d.Set.Spec.Issuer
 	if spec == nil {
 		return signer{name: "the built-in CA", authority: d.Authority}

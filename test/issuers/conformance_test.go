@@ -219,7 +219,7 @@ func survivesRestart(b *bench, kind backend) {
 	}
 	controller.Stop()
 	issuer.resume()
-	controller = must(kube.RunController(ctx))
+	controller = must(kube.RunController(ctx, anyServer))
 
 	leaf := b.awaitCertificate(issuer.root)
 	for _, csr := range issuer.csrs() {

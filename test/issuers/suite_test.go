@@ -21,6 +21,9 @@ import (
 	"github.com/certlatch/certlatch/test/internal/vault"
 )
 
+// anyServer is for the cases that are not about limits. Their servers have no address until they run.
+const anyServer = "--allowed-issuer-urls=*"
+
 var (
 	ctx        = context.Background()
 	kube       *cluster.Cluster
@@ -44,7 +47,7 @@ func TestIssuers(t *testing.T) {
 	kube = must(cluster.Start(ctx))
 	t.Cleanup(func() { g.Expect(kube.Stop()).To(Succeed()) })
 	g.Expect(kube.Install(ctx, "config/default")).To(Succeed())
-	controller = must(kube.RunController(ctx))
+	controller = must(kube.RunController(ctx, anyServer))
 	if _, err := exec.LookPath("vault"); err == nil {
 		vaultServer = must(vault.Start(ctx, kube))
 	}
@@ -66,6 +69,7 @@ func TestIssuers(t *testing.T) {
 		t.Run(backend.name+" survives a restart in mid-request", func(t *testing.T) { survivesRestart(newBench(t), backend) })
 	}
 	t.Run("the administrator's limits", obeysLimits)
+	t.Run("no server is allowed by default", allowsNoServerByDefault)
 	t.Run("a hung issuer delays no other set", hangsAlone)
 	t.Run("Vault is sealed", func(t *testing.T) { waitsForUnsealing(newBench(t)) })
 

@@ -52,11 +52,10 @@ spec:
         - {{ join "," . | print "--namespaces=" | quote }}
         {{- end }}
         {{- $issuers := .Values.issuers | default dict }}
-        {{- range $flag, $list := dict "issuer-urls" $issuers.allowedURLs "cluster-issuers" $issuers.allowedClusterIssuers }}
-        {{- /* After an upgrade with --reuse-values, the lists are absent and not empty. */}}
-        {{- if and (kindIs "slice" $list) (not (has "*" $list)) }}
-        - {{ join "," $list | printf "--allowed-%s=%s" $flag | quote }}
-        {{- end }}
+        - {{ $issuers.allowedURLs | default list | join "," | print "--allowed-issuer-urls=" | quote }}
+        {{- /* After an upgrade with --reuse-values, the list is absent and not empty. */}}
+        {{- if and (kindIs "slice" $issuers.allowedClusterIssuers) (not (has "*" $issuers.allowedClusterIssuers)) }}
+        - {{ join "," $issuers.allowedClusterIssuers | print "--allowed-cluster-issuers=" | quote }}
         {{- end }}
         env:
         - name: POD_NAMESPACE
