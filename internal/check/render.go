@@ -1,8 +1,6 @@
 package check
 
 import (
-	"strings"
-
 	"go.yaml.in/yaml/v3"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
@@ -23,7 +21,10 @@ func (it *subject) render(comments map[string]string, generated []string) *yaml.
 	put(spec, "database", database)
 	unlisted := put(spec, "unlisted", text(string(set.Spec.Unlisted)))
 	if len(generated) > 0 {
-		unlisted.HeadComment = "certlatch makes these. List any that comes from elsewhere under secrets instead.\n#   " + strings.Join(generated, "\n#   ")
+		unlisted.HeadComment = "certlatch makes these. List any that comes from elsewhere under secrets instead."
+		for _, line := range generated {
+			unlisted.HeadComment += "\n#   " + report.Printable(line)
+		}
 	}
 
 	secrets := &yaml.Node{Kind: yaml.SequenceNode}

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -46,7 +47,7 @@ type Finding struct {
 
 // New returns a finding whose message is one printable line of bounded length.
 func New(severity Severity, reason, format string, args ...any) Finding {
-	return Finding{Severity: severity, Reason: reason, Message: Printable(fmt.Sprintf("%.4000s", fmt.Sprintf(format, args...)))}
+	return Finding{Severity: severity, Reason: Printable(reason), Message: Printable(fmt.Sprintf("%.4000s", fmt.Sprintf(format, args...)))}
 }
 
 // At returns the finding with a place in a file.
@@ -87,9 +88,25 @@ func Printable(text string) string {
 	}, text)
 }
 
-// WriteJSON prints a command's result for a program.
+// jsonString matches a string in indented JSON, with its field's name if that is Finding.Snippet.
+var jsonString = regexp.MustCompile(`(?:"snippet": )?"(?:[^"\\]|\\.)*"`)
+
+// WriteJSON prints a command's result for a program. Every string in it is made Printable, since
+// JSON leaves some control characters as they are and jq -r brings back the others. Only a snippet
+// keeps its lines.
 func WriteJSON[T any](out io.Writer, result T) error {
-	encoder := json.NewEncoder(out)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(result)
+	encoded, err := json.MarshalIndent(result, "", "  ")
+	if err != nil {
+		return err
+	}
+	encoded = jsonString.ReplaceAllFunc(encoded, func(match []byte) []byte {
+		var text string
+		if isSnippet := json.Unmarshal(match, &text) != nil; isSnippet {
+			return match
+		}
+		printable, _ := json.Marshal(Printable(text)) // Any string can be encoded.
+		return printable
+	})
+	_, err = out.Write(append(encoded, '\n'))
+	return err
 }
