@@ -36,7 +36,8 @@ func main() {
 		// kubectl asks a program of this name to complete the arguments of its plugin.
 		root.SetArgs(append([]string{cobra.ShellCompRequestCmd}, os.Args[1:]...))
 	}
-	root.AddCommand(checkCommand(), controllerCommand(), doctorCommand(), exportCommand(), importCommand(), initCommand(), rotateCommand(), statusCommand(), versionCommand())
+	root.AddCommand(checkCommand(), controllerCommand(), doctorCommand(), exportCommand(), importCommand(), initCommand(),
+		recoverCommand(), rotateCommand(), statusCommand(), versionCommand())
 
 	cmd, err := root.ExecuteContextC(signals.SetupSignalHandler())
 	if err == nil {

@@ -57,7 +57,10 @@ func TestAgainstACluster(t *testing.T) {
 	})
 
 	g.Expect(kube.Install(ctx, "config/default")).To(Succeed())
-	stage("without the controller", map[string]func(namespace){"a set that nobody reads": controllerAway})
+	stage("without the controller", map[string]func(namespace){
+		"a set that nobody reads": controllerAway,
+		"other people's text":     othersTextStaysText,
+	})
 
 	must(kube.RunController(ctx))
 	must(kube.Kubectl(ctx, "", "patch", "deployment/certlatch", "-n", "certlatch-system", "--subresource=status", "--type=merge",
@@ -70,6 +73,7 @@ func TestAgainstACluster(t *testing.T) {
 		"pods that cannot start":      stuckPods,
 		"pods that are refused":       refusedPods,
 		"the commands in the docs":    documentedCommands,
+		"recover":                     recoversReplacedValues,
 		"few rights":                  fewRights,
 		"completion":                  completion,
 		"check agrees on Secrets":     checkAgreesWithTheController,

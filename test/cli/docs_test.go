@@ -49,6 +49,7 @@ func TestDocsHaveEveryCommandFlagAndReason(t *testing.T) {
 func documentedCommands(n namespace) {
 	page := readFile("docs", "cli.md")
 	n.Expect(readFile("test", "cli", "testdata", "scripts", "check-scylla.txtar")).To(ContainSubstring(matches("(?ms)^```text\n(.*?)^```", page)[0]))
+	values := n.replacedPassword(1)
 	for _, commands := range matches("(?ms)^```sh\n(.*?)^```", page) {
 		shell := exec.CommandContext(n.t.Context(), "bash", "-eo", "pipefail", "-c", strings.ReplaceAll(commands, "shop", n.name))
 		shell.Dir = cluster.Path()
@@ -57,4 +58,5 @@ func documentedCommands(n namespace) {
 		output, err := shell.CombinedOutput()
 		n.Expect(err).NotTo(HaveOccurred(), "%s", output)
 	}
+	n.Expect(n.data("app-login-before")).To(HaveKeyWithValue("password", values[1]["password"]))
 }

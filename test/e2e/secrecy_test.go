@@ -183,7 +183,7 @@ var _ = It("No secret value shows in logs, events, status, metrics or the output
 	ns, p, metrics := gatedNamespace(), planted{}, "127.0.0.1:"+must(cluster.FreePort(ctx))
 	stopController()
 	verbose := must(kube.Run(ctx, "verbose", nil, cluster.Path("bin", "certlatch"), "controller", "--namespaces="+ns.name,
-		"--kubeconfig="+must(kube.KubeconfigFor(ctx, "certlatch-system", "certlatch")), "--zap-devel", "--zap-log-level=127",
+		"--kubeconfig="+must(kube.KubeconfigFor(ctx, "certlatch-system", "certlatch")), "--zap-devel", "--zap-log-level=127", "--allowed-issuer-urls=*",
 		"--health-probe-bind-address=0", "--metrics-secure=false", "--metrics-bind-address="+metrics))
 	DeferCleanup(verbose.Stop)
 
@@ -216,7 +216,7 @@ var _ = It("No secret value shows in logs, events, status, metrics or the output
 	}{
 		{0, "status"}, {0, "status -o json"}, {1, "doctor"}, {1, "doctor -o json"},
 		{1, "check -f " + folder}, {1, "check -o json -f " + folder}, {0, "init -f " + manifests},
-		{0, "rotate orders --wait --timeout 1m --passwords " + users},
+		{0, "rotate orders --wait --timeout 1m --passwords " + users}, {0, "recover orders"}, {0, "recover orders -o json"},
 		{1, "export -r " + keys.recipient}, {1, "export -r " + identity}, {0, "export orders -r " + keys.recipient + " -f " + keys.file},
 		{0, "import -i " + keys.identity + " -f " + keys.file}, {1, "import -i " + keys.identity + " -f " + keys.identity},
 		{1, "import -i " + manifests + " -f " + keys.file},
