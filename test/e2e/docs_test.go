@@ -51,7 +51,7 @@ func fieldsOf(schema apiextensionsv1.JSONSchemaProps) []string {
 
 var _ = Describe("The docs", func() {
 	It("link only to what exists", func() {
-		for _, page := range append(must(filepath.Glob(cluster.Path("docs", "*.md"))), cluster.Path("README.md"), cluster.Path("CONTRIBUTING.md")) {
+		for _, page := range append(must(filepath.Glob(cluster.Path("docs", "*.md"))), cluster.Path("README.md"), cluster.Path("CONTRIBUTING.md"), cluster.Path("CHANGELOG.md")) {
 			for _, link := range matches(`\]\(([^)#:]+)[#)]`, string(must(os.ReadFile(page)))) {
 				Expect(filepath.Join(filepath.Dir(page), link)).To(BeAnExistingFile(), page)
 			}
@@ -71,15 +71,23 @@ var _ = Describe("The docs", func() {
 	})
 
 	It("have manifests that certlatch takes", func() {
-		ns := gatedNamespace()
-		for _, page := range []string{"README.md", "docs/api.md", "docs/gate.md", "docs/keystores.md"} {
+		// The manual release has a namespace of its own. It lets the operator make the Secrets that the
+		// README's set waits for, so together they would end as whoever is faster decides.
+		ns, skipped := gatedNamespace(), gatedNamespace()
+		for page, where := range map[string]namespace{"README.md": ns, "docs/api.md": ns, "docs/keystores.md": ns, "docs/gate.md": skipped} {
 			Expect(blocks("yaml", page)).To(HaveLen(1))
-			must(ns.Kubectl(ctx, strings.ReplaceAll(blocks("yaml", page)[0], "shop", ns.name), "apply", "-f", "-"))
+			must(where.Kubectl(ctx, strings.ReplaceAll(blocks("yaml", page)[0], "shop", where.name), "apply", "-f", "-"))
 		}
 		ns.applyDatabase()
 		Eventually(ns.set("carts")).Should(waitBecause("WaitingForSecret", "2 of 3"))
-		Eventually(ns.set("orders")).Should(haveCondition("Released", "True", "ManuallyReleased"))
+		Eventually(ns.set("orders")).Should(beHeld("WaitingForSecret", "2 of 5"))
 		Eventually(ns.set("search")).Should(waitBecause("WaitingForSecret", "1 of 2"))
+
+		skipped.applyDatabase()
+		Eventually(skipped.statefulSets).Should(HaveLen(2))
+		skipped.applySet("ledger", "database: {kind: StatefulSet, name: ledger}, secrets: [{name: never-written, role: password}]")
+		skipped.apply(example("../statefulset/statefulset"))
+		Eventually(skipped.set("ledger")).Should(haveCondition("Released", "True", "ManuallyReleased"))
 	})
 
 	It("have commands that get a newcomer started", func() {
