@@ -1,8 +1,11 @@
 package sweep
 
 import (
+	"cmp"
 	"fmt"
+	"path"
 	"slices"
+	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -87,11 +90,22 @@ func (f *Facts) volume(m material) *Obstacle {
 		if slices.ContainsFunc(f.Claims, func(claim metav1.PartialObjectMetadata) bool { return claim.Name == volume.Claim }) {
 			continue
 		}
-		if why := f.holdsData(m, &metav1.ObjectMeta{Name: volume.Claim}); why != "" {
+		if why := cmp.Or(f.holdsData(m, &metav1.ObjectMeta{Name: volume.Claim}), m.namesake(volume.Claim)); why != "" {
 			return &Obstacle{VolumeKind, volume.Name, fmt.Sprintf("had the claim %s, and %s%s", volume.Claim, why, unneeded)}
 		}
 	}
 	return nil
+}
+
+// namesake stands in for the labels that went with a claim: every operator puts the database's name
+// in those of its claims. It answers as holdsData does.
+func (m material) namesake(claim string) string {
+	for _, d := range m.dependents {
+		if strings.Contains("-"+claim+"-", "-"+path.Base(d.Database)+"-") {
+			return "may have data of " + d.Database
+		}
+	}
+	return ""
 }
 
 // holdsData says why a claim may hold data that depends on the material, or returns "".

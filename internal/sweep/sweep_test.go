@@ -218,6 +218,7 @@ func TestVolumes(t *testing.T) {
 		"but another store's":        {with(served(""), markedClaim("v", "StatefulSet/other"), othersStore), everything},
 		"but that store is lost":     {with(served(""), markedClaim("v", "StatefulSet/other")), stray},
 		"a volume without a claim":   {with(volume("plain")), "wait: PersistentVolume pv had the claim plain, and has data"},
+		"one that was not recorded":  {with(served("Cluster/pg"), volume("pg-1-wal")), "wait: PersistentVolume pv had the claim pg-1-wal, and may have data"},
 		"an unrelated volume":        {with(volume("v")), everything},
 		"a volume of a claim in use": {with(served(""), claim("name: v"), mounted, volume("v")), everything},
 	}.run(t)

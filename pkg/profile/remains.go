@@ -31,16 +31,16 @@ func (p *Profile) NamesClaims() bool {
 }
 
 // MayHaveLeft reports whether a claim looks like one of a database whose resource is gone. It errs
-// towards yes, and needs no more than the claim's name where that can tell.
+// towards yes.
 func (p *Profile) MayHaveLeft(name string, claim metav1.Object) bool {
-	if p.Operator != nil && claim.GetLabels()[p.Operator.NameLabel] == name && p != percona {
+	switch {
+	case p.Expect(claim.GetNamespace(), name).HasClaim(claim):
 		return true
+	case p.NamesClaims():
+		return false
+	case p.Operator != nil:
+		return claim.GetLabels()[p.Operator.NameLabel] == name
 	}
-	// Percona's label is also every Helm release's, so its profile looks closer.
-	if p.Expect(claim.GetNamespace(), name).HasClaim(claim) {
-		return true
-	}
-	return p == statefulSet && strings.HasSuffix(ordinal.ReplaceAllString(claim.GetName(), "#"), "-"+name+"#")
+	// Any template may have made it.
+	return regexp.MustCompile(`-` + regexp.QuoteMeta(name) + `-[0-9]+$`).MatchString(claim.GetName())
 }
-
-var ordinal = regexp.MustCompile(`-[0-9]+$`)

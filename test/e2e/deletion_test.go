@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -9,6 +10,7 @@ import (
 	. "github.com/onsi/gomega"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -225,7 +227,22 @@ var _ = Describe("The policy Delete", Label("deletion"), func() {
 		Expect(restored.secretNames()).To(ConsistOf("app", appStore))
 	})
 
-	It("deletes nothing when certlatch is uninstalled and installed again", func() {
+	It("does not apply to what is imported after the set has gone", func() {
+		ns, safe := plainNamespace(), newSafe()
+		ns.runApp("secrets: [{name: earlier, role: password, source: Generate}]")
+		Expect(safe.export(ns, "app")).To(exitWith(0))
+		ns.prune("app")
+		ns.deleteSecrets(appStore, "earlier")
+		ns.runApp(appPassword + policyDelete)
+		ns.apply("{apiVersion: v1, kind: Pod, metadata: {name: app}, spec: " + readsApp + "}")
+		ns.prune("app")
+		ns.awaitSweep("DeletionWaiting")
+
+		Expect(safe.restore(ns)).To(exitWith(0, "earlier"))
+		ns.expectUnrequested(appStore)
+	})
+
+	It("deletes nothing when certlatch is uninstalled and installed again, or may not look", func() {
 		c := newCluster("config/without-gate")
 		process := must(c.RunController(ctx))
 		current, earlier, prunedFirst := newNamespace(c, nil), newNamespace(c, nil), newNamespace(c, nil)
@@ -257,7 +274,20 @@ var _ = Describe("The policy Delete", Label("deletion"), func() {
 
 		current.runApp(appPassword + policyDelete)
 		Expect(current.secret("app").Data).To(Equal(originals[current]))
-		Expect(current.secret(appStore).Annotations).To(HaveKey(store.DeletionAnnotation))
+
+		By("taking away the right to list volumes, and giving it back")
+		role := &rbacv1.ClusterRole{}
+		Expect(c.Client.Get(ctx, client.ObjectKey{Name: "certlatch"}, role)).To(Succeed())
+		for i := range role.Rules {
+			role.Rules[i].Resources = slices.DeleteFunc(role.Rules[i].Resources, func(resource string) bool { return resource == "persistentvolumes" })
+		}
+		role.Rules = slices.DeleteFunc(role.Rules, func(rule rbacv1.PolicyRule) bool { return len(rule.Resources) == 0 })
+		Expect(c.Client.Update(ctx, role)).To(Succeed())
+		current.prune("app")
+		current.awaitSweep("RequestFailed", "nothing is deleted until", "PersistentVolume")
+		Expect(current.secretNames()).To(ConsistOf("app", appStore))
+		Expect(c.Install(ctx, "config/without-gate")).To(Succeed())
+		current.expectSwept()
 	})
 })
 
