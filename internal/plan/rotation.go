@@ -13,6 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
+	"github.com/certlatch/certlatch/pkg/ownership"
 	"github.com/certlatch/certlatch/pkg/pki"
 	"github.com/certlatch/certlatch/pkg/store"
 )
@@ -42,16 +43,19 @@ func (d *decision) mayPresent(it *item, current, successor *pki.Bundle, source, 
 	}
 	next := store.Successor{Source: source, Root: fingerprint(successor.Root())}
 	if !d.needsProof() || d.plan.Store.Rotation.Secrets[it.Name] != next {
-		d.joinRotation(it, first, why, slices.Concat(current.Anchors(), successor.Anchors(), d.builtInCAs(current))...)
+		d.joinRotation(it, first, why, slices.Concat(current.Anchors(), successor.Anchors(), d.leftoverCAs(it, current, successor))...)
 		d.plan.Store.Rotation.Secrets[it.Name] = next
 	}
 	return expired || d.plan.Store.Rotation.Step == v1alpha1.StepSwitch
 }
 
-// builtInCAs returns the set's own CAs that a certificate trusts. One may be left from a rotation
-// whose store was lost, and so be known to nothing else.
-func (d *decision) builtInCAs(bundle *pki.Bundle) []*x509.Certificate {
-	return slices.DeleteFunc(slices.Clone(bundle.Trust), func(ca *x509.Certificate) bool { return !d.isNamedFor(ca.Subject, d.Set.Name) })
+// leftoverCAs returns the CAs that certlatch has added to a certificate's, and that its successor
+// does not bring. One may be from a rotation whose store was lost, and so be known to nothing else.
+func (d *decision) leftoverCAs(it *item, current, successor *pki.Bundle) []*x509.Certificate {
+	allOurs := it.isGenerated() && it.record.History == ownership.Written
+	return slices.DeleteFunc(slices.Clone(current.Trust), func(ca *x509.Certificate) bool {
+		return successor.Trusts(ca) || (!allOurs && !d.isNamedFor(ca.Subject, d.Set.Name))
+	})
 }
 
 // joinRotation adds CAs to the rotation. It begins one at a step, or takes it back to that step.

@@ -98,21 +98,32 @@ func (ns namespace) expectAccepted(secrets ...string) {
 	}
 }
 
-// expectNeverReplaced deletes a Secret. It must come back the same, or else be reported as missing.
-func (ns namespace) expectNeverReplaced(name string, poke func()) {
+// expectBack deletes a Secret. One that certlatch made must come back the same. One that the
+// operator made after the start stays the operator's to make, and to set in the database.
+func (ns namespace) expectBack(name string, poke func()) {
 	ns.t.Helper()
 	before := ns.secret(name)()
+	back := HaveField("Data", HaveLen(len(before.Data)))
+	if before.Labels[v1alpha1.SetLabel] != "" {
+		ns.awaitReserved(name)
+		back = HaveField("Data", before.Data)
+	}
+	ns.ok(kube.Client.Delete(ctx, before))
+	ns.Eventually(func() *corev1.Secret {
+		poke()
+		return ns.secret(name)()
+	}).Should(back)
+	ns.expectQuiet()
+	ns.expectAccepted(name)
+}
+
+func (ns namespace) awaitReserved(name string) {
+	ns.t.Helper()
 	ns.Eventually(ns.annotations).Should(HaveKeyWithValue("certlatch.io/reserved", MatchRegexp(`(^|,)%s(,|$)`, name)))
 	ns.expectQuiet()
-	ns.ok(kube.Client.Delete(ctx, before))
-	poke()
-	if before.Labels[v1alpha1.SetLabel] != "" {
-		ns.Eventually(ns.secret(name)).Should(HaveField("Data", before.Data))
-		return
-	}
-	ns.Eventually(ns.set("orders")).Should(HaveField("Status.Secrets", ContainElement(And(HaveField("Name", name), Not(HaveField("State", v1alpha1.SecretReady))))))
-	ns.Consistently(ns.secret(name)).Should(HaveField("Data", BeEmpty()))
 }
+
+func (r running) poke() { r.ok(r.operator.Poke(ctx, kube, r.namespace.name, "orders")) }
 
 func TestARunningDatabaseGetsTheSecretsThatItComesToNeed(t *testing.T) {
 	t.Parallel()
@@ -124,10 +135,24 @@ func TestARunningDatabaseGetsTheSecretsThatItComesToNeed(t *testing.T) {
 				r.grow()
 				r.expectOperatorToGoOn()
 				r.expectAccepted(g.added...)
-				r.expectNeverReplaced(g.added[0], func() { r.ok(g.operator.Poke(ctx, kube, r.namespace.name, "orders")) })
+				r.expectBack(g.added[0], r.poke)
 			})
 		}
 	}
+}
+
+func TestASuppliedSecretThatCameLaterIsNotReplacedByTheOperator(t *testing.T) {
+	t.Parallel()
+	r := startRunning(t, superuserAccess, v1alpha1.UnlistedWait)
+	r.apply(secretManifest("orders-superuser", "username: postgres, password: Jq4vN8xwT2mK"))
+	r.grow()
+	r.expectOperatorToGoOn()
+	r.awaitReserved("orders-superuser")
+
+	r.ok(kube.Client.Delete(ctx, r.secret("orders-superuser")()))
+	r.poke()
+	r.Eventually(r.writes(r.operator.Account, refusedAs("orders-superuser is reserved"))).ShouldNot(BeEmpty())
+	r.Eventually(r.set("orders")).Should(haveCondition("Ready", "False", "WaitingForSecret", "/orders-superuser"))
 }
 
 func TestSuperuserAccessMayGoOffAndOnAgain(t *testing.T) {
@@ -218,7 +243,7 @@ func TestPerconaGetsAPasswordForEachNewUser(t *testing.T) {
 				earlier[user] = ns.secret(passwords)().Data[user]
 				ns.Expect(ns.secret(passwords)().Data).To(Equal(earlier))
 			}
-			ns.expectNeverReplaced(passwords, reportReady)
+			ns.expectBack(passwords, reportReady)
 		})
 	}
 }
