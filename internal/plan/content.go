@@ -58,7 +58,10 @@ func joinTrust(a, b *profile.Trust) *profile.Trust {
 	if a == nil || b == nil {
 		return cmp.Or(a, b)
 	}
-	return &profile.Trust{Signs: a.Signs || b.Signs, MaySign: a.MaySign || b.MaySign, Requested: cmp.Or(a.Requested, b.Requested)}
+	return &profile.Trust{
+		Signs: a.Signs || b.Signs, SignsServer: a.SignsServer || b.SignsServer,
+		MaySign: a.MaySign || b.MaySign, Requested: cmp.Or(a.Requested, b.Requested),
+	}
 }
 
 // union keeps the order, which a set would not.

@@ -27,7 +27,13 @@ func (it *item) operatorCA() *x509.Certificate {
 func (d *decision) provideOperatorCA(it *item) result {
 	// An adopted Secret keeps its bytes until the operator needs more.
 	wanted := it.trust.Signs || (it.trust.MaySign && !d.frozen(it) && (!it.record.Inherited || it.trust.Requested != ""))
-	if !wanted || len(it.record.Data[pki.SignerKey]) > 0 || d.keepOperatorCA(it) {
+	present := it.operatorCA()
+	switch {
+	case !wanted:
+		return result{}
+	case present == nil && d.keepOperatorCA(it):
+		return result{}
+	case present != nil && !d.needsSuccessor(it, present):
 		return result{}
 	}
 	if it.trust.Signs && d.Set.Spec.Issuer != nil && it.spec == nil && !d.started() {
@@ -51,6 +57,12 @@ func (d *decision) provideOperatorCA(it *item) result {
 	data[pki.TrustKey] = slices.Concat(data[pki.TrustKey], it.record.Data[pki.TrustKey])
 	d.drawn(it, data)
 	return result{}
+}
+
+// needsSuccessor reports whether a CA that certlatch made for clients' certificates is due a successor.
+// Only the database verifies those, and it goes on trusting both.
+func (d *decision) needsSuccessor(it *item, ca *x509.Certificate) bool {
+	return !it.trust.SignsServer && !it.record.Inherited && !d.frozen(it) && d.isOld(&pki.Authority{Certificate: ca})
 }
 
 // keepOperatorCA takes into the record a working ca.key that only the Secret has, as when the store

@@ -105,3 +105,18 @@ func TestASuppliedClientCASaysThatItCannotSignForAPooler(t *testing.T) {
 	w.resource.Object["status"] = map[string]any{"poolerIntegrations": map[string]any{"pgBouncerIntegration": map[string]any{"secrets": []any{"db-pooler"}}}}
 	w.Expect(w.status("ca")).To(report("Ready", "InvalidSecret", `a Pooler's certificate in Secret "db-pooler"`))
 }
+
+func TestTheClientCAIsSucceededBeforeItExpires(t *testing.T) {
+	w := newRunningPostgres(t, "", "certificates: {clientCASecret: ca}")
+	old, _ := pki.ParseCertificates("ca.crt", w.data("ca")["ca.crt"])
+	w.now = old[0].NotAfter.Add(-365 * day)
+	cas, _ := pki.ParseCertificates("ca.crt", w.data("ca")["ca.crt"])
+	w.Expect(cas).To(HaveExactElements(Not(Equal(old[0])), old[0]))
+	w.Expect(pki.CheckSigner(w.data("ca"), old[0].NotAfter.Add(day))).To(BeNil())
+}
+
+func TestTheTrustBundleHasTheCAThatSignsTheServersCertificate(t *testing.T) {
+	w := newRunningPostgres(t, "trustBundle: {name: clients}, ", "certificates: {serverCASecret: server-ca, replicationTLSSecret: replication, clientCASecret: ca}")
+	signer, _ := pki.ParseCertificates("ca.crt", w.data("server-ca")["ca.crt"])
+	w.Expect(w.publishedCAs()).To(ConsistOf(signer[0], w.bundle("replication").Root()))
+}

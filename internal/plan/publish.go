@@ -51,10 +51,13 @@ func (d *decision) publish() {
 func (d *decision) clientTrust(published []byte) (cas []*x509.Certificate) {
 	before, _ := pki.ParseCertificates(pki.TrustKey, published)
 	for _, it := range d.byName {
+		signsServer := it.trust != nil && it.trust.SignsServer
 		switch bundle := d.bundleOf(it); {
 		case d.isLoadable(it) && bundle != nil:
 			cas = append(cas, serverCAs(it, bundle)...)
-		case it.tls != nil:
+		case it.ready && signsServer:
+			cas = append(cas, d.casOf(it, d.current(it.Name))...)
+		case it.tls != nil || signsServer:
 			cas = append(cas, before...)
 		}
 	}
@@ -73,7 +76,7 @@ func serverCAs(it *item, bundle *pki.Bundle) []*x509.Certificate {
 	return slices.DeleteFunc(slices.Clone(bundle.Trust), func(ca *x509.Certificate) bool {
 		// Where no CA is known, a certificate stands in as its own.
 		standsIn := !ca.IsCA && !pki.IssuedBy(ca, ca)
-		onlyForClients := it.isGenerated() && ca.Equal(signer) && !ca.Equal(bundle.Root()) && !it.trust.Signs
+		onlyForClients := it.isGenerated() && ca.Equal(signer) && !ca.Equal(bundle.Root()) && !it.trust.SignsServer
 		return standsIn || onlyForClients
 	})
 }

@@ -166,7 +166,8 @@ func (s *postgresSpec) certificates(db *Database) {
 	}
 	add("serverTLS", given.Server, "-server", Need{TLS: server})
 	add("replicationTLS", given.Replication, "-replication", Need{TLS: replication})
-	add("serverCA", given.ServerCA, "", Need{Trust: &Trust{Signs: given.ServerCA != "" && given.Server == ""}})
+	signsServer := given.ServerCA != "" && given.Server == ""
+	add("serverCA", given.ServerCA, "", Need{Trust: &Trust{Signs: signsServer, SignsServer: signsServer}})
 	add("clientCA", given.ClientCA, "", Need{Trust: s.clientTrust(db.Resource)})
 	if (given.ServerCA == "" || given.ClientCA == "") && given.ServerCA != name+"-ca" {
 		db.own = append(db.own, name+"-ca")

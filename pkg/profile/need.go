@@ -65,7 +65,9 @@ type TLS struct {
 type Trust struct {
 	// Signs is set if the operator issues certificates with the CA. It needs ca.key then, in SEC 1.
 	Signs bool
-	// MaySign is set if it does so on demand, which no field of the database announces. A CA that
+	// SignsServer is set if the server's is among them, so that clients must trust the CA.
+	SignsServer bool
+	// MaySign is set if the operator signs on demand, which no field of the database announces. A CA that
 	// certlatch generates then has its key from the start.
 	MaySign bool
 	// Requested says what the operator has been asked to sign on demand, and what follows if it
