@@ -138,6 +138,7 @@ func (d *decision) items() []*item {
 
 // recall adds to the item's record what is known of its past from elsewhere.
 func (d *decision) recall(it *item) {
+	d.settleRace(it)
 	d.inherit(it)
 	if d.Database == nil && d.wasReady(it) {
 		it.record.Served = true
@@ -277,18 +278,10 @@ func (d *decision) remember(it *item) {
 		record.Served = true
 	}
 	_, known := stored.Secrets[it.Name]
+	record.Contested = record.Contested || (!known && d.racesOperator(it))
 	if known || it.ready || record.Served || record.History != ownership.NotOurs || record.Signing != nil {
 		stored.Secrets[it.Name] = record
 	}
-}
-
-// isLeftToOperator reports whether the operator made the Secret for a feature that was switched on
-// after the start. It gets no record, so the gate never keeps the operator from making it again.
-func (d *decision) isLeftToOperator(it *item) bool {
-	if d.plan.Store.Secrets[it.Name] != nil || d.plan.Store.Released == "" || it.live == nil || it.verdict.Action != ownership.Read {
-		return false
-	}
-	return d.started() && !it.holdsEncryptionKey() && len(d.formers(it)) == 0 && d.Database.Profile.Maker().Made(it.live, nil)
 }
 
 // hasData reports whether the database has workloads or volumes.

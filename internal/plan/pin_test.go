@@ -222,6 +222,7 @@ func TestWhatTheOperatorMakesForALaterFeatureStaysItsOwn(t *testing.T) {
 	for _, unlisted := range []string{"Wait", "Generate"} {
 		w := newRunningWorld(t, "database: {kind: Cluster, name: db}, secrets: [{name: db-app, role: app, source: Generate}], unlisted: "+unlisted, nil)
 		w.setDatabase("enableSuperuserAccess: true")
+		w.pass(1) // The store is saved, and the operator is quicker with the Secret.
 		for _, value := range []string{"first", "second"} {
 			w.put("db-superuser", data{"username": []byte("postgres"), "password": []byte(value)})
 			w.secrets["db-superuser"].Labels = map[string]string{"cnpg.io/reload": "true"}

@@ -59,6 +59,8 @@ type Record struct {
 	Uses map[string]string `json:"uses,omitempty"`
 	// Marks are those of the volumes that the values are known to fit; see Store.Mark.
 	Marks []string `json:"marks,omitempty"`
+	// Contested is set until a Secret that the operator could have created first is seen to exist.
+	Contested bool `json:"contested,omitempty"`
 	// Labels and Annotations are those that others have added to a Secret that certlatch writes.
 	Labels      map[string]string `json:"labels,omitempty"`
 	Annotations map[string]string `json:"annotations,omitempty"`
