@@ -57,6 +57,7 @@ func TestAgainstACluster(t *testing.T) {
 	})
 
 	g.Expect(kube.Install(ctx, "config/default")).To(Succeed())
+	g.Expect(kube.AwaitGate(ctx)).To(Succeed())
 	stage("without the controller", map[string]func(namespace){
 		"a set that nobody reads": controllerAway,
 		"other people's text":     othersTextStaysText,
@@ -129,7 +130,13 @@ func (n namespace) apply(manifests ...string) *unstructured.Unstructured {
 	return object
 }
 
+// gate returns once the label is in force, so that no pod can slip through.
 func (n namespace) gate() {
+	n.label()
+	n.Eventually(n.Holds).WithArguments(n.t.Context(), n.name).Should(Succeed())
+}
+
+func (n namespace) label() {
 	patch := fmt.Appendf(nil, `{"metadata": {"labels": {%q: %q}}}`, v1alpha1.GateLabel, v1alpha1.GateEnforce)
 	n.Expect(n.Client.Patch(n.t.Context(), &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: n.name}}, client.RawPatch(types.MergePatchType, patch))).To(Succeed())
 }

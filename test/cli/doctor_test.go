@@ -17,7 +17,7 @@ const (
 )
 
 func labelWithNoGate(n namespace) {
-	n.gate()
+	n.label()
 	n.apply(shared("scylla"), secret("scylla-agent-config", "scylla-manager-agent.yaml: 'auth_token: hunter2Xq81LmPz7'"))
 	n.Expect(n.doctor()).To(says(0, "ScyllaCluster/events is starting. Its Secrets are fine.", "[NotInstalled]", "check that its operator is running"))
 	n.Expect(n.doctor("-n", "absent")).To(says(1, "[NamespaceNotFound]"))

@@ -122,11 +122,10 @@ var _ = Describe("An export", Label("backup"), func() {
 		})
 
 		It("brings a lost CA and a lost key back to the database as it runs", func() {
+			restart := stopController()
 			ns.deleteSet("orders")
-			Eventually(func() string {
-				ns.kubectl("delete", "secret", ordersStore, encryptionKey, "--ignore-not-found")
-				return ns.kubectl("get", "secret", ordersStore, encryptionKey, "--ignore-not-found")
-			}).Should(BeEmpty())
+			ns.deleteSecrets(ordersStore, encryptionKey)
+			restart()
 			ns.applySet("orders", listAll)
 			Eventually(ns.secretStatus("orders", ssl)).Should(report("Ready", "MaterialLost", "cannot be renewed", "expires at"))
 			Expect(ns.set("orders")()).To(waitBecause("MaterialLost", encryptionKey))

@@ -74,9 +74,20 @@ func (ns namespace) backUp() velero {
 	return v
 }
 
+// awaitSetsSeen returns once the controller has heard of every change to a set so far, and so will
+// not restore anything for one that is deleted. It hears of them in order.
+func (ns namespace) awaitSetsSeen() {
+	GinkgoHelper()
+	ns.applySet("last", "secrets: [{name: never-written, role: opaque}]")
+	Eventually(ns.set("last")).Should(waitBecause("WaitingForSecret"))
+	ns.deleteSet("last")
+}
+
 // wipe leaves the namespace as a new cluster would have it. Deleting it would take many seconds.
 func (ns namespace) wipe() {
 	GinkgoHelper()
+	Expect(ns.Client.DeleteAllOf(ctx, &v1alpha1.SecretSet{}, client.InNamespace(ns.name))).To(Succeed())
+	ns.awaitSetsSeen()
 	Eventually(func() (left []string) {
 		for _, kind := range kindsOfParts {
 			for _, object := range ns.list(kind.GroupVersionKind) {

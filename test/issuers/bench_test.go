@@ -54,8 +54,9 @@ type bench struct {
 
 func newBench(t *testing.T) *bench {
 	b := &bench{WithT: newGomega(t), t: t, namespace: "shop-" + rand.String(6), credentials: []string{"PRIVATE KEY"}}
-	b.Expect(kube.Client.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: b.namespace}})).To(Succeed())
-	b.label(v1alpha1.GateLabel, v1alpha1.GateEnforce)
+	// Admission would see a label that is added later only after a moment, and the operator could win.
+	gated := map[string]string{v1alpha1.GateLabel: v1alpha1.GateEnforce}
+	b.Expect(kube.Client.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: b.namespace, Labels: gated}})).To(Succeed())
 	t.Cleanup(func() {
 		var sets v1alpha1.SecretSetList
 		b.Expect(kube.Client.List(ctx, &sets, client.InNamespace(b.namespace))).To(Succeed())

@@ -176,6 +176,9 @@ func TestLossAfterTheStart(t *testing.T) {
 
 		// With the set pruned too, nobody restores it, and the operator must not draw another.
 		ns.ok(kube.Client.Delete(ctx, ns.set("orders")()))
+		// The controller hears of sets in order, so its answer to this one shows that it knows.
+		ns.apply("{apiVersion: certlatch.io/v1alpha1, kind: SecretSet, metadata: {name: later}, spec: {secrets: [{name: never-written, role: opaque}]}}")
+		ns.Eventually(ns.set("later")).Should(haveCondition("Ready", "False", "WaitingForSecret"))
 		ns.expectQuiet()
 		ns.ok(kube.Client.Delete(ctx, &corev1.Secret{ObjectMeta: ns.meta(s.needed)}))
 		if s.makesUp() {

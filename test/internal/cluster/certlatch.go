@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -21,8 +22,24 @@ func (c *Cluster) Install(ctx context.Context, folder string) error {
 	return Until(ctx, func(ctx context.Context) error { return c.Client.List(ctx, &v1alpha1.SecretSetList{}) })
 }
 
-// AwaitGate returns once the API server refuses an operator's Secret. No status says when a new
-// policy is in force.
+// lastPolicy refuses one ConfigMap.
+const lastPolicy = `
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata: {name: %[1]s}
+spec:
+  matchConstraints:
+    resourceRules: [{apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [configmaps], resourceNames: [%[1]s]}]
+  validations: [{expression: "false"}]
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata: {name: %[1]s}
+spec: {policyName: %[1]s, validationActions: [Deny]}
+`
+
+// AwaitGate returns once every policy that has been applied is in force. No status says when one
+// is, but the API server takes them up in order, so it applies one more and waits for that.
 func (c *Cluster) AwaitGate(ctx context.Context) error {
 	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{
 		GenerateName: "gate-probe-", Labels: map[string]string{v1alpha1.GateLabel: v1alpha1.GateEnforce},
@@ -30,14 +47,32 @@ func (c *Cluster) AwaitGate(ctx context.Context) error {
 	if err := c.Client.Create(ctx, namespace); err != nil {
 		return err
 	}
-	return Until(ctx, func(ctx context.Context) error {
-		secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: namespace.Name, Name: "probe"}, StringData: map[string]string{"a": "b"}}
-		err := c.Client.Create(ctx, secret, client.DryRunAll, client.FieldOwner("percona-server-mongodb-operator"))
-		if err != nil && strings.Contains(err.Error(), "is held") {
-			return nil
+	policy := fmt.Sprintf(lastPolicy, namespace.Name)
+	if _, err := c.Kubectl(ctx, policy, "create", "--validate=false", "--filename", "-"); err != nil {
+		return err
+	}
+	if err := Until(ctx, func(ctx context.Context) error {
+		probe := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: namespace.Name, Name: namespace.Name}}
+		if err := c.Client.Create(ctx, probe, client.DryRunAll); !apierrors.IsInvalid(err) {
+			return fmt.Errorf("the last policy is not in force yet: %w", err)
 		}
-		return fmt.Errorf("the gate does not hold yet: %w", err)
-	})
+		return c.Holds(ctx, namespace.Name)
+	}); err != nil {
+		return err
+	}
+	_, err := c.Kubectl(ctx, policy, "delete", "--wait=false", "--filename", "-")
+	return err
+}
+
+// Holds fails unless the API server refuses an operator's Secret in the namespace. Its admission
+// sees a new label a moment after everyone else.
+func (c *Cluster) Holds(ctx context.Context, namespace string) error {
+	secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: "probe"}, StringData: map[string]string{"a": "b"}}
+	err := c.Client.Create(ctx, secret, client.DryRunAll, client.FieldOwner("percona-server-mongodb-operator"))
+	if err != nil && strings.Contains(err.Error(), "is held") {
+		return nil
+	}
+	return fmt.Errorf("the gate does not hold yet: %w", err)
 }
 
 // RunController starts bin/certlatch under its shipped ServiceAccount, in place of its pod.
