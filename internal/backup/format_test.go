@@ -13,6 +13,7 @@ import (
 	"filippo.io/age/armor"
 	. "github.com/onsi/gomega"
 	"golang.org/x/text/encoding/unicode"
+	"k8s.io/apimachinery/pkg/util/sets"
 )
 
 func must[T any](value T, err error) T {
@@ -22,7 +23,10 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-func fixture(version int) []byte { return must(os.ReadFile(fmt.Sprintf("testdata/v%d.age", version))) }
+// fixture returns a real export whose stores have the given format.
+func fixture(format int) []byte {
+	return must(os.ReadFile(fmt.Sprintf("testdata/store-%d.age", format)))
+}
 
 func testIdentity() *age.X25519Identity {
 	return must(Identities([]string{"testdata/identity.txt"}, ""))[0].(*age.X25519Identity)
@@ -38,16 +42,18 @@ func encrypt(text string) []byte {
 }
 
 func TestEveryVersionOpens(t *testing.T) {
-	g := NewWithT(t)
-	for version := 1; version <= formatVersion; version++ {
-		export, err := Read(bytes.NewReader(fixture(version)), testIdentity())
+	g, versions := NewWithT(t), sets.New[int]()
+	for _, format := range []int{2, 3} {
+		export, err := Read(bytes.NewReader(fixture(format)), testIdentity())
 		g.Expect(err).NotTo(HaveOccurred())
-		g.Expect(export.Version).To(Equal(version))
+		versions.Insert(export.Version)
 		g.Expect(export.Stores).To(HaveLen(2))
-		g.Expect(export.Stores[0].Describe()).To(Equal("shop/orders: exported 2 Secrets and the CA; not orders-backup, which others write"))
-		g.Expect(export.Stores[0].opened.Secrets["orders-users"].Data).To(HaveKeyWithValue("password", []byte("first-password")))
-		g.Expect(export.Stores[1].Describe()).To(Equal("billing/app: exported 1 Secret"))
+		app, orders := export.Stores[0], export.Stores[1]
+		g.Expect(app.Describe()).To(Equal(fmt.Sprintf("store-%d/app: exported 2 Secrets; not app-given-up, which others write", format)))
+		g.Expect(orders.Describe()).To(Equal(fmt.Sprintf("store-%d/orders: exported 6 Secrets and the CA; not orders-backup, which others write", format)))
+		g.Expect([]byte(orders.Document)).To(MatchJSON(must(os.ReadFile(fmt.Sprintf("../../pkg/store/testdata/v%d.json", format)))))
 	}
+	g.Expect(versions).To(HaveLen(formatVersion), "a version of the export has no fixture")
 }
 
 func TestWhatIsWrittenIsThePresentFixture(t *testing.T) {
@@ -55,9 +61,9 @@ func TestWhatIsWrittenIsThePresentFixture(t *testing.T) {
 		return must(io.ReadAll(must(age.Decrypt(armor.NewReader(bytes.NewReader(armored)), testIdentity()))))
 	}
 	var written bytes.Buffer
-	g, export := NewWithT(t), must(Read(bytes.NewReader(fixture(formatVersion)), testIdentity()))
+	g, export := NewWithT(t), must(Read(bytes.NewReader(fixture(3)), testIdentity()))
 	g.Expect(export.Write(&written, testIdentity().Recipient())).To(Succeed())
-	g.Expect(plain(written.Bytes())).To(MatchJSON(plain(fixture(formatVersion))))
+	g.Expect(plain(written.Bytes())).To(MatchJSON(plain(fixture(3))))
 }
 
 func TestFilesOpenHoweverTheyWereSaved(t *testing.T) {
@@ -78,7 +84,7 @@ func TestFilesOpenHoweverTheyWereSaved(t *testing.T) {
 				return file
 			}
 			identities := must(Identities([]string{saved(must(os.ReadFile("testdata/identity.txt")))}, ""))
-			g.Expect(Read(bytes.NewReader(save(fixture(1))), identities...)).To(HaveField("Stores", HaveLen(2)))
+			g.Expect(Read(bytes.NewReader(save(fixture(2))), identities...)).To(HaveField("Stores", HaveLen(2)))
 			g.Expect(Recipients(nil, []string{saved([]byte("# ops\n\n" + testIdentity().Recipient().String() + "\n"))}, "")).To(HaveLen(1))
 			g.Expect(readPassphrase(saved([]byte(" two words \n")))).To(Equal(" two words "))
 		})
@@ -92,7 +98,7 @@ func TestBadExportsAreRefusedUnquoted(t *testing.T) {
 	entry := func(set, store string) string {
 		return `{"namespace": "shop", "set": "` + set + `", "store": ` + store + `}`
 	}
-	whole, empty := fixture(1), entry("a", `{"version": 1}`)
+	whole, empty := fixture(2), entry("a", `{"version": 1}`)
 	flipped := document(empty)
 	flipped[len(flipped)-20] ^= 1
 	var foreign bytes.Buffer
@@ -130,7 +136,7 @@ func TestKeysInTheWrongPlaceAreRefusedUnquoted(t *testing.T) {
 	for want, err := range map[string]error{
 		"a recipient is not an age public key": refusal(Recipients([]string{private}, nil, "")),
 		"must be an age public key":            refusal(Recipients(nil, []string{"testdata/identity.txt"}, "")),
-		"must be an age identity":              refusal(Identities([]string{"testdata/v1.age"}, "")),
+		"must be an age identity":              refusal(Identities([]string{"testdata/store-2.age"}, "")),
 		"put it in a file":                     refusal(Identities([]string{private}, "")),
 		"must have one line":                   refusal(Identities(nil, "testdata/identity.txt")),
 	} {
