@@ -27,6 +27,7 @@ func (e *Entry) add(need profile.Need, db *profile.Database) {
 	}
 	e.tls, e.secretType = joinTLS(e.tls, need.TLS), cmp.Or(e.secretType, need.Type)
 	e.trust = joinTrust(e.trust, need.Trust)
+	e.readWhole = e.readWhole || len(need.Keys) == 0
 	for _, key := range need.Keys {
 		e.key(key)
 	}

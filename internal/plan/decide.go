@@ -140,6 +140,7 @@ func (d *decision) items() []*item {
 func (d *decision) recall(it *item) {
 	d.settleRace(it)
 	d.inherit(it)
+	d.takeFromPredecessor(it)
 	if d.Database == nil && d.wasReady(it) {
 		it.record.Served = true
 	}
@@ -207,15 +208,16 @@ func (d *decision) current(name string) map[string][]byte {
 
 func (d *decision) facts(it *item) ownership.Facts {
 	facts := ownership.Facts{
-		Set:      d.Set.Name,
-		Writes:   it.Writes(),
-		Yields:   it.spec == nil && d.plan.Store.Released != "" && d.started(),
-		Secret:   it.live,
-		History:  it.record.History,
-		Altered:  it.altered,
-		Relied:   it.record.Served && d.inUse(),
-		OtherSet: ownership.Writer(it.Name, it.live, d.Set, d.Others),
-		Started:  d.started(),
+		Set:          d.Set.Name,
+		Predecessors: d.Predecessors,
+		Writes:       it.Writes(),
+		Yields:       it.spec == nil && d.plan.Store.Released != "" && d.started(),
+		Secret:       it.live,
+		History:      it.record.History,
+		Altered:      it.altered,
+		Relied:       it.record.Served && d.inUse(),
+		OtherSet:     ownership.Writer(it.Name, it.live, d.Set, d.Others),
+		Started:      d.started(),
 	}
 	for _, claim := range d.Claims {
 		if claim.Secret == it.Name {

@@ -61,7 +61,23 @@ func (it *item) disputedKeys() []string {
 			// keepOperatorCA takes that CA into the record.
 			return true
 		}
-		return !slices.Contains(guarded, key) && (key != pki.TrustKey || !hasLaterCA(value, record.Data[key]))
+		return !slices.Contains(guarded, key) && (key != pki.TrustKey || !it.mayHaveLaterTrust())
+	})
+}
+
+// mayHaveLaterTrust reports whether the Secret has gone on to a CA that its record does not know.
+// An issuer's CA may be of any age, so it also counts if the two would reject each other.
+func (it *item) mayHaveLaterTrust() bool {
+	live, stored := it.live.Data, it.record.Data
+	return hasLaterCA(live[pki.TrustKey], stored[pki.TrustKey]) || rejects(live, stored) || rejects(stored, live)
+}
+
+// rejects reports whether the CAs in one Secret's data have issued no part of the chain in another's.
+func rejects(verifier, peer map[string][]byte) bool {
+	cas, _ := pki.ParseCertificates(pki.TrustKey, verifier[pki.TrustKey])
+	chain, _ := pki.ParseCertificates(pki.CertificateKey, peer[pki.CertificateKey])
+	return len(chain) > 0 && !slices.ContainsFunc(chain, func(link *x509.Certificate) bool {
+		return slices.ContainsFunc(cas, func(ca *x509.Certificate) bool { return pki.IssuedBy(link, ca) })
 	})
 }
 

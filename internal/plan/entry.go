@@ -40,6 +40,8 @@ type Entry struct {
 	unlabelled   string
 	// uses are those of store.Record.
 	uses map[string]string
+	// readWhole is set if the database reads the Secret without saying which keys.
+	readWhole bool
 	// held is set if the database may keep the values that it started with.
 	held bool
 	// spec is the listed entry, or nil.

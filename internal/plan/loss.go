@@ -8,12 +8,12 @@ import (
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
 	"github.com/certlatch/certlatch/pkg/credentials"
+	"github.com/certlatch/certlatch/pkg/profile"
 )
 
 // guardDraw objects to generating what has existed before, or what a database may hold. Only a store
 // that has seen the database start can tell a Secret that is new from one that is lost.
 func (d *decision) guardDraw(it *item, what string) result {
-	isNew := d.plan.Store.Released != "" && !it.holdsEncryptionKey()
 	var why string
 	switch witness := d.witness(it); {
 	case it.consent != "":
@@ -23,7 +23,7 @@ func (d *decision) guardDraw(it *item, what string) result {
 			d.Database, d.Presence.Restore, what)
 	case witness != "":
 		why = fmt.Sprintf("%s is in neither the Secret nor the store, but %s; restore the Secret or the store from a backup", what, witness)
-	case !d.hasData() || isNew:
+	case !d.hasData() || d.couldBeNew(it):
 		return result{}
 	case d.Presence.Volume != "":
 		why = fmt.Sprintf("%s is in neither the Secret nor the store, and %s has the volume %s; restore the Secret or the store from a backup", what, d.Database, d.Presence.Volume)
@@ -35,6 +35,17 @@ func (d *decision) guardDraw(it *item, what string) result {
 		return result{}
 	}
 	return lost
+}
+
+// couldBeNew reports whether the store has seen the database start, and the database could have
+// done so without the item.
+func (d *decision) couldBeNew(it *item) bool {
+	return d.plan.Store.Released != "" && !it.holdsEncryptionKey()
+}
+
+// knowsEveryVolume reports whether the database has volumes, and all have the store's own mark.
+func (d *decision) knowsEveryVolume() bool {
+	return len(d.Volumes) > 0 && !slices.ContainsFunc(d.Volumes, func(v profile.Volume) bool { return v.Mark == "" || v.Mark != d.plan.Store.Mark })
 }
 
 // witness says what shows that something which the item lacks has been in use, or is "".
@@ -82,6 +93,10 @@ func (d *decision) drawn(it *item, data map[string][]byte) {
 func (d *decision) guardOldData(it *item) result {
 	record, data := it.record, ""
 	provisional, foreign := record.Generated && !record.Served, d.foreignVolume(it)
+	if d.couldBeNew(it) && d.knowsEveryVolume() {
+		// It would have been generated with the volumes there, too.
+		provisional = false
+	}
 	record.Doubted = foreign != "" || (provisional && d.Presence.Volume != "" && (record.Doubted || d.Presence.OldVolume != ""))
 	switch {
 	case foreign != "":

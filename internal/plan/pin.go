@@ -95,7 +95,7 @@ func (d *decision) needsKey(it *item, key string) bool {
 	}
 	_, delivered := it.record.Data[key]
 	pin := it.record.Pins[key]
-	return pin == store.PinEncryption || (pin != "" && delivered && (d.Database == nil || !d.Database.Exists()))
+	return pin == store.PinEncryption || (pin != "" && delivered && (d.Database == nil || !d.Database.Exists() || it.readWhole))
 }
 
 // pinnedElsewhere returns the keys that data would change under another set's database, and that

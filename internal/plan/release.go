@@ -34,6 +34,10 @@ func (d *decision) release(secretsRight bool) {
 			return
 		}
 		stored.Released, d.plan.Releases = uid, true
+		if stored.Rollout != nil && d.Members != nil && len(d.Members.Pods) > 0 {
+			// A restart that was asked of the resource before this one went with it, and the pods did not.
+			stored.Rollout.Requested = false
+		}
 	}
 	if secretsRight {
 		for _, it := range d.byName {

@@ -7,6 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
+	"github.com/certlatch/certlatch/pkg/ownership"
 	"github.com/certlatch/certlatch/pkg/pki"
 	"github.com/certlatch/certlatch/pkg/profile"
 	"github.com/certlatch/certlatch/pkg/store"
@@ -36,8 +37,8 @@ func OpenStore(secret *corev1.Secret) (opened *store.Store, authority *pki.Autho
 // It needs Entries and Secrets. own is nil if the set has no store under its name.
 //
 // A set with no store inherits that of the deleted set which it succeeds. A store of its own gives
-// way only to a later copy of itself, as when the set is renamed and then renamed back, or if it
-// holds nothing. Another set's store is never changed, and damage to it matters only to its heir.
+// way only to a later copy of itself, as when the set is renamed and then renamed back, or if
+// nothing depends on it. Another set's store is never changed, and damage to it matters only to its heir.
 func (s *Snapshot) OpenStores(own *corev1.Secret, others []OtherStore) {
 	s.Store = &store.Store{Origin: s.Set.UID}
 	if own != nil {
@@ -61,7 +62,7 @@ func (s *Snapshot) OpenStores(own *corev1.Secret, others []OtherStore) {
 		case s.Set.Spec.Database == nil && !s.writesSameSecrets(other.Secret, stored):
 		case fault != nil:
 			damaged = fault
-		case (own == nil && !inherited) || stored.Succeeds(s.Store) || (holdsNothing(s.Store) && !holdsNothing(stored) && stored.Origin != s.Store.Origin):
+		case (own == nil && !inherited) || stored.Succeeds(s.Store) || givesWay(s.Store, stored):
 			s.Store, s.Authority, inherited = stored, authority, true
 		}
 	}
@@ -93,6 +94,35 @@ func (s *Snapshot) writesSameSecrets(secret *corev1.Secret, stored *store.Store)
 		record := stored.Secrets[entry.Name]
 		return entry.Writes() && record != nil && record.History.Ours()
 	})
+}
+
+// takeFromPredecessor finds values that are in neither the Secret nor the set's store in that of a
+// deleted set for the same database. That is not inherited whole if the set began one beside it.
+func (d *decision) takeFromPredecessor(it *item) {
+	record := it.record
+	if !it.Writes() || it.holdsPEM() || it.live != nil || record.History != ownership.NotOurs || len(record.Data)+len(record.Fingerprints) > 0 {
+		return
+	}
+	for _, set := range d.Predecessors {
+		stored := d.Neighbours[store.Name(set)]
+		if stored == nil {
+			continue
+		}
+		if theirs := stored.Secrets[it.Name]; theirs != nil && theirs.Served && theirs.History.Ours() && len(theirs.Data) > 0 {
+			*record = *theirs.Clone()
+			return
+		}
+	}
+}
+
+// givesWay reports whether a store has nothing to set against another for its database:
+// nothing at all, or only provisional material where the other has served.
+func givesWay(own, other *store.Store) bool {
+	related := other.Origin == own.Origin
+	if other.Serves(other.Database) && len(own.Dependents) == 0 {
+		return related || !hasServed(own)
+	}
+	return !related && holdsNothing(own) && !holdsNothing(other)
 }
 
 func holdsNothing(stored *store.Store) bool {

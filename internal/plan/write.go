@@ -13,6 +13,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
+	"github.com/certlatch/certlatch/pkg/finding"
 	"github.com/certlatch/certlatch/pkg/ownership"
 	"github.com/certlatch/certlatch/pkg/pki"
 	"github.com/certlatch/certlatch/pkg/store"
@@ -23,6 +24,11 @@ func (d *decision) take(it *item) result {
 	data, adopting := it.live.Data, it.verdict.History == ownership.Adopted
 	if lost := d.guardEncryptionKey(it, data); !lost.ready() {
 		return lost
+	}
+	if !adopting {
+		if drift := d.guardDrift(it); !drift.ready() {
+			return drift
+		}
 	}
 	kept := data
 	if adopting && it.holdsPEM() {
@@ -66,6 +72,23 @@ func (d *decision) take(it *item) result {
 	} else {
 		d.event(it, "StoreRebuilt", "copied back into the store")
 	}
+	return result{}
+}
+
+// guardDrift objects to taking a Secret back with other values than the database started on, as
+// when someone changed it while its entry was gone. A password that the operator applies may be right.
+func (d *decision) guardDrift(it *item) result {
+	changed := slices.DeleteFunc(it.pinned(d.changedKeys(it, it.live.Data)), func(key string) bool { return it.record.Pins[key] == store.PinApplied })
+	if len(changed) == 0 {
+		return result{}
+	}
+	drift, consented := d.ask(it, faulty(v1alpha1.ReasonSecretChanged,
+		"%s changed after the database started, and the database may still have the old value; put that back", finding.List(changed)),
+		"confirm the change")
+	if !consented {
+		return drift
+	}
+	it.consent = ""
 	return result{}
 }
 
@@ -218,7 +241,7 @@ func (d *decision) deliver(it *item, secret *corev1.Secret) result {
 		it.record.Superseded = nil
 	}
 	switch {
-	case equality.Semantic.DeepEqual(it.live, secret):
+	case sameData && equality.Semantic.DeepEqual(it.live.ObjectMeta, secret.ObjectMeta):
 		return result{}
 	case sameData:
 	case it.live != nil && ptr.Deref(it.live.Immutable, false):

@@ -3,6 +3,7 @@ package ownership
 
 import (
 	"fmt"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -31,6 +32,8 @@ func (h History) Ours() bool { return h == Written || h == Adopted }
 type Facts struct {
 	// Set is the name of the set that asks.
 	Set string
+	// Predecessors are the names of the deleted sets that it succeeds.
+	Predecessors []string
 	// Writes is whether the set's spec has it write the Secret.
 	Writes bool
 	// Yields is whether the set leaves the Secret to the operator, if that has made it first.
@@ -150,14 +153,14 @@ func (f Facts) adopt() Verdict {
 
 // writeFirst handles a Secret that the store has no record of writing.
 func (f Facts) writeFirst() Verdict {
-	switch {
-	case f.Secret == nil:
+	if f.Secret == nil {
 		return Verdict{Action: Write, History: Written}
-	case f.Secret.Labels[v1alpha1.SetLabel] == f.Set && markedWriter(f.Secret) == "":
-		return Verdict{Action: Take, History: Written}
-	default:
-		return f.refuse("it exists already, written by %s; %s", Describe(f.Secret), waysOut)
 	}
+	set := f.Secret.Labels[v1alpha1.SetLabel]
+	if (set == f.Set || slices.Contains(f.Predecessors, set)) && markedWriter(f.Secret) == "" {
+		return Verdict{Action: Take, History: Written}
+	}
+	return f.refuse("it exists already, written by %s; %s", Describe(f.Secret), waysOut)
 }
 
 func (f Facts) refuse(format string, args ...any) Verdict {

@@ -1,0 +1,123 @@
+package plan_test
+
+import (
+	"testing"
+
+	. "github.com/onsi/gomega"
+
+	"github.com/certlatch/certlatch/api/v1alpha1"
+	"github.com/certlatch/certlatch/pkg/profile"
+	"github.com/certlatch/certlatch/pkg/store"
+)
+
+// Each of these takes several events in a row. They are the shortest histories that once failed in package model.
+
+func TestAPinnedKeyStaysInASecretThatIsMountedWhole(t *testing.T) {
+	w := newWorld(t, forStatefulSet+", freeze: {timeout: 0s}, secrets: [{name: app, role: opaque, from: {name: source}, keys: [{name: pin}]}]")
+	w.put("source", data{"pin": []byte("A"), "note": []byte("n")})
+	w.setDatabase("template: {spec: {volumes: [{name: app, secret: {secretName: app}}]}}")
+	w.settle()
+	w.presence = profile.Presence{Runs: true}
+
+	w.setSpec(forStatefulSet + ", secrets: [{name: app, role: opaque, from: {name: source}}]")
+	w.put("source", data{"note": []byte("n")})
+	w.Expect(w.status("app")).To(report("Ready", "SecretChanged", "pin changed in its source"))
+	w.Expect(w.data("app")).To(HaveKey("pin"))
+	w.override("app")
+	w.Expect(w.data("app")).NotTo(HaveKey("pin"))
+}
+
+func TestANewSecretIsNotLostToTheStoresOwnVolume(t *testing.T) {
+	w := newRunningWorld(t, generateAll, nil)
+	w.volumes = []profile.Volume{{Name: "own"}}
+	w.settle()
+	volumes := w.volumes
+
+	w.resource, w.presence, w.volumes = nil, profile.Presence{}, nil
+	w.setSpec(generateAll + ", " + generateApp)
+	w.settle()
+	w.presence, w.volumes = profile.Presence{Volume: "own", OldVolume: "own"}, volumes
+	w.Expect(w.status("app")).To(beValid())
+}
+
+func TestAnOlderStoreDoesNotUndoAChangeToAnOlderCA(t *testing.T) {
+	w := newWorld(t, generateAll)
+	w.useCompany()
+	w.now = w.now.AddDate(0, 0, 1)
+	w.setDatabase("")
+	old := w.bundle("db-ssl").Root()
+	w.presence, w.now = profile.Presence{Runs: true}, w.set.Status.Freeze.Until.Time
+	w.settle()
+	older := w.secrets[store.Name("set")]
+	w.setSpec(viaIssuer + generateAll)
+	w.expectThreeSteps(old, "db-ssl", "db-ssl-internal")
+	later := w.data("db-ssl")
+
+	w.secrets[older.Name] = older
+	w.Expect(w.status("db-ssl")).To(report("Faulty", "SecretChanged", "ca.crt differs from the store"))
+	w.Expect(w.data("db-ssl")).To(Equal(later))
+}
+
+func TestProvisionalMaterialGivesWayToThePredecessorsStore(t *testing.T) {
+	w := newRunningWorld(t, generateAll, nil)
+	original := w.data(key)
+	delete(w.secrets, key)
+	w.replaceSet("renamed", forStatefulSet+", "+generateApp)
+	w.presence = profile.Presence{}
+	w.settle()
+
+	w.setSpec(generateAll)
+	w.presence = profile.Presence{Runs: true}
+	w.Expect(w.data(key)).To(Equal(original))
+}
+
+func TestARenamedSetTakesBackWhatItsPredecessorWrote(t *testing.T) {
+	w := newRunningWorld(t, generateAll, nil)
+	original := w.data(key)
+	w.setSpec(forDB)
+	w.settle()
+	w.replaceSet("renamed", forDB)
+	w.settle()
+
+	w.setSpec(generateAll)
+	w.Expect(w.status(key)).To(beValid())
+	w.Expect(w.data(key)).To(Equal(original))
+}
+
+func TestAKeyThatOnlyAPredecessorHasIsRestored(t *testing.T) {
+	w := newRunningWorld(t, generateAll, nil)
+	original, first := w.data(key), w.secrets[store.Name("set")]
+	w.loseStore()
+	delete(w.secrets, key)
+	w.replaceSet("set", generateAll)
+	w.Expect(w.status(key)).To(report("Faulty", "MaterialLost", "neither the Secret nor the store"))
+
+	first.Name = store.Name("first")
+	w.secrets[first.Name] = first
+	w.Expect(w.data(key)).To(Equal(original))
+}
+
+func TestARestartIsAskedAgainOfAResourceThatTakesOverOldPods(t *testing.T) {
+	w := newRunningStatefulSet(t, "secrets: ["+generatedApp+"]", nil)
+	w.roll()
+	unasked := w.resource.DeepCopy()
+	w.request(v1alpha1.RenewAnnotation, "1")
+	w.Expect(w.restartsInAWhile()).To(HaveLen(1))
+
+	w.resource = unasked
+	w.resource.SetUID("again")
+	w.Expect(w.restartsInAWhile()).To(HaveLen(2))
+}
+
+func TestAnEntryThatComesBackDoesNotAcceptAChangedPassword(t *testing.T) {
+	w := newStatefulSetWorld(t, generateApp, nil)
+	original := w.data("app")
+	w.setSpec(forStatefulSet)
+	w.settle()
+	w.put("app", data{"username": original["username"], "password": []byte("changed")})
+
+	w.setSpec(forStatefulSet + ", " + generateApp)
+	w.Expect(w.status("app")).To(report("Faulty", "SecretChanged", "password changed after the database started"))
+	delete(w.secrets, "app")
+	w.Expect(w.data("app")).To(Equal(original))
+}
