@@ -1,24 +1,24 @@
 package model
 
 import (
-	"bytes"
-	"crypto/md5"
+	"context"
 	"crypto/rand"
 	"crypto/x509"
-	"fmt"
 	"maps"
+	"slices"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
 	"github.com/certlatch/certlatch/internal/plan"
-	"github.com/certlatch/certlatch/internal/testpki"
 	"github.com/certlatch/certlatch/pkg/gate"
 	"github.com/certlatch/certlatch/pkg/issuer"
-	"github.com/certlatch/certlatch/pkg/pki"
+	"github.com/certlatch/certlatch/pkg/ownership"
 	"github.com/certlatch/certlatch/pkg/profile"
 	"github.com/certlatch/certlatch/pkg/store"
 )
@@ -28,8 +28,19 @@ import (
 // pause is how long the controller has to itself after its last write, as to gather changes.
 const pause = 3 * time.Second
 
-func perconaHash(content data) string {
-	return fmt.Sprintf("%x", md5.Sum(fmt.Appendln(nil, content)))
+type controller struct {
+	// stopped is set while it is down, and answers, by set, is all that it keeps in memory.
+	stopped bool
+	answers map[string]map[string]plan.Answer
+	// recheck is when a set asked to be looked at again, and thaw when the gate did.
+	recheck, thaw time.Time
+	// stopAt is the number of the write after which it stops.
+	stopAt int
+	// settledAt is the serial at which it last had nothing to do.
+	settledAt int
+	// read is what the profile made of readFrom.
+	read     *profile.Database
+	readFrom *unstructured.Unstructured
 }
 
 func (w *world) namespace() *corev1.Namespace {
@@ -38,12 +49,15 @@ func (w *world) namespace() *corev1.Namespace {
 	}}
 }
 
-func (w *world) readDatabase() *profile.Database {
-	p := must(profile.Find(*w.git.Spec.Database))
-	if w.database == nil {
-		return p.Expect(namespace, "db")
+func (w *world) readDatabase(ref v1alpha1.DatabaseReference) *profile.Database {
+	p := must(profile.Find(ref))
+	if w.database == nil || ref != *w.reference(theDatabase) {
+		return p.Expect(namespace, ref.Name)
 	}
-	return p.Read(w.database)
+	if w.readFrom != w.database {
+		w.read, w.readFrom = p.Read(w.database), w.database
+	}
+	return w.read
 }
 
 // settle runs the controller until it has nothing to do, or is stopped.
@@ -52,15 +66,9 @@ func (w *world) settle() {
 	if w.stopped || (w.settledAt == w.serial && !due(w.recheck) && !due(w.thaw)) {
 		return
 	}
-	rolls, wrote := w.rolls, false
-	if w.settledAt == 0 {
-		// A controller that was stopped may have written just before, and owe a restart for that.
-		rolls, wrote = rolls+1, true
-	}
+	rolls, wrote := w.rolls, w.settledAt == 0
 	for range 24 {
-		db := w.readDatabase()
-		w.annotate(db)
-		switch busy := w.reconcile(db); {
+		switch busy := w.pass(); {
 		case w.stopped:
 			return
 		case busy:
@@ -73,21 +81,34 @@ func (w *world) settle() {
 			return
 		}
 	}
-	w.fail("the set does not settle")
+	w.fail("the sets do not settle")
 }
 
 func (w *world) stop() { w.stopped, w.answers, w.settledAt = true, nil, 0 }
 
-func (w *world) annotate(db *profile.Database) {
-	facts := gate.Facts{Workloads: profile.IndexWorkloads(w.workloads())}
+// pass looks at the gate and at each set once, and reports whether that calls for another look.
+func (w *world) pass() (busy bool) {
+	w.noteHarm()
+	w.annotate()
+	w.recheck = time.Time{}
+	for _, name := range slices.Sorted(maps.Keys(w.sets)) {
+		if !w.stopped && w.reconcile(w.sets[name]) {
+			busy = true
+		}
+	}
+	return busy
+}
+
+func (w *world) annotate() {
+	facts := gate.Facts{Workloads: profile.IndexWorkloads(w.statefulSets())}
 	if w.database != nil {
-		facts.Databases = append(facts.Databases, db)
+		facts.Databases = append(facts.Databases, w.readDatabase(*w.reference(theDatabase)))
 	}
-	if w.set != nil {
-		facts.Sets = append(facts.Sets, *w.set)
+	for _, name := range slices.Sorted(maps.Keys(w.sets)) {
+		facts.Sets = append(facts.Sets, *w.sets[name])
 	}
-	if secret := w.secrets[storeName]; secret != nil {
-		facts.Stores = append(facts.Stores, store.Summarize(secret))
+	for _, name := range w.storeNames() {
+		facts.Stores = append(facts.Stores, store.Summarize(w.secrets[name]))
 	}
 	annotated, wasOpen := w.namespace(), w.isOpen()
 	w.thaw = time.Time{}
@@ -98,70 +119,122 @@ func (w *world) annotate(db *profile.Database) {
 	w.checkGate(wasOpen)
 }
 
-func (w *world) snapshot(db *profile.Database) *plan.Snapshot {
-	snap := &plan.Snapshot{
-		Set: w.set, Database: db, Gate: gate.Read(w.namespace()), HasPolicy: true,
-		Entries: must(plan.Entries(w.set, db)), Secrets: w.secrets, Answers: w.answers, Store: &store.Store{Origin: w.set.UID},
+func (w *world) snapshot(set *v1alpha1.SecretSet) *plan.Snapshot {
+	snap := &plan.Snapshot{Set: set, Gate: gate.Read(w.namespace()), HasPolicy: true, Secrets: w.secrets, Answers: w.answers[set.Name]}
+	if ref := set.Spec.Database; ref != nil {
+		db := w.readDatabase(*ref)
+		snap.Database = db
+		snap.Presence = db.Presence(profile.IndexWorkloads(w.statefulSets()), w.claims(), snap.Gate.Open(db))
+		snap.Volumes = db.Volumes(w.claims())
+		snap.FreezeUnconfirmed = !snap.Gate.Open(db) && !snap.Gate.Frozen(db)
+		if senior := w.senior(db.String()); senior != set.Name {
+			snap.Fault = plan.DuplicateFault(db, senior)
+			return snap
+		}
 	}
-	snap.Presence = db.Presence(profile.IndexWorkloads(w.workloads()), w.claims(), snap.Gate.Open(db))
-	snap.FreezeUnconfirmed = !snap.Gate.Open(db) && !snap.Gate.Frozen(db)
-	if secret := w.secrets[storeName]; secret != nil {
-		snap.Store = must(store.Decode(secret))
-	}
-	if ca := snap.Store.Authority; ca != nil {
-		snap.Authority = must(pki.ParseAuthority(ca.Certificate, ca.Key))
+	var invalid error
+	if snap.Entries, invalid = plan.Entries(set, snap.Database); invalid != nil {
+		snap.Fault = plan.SpecFault(invalid)
+		return snap
 	}
 	snap.ConfigMaps = map[string]*corev1.ConfigMap{trustBundle: w.bundle}
+	snap.OpenStores(w.secrets[store.Name(set.Name)], w.otherStores(set))
+	if snap.Fault != nil {
+		return snap
+	}
+	for _, name := range slices.Sorted(maps.Keys(w.sets)) {
+		if name != set.Name {
+			snap.Others = append(snap.Others, w.sets[name])
+		}
+	}
 	if snap.NeedsMembers() {
 		snap.Members = &plan.Members{Wanted: w.wanted(), Pods: w.podObjects()}
 	}
 	return snap
 }
 
-// reconcile decides once and writes. It reports whether that calls for another look.
-func (w *world) reconcile(db *profile.Database) (busy bool) {
-	if w.recheck = (time.Time{}); w.set == nil {
-		return false
+// senior names the oldest of a database's sets that has a store for it, or else the oldest.
+func (w *world) senior(database string) string {
+	sets := slices.DeleteFunc(slices.SortedFunc(maps.Values(w.sets), ownership.BySeniority), func(set *v1alpha1.SecretSet) bool {
+		return profile.Of(set) != database
+	})
+	for _, set := range sets {
+		if secret := w.secrets[store.Name(set.Name)]; secret != nil && store.Summarize(secret).Database == database {
+			return set.Name
+		}
 	}
-	w.seen["decisions"]++
-	decided := must(plan.Complete(w.t.Context(), w.snapshot(db), func() time.Time { return w.now }))
-	w.recheck = decided.Recheck
+	return sets[0].Name
+}
 
-	writes := w.writesOf(decided)
+func (w *world) otherStores(set *v1alpha1.SecretSet) (others []plan.OtherStore) {
+	for _, name := range w.storeNames() {
+		if owner := strings.TrimSuffix(name, storeSuffix); owner != set.Name {
+			others = append(others, plan.OtherStore{Secret: w.secrets[name], Orphaned: w.sets[owner] == nil})
+		}
+	}
+	return others
+}
+
+// reconcile decides once and writes. It reports whether that calls for another look.
+func (w *world) reconcile(set *v1alpha1.SecretSet) (busy bool) {
+	w.seen["decisions"]++
+	snap := w.snapshot(set)
+	decided := must(plan.Complete(context.Background(), snap, func() time.Time { return w.now }))
+	if at := decided.Recheck; !at.IsZero() && (w.recheck.IsZero() || at.Before(w.recheck)) {
+		w.recheck = at
+	}
+
+	writes := w.writesOf(snap, decided)
 	busy = len(writes) > 0
-	if len(decided.Events) > 0 || !equality.Semantic.DeepEqual(w.set.Status, decided.Status) {
-		writes = append(writes, func() { w.report(decided) })
+	if len(decided.Events) > 0 || !equality.Semantic.DeepEqual(set.Status, decided.Status) {
+		writes = append(writes, func() { w.report(set, decided) })
+		// Sets go by each other's status.
+		busy = busy || len(w.sets) > 1
 	}
 	for _, write := range writes {
 		write()
-		if w.writes++; w.writes == w.stopAt {
+		w.writes++
+		if w.writes == w.stopAt {
+			w.tell("    the controller stops")
 			w.seen["stops after a write"]++
 			w.stop()
 			return true
 		}
 	}
-	return w.answer(decided.Requests) || busy
+	return w.answer(set.Name, decided.Requests) || busy
 }
 
 // writesOf returns a plan's writes, but for the status, in the controller's order.
-func (w *world) writesOf(decided *plan.Plan) (writes []func()) {
-	before := w.secrets[storeName]
+func (w *world) writesOf(snap *plan.Snapshot, decided *plan.Plan) (writes []func()) {
+	if decided.Store == nil {
+		return nil
+	}
+	set := snap.Set
+	before := w.secrets[store.Name(set.Name)]
+	if before == nil && len(decided.Store.Secrets) == 0 && decided.Store.Released == "" && decided.Store.Freeze == nil {
+		return nil
+	}
 	stored := before.DeepCopy()
 	if stored == nil {
-		stored = &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: storeName}}
+		stored = &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: store.Name(set.Name)}}
 	}
-	check(decided.Store.EncodeInto(stored, setName))
-	isEmpty := before == nil && len(decided.Store.Secrets) == 0 && decided.Store.Released == "" && decided.Store.Freeze == nil
-	if !isEmpty && !maps.EqualFunc(stored.Data, w.data(storeName), bytes.Equal) {
+	check(decided.Store.EncodeInto(stored, set.Name))
+	if before == nil || !sameData(stored.Data, before.Data) {
 		writes = append(writes, func() {
-			w.checkStore(decided)
+			w.tell("    %s writes its store", set.Name)
+			if before != nil && len(snap.Predecessors) > 0 && must(store.Decode(before)).Origin != decided.Store.Origin {
+				// The store that generated them has given way.
+				clear(w.fresh)
+			}
+			w.checkStore(set, snap.Store, decided.Store)
 			w.save(stored)
 		})
 	}
 	for _, secret := range decided.Secrets {
 		writes = append(writes, func() {
-			w.checkDelivery(secret)
-			w.save(secret)
+			w.tell("    %s writes %s", set.Name, secret.Name)
+			w.checkDelivery(set, secret)
+			w.write(secret, byCertlatch)
 		})
 	}
 	if bundle := decided.TrustBundle; bundle != nil {
@@ -170,39 +243,54 @@ func (w *world) writesOf(decided *plan.Plan) (writes []func()) {
 			w.bundle = bundle
 		})
 	}
+	if len(decided.Marks) > 0 {
+		writes = append(writes, func() {
+			w.tell("    %s marks the claim", set.Name)
+			marked := *w.volume
+			marked.annotations = with(maps.Clone(marked.annotations), profile.MarkAnnotation(snap.Database.String()), decided.Store.Mark)
+			w.next()
+			w.volume = &marked
+		})
+	}
 	if decided.Restart != "" {
 		writes = append(writes, func() {
+			w.tell("    %s restarts the pods", set.Name)
 			w.checkRestart(decided.Restart)
-			w.changeDatabase(decided.Restart, w.readDatabase().Profile.Rollout.Field...)
+			w.changeDatabase(decided.Restart, snap.Database.Profile.Rollout.Field...)
 		})
 	}
 	return writes
 }
 
-func (w *world) report(decided *plan.Plan) {
-	w.checkReport(decided)
-	w.set = new(*w.set)
-	w.set.Status = decided.Status
-	w.stamp(w.set)
+func (w *world) report(set *v1alpha1.SecretSet, decided *plan.Plan) {
+	for _, event := range decided.Events {
+		w.tell("      %s: %s", event.Reason, event.Message)
+	}
+	w.checkReport(set, decided)
+	set = new(*set)
+	set.Status = decided.Status
+	w.stamp(set)
+	w.sets[set.Name] = set
 }
 
 // answer plays the remote issuer, and reports whether it has said anything new.
-func (w *world) answer(requests []issuer.Request) (news bool) {
-	before := w.answers
-	w.answers = map[string]plan.Answer{}
+func (w *world) answer(set string, requests []issuer.Request) (news bool) {
+	before, answers := w.answers[set], map[string]plan.Answer{}
 	for _, request := range requests {
 		answer, known := before[request.ID]
 		if !known {
-			csr := request.CSR
-			template := &x509.Certificate{RawSubject: csr.RawSubject, DNSNames: csr.DNSNames, KeyUsage: x509.KeyUsageDigitalSignature, ExtKeyUsage: request.Usages}
-			w.lifetime()(template)
-			answer.Certificate = issuer.Certificate{Chain: []*x509.Certificate{sign(w.remoteCA, template, csr)}, Roots: []*x509.Certificate{w.remoteCA.Certificate}}
+			answer.Certificate = issuer.Certificate{Chain: []*x509.Certificate{w.signRemotely(request)}, Roots: []*x509.Certificate{w.remoteCA.Certificate}}
+			news = true
 		}
-		w.answers[request.ID], news = answer, news || !known
+		answers[request.ID] = answer
 	}
+	w.answers = with(w.answers, set, answers)
 	return news
 }
 
-func sign(ca *testpki.Pair, template *x509.Certificate, csr *x509.CertificateRequest) *x509.Certificate {
-	return must(x509.ParseCertificate(must(x509.CreateCertificate(rand.Reader, template, ca.Certificate, csr.PublicKey, ca.Key))))
+func (w *world) signRemotely(request issuer.Request) *x509.Certificate {
+	csr := request.CSR
+	template := &x509.Certificate{RawSubject: csr.RawSubject, DNSNames: csr.DNSNames, KeyUsage: x509.KeyUsageDigitalSignature, ExtKeyUsage: request.Usages}
+	w.lifetime()(template)
+	return must(x509.ParseCertificate(must(x509.CreateCertificate(rand.Reader, template, w.remoteCA.Certificate, csr.PublicKey, w.remoteCA.Key))))
 }

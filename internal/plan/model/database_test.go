@@ -1,6 +1,7 @@
 package model
 
 import (
+	"crypto/md5"
 	"fmt"
 	"maps"
 	"slices"
@@ -9,11 +10,34 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/json"
 )
+
+// volume is the database's data, and its claim.
+type volume struct {
+	created     time.Time
+	annotations map[string]string
+	// values has the passwords and keys that the data depends on, by Secret. They are what the
+	// database read, whatever certlatch has recorded.
+	values map[string]string
+}
+
+// workload is what runs of the database.
+type workload struct {
+	pods []pod
+	// hasStatefulSet is set once an operator has made one.
+	hasStatefulSet bool
+	// orphaned is set from the deletion of the resource without its pods until a new one takes them.
+	orphaned             bool
+	paused, bootstrapped bool
+	// loggedIn has the Secrets whose password the operator has got in with, and so can change.
+	loggedIn map[string]bool
+}
 
 // pod is a member. It keeps the Secrets that it started with.
 type pod struct {
-	created time.Time
+	// started is when its container last did.
+	created, started time.Time
 	// template is the annotations that it was created with.
 	template   map[string]string
 	identities []*identity
@@ -21,6 +45,11 @@ type pod struct {
 	stuck bool
 	// excused is set if certlatch could not have kept the pod and later ones in agreement.
 	excused bool
+}
+
+func object(fields string) (parsed map[string]any) {
+	check(json.Unmarshal([]byte("{"+fields+"}"), &parsed))
+	return parsed
 }
 
 func (w *world) changeDatabase(value any, path ...string) {
@@ -31,95 +60,178 @@ func (w *world) changeDatabase(value any, path ...string) {
 	}
 }
 
+func (w *world) databaseSpec() map[string]any {
+	return object(w.kind.spec(options{tls: w.certificates != nobody, feature: w.git.feature, plainClaim: w.plainClaim, set: w.git.name}))
+}
+
 func (w *world) applyDatabase() {
-	if w.database == nil {
-		w.database = w.manifest()
-		w.stamp(w.database)
+	if w.database != nil {
+		return
 	}
+	w.database = &unstructured.Unstructured{Object: map[string]any{
+		"apiVersion": w.kind.apiVersion, "kind": w.kind.name, "metadata": map[string]any{"namespace": namespace, "name": "db"}, "spec": w.databaseSpec(),
+	}}
+	w.paused = false
+	w.stamp(w.database)
+}
+
+// switchFeature changes the spec, and leaves in it what others have set.
+func (w *world) switchFeature(on bool) {
+	w.git.feature = on
+	if w.database == nil {
+		return
+	}
+	revision := w.revision()
+	w.changeDatabase(w.databaseSpec(), "spec")
+	if revision != "" {
+		w.changeDatabase(revision, w.kind.restartField...)
+	}
+	w.requestMembers()
+	w.takeUpValues()
 }
 
 func (w *world) deleteDatabase() {
 	w.next()
-	w.database, w.pods, w.hasWorkload, w.rolled = nil, nil, false, nil
+	w.database, w.workload, w.rolled = nil, workload{}, nil
+}
+
+// orphanDatabase is kubectl delete --cascade=orphan.
+func (w *world) orphanDatabase() {
+	w.next()
+	w.database, w.orphaned, w.bootstrapped, w.rolled = nil, len(w.pods) > 0 || w.hasStatefulSet, false, nil
 }
 
 func (w *world) deleteVolume() {
 	if len(w.pods) == 0 {
 		w.next()
-		w.volume = nil
+		w.volume, w.loggedIn = nil, nil
 	}
 }
 
-// scale sets the number of members that the database asks for.
+// scale sets the number of members that the database asks for, to none or all.
 func (w *world) scale(members int) {
 	if w.database == nil || w.wanted() == members {
 		return
 	}
-	if w.kind == percona {
-		w.changeDatabase(members == 0, "spec", "pause")
-	} else {
-		w.changeDatabase(int64(members), "spec", "replicas")
-	}
+	w.paused = members == 0
+	w.requestMembers()
 	w.pods = w.pods[:min(members, len(w.pods))]
-	w.reportPods()
+	if _, hasStatus := w.database.Object["status"]; hasStatus {
+		w.reportPods()
+	}
+}
+
+func (w *world) requestMembers() {
+	w.next()
+	if w.kind == statefulSet {
+		w.changeDatabase(int64(w.wanted()), "spec", "replicas")
+	}
 }
 
 func (w *world) wanted() int {
-	paused, _, _ := unstructured.NestedBool(w.database.Object, "spec", "pause")
-	members, given, _ := unstructured.NestedInt64(w.database.Object, "spec", "replicas")
-	if paused || (given && members == 0) {
+	if w.paused {
 		return 0
 	}
 	return replicas
 }
 
-// template returns the annotations that a new pod gets. Percona's operator puts digests of the
-// certificates there.
-func (w *world) template() map[string]string {
-	if w.kind == statefulSet {
-		annotations, _, _ := unstructured.NestedStringMap(w.database.Object, "spec", "template", "metadata", "annotations")
-		return annotations
+func (w *world) revision() string {
+	if w.kind.restartField == nil {
+		return ""
 	}
-	return map[string]string{"percona.com/ssl-hash": perconaHash(w.data("db-ssl")), "percona.com/ssl-internal-hash": perconaHash(w.data("db-ssl-internal"))}
+	revision, _, _ := unstructured.NestedString(w.database.Object, w.kind.restartField...)
+	return revision
+}
+
+// template returns the annotations that a new pod gets.
+func (w *world) template() map[string]string {
+	if w.kind == percona {
+		hash := func(name string) string { return fmt.Sprintf("%x", md5.Sum(fmt.Appendln(nil, w.data(name)))) }
+		return map[string]string{"percona.com/ssl-hash": hash("db-ssl"), "percona.com/ssl-internal-hash": hash("db-ssl-internal")}
+	}
+	if revision := w.revision(); revision != "" {
+		return map[string]string{w.kind.podAnnotation: revision}
+	}
+	return nil
 }
 
 // canStart reports whether the gate lets a pod through, and the kubelet finds what it needs.
 func (w *world) canStart() bool {
-	return w.database != nil && w.isOpen() && !slices.ContainsFunc(w.needs(), func(n need) bool { return !w.isRight(n, w.data(n.name)) })
+	return w.isOpen() && !slices.ContainsFunc(w.needs(), func(n need) bool { return !w.isRight(n, w.data(n.name)) })
 }
 
-// start gives a pod the Secrets as they are now.
 func (w *world) start(i int) {
+	w.pods[i].started = w.now
+	w.readSecrets(i)
+}
+
+// readSecrets gives a pod the Secrets as they are now.
+func (w *world) readSecrets(i int) {
 	w.pods[i].identities, w.pods[i].excused = w.delivered(), w.tainted()
 	if w.volume == nil {
-		w.volume = &volume{created: w.now, values: w.values()}
+		w.volume = &volume{created: w.now, values: map[string]string{}}
 	}
+	w.takeUpValues()
 	w.seen["starts of a pod"]++
 	w.checkTrust(i)
 }
 
-func (w *world) values() map[string]string {
-	values := map[string]string{}
+// takeUpValues has the data depend on a value that it has not had yet, on a new password that the
+// operator applies, and on one that the owner has agreed to and so sets by hand.
+func (w *world) takeUpValues() {
+	if w.volume == nil {
+		return
+	}
 	for _, n := range w.needs() {
-		if n.content != certificate {
-			values[n.name] = string(w.data(n.name)[n.key])
+		value, held := w.value(n), w.volume.values[n.name]
+		runs := len(w.pods) > 0
+		if value == "" {
+			continue
+		}
+		if value != held && ((held == "" && runs) || w.agreed[n.name+value] || (n.applied && w.isReady() && w.loggedIn[n.name])) {
+			changed := *w.volume
+			changed.values = maps.Clone(changed.values)
+			changed.values[n.name], held = value, value
+			w.volume = &changed
+		}
+		if value == held {
+			delete(w.agreed, n.name+value)
+		}
+		if value == held && runs {
+			w.loggedIn = with(w.loggedIn, n.name, true)
 		}
 	}
-	return values
 }
+
+// with sets a key of a map that may be nil.
+func with[V any](m map[string]V, key string, value V) map[string]V {
+	if m == nil {
+		m = map[string]V{}
+	}
+	m[key] = value
+	return m
+}
+
+func (w *world) isReady() bool { return w.bootstrapped && len(w.pods) > 0 }
 
 func (w *world) recreate(i int, template map[string]string) {
 	w.now = w.now.Add(2 * time.Second)
 	if i == len(w.pods) {
 		w.pods = append(w.pods, pod{})
 	}
-	w.pods[i], w.hasWorkload = pod{created: w.now, template: template}, true
+	w.pods[i], w.hasStatefulSet = pod{created: w.now, template: template}, w.kind.workloadLabels != nil
 	w.start(i)
 	w.reportPods()
 }
 
-// rollOne creates a missing pod or replaces one that is out of date, and reports whether it did.
+// rollOne takes orphans back, creates a missing pod, or renews one that is out of date. It reports
+// whether it did.
 func (w *world) rollOne() bool {
+	if w.orphaned && w.database != nil && (w.kind == statefulSet || w.isOpen()) {
+		w.orphaned = false
+		w.reportPods()
+		return true
+	}
 	if !w.canStart() || slices.ContainsFunc(w.pods, func(p pod) bool { return p.stuck }) {
 		return false
 	}
@@ -130,6 +242,10 @@ func (w *world) rollOne() bool {
 	}
 	if at >= 0 {
 		w.recreate(at, template)
+		return true
+	}
+	if at = slices.IndexFunc(w.pods, func(p pod) bool { return w.kind.reloads && !p.has(w.delivered()) }); at >= 0 {
+		w.readSecrets(at)
 	}
 	return at >= 0
 }
@@ -143,7 +259,7 @@ func (w *world) rollAll() (moved bool) {
 
 // evict replaces a pod with one of the same revision, as happens to those that a rollout has yet to reach.
 func (w *world) evict(i int) {
-	if i < len(w.pods) && w.canStart() {
+	if i < len(w.pods) && !w.orphaned && w.canStart() {
 		w.recreate(i, w.pods[i].template)
 	}
 }
@@ -166,26 +282,36 @@ func (w *world) setStuck(i int, stuck bool) {
 }
 
 func (w *world) reportPods() {
-	var ready int64
+	w.next()
+	if w.orphaned {
+		return
+	}
+	ready := 0
 	for _, p := range w.pods {
 		if !p.stuck {
 			ready++
 		}
 	}
-	status := map[string]any{"replicas": int64(len(w.pods)), "readyReplicas": ready}
-	if w.kind == percona {
-		status = map[string]any{"size": int64(w.wanted()), "ready": ready, "state": "initializing"}
-		if ready == replicas {
-			status["state"] = "ready"
-		}
+	w.bootstrapped = ready == replicas || (w.bootstrapped && w.kind.staysBootstrapped)
+	w.changeDatabase(object(w.kind.status(progress{len(w.pods), ready, w.bootstrapped})), "status")
+	w.takeUpValues()
+}
+
+// showsWorkload reports whether the resource's status or an operator's StatefulSet shows that it runs.
+func (w *world) showsWorkload() bool {
+	if w.database == nil || w.hasStatefulSet {
+		return w.hasStatefulSet
 	}
-	w.changeDatabase(status, "status")
+	_, hasStatus := w.database.Object["status"]
+	return hasStatus && (w.kind != statefulSet || len(w.pods) > 0)
 }
 
 func (w *world) podObjects() []corev1.Pod {
 	objects := make([]corev1.Pod, len(w.pods))
 	for i, p := range w.pods {
 		objects[i].ObjectMeta = metav1.ObjectMeta{Name: fmt.Sprint("db-", i), Annotations: p.template, CreationTimestamp: metav1.NewTime(p.created.Truncate(time.Second))}
+		running := &corev1.ContainerStateRunning{StartedAt: metav1.NewTime(p.started.Truncate(time.Second))}
+		objects[i].Status.ContainerStatuses = []corev1.ContainerStatus{{State: corev1.ContainerState{Running: running}}}
 		if !p.stuck {
 			objects[i].Status.Conditions = []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionTrue}}
 		}
@@ -193,20 +319,30 @@ func (w *world) podObjects() []corev1.Pod {
 	return objects
 }
 
-// workloads returns the StatefulSets that an operator has made.
-func (w *world) workloads() []unstructured.Unstructured {
-	if w.kind != percona || !w.hasWorkload {
+// statefulSets returns those that an operator has made.
+func (w *world) statefulSets() []unstructured.Unstructured {
+	if !w.hasStatefulSet {
 		return nil
 	}
-	var workload unstructured.Unstructured
-	workload.SetOwnerReferences([]metav1.OwnerReference{{Kind: percona, Name: "db", UID: w.database.GetUID()}})
-	return []unstructured.Unstructured{workload}
+	var made unstructured.Unstructured
+	made.SetLabels(w.kind.workloadLabels)
+	if !w.orphaned {
+		made.SetOwnerReferences([]metav1.OwnerReference{{Kind: w.kind.name, Name: "db", UID: w.database.GetUID()}})
+	}
+	return []unstructured.Unstructured{made}
 }
 
 func (w *world) claims() []metav1.PartialObjectMetadata {
 	if w.volume == nil {
 		return nil
 	}
-	name := map[string]string{statefulSet: "mongod-data-db-0", percona: "mongod-data-db-rs0-0"}[w.kind]
-	return []metav1.PartialObjectMetadata{{ObjectMeta: metav1.ObjectMeta{Name: name, CreationTimestamp: metav1.NewTime(w.volume.created.Truncate(time.Second))}}}
+	claim := metav1.ObjectMeta{
+		Name: w.kind.claim, Labels: w.kind.claimLabels, Annotations: w.volume.annotations,
+		CreationTimestamp: metav1.NewTime(w.volume.created.Truncate(time.Second)),
+	}
+	if w.plainClaim {
+		claim.Name = plainClaim
+		claim.Annotations = with(maps.Clone(claim.Annotations), "volume.kubernetes.io/selected-node", "node")
+	}
+	return []metav1.PartialObjectMetadata{{ObjectMeta: claim}}
 }

@@ -2,62 +2,105 @@ package model
 
 import (
 	"bytes"
-	"crypto/ecdsa"
 	"crypto/x509"
-	"encoding/pem"
+	"encoding/base64"
 	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/certlatch/certlatch/api/v1alpha1"
 	"github.com/certlatch/certlatch/pkg/store"
 )
 
 // ledger is what the checks remember of a history.
 type ledger struct {
+	knowledge
 	// known has every password and key that a Secret has held. None may be reported, and any other
-	// that certlatch writes is one that it has drawn.
+	// that certlatch writes is one that it has generated.
 	known map[string]bool
-	// drawn has those of them that certlatch drew.
-	drawn map[string]bool
-	// consents counts, by Secret, the draws and changes that the set's owner has asked for and
-	// that are still to come. The built-in CA is under the store's name.
-	consents map[string]int
-	// consented has the Secrets for which anything was ever overridden or asked, and adopted those
-	// that were ever given to certlatch.
-	consented, adopted map[string]bool
+	// fresh has those that it generated unasked, for as long as a store is left to say so, and
+	// served those that a database was released on.
+	fresh, served map[string]bool
+	// rotated has those that it generated on request, until they are delivered.
+	rotated map[string]bool
+	// planted has those that somebody wrote over a Secret of certlatch's.
+	planted map[string]bool
+	// met has the value that was generated on each override.
+	met map[string]string
+	// adopted has the Secrets that were ever given to certlatch.
+	adopted map[string]bool
+	// retargeted is set once the owner has said that the set is for something else than it served.
+	// strayed is set once its store was written for something else than the database.
+	retargeted, strayed bool
 	// released is the database that a set has last released.
 	released types.UID
-	verified map[string]*identity
+
 	// doubted has the certificates that reached a Secret without certlatch's say.
 	doubted map[string]bool
-	// harmed is set once something was done that only a person can put right.
-	harmed bool
-	// ranAhead is set if the set came before its store in a restore. What it then copies from a
-	// source is provisional, and must follow that source.
-	ranAhead bool
-	// usurped is set if a restore brought a store to a database that had started anew without it.
-	// The store's values are put back then, and those that they displace are kept.
-	usurped bool
+	// unexplained has the roots that were trusted when the stores were lost. Nothing tells them from
+	// those that an issuer supplies beside its own, so they stay until the next rotation.
+	unexplained []*x509.Certificate
+	// verified remembers what load has found.
+	verified map[string]*identity
 	// rolled is the certificates that the pods were last restarted for.
 	rolled []*identity
 	// These count restarts that were asked for, steps of rotations, and all writes.
 	rolls, steps, writes int
 }
 
+// knowledge is the part of the ledger that is about the objects of one moment, and so goes into a
+// backup with them.
+type knowledge struct {
+	// witnessed has, by store and Secret, the values that the store's set saw the database depend
+	// on. It is what certlatch has had the chance to know, whether or not it recorded that.
+	witnessed map[string]map[string]string
+	// guessed has the Secrets that certlatch filled from a source with nothing to go by. Such a copy
+	// follows its source until the release, since the source is the only word on what is right.
+	guessed map[string]bool
+	// harmed has the Secrets to which something was done that only a person can put right. One is
+	// taken out once the database runs on it again, and its set has nothing to say of it.
+	harmed map[string]bool
+	// agreed has, as a Secret's name and a value, the changes that the owner has consented to and
+	// that are still to be delivered.
+	agreed map[string]bool
+	// consents counts the requests that are still to be met: by Secret, and under newCA and approval.
+	consents map[string]int
+	// requests has the set's annotations as they were when the controller last rested.
+	requests map[string]string
+	// approvals counts those that the owner has given.
+	approvals int
+}
+
+const (
+	// newCA is the consent to replace the built-in CA, and approval that to the step Switch.
+	newCA    = "new CA"
+	approval = "approval"
+	// release stands among the Secrets that a store has witnessed for the release itself.
+	release = "the release"
+)
+
 func newLedger() ledger {
 	return ledger{
-		known: map[string]bool{}, drawn: map[string]bool{}, consents: map[string]int{}, consented: map[string]bool{},
-		adopted: map[string]bool{}, doubted: map[string]bool{}, verified: map[string]*identity{},
+		knowledge: knowledge{witnessed: map[string]map[string]string{}, guessed: map[string]bool{}, harmed: map[string]bool{}, consents: map[string]int{}, agreed: map[string]bool{}},
+		known:     map[string]bool{}, fresh: map[string]bool{}, served: map[string]bool{}, planted: map[string]bool{},
+		rotated: map[string]bool{}, met: map[string]string{}, adopted: map[string]bool{}, doubted: map[string]bool{}, verified: map[string]*identity{},
 	}
 }
 
+func (k knowledge) clone() knowledge {
+	k.witnessed, k.guessed, k.harmed, k.consents = maps.Clone(k.witnessed), maps.Clone(k.guessed), maps.Clone(k.harmed), maps.Clone(k.consents)
+	k.agreed = maps.Clone(k.agreed)
+	return k
+}
+
 func (l ledger) clone() ledger {
-	l.known, l.consents, l.doubted = maps.Clone(l.known), maps.Clone(l.consents), maps.Clone(l.doubted)
-	l.drawn, l.consented, l.adopted, l.verified = maps.Clone(l.drawn), maps.Clone(l.consented), maps.Clone(l.adopted), maps.Clone(l.verified)
+	l.knowledge = l.knowledge.clone()
+	l.known, l.fresh, l.served, l.planted = maps.Clone(l.known), maps.Clone(l.fresh), maps.Clone(l.served), maps.Clone(l.planted)
+	l.met, l.adopted, l.doubted = maps.Clone(l.met), maps.Clone(l.adopted), maps.Clone(l.doubted)
+	l.rotated, l.verified = maps.Clone(l.rotated), maps.Clone(l.verified)
 	return l
 }
 
@@ -66,21 +109,18 @@ func (w *world) note(secret *corev1.Secret) {
 	if key := secret.Data["tls.key"]; key != nil {
 		w.known[keyLine(key)] = true
 	}
-	if n, ok := w.need(strings.TrimSuffix(secret.Name, "-source")); ok && len(secret.Data[n.key]) > 0 {
-		w.known[string(secret.Data[n.key])] = true
+	n, isNeeded := w.need(strings.TrimSuffix(strings.TrimSuffix(secret.Name, "-source"), "-other"))
+	if value := secret.Data[n.key]; isNeeded && len(value) > 0 {
+		w.known[string(value)] = true
 	}
 }
 
 // keyLine returns a line of a PEM key that no other key has.
 func keyLine(key []byte) string { return string(bytes.Split(key, []byte("\n"))[2]) }
 
-// approval is the consent to the step Switch.
-const approval = "approval"
+func sameData(a, b data) bool { return maps.EqualFunc(a, b, bytes.Equal) }
 
-func (w *world) grant(consent string) bool {
-	w.consents[consent]++
-	return true
-}
+func (w *world) grant(consent string) { w.consents[consent]++ }
 
 func (w *world) spend(consent string) bool {
 	if w.consents[consent] == 0 {
@@ -90,104 +130,128 @@ func (w *world) spend(consent string) bool {
 	return true
 }
 
-// excuseTrust lets the pods that run now disagree with later ones.
-func (w *world) excuseTrust() {
-	for i := range w.pods {
-		w.pods[i].excused = true
+// harm notes that a Secret may need a person. Certificates share their CA, and so their harm.
+func (w *world) harm(n need) {
+	for _, other := range w.all {
+		if other.name == n.name || (other.content == certificate && n.content == certificate) {
+			w.harmed[other.name] = true
+		}
 	}
 }
 
-// doubt notes that others have put a certificate where the pods read it.
-func (w *world) doubt(n need) {
-	if n.content == certificate {
-		w.doubted[string(w.data(n.name)["tls.crt"])] = true
-		w.excuseTrust()
+// noteHarm finds the harm that takes two mistakes, in either order.
+func (w *world) noteHarm() {
+	for _, n := range w.all {
+		secret := w.secrets[n.name]
+		if secret == nil {
+			// Only a store that has followed the database can tell a new Secret from a lost one.
+			isWanted := n.ofFeature && (w.git.feature || w.git.listsFeature)
+			if isWanted && (w.volume != nil || w.showsWorkload()) && !w.isRemembered(n) && (!w.hasSeenStart() || w.retargeted) {
+				w.harm(n)
+			}
+			continue
+		}
+		// A set succeeds one of another name only through its store.
+		if writer := secret.Labels[v1alpha1.SetLabel]; writer != "" && writer != w.git.name && !w.hasStoreForDatabase(writer) {
+			w.harm(n)
+		}
 	}
 }
 
-func (w *world) tainted() bool {
-	return slices.ContainsFunc(w.needs(), func(n need) bool { return w.doubted[string(w.data(n.name)["tls.crt"])] })
+func (w *world) hasStoreForDatabase(set string) bool {
+	secret := w.secrets[set+storeSuffix]
+	return secret != nil && store.Summarize(secret).Database == w.kind.name+"/db"
 }
 
-// delivered returns the certificates that a pod would start with.
-func (w *world) delivered() (all []*identity) {
+func (w *world) certificatesHarmed() bool {
+	return w.all[0].content == certificate && w.harmed[w.all[0].name]
+}
+
+// dependedOn returns the value that the data depends on, or "".
+func (w *world) dependedOn(n need) string {
+	if w.volume == nil {
+		return ""
+	}
+	return w.volume.values[n.name]
+}
+
+// witness notes that a set has seen the database depend on what is in a Secret.
+func (w *world) witness(set string, n need) {
+	if name := set + storeSuffix; w.witnessed[name][n.name] != w.value(n) || n.content == certificate {
+		w.witnessed[name] = with(maps.Clone(w.witnessed[name]), n.name, w.value(n))
+	}
+	delete(w.guessed, n.name)
+}
+
+// isWitnessed reports whether a store in the cluster has seen the database depend on a value.
+func (w *world) isWitnessed(n need, value string) bool {
+	for _, values := range w.witnessed {
+		if seen, has := values[n.name]; has && seen == value {
+			return true
+		}
+	}
+	return false
+}
+
+// isRemembered reports whether a store in the cluster has seen the database use a Secret at all.
+func (w *world) isRemembered(n need) bool {
+	for _, values := range w.witnessed {
+		if _, has := values[n.name]; has {
+			return true
+		}
+	}
+	return false
+}
+
+// isStored searches the bytes of every store for a value.
+func (w *world) isStored(value string) bool {
+	encoded := base64.StdEncoding.AppendEncode(nil, []byte(value))
+	return slices.ContainsFunc(w.storeNames(), func(name string) bool { return bytes.Contains(w.data(name)["store.json"], encoded) })
+}
+
+func statusOf(set *v1alpha1.SecretSet, n need) v1alpha1.SecretStatus {
+	if at := slices.IndexFunc(set.Status.Secrets, func(s v1alpha1.SecretStatus) bool { return s.Name == n.name }); at >= 0 {
+		return set.Status.Secrets[at]
+	}
+	return v1alpha1.SecretStatus{}
+}
+
+// isIntact reports whether the owner's set is alone, and says of a Secret what the setup does.
+func (w *world) isIntact(n need) bool {
+	set := w.set()
+	return set != nil && len(w.sets) == 1 && w.git.target == theDatabase && !isStalled(set) && w.git.edits[n.name] == "" &&
+		(!n.ofFeature || w.git.listsFeature)
+}
+
+// takeStock updates the ledger when the controller rests.
+func (w *world) takeStock() {
+	set := w.set()
+	if set == nil || isStalled(set) {
+		return
+	}
+	w.requests = set.Annotations
+	certificatesWell := set.Status.Rotation == nil && !w.tainted()
 	for _, n := range w.needs() {
+		valid := w.isIntact(n) && statusOf(set, n).Reason == v1alpha1.ReasonValid
+		inUse := valid && w.showsWorkload() && len(w.pods) > 0 && w.value(n) == w.dependedOn(n)
+		if inUse {
+			w.witness(set.Name, n)
+		}
 		if n.content == certificate {
-			all = append(all, w.load(w.data(n.name)))
+			certificatesWell = certificatesWell && inUse
+			continue
+		}
+		if valid {
+			delete(w.consents, n.name)
+		}
+		if inUse {
+			delete(w.harmed, n.name)
 		}
 	}
-	return all
-}
-
-// stored returns the store in the cluster, or an empty one.
-func (w *world) stored() *store.Store {
-	if secret := w.secrets[storeName]; secret != nil {
-		return must(store.Decode(secret))
+	if certificatesWell && !slices.ContainsFunc(w.pods, func(p pod) bool { return !p.has(w.delivered()) }) {
+		maps.DeleteFunc(w.harmed, func(name string, _ bool) bool {
+			n, _ := w.need(name)
+			return n.content == certificate
+		})
 	}
-	return &store.Store{}
-}
-
-// identity is a TLS Secret as a member loads it.
-type identity struct {
-	leaf  *x509.Certificate
-	roots []*x509.Certificate
-}
-
-// identify returns nil unless the data has a certificate with its key.
-func identify(content data) *identity {
-	chain := certificates(content["tls.crt"])
-	block, _ := pem.Decode(content["tls.key"])
-	if len(chain) == 0 || block == nil {
-		return nil
-	}
-	if key := must(x509.ParsePKCS8PrivateKey(block.Bytes)).(*ecdsa.PrivateKey); !key.PublicKey.Equal(chain[0].PublicKey) {
-		return nil
-	}
-	return &identity{chain[0], certificates(content["ca.crt"])}
-}
-
-func certificates(text []byte) (parsed []*x509.Certificate) {
-	for block, rest := pem.Decode(text); block != nil; block, rest = pem.Decode(rest) {
-		parsed = append(parsed, must(x509.ParseCertificate(block.Bytes)))
-	}
-	return parsed
-}
-
-// same goes by the certificates, and not by their order in ca.crt.
-func (id *identity) same(other *identity) bool {
-	return id != nil && other != nil && id.leaf.Equal(other.leaf) && len(id.roots) == len(other.roots) &&
-		!slices.ContainsFunc(id.roots, func(root *x509.Certificate) bool { return !slices.ContainsFunc(other.roots, root.Equal) })
-}
-
-// accepts verifies another member's certificate.
-func (id *identity) accepts(other *identity, now time.Time) error {
-	roots := x509.NewCertPool()
-	for _, root := range id.roots {
-		roots.AddCert(root)
-	}
-	_, err := other.leaf.Verify(x509.VerifyOptions{Roots: roots, CurrentTime: now, DNSName: "db-rs0-0" + memberNames[1:]})
-	return err
-}
-
-// isRight reports whether the database could start on a Secret's data.
-func (w *world) isRight(n need, content data) bool {
-	if n.content != certificate {
-		return len(content[n.key]) > 0
-	}
-	id := w.load(content)
-	return id != nil && !w.now.Before(id.leaf.NotBefore) && !w.now.After(id.leaf.NotAfter)
-}
-
-// load returns nil unless the data makes a member that accepts itself while its certificate is valid.
-func (w *world) load(content data) *identity {
-	// Verifying is most of what the checks cost, and only the expiry can change the answer.
-	text := string(content["tls.crt"]) + string(content["tls.key"]) + string(content["ca.crt"])
-	id, verified := w.verified[text]
-	if !verified {
-		if id = identify(content); id != nil && id.accepts(id, id.leaf.NotBefore.Add(10*time.Minute)) != nil {
-			id = nil
-		}
-		w.verified[text] = id
-	}
-	return id
 }

@@ -1,33 +1,28 @@
 // Package model plays random histories against the deciding code, and checks certlatch's promises
-// after every step. The checks use crypto/x509 and a record of their own, not the code under test.
+// after every step. The checks go by what the simulated database has read, and by crypto/x509.
 //
-// A failure prints its seed and the shortest history found. For a longer run:
+// Each seed is one history. A failure prints its seed and the fewest steps that still fail. For a
+// longer run, which several processes can share by ranges:
 //
-//	go test ./internal/plan/model -v -timeout=0 -rapid.checks=100000 -rapid.seed=0
+//	go test ./internal/plan/model -v -timeout=0 -first=1 -histories=100000
 package model
 
 import (
 	"flag"
 	"fmt"
 	"maps"
-	"math/bits"
-	"os"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
-
-	"pgregory.net/rapid"
 )
 
-func TestMain(m *testing.M) {
-	// These are defaults: the command line is parsed later.
-	for name, value := range map[string]string{"rapid.checks": "400", "rapid.seed": "1", "rapid.nofailfile": "true"} {
-		if err := flag.Set(name, value); err != nil {
-			panic(err)
-		}
-	}
-	os.Exit(m.Run())
-}
+const defaultHistories = 1000
+
+var (
+	firstSeed    = flag.Uint64("first", 1, "the seed of the first history")
+	historyCount = flag.Uint64("histories", defaultHistories, "how many histories to play")
+)
 
 // history is a setup and what then happens to it.
 type history struct {
@@ -35,55 +30,92 @@ type history struct {
 	steps []step
 }
 
-func (h history) GoString() string {
-	lines := []string{h.setup.String()}
-	for i, s := range h.steps {
-		lines = append(lines, fmt.Sprintf("%2d. %s", i+1, s.says))
+func historyOf(seed uint64) history {
+	random := rand.New(rand.NewPCG(seed, 0))
+	h := history{setup: randomSetup(random)}
+	// With every step equally at hand, few histories would repeat or combine those of one theme.
+	choices := stepsFor(h.setup, random)
+	for range 4 + random.IntN(24) {
+		h.steps = append(h.steps, pick(random, choices...))
 	}
-	return "\n" + strings.Join(lines, "\n")
+	h.steps = append(h.steps, mendStep)
+	return h
 }
 
-var histories = rapid.Custom(func(t *rapid.T) history {
-	s := setups.Draw(t, "setup")
-	// rapid keeps a list short unless its least length is high, and then cannot shrink it.
-	runs := rapid.SliceOfN(rapid.SliceOfN(evenly(stepsFor(s)...), 1, 20), 1, 4).Draw(t, "steps")
-	return history{s, slices.Concat(runs...)}
-})
+func pick[T any](random *rand.Rand, choices ...T) T { return choices[random.IntN(len(choices))] }
 
-// evenly is rapid.SampledFrom without its liking for the first few.
-func evenly[T any](choices ...T) *rapid.Generator[T] {
-	coin := rapid.Bool()
-	return rapid.Custom(func(t *rapid.T) T {
-		at := 0
-		for range bits.Len(uint(len(choices))) + 2 {
-			if at *= 2; coin.Draw(t, "") {
-				at++
+// failure is a broken promise. A check panics with it, which ends the history.
+type failure struct {
+	// promise is the format of the message, and so the same for every failure of one check.
+	promise, message string
+}
+
+// player plays histories. Most begin with a database that runs, whose first start it plays only once.
+type player struct {
+	beginnings map[setup]*world
+}
+
+// play returns nil if the history keeps every promise. story may be nil.
+func (p player) play(h history, seen tally, story *strings.Builder) (failed *failure) {
+	defer func() {
+		switch cause := recover().(type) {
+		case nil:
+		case *failure:
+			failed = cause
+		default:
+			panic(cause)
+		}
+	}()
+	if p.beginnings[h.setup] == nil {
+		p.beginnings[h.setup] = begin(h.setup)
+	}
+	w := p.beginnings[h.setup].fork(seen, story)
+	for _, s := range h.steps {
+		w.play(s)
+	}
+	return nil
+}
+
+// shrink leaves out every step that the failure does not need.
+func (p player) shrink(h history, failed *failure) history {
+	for before := 0; before != len(h.steps); {
+		before = len(h.steps)
+		for i := before - 1; i >= 0; i-- {
+			shorter := history{h.setup, slices.Delete(slices.Clone(h.steps), i, i+1)}
+			if again := p.play(shorter, tally{}, nil); again != nil && again.promise == failed.promise {
+				h = shorter
 			}
 		}
-		return choices[at%len(choices)]
-	})
+	}
+	return h
+}
+
+func (p player) tell(h history) string {
+	var story strings.Builder
+	fmt.Fprintln(&story, h.setup)
+	if failed := p.play(h, tally{}, &story); failed != nil {
+		story.WriteString(failed.message)
+	}
+	return story.String()
 }
 
 func TestPromises(t *testing.T) {
-	seen := tally{}
-	// Most histories begin with a database that runs. Its first start is played once for each setup.
-	beginnings := map[setup]*world{}
-	rapid.Check(t, func(t *rapid.T) {
-		h := histories.Draw(t, "history")
-		if beginnings[h.setup] == nil {
-			beginnings[h.setup] = begin(t, h.setup, seen)
+	const toldPerPromise = 3
+	p, seen, broken := player{map[setup]*world{}}, tally{}, tally{}
+	for seed := *firstSeed; seed < *firstSeed+*historyCount; seed++ {
+		h := historyOf(seed)
+		seen["histories of a "+h.setup.kind.name]++
+		failed := p.play(h, seen, nil)
+		if failed == nil {
+			continue
 		}
-		w := beginnings[h.setup].fork(t)
-		seen["histories"]++
-		for _, s := range h.steps {
-			seen["steps"]++
-			w.play(s)
+		broken[failed.promise]++
+		if broken[failed.promise] <= toldPerPromise {
+			t.Errorf("seed %d: %s", seed, p.tell(p.shrink(h, failed)))
 		}
-	})
-	for _, what := range slices.Sorted(maps.Keys(seen)) {
-		t.Logf("%9d %s", seen[what], what)
 	}
+	for _, promise := range slices.Sorted(maps.Keys(broken)) {
+		t.Errorf("%d histories failed with: %s", broken[promise], promise)
+	}
+	seen.check(t, int(*historyCount))
 }
-
-// tally counts what the histories came to, to show that they reach what the promises are about.
-type tally map[string]int

@@ -4,19 +4,23 @@ import (
 	"crypto/sha256"
 	"encoding/base64"
 	"encoding/hex"
+	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
 	"github.com/certlatch/certlatch/internal/testpki"
+	"github.com/certlatch/certlatch/pkg/store"
 )
 
-const day = 24 * time.Hour
+const (
+	day = 24 * time.Hour
+	// spareKey is in a source, and nothing reads it.
+	spareKey = "comment"
+)
 
 func (w *world) newCA() *testpki.Pair {
 	// They share a name, so that only the key tells them apart.
@@ -27,32 +31,93 @@ func (w *world) lifetime() testpki.Option {
 	return testpki.Valid(w.now.Add(-time.Minute), w.now.Add(90*day))
 }
 
-// draw makes good content for a Secret, as its issuer would.
-func (w *world) draw(n need) data {
+// newContent makes good content for a Secret's source, as its issuer would.
+func (w *world) newContent(n need) data {
 	random := sha256.Sum256([]byte(w.next()))
-	value := []byte(hex.EncodeToString(random[:12]))
+	value := hex.EncodeToString(random[:12])
 	switch {
 	case n.content == certificate:
-		return w.sourceCA.Leaf("db", w.lifetime(), testpki.Names(memberNames), testpki.Organization("Example")).Data(w.sourceCA)
+		return w.sourceCA.Leaf("db", w.lifetime(), testpki.Names(memberNames, "db-rw"), testpki.Organization("Example")).Data(w.sourceCA)
 	case n.content == encryptionKey:
-		value = base64.StdEncoding.AppendEncode(nil, random[:])
-	case n.role == "users":
-		users := data{}
-		for _, user := range []string{"BACKUP", "CLUSTER_ADMIN", "CLUSTER_MONITOR", "DATABASE_ADMIN", "USER_ADMIN"} {
-			users["MONGODB_"+user+"_USER"], users["MONGODB_"+user+"_PASSWORD"] = []byte(user), value
-		}
-		return users
+		value = base64.StdEncoding.EncodeToString(random[:])
+	case n.role == "scyllaAgentConfig":
+		value = fmt.Sprintf("auth_token: %q\n", value)
 	}
-	return data{n.key: value}
+	return contentWith(n, value)
 }
 
-// issue has others write a new value where they are meant to.
-func (w *world) issue(n need) {
-	if n.content == encryptionKey && w.released != "" {
-		w.harmed = true
+func contentWith(n need, value string) data {
+	content := data{n.key: []byte(value)}
+	if n.user != "" {
+		content["username"] = []byte(n.user)
 	}
-	if w.put(n.origin(), w.draw(n)); n.provider == external {
-		w.doubt(n)
+	if n.role == "users" {
+		for user, name := range map[string]string{
+			"BACKUP": "backup", "CLUSTER_ADMIN": "clusterAdmin", "CLUSTER_MONITOR": "clusterMonitor", "DATABASE_ADMIN": "databaseAdmin", "USER_ADMIN": "userAdmin",
+		} {
+			content["MONGODB_"+user+"_USER"], content["MONGODB_"+user+"_PASSWORD"] = []byte(name), []byte(value)
+		}
+	}
+	return content
+}
+
+// putInPlace writes where the database reads.
+func (w *world) putInPlace(n need, content data) {
+	if n.inStores {
+		content = asStores(content, w.now)
+	}
+	before, isOurs := w.secrets[n.name], w.adopted[n.name] || n.provider != external || w.git.edits[n.name] != ""
+	if before != nil && before.Annotations[v1alpha1.OwnerAnnotation] == string(v1alpha1.OwnerExternal) {
+		isOurs = false
+	}
+	if value := string(content[n.key]); isOurs && value != w.dependedOn(n) {
+		w.planted[value] = true
+	}
+	if isOurs || (n.content == encryptionKey && w.released != "" && !w.isWitnessed(n, string(content[n.key]))) {
+		w.harm(n)
+	}
+	delete(w.guessed, n.name)
+	w.put(n.name, content)
+	w.doubt(n)
+}
+
+// supply has others write where they are meant to.
+func (w *world) supply(n need, content data) {
+	if n.provider == external {
+		w.putInPlace(n, content)
+		return
+	}
+	if n.content != certificate {
+		content[spareKey] = []byte("from the vault")
+	}
+	w.put(n.source(), content)
+}
+
+func (w *world) issue(n need) { w.supply(n, w.newContent(n)) }
+
+// rightContent has the value that the data depends on, which its issuer still knows, or a new one.
+func (w *world) rightContent(n need) data {
+	if value := w.dependedOn(n); value != "" {
+		return contentWith(n, value)
+	}
+	return w.newContent(n)
+}
+
+func (w *world) supplySources() {
+	for _, n := range w.needs() {
+		n.inStores = false
+		if n.provider == copied && !w.isRight(n, w.data(n.source())) {
+			w.supply(n, w.rightContent(n))
+		}
+	}
+}
+
+// supplyInPlace puts right the Secrets that the set says are somebody else's.
+func (w *world) supplyInPlace() {
+	for _, n := range w.all {
+		if s := statusOf(w.set(), n); s.Owner == v1alpha1.OwnerExternal && !w.isRight(n, w.data(n.name)) {
+			w.putInPlace(n, w.rightContent(n))
+		}
 	}
 }
 
@@ -62,7 +127,7 @@ func (w *world) swapCA() {
 }
 
 func (w *world) renewSources() {
-	for _, n := range w.needs() {
+	for _, n := range w.all {
 		if n.content == certificate {
 			w.issue(n)
 		}
@@ -71,21 +136,27 @@ func (w *world) renewSources() {
 
 // spoil empties a value, as a failed sync does.
 func (w *world) spoil(n need) {
-	content := w.draw(n)
-	if content[n.key] = nil; n.content == certificate {
-		content = data{"tls.crt": content["tls.crt"], "tls.key": w.draw(n)["tls.key"], "ca.crt": content["ca.crt"]}
+	content := w.newContent(n)
+	if n.content == certificate {
+		content["tls.key"] = w.newContent(n)["tls.key"]
+	} else {
+		content[n.key] = []byte{}
 	}
-	w.put(n.origin(), content)
+	w.supply(n, content)
+}
+
+func (w *world) removeFromSource(n need, key string) {
+	if content := maps.Clone(w.data(n.source())); content != nil {
+		delete(content, key)
+		w.put(n.source(), content)
+	}
 }
 
 // tamper writes over one of certlatch's Secrets, as is possible where the gate's policies are absent.
 func (w *world) tamper(n need) {
-	if w.secrets[n.name] == nil {
-		return
+	if w.secrets[n.name] != nil {
+		w.putInPlace(n, w.newContent(n))
 	}
-	w.harmed = true
-	w.put(n.name, w.draw(n))
-	w.doubt(n)
 }
 
 func (w *world) declareOwner(n need, owner v1alpha1.Owner) {
@@ -93,120 +164,78 @@ func (w *world) declareOwner(n need, owner v1alpha1.Owner) {
 	if secret == nil {
 		return
 	}
-	metav1.SetMetaDataAnnotation(&secret.ObjectMeta, v1alpha1.OwnerAnnotation, string(owner))
-	if w.harmed = true; owner == v1alpha1.OwnerCertlatch {
+	if owner == v1alpha1.OwnerCertlatch {
 		w.adopted[n.name] = true
+		if needed := w.dependedOn(n); !w.isRight(n, secret.Data) || (needed != "" && needed != w.value(n)) {
+			w.harm(n)
+		}
 	}
+	metav1.SetMetaDataAnnotation(&secret.ObjectMeta, v1alpha1.OwnerAnnotation, string(owner))
 	w.save(secret)
 }
 
-// lose deletes a Secret or the store.
-func (w *world) lose(name string) {
-	w.remove(name)
-	if w.secrets[storeName] != nil {
+// lose deletes a Secret, which does no harm while a store has what was in it.
+func (w *world) lose(n need) {
+	if w.secrets[n.name] == nil {
 		return
 	}
-	// Nothing is left to say which values were provisional.
-	w.harmed, w.drawn = true, map[string]bool{}
-	if w.set != nil {
-		// An override that status still shows may have been met in the store alone.
-		for _, s := range w.set.Status.Secrets {
-			if slices.Contains(w.set.Spec.Overrides, v1alpha1.Override{Token: s.OverrideToken}) {
-				w.grant(s.Name)
-			}
-		}
+	isKept := w.isWitnessed(n, w.value(n)) && !w.harmed[n.name]
+	if !isKept && (n.provider != external || w.adopted[n.name]) {
+		w.harm(n)
 	}
-	if slices.ContainsFunc(w.needs(), func(n need) bool { return n.content == certificate && w.secrets[n.name] == nil }) {
+	if !isKept && n.content == certificate {
 		// Nothing is left to say what the pods trust.
 		w.excuseTrust()
+	}
+	w.remove(n.name)
+}
+
+// loseStores deletes every store. The Secrets that are there say what their values are.
+func (w *world) loseStores() {
+	for _, name := range w.storeNames() {
+		w.remove(name)
+	}
+	clear(w.witnessed)
+	clear(w.fresh)
+	for _, id := range w.delivered() {
+		if id != nil {
+			w.unexplained = slices.Concat(w.unexplained, id.roots)
+		}
+	}
+	for _, n := range w.needs() {
+		isMissing := !w.isRight(n, w.data(n.name))
+		if n.content == certificate && isMissing {
+			w.excuseTrust()
+		}
+		// The key of the built-in CA was nowhere else.
+		if isMissing || (n.content == certificate && (n.provider == generated || w.adopted[n.name])) {
+			w.harm(n)
+		}
 	}
 }
 
 // downgradeStore leaves the store as a release that knew nothing of pods would have written it.
 func (w *world) downgradeStore() {
-	secret, stored := w.secrets[storeName].DeepCopy(), w.stored()
-	if secret == nil || stored.Rotation != nil || slices.ContainsFunc(w.pods, func(p pod) bool { return !p.has(w.delivered()) }) {
+	secret := w.secrets[store.Name(w.git.name)].DeepCopy()
+	if secret == nil {
+		return
+	}
+	stored := must(store.Decode(secret))
+	if stored.Rotation != nil || slices.ContainsFunc(w.pods, func(p pod) bool { return !p.has(w.delivered()) }) {
 		return
 	}
 	stored.Rollout, w.rolled = nil, nil
-	check(stored.EncodeInto(secret, setName))
+	check(stored.EncodeInto(secret, w.git.name))
 	w.save(secret)
 }
 
-func (w *world) takeBackup() {
-	if w.restoring == nil {
-		w.backup = new(w.objects.clone())
+// deleteAllButVolume is a prune of the whole application, which leaves claims alone.
+func (w *world) deleteAllButVolume() {
+	w.deleteDatabase()
+	w.pruneOthers()
+	w.deleteSet(w.git.name)
+	for _, n := range w.all {
+		w.remove(n.name)
 	}
-}
-
-// beginRestore moves to an empty cluster, where only the Namespace is back, with its annotations.
-func (w *world) beginRestore() {
-	if w.backup == nil {
-		return
-	}
-	w.next()
-	w.restoring = new(w.backup.clone())
-	w.objects = objects{annotations: w.backup.annotations, secrets: map[string]*corev1.Secret{}}
-	w.pods, w.hasWorkload, w.answers, w.rolled = nil, false, nil, nil
-	if w.backup.set != nil {
-		w.git = &v1alpha1.SecretSet{Spec: w.backup.set.Spec}
-		w.git.Namespace, w.git.Name, w.git.Annotations = namespace, setName, w.backup.set.Annotations
-	}
-}
-
-// restore puts back those of the named objects that do not exist, with new UIDs and no status.
-func (w *world) restore(names ...string) {
-	from := w.restoring
-	if from == nil {
-		return
-	}
-	for _, name := range names {
-		switch secret := from.secrets[name].DeepCopy(); {
-		case name == "the set" && from.set != nil && w.set == nil:
-			w.applySet()
-		case name == "the database" && from.database != nil:
-			w.applyDatabase()
-		case name == "the volume" && from.volume != nil && w.volume == nil:
-			w.next()
-			w.volume = &volume{created: w.now, values: from.volume.values}
-			if w.stored().Released != "" {
-				// A volume that comes after the release finds nothing provisional.
-				for _, value := range w.values() {
-					delete(w.drawn, value)
-				}
-			}
-		case secret != nil && w.secrets[name] == nil:
-			secret.UID = ""
-			if name == storeName {
-				w.usurped = w.usurped || (w.volume != nil && (from.volume == nil || !maps.Equal(w.volume.values, from.volume.values)))
-				w.renewRequests()
-			}
-			w.save(secret)
-		}
-	}
-}
-
-// renewRequests allows for a store from before the requests that are in git, which meets them again.
-func (w *world) renewRequests() {
-	for annotation, value := range w.git.Annotations {
-		switch secret, _, _ := strings.Cut(value, "@"); annotation {
-		case v1alpha1.RotatePasswordsAnnotation:
-			if n, _ := w.need(secret); n.content == password {
-				w.grant(secret)
-			}
-		case v1alpha1.RotateAnnotation:
-			w.grant(storeName)
-			fallthrough
-		default:
-			w.expectCertificates()
-		}
-	}
-}
-
-// restoreRest ends a restore in Velero's order.
-func (w *world) restoreRest() {
-	if w.restoring != nil {
-		w.restore(slices.Concat([]string{"the volume"}, slices.Sorted(maps.Keys(w.restoring.secrets)), []string{"the database", "the set"})...)
-		w.restoring = nil
-	}
+	w.loseStores()
 }

@@ -3,7 +3,6 @@ package model
 import (
 	"bytes"
 	"encoding/json"
-	"errors"
 	"maps"
 	"slices"
 	"strings"
@@ -19,16 +18,21 @@ import (
 
 // isOpen reads the Namespace as the gate's policies do.
 func (w *world) isOpen() bool {
-	return w.database != nil && slices.Contains(strings.Split(w.annotations["certlatch.io/released"], ","), w.kind+"/db/"+string(w.database.GetUID()))
+	return w.database != nil && slices.Contains(strings.Split(w.annotations["certlatch.io/released"], ","), w.kind.name+"/db/"+string(w.database.GetUID()))
 }
+
+func isStalled(set *v1alpha1.SecretSet) bool {
+	return meta.IsStatusConditionTrue(set.Status.Conditions, v1alpha1.ConditionStalled)
+}
+
+func contains(text []byte, part string) bool { return bytes.Contains(text, []byte(part)) }
 
 // checkGate: a release is one-way, and only a set's release or a database that runs opens the gate.
 func (w *world) checkGate(wasOpen bool) {
 	if w.database == nil {
 		return
 	}
-	runs := len(w.pods) > 0 || len(w.workloads()) > 0
-	switch open := w.isOpen(); {
+	switch open, runs := w.isOpen(), w.showsWorkload(); {
 	case !open && (wasOpen || runs):
 		w.fail("the gate closed on a database that was released")
 	case open && !wasOpen && !runs && w.released != w.database.GetUID():
@@ -36,181 +40,79 @@ func (w *world) checkGate(wasOpen bool) {
 	}
 }
 
-// checkStore comes before the store is written, which is when material is drawn and a release made.
-func (w *world) checkStore(decided *plan.Plan) {
-	before, after := w.stored(), decided.Store
-	if after.Released != before.Released && after.Released != "" {
-		w.checkRelease()
+// checkStore comes before a store is written, which is when material is generated and a release made.
+func (w *world) checkStore(set *v1alpha1.SecretSet, before, after *store.Store) {
+	w.strayed = w.strayed || (set.Spec.Database == nil && !isNeighbour(set)) || w.retargeted
+	for _, n := range w.all {
+		if n.content != certificate {
+			w.checkStoredValue(set, n, before.Secrets[n.name], after.Secrets[n.name])
+		}
+	}
+	w.takeUpValues()
+	if w.database != nil && after.Released == w.database.GetUID() && before.Released != after.Released {
+		w.checkRelease(set)
 		w.released = after.Released
 	}
-	for _, n := range w.needs() {
-		if record := after.Secrets[n.name]; record != nil && len(record.Data[n.key]) > 0 && !w.known[string(record.Data[n.key])] {
-			w.checkDraw(n, before.Secrets[n.name])
-			w.known[string(record.Data[n.key])], w.drawn[string(record.Data[n.key])] = true, true
-		}
-	}
 	if ca := after.Authority; ca != nil && !w.known[keyLine(ca.Key)] {
-		w.checkNewAuthority(before.Authority)
+		if before.Database != after.Database && before.Set != set.UID && !w.isRemembered(w.all[0]) {
+			// A namesake for another database gets a CA of its own.
+			w.grant(newCA)
+		}
+		w.checkNewAuthority(set, before.Authority)
 		w.known[keyLine(ca.Key)] = true
 	}
-	if r := after.Rotation; r != nil && (before.Rotation == nil || before.Rotation.Step != r.Step) {
-		w.seen["rotations that reached "+string(r.Step)]++
-		w.steps++
-		// A store that was lost takes the rotation up where the Secrets are.
-		resumed := before.Rotation == nil && w.harmed
-		if r.Step == v1alpha1.StepSwitch && !resumed && w.approval == v1alpha1.Manual && w.hasValidPod() && !w.spend(approval) {
-			w.fail("the step Switch began without an approval")
-		}
-	}
+	w.checkRotation(set, before.Rotation, after.Rotation)
 }
 
-// hasValidPod is false once every pod's certificate has expired, and nothing is left to protect.
-func (w *world) hasValidPod() bool {
-	return slices.ContainsFunc(w.pods, func(p pod) bool {
-		return !slices.ContainsFunc(p.identities, func(id *identity) bool { return !w.now.Before(id.leaf.NotAfter) })
-	})
-}
-
-// checkRelease: every Secret is right, and nothing that certlatch drew meets data from before it.
-func (w *world) checkRelease() {
-	if w.isOpen() {
-		return
+// checkRelease: every Secret is right, and nothing that certlatch generated meets data from before it.
+func (w *world) checkRelease(set *v1alpha1.SecretSet) {
+	if !w.isForDatabase(set) {
+		w.fail("the database was released by a set that does not name it")
 	}
-	w.seen["releases"]++
+	if !w.isOpen() {
+		w.seen["releases"]++
+	}
+	name := set.Name + storeSuffix
+	w.witnessed[name] = with(maps.Clone(w.witnessed[name]), release, "")
 	for _, n := range w.needs() {
-		if !w.isRight(n, w.data(n.name)) {
+		// A mount does not tell what belongs in a Secret, so only its entry can.
+		isDescribed := w.git.edits[n.name] == "" && (!n.ofFeature || w.git.listsFeature)
+		switch {
+		case w.isOpen():
+		case w.secrets[n.name] == nil, isDescribed && !w.isRight(n, w.data(n.name)):
 			w.fail("the database was released although %s is missing or wrong", n.name)
-		}
-		value := string(w.data(n.name)[n.key])
-		if w.volume != nil && w.drawn[value] && value != w.volume.values[n.name] && !w.consented[n.name] {
+		case w.isForeign(n):
 			w.fail("the database was released on a value of %s that its volume does not know", n.name)
 		}
-	}
-}
-
-// checkDraw: nothing is generated unless the spec says so, and nothing twice.
-func (w *world) checkDraw(n need, before *store.Record) {
-	w.seen["passwords and keys drawn"]++
-	switch {
-	case n.provider != generated && !w.adopted[n.name]:
-		w.fail("a value was drawn for %s, which is %s", n.name, n.provider)
-	case w.spend(n.name):
-	case before != nil && len(before.Data[n.key]) > 0, len(w.data(n.name)[n.key]) > 0:
-		w.fail("%s was drawn again while its value still existed", n.name)
-	case w.seesData():
-		w.fail("%s was drawn for a database that has data", n.name)
-	}
-}
-
-// seesData reports whether the cluster shows data. Only a StatefulSet itself says which claims are its own.
-func (w *world) seesData() bool {
-	return len(w.pods) > 0 || (w.volume != nil && (w.kind == percona || w.database != nil))
-}
-
-// checkNewAuthority: a CA is drawn only for certificates that need one, and replaced only for a cause.
-func (w *world) checkNewAuthority(before *store.Authority) {
-	w.seen["CAs drawn"]++
-	switch {
-	case w.set.Spec.Issuer != nil || (w.certificates != generated && len(w.adopted) == 0):
-		w.fail("a CA was drawn although nothing is to be signed with it")
-	case before != nil:
-		ca := certificates(before.Certificate)[0]
-		if aging := w.now.Sub(ca.NotBefore) > ca.NotAfter.Sub(w.now); !aging && !w.spend(storeName) {
-			w.fail("the CA was replaced without a cause")
+		w.served[w.value(n)] = true
+		if needed := w.dependedOn(n); isDescribed && (needed == "" || needed == w.value(n)) {
+			w.witness(set.Name, n)
 		}
-	case w.adopted["db-tls"] || w.adopted["db-ssl"]:
-	case slices.ContainsFunc(w.pods, func(p pod) bool { return slices.ContainsFunc(p.identities, isBuiltIn) && !p.excused }) && !w.spend(storeName):
-		w.fail("a CA was drawn while pods depend on one that is lost")
 	}
 }
 
-func isBuiltIn(id *identity) bool { return slices.Contains(id.leaf.Issuer.Organization, "certlatch") }
-
-// checkDelivery: a Secret has one writer, and an encryption key never changes.
-func (w *world) checkDelivery(secret *corev1.Secret) {
+// checkDelivery: a Secret has one writer.
+func (w *world) checkDelivery(set *v1alpha1.SecretSet, secret *corev1.Secret) {
 	n, isNeeded := w.need(secret.Name)
 	live := w.secrets[secret.Name]
-	if !isNeeded || (n.provider == external && !w.adopted[n.name]) ||
+	provider, _ := providerIn(set, secret.Name)
+	if !isNeeded || (provider == external && !w.adopted[n.name]) ||
 		(live != nil && live.Annotations[v1alpha1.OwnerAnnotation] == string(v1alpha1.OwnerExternal)) {
 		w.fail("certlatch wrote %s, which someone else issues", secret.Name)
 	}
 	if n.content == certificate {
-		w.checkRenewal(n, secret.Data)
-		return
+		w.checkCertificate(set, n, secret.Data)
+	} else {
+		w.checkValue(set, n, secret.Data)
 	}
-	value, held := secret.Data[n.key], w.data(n.name)[n.key]
-	if len(value) > 0 && !w.known[string(value)] {
-		w.fail("%s was given a value that is not in the store", n.name)
-	}
-	provisional := w.ranAhead && n.provider == copied && len(w.pods) == 0
-	kept := w.usurped && slices.ContainsFunc(w.stored().Secrets[n.name].Displaced, func(d store.Displaced) bool { return bytes.Equal(d.Data[n.key], held) })
-	if n.content == encryptionKey && !provisional && !kept && w.volume != nil && string(held) == w.volume.values[n.name] && !bytes.Equal(value, held) {
-		w.fail("the key that the data is encrypted with was overwritten")
-	}
-}
-
-// checkRenewal: a CA does not sign a successor to its own certificate early, unless for a cause.
-func (w *world) checkRenewal(n need, content data) {
-	before, after := w.load(w.data(n.name)), w.load(content)
-	if after == nil && !w.harmed {
-		w.fail("%s was given a certificate that does not verify", n.name)
-	}
-	if n.provider != generated || w.harmed || before == nil || before.leaf.Equal(after.leaf) || !bytes.Equal(before.leaf.AuthorityKeyId, after.leaf.AuthorityKeyId) {
-		return
-	}
-	w.seen["renewals"]++
-	if early := w.now.Sub(before.leaf.NotBefore) < before.leaf.NotAfter.Sub(w.now); early && !w.spend(n.name) {
-		w.fail("%s was renewed without a cause", n.name)
-	}
-}
-
-// checkRestart: pods are restarted once for a change, and never for none.
-func (w *world) checkRestart(revision string) {
-	w.seen["restarts asked for"]++
-	delivered := w.delivered()
-	again := slices.EqualFunc(w.rolled, delivered, (*identity).same) && !slices.ContainsFunc(w.pods, func(p pod) bool { return !p.has(delivered) })
-	if w.template()["certlatch.io/revision"] == revision || (again && !w.harmed && w.certificates != external) {
-		w.fail("the pods were restarted again for the same certificates")
-	}
-	w.rolled = delivered
-	w.rolls++
-}
-
-func (p pod) has(delivered []*identity) bool {
-	return slices.EqualFunc(p.identities, delivered, (*identity).same)
-}
-
-// checkTrust: a pod that starts and every other accept each other, unless a certificate has expired.
-func (w *world) checkTrust(started int) {
-	for i, other := range w.pods {
-		if i == started || other.excused || w.pods[started].excused {
-			continue
-		}
-		for at, ours := range w.pods[started].identities {
-			theirs := other.identities[at]
-			if ours == theirs || w.now.After(theirs.leaf.NotAfter) {
-				continue
-			}
-			w.seen["handshakes between pods with different Secrets"]++
-			if err := ours.accepts(theirs, w.now); err != nil {
-				w.fail("pod %d has started and refuses pod %d: %v", started, i, err)
-			}
-			if err := theirs.accepts(ours, w.now); err != nil {
-				w.fail("pod %d has started and is refused by pod %d: %v", started, i, err)
-			}
-			if w.bundle == nil || w.harmed {
-				continue
-			}
-			client := &identity{roots: certificates([]byte(w.bundle.Data["ca.crt"]))}
-			if err := errors.Join(client.accepts(ours, w.now), client.accepts(theirs, w.now)); err != nil {
-				w.fail("a client with the trust bundle refuses a pod: %v", err)
-			}
-		}
+	isAhead := w.restoring != nil && len(w.restoring.storeNames()) > 0 && !w.hasSeenStart()
+	if isNeighbour(set) || isAhead {
+		w.harm(n)
 	}
 }
 
 // checkReport: every wait explains itself, and never with a secret value.
-func (w *world) checkReport(decided *plan.Plan) {
+func (w *world) checkReport(set *v1alpha1.SecretSet, decided *plan.Plan) {
 	status := decided.Status
 	for _, s := range status.Secrets {
 		if s.Reason != v1alpha1.ReasonValid && !strings.HasPrefix(s.Message, "Secret "+namespace+"/"+s.Name+": ") {
@@ -225,7 +127,9 @@ func (w *world) checkReport(decided *plan.Plan) {
 			w.fail("%s is %s without a reason and a message", c.Type, c.Status)
 		}
 	}
-	if meta.IsStatusConditionTrue(status.Conditions, v1alpha1.ConditionInUse) && slices.ContainsFunc(w.pods, func(p pod) bool { return !p.excused && !p.has(w.delivered()) }) {
+	// A set with a fault has looked at nothing, and repeats what it last knew.
+	if decided.Store != nil && w.isForDatabase(set) && meta.IsStatusConditionTrue(status.Conditions, v1alpha1.ConditionInUse) &&
+		slices.ContainsFunc(w.pods, w.isStale) {
 		w.fail("InUse is true although a pod has other certificates")
 	}
 	if status.Rotation != nil && status.Rotation.Message == "" {
@@ -244,45 +148,61 @@ func (w *world) checkSettled(rolls int) {
 	if rolls > 1 {
 		w.fail("the pods were asked to restart %d times in a row", rolls)
 	}
+	w.takeStock()
+	for _, n := range w.needs() {
+		if n.content != certificate {
+			w.checkSettledValue(n)
+		}
+	}
+	for _, set := range w.sets {
+		if ready := meta.FindStatusCondition(set.Status.Conditions, v1alpha1.ConditionReady); ready.Status != metav1.ConditionTrue {
+			w.seen["sets at rest with "+ready.Reason]++
+		}
+	}
 }
 
-// checkEnd: with everything applied the database runs, and unless harm was done no person is needed.
-// It took one roll for each step of a rotation, one for what was pending, and one to start.
+// checkEnd: with everything applied the database runs, and only a Secret that was harmed needs a
+// person. It took one roll for each step of a rotation, one for what was pending, and one to start.
 func (w *world) checkEnd(rolls, steps int) {
 	if rolls > steps+2 {
 		w.fail("the pods were rolled %d times, for %d steps of a rotation", rolls, steps)
 	}
-	if w.harmed {
+	if isStalled(w.set()) {
+		w.fail("everything is applied, and the set is Stalled")
+	}
+	needsPerson := false
+	for _, s := range w.set().Status.Secrets {
+		if s.State != v1alpha1.SecretReady && !w.harmed[s.Name] {
+			w.fail("everything is applied, and %s is %s although nothing harmed it", s.Name, s.Reason)
+		}
+		needsPerson = needsPerson || s.State != v1alpha1.SecretReady
+	}
+	if needsPerson {
+		w.seen["ends that need a person"]++
 		return
 	}
-	w.seen["histories mended with no harm done"]++
-	if !meta.IsStatusConditionTrue(w.set.Status.Conditions, v1alpha1.ConditionReady) || len(w.pods) != replicas {
+	w.seen["ends with the database running"]++
+	if !meta.IsStatusConditionTrue(w.set().Status.Conditions, v1alpha1.ConditionReady) || len(w.pods) != replicas {
 		w.fail("everything is applied, and the database does not run")
 	}
-	delivered := w.delivered()
-	issuers := map[string]bool{}
-	for _, id := range delivered {
-		issuers[string(id.leaf.AuthorityKeyId)] = true
-	}
-	if w.set.Status.Rotation != nil || slices.ContainsFunc(delivered, func(id *identity) bool { return len(id.roots) > len(issuers) }) {
-		w.fail("everything is applied, and an old root is still trusted")
-	}
-	if slices.ContainsFunc(w.pods, func(p pod) bool { return !p.has(delivered) }) {
-		w.fail("everything is applied, and a pod still has old certificates")
+	if w.certificates != nobody && !w.certificatesHarmed() {
+		w.seen["ends with every certificate checked"]++
+		w.checkCertificatesAtEnd()
 	}
 }
 
 // checkIdle: a settled set causes no writes, up to the time that it asked to be looked at again.
 func (w *world) checkIdle() {
-	if w.settle(); w.stopped {
+	w.settle()
+	if w.stopped {
 		return
 	}
-	if wait := w.recheck.Sub(w.now); wait > 0 {
+	if wait := w.recheck.Sub(w.now); wait > 0 && (w.thaw.IsZero() || w.thaw.After(w.recheck)) {
 		w.now = w.now.Add(min(wait/2, day))
 	}
-	before, writes, db := w.annotations, w.writes, w.readDatabase()
-	w.annotate(db)
-	if w.reconcile(db); w.writes > writes || !maps.Equal(before, w.annotations) {
+	before, writes := w.annotations, w.writes
+	w.pass()
+	if w.writes > writes || !maps.Equal(before, w.annotations) {
 		w.fail("a settled set caused a write")
 	}
 }

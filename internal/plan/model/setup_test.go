@@ -1,27 +1,22 @@
 package model
 
 import (
+	"cmp"
 	"fmt"
-	"slices"
-	"strings"
-
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"pgregory.net/rapid"
+	"math/rand/v2"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
 )
 
 const (
 	namespace   = "shop"
-	setName     = "set"
-	storeName   = "set-certlatch-store"
-	trustBundle = "db-ca"
+	trustBundle = "db-trust"
 	// suppliedCA is the Secret of the issuer that is a CA at hand.
 	suppliedCA = "company-ca"
-
-	statefulSet = "StatefulSet"
-	percona     = "PerconaServerMongoDB"
-	replicas    = 2
+	plainClaim = "files"
+	replicas   = 2
+	// memberNames are the names that members are dialled by.
+	memberNames = "*.db-rs0.shop.svc.cluster.local"
 )
 
 // provider says where a Secret's content comes from.
@@ -35,53 +30,56 @@ const (
 	nobody provider = ""
 )
 
-// setup is what stays the same throughout a history.
+// setup is how a history begins, and what its owner comes back to after any mistake.
 type setup struct {
-	kind                          string
+	kind                          *kind
 	certificates, passwords, keys provider
-	approval                      v1alpha1.Mode
-	running                       bool
+	// These two are for a StatefulSet: it mounts one claim by name, and it reads Java stores.
+	plainClaim, javaStores bool
+	approval               v1alpha1.Mode
+	running                bool
 	// step is that of a rotation which is under way at the beginning, or "".
 	step v1alpha1.RotationStep
 }
 
 // A decision about certificates costs many times as much as one without, so only one database in
-// four has TLS. The others get the most variety in everything else.
-var setups = rapid.Custom(func(t *rapid.T) setup {
-	providers := evenly(generated, copied, generated, external)
+// five has TLS. The others get the most variety in everything else.
+func randomSetup(random *rand.Rand) setup {
 	s := setup{
-		kind:      evenly(statefulSet, percona).Draw(t, "kind"),
-		passwords: providers.Draw(t, "passwords"),
-		keys:      providers.Draw(t, "keys"),
+		kind:      pick(random, append([]*kind{statefulSet, percona, percona}, kinds...)...),
+		passwords: pick(random, generated, generated, copied, copied, external),
 		approval:  v1alpha1.Automatic,
-		running:   evenly(true, true, true, false).Draw(t, "running"),
+		running:   random.IntN(4) > 0,
 	}
-	if evenly(false, true, false, false).Draw(t, "TLS") {
-		s.certificates = evenly(generated, copied, generated, copied, generated, generated, copied, external).Draw(t, "certificates")
-	}
-	if s.running && (s.certificates == generated || s.certificates == copied) {
-		s.approval = evenly(v1alpha1.Automatic, v1alpha1.Manual).Draw(t, "approval")
-		s.step = evenly("", v1alpha1.StepTrust, "", v1alpha1.StepSwitch).Draw(t, "step")
+	if random.IntN(5) == 0 {
+		s.certificates = pick(random, generated, generated, generated, generated, copied, copied, copied, external)
 		s.passwords = generated
 	}
-	if s.kind == statefulSet || s.certificates != nobody {
-		s.keys = s.passwords
+	if s.running && (s.certificates == generated || s.certificates == copied) {
+		s.approval = pick(random, v1alpha1.Automatic, v1alpha1.Manual)
+		s.step = pick(random, "", "", v1alpha1.StepTrust, v1alpha1.StepSwitch)
+	}
+	s.keys = s.passwords
+	if s.kind == percona && s.certificates == nobody {
+		s.keys = pick(random, generated, copied, copied, external)
+	}
+	if s.kind == statefulSet {
+		s.plainClaim = s.certificates == nobody && random.IntN(2) == 0
+		s.javaStores = s.certificates != nobody && random.IntN(3) == 0
 	}
 	return s
-})
+}
 
 func (s setup) String() string {
-	text := "an empty namespace, for a " + s.kind
+	text := "an empty namespace, for a " + s.kind.name
 	if s.running {
-		text = "a running " + s.kind
+		text = "a running " + s.kind.name
 	}
-	if s.step != "" {
-		text += " at the step " + string(s.step)
+	text += when(s.plainClaim, " with a plain claim") + when(s.javaStores, " with Java stores") + when(s.step != "", " at the step "+string(s.step))
+	for _, n := range s.possibleNeeds() {
+		text += when(!n.ofFeature, fmt.Sprintf("; %s is %s", n.name, n.provider))
 	}
-	for _, n := range s.needs() {
-		text += fmt.Sprintf("; %s is %s", n.name, n.provider)
-	}
-	return text + "; approval is " + string(s.approval)
+	return text + when(s.approval == v1alpha1.Manual, "; approval is Manual")
 }
 
 type content int
@@ -100,93 +98,39 @@ type need struct {
 	provider provider
 	// key is the one whose value the checks follow, unless the Secret holds a certificate.
 	key string
+	// user is the name that must stand beside the password, if any.
+	user string
+	// applied is set if the operator sets a changed password in a database that is ready.
+	applied bool
+	// ofFeature is set if the database reads the Secret only while a feature is switched on.
+	ofFeature bool
+	// inStores is set if the certificate is read from Java stores, and servesOnly if no CAs are read.
+	inStores, servesOnly bool
 }
+
+func (n need) source() string { return n.name + "-source" }
 
 // origin names the Secret that others write for it, or is "".
 func (n need) origin() string {
-	return map[provider]string{copied: n.name + "-source", external: n.name}[n.provider]
+	return map[provider]string{copied: n.source(), external: n.name}[n.provider]
 }
 
-func (s setup) needs() []need {
-	return slices.DeleteFunc(s.possibleNeeds(), func(n need) bool { return n.provider == nobody })
-}
-
-func (s setup) possibleNeeds() []need {
-	if s.kind == statefulSet {
-		return []need{
-			{"db-tls", v1alpha1.RoleTLS, certificate, s.certificates, ""},
-			{"db-admin", v1alpha1.RolePassword, password, s.passwords, "password"},
+// possibleNeeds includes the Secret of the feature.
+func (s setup) possibleNeeds() (needs []need) {
+	providers := map[content]provider{certificate: s.certificates, password: s.passwords, encryptionKey: s.keys}
+	for _, n := range s.kind.needs {
+		n.provider = cmp.Or(n.provider, providers[n.content])
+		if n.ofFeature {
+			n.provider = generated
+		}
+		if n.content == certificate && s.javaStores {
+			n.role, n.inStores = v1alpha1.RoleKeystore, true
+		}
+		if n.provider != nobody {
+			needs = append(needs, n)
 		}
 	}
-	return []need{
-		{"db-ssl", "ssl", certificate, s.certificates, ""},
-		{"db-ssl-internal", "sslInternal", certificate, s.certificates, ""},
-		{"db-users", "users", password, s.passwords, "MONGODB_USER_ADMIN_PASSWORD"},
-		{"db-mongodb-keyfile", "keyFile", password, generated, "mongodb-key"},
-		{"db-mongodb-encryption-key", "encryptionKey", encryptionKey, s.keys, "encryption-key"},
-	}
-}
-
-func (s setup) need(name string) (need, bool) {
-	needs := s.needs()
-	if at := slices.IndexFunc(needs, func(n need) bool { return n.name == name }); at >= 0 {
-		return needs[at], true
-	}
-	return need{}, false
-}
-
-// memberNames are the names that the members of either kind are dialled by.
-const memberNames = "*.db-rs0.shop.svc.cluster.local"
-
-func (s setup) spec() v1alpha1.SecretSetSpec {
-	spec := v1alpha1.SecretSetSpec{
-		Database: &v1alpha1.DatabaseReference{Kind: s.kind, Name: "db"},
-		Rotation: &v1alpha1.Rotation{Approval: s.approval},
-	}
-	if s.approval == v1alpha1.Manual {
-		spec.TrustBundle = &v1alpha1.TrustBundle{Name: trustBundle}
-	}
-	for _, n := range s.needs() {
-		entry := v1alpha1.SecretEntry{Name: v1alpha1.SecretName(n.name), Role: n.role}
-		switch n.provider {
-		case generated:
-			entry.Source = v1alpha1.SourceGenerate
-		case copied:
-			entry.From = &v1alpha1.SourceReference{Name: v1alpha1.SecretName(n.origin())}
-		case external, nobody:
-		}
-		switch n.role {
-		case v1alpha1.RoleTLS:
-			entry.TLS = &v1alpha1.TLS{DNSNames: []string{memberNames}}
-		case v1alpha1.RolePassword:
-			entry.Keys = []v1alpha1.Key{{Name: n.key}}
-		default:
-		}
-		spec.Secrets = append(spec.Secrets, entry)
-	}
-	return spec
-}
-
-var manifests = map[string]string{
-	statefulSet: `{"apiVersion": "apps/v1", "kind": "StatefulSet", "metadata": {"namespace": "shop", "name": "db"}, "spec": {
-		"replicas": 2, "selector": {"matchLabels": {"app": "db"}}, "volumeClaimTemplates": [{"metadata": {"name": "mongod-data"}}],
-		"template": {"metadata": {"labels": {"app": "db", "certlatch.io/set": "set"}}, "spec": {
-			"volumes": [{"name": "admin", "secret": {"secretName": "db-admin"}} TLS]}}}}`,
-	percona: `{"apiVersion": "psmdb.percona.com/v1", "kind": "PerconaServerMongoDB", "metadata": {"namespace": "shop", "name": "db"}, "spec": {
-		"crVersion": "1.22.0", "secrets": {"users": "db-users"}, "replsets": [{"name": "rs0", "size": 2}] TLS}}`,
-}
-
-func (s setup) manifest() *unstructured.Unstructured {
-	resource := &unstructured.Unstructured{}
-	tls := ""
-	switch {
-	case s.kind == statefulSet && s.certificates != nobody:
-		tls = `, {"name": "tls", "secret": {"secretName": "db-tls"}}`
-	case s.kind == percona && s.certificates == nobody:
-		tls = `, "tls": {"mode": "disabled"}`
-	}
-	check(resource.UnmarshalJSON([]byte(strings.Replace(manifests[s.kind], "TLS", tls, 1))))
-	return resource
+	return needs
 }
 
 // check is for errors that only a mistake in the model can cause.

@@ -1,20 +1,20 @@
 package model
 
 import (
+	"bytes"
 	"fmt"
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
-	"pgregory.net/rapid"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
-	"github.com/certlatch/certlatch/internal/plan"
 	"github.com/certlatch/certlatch/internal/testpki"
 )
 
@@ -23,7 +23,7 @@ type data = map[string][]byte
 // objects is what a namespace holds. An object is replaced and never changed, so copies may share it.
 type objects struct {
 	annotations map[string]string
-	set         *v1alpha1.SecretSet
+	sets        map[string]*v1alpha1.SecretSet
 	database    *unstructured.Unstructured
 	secrets     map[string]*corev1.Secret
 	bundle      *corev1.ConfigMap
@@ -31,56 +31,38 @@ type objects struct {
 }
 
 func (o objects) clone() objects {
-	o.secrets = maps.Clone(o.secrets)
+	o.sets, o.secrets = maps.Clone(o.sets), maps.Clone(o.secrets)
 	return o
-}
-
-// volume is the database's data.
-type volume struct {
-	created time.Time
-	// values has the passwords and keys that the data depends on, by Secret.
-	values map[string]string
 }
 
 // world is one namespace, everybody who acts on it, and what the checks remember.
 type world struct {
-	t *rapid.T
 	setup
+	// all has every Secret that the database may read.
+	all  []need
 	seen tally
-	now  time.Time
+	// story is nil unless the history is being told.
+	story *strings.Builder
+	now   time.Time
 	// serial numbers versions, UIDs and values.
 	serial int
 
 	objects
-	// git is the set as its owner last wrote it.
-	git *v1alpha1.SecretSet
-	// backup is nil until one is taken. restoring has what a restore has yet to put back.
-	backup, restoring *objects
-
-	pods []pod
-	// hasWorkload is set once Percona's operator has made its StatefulSet.
-	hasWorkload bool
+	git git
+	// backup is nil until one is taken. restoring is the one that a restore is putting back.
+	backup, restoring *backup
 	// sourceCA signs what others issue, and remoteCA what the remote issuer does.
 	sourceCA, remoteCA *testpki.Pair
 
-	// stopped is set while the controller is down, and answers is all that it keeps in memory.
-	stopped bool
-	answers map[string]plan.Answer
-	recheck time.Time
-	// thaw is when the gate asked to be looked at again.
-	thaw time.Time
-	// stopAt is the number of the write after which it stops.
-	stopAt int
-	// settledAt is the serial at which the controller last had nothing to do.
-	settledAt int
-
+	workload
+	controller
 	ledger
 }
 
-func begin(t *rapid.T, s setup, seen tally) *world {
-	w := &world{t: t, setup: s, seen: seen, now: time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC), ledger: newLedger()}
-	w.secrets = map[string]*corev1.Secret{}
-	w.git = &v1alpha1.SecretSet{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: setName}, Spec: s.spec()}
+func begin(s setup) *world {
+	w := &world{setup: s, all: s.possibleNeeds(), seen: tally{}, now: time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC), ledger: newLedger()}
+	w.sets, w.secrets = map[string]*v1alpha1.SecretSet{}, map[string]*corev1.Secret{}
+	w.git = git{name: "set", target: theDatabase, edits: map[string]edit{}, annotations: map[string]string{}}
 	w.sourceCA, w.remoteCA = w.newCA(), w.newCA()
 	supplied := w.newCA()
 	w.put(suppliedCA, supplied.Data(supplied))
@@ -100,30 +82,77 @@ func (w *world) rotateTo(step v1alpha1.RotationStep) {
 	} else {
 		w.swapCA()
 	}
-	if w.settle(); step == v1alpha1.StepSwitch {
+	w.settle()
+	reached := func() bool { return w.set().Status.Rotation != nil && w.set().Status.Rotation.Step == step }
+	if !reached() {
 		w.rollAll()
 		w.settle()
 		w.approve()
 		w.settle()
 	}
-	if r := w.set.Status.Rotation; r == nil || r.Step != step {
+	// No pod reads the CAs of a certificate that only serves, so nothing may hold its first step up.
+	if !reached() && !w.all[0].servesOnly {
 		w.fail("the rotation has not reached the step %s", step)
 	}
 	w.takeBackup()
 }
 
-func (w *world) fork(t *rapid.T) *world {
+func (w *world) fork(seen tally, story *strings.Builder) *world {
 	fork := *w
-	fork.t, fork.objects, fork.pods, fork.ledger = t, w.objects.clone(), slices.Clone(w.pods), w.ledger.clone()
+	fork.seen, fork.story = seen, story
+	fork.objects, fork.ledger = w.objects.clone(), w.ledger.clone()
+	fork.pods, fork.loggedIn, fork.answers = slices.Clone(w.pods), maps.Clone(w.loggedIn), maps.Clone(w.answers)
 	return &fork
 }
 
 // play takes a step, to which the controller responds unless it is down.
 func (w *world) play(s step) {
-	w.t.Logf("%s: %s", w.now.Format(time.DateTime), s.says)
+	w.tell("* %s", s.says)
+	w.seen["steps"]++
 	w.now = w.now.Add(time.Second)
 	s.do(w)
 	w.settle()
+}
+
+func (w *world) tell(format string, args ...any) {
+	if w.story != nil {
+		fmt.Fprintf(w.story, format+"\n", args...)
+	}
+}
+
+func (w *world) fail(promise string, args ...any) {
+	for _, name := range slices.Sorted(maps.Keys(w.sets)) {
+		status := w.sets[name].Status
+		for _, c := range status.Conditions {
+			if c.Status != metav1.ConditionTrue {
+				w.tell("  = %s: %s=%s %s: %s", name, c.Type, c.Status, c.Reason, c.Message)
+			}
+		}
+		for _, s := range status.Secrets {
+			if s.Reason != v1alpha1.ReasonValid {
+				w.tell("  = %s: %s %s: %s", name, s.State, s.Reason, s.Message)
+			}
+		}
+		if status.Rotation != nil {
+			w.tell("  = %s: %s", name, status.Rotation.Message)
+		}
+	}
+	panic(&failure{promise, fmt.Sprintf(promise, args...)})
+}
+
+// needs returns the Secrets that the database reads now.
+func (w *world) needs() []need {
+	if last := len(w.all) - 1; !w.git.feature {
+		return w.all[:last]
+	}
+	return w.all
+}
+
+func (w *world) need(name string) (need, bool) {
+	if at := slices.IndexFunc(w.all, func(n need) bool { return n.name == name }); at >= 0 {
+		return w.all[at], true
+	}
+	return need{}, false
 }
 
 func (w *world) next() string {
@@ -133,26 +162,71 @@ func (w *world) next() string {
 
 // stamp does to an object what the API server does on a write.
 func (w *world) stamp(object metav1.Object) {
-	if object.SetResourceVersion(w.next()); object.GetUID() == "" {
+	object.SetResourceVersion(w.next())
+	if object.GetUID() == "" {
 		object.SetUID(types.UID("uid-" + w.next()))
 		object.SetCreationTimestamp(metav1.NewTime(w.now.Truncate(time.Second)))
 	}
+}
+
+// The field managers.
+const (
+	byCertlatch = "certlatch"
+	byOthers    = "kubectl"
+)
+
+// write saves a Secret, and gives the manager the keys that it changes.
+func (w *world) write(secret *corev1.Secret, manager string) {
+	before, fields := w.secrets[secret.Name], map[string][]string{}
+	for _, key := range slices.Sorted(maps.Keys(secret.Data)) {
+		owner := manager
+		if before != nil && before.Data[key] != nil && bytes.Equal(before.Data[key], secret.Data[key]) {
+			owner = managerOf(before, key)
+		}
+		fields[owner] = append(fields[owner], `"f:`+key+`":{}`)
+	}
+	secret.ManagedFields = nil
+	for _, owner := range slices.Sorted(maps.Keys(fields)) {
+		at := new(metav1.NewTime(w.now.Truncate(time.Second)))
+		if owner != manager {
+			at = entryOf(before, func(entry metav1.ManagedFieldsEntry) bool { return entry.Manager == owner }).Time
+		}
+		secret.ManagedFields = append(secret.ManagedFields, metav1.ManagedFieldsEntry{
+			Manager: owner, Time: at, Operation: metav1.ManagedFieldsOperationUpdate, FieldsType: "FieldsV1",
+			FieldsV1: metav1.NewFieldsV1(`{"f:data":{` + strings.Join(fields[owner], ",") + `}}`),
+		})
+	}
+	w.save(secret)
+}
+
+func managerOf(secret *corev1.Secret, key string) string {
+	return entryOf(secret, func(entry metav1.ManagedFieldsEntry) bool {
+		return contains(entry.FieldsV1.GetRawBytes(), `"f:`+key+`"`)
+	}).Manager
+}
+
+func entryOf(secret *corev1.Secret, matches func(metav1.ManagedFieldsEntry) bool) metav1.ManagedFieldsEntry {
+	return secret.ManagedFields[slices.IndexFunc(secret.ManagedFields, matches)]
 }
 
 func (w *world) save(secret *corev1.Secret) {
 	w.stamp(secret)
 	w.secrets[secret.Name] = secret
 	w.note(secret)
+	w.takeUpValues()
 }
 
 // put is a write by somebody other than certlatch.
 func (w *world) put(name string, content data) {
 	secret := w.secrets[name].DeepCopy()
 	if secret == nil {
-		secret = &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name}}
+		secret = &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name}, Type: corev1.SecretTypeOpaque}
+		if content["tls.crt"] != nil {
+			secret.Type = corev1.SecretTypeTLS
+		}
 	}
 	secret.Data = content
-	w.save(secret)
+	w.write(secret, byOthers)
 }
 
 func (w *world) remove(name string) {
@@ -160,134 +234,58 @@ func (w *world) remove(name string) {
 	delete(w.secrets, name)
 }
 
-func (w *world) data(name string) data {
-	if secret := w.secrets[name]; secret != nil {
+func (o objects) data(name string) data {
+	if secret := o.secrets[name]; secret != nil {
 		return secret.Data
 	}
 	return nil
 }
 
-func (w *world) applySet() {
-	if w.restoring != nil && w.secrets[storeName] == nil {
-		w.harmed, w.ranAhead = true, true
-	}
-	set := w.git.DeepCopy()
-	if w.set != nil {
-		set.UID, set.CreationTimestamp, set.Generation, set.Status = w.set.UID, w.set.CreationTimestamp, w.set.Generation, w.set.Status
-	}
-	set.Generation++
-	w.stamp(set)
-	w.set = set
-}
+// value returns the password or key that is in a Secret, or "".
+func (w *world) value(n need) string { return string(w.data(n.name)[n.key]) }
 
-// commit changes the set in git, and in the cluster if it is there.
-func (w *world) commit(change func(*v1alpha1.SecretSet)) {
-	w.git = w.git.DeepCopy()
-	if change(w.git); w.set != nil {
-		w.applySet()
-	}
-}
+const storeSuffix = "-certlatch-store"
 
-func (w *world) ask(annotation, prefix string) {
-	w.commit(func(set *v1alpha1.SecretSet) {
-		metav1.SetMetaDataAnnotation(&set.ObjectMeta, annotation, prefix+w.next())
-	})
-}
-
-func (w *world) override(token string) bool {
-	override := v1alpha1.Override{Token: token}
-	if token == "" || slices.Contains(w.git.Spec.Overrides, override) {
-		return false
-	}
-	w.commit(func(set *v1alpha1.SecretSet) { set.Spec.Overrides = append(set.Spec.Overrides, override) })
-	return true
-}
-
-func (w *world) overrideAll() {
-	if w.set == nil {
-		return
-	}
-	for _, s := range w.set.Status.Secrets {
-		if !w.override(s.OverrideToken) {
-			continue
-		}
-		w.seen["overrides"]++
-		w.grant(s.Name)
-		w.consented[s.Name] = true
-		if n, _ := w.need(s.Name); n.content == certificate {
-			w.grant(storeName)
+func (o objects) storeNames() (names []string) {
+	for name := range o.secrets {
+		if strings.HasSuffix(name, storeSuffix) {
+			names = append(names, name)
 		}
 	}
+	slices.Sort(names)
+	return names
 }
 
-// expectCertificates notes a cause for each certificate to be replaced before its time.
-func (w *world) expectCertificates() {
-	for _, n := range w.needs() {
-		if n.content == certificate {
-			w.grant(n.name)
-		}
-	}
-}
-
-func (w *world) askRotation() {
-	w.grant(storeName)
-	w.expectCertificates()
-	w.ask(v1alpha1.RotateAnnotation, "")
-}
-
-func (w *world) askPassword(n need) {
-	if n.content == password {
-		w.grant(n.name)
-		w.consented[n.name] = true
-	}
-	w.ask(v1alpha1.RotatePasswordsAnnotation, n.name+"@")
-}
-
-func (w *world) approve() bool {
-	return w.set != nil && w.set.Status.Rotation != nil && w.override(w.set.Status.Rotation.OverrideToken) && w.grant(approval)
-}
-
-// mend applies whatever is missing, and lets everybody work until nothing is left to do.
+// mend takes back every mistake in git, applies whatever is missing, and lets everybody work until
+// nothing is left to do.
 func (w *world) mend() {
 	w.restoreRest()
-	for _, n := range w.needs() {
-		if name := n.origin(); name != "" && !w.isRight(n, w.data(name)) {
-			w.issue(n)
-		}
-	}
-	if w.set == nil {
-		w.applySet()
-	}
+	w.pruneOthers()
+	w.correctSpec()
+	w.applySet()
+	w.supplySources()
 	w.applyDatabase()
 	w.scale(replicas)
 	for i := range w.pods {
 		w.unstick(i)
 	}
 	w.stopped, w.stopAt = false, 0
+	w.settle()
+	if w.strayed && w.overrideTarget() {
+		w.settle()
+	}
+	w.supplyInPlace()
 
 	rolls, steps := 0, w.steps
 	for range 30 {
-		switch w.settle(); {
+		w.settle()
+		switch {
 		case w.rollAll():
 			rolls++
-		case !w.approve():
+		case !w.approve() && !w.allowRestart():
 			w.checkEnd(rolls, w.steps-steps)
 			return
 		}
 	}
 	w.fail("the pods are restarted without end")
-}
-
-func (w *world) fail(format string, args ...any) {
-	w.t.Helper()
-	if w.set != nil {
-		for _, c := range w.set.Status.Conditions {
-			w.t.Logf("%s=%s %s: %s", c.Type, c.Status, c.Reason, c.Message)
-		}
-		for _, s := range w.set.Status.Secrets {
-			w.t.Logf("%s %s %s: %s", s.Name, s.State, s.Reason, s.Message)
-		}
-		w.t.Logf("rotation: %+v", w.set.Status.Rotation)
-	}
-	w.t.Fatal(fmt.Sprintf(format, args...))
 }
