@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -95,11 +96,17 @@ var _ = Describe("The freeze", Label("gate", "percona"), func() {
 	})
 
 	It("runs out with the controller stopped", func() {
-		freeze := bootstrap(ssl, inPlace+", freeze: {timeout: 8s}")
+		freeze := bootstrap(ssl, inPlace+", freeze: {timeout: 45m}")
+		Expect(freeze.Until.Time).To(BeTemporally("~", time.Now().Add(45*time.Minute), time.Minute))
 		stopController()
 		Expect(ns.tryPutSecret(ssl, certificate())()).To(beRefused("is frozen"))
+
+		// A timeout of seconds would race the bootstrap, so the deadline is brought forward instead.
+		until := time.Now().Add(3 * time.Second).UTC().Truncate(time.Second)
+		frozen := strings.Replace(ns.annotations()["certlatch.io/frozen"], freeze.Until.UTC().Format(time.RFC3339), until.Format(time.RFC3339), 1)
+		ns.patch(ns.object(), fmt.Sprintf(`{"metadata":{"annotations":{"certlatch.io/frozen":%q}}}`, frozen))
 		ns.putSecret(ssl, certificate())
-		Expect(time.Now()).To(BeTemporally(">=", freeze.Until.Time))
+		Expect(time.Now()).To(BeTemporally(">=", until))
 		Expect(ns.tryApply(fromGit(""))).To(Succeed())
 		Expect(repoint("")()).To(Succeed())
 	})

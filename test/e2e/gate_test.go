@@ -3,6 +3,7 @@ package e2e
 import (
 	"fmt"
 	"strings"
+	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -104,6 +105,11 @@ var _ = Describe("The gate", Label("gate", "percona"), func() {
 		ns.applyDatabase("orders", "carts")
 		ns.applyDatabase()
 		Eventually(ns.annotations).Should(HaveKeyWithValue("certlatch.io/held", And(ContainSubstring("/carts"), ContainSubstring("/orders"))))
+		By("making the operator back off, so that its own retry cannot come before the nudge")
+		Eventually(func() int {
+			ns.patch(ns.database("orders"), fmt.Sprintf(`{"metadata":{"annotations":{"poke":"%d"}}}`, time.Now().UnixNano()))
+			return strings.Count(ns.refusal("orders")(), "\n")
+		}).Should(BeNumerically(">", 20))
 		ns.skip("PerconaServerMongoDB/orders")
 		Eventually(ns.statefulSets).Should(HaveLen(2))
 		Expect(ns.database("orders").GetAnnotations()).To(HaveKey("certlatch.io/nudge"))

@@ -106,6 +106,7 @@ var _ = Describe("What data depends on", func() {
 		It("is not replaced by a set of another name", func() {
 			run(generated)
 			ns.deleteSet("cache")
+			ns.awaitSetsSeen()
 			ns.expectQuiet()
 			ns.deleteSecrets("cache")
 			ns.applySet("stranger", "secrets: [{name: cache, role: password, source: Generate}]")

@@ -182,6 +182,7 @@ var _ = Describe("A database that is deleted", Label("backup"), func() {
 			original := ns.material()
 			if strings.Contains(pruned, "set") {
 				ns.deleteSet("orders")
+				ns.awaitSetsSeen()
 			}
 			deleteDatabase(ns)
 			if strings.Contains(pruned, "Secrets") {

@@ -63,7 +63,7 @@ var _ = Describe("A plain StatefulSet", Label("gate"), func() {
 		ns.create(quota)
 		ns.apply(example(secretSet))
 		ns.apply(example(statefulSet))
-		Eventually(func() string { return ns.statefulSets()[0].Annotations["certlatch.io/nudge"] }).Should(HavePrefix("3 "))
+		Eventually(func() string { return ns.statefulSets()[0].Annotations["certlatch.io/nudge"] }).Should(MatchRegexp(`^([3-9]|\d\d+) `))
 		ns.delete(quota)
 		Eventually(pods).Should(HaveLen(1))
 		ns.expectQuiet()

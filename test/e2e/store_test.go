@@ -40,6 +40,7 @@ var _ = Describe("Generated material", func() {
 
 		It("cannot be redrawn by the operator when the set is deleted too", func() {
 			ns.deleteSet("orders")
+			ns.awaitSetsSeen()
 			ns.expectQuiet()
 			for _, name := range []string{encryptionKey, users} {
 				ns.deleteSecrets(name)
@@ -57,6 +58,9 @@ var _ = Describe("Generated material", func() {
 		})
 
 		It("causes no writes once settled, not even after a restart", func() {
+			if kube.HasControllerManager {
+				Eventually(ns.statefulSets).Should(HaveEach(HaveField("Status.Replicas", BeNumerically(">", 0))))
+			}
 			settled := ns.expectQuiet()
 			stopController()()
 			witness := gatedNamespace()
