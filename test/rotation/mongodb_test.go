@@ -61,7 +61,9 @@ func TestMongoDBFailsIfItsCAIsSwappedInOneStep(t *testing.T) {
 	db.Expect(db.logged(rejectedPeer)).To(BeEmpty())
 
 	issue()
-	db.expectTLSFailure(traffic)
+	// The bundle keeps the old CA, so it is mongod that rejects the client's new certificate.
+	db.Eventually(traffic.sofar).Should(HaveField("Failures", Not(BeEmpty())))
+	db.Eventually(db.logged).WithArguments(rejectedPeer).ShouldNot(BeEmpty())
 	traffic.stop()
 	db.Eventually(db.logged).WithArguments(`"c":"REPL_HB".*` + rejectedPeer).ShouldNot(BeEmpty())
 }
