@@ -86,6 +86,8 @@ func (r Request) check(set *v1alpha1.SecretSet) error {
 		}
 	}
 	switch rotation := set.Status.Rotation; {
+	case len(r.Secrets) > 0 && set.Spec.Database == nil:
+		return errors.New("has no database whose operator could apply a new password; deliver the Secret with from, and change it at its source")
 	case len(r.Secrets) > 0:
 	case len(certificates) == 0:
 		return errors.New("has issued no certificate; see certlatch status, and renew those that others write at their source")

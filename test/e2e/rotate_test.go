@@ -129,9 +129,10 @@ var _ = Describe("certlatch rotate", Label("backup"), func() {
 
 	It("asks for nothing that could have no effect", func() {
 		ns.putSecret("source", data{"username": []byte("app"), "password": []byte("their-own-password")})
-		ns.applySet("app", "secrets: [{name: app, role: password, from: {name: source}}]")
+		ns.applySet("app", "secrets: [{name: app, role: password, from: {name: source}}, {name: own, role: password, source: Generate}]")
 		Eventually(ns.set("app")).Should(beReady())
 		for message, args := range map[string][]string{
+			"has no database whose operator":           {"app", "--passwords", "own"},
 			"has issued no certificate":                {"app"},
 			`generates no password in a Secret "app"`:  {"app", "--passwords", "app"},
 			`generates no password in a Secret ""`:     {"app", "--passwords", ""},
