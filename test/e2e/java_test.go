@@ -63,7 +63,7 @@ var _ = Describe("Java stores", func() {
 		Expect(handshake(server, client)).To(ContainSubstring("CN=client reached CN=server"))
 
 		writes := ns.expectQuiet()
-		ns.patch(ns.secret("server"), `{"metadata":{"labels":{"wakes":"certlatch"}}}`)
+		ns.patch(ns.secret("server"), `{"metadata":{"annotations":{"certlatch.io/wake":"up"}}}`)
 		Expect(ns.expectQuiet()).To(Equal(writes))
 	})
 

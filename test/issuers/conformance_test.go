@@ -83,7 +83,7 @@ var conformance = map[string]func(*bench, backend){
 		b.Expect(lintFindings(leaf)).To(BeEmpty())
 
 		writes := b.awaitQuiet()
-		b.patch(&corev1.Secret{ObjectMeta: b.meta(secretName)}, `{"metadata": {"annotations": {"wake": "up"}}}`)
+		b.patch(&corev1.Secret{ObjectMeta: b.meta(secretName)}, `{"metadata": {"annotations": {"certlatch.io/wake": "up"}}}`)
 		b.Consistently(b.writes).Should(Equal(writes))
 		b.expectOneIssuance(kind, issuer)
 
