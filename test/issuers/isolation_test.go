@@ -37,7 +37,7 @@ func obeysLimits(t *testing.T) {
 		controller = must(kube.RunController(ctx, flags...))
 	}
 	restart("--allowed-issuer-urls="+strings.Split(listed.spec, `"`)[1], "--allowed-cluster-issuers=")
-	t.Cleanup(func() { restart() })
+	t.Cleanup(func() { restart(anyServer) })
 
 	allowed.ask(listed.spec, forHost)
 	refused.ask(unlisted.spec, forHost)
