@@ -134,8 +134,10 @@ var _ = Describe("Another project's API that fails", Ordered, func() {
 		// clean has no object that needs converting, old has ExternalSecrets of the old version, mixed
 		// has both versions, and databases has a Percona database of the old version.
 		clean, old, mixed, databases namespace
-		gate                         map[string]string
-		waiting                      []string
+		// restoring has a Percona restore of the old version.
+		restoring namespace
+		gate      map[string]string
+		waiting   []string
 	)
 	answerWith := func(handler http.HandlerFunc) {
 		answer.Store(handler)
@@ -161,6 +163,8 @@ var _ = Describe("Another project's API that fails", Ordered, func() {
 		pod = must(c.RunController(ctx))
 		gated := map[string]string{v1alpha1.GateLabel: v1alpha1.GateEnforce}
 		clean, old, mixed, databases = newNamespace(c, gated), newNamespace(c, nil), newNamespace(c, nil), newNamespace(c, gated)
+		restoring = newNamespace(c, gated)
+		restoring.addForeign(perconaRestores, "old")
 		old.addForeign(externalSecrets, "claimed")
 		for _, kind := range []foreignKind{externalSecrets, perconaRestores, clientConfigs, requestsOfCerts} {
 			mixed.addForeign(kind, "old")
@@ -224,6 +228,15 @@ var _ = Describe("Another project's API that fails", Ordered, func() {
 		Entry("when its webhook begins to answer 500", failToConvert, false, "conversion webhook"),
 		Entry("when its webhook hangs as the controller starts", hang, true, "did not answer in time"),
 	)
+
+	It("stops a set for unreadable restores only while its database has no data", func() {
+		answerWith(failToConvert)
+		restoring.applyDatabase()
+		restoring.applySet("orders", generateAll)
+		Eventually(restoring.set("orders")).Should(waitBecause("RequestFailed", "perconaservermongodbrestores"))
+		restoring.addVolume("mongod-data-orders-rs0-0")
+		Eventually(restoring.set("orders")).Should(waitBecause("MaterialLost"))
+	})
 
 	It("is missed no longer once it is repaired", func() {
 		answerWith(convert)
