@@ -48,7 +48,9 @@ const (
 )
 
 // specValue is what fixedValue gives. It is no secret.
-const specValue = "0123456789abcdefghijklmn"
+func (n need) specValue() string {
+	return when(n.key == scyllaAgentKey, "auth_token: ") + "0123456789abcdefghijklmn"
+}
 
 func otherSource(n need) string { return n.name + "-other" }
 
@@ -137,7 +139,7 @@ func edited(entry v1alpha1.SecretEntry, n need, e edit) v1alpha1.SecretEntry {
 	case otherKeys:
 		entry.Keys = []v1alpha1.Key{{Name: "token"}}
 	case fixedValue:
-		entry.Keys = []v1alpha1.Key{{Name: n.key, Value: specValue}}
+		entry.Keys = []v1alpha1.Key{{Name: n.key, Value: n.specValue()}}
 	case removed:
 	}
 	return entry

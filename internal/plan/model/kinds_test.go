@@ -102,13 +102,15 @@ var percona = &kind{
 	claim: "mongod-data-db-rs0-0", claimLabels: perconaLabels, workloadLabels: perconaLabels,
 }
 
+const scyllaAgentKey = "scylla-manager-agent.yaml"
+
 var scyllaLabels = map[string]string{"app.kubernetes.io/managed-by": "scylla-operator", "scylla/cluster": "db"}
 
 var scylla = &kind{
 	name: "ScyllaCluster", apiVersion: "scylla.scylladb.com/v1",
 	needs: []need{
 		{name: "db-alternator-local-serving-certs", role: "servingCertificate", content: certificate, servesOnly: true},
-		{name: "db-agent", role: "scyllaAgentConfig", content: password, key: "scylla-manager-agent.yaml"},
+		{name: "db-agent", role: "scyllaAgentConfig", content: password, key: scyllaAgentKey},
 		{name: "db-metrics", role: v1alpha1.RolePassword, content: password, key: "password", ofFeature: true},
 	},
 	spec: func(o options) string {

@@ -29,7 +29,7 @@ func (w *world) checkStoredValue(set *v1alpha1.SecretSet, n need, before, after 
 	mayChange := (w.bootstrapped && w.isForDatabase(set)) || isNeighbour(set)
 	switch {
 	case value == "":
-	case !w.known[value] && value != specValue:
+	case !w.known[value] && value != n.specValue():
 		w.checkGenerated(set, n, before, value)
 		w.known[value] = true
 	case token != "":
@@ -67,7 +67,7 @@ func (w *world) checkGenerated(set *v1alpha1.SecretSet, n need, before *store.Re
 		// The request is met once the value is delivered.
 		w.rotated[value] = true
 		w.seen["passwords rotated"]++
-		if w.dependedOn(n) != "" && w.knowsOfData(set, n) && !(n.applied && w.bootstrapped) {
+		if w.dependedOn(n) != "" && w.knowsOfData(set, n) && (!n.applied || !w.bootstrapped) {
 			w.fail("%s was rotated, although no operator would apply that", n.name)
 		}
 		w.agreed[n.name+value] = w.dependedOn(n) == "" || w.knowsOfData(set, n)
@@ -116,7 +116,7 @@ func (w *world) knowsOfData(set *v1alpha1.SecretSet, n need) bool {
 // checkValue comes before certlatch writes a Secret.
 func (w *world) checkValue(set *v1alpha1.SecretSet, n need, content data) {
 	value, held, needed := string(content[n.key]), w.value(n), w.dependedOn(n)
-	if value != held && value != "" && value != specValue && !w.isStored(value) {
+	if value != held && value != "" && value != n.specValue() && !w.isStored(value) {
 		w.fail("%s was given a value that is not in a store", n.name)
 	}
 	if provider, _ := providerIn(set, n.name); provider == copied && value != held && !w.isRemembered(n) && (held == "" || w.guessed[n.name]) {
@@ -133,7 +133,7 @@ func (w *world) checkValue(set *v1alpha1.SecretSet, n need, content data) {
 	// To give certlatch a Secret that has the wrong value is to say that the value is right.
 	isMisadopted := w.adopted[n.name] && w.harmed[n.name]
 	switch {
-	case !w.isWitnessed(n, needed) && !(isOverwritten && w.knowsOfData(set, n)):
+	case !w.isWitnessed(n, needed) && (!isOverwritten || !w.knowsOfData(set, n)):
 		// Nothing that is left in the cluster says what the data depends on.
 		w.harm(n)
 	case n.content == encryptionKey && isOverwritten:
