@@ -37,6 +37,10 @@ func (w *world) checkStoredValue(set *v1alpha1.SecretSet, n need, before, after 
 	case n.applied && mayChange && value == string(w.data(source)[n.key]) && (before == nil || !before.History.Ours() || value != string(before.Data[n.key])):
 		w.agreed[n.name+value] = true
 	}
+	if before == nil && value == w.value(n) {
+		// This store takes the value as it finds it.
+		delete(w.fresh, value)
+	}
 	if value != "" && isNeighbour(set) {
 		w.harm(n)
 	}
