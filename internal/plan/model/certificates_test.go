@@ -21,6 +21,14 @@ func (w *world) excuseTrust() {
 	}
 }
 
+func (w *world) excuseRoots() {
+	for _, id := range w.delivered() {
+		if id != nil {
+			w.unexplained = slices.Concat(w.unexplained, id.roots)
+		}
+	}
+}
+
 // doubt notes that others have put a certificate where the pods read it.
 func (w *world) doubt(n need) {
 	if n.content == certificate {
@@ -55,6 +63,12 @@ func (w *world) checkRotation(set *v1alpha1.SecretSet, before, after *store.Rota
 	w.steps++
 	if after.Step == v1alpha1.StepTrust {
 		w.unexplained = nil
+	}
+	if after.Step == v1alpha1.StepDrop && slices.ContainsFunc(w.all, func(n need) bool {
+		provider, _ := providerIn(set, n.name)
+		return n.content == certificate && provider == external
+	}) {
+		w.excuseRoots()
 	}
 	// A store that was lost takes the rotation up where the Secrets are.
 	resumed := before == nil && (w.certificatesHarmed() || !w.isRemembered(w.all[0]))

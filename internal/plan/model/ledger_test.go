@@ -40,8 +40,9 @@ type ledger struct {
 
 	// doubted has the certificates that reached a Secret without certlatch's say.
 	doubted map[string]bool
-	// unexplained has the roots that were trusted when the stores were lost. Nothing tells them from
-	// those that an issuer supplies beside its own, so they stay until the next rotation.
+	// unexplained has the roots that a Secret had when its record was lost, or while it was not
+	// certlatch's to write. Nothing tells them from those that an issuer supplies beside its own, so
+	// they stay until the next rotation.
 	unexplained []*x509.Certificate
 	// verified remembers what load has found.
 	verified map[string]*identity

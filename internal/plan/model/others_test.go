@@ -197,11 +197,7 @@ func (w *world) loseStores() {
 	}
 	clear(w.witnessed)
 	clear(w.fresh)
-	for _, id := range w.delivered() {
-		if id != nil {
-			w.unexplained = slices.Concat(w.unexplained, id.roots)
-		}
-	}
+	w.excuseRoots()
 	for _, n := range w.needs() {
 		isMissing := !w.isRight(n, w.data(n.name))
 		if n.content == certificate && isMissing {
