@@ -116,8 +116,9 @@ func (ns namespace) addPassword() string {
 	return name
 }
 
-func (ns namespace) expectRestored(name string) {
+func (ns namespace) expectPasswordRestored() {
 	GinkgoHelper()
+	const name = "password"
 	before := ns.secret(name).Data
 	Expect(before).NotTo(BeEmpty())
 	ns.deleteSecrets(name)
@@ -202,8 +203,8 @@ var _ = Describe("Another project's API that fails", Ordered, func() {
 		old.applySet("rival", "secrets: [{name: claimed, role: password, source: Generate}, {name: "+first+"-too, role: password, source: Generate}]")
 
 		By("restoring and renewing")
-		clean.expectRestored("password")
-		mixed.expectRestored("password")
+		clean.expectPasswordRestored()
+		mixed.expectPasswordRestored()
 		before := mixed.secret("tls").Data
 		mixed.kubectl("annotate", "--overwrite", "secretset", "app", v1alpha1.RenewAnnotation+"="+first)
 		Eventually(mixed.data("tls")).ShouldNot(Equal(before))
@@ -252,7 +253,7 @@ var _ = Describe("Another project's API that fails", Ordered, func() {
 		role.Rules = slices.DeleteFunc(role.Rules, func(rule rbacv1.PolicyRule) bool { return slices.Contains(rule.APIGroups, externalSecrets.Group) })
 		Expect(c.Client.Update(ctx, role)).To(Succeed())
 		restart()
-		clean.expectRestored("password")
+		clean.expectPasswordRestored()
 		Eventually(clean.set(clean.addPassword())).Should(waitBecause("RequestFailed", "externalsecrets", "forbidden"))
 		Expect(pod.Log()).NotTo(ContainSubstring("panic"))
 	})
@@ -313,7 +314,7 @@ var _ = Describe("A fault stays where it is", func() {
 		DeferCleanup(func() error { return ns.Client.DeleteAllOf(ctx, &corev1.Secret{}, client.InNamespace(ns.name)) })
 		DeferCleanup(ns.deleteSet, "app")
 		Eventually(ns.set("app")).Should(waitBecause("LimitExceeded", "large-8", "8 MiB", "9 of 10"))
-		ns.expectRestored("password")
+		ns.expectPasswordRestored()
 
 		ns.putSecret("large-0", data{"blob": []byte("small")})
 		Eventually(ns.set("app")).Should(beReady())
