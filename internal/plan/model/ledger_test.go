@@ -164,6 +164,11 @@ func (w *world) hasStoreForDatabase(set string) bool {
 	return secret != nil && store.Summarize(secret).Database == w.kind.name+"/db"
 }
 
+// followsPods reports whether a store says which certificates the pods were given.
+func (w *world) followsPods() bool {
+	return slices.ContainsFunc(w.storeNames(), func(name string) bool { return must(store.Decode(w.secrets[name])).Rollout != nil })
+}
+
 func (w *world) certificatesHarmed() bool {
 	return w.all[0].content == certificate && w.harmed[w.all[0].name]
 }

@@ -76,6 +76,10 @@ func (w *world) putInPlace(n need, content data) {
 	if isOurs || (n.content == encryptionKey && w.released != "" && !w.isWitnessed(n, string(content[n.key]))) {
 		w.harm(n)
 	}
+	if n.content == certificate && len(w.pods) > 0 && !w.followsPods() {
+		// At first sight nothing says that the pods have another certificate than this.
+		w.harm(n)
+	}
 	delete(w.guessed, n.name)
 	w.put(n.name, content)
 	w.doubt(n)
