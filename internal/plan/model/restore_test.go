@@ -96,6 +96,7 @@ func (w *world) restoreSecret(from *backup, name string) {
 	if strings.HasSuffix(name, storeSuffix) {
 		w.witnessed[name] = from.witnessed[name]
 		w.goBack(from)
+		defer w.harmIfMarkedByOthers()
 	} else if n, isNeeded := w.need(name); isNeeded {
 		if len(w.sets) > 0 && n.provider != external {
 			w.harm(n)
@@ -125,6 +126,15 @@ func (w *world) rollBackStores() {
 	}
 	for _, name := range w.backup.storeNames() {
 		w.restoreSecret(w.backup, name)
+	}
+}
+
+// harmIfMarkedByOthers: only a person can say that a store fits a volume that another has marked.
+func (w *world) harmIfMarkedByOthers() {
+	if w.volume != nil && w.hasOtherMark() {
+		for _, n := range w.all {
+			w.harm(n)
+		}
 	}
 }
 
