@@ -121,3 +121,16 @@ func TestAnEntryThatComesBackDoesNotAcceptAChangedPassword(t *testing.T) {
 	delete(w.secrets, "app")
 	w.Expect(w.data("app")).To(Equal(original))
 }
+
+func TestAnOlderStoreDoesNotVouchForPodsThatStartedSince(t *testing.T) {
+	w := newRunningStatefulSet(t, "secrets: ["+generatedApp+"]", nil)
+	older := w.secrets[store.Name("set")]
+	w.request(v1alpha1.RenewAnnotation, "1")
+	w.roll()
+	w.request(v1alpha1.RenewAnnotation, "2")
+	w.settle()
+
+	w.secrets[older.Name], w.set.Annotations, w.restarts = older, nil, nil
+	w.Expect(w.restartsInAWhile()).To(HaveLen(1))
+	w.Expect(w.inUse().Status).To(BeEquivalentTo("False"))
+}

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"bytes"
 	"cmp"
 	"crypto/sha256"
 	"crypto/x509"
@@ -11,6 +12,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/certlatch/certlatch/pkg/ownership"
 	"github.com/certlatch/certlatch/pkg/pki"
 	"github.com/certlatch/certlatch/pkg/store"
 )
@@ -87,12 +89,14 @@ func (d *decision) noteEdits(r *store.Rollout) {
 	}
 	digests, trust := maps.Clone(r.Secrets), maps.Clone(r.Trust)
 	var editedAt time.Time
+	restored := false
 	for name := range r.Secrets {
 		if it := d.byName[name]; it != nil && it.altered && it.ready && it.holdsPEM() {
 			digests[name], trust[name] = d.digest(it, it.live.Data), d.trustIn(it, it.live.Data)
 			if at := cmp.Or(lastWrite(it.live), d.now); at.After(editedAt) {
 				editedAt = at
 			}
+			restored = restored || it.isFromLaterStore()
 		}
 	}
 	if maps.Equal(digests, r.Secrets) {
@@ -100,7 +104,22 @@ func (d *decision) noteEdits(r *store.Rollout) {
 	}
 	version := d.superseded(r, digests)
 	version.Until = editedAt.UTC()
+	if restored {
+		// Any number of versions may have come between this store and the last write.
+		version.Intact = time.Time{}
+	}
 	*r = store.Rollout{Secrets: digests, Trust: trust, Revision: r.Revision, Earlier: withVersion(r.Earlier, version)}
+}
+
+// isFromLaterStore reports whether certlatch itself wrote what differs from the record.
+func (it *item) isFromLaterStore() bool {
+	managers := ownership.ManagersOf(it.live)
+	for key, value := range it.record.Data {
+		if managers.Ours(key) && !bytes.Equal(value, it.live.Data[key]) {
+			return true
+		}
+	}
+	return false
 }
 
 // intactUntil is zero unless the Secrets are back to what every pod once had. A pod that has not
