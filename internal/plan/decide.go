@@ -30,6 +30,8 @@ type decision struct {
 	faultToken string
 	// formerUsers has the Secrets that the database no longer reads, by what it read them for.
 	formerUsers map[string][]string
+	// servesNeighbour is set if another set's database has started on a Secret that this set writes.
+	servesNeighbour bool
 
 	// anchor is the member certificate that the others must agree with. Its bundle is nil until it
 	// is known to be valid.
@@ -89,6 +91,7 @@ func Decide(snap *Snapshot, now time.Time) *Plan {
 		return d.plan
 	}
 	d.plan.Store, d.formerUsers = snap.nextStore(), d.findFormerUsers()
+	d.servesNeighbour = slices.ContainsFunc(snap.Entries, snap.isSharedWithNeighbour)
 	d.thaw()
 	d.signer, d.previous = d.findSigner(), openAuthority(snap.Store.Previous)
 	items := d.items()
@@ -143,6 +146,11 @@ func (d *decision) recall(it *item) {
 	d.takeFromPredecessor(it)
 	if d.Database == nil && d.wasReady(it) {
 		it.record.Served = true
+	}
+	if it.record.Found && d.hasData() {
+		// The Secret came ahead of its data, as in a restore, and its source may have moved on.
+		it.record.Found, it.record.Served = false, true
+		d.pin(it)
 	}
 	if it.record.Served && d.Database != nil && d.plan.Store.Serves(d.Database.String()) {
 		// A store of an earlier format has no pins yet.
@@ -295,8 +303,9 @@ func (d *decision) started() bool {
 	return d.hasData() || (db != nil && db.Exists() && d.plan.Store.Released == db.Resource.GetUID())
 }
 
-// inUse is like started, but a set without a database must assume that its Secrets are read.
-func (d *decision) inUse() bool { return d.Database == nil || d.started() }
+// inUse is like started, but a set without a database must assume that its Secrets are read, and
+// any set's may be read by another database.
+func (d *decision) inUse() bool { return d.Database == nil || d.started() || d.servesNeighbour }
 
 // leaving reports whether the database is being deleted. Its finalizers may delete Secrets.
 func (d *decision) leaving() bool {

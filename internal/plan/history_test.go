@@ -1,11 +1,14 @@
 package plan_test
 
 import (
+	"cmp"
 	"testing"
+	"time"
 
 	. "github.com/onsi/gomega"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
+	"github.com/certlatch/certlatch/internal/testpki"
 	"github.com/certlatch/certlatch/pkg/profile"
 	"github.com/certlatch/certlatch/pkg/store"
 )
@@ -133,4 +136,90 @@ func TestAnOlderStoreDoesNotVouchForPodsThatStartedSince(t *testing.T) {
 	w.secrets[older.Name], w.set.Annotations, w.restarts = older, nil, nil
 	w.Expect(w.restartsInAWhile()).To(HaveLen(1))
 	w.Expect(w.inUse().Status).To(BeEquivalentTo("False"))
+}
+
+func TestARestoredKeyOutranksItsSourceOnceItsDataArrives(t *testing.T) {
+	original := encryptionKey("A")
+	w := newRunningWorld(t, forDB+keyFromSource, map[string]data{"source": original})
+	w.loseStore()
+	w.resource, w.presence = nil, profile.Presence{}
+	w.settle()
+
+	w.put("source", encryptionKey("B"))
+	w.presence = profile.Presence{Volume: "restored"}
+	w.Expect(w.status(key)).To(report("Ready", "SecretChanged", "the old value is still delivered"))
+	w.Expect(w.data(key)).To(Equal(original))
+}
+
+func TestNoOverrideReplacesTheKeyOfADatabaseThatTheSetDoesNotName(t *testing.T) {
+	const mistyped = "database: {kind: PerconaServerMongoDB, name: bd}, secrets: [{name: " + key + ", role: encryptionKey, from: {name: source}}]"
+	for _, name := range []string{"set", "renamed"} {
+		original := encryptionKey("A")
+		w := newRunningWorld(t, forDB+keyFromSource, map[string]data{"source": original})
+		w.settle()
+		w.presence = profile.Presence{}
+		w.replaceSet(name, mistyped)
+		w.declareOwner(key, v1alpha1.OwnerCertlatch)
+		w.settle()
+		w.set.Spec.Overrides = []v1alpha1.Override{{Token: cmp.Or(w.set.Status.OverrideToken, "none")}}
+		w.settle()
+
+		w.put("source", encryptionKey("B"))
+		w.Expect(w.status(key)).To(And(report("Ready", "SecretChanged", "put that back in the source"), HaveField("OverrideToken", "")), name)
+		w.Expect(w.data(key)).To(Equal(original), name)
+	}
+}
+
+func TestASetForAnotherDatabaseDoesNotSwapTheCAOfOneThatRuns(t *testing.T) {
+	w := newRunningStatefulSet(t, "secrets: ["+generatedApp+"]", nil)
+	w.useCompany()
+	old := w.bundle("app").Leaf()
+	const mistyped = "database: {kind: StatefulSet, name: bd}, secrets: [" + generatedApp + "]"
+	w.presence = profile.Presence{}
+	w.replaceSet("renamed", mistyped)
+	w.declareOwner("app", v1alpha1.OwnerCertlatch)
+	w.settle()
+
+	w.setSpec(viaIssuer + mistyped)
+	w.Expect(w.rotation()).To(waitAt("Trust", "no pods to go by"))
+	w.Expect(w.bundle("app").Leaf()).To(Equal(old))
+}
+
+func TestARotationDoesNotEndWhileAFreezeKeepsTheOldRoot(t *testing.T) {
+	w := newRunningWorld(t, generateAll, nil)
+	w.request(v1alpha1.RotateAnnotation, "1")
+	w.Expect(w.roll()).To(BeEquivalentTo("Switch"))
+
+	// A restore brings the Secrets, the store and the volume, and the database starts anew.
+	w.resource.SetUID("restored")
+	w.presence = profile.Presence{Volume: "volume"}
+	w.roll()
+	w.Expect(w.rotation()).To(waitAt("Drop", "frozen"))
+	w.now = w.set.Status.Freeze.Until.Time
+	w.Expect(w.bundle("db-ssl").Trust).To(HaveLen(1))
+}
+
+func TestAnAdoptedSecretIsRestoredWithTheKeysThatOnlyClientsRead(t *testing.T) {
+	const name = "db-alternator-local-serving-certs"
+	w, root := newWorld(t, "database: {kind: ScyllaCluster, name: db}"), testpki.Root("root")
+	original := root.Leaf("db").Data(root)
+	w.put(name, original)
+	w.declareOwner(name, v1alpha1.OwnerCertlatch)
+	w.setDatabase("alternator: {servingCertificate: {type: UserManaged}}")
+	w.presence = profile.Presence{Runs: true}
+	w.settle()
+
+	delete(w.secrets, name)
+	w.Expect(w.data(name)).To(Equal(original))
+}
+
+func TestPodsAreRestartedForTheSuccessorOfACertificateThatWasFoundExpired(t *testing.T) {
+	w, root := newWorld(t, forStatefulSet+", secrets: [{name: app, role: tls}]"), testpki.Root("root")
+	w.put("app", root.Leaf("db", testpki.Valid(w.now.Add(-time.Hour), w.now.Add(-time.Minute))).Data(root))
+	w.setDatabase(mountsApp)
+	w.presence = profile.Presence{Runs: true}
+	w.roll()
+
+	w.put("app", root.Leaf("db").Data(root))
+	w.Expect(w.restartsInAWhile()).To(HaveLen(1))
 }

@@ -32,7 +32,7 @@ func (d *decision) withhold(it *item, changed []string) result {
 	withheld := warning(v1alpha1.ReasonSecretChanged,
 		"%s changed in its source %s after the database started, so the old value is still delivered; put that back in the source",
 		finding.List(changed), it.From)
-	if slices.ContainsFunc(changed, func(key string) bool { return it.record.Pins[key] == store.PinEncryption }) && d.started() {
+	if slices.ContainsFunc(changed, func(key string) bool { return it.record.Pins[key] == store.PinEncryption }) && d.mayHaveData() {
 		return withheld
 	}
 	if it.spec.From.PasswordChanges != v1alpha1.Manual && d.applies(it, changed) {

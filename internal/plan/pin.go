@@ -98,6 +98,11 @@ func (d *decision) needsKey(it *item, key string) bool {
 	return pin == store.PinEncryption || (pin != "" && delivered && (d.Database == nil || !d.Database.Exists() || it.readWhole))
 }
 
+// mayHaveData is false only if every database that the store has served is seen to have no data.
+func (d *decision) mayHaveData() bool {
+	return d.started() || slices.ContainsFunc(d.plan.Store.Dependents, func(dependent store.Dependent) bool { return dependent.Database != d.plan.Store.Database })
+}
+
 // pinnedElsewhere returns the keys that data would change under another set's database, and that
 // set's store. A store that knows other values than the present ones is out of date.
 func (d *decision) pinnedElsewhere(it *item, data map[string][]byte) (keys []string, where string) {
@@ -118,6 +123,14 @@ func (d *decision) pinnedElsewhere(it *item, data map[string][]byte) (keys []str
 		}
 	}
 	return nil, ""
+}
+
+// holdsEncryptionKeyOf reports whether the Secret has, under one of these keys, what another
+// store's record says that data is encrypted with.
+func (it *item) holdsEncryptionKeyOf(theirs *store.Record, keys []string) bool {
+	return it.live != nil && slices.ContainsFunc(keys, func(key string) bool {
+		return theirs.Pins[key] == store.PinEncryption && theirs.Fingerprint(key) == store.Fingerprint(it.live.Data[key])
+	})
 }
 
 // recordDependence notes what the database, once started, depends on, and has its volumes marked.

@@ -126,12 +126,12 @@ func (d *decision) noteChanges(digests map[string]string) *store.Rollout {
 	before, changed := r.Secrets, false
 	r.Secrets = maps.Clone(digests)
 	for name, digest := range digests {
-		if digest == unusable {
-			r.Secrets[name] = before[name]
-		}
 		last := before[name]
-		if it := d.byName[name]; last == "" && it.ready && it.live != nil {
+		if it := d.byName[name]; last == "" && it.live != nil {
 			last = d.digest(it, it.live.Data)
+		}
+		if digest == unusable {
+			r.Secrets[name] = last
 		}
 		changed = changed || (last != "" && last != r.Secrets[name])
 	}

@@ -135,6 +135,8 @@ func (d *decision) obstacle(r *store.Rotation, lack string) string {
 		return ""
 	case d.behind != "" && r.Step != v1alpha1.StepDrop:
 		return "Secret " + d.behind + " has yet to get a certificate from its issuer; see its message"
+	case r.Step == v1alpha1.StepDrop && d.plan.Store.Freeze != nil:
+		return fmt.Sprintf("the Secrets are frozen until %s is ready", d.Database)
 	case d.unpublished != "" && r.Step == v1alpha1.StepTrust:
 		return d.unpublished
 	}

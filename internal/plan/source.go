@@ -58,7 +58,7 @@ func (d *decision) copySource(it *item) result {
 		d.retire(it.record, data)
 	}
 	it.update(data)
-	it.record.Data, it.record.Type = data, source.Type
+	it.record.Data, it.record.Type, it.record.Found = data, source.Type, false
 	if len(it.spec.From.Keys) > 0 {
 		// A type demands its keys by name.
 		it.record.Type = corev1.SecretTypeOpaque
@@ -193,6 +193,9 @@ func (d *decision) guardChange(it *item, data map[string][]byte, next *pki.Bundl
 	if changed, where := d.pinnedElsewhere(it, data); len(changed) > 0 {
 		withheld := warning(v1alpha1.ReasonSecretChanged, "its source %s is not delivered, because the store %s shows that %s started on another %s; put that back in the source",
 			it.From, where, d.Neighbours[where].Database, finding.List(changed))
+		if it.holdsEncryptionKeyOf(d.Neighbours[where].Secrets[it.Name], changed) {
+			return withheld
+		}
 		if withheld, consented := d.ask(it, withheld, "deliver the new one"); !consented {
 			return withheld
 		}

@@ -96,6 +96,20 @@ func (s *Snapshot) writesSameSecrets(secret *corev1.Secret, stored *store.Store)
 	})
 }
 
+// isSharedWithNeighbour reports whether the set writes the entry's Secret, and another store's
+// database has started on it.
+func (s *Snapshot) isSharedWithNeighbour(entry Entry) bool {
+	if own := s.Store.Secrets[entry.Name]; own == nil || !own.History.Ours() {
+		return false
+	}
+	for _, stored := range s.Neighbours {
+		if theirs := stored.Secrets[entry.Name]; theirs != nil && theirs.Served && len(stored.Dependents) > 0 {
+			return true
+		}
+	}
+	return false
+}
+
 // takeFromPredecessor finds values that are in neither the Secret nor the set's store in that of a
 // deleted set for the same database. That is not inherited whole if the set began one beside it.
 func (d *decision) takeFromPredecessor(it *item) {

@@ -31,6 +31,8 @@ func (d *decision) describeTrust(digests map[string]string, before map[string]st
 			all[name] = d.trustIn(d.byName[name], d.current(name))
 		} else if trust, known := before[name]; known {
 			all[name] = trust
+		} else if it := d.byName[name]; it.live != nil {
+			all[name] = d.trustIn(it, it.live.Data)
 		}
 	}
 	return all

@@ -63,6 +63,7 @@ func (d *decision) take(it *item) result {
 	} else if d.hasData() {
 		d.pin(it)
 	}
+	it.record.Found = it.From != "" && !it.record.Served
 	if it.tls != nil && it.From == "" && (adopting || !d.namesOwnAuthority(data)) {
 		it.record.Issuer = d.signer.id
 	}
@@ -199,6 +200,9 @@ func (it *item) noteMetadata() {
 		return ours
 	})
 	it.record.Labels, it.record.Annotations = ownership.Restorable(theirs), ownership.Restorable(it.live.Annotations)
+	if it.record.History == ownership.Adopted {
+		it.record.Unread = slices.DeleteFunc(slices.Sorted(maps.Keys(it.liveValues())), it.reads)
+	}
 }
 
 // delivered returns the Secret as it should be. What others have added to it stays.
@@ -215,7 +219,7 @@ func (d *decision) delivered(it *item) *corev1.Secret {
 	}
 	for key, value := range it.record.Data {
 		// PEM that was only worked out from an adopted Secret does not go into it.
-		if it.record.History != ownership.Adopted || it.reads(key) || secret.Data[key] != nil {
+		if it.record.History != ownership.Adopted || it.reads(key) || slices.Contains(it.record.Unread, key) {
 			secret.Data[key] = value
 		}
 	}
