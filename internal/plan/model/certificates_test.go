@@ -145,9 +145,9 @@ func (w *world) checkRestart(revision string) {
 }
 
 // isStale reports whether a pod has other certificates than the Secrets. Percona's pods are known by
-// their annotations, which mislead if a container restarted on Secrets that were later put back.
+// their annotations, which mislead if a pod started on Secrets that were later put back.
 func (w *world) isStale(p pod) bool {
-	misleads := w.kind == percona && w.certificatesHarmed() && p.started.After(p.created)
+	misleads := w.kind == percona && w.certificatesHarmed() && (p.started.After(p.created) || w.outdated)
 	return !p.excused && !misleads && !p.has(w.delivered())
 }
 
@@ -219,7 +219,7 @@ func (w *world) allowRestart() (allowed bool) {
 	if inUse == nil || inUse.Reason != v1alpha1.ReasonConsentNeeded {
 		return false
 	}
-	if !slices.ContainsFunc(w.pods, func(p pod) bool { return p.excused }) {
+	if !w.outdated && !slices.ContainsFunc(w.pods, func(p pod) bool { return p.excused }) {
 		w.fail("a restart waits for consent, although nobody has swapped a CA")
 	}
 	for _, n := range w.all {

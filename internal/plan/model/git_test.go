@@ -278,6 +278,7 @@ func (w *world) overrideSecrets() {
 			continue
 		}
 		w.seen["overrides for a Secret"]++
+		w.retargeted = w.retargeted || w.git.target != theDatabase
 		if n, isNeeded := w.need(s.Name); isNeeded && n.content == certificate {
 			w.grant(n.name)
 			w.grant(newCA)

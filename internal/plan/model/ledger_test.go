@@ -28,6 +28,8 @@ type ledger struct {
 	rotated map[string]bool
 	// planted has those that somebody wrote over a Secret of certlatch's.
 	planted map[string]bool
+	// lost has the value that each Secret had when it was last deleted.
+	lost map[string]string
 	// met has the value that was generated on each override.
 	met map[string]string
 	// adopted has the Secrets that were ever given to certlatch.
@@ -44,6 +46,8 @@ type ledger struct {
 	// certlatch's to write. Nothing tells them from those that an issuer supplies beside its own, so
 	// they stay until the next rotation.
 	unexplained []*x509.Certificate
+	// outdated is set once a store was put back that knows nothing of the certificates since.
+	outdated bool
 	// verified remembers what load has found.
 	verified map[string]*identity
 	// rolled is the certificates that the pods were last restarted for.
@@ -87,7 +91,7 @@ func newLedger() ledger {
 	return ledger{
 		knowledge: knowledge{witnessed: map[string]map[string]string{}, guessed: map[string]bool{}, harmed: map[string]bool{}, consents: map[string]int{}, agreed: map[string]bool{}},
 		known:     map[string]bool{}, fresh: map[string]bool{}, served: map[string]bool{}, planted: map[string]bool{},
-		rotated: map[string]bool{}, met: map[string]string{}, adopted: map[string]bool{}, doubted: map[string]bool{}, verified: map[string]*identity{},
+		lost: map[string]string{}, rotated: map[string]bool{}, met: map[string]string{}, adopted: map[string]bool{}, doubted: map[string]bool{}, verified: map[string]*identity{},
 	}
 }
 
@@ -101,7 +105,7 @@ func (l ledger) clone() ledger {
 	l.knowledge = l.knowledge.clone()
 	l.known, l.fresh, l.served, l.planted = maps.Clone(l.known), maps.Clone(l.fresh), maps.Clone(l.served), maps.Clone(l.planted)
 	l.met, l.adopted, l.doubted = maps.Clone(l.met), maps.Clone(l.adopted), maps.Clone(l.doubted)
-	l.rotated, l.verified = maps.Clone(l.rotated), maps.Clone(l.verified)
+	l.lost, l.rotated, l.verified = maps.Clone(l.lost), maps.Clone(l.rotated), maps.Clone(l.verified)
 	return l
 }
 
@@ -142,12 +146,15 @@ func (w *world) harm(n need) {
 
 // noteHarm finds the harm that takes two mistakes, in either order.
 func (w *world) noteHarm() {
+	if w.certificates != nobody && (w.hasUnseenPods() || w.hasStrangers()) {
+		w.harm(w.all[0])
+	}
 	for _, n := range w.all {
 		secret := w.secrets[n.name]
 		if secret == nil {
 			// Only a store that has followed the database can tell a new Secret from a lost one.
 			isWanted := n.ofFeature && (w.git.feature || w.git.listsFeature)
-			if isWanted && (w.volume != nil || w.showsWorkload()) && !w.isRemembered(n) && (!w.hasSeenStart() || w.retargeted) {
+			if isWanted && (w.volume != nil || w.showsWorkload()) && !w.isRemembered(n) && (!w.hasSeenRelease() || w.retargeted) {
 				w.harm(n)
 			}
 			continue
@@ -164,9 +171,19 @@ func (w *world) hasStoreForDatabase(set string) bool {
 	return secret != nil && store.Summarize(secret).Database == w.kind.name+"/db"
 }
 
-// followsPods reports whether a store says which certificates the pods were given.
-func (w *world) followsPods() bool {
-	return slices.ContainsFunc(w.storeNames(), func(name string) bool { return must(store.Decode(w.secrets[name])).Rollout != nil })
+// hasUnseenPods reports whether a pod has other certificates than the Secrets, and no store says so.
+func (w *world) hasUnseenPods() bool {
+	return slices.ContainsFunc(w.pods, func(p pod) bool { return !p.has(w.delivered()) }) &&
+		!slices.ContainsFunc(w.storeNames(), func(name string) bool { return contains(w.data(name)["store.json"], `"rollout"`) })
+}
+
+// hasStrangers reports whether others have put a certificate beside one whose CAs did not issue it.
+func (w *world) hasStrangers() bool {
+	all := w.delivered()
+	if len(all) < 2 || slices.Contains(all, nil) || !w.tainted() {
+		return false
+	}
+	return !slices.ContainsFunc(all[0].roots, all[1].isFrom) || !slices.ContainsFunc(all[1].roots, all[0].isFrom)
 }
 
 func (w *world) certificatesHarmed() bool {
@@ -208,6 +225,10 @@ func (w *world) isRemembered(n need) bool {
 	}
 	return false
 }
+
+// hasSeenRelease reports whether a store in the cluster has had the database's resource before it,
+// and so knows which Secrets that read.
+func (w *world) hasSeenRelease() bool { return w.isRemembered(need{name: release}) }
 
 // isStored searches the bytes of every store for a value.
 func (w *world) isStored(value string) bool {

@@ -76,10 +76,6 @@ func (w *world) putInPlace(n need, content data) {
 	if isOurs || (n.content == encryptionKey && w.released != "" && !w.isWitnessed(n, string(content[n.key]))) {
 		w.harm(n)
 	}
-	if n.content == certificate && len(w.pods) > 0 && !w.followsPods() {
-		// At first sight nothing says that the pods have another certificate than this.
-		w.harm(n)
-	}
 	delete(w.guessed, n.name)
 	w.put(n.name, content)
 	w.doubt(n)
@@ -191,6 +187,7 @@ func (w *world) lose(n need) {
 		// Nothing is left to say what the pods trust.
 		w.excuseTrust()
 	}
+	w.lost[n.name] = w.value(n)
 	w.remove(n.name)
 }
 
@@ -202,6 +199,8 @@ func (w *world) loseStores() {
 	clear(w.witnessed)
 	clear(w.fresh)
 	w.excuseRoots()
+	// Only a restart can show a new store what the pods have.
+	w.rolled = nil
 	for _, n := range w.needs() {
 		isMissing := !w.isRight(n, w.data(n.name))
 		if n.content == certificate && isMissing {

@@ -101,6 +101,10 @@ func (w *world) restoreSecret(from *backup, name string) {
 		if len(w.sets) > 0 && n.provider != external {
 			w.harm(n)
 		}
+		if n.provider == copied && n.content != certificate && !w.isRemembered(n) && w.isStored(string(secret.Data[n.key])) {
+			// A store has copied the same from the source, so nothing shows that this is the original.
+			w.guessed[n.name] = true
+		}
 		if len(w.pods) > 0 {
 			defer w.doubt(n)
 		}
@@ -138,6 +142,11 @@ func (w *world) harmIfMarkedByOthers() {
 	}
 }
 
+// isOutdated reports whether a Secret or a pod has other certificates than a backup.
+func (w *world) isOutdated(from *backup, n need) bool {
+	return !sameData(from.data(n.name), w.data(n.name)) || slices.ContainsFunc(w.pods, func(p pod) bool { return !p.has(w.delivered()) })
+}
+
 // goBack allows for a store from an earlier time.
 func (w *world) goBack(from *backup) {
 	for _, n := range w.all {
@@ -146,6 +155,10 @@ func (w *world) goBack(from *backup) {
 			w.harm(n)
 		case w.secrets[n.name] == nil && n.content == certificate:
 			w.excuseTrust()
+		}
+		if n.content == certificate && w.secrets[n.name] != nil && w.isOutdated(from, n) {
+			w.outdated = true
+			w.excuseRoots()
 		}
 		if value := w.dependedOn(n); value != "" && (from.volume == nil || from.volume.values[n.name] != value) {
 			w.harm(n)

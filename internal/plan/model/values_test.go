@@ -67,14 +67,14 @@ func (w *world) checkGenerated(set *v1alpha1.SecretSet, n need, before *store.Re
 		w.fail("a value was generated for %s, which is %s", n.name, provider)
 	case unmet:
 		w.met[token], w.agreed[n.name+value] = value, true
-	case exists && w.consents[n.name] > 0 && (n.content == password || isMisfit):
+	case (exists || w.adopted[n.name]) && w.consents[n.name] > 0 && (n.content == password || isMisfit):
 		// The request is met once the value is delivered.
 		w.rotated[value] = true
 		w.seen["passwords rotated"]++
 		if w.dependedOn(n) != "" && w.knowsOfData(set, n) && (!n.applied || !w.bootstrapped) {
 			w.fail("%s was rotated, although no operator would apply that", n.name)
 		}
-		w.agreed[n.name+value] = w.dependedOn(n) == "" || w.knowsOfData(set, n)
+		w.agreed[n.name+value] = w.dependedOn(n) == "" || w.knowsOfData(set, n) || (n.applied && w.bootstrapped && w.isForDatabase(set))
 	case exists:
 		w.fail("%s was generated again while its value still existed", n.name)
 	case w.isRemembered(n):
@@ -136,7 +136,10 @@ func (w *world) checkValue(set *v1alpha1.SecretSet, n need, content data) {
 	consented, isOverwritten := w.agreed[n.name+value], held == needed
 	// To give certlatch a Secret that has the wrong value is to say that the value is right.
 	isMisadopted := w.adopted[n.name] && w.harmed[n.name]
+	// A set that puts back what it had delivered makes nothing worse.
+	isPutBack := held == "" && value == w.lost[n.name] && w.harmed[n.name] && (!w.planted[value] || n.applied)
 	switch {
+	case isPutBack:
 	case !w.isWitnessed(n, needed) && (!isOverwritten || !w.knowsOfData(set, n)):
 		// Nothing that is left in the cluster says what the data depends on.
 		w.harm(n)
