@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -28,6 +29,9 @@ func (k *kinds) get(ctx context.Context, reader client.Reader, wanted schema.Gro
 	if reader != k.live {
 		err = reader.Get(ctx, key, object)
 	}
+	if errors.Is(err, errUnwatched) {
+		k.noteGap()
+	}
 	if reader == k.live || errors.Is(err, errUnwatched) {
 		err = k.patienceWith(served).read(ctx, key.Namespace, func(ctx context.Context) error { return k.live.Get(ctx, key, object) })
 	}
@@ -49,6 +53,7 @@ func (k *kinds) list(ctx context.Context, reader client.Reader, wanted schema.Gr
 		if !errors.Is(err, errUnwatched) {
 			return resources, err
 		}
+		k.noteGap()
 	}
 	resources, err := k.listLive(ctx, served, namespace)
 	if err == nil {
@@ -102,4 +107,13 @@ func (k *kinds) unwatched(ctx context.Context, namespace string) (down []schema.
 		}
 	}
 	return down
+}
+
+func (k *kinds) noteGap() { k.lastGap.Store(new(time.Now())) }
+
+// hadGap reports whether a watch has only just come up. It says nothing of an object that was read
+// without it, and deleted before it began.
+func (k *kinds) hadGap() bool {
+	at := k.lastGap.Load()
+	return at != nil && time.Since(*at) < 2*pollEvery
 }

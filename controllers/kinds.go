@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
@@ -34,6 +35,8 @@ type kinds struct {
 	byName map[string]*kind
 	// patience has a *patience for each version of a kind.
 	patience sync.Map
+	// lastGap is when a watch last began, or a read went past one that was down.
+	lastGap atomic.Pointer[time.Time]
 }
 
 type kind struct {
@@ -146,6 +149,7 @@ func (k *kinds) follow(ctx context.Context, name string, kind *kind) error {
 		}
 	}
 	kind.watched = next
+	k.noteGap()
 	return nil
 }
 

@@ -39,8 +39,11 @@ func polling(due func(context.Context) []reconcile.Request) source.Source {
 
 // setsToPoll returns the sets that may miss a change. One that waits for nothing depends only on its database.
 func (r *secretSetReconciler) setsToPoll(ctx context.Context) []reconcile.Request {
-	byNamespace := map[string][]schema.GroupKind{}
+	byNamespace, hadGap := map[string][]schema.GroupKind{}, r.kinds.hadGap()
 	return r.setsWhere(ctx, func(set *v1alpha1.SecretSet) bool {
+		if hadGap && isWaiting(set.Status) {
+			return true
+		}
 		down, known := byNamespace[set.Namespace]
 		if !known {
 			down = r.kinds.unwatched(ctx, set.Namespace)
