@@ -217,7 +217,7 @@ func (d *decision) current(name string) map[string][]byte {
 func (d *decision) facts(it *item) ownership.Facts {
 	facts := ownership.Facts{
 		Set:          d.Set.Name,
-		Predecessors: d.Predecessors,
+		Predecessors: d.formerWriters(),
 		Writes:       it.Writes(),
 		Yields:       it.spec == nil && d.plan.Store.Released != "" && d.started(),
 		Secret:       it.live,

@@ -80,6 +80,15 @@ func (s *Snapshot) OpenStores(own *corev1.Secret, others []OtherStore) {
 	}
 }
 
+// formerWriters names the predecessors whose Secrets the set may take over. Without a database in
+// common, those are the ones whose store it has inherited.
+func (s *Snapshot) formerWriters() []string {
+	if s.Set.Spec.Database != nil {
+		return s.Predecessors
+	}
+	return slices.DeleteFunc(slices.Clone(s.Predecessors), func(set string) bool { return s.Neighbours[store.Name(set)] != nil })
+}
+
 // writesSameSecrets reports whether the set writes a Secret that was another store's. stored is nil
 // if that store is damaged.
 func (s *Snapshot) writesSameSecrets(secret *corev1.Secret, stored *store.Store) bool {
