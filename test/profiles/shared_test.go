@@ -217,14 +217,17 @@ func TestASettledSetWritesNothingAndLeavesTheOperatorsLabels(t *testing.T) {
 		ns.awaitRunning()
 		ns.finishBootstrap(s)
 
-		// An operator marks the Secrets that it watches, and each mark wakes certlatch.
+		// An operator marks the Secrets that it watches, and each mark wakes certlatch, which keeps it in the store.
 		before := ns.expectQuiet()
 		for _, name := range s.generated {
 			ns.ok(patch(&corev1.Secret{ObjectMeta: ns.meta(name)},
 				`{"metadata":{"labels":{"cassandra.datastax.com/watched":"true"},"annotations":{"cassandra.datastax.com/watched-by":"[]"}}}`, client.FieldOwner("manager")))
 		}
+		marked := ns.expectQuiet()
+		ns.Expect(marked[len(before):]).To(HaveEach("update secrets/orders-certlatch-store"))
+		ns.Expect(len(marked) - len(before)).To(BeNumerically("<=", len(s.generated)))
 		ns.ok(s.Poke(ctx, kube, ns.name, "orders"))
-		ns.Expect(ns.expectQuiet()).To(Equal(before))
+		ns.Expect(ns.expectQuiet()).To(Equal(marked))
 
 		// They also outlast a write of certlatch's.
 		name := s.generated[0]
