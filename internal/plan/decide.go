@@ -147,11 +147,7 @@ func (d *decision) recall(it *item) {
 	if d.Database == nil && d.wasReady(it) {
 		it.record.Served = true
 	}
-	if it.record.Found && d.hasData() {
-		// The Secret came ahead of its data, as in a restore, and its source may have moved on.
-		it.record.Found, it.record.Served = false, true
-		d.pin(it)
-	}
+	d.pinFound(it)
 	if it.record.Served && d.Database != nil && d.plan.Store.Serves(d.Database.String()) {
 		// A store of an earlier format has no pins yet.
 		d.pin(it)

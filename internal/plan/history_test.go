@@ -223,3 +223,41 @@ func TestPodsAreRestartedForTheSuccessorOfACertificateThatWasFoundExpired(t *tes
 	w.put("app", root.Leaf("db").Data(root))
 	w.Expect(w.restartsInAWhile()).To(HaveLen(1))
 }
+
+func TestARevivedSetGoesByTheLatestCopyOfItsStoreWhateverItNames(t *testing.T) {
+	const copied = ", secrets: [{name: app, role: password, from: {name: source}}]"
+	w := newStatefulSetWorld(t, copied[2:], password("A"))
+	w.replaceSet("renamed", forStatefulSet+copied)
+	w.put("source", password("B"))
+	w.override("app")
+	w.Expect(w.data("app")).To(Equal(password("B")))
+
+	delete(w.secrets, "app")
+	w.presence = profile.Presence{}
+	w.replaceSet("set", copied[2:])
+	w.settle()
+	w.set.Spec.Overrides = []v1alpha1.Override{{Token: w.set.Status.OverrideToken}}
+	w.Expect(w.data("app")).To(Equal(password("B")))
+}
+
+func TestASwapNeedsNoConsentBeforeThereArePods(t *testing.T) {
+	w, old, next := newWorld(t, forStatefulSet+", secrets: [{name: app, role: tls}, {name: awaited, role: opaque}]"), testpki.Root("old"), testpki.Root("next")
+	w.put("app", old.Leaf("db").Data(old))
+	w.setDatabase(mountsApp)
+	w.presence = profile.Presence{Volume: "restored"}
+	w.settle()
+
+	w.put("app", next.Leaf("db").Data(next))
+	w.Expect(w.status("app")).To(beValid())
+}
+
+func TestAChangedSecretThatIsGivenToCertlatchKeepsItsBytes(t *testing.T) {
+	w := newStatefulSetWorld(t, generateApp, nil)
+	changed := data{"username": w.data("app")["username"], "password": []byte("changed")}
+	w.put("app", changed)
+	w.declareOwner("app", v1alpha1.OwnerCertlatch)
+	w.Expect(w.status("app")).To(report("Faulty", "SecretChanged", "password changed after the database started"))
+	w.override("app")
+	w.Expect(w.status("app")).To(beValid())
+	w.Expect(w.data("app")).To(Equal(changed))
+}

@@ -36,6 +36,15 @@ func (d *decision) pin(it *item) {
 	}
 }
 
+// pinFound pins what was found in a Secret once there is data, which a restore may bring later.
+// A source that differs must not displace what the volumes were written with.
+func (d *decision) pinFound(it *item) {
+	if it.record.Found && d.hasData() {
+		it.record.Found, it.record.Served = false, it.record.Served || it.From != ""
+		d.pin(it)
+	}
+}
+
 // heldKeys returns the keys whose values the database may keep. Where neither it nor the entry
 // names any, as with envFrom, those that are called a password count.
 func (it *item) heldKeys() []credentials.Key {

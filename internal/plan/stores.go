@@ -66,6 +66,13 @@ func (s *Snapshot) OpenStores(own *corev1.Secret, others []OtherStore) {
 			s.Store, s.Authority, inherited = stored, authority, true
 		}
 	}
+	for _, other := range others {
+		// A set that has strayed from the database, or is yet to come back to it, may have the latest copy.
+		stored := opened[other.Secret.Name]
+		if stored != nil && stored.Database != "" && stored.Database == s.Store.Database && stored.Succeeds(s.Store) && (other.Orphaned || own == nil) {
+			s.Store, s.Authority, inherited = stored, openAuthority(stored.Authority), true
+		}
+	}
 	switch {
 	case inherited:
 		s.Store.Succession++

@@ -167,7 +167,7 @@ func endedAt(versions []store.Version, at time.Time) []store.Version {
 // stillLoaded returns those of the earlier versions that a pod may have.
 func (d *decision) stillLoaded(r *store.Rollout) []store.Version {
 	switch members := d.Members; {
-	case r.Loaded:
+	case r.Loaded || (members != nil && len(members.Pods) == 0 && !d.Presence.Runs && d.Database.Elsewhere() == ""):
 		return nil
 	case members == nil || d.Database.Elsewhere() != "" || (len(members.Pods) == 0 && members.Wanted > 0):
 		return r.Earlier

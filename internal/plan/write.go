@@ -25,7 +25,7 @@ func (d *decision) take(it *item) result {
 	if lost := d.guardEncryptionKey(it, data); !lost.ready() {
 		return lost
 	}
-	if !adopting {
+	if !adopting || it.record.History.Ours() {
 		if drift := d.guardDrift(it); !drift.ready() {
 			return drift
 		}
@@ -52,18 +52,17 @@ func (d *decision) take(it *item) result {
 		Pins:         before.Pins,
 		Uses:         before.Uses,
 		Marks:        before.Marks,
-		// A source that differs must not displace what volumes were written with.
-		Served:    d.Presence.Runs || (it.From != "" && d.hasData()),
-		Request:   it.requestDigest(),
-		Inherited: adopting && it.holdsPEM(),
+		Served:       d.Presence.Runs,
+		Request:      it.requestDigest(),
+		Inherited:    adopting && it.holdsPEM(),
 	}
 	if before.Generated {
 		// It still has the values that were drawn here, and they are as provisional as they were.
 		it.record.Generated, it.record.Served, it.record.Doubted = true, before.Served, before.Doubted
-	} else if d.hasData() {
-		d.pin(it)
+	} else {
+		it.record.Found = true
+		d.pinFound(it)
 	}
-	it.record.Found = it.From != "" && !it.record.Served
 	if it.tls != nil && it.From == "" && (adopting || !d.namesOwnAuthority(data)) {
 		it.record.Issuer = d.signer.id
 	}

@@ -145,7 +145,7 @@ func (f Facts) write() Verdict {
 }
 
 func (f Facts) adopt() Verdict {
-	if !f.History.Ours() || (f.Altered && !f.Relied) {
+	if !f.History.Ours() || (f.Altered && (!f.Relied || f.History == Written)) {
 		return Verdict{Action: Take, History: Adopted}
 	}
 	return Verdict{Action: Write, History: Adopted}

@@ -61,7 +61,7 @@ type Record struct {
 	Marks []string `json:"marks,omitempty"`
 	// Contested is set until a Secret that the operator could have created first is seen to exist.
 	Contested bool `json:"contested,omitempty"`
-	// Found is set while a copy has what was found in its Secret, and has not been seen in use.
+	// Found is set while Data is what was found in the Secret, and no volume or workload has been seen.
 	Found bool `json:"found,omitempty"`
 	// Unread has the keys of an adopted Secret that it came with, although its database reads none of them.
 	Unread []string `json:"unread,omitempty"`
