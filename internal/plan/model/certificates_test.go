@@ -145,10 +145,11 @@ func (w *world) checkRestart(revision string) {
 }
 
 // isStale reports whether a pod has other certificates than the Secrets. Percona's pods are known by
-// their annotations, which mislead if a pod started on Secrets that were later put back.
+// their annotations, which mislead if a pod started on Secrets that were later put back. A pod that
+// reloads shows nothing, and follows the Secrets by itself.
 func (w *world) isStale(p pod) bool {
-	misleads := w.kind == percona && w.certificatesHarmed() && (p.started.After(p.created) || w.outdated)
-	return !p.excused && !misleads && !p.has(w.delivered())
+	misleads := w.certificatesHarmed() && ((w.kind == percona && (p.started.After(p.created) || w.outdated)) || (w.kind.reloads && w.outdated))
+	return !p.excused && !p.unseen && !misleads && !p.has(w.delivered())
 }
 
 // checkTrust: a pod that starts and every other accept each other, unless a certificate has expired.

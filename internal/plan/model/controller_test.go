@@ -226,6 +226,10 @@ func (w *world) writesOf(snap *plan.Snapshot, decided *plan.Plan) (writes []func
 				// The store that generated them has given way.
 				clear(w.fresh)
 			}
+			if feature := w.all[len(w.all)-1]; before == nil && decided.Store.Origin == set.UID && !isNeighbour(set) && len(w.storeNames()) > 0 {
+				// A store that begins beside another has not seen what the database started with.
+				w.harm(feature)
+			}
 			w.checkStore(set, snap.Store, decided.Store)
 			w.save(stored)
 		})

@@ -45,6 +45,8 @@ type pod struct {
 	stuck bool
 	// excused is set if certlatch could not have kept the pod and later ones in agreement.
 	excused bool
+	// unseen is set if nothing in the cluster shows that it has other certificates than the Secrets.
+	unseen bool
 }
 
 func object(fields string) (parsed map[string]any) {

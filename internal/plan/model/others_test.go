@@ -201,8 +201,8 @@ func (w *world) loseStores() {
 	w.excuseRoots()
 	// Only a restart can show a new store what the pods have.
 	w.rolled = nil
-	for _, n := range w.needs() {
-		isMissing := !w.isRight(n, w.data(n.name))
+	for _, n := range w.all {
+		isMissing := !w.isRight(n, w.data(n.name)) && (!n.ofFeature || w.git.feature || w.secrets[n.name] != nil)
 		if n.content == certificate && isMissing {
 			w.excuseTrust()
 		}

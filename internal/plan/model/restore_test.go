@@ -47,6 +47,7 @@ func (w *world) beginRestore() {
 	w.workload, w.answers, w.rolled = workload{}, nil, nil
 	w.harmed, w.guessed = maps.Clone(w.backup.harmed), maps.Clone(w.backup.guessed)
 	clear(w.witnessed)
+	clear(w.fresh)
 	w.agreed = maps.Clone(w.backup.agreed)
 }
 
@@ -101,10 +102,6 @@ func (w *world) restoreSecret(from *backup, name string) {
 		if len(w.sets) > 0 && n.provider != external {
 			w.harm(n)
 		}
-		if n.provider == copied && n.content != certificate && !w.isRemembered(n) && w.isStored(string(secret.Data[n.key])) {
-			// A store has copied the same from the source, so nothing shows that this is the original.
-			w.guessed[n.name] = true
-		}
 		if len(w.pods) > 0 {
 			defer w.doubt(n)
 		}
@@ -131,6 +128,7 @@ func (w *world) rollBackStores() {
 	for _, name := range w.backup.storeNames() {
 		w.restoreSecret(w.backup, name)
 	}
+	maps.DeleteFunc(w.fresh, func(value string, _ bool) bool { return !w.isStored(value) })
 }
 
 // harmIfMarkedByOthers: only a person can say that a store fits a volume that another has marked.
@@ -142,9 +140,17 @@ func (w *world) harmIfMarkedByOthers() {
 	}
 }
 
-// isOutdated reports whether a Secret or a pod has other certificates than a backup.
-func (w *world) isOutdated(from *backup, n need) bool {
-	return !sameData(from.data(n.name), w.data(n.name)) || slices.ContainsFunc(w.pods, func(p pod) bool { return !p.has(w.delivered()) })
+// allowForOlderCertificates: a store that is put back learns of later certificates only from a
+// Secret that still has them.
+func (w *world) allowForOlderCertificates(secretIsSame bool) {
+	if !secretIsSame {
+		w.outdated = true
+		w.excuseRoots()
+		return
+	}
+	for i, p := range w.pods {
+		w.pods[i].unseen = p.unseen || !p.has(w.delivered())
+	}
 }
 
 // goBack allows for a store from an earlier time.
@@ -156,9 +162,12 @@ func (w *world) goBack(from *backup) {
 		case w.secrets[n.name] == nil && n.content == certificate:
 			w.excuseTrust()
 		}
-		if n.content == certificate && w.secrets[n.name] != nil && w.isOutdated(from, n) {
-			w.outdated = true
-			w.excuseRoots()
+		if n.content == certificate && w.secrets[n.name] != nil {
+			w.allowForOlderCertificates(sameData(from.data(n.name), w.data(n.name)))
+		}
+		if w.secrets[n.name] == nil && w.git.annotations[v1alpha1.RotatePasswordsAnnotation] != w.requests[v1alpha1.RotatePasswordsAnnotation] {
+			// Neither the Secret nor the status is there to show that the request was met.
+			w.grant(n.name)
 		}
 		if value := w.dependedOn(n); value != "" && (from.volume == nil || from.volume.values[n.name] != value) {
 			w.harm(n)

@@ -37,6 +37,10 @@ func (w *world) checkStoredValue(set *v1alpha1.SecretSet, n need, before, after 
 	case n.applied && mayChange && value == string(w.data(source)[n.key]) && (before == nil || !before.History.Ours() || value != string(before.Data[n.key])):
 		w.agreed[n.name+value] = true
 	}
+	if value != "" && value != w.value(n) && value == string(w.data(source)[n.key]) && !w.isRemembered(n) && !w.seesData(set) {
+		// The guess is made here, although a crash may put off its delivery.
+		w.guessed[n.name] = true
+	}
 	if before == nil && value == w.value(n) {
 		// This store takes the value as it finds it.
 		delete(w.fresh, value)
@@ -45,7 +49,8 @@ func (w *world) checkStoredValue(set *v1alpha1.SecretSet, n need, before, after 
 		w.harm(n)
 	}
 	if token != "" && value == "" {
-		w.agreed[n.name+w.value(n)] = true
+		// The consent is to what others have written, or to the key's removal.
+		w.agreed[n.name+w.value(n)], w.agreed[n.name] = true, source != ""
 	}
 }
 
@@ -82,7 +87,7 @@ func (w *world) checkGenerated(set *v1alpha1.SecretSet, n need, before *store.Re
 	case w.dependedOn(n) != "" && w.seesData(set) && !w.hasSeenStart():
 		w.fail("%s was generated for a database that has data", n.name)
 	default:
-		w.fresh[value], w.served[value] = true, w.hasSeenStart()
+		w.fresh[value], w.served[value] = !isNeighbour(set), w.hasSeenStart()
 		if n.ofFeature && len(w.pods) > 0 {
 			w.seen["Secrets generated for a running database"]++
 		}
@@ -133,7 +138,9 @@ func (w *world) checkValue(set *v1alpha1.SecretSet, n need, content data) {
 	if needed == "" || value == needed || value == held {
 		return
 	}
-	consented, isOverwritten := w.agreed[n.name+value], held == needed
+	_, source := providerIn(set, n.name)
+	isApplied := n.applied && w.bootstrapped && value != "" && value == string(w.data(source)[n.key])
+	consented, isOverwritten := w.agreed[n.name+value] || isApplied, held == needed
 	// To give certlatch a Secret that has the wrong value is to say that the value is right.
 	isMisadopted := w.adopted[n.name] && w.harmed[n.name]
 	// A set that puts back what it had delivered makes nothing worse.
