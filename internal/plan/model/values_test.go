@@ -34,6 +34,8 @@ func (w *world) checkStoredValue(set *v1alpha1.SecretSet, n need, before, after 
 		w.known[value] = true
 	case token != "":
 		w.agreed[n.name+value] = true
+		// The owner has said that the value fits the data.
+		delete(w.fresh, value)
 	case n.applied && mayChange && value == string(w.data(source)[n.key]) && (before == nil || !before.History.Ours() || value != string(before.Data[n.key])):
 		w.agreed[n.name+value] = true
 	}
@@ -63,7 +65,7 @@ func (w *world) checkGenerated(set *v1alpha1.SecretSet, n need, before *store.Re
 	unmet := token != "" && (w.met[token] == "" || (w.met[token] != w.value(n) && !w.isStored(w.met[token])))
 	// Under a generic role the value may not be what the database takes.
 	isMisfit := set.Spec.Database == nil || set.Spec.Database.Kind != w.kind.name
-	if isMisfit {
+	if isMisfit || (unmet && !w.isForDatabase(set)) {
 		w.harm(n)
 	}
 	exists := (before != nil && len(before.Data[n.key]) > 0) || w.value(n) != ""
