@@ -301,7 +301,7 @@ func (d *decision) started() bool {
 
 // inUse is like started, but a set without a database must assume that its Secrets are read, and
 // any set's may be read by another database.
-func (d *decision) inUse() bool { return d.Database == nil || d.started() || d.servesNeighbour }
+func (d *decision) inUse() bool { return d.Database == nil || d.mayHaveData() || d.servesNeighbour }
 
 // leaving reports whether the database is being deleted. Its finalizers may delete Secrets.
 func (d *decision) leaving() bool {

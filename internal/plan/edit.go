@@ -21,6 +21,12 @@ const fightWindow = 10 * time.Minute
 // may be the one that is wrong, only a person can tell.
 func (d *decision) settleEdit(it *item) result {
 	disputed := it.disputedKeys()
+	if len(disputed) == 0 && d.hasRenewalOfExpired(it) {
+		maps.Copy(it.record.Data, it.liveValues())
+		it.altered = false
+		d.event(it, "Updated", "took its certificate into the store, whose own has expired")
+		return result{}
+	}
 	// The copy of a source that no database has started on is as right as that source.
 	if len(disputed) == 0 || (it.From != "" && d.Database == nil && len(it.record.Pins) == 0) {
 		return d.keepEdit(it)
@@ -42,6 +48,14 @@ func (d *decision) settleEdit(it *item) result {
 	it.altered, it.consent = false, ""
 	d.event(it, "Updated", "took "+finding.List(disputed)+" into the store, which keeps the former value")
 	return result{}
+}
+
+// hasRenewalOfExpired reports whether a later store has renewed a certificate that is expired in
+// this one. Its successor must wait for the pods, as that of an expired one would not.
+func (d *decision) hasRenewalOfExpired(it *item) bool {
+	stored, live := d.bundleIn(it, it.record.Data), d.bundleIn(it, it.live.Data)
+	return stored != nil && live != nil && !d.now.Before(stored.Expiry()) && d.now.Before(live.Expiry()) &&
+		!slices.ContainsFunc(slices.Collect(maps.Keys(it.liveValues())), func(key string) bool { return !ownership.ManagersOf(it.live).Ours(key) })
 }
 
 // disputedKeys returns the keys whose live values must not be overwritten: an encryption key,

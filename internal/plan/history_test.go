@@ -261,3 +261,55 @@ func TestAChangedSecretThatIsGivenToCertlatchKeepsItsBytes(t *testing.T) {
 	w.Expect(w.status("app")).To(beValid())
 	w.Expect(w.data("app")).To(Equal(changed))
 }
+
+func TestAKeyThatAnotherSetsDatabaseStartedOnIsNotDrawnAgain(t *testing.T) {
+	w := newStatefulSetWorld(t, generateApp, nil)
+	w.put("app", data{"username": w.data("app")["username"]})
+	w.declareOwner("app", v1alpha1.OwnerCertlatch)
+	w.presence = profile.Presence{}
+	w.replaceSet("other", generateApp)
+	w.Expect(w.status("app")).To(report("Faulty", "MaterialLost", "set-certlatch-store shows that it has been in use"))
+}
+
+func TestAStoreWhoseCertificateHasExpiredTakesTheRenewedOne(t *testing.T) {
+	w := newRunningStatefulSet(t, "secrets: ["+generatedApp+"]", nil)
+	older := w.secrets[store.Name("set")]
+	w.now = w.now.Add(100 * day)
+	renewed := w.data("app")
+
+	w.secrets[older.Name] = older
+	w.Expect(w.data("app")).To(Equal(renewed))
+}
+
+func TestAChangeOfIssuerBeforeTheStartLeavesNoOldRoot(t *testing.T) {
+	for _, c := range []struct {
+		set, database string
+		lists         []string
+	}{
+		{forCassandra, managedByTLS, []string{"server", "client"}},
+		{forPostgres, ownServerCert, []string{"ca"}},
+	} {
+		spec := c.set + ", secrets: [{name: awaited, role: opaque}]"
+		w := newWorld(t, spec)
+		root := w.useCompany().root
+		w.setDatabase(c.database)
+		w.settle()
+
+		w.setSpec(viaIssuer + spec)
+		for _, name := range c.lists {
+			w.Expect(w.data(name)["ca.crt"]).To(Equal(testpki.PEM(root)), name)
+		}
+	}
+}
+
+func TestAStoreThatMovedToAnotherDatabaseRotatesNoPasswordUnseen(t *testing.T) {
+	w := newStatefulSetWorld(t, generateApp, nil)
+	w.presence = profile.Presence{}
+	w.setSpec("database: {kind: StatefulSet, name: bd}, secrets: [{name: added, role: password, source: Generate}]")
+	w.settle()
+	w.set.Spec.Overrides = []v1alpha1.Override{{Token: w.set.Status.OverrideToken}}
+	added := w.data("added")
+
+	w.request(v1alpha1.RotatePasswordsAnnotation, "added@1")
+	w.Expect(w.data("added")).To(Equal(added))
+}

@@ -9,6 +9,7 @@ import (
 	"github.com/certlatch/certlatch/api/v1alpha1"
 	"github.com/certlatch/certlatch/pkg/credentials"
 	"github.com/certlatch/certlatch/pkg/profile"
+	"github.com/certlatch/certlatch/pkg/store"
 )
 
 // guardDraw objects to generating what has existed before, or what a database may hold. Only a store
@@ -51,19 +52,18 @@ func (d *decision) knowsEveryVolume() bool {
 // witness says what shows that something which the item lacks has been in use, or is "".
 func (d *decision) witness(it *item) string {
 	record := it.record
-	for _, key := range it.values() {
-		if record.Pins[key.Name] != "" && len(record.Data[key.Name]) == 0 {
-			return "the database has started on it"
-		}
+	lacksPinOf := func(other *store.Record) bool {
+		return slices.ContainsFunc(it.values(), func(key credentials.Key) bool { return other.Pins[key.Name] != "" && len(record.Data[key.Name]) == 0 })
 	}
-	if len(record.Data) > 0 {
-		return ""
-	}
-	if record.Served && d.inUse() {
+	isEmpty := len(record.Data) == 0
+	switch {
+	case lacksPinOf(record):
+		return "the database has started on it"
+	case isEmpty && record.Served && d.inUse():
 		return "the set has seen it in use"
 	}
 	for _, name := range slices.Sorted(maps.Keys(d.Neighbours)) {
-		if theirs := d.Neighbours[name].Secrets[it.Name]; theirs != nil && theirs.Served {
+		if theirs := d.Neighbours[name].Secrets[it.Name]; theirs != nil && ((isEmpty && theirs.Served) || lacksPinOf(theirs)) {
 			return "the store " + name + " shows that it has been in use"
 		}
 	}

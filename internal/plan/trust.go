@@ -60,6 +60,11 @@ func (d *decision) vouchedFor(it *item) (cas []*x509.Certificate, named []string
 	for _, entry := range d.Entries {
 		if entry.tls != nil && entry.Name != it.Name && slices.Contains(entry.tls.VerifiedBy, it.Name) {
 			peer := d.byName[entry.Name]
+			if bundle := d.bundleOf(peer); bundle != nil && peer.isGenerated() && !d.inUse() && d.misfit(peer, bundle) != "" {
+				// It is replaced before anything uses it, and no rotation would drop its CA again.
+				named = append(named, peer.Name)
+				continue
+			}
 			// Two that verify each other would hand a retired CA back and forth.
 			own := slices.DeleteFunc(d.casOf(peer, d.current(peer.Name)), func(ca *x509.Certificate) bool { return peer.owner() == v1alpha1.OwnerCertlatch && d.isRetired(ca) })
 			cas, named = append(cas, own...), append(named, peer.Name)
@@ -116,8 +121,10 @@ func (d *decision) addTrust(it *item, cas []*x509.Certificate) []*x509.Certifica
 func (d *decision) dropRetired(it *item, wanted []*x509.Certificate) []*x509.Certificate {
 	trust, _ := pki.ParseCertificates(pki.TrustKey, it.record.Data[pki.TrustKey])
 	signer := it.operatorCA()
+	// Before the start a list of CAs simply follows its certificates.
+	follows := it.tls == nil && len(wanted) > 0 && !d.inUse()
 	kept := slices.DeleteFunc(slices.Clone(trust), func(ca *x509.Certificate) bool {
-		return !ca.Equal(signer) && d.isRetired(ca) && !slices.ContainsFunc(wanted, ca.Equal)
+		return !ca.Equal(signer) && (follows || d.isRetired(ca)) && !slices.ContainsFunc(wanted, ca.Equal)
 	})
 	if len(kept) == len(trust) || len(kept) == 0 {
 		return trust
