@@ -90,6 +90,12 @@ func (w *world) checkNewAuthority(set *v1alpha1.SecretSet, before *store.Authori
 	case before == nil && (set.Spec.Issuer != nil || (!signs && !isAdopted)):
 		w.fail("a CA was generated although nothing is to be signed with it")
 	case before != nil:
+		if slices.ContainsFunc(w.all, func(n need) bool {
+			return n.content == certificate && n.provider == generated && w.git.edits[n.name] != ""
+		}) {
+			// The old CA's key is kept only for certificates that the set generates.
+			w.harm(w.all[0])
+		}
 		ca := certificates(before.Certificate)[0]
 		if aging := w.now.Sub(ca.NotBefore) > ca.NotAfter.Sub(w.now); !aging && !w.spend(newCA) {
 			w.fail("the CA was replaced without a cause")

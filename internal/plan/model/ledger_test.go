@@ -28,7 +28,7 @@ type ledger struct {
 	rotated map[string]bool
 	// planted has those that somebody wrote over a Secret of certlatch's.
 	planted map[string]bool
-	// lost has the value that each Secret had when it was last deleted.
+	// lost has the value that each Secret had when it was last deleted or written over.
 	lost map[string]string
 	// met has the value that was generated on each override.
 	met map[string]string
@@ -151,10 +151,14 @@ func (w *world) noteHarm() {
 	}
 	for _, n := range w.all {
 		secret := w.secrets[n.name]
+		// Only a store that has followed the database can tell a new value from a lost one.
+		isWanted := n.ofFeature && (w.git.feature || w.git.listsFeature) && !w.isRight(n, w.data(n.name))
+		if isWanted && (w.volume != nil || w.showsWorkload()) && !w.isRemembered(n) && (!w.hasSeenRelease() || w.retargeted) {
+			w.harm(n)
+		}
 		if secret == nil {
-			// Only a store that has followed the database can tell a new Secret from a lost one.
-			isWanted := n.ofFeature && (w.git.feature || w.git.listsFeature)
-			if isWanted && (w.volume != nil || w.showsWorkload()) && !w.isRemembered(n) && (!w.hasSeenRelease() || w.retargeted) {
+			// A store that was given to something else is not inherited.
+			if w.retargeted && slices.ContainsFunc(w.storeNames(), w.isStrangersStore) {
 				w.harm(n)
 			}
 			continue
@@ -169,6 +173,11 @@ func (w *world) noteHarm() {
 func (w *world) hasStoreForDatabase(set string) bool {
 	secret := w.secrets[set+storeSuffix]
 	return secret != nil && store.Summarize(secret).Database == w.kind.name+"/db"
+}
+
+func (w *world) isStrangersStore(name string) bool {
+	set := strings.TrimSuffix(name, storeSuffix)
+	return set != w.git.name && !w.hasStoreForDatabase(set)
 }
 
 // hasUnseenPods reports whether a pod has other certificates than the Secrets, and no store says so.

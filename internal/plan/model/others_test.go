@@ -155,6 +155,7 @@ func (w *world) removeFromSource(n need, key string) {
 // tamper writes over one of certlatch's Secrets, as is possible where the gate's policies are absent.
 func (w *world) tamper(n need) {
 	if w.secrets[n.name] != nil {
+		w.lost[n.name] = w.value(n)
 		w.putInPlace(n, w.newContent(n))
 	}
 }
@@ -206,8 +207,9 @@ func (w *world) loseStores() {
 		if n.content == certificate && isMissing {
 			w.excuseTrust()
 		}
-		// The key of the built-in CA was nowhere else.
-		if isMissing || (n.content == certificate && (n.provider == generated || w.adopted[n.name])) {
+		// The key of the built-in CA was nowhere else, nor the handover of a Secret that was then made anew.
+		isUnmarked := n.provider != external && w.secrets[n.name] != nil && len(w.secrets[n.name].Labels)+len(w.secrets[n.name].Annotations) == 0
+		if isMissing || isUnmarked || (n.content == certificate && (n.provider == generated || w.adopted[n.name])) {
 			w.harm(n)
 		}
 	}

@@ -105,6 +105,9 @@ func (w *world) checkDelivery(set *v1alpha1.SecretSet, secret *corev1.Secret) {
 	} else {
 		w.checkValue(set, n, secret.Data)
 	}
+	if isNeighbour(set) && n.applied {
+		w.planted[string(secret.Data[n.key])] = true
+	}
 	isAhead := w.restoring != nil && len(w.restoring.storeNames()) > 0 && !w.hasSeenStart()
 	if isNeighbour(set) || isAhead {
 		w.harm(n)

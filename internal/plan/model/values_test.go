@@ -47,7 +47,7 @@ func (w *world) checkStoredValue(set *v1alpha1.SecretSet, n need, before, after 
 		// This store takes the value as it finds it.
 		delete(w.fresh, value)
 	}
-	if value != "" && isNeighbour(set) {
+	if (value != "" && isNeighbour(set)) || (value == n.specValue() && n.content == encryptionKey) {
 		w.harm(n)
 	}
 	if token != "" && value == "" {
@@ -74,14 +74,14 @@ func (w *world) checkGenerated(set *v1alpha1.SecretSet, n need, before *store.Re
 		w.fail("a value was generated for %s, which is %s", n.name, provider)
 	case unmet:
 		w.met[token], w.agreed[n.name+value] = value, true
-	case (exists || w.adopted[n.name]) && w.consents[n.name] > 0 && (n.content == password || isMisfit):
+	case (exists || (w.adopted[n.name] && w.secrets[n.name] != nil)) && w.consents[n.name] > 0 && (n.content == password || isMisfit):
 		// The request is met once the value is delivered.
 		w.rotated[value] = true
 		w.seen["passwords rotated"]++
 		if w.dependedOn(n) != "" && w.knowsOfData(set, n) && (!n.applied || !w.bootstrapped) {
 			w.fail("%s was rotated, although no operator would apply that", n.name)
 		}
-		w.agreed[n.name+value] = w.dependedOn(n) == "" || w.knowsOfData(set, n) || (n.applied && w.bootstrapped && w.isForDatabase(set))
+		w.agreed[n.name+value] = (w.dependedOn(n) == "" && w.restoring == nil) || w.knowsOfData(set, n) || (n.applied && w.bootstrapped && w.isForDatabase(set))
 	case exists:
 		w.fail("%s was generated again while its value still existed", n.name)
 	case w.isRemembered(n):
@@ -121,7 +121,9 @@ func (w *world) seesData(set *v1alpha1.SecretSet) bool {
 
 // knowsOfData reports whether a set could know that data depends on what is in a Secret.
 func (w *world) knowsOfData(set *v1alpha1.SecretSet, n need) bool {
-	return w.isWitnessed(n, w.dependedOn(n)) || (w.seesData(set) && !w.guessed[n.name] && !w.fresh[w.value(n)])
+	// Without the database's resource, only the entry's role says which keys it reads.
+	isDescribed := w.database != nil || w.git.edits[n.name] != toOpaque
+	return w.isWitnessed(n, w.dependedOn(n)) || (w.seesData(set) && isDescribed && !w.guessed[n.name] && !w.fresh[w.value(n)])
 }
 
 // checkValue comes before certlatch writes a Secret.
@@ -146,9 +148,13 @@ func (w *world) checkValue(set *v1alpha1.SecretSet, n need, content data) {
 	// To give certlatch a Secret that has the wrong value is to say that the value is right.
 	isMisadopted := w.adopted[n.name] && w.harmed[n.name]
 	// A set that puts back what it had delivered makes nothing worse.
-	isPutBack := held == "" && value == w.lost[n.name] && w.harmed[n.name] && (!w.planted[value] || n.applied)
+	isPutBack := !isOverwritten && value == w.lost[n.name] && w.harmed[n.name] && (!w.planted[value] || n.applied)
+	// To delete a Secret is how the owner chooses the value of a store from a backup.
+	isFromBackup := held == "" && w.harmed[n.name] && w.backup != nil && value == string(w.backup.data(n.name)[n.key])
 	switch {
-	case isPutBack:
+	case isPutBack, isFromBackup:
+	case !isOverwritten && w.planted[held] && !w.isForDatabase(set):
+		// One wrong value follows another, from a set that cannot see the database.
 	case !w.isWitnessed(n, needed) && (!isOverwritten || !w.knowsOfData(set, n)):
 		// Nothing that is left in the cluster says what the data depends on.
 		w.harm(n)
