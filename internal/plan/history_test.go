@@ -2,6 +2,7 @@ package plan_test
 
 import (
 	"cmp"
+	"maps"
 	"testing"
 	"time"
 
@@ -312,4 +313,13 @@ func TestAStoreThatMovedToAnotherDatabaseRotatesNoPasswordUnseen(t *testing.T) {
 
 	w.request(v1alpha1.RotatePasswordsAnnotation, "added@1")
 	w.Expect(w.data("added")).To(Equal(added))
+}
+
+func TestAnAdoptionDoesNotReplaceAPasswordThatTheOperatorWouldApplyUnasked(t *testing.T) {
+	w := newRunningWorld(t, generateAll, nil)
+	changed := maps.Clone(w.data(users))
+	changed["MONGODB_USER_ADMIN_PASSWORD"] = []byte("changed")
+	w.put(users, changed)
+	w.declareOwner(users, v1alpha1.OwnerCertlatch)
+	w.Expect(w.status(users)).To(report("Faulty", "SecretChanged", "MONGODB_USER_ADMIN_PASSWORD changed after the database started"))
 }

@@ -76,9 +76,12 @@ func (d *decision) take(it *item) result {
 }
 
 // guardDrift objects to taking a Secret back with other values than the database started on, as
-// when someone changed it while its entry was gone. A password that the operator applies may be right.
+// when someone changed it while its entry was gone. The operator may have applied a password since,
+// unless the Secret was certlatch's all along.
 func (d *decision) guardDrift(it *item) result {
-	changed := slices.DeleteFunc(it.pinned(d.changedKeys(it, it.live.Data)), func(key string) bool { return it.record.Pins[key] == store.PinApplied })
+	changed := slices.DeleteFunc(it.pinned(d.changedKeys(it, it.live.Data)), func(key string) bool {
+		return it.record.Pins[key] == store.PinApplied && !it.record.History.Ours()
+	})
 	if len(changed) == 0 {
 		return result{}
 	}
