@@ -167,7 +167,9 @@ func (w *world) declareOwner(n need, owner v1alpha1.Owner) {
 	}
 	if owner == v1alpha1.OwnerCertlatch {
 		w.adopted[n.name] = true
-		if needed := w.dependedOn(n); !w.isRight(n, secret.Data) || (needed != "" && needed != w.value(n)) {
+		// To a set that did not see the handover, a change since then is an edit.
+		isEdit := (w.stopped || !w.isIntact(n)) && n.content != certificate && n.provider != external && !w.isStored(w.value(n))
+		if needed := w.dependedOn(n); isEdit || !w.isRight(n, secret.Data) || (needed != "" && needed != w.value(n)) {
 			w.harm(n)
 		}
 	}
