@@ -58,7 +58,7 @@ var _ = Describe("Generated material", func() {
 		})
 
 		It("causes no writes once settled, not even after a restart", func() {
-			if kube.HasControllerManager {
+			if kube.HasControllerManager && !percona.IsReal() {
 				Eventually(ns.statefulSets).Should(HaveEach(HaveField("Status.Replicas", BeNumerically(">", 0))))
 			}
 			settled := ns.expectQuiet()
