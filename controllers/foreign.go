@@ -111,8 +111,8 @@ func (k *kinds) unwatched(ctx context.Context, namespace string) (down []schema.
 
 func (k *kinds) noteGap() { k.lastGap.Store(new(time.Now())) }
 
-// hadGap reports whether a watch has only just come up. It says nothing of an object that was read
-// without it, and deleted before it began.
+// hadGap reports whether a watch has only just come up. Such a watch sends no event for an object
+// that was read without it, and deleted before it began.
 func (k *kinds) hadGap() bool {
 	at := k.lastGap.Load()
 	return at != nil && time.Since(*at) < 2*pollEvery

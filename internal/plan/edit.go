@@ -53,9 +53,14 @@ func (d *decision) settleEdit(it *item) result {
 // hasRenewalOfExpired reports whether a later store has renewed a certificate that is expired in
 // this one. Its successor must wait for the pods, as that of an expired one would not.
 func (d *decision) hasRenewalOfExpired(it *item) bool {
+	managers := ownership.ManagersOf(it.live)
+	for key := range it.liveValues() {
+		if !managers.Ours(key) {
+			return false
+		}
+	}
 	stored, live := d.bundleIn(it, it.record.Data), d.bundleIn(it, it.live.Data)
-	return stored != nil && live != nil && !d.now.Before(stored.Expiry()) && d.now.Before(live.Expiry()) &&
-		!slices.ContainsFunc(slices.Collect(maps.Keys(it.liveValues())), func(key string) bool { return !ownership.ManagersOf(it.live).Ours(key) })
+	return stored != nil && live != nil && !d.now.Before(stored.Expiry()) && d.now.Before(live.Expiry())
 }
 
 // disputedKeys returns the keys whose live values must not be overwritten: an encryption key,

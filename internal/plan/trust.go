@@ -60,17 +60,26 @@ func (d *decision) vouchedFor(it *item) (cas []*x509.Certificate, named []string
 	for _, entry := range d.Entries {
 		if entry.tls != nil && entry.Name != it.Name && slices.Contains(entry.tls.VerifiedBy, it.Name) {
 			peer := d.byName[entry.Name]
-			if bundle := d.bundleOf(peer); bundle != nil && peer.isGenerated() && !d.inUse() && d.misfit(peer, bundle) != "" {
-				// It is replaced before anything uses it, and no rotation would drop its CA again.
-				named = append(named, peer.Name)
+			named = append(named, peer.Name)
+			if d.isReplacedUnused(peer) {
+				// No rotation would drop its CA again.
 				continue
 			}
 			// Two that verify each other would hand a retired CA back and forth.
 			own := slices.DeleteFunc(d.casOf(peer, d.current(peer.Name)), func(ca *x509.Certificate) bool { return peer.owner() == v1alpha1.OwnerCertlatch && d.isRetired(ca) })
-			cas, named = append(cas, own...), append(named, peer.Name)
+			cas = append(cas, own...)
 		}
 	}
 	return cas, named
+}
+
+// isReplacedUnused reports whether the item's certificate is to be reissued before anything has used it.
+func (d *decision) isReplacedUnused(it *item) bool {
+	if d.inUse() || !it.isGenerated() {
+		return false
+	}
+	bundle := d.bundleOf(it)
+	return bundle != nil && d.misfit(it, bundle) != ""
 }
 
 // trustBundle generates a Secret that holds only CAs.
