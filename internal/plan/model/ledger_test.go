@@ -46,7 +46,7 @@ type ledger struct {
 	// certlatch's to write. Nothing tells them from those that an issuer supplies beside its own, so
 	// they stay until the next rotation.
 	unexplained []*x509.Certificate
-	// outdated is set once a store was put back that knows nothing of the certificates since.
+	// outdated is set from when a store with older certificates is put back until the pods have the present ones.
 	outdated bool
 	// verified remembers what load has found.
 	verified map[string]*identity
@@ -285,6 +285,7 @@ func (w *world) takeStock() {
 		}
 	}
 	if certificatesWell && !slices.ContainsFunc(w.pods, func(p pod) bool { return !p.has(w.delivered()) }) {
+		w.outdated = false
 		maps.DeleteFunc(w.harmed, func(name string, _ bool) bool {
 			n, _ := w.need(name)
 			return n.content == certificate
