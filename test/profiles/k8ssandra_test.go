@@ -101,7 +101,8 @@ func TestARestoredDatacenterWaitsForItsParent(t *testing.T) {
 func TestK8ssandraIsHeldAtTheDatacenterIfItManagesNoSecrets(t *testing.T) {
 	t.Parallel()
 	ns, s := gated(t), subjectOf(operators.K8ssandra)
-	ns.apply(s.bareDatabase("secretsProvider: external"))
+	// The hold begins once certlatch has seen the cluster. An unreachable context keeps the operator from being first.
+	ns.apply(s.bareDatabase("secretsProvider: external, cassandra: {datacenters: [{size: 1, metadata: {name: dc1}, k8sContext: unreachable}]}"))
 	ns.Eventually(ns.annotations).Should(HaveKeyWithValue("certlatch.io/held", ContainSubstring(s.String())))
 	ns.Eventually(func() error {
 		return dryRun(ns.parse(strings.Replace(madeDatacenter(), `"far"`, `"orders"`, 1)), "manager")
