@@ -19,7 +19,8 @@ linters:
     depguard:
       rules:
         no-kubernetes-client:
-          files: ["**/pkg/**", "**/internal/plan/**"]
+          files: ["**/pkg/**", "**/internal/credentials/**", "**/internal/gate/**", "**/internal/keystore/**",
+            "**/internal/plan/**", "**/internal/profile/**", "**/internal/store/**"]
           deny:
           - {pkg: k8s.io/client-go, desc: only controllers and commands talk to a cluster}
           - {pkg: sigs.k8s.io/controller-runtime, desc: only controllers and commands talk to a cluster}

@@ -8,7 +8,7 @@ import (
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
 	"github.com/certlatch/certlatch/internal/backend"
-	"github.com/certlatch/certlatch/pkg/issuer"
+	"github.com/certlatch/certlatch/internal/issuer"
 )
 
 // Config holds the administrator's settings. Its zero value has the defaults. In its lists, the

@@ -5,8 +5,8 @@ import (
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/certlatch/certlatch/pkg/gate"
-	"github.com/certlatch/certlatch/pkg/store"
+	"github.com/certlatch/certlatch/internal/gate"
+	"github.com/certlatch/certlatch/internal/store"
 )
 
 // observeFreeze finds out whether a held database's freeze is in force. The API server learns of

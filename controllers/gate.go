@@ -24,10 +24,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
-	"github.com/certlatch/certlatch/pkg/gate"
+	"github.com/certlatch/certlatch/internal/gate"
+	"github.com/certlatch/certlatch/internal/profile"
+	"github.com/certlatch/certlatch/internal/store"
 	"github.com/certlatch/certlatch/pkg/ownership"
-	"github.com/certlatch/certlatch/pkg/profile"
-	"github.com/certlatch/certlatch/pkg/store"
 )
 
 // gateReconciler is the only writer of a Namespace's gate annotations. It needs no SecretSet, so

@@ -10,8 +10,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/certlatch/certlatch/pkg/gate"
-	"github.com/certlatch/certlatch/pkg/profile"
+	"github.com/certlatch/certlatch/internal/gate"
+	"github.com/certlatch/certlatch/internal/profile"
 )
 
 // nudge wakes the operator of every database that is let through and has no workload yet.

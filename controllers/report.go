@@ -17,7 +17,7 @@ import (
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
 	"github.com/certlatch/certlatch/internal/plan"
-	"github.com/certlatch/certlatch/pkg/store"
+	"github.com/certlatch/certlatch/internal/store"
 )
 
 // report writes the status if it has changed, and an event for each thing done or newly wrong.

@@ -16,7 +16,7 @@ import (
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
 	"github.com/certlatch/certlatch/internal/backend"
-	"github.com/certlatch/certlatch/pkg/issuer"
+	"github.com/certlatch/certlatch/internal/issuer"
 )
 
 // +kubebuilder:rbac:groups=cert-manager.io,resources=certificaterequests,verbs=get;list;watch;create;delete

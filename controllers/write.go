@@ -13,7 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/certlatch/certlatch/internal/plan"
-	"github.com/certlatch/certlatch/pkg/store"
+	"github.com/certlatch/certlatch/internal/store"
 )
 
 // write carries a plan out, and returns it as far as it came true. It saves the store first, so that

@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/certlatch/certlatch/internal/doctor"
+	"github.com/certlatch/certlatch/internal/cli/doctor"
 	"github.com/certlatch/certlatch/internal/report"
 )
 

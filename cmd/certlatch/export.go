@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/certlatch/certlatch/internal/backup"
+	"github.com/certlatch/certlatch/internal/cli/backup"
 	"github.com/certlatch/certlatch/internal/report"
 )
 

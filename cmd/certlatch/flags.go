@@ -13,7 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"github.com/certlatch/certlatch/internal/check"
+	"github.com/certlatch/certlatch/internal/cli/check"
 	"github.com/certlatch/certlatch/internal/manifest"
 )
 

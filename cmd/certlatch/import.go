@@ -10,7 +10,7 @@ import (
 	"filippo.io/age"
 	"github.com/spf13/cobra"
 
-	"github.com/certlatch/certlatch/internal/backup"
+	"github.com/certlatch/certlatch/internal/cli/backup"
 )
 
 func importCommand() *cobra.Command {

@@ -9,7 +9,7 @@ import (
 	"golang.org/x/term"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/certlatch/certlatch/internal/recovery"
+	"github.com/certlatch/certlatch/internal/cli/recovery"
 	"github.com/certlatch/certlatch/internal/report"
 )
 

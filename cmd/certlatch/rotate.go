@@ -9,8 +9,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
+	"github.com/certlatch/certlatch/internal/cli/rotate"
 	"github.com/certlatch/certlatch/internal/report"
-	"github.com/certlatch/certlatch/internal/rotate"
 )
 
 func rotateCommand() *cobra.Command {

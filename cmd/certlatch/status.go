@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/certlatch/certlatch/internal/cli/status"
 	"github.com/certlatch/certlatch/internal/report"
-	"github.com/certlatch/certlatch/internal/status"
 )
 
 func statusCommand() *cobra.Command {

@@ -19,8 +19,8 @@ import (
 	"go.step.sm/crypto/x509util"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
+	"github.com/certlatch/certlatch/internal/issuer"
 	"github.com/certlatch/certlatch/internal/testpki"
-	"github.com/certlatch/certlatch/pkg/issuer"
 	"github.com/certlatch/certlatch/pkg/pki"
 )
 

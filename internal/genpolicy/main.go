@@ -8,7 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/yaml"
 
-	"github.com/certlatch/certlatch/pkg/gate"
+	"github.com/certlatch/certlatch/internal/gate"
 )
 
 func main() {

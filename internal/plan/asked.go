@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
-	"github.com/certlatch/certlatch/pkg/store"
+	"github.com/certlatch/certlatch/internal/store"
 )
 
 // maxAsked is how many requests a store remembers, so that going back in git repeats none.

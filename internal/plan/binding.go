@@ -6,9 +6,9 @@ import (
 	"fmt"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
+	"github.com/certlatch/certlatch/internal/profile"
+	"github.com/certlatch/certlatch/internal/store"
 	"github.com/certlatch/certlatch/pkg/finding"
-	"github.com/certlatch/certlatch/pkg/profile"
-	"github.com/certlatch/certlatch/pkg/store"
 )
 
 // A store that has served a database is bound to it. A set that names another, or none, is more

@@ -8,10 +8,10 @@ import (
 	"time"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
+	"github.com/certlatch/certlatch/internal/store"
 	"github.com/certlatch/certlatch/pkg/finding"
 	"github.com/certlatch/certlatch/pkg/ownership"
 	"github.com/certlatch/certlatch/pkg/pki"
-	"github.com/certlatch/certlatch/pkg/store"
 )
 
 // fightWindow is the time within which repeated edits mean a controller rather than a person.

@@ -5,9 +5,9 @@ import (
 	"maps"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
+	"github.com/certlatch/certlatch/internal/store"
 	"github.com/certlatch/certlatch/pkg/finding"
 	"github.com/certlatch/certlatch/pkg/ownership"
-	"github.com/certlatch/certlatch/pkg/store"
 )
 
 // read checks a Secret that someone else writes, and notices when it changes under the database.

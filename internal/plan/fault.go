@@ -4,7 +4,7 @@ import (
 	"fmt"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
-	"github.com/certlatch/certlatch/pkg/profile"
+	"github.com/certlatch/certlatch/internal/profile"
 )
 
 // Fault is something wrong with a set as a whole.

@@ -9,9 +9,9 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
+	"github.com/certlatch/certlatch/internal/profile"
+	"github.com/certlatch/certlatch/internal/store"
 	"github.com/certlatch/certlatch/internal/testpki"
-	"github.com/certlatch/certlatch/pkg/profile"
-	"github.com/certlatch/certlatch/pkg/store"
 )
 
 // Each of these takes several events in a row. They are the shortest histories that once failed in package model.

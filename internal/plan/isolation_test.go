@@ -13,8 +13,8 @@ import (
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
 	"github.com/certlatch/certlatch/internal/plan"
+	"github.com/certlatch/certlatch/internal/store"
 	"github.com/certlatch/certlatch/pkg/ownership"
-	"github.com/certlatch/certlatch/pkg/store"
 )
 
 // slice is a pass that has time for one RSA key.

@@ -7,8 +7,8 @@ import (
 	"path"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
+	"github.com/certlatch/certlatch/internal/store"
 	"github.com/certlatch/certlatch/pkg/pki"
-	"github.com/certlatch/certlatch/pkg/store"
 )
 
 // signer is whoever spec.issuer chooses.

@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
+	"github.com/certlatch/certlatch/internal/keystore"
 	"github.com/certlatch/certlatch/pkg/finding"
-	"github.com/certlatch/certlatch/pkg/keystore"
 	"github.com/certlatch/certlatch/pkg/pki"
 )
 

@@ -7,9 +7,9 @@ import (
 
 	. "github.com/onsi/gomega"
 
+	"github.com/certlatch/certlatch/internal/keystore"
+	"github.com/certlatch/certlatch/internal/profile"
 	"github.com/certlatch/certlatch/internal/testpki"
-	"github.com/certlatch/certlatch/pkg/keystore"
-	"github.com/certlatch/certlatch/pkg/profile"
 )
 
 const (

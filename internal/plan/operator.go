@@ -2,8 +2,8 @@ package plan
 
 import (
 	"github.com/certlatch/certlatch/api/v1alpha1"
+	"github.com/certlatch/certlatch/internal/store"
 	"github.com/certlatch/certlatch/pkg/ownership"
-	"github.com/certlatch/certlatch/pkg/store"
 )
 
 // When a feature is switched on in a running database, its operator is not made to wait for the new

@@ -5,9 +5,9 @@ import (
 	"slices"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
+	"github.com/certlatch/certlatch/internal/store"
 	"github.com/certlatch/certlatch/pkg/finding"
 	"github.com/certlatch/certlatch/pkg/pki"
-	"github.com/certlatch/certlatch/pkg/store"
 )
 
 // An operator that signs certificates itself takes ca.key and the first certificate in ca.crt. It

@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
-	"github.com/certlatch/certlatch/pkg/credentials"
-	"github.com/certlatch/certlatch/pkg/issuer"
+	"github.com/certlatch/certlatch/internal/credentials"
+	"github.com/certlatch/certlatch/internal/issuer"
 	"github.com/certlatch/certlatch/pkg/pki"
 )
 

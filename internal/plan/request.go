@@ -9,8 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/certlatch/certlatch/internal/store"
 	"github.com/certlatch/certlatch/pkg/pki"
-	"github.com/certlatch/certlatch/pkg/store"
 )
 
 const (

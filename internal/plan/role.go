@@ -8,10 +8,10 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
-	"github.com/certlatch/certlatch/pkg/credentials"
+	"github.com/certlatch/certlatch/internal/credentials"
+	"github.com/certlatch/certlatch/internal/keystore"
+	"github.com/certlatch/certlatch/internal/profile"
 	"github.com/certlatch/certlatch/pkg/finding"
-	"github.com/certlatch/certlatch/pkg/keystore"
-	"github.com/certlatch/certlatch/pkg/profile"
 )
 
 // addRole adds what the role of a listed entry asks, and holds it against what the database does.

@@ -14,8 +14,8 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
+	"github.com/certlatch/certlatch/internal/store"
 	"github.com/certlatch/certlatch/pkg/pki"
-	"github.com/certlatch/certlatch/pkg/store"
 )
 
 const (

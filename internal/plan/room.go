@@ -2,7 +2,7 @@ package plan
 
 import (
 	"github.com/certlatch/certlatch/api/v1alpha1"
-	"github.com/certlatch/certlatch/pkg/store"
+	"github.com/certlatch/certlatch/internal/store"
 )
 
 // certificateRoom is kept free for each certificate that the set is yet to generate.

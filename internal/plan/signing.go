@@ -11,9 +11,9 @@ import (
 	"go.step.sm/crypto/keyutil"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
-	"github.com/certlatch/certlatch/pkg/issuer"
+	"github.com/certlatch/certlatch/internal/issuer"
+	"github.com/certlatch/certlatch/internal/store"
 	"github.com/certlatch/certlatch/pkg/pki"
-	"github.com/certlatch/certlatch/pkg/store"
 )
 
 // A remote issuer is asked in steps, so that no reconcile waits for one: the key and the CSR go in

@@ -8,8 +8,8 @@ import (
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/certlatch/certlatch/internal/store"
 	"github.com/certlatch/certlatch/internal/testpki"
-	"github.com/certlatch/certlatch/pkg/store"
 )
 
 func TestKeysAreRenamedAndTrustIsAdded(t *testing.T) {

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
-	"github.com/certlatch/certlatch/pkg/keystore"
+	"github.com/certlatch/certlatch/internal/keystore"
 	"github.com/certlatch/certlatch/pkg/pki"
 )
 

@@ -9,8 +9,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
+	"github.com/certlatch/certlatch/internal/gate"
 	"github.com/certlatch/certlatch/internal/report"
-	"github.com/certlatch/certlatch/pkg/gate"
 )
 
 // byImportance orders the reasons that Ready may repeat.

@@ -21,12 +21,12 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
+	"github.com/certlatch/certlatch/internal/issuer"
 	"github.com/certlatch/certlatch/internal/plan"
-	"github.com/certlatch/certlatch/pkg/issuer"
+	"github.com/certlatch/certlatch/internal/profile"
+	"github.com/certlatch/certlatch/internal/store"
 	"github.com/certlatch/certlatch/pkg/ownership"
 	"github.com/certlatch/certlatch/pkg/pki"
-	"github.com/certlatch/certlatch/pkg/profile"
-	"github.com/certlatch/certlatch/pkg/store"
 )
 
 type data = map[string][]byte

@@ -7,8 +7,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/certlatch/certlatch/internal/profile"
 	"github.com/certlatch/certlatch/pkg/finding"
-	"github.com/certlatch/certlatch/pkg/profile"
 )
 
 // Judge says whether the Secret with these credentials is of use to the pods. It returns nil if it

@@ -8,8 +8,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/certlatch/certlatch/internal/profile"
 	"github.com/certlatch/certlatch/internal/pull"
-	"github.com/certlatch/certlatch/pkg/profile"
 )
 
 func loginFor(t *testing.T, address string) pull.Credentials {

@@ -1,5 +1,5 @@
 // Command capture keeps what a build of certlatch writes to a local cluster, as the fixtures in
-// pkg/store/testdata and internal/backup/testdata. The README in the first says how to run it.
+// internal/store/testdata and internal/cli/backup/testdata. The README in the first says how to run it.
 package main
 
 import (
@@ -136,7 +136,7 @@ func (c capture) rotate() {
 }
 
 func (c capture) keep(format string) {
-	name := cluster.Path("pkg", "store", "testdata", "v"+format)
+	name := cluster.Path("internal", "store", "testdata", "v"+format)
 	var store corev1.Secret
 	check(c.Client.Get(c.ctx, client.ObjectKey{Namespace: c.namespace, Name: "orders-certlatch-store"}, &store))
 	check(os.WriteFile(name+".json", store.Data["store.json"], 0o600))
@@ -144,7 +144,7 @@ func (c capture) keep(format string) {
 }
 
 func (c capture) export(format string) {
-	folder := cluster.Path("internal", "backup", "testdata")
+	folder := cluster.Path("internal", "cli", "backup", "testdata")
 	identities := must(age.ParseIdentities(bytes.NewReader(must(os.ReadFile(filepath.Join(folder, "identity.txt"))))))
 	export := c.certlatch("export", "-r", identities[0].(*age.X25519Identity).Recipient().String())
 	check(os.WriteFile(filepath.Join(folder, "store-"+format+".age"), export, 0o600))

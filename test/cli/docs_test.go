@@ -41,7 +41,7 @@ func TestDocsHaveEveryCommandFlagAndReason(t *testing.T) {
 	g.Expect(matches("`(--[a-z-]+)", page)).To(HaveEach(BeElementOf(flags)))
 
 	for _, folder := range []string{"check", "doctor", "review"} {
-		reasons := matches(`[rR]eason\w+ += "(\w+)"`, readFile("internal", folder, folder+".go"))
+		reasons := matches(`[rR]eason\w+ += "(\w+)"`, readFile("internal", "cli", folder, folder+".go"))
 		g.Expect(reasons).To(HaveEach(BeElementOf(matches("(?m)^\\| `(\\w+)` \\|", page))))
 	}
 }

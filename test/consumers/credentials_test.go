@@ -11,8 +11,8 @@ import (
 	"go.mongodb.org/mongo-driver/v2/bson"
 	"go.mongodb.org/mongo-driver/v2/mongo/options"
 
+	"github.com/certlatch/certlatch/internal/credentials"
 	"github.com/certlatch/certlatch/internal/testpki"
-	"github.com/certlatch/certlatch/pkg/credentials"
 	"github.com/certlatch/certlatch/test/internal/mongo"
 	"github.com/certlatch/certlatch/test/internal/postgres"
 )

@@ -16,7 +16,7 @@ import (
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/certlatch/certlatch/pkg/profile"
+	"github.com/certlatch/certlatch/internal/profile"
 	"github.com/certlatch/certlatch/test/internal/cluster"
 )
 

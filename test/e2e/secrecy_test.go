@@ -22,8 +22,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/certlatch/certlatch/internal/store"
 	"github.com/certlatch/certlatch/internal/testpki"
-	"github.com/certlatch/certlatch/pkg/store"
 	"github.com/certlatch/certlatch/test/internal/cluster"
 	"github.com/certlatch/certlatch/test/internal/percona"
 	"github.com/certlatch/certlatch/test/internal/stepca"

@@ -14,12 +14,12 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
-	"github.com/certlatch/certlatch/pkg/store"
+	"github.com/certlatch/certlatch/internal/store"
 	"github.com/certlatch/certlatch/test/internal/cluster"
 	"github.com/certlatch/certlatch/test/internal/percona"
 )
 
-// fixture is what a release left in a namespace. See pkg/store/testdata/README.md.
+// fixture is what a release left in a namespace. See internal/store/testdata/README.md.
 type fixture struct {
 	velero
 	orders *store.Store
@@ -41,7 +41,7 @@ func loadFixture(format int) fixture {
 	ns.create(gated)
 	DeferCleanup(func() error { return ns.Client.DeleteAllOf(ctx, percona.Database("", ""), client.InNamespace(ns.name)) })
 
-	text := []byte(readFile("pkg", "store", "testdata", fmt.Sprintf("v%d.yaml", format)))
+	text := []byte(readFile("internal", "store", "testdata", fmt.Sprintf("v%d.yaml", format)))
 	var objects unstructured.UnstructuredList
 	var secrets corev1.SecretList
 	Expect(yaml.Unmarshal(text, &objects)).To(Succeed())
@@ -128,7 +128,7 @@ var _ = DescribeTable("What a release wrote opens whole", Label("backup"), func(
 	By("importing its export beside the old volume")
 	ns.wipe()
 	f.restore(theVolumes, theInputs)
-	testdata := cluster.Path("internal", "backup", "testdata")
+	testdata := cluster.Path("internal", "cli", "backup", "testdata")
 	Expect(safe{identity: testdata + "/identity.txt", file: testdata + "/" + export}.restore(ns)).To(exitWith(0, "/app: restored", "/orders: restored", "the CA"))
 	Expect(must(store.Decode(ns.secret(ordersStore)))).To(And(HaveField("Authority", f.orders.Authority), HaveField("Previous", Equal(f.orders.Previous))))
 	f.restore(theSet)

@@ -13,7 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/certlatch/certlatch/internal/backup"
+	"github.com/certlatch/certlatch/internal/cli/backup"
 )
 
 // importer has every right, and writes through the proxy like the controller.

@@ -19,7 +19,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
-	"github.com/certlatch/certlatch/pkg/store"
+	"github.com/certlatch/certlatch/internal/store"
 )
 
 // material is the data of the database's Secrets, by name.

@@ -10,7 +10,7 @@ import (
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/certlatch/certlatch/pkg/keystore"
+	"github.com/certlatch/certlatch/internal/keystore"
 	"github.com/certlatch/certlatch/test/internal/node"
 )
 

@@ -15,12 +15,12 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
+	"github.com/certlatch/certlatch/internal/gate"
+	"github.com/certlatch/certlatch/internal/issuer"
 	"github.com/certlatch/certlatch/internal/plan"
-	"github.com/certlatch/certlatch/pkg/gate"
-	"github.com/certlatch/certlatch/pkg/issuer"
+	"github.com/certlatch/certlatch/internal/profile"
+	"github.com/certlatch/certlatch/internal/store"
 	"github.com/certlatch/certlatch/pkg/ownership"
-	"github.com/certlatch/certlatch/pkg/profile"
-	"github.com/certlatch/certlatch/pkg/store"
 )
 
 // This file stands in for package controllers: it reads, has the real code decide, and writes.

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
-	"github.com/certlatch/certlatch/pkg/store"
+	"github.com/certlatch/certlatch/internal/store"
 )
 
 // These checks are of passwords and encryption keys: once data may depend on one, it stays.

@@ -1,0 +1,109 @@
+package backup
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/certlatch/certlatch/internal/report"
+	"github.com/certlatch/certlatch/internal/store"
+	"github.com/certlatch/certlatch/pkg/finding"
+)
+
+// Scope chooses stores. An empty field stands for any.
+type Scope struct{ Namespace, Set string }
+
+func (s Scope) String() string {
+	switch {
+	case s.Set != "":
+		return "of SecretSet " + s.Namespace + "/" + s.Set
+	case s.Namespace != "":
+		return "in namespace " + s.Namespace
+	default:
+		return "in any namespace"
+	}
+}
+
+func (s Scope) has(namespace, set string) bool {
+	return (s.Namespace == "" || s.Namespace == namespace) && (s.Set == "" || s.Set == set)
+}
+
+// Gather reads the stores in a scope, those of deleted sets included. It fails unless all can be
+// opened, because a backup that lacks one would be trusted all the same.
+func Gather(ctx context.Context, cluster client.Reader, scope Scope, now time.Time) (*Export, error) {
+	found, err := listStores(ctx, cluster, scope)
+	switch {
+	case err != nil:
+		return nil, err
+	case len(found) == 0:
+		return nil, fmt.Errorf("there is no store %s; a set has one once a Secret of it is ready, which certlatch status shows", scope)
+	case len(found) > maxStores:
+		return nil, errTooLarge
+	}
+
+	export := &Export{header: header{Format: formatName, Version: formatVersion}, Time: now.UTC()}
+	var damage error
+	size := 0
+	for _, object := range found {
+		secret, key := &corev1.Secret{}, client.ObjectKeyFromObject(&object)
+		if err := cluster.Get(ctx, key, secret); err != nil {
+			return nil, fmt.Errorf("reading the store %s: %w", key, err)
+		}
+		entry := Entry{Namespace: key.Namespace, Document: secret.Data[storeKey]}
+		entry.Set, _ = store.SetOf(key.Name)
+		if entry.opened, err = openStore(secret); err != nil {
+			damage = errors.Join(damage, fmt.Errorf("the store %s cannot be opened, so nothing is exported: %w", key, err))
+		}
+		if size += len(entry.Document); size > maxSize {
+			return nil, errTooLarge
+		}
+		export.Stores = append(export.Stores, entry)
+	}
+	return export, damage
+}
+
+// listStores goes by name alone, as the controller does.
+func listStores(ctx context.Context, cluster client.Reader, scope Scope) ([]metav1.PartialObjectMetadata, error) {
+	const pageSize = 500
+	var stores []metav1.PartialObjectMetadata
+	for next := ""; ; {
+		page := &metav1.PartialObjectMetadataList{}
+		page.SetGroupVersionKind(corev1.SchemeGroupVersion.WithKind("SecretList"))
+		if err := cluster.List(ctx, page, client.InNamespace(scope.Namespace), client.Limit(pageSize), client.Continue(next)); err != nil {
+			return nil, fmt.Errorf("looking for stores: %w", err)
+		}
+		for _, secret := range page.Items {
+			if set, isStore := store.SetOf(secret.Name); isStore && scope.has(secret.Namespace, set) {
+				stores = append(stores, secret)
+			}
+		}
+		if next = page.Continue; next == "" {
+			return stores, nil
+		}
+	}
+}
+
+// Describe says what the entry holds, and which Secrets need a backup of their own.
+func (e Entry) Describe() string {
+	var others []string
+	for _, name := range slices.Sorted(maps.Keys(e.opened.Secrets)) {
+		if !e.opened.Secrets[name].History.Ours() {
+			others = append(others, name)
+		}
+	}
+	line := fmt.Sprintf("%s: exported %s", e.key(), report.Count(len(e.opened.Secrets)-len(others), "Secret"))
+	if e.opened.Authority != nil {
+		line += " and the CA"
+	}
+	if len(others) > 0 {
+		line += "; not " + finding.List(others) + ", which others write"
+	}
+	return line
+}

@@ -1,0 +1,115 @@
+// Package check judges manifests as the controller would once they are applied, and writes a
+// SecretSet for a database that has none. It needs no cluster.
+package check
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/certlatch/certlatch/api/v1alpha1"
+	"github.com/certlatch/certlatch/internal/cli/review"
+	"github.com/certlatch/certlatch/internal/report"
+)
+
+const reasonDuplicateObject = "DuplicateObject"
+
+// Result is the outcome of a check. Its JSON form is the output of certlatch check -o json.
+type Result struct {
+	// Sets and Databases count what was judged.
+	Sets      int `json:"secretSets"`
+	Databases int `json:"databases"`
+	// Findings has the gravest first.
+	Findings []report.Finding `json:"findings"`
+}
+
+// Check judges the input. It may be called once.
+func (in *Input) Check(now time.Time) *Result {
+	result := &Result{Findings: append([]report.Finding{}, in.findings...)}
+	for _, n := range in.namespaces {
+		subjects := n.subjects(false)
+		// Each set must know what the others write, before any is told that nobody writes a Secret.
+		for _, it := range subjects {
+			it.decide(now)
+		}
+		for _, it := range subjects {
+			result.Findings = append(result.Findings, slices.Concat(it.findings(), in.unknownContexts(it))...)
+			if it.set != nil {
+				result.Sets++
+			}
+			if it.database != nil && it.Senior == "" {
+				result.Databases++
+			}
+		}
+		result.Findings = append(result.Findings, n.checkClientConfigs(subjects)...)
+	}
+	slices.SortFunc(result.Findings, func(a, b report.Finding) int {
+		return cmp.Or(a.Severity.Compare(b.Severity), cmp.Compare(a.File, b.File), a.Line-b.Line, cmp.Compare(a.Message, b.Message))
+	})
+	result.Findings = slices.Compact(result.Findings)
+	return result
+}
+
+func (n *namespace) checkClientConfigs(subjects []*subject) []report.Finding {
+	var findings []report.Finding
+	for _, object := range n.clientConfigs {
+		config := review.ReadClientConfig(object.Unstructured)
+		at, line := object, object.Line("spec.kubeConfigSecret")
+		switch supplies := n.supplies[config.Secret]; {
+		case slices.ContainsFunc(subjects, func(it *subject) bool { return config.CoveredBy(it.Case) }):
+			continue
+		case config.Secret == "":
+		case len(supplies) == 0:
+			findings = append(findings, report.New(report.Note, v1alpha1.ReasonWaitingForSecret,
+				"Secret %s/%s of ClientConfig %s is not among the files, so it is not checked", n.name, config.Secret, config.Name).At(at.File, line))
+			continue
+		case n.Secrets[config.Secret] == nil:
+			findings = append(findings, n.checkSupplies(config.Secret)...)
+			continue
+		default:
+			at, line = supplies[0].Object, supplies[0].Line("")
+		}
+		for _, f := range config.Check(n.Secrets[config.Secret]) {
+			findings = append(findings, f.At(at.File, line))
+		}
+	}
+	return findings
+}
+
+func (in *Input) unknownContexts(it *subject) []report.Finding {
+	if it.database == nil {
+		return nil
+	}
+	var findings []report.Finding
+	for _, context := range it.Database.Contexts {
+		if !in.contexts.Has(context) {
+			findings = append(findings, report.New(report.Note, review.ReasonInvalidClientConfig,
+				"%s uses the context %s, which no ClientConfig among the files has; the operator's namespace needs one", it.Database, context,
+			).At(it.database.File, it.database.LineOf(context, "spec.cassandra.datacenters")))
+		}
+	}
+	return findings
+}
+
+// WriteText prints the verdict, and then a line for each finding.
+func (r *Result) WriteText(out io.Writer) error {
+	var counts []string
+	for _, severity := range report.Severities {
+		if n := len(slices.DeleteFunc(slices.Clone(r.Findings), func(f report.Finding) bool { return f.Severity != severity })); n > 0 {
+			counts = append(counts, report.Count(n, string(severity)))
+		}
+	}
+	if !report.Any(r.Findings, report.Warning) {
+		counts = slices.Insert(counts, 0, "Clean")
+	}
+	var text strings.Builder
+	fmt.Fprintf(&text, "%s (checked %s and %s)\n", strings.Join(counts, ", "), report.Count(r.Sets, "SecretSet"), report.Count(r.Databases, "database"))
+	for _, f := range r.Findings {
+		fmt.Fprintln(&text, f)
+	}
+	_, err := io.WriteString(out, text.String())
+	return err
+}

@@ -1,0 +1,267 @@
+package check
+
+import (
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+	"unicode"
+
+	"golang.org/x/text/unicode/norm"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/certlatch/certlatch/api/v1alpha1"
+	"github.com/certlatch/certlatch/internal/cli/review"
+	"github.com/certlatch/certlatch/internal/gate"
+	"github.com/certlatch/certlatch/internal/manifest"
+	"github.com/certlatch/certlatch/internal/profile"
+	"github.com/certlatch/certlatch/internal/report"
+	"github.com/certlatch/certlatch/pkg/ownership"
+)
+
+const (
+	// maxShared limits, in one namespace, each kind of thing that every database is compared with.
+	maxShared = 256
+	// maxWriters are kept of those that target one Secret. Two are a conflict already.
+	maxWriters = 16
+)
+
+var (
+	secretKind = schema.GroupKind{Kind: "Secret"}
+	setKind    = v1alpha1.GroupVersion.WithKind("SecretSet").GroupKind()
+)
+
+// Input is the manifests that matter to certlatch, by namespace.
+type Input struct {
+	namespaces map[string]*namespace
+	// contexts are those of the ClientConfigs in any namespace.
+	contexts sets.Set[string]
+	// findings are about single manifests.
+	findings []report.Finding
+}
+
+// namespace holds the Secrets whose values the files show. The others are only in supplies.
+type namespace struct {
+	*review.Namespace
+	name string
+	// declared is the Namespace's own manifest, or nil.
+	declared *manifest.Object
+	// sets are those that the API server would admit. setManifests has all, by name.
+	sets         []*v1alpha1.SecretSet
+	setManifests map[string]*manifest.Object
+	// databases and databaseManifests are by Kind/name.
+	databases         map[string]*profile.Database
+	databaseManifests map[string]*manifest.Object
+	// named has Kind/name of the databases that a set names, even one that is refused.
+	named sets.Set[string]
+	// supplies are by the name of the Secret.
+	supplies      map[string][]*supply
+	clientConfigs []*manifest.Object
+	restores      []unstructured.Unstructured
+	pulls         logins
+}
+
+// Read gathers the input. An error means that it cannot be read at all.
+func Read(source manifest.Source) (*Input, error) {
+	in := &Input{namespaces: map[string]*namespace{}, contexts: sets.New[string]()}
+	readers := in.readers()
+	spelling := map[schema.GroupKind]string{}
+	for kind := range readers {
+		spelling[folded(kind)] = kind.Kind
+	}
+	objects, err := source.Read(func(kind schema.GroupKind) bool { return spelling[folded(kind)] != "" })
+	if err != nil {
+		return nil, err
+	}
+	type identity struct {
+		kind            schema.GroupKind
+		namespace, name string
+	}
+	seen := map[identity]*manifest.Object{}
+	for _, object := range objects {
+		id := identity{object.GroupVersionKind().GroupKind(), object.GetNamespace(), object.GetName()}
+		switch first := seen[id]; {
+		case readers[id.kind] == nil:
+			// Passing over it would report what it provides as missing, or have that generated.
+			return nil, fmt.Errorf("%s:%d: there is no kind %.100q; write %s", object.File, object.Line("kind"), id.kind.Kind, spelling[folded(id.kind)])
+		case first == nil:
+			seen[id] = object
+			readers[id.kind](object)
+		case !reflect.DeepEqual(first.Object, object.Object):
+			in.add(object, "", report.New(report.Warning, reasonDuplicateObject,
+				"%s %s differs from the one at %s:%d, and only that one is checked; remove one, or render overlays and patches first",
+				id.kind.Kind, id.name, first.File, first.Line("")))
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(in.namespaces)) {
+		n := in.namespaces[name]
+		if n.pulls = n.readLogins(); max(len(n.pulls.bySecret), len(n.clientConfigs), len(n.restores)) > maxShared {
+			return nil, fmt.Errorf("namespace %.100q has more than %d pull secrets, ClientConfigs or restores among the files; check a part at a time", name, maxShared)
+		}
+		n.consult()
+	}
+	return in, nil
+}
+
+// folded drops the case of a kind, and all in it that is not a letter or a digit.
+func folded(kind schema.GroupKind) schema.GroupKind {
+	kind.Kind = strings.Map(func(r rune) rune {
+		if unicode.IsLetter(r) || unicode.IsDigit(r) {
+			return unicode.ToLower(r)
+		}
+		return -1
+	}, norm.NFKC.String(kind.Kind))
+	return kind
+}
+
+// consult gives each database the ClientConfigs beside it.
+func (n *namespace) consult() {
+	var resources []unstructured.Unstructured
+	for _, object := range n.clientConfigs {
+		resources = append(resources, object.Unstructured)
+	}
+	for _, db := range n.databases {
+		if db.Profile.Consults != nil {
+			db.Consult(resources)
+		}
+	}
+}
+
+func (in *Input) readers() map[schema.GroupKind]func(*manifest.Object) {
+	readers := map[schema.GroupKind]func(*manifest.Object){
+		{Kind: setKind.Kind}:                in.addSet, // apiVersion: v1 is refused there.
+		setKind:                             in.addSet,
+		secretKind:                          func(o *manifest.Object) { in.of(o).addSupply(readSecret(o)) },
+		{Kind: "Namespace"}:                 in.addNamespace,
+		{Kind: "ConfigMap"}:                 func(o *manifest.Object) { addTyped(in.of(o).ConfigMaps, o) },
+		{Kind: "ServiceAccount"}:            func(o *manifest.Object) { addTyped(in.of(o).Accounts, o) },
+		review.ClientConfigKind.GroupKind(): in.addClientConfig,
+	}
+	for _, p := range profile.All() {
+		readers[p.GroupKind()] = func(o *manifest.Object) { in.addDatabase(p, o) }
+		if kind := p.RestoreKind; kind != nil {
+			readers[kind.GroupKind()] = func(o *manifest.Object) { in.of(o).restores = append(in.of(o).restores, o.Unstructured) }
+		}
+	}
+	for _, kind := range ownership.ClaimKinds() {
+		readers[kind.GroupKind] = func(o *manifest.Object) {
+			ns, claim := in.of(o), kind.Read(&o.Unstructured)
+			if len(ns.Claims[claim.Secret]) < maxWriters {
+				ns.Claims[claim.Secret] = append(ns.Claims[claim.Secret], claim)
+				ns.addSupply(readClaim(o, claim))
+			}
+		}
+	}
+	return readers
+}
+
+func (in *Input) add(object *manifest.Object, field string, f report.Finding) {
+	in.findings = append(in.findings, f.At(object.File, object.Line(field)))
+}
+
+func (in *Input) of(object *manifest.Object) *namespace { return in.namespace(object.GetNamespace()) }
+
+func (in *Input) namespace(name string) *namespace {
+	if in.namespaces[name] == nil {
+		in.namespaces[name] = &namespace{
+			Namespace: review.NewNamespace(), name: name,
+			setManifests: map[string]*manifest.Object{}, databaseManifests: map[string]*manifest.Object{},
+			databases: map[string]*profile.Database{}, named: sets.New[string](), supplies: map[string][]*supply{},
+		}
+		// A Namespace that is kept elsewhere is given the benefit of the doubt.
+		in.namespaces[name].Gate.Labelled = true
+	}
+	return in.namespaces[name]
+}
+
+func (in *Input) addNamespace(object *manifest.Object) {
+	ns := in.namespace(object.GetName())
+	ns.declared, ns.Gate = object, gate.Read(object)
+}
+
+func (in *Input) addSet(object *manifest.Object) {
+	ns, ref := in.of(object), mapping(object, "spec", "database")
+	kind, _ := ref["kind"].(string)
+	name, _ := ref["name"].(string)
+	ns.named.Insert(kind + "/" + name)
+	ns.setManifests[object.GetName()] = object
+
+	admitted, faults := loadSchema().admit(&object.Unstructured)
+	const most = 20
+	for _, fault := range faults[:min(len(faults), most)] {
+		in.add(object, fault.Field, report.New(report.Error, v1alpha1.ReasonInvalidSpec, "SecretSet %s/%s: %s; the API server refuses it until that is corrected",
+			ns.name, object.GetName(), describe(fault)))
+	}
+	if admitted != nil {
+		ns.sets = append(ns.sets, admitted)
+		ns.AddSet(admitted)
+	}
+}
+
+func (in *Input) addDatabase(p *profile.Profile, object *manifest.Object) {
+	if len(validation.IsDNS1123Subdomain(object.GetName())) > 0 || len(validation.IsDNS1123Label(object.GetNamespace())) > 0 {
+		in.add(object, "metadata", report.New(report.Error, v1alpha1.ReasonInvalidDatabase,
+			"%s %.100q in namespace %.100q: a name or a namespace has only lower-case letters, digits and hyphens; correct it", p.Kind, object.GetName(), object.GetNamespace()))
+		return
+	}
+	// The database is judged as it will be when it has just been created.
+	resource := object.DeepCopy()
+	resource.SetUID("manifest")
+	delete(resource.Object, "status")
+	ns, db := in.of(object), p.Read(resource)
+	ns.databases[db.String()], ns.databaseManifests[db.String()] = db, object
+}
+
+func (in *Input) addClientConfig(object *manifest.Object) {
+	ns := in.of(object)
+	ns.clientConfigs = append(ns.clientConfigs, object)
+	in.contexts.Insert(review.ReadClientConfig(object.Unstructured).Context)
+}
+
+// addTyped passes over an object that the API server would refuse, as that will not exist.
+func addTyped[T corev1.ConfigMap | corev1.ServiceAccount](objects map[string]*T, object *manifest.Object) {
+	typed := new(T)
+	if runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, typed) == nil {
+		objects[object.GetName()] = typed
+	}
+}
+
+func (n *namespace) addSupply(s *supply) {
+	name := s.secret.Name
+	n.supplies[name] = append(n.supplies[name], s)
+	// With two supplies, neither shows all that the Secret will hold.
+	if delete(n.Secrets, name); s.plain && len(n.supplies[name]) == 1 {
+		n.Secrets[name] = s.secret
+	}
+}
+
+// subjects leaves out a database whose set is refused, and unless all is set, a StatefulSet that has
+// not opted in.
+func (n *namespace) subjects(all bool) []*subject {
+	var subjects []*subject
+	for _, c := range review.Pair(n.sets, n.databases) {
+		c.HasPolicy = true
+		it := &subject{Case: c, namespace: n}
+		if c.Database != nil {
+			it.database = n.databaseManifests[c.Database.String()]
+			if c.Database.Profile.RestoreKind == nil {
+				it.Presence.Restore = c.Database.Restore(nil)
+			} else {
+				it.Presence.Restore = c.Database.Restore(n.restores)
+			}
+		}
+		if !c.StandIn {
+			it.set = n.setManifests[c.Set.Name]
+		} else if n.named.Has(c.Database.String()) || !all && c.Database.OptedOut != "" {
+			continue
+		}
+		subjects = append(subjects, it)
+	}
+	return subjects
+}

@@ -1,0 +1,207 @@
+package check
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+
+	"github.com/certlatch/certlatch/api/v1alpha1"
+	"github.com/certlatch/certlatch/internal/cli/review"
+	"github.com/certlatch/certlatch/internal/manifest"
+	"github.com/certlatch/certlatch/internal/plan"
+	"github.com/certlatch/certlatch/internal/report"
+	"github.com/certlatch/certlatch/internal/store"
+)
+
+// subject is a set with its database. Either manifest may be nil.
+type subject struct {
+	review.Case
+	namespace     *namespace
+	set, database *manifest.Object
+	// inputs are the Secrets that it reads.
+	inputs []string
+
+	// shown is decided on the Secrets whose values the files show. promised is decided with made-up
+	// values for the others as well, which is good only for their owners and their keys.
+	shown, promised v1alpha1.SecretSetStatus
+}
+
+func (it *subject) decide(now time.Time) {
+	n := it.namespace
+	hoped := *n.Namespace
+	hoped.Accounts = it.accounts(it.listedPullSecrets())
+	it.shown = hoped.Decide(it.Case, now)
+
+	hoped.Secrets = map[string]*corev1.Secret{}
+	it.inputs, _ = it.Inputs()
+	for _, name := range it.inputs {
+		hoped.Secrets[name] = n.promise(name)
+	}
+	it.promised = hoped.Decide(it.Case, now)
+	if it.set != nil {
+		it.Set.Status = it.promised
+		n.AddSet(it.Set)
+	}
+}
+
+// promise returns the Secret as the files describe it, or nil if they tell nothing but its name.
+func (n *namespace) promise(name string) *corev1.Secret {
+	for _, s := range n.supplies[name] {
+		if s.GetKind() == secretKind.Kind || len(s.secret.Data) > 0 || s.secret.Annotations[v1alpha1.OwnerAnnotation] != "" {
+			return s.secret
+		}
+	}
+	return nil
+}
+
+func (it *subject) findings() []report.Finding {
+	entries, fault := it.Entries()
+	if fault != nil {
+		return []report.Finding{it.fault(fault)}
+	}
+	findings := slices.Concat(it.checkGate(), it.checkPulls())
+	for _, name := range it.inputs {
+		findings = append(findings, it.namespace.checkSupplies(name)...)
+	}
+	for _, entry := range entries {
+		findings = append(findings, it.checkEntry(entry)...)
+	}
+	return findings
+}
+
+func (it *subject) fault(fault *plan.Fault) report.Finding {
+	if it.set == nil || fault.Reason == v1alpha1.ReasonInvalidDatabase && it.database != nil {
+		return report.New(report.Error, fault.Reason, "%s", fault.Message).At(it.database.File, it.database.Line("spec"))
+	}
+	field, _, _ := strings.Cut(fault.Message, ":")
+	return report.New(report.Error, fault.Reason, "SecretSet %s/%s: %s", it.Set.Namespace, it.Set.Name, fault.Message).At(it.set.File, it.set.Line(field))
+}
+
+func (it *subject) checkGate() []report.Finding {
+	n := it.namespace
+	if it.set == nil {
+		held := n.declared != nil && n.Gate.Labelled && !n.Gate.Skipped(it.Database) && it.Database.Parent.Name == ""
+		return []report.Finding{review.NoSet(it.Database, held).At(it.database.File, it.database.Line(""))}
+	}
+	released := meta.FindStatusCondition(it.shown.Conditions, v1alpha1.ConditionReleased)
+	tell := func(severity report.Severity, at *manifest.Object, field string) []report.Finding {
+		return []report.Finding{report.New(severity, released.Reason, "%s", released.Message).At(at.File, at.Line(field))}
+	}
+	const podLabels = "spec.template.metadata.labels"
+	switch {
+	case released == nil:
+	case !n.Gate.Labelled:
+		return tell(report.Warning, n.declared, "metadata.labels")
+	case it.database == nil:
+		return []report.Finding{report.New(report.Note, released.Reason,
+			"%s is not among the files for namespace %s, so only what SecretSet %s lists is checked", it.Database, n.name, it.Set.Name,
+		).At(it.set.File, it.set.Line("spec.database"))}
+	case released.Reason == v1alpha1.ReasonGateNotEnforced:
+		return tell(report.Warning, it.database, podLabels)
+	case released.Reason == v1alpha1.ReasonInvalidDatabase:
+		return tell(report.Error, it.database, podLabels)
+	}
+	return nil
+}
+
+func statusOf(status v1alpha1.SecretSetStatus, name string) v1alpha1.SecretStatus {
+	at, found := slices.BinarySearchFunc(status.Secrets, name, func(s v1alpha1.SecretStatus, name string) int { return cmp.Compare(s.Name, name) })
+	if !found {
+		return v1alpha1.SecretStatus{}
+	}
+	return status.Secrets[at]
+}
+
+func (it *subject) checkEntry(entry plan.Entry) []report.Finding {
+	n, source := it.namespace, cmp.Or(entry.From, entry.Name)
+	shown, promised := statusOf(it.shown, entry.Name), statusOf(it.promised, entry.Name)
+	if fight := it.checkGitWriter(entry, promised); fight != nil {
+		return fight
+	}
+	tell := func(severity report.Severity, status v1alpha1.SecretStatus, about string) []report.Finding {
+		return []report.Finding{it.locate(report.New(severity, status.Reason, "%s", status.Message), entry, about)}
+	}
+	supplies := n.supplies[source]
+	switch {
+	case promised.Reason == v1alpha1.ReasonOwnershipConflict:
+		return tell(review.Gravity(promised), promised, entry.Name)
+	case shown.Reason == v1alpha1.ReasonValid || shown.Reason == v1alpha1.ReasonOwnershipConflict:
+	case shown.Reason == v1alpha1.ReasonDatabaseNotFound:
+	case shown.Reason == v1alpha1.ReasonMaterialLost:
+		// The files do not show an imported store, nor which event an override is for.
+		if len(it.Set.Spec.Overrides) == 0 {
+			return tell(report.Warning, shown, "")
+		}
+	case shown.State != v1alpha1.SecretWaiting:
+		return tell(review.Gravity(shown), shown, source)
+	case entry.Writes() && entry.From == "" || n.Secrets[source] != nil:
+		// The wait is for something else than the entry's own source.
+		switch {
+		case shown.Reason != v1alpha1.ReasonWaitingForSecret:
+		case it.lacksInput():
+			return tell(report.Note, shown, "")
+		case !it.awaitsUnseen(entry):
+			return tell(report.Error, shown, source)
+		}
+	case len(supplies) == 1 && len(supplies[0].faults) == 0 && len(supplies[0].secret.Data) > 0:
+		if strings.Contains(promised.Message, missingKeys) {
+			return tell(report.Error, promised, source)
+		}
+	case len(supplies) > 0 || n.HasWriter(source):
+	case it.listedAt(entry.Name) >= 0:
+		// The set says that someone else writes it, and that may well happen outside these files.
+		return tell(report.Note, shown, "")
+	default:
+		return tell(report.Error, shown, "")
+	}
+	return nil
+}
+
+// missingKeys is in the message of finding.MissingKeys, the one fault that made-up values can show.
+const missingKeys = "it has no value for "
+
+// lacksInput reports whether nothing provides something that the set reads besides its entries.
+func (it *subject) lacksInput() bool {
+	n := it.namespace
+	secrets, configMaps := plan.Inputs(it.Set)
+	return slices.ContainsFunc(secrets, func(name string) bool { return len(n.supplies[name]) == 0 && !n.HasWriter(name) }) ||
+		slices.ContainsFunc(configMaps, func(name string) bool { return n.ConfigMaps[name] == nil })
+}
+
+// awaitsUnseen reports whether the set reads any Secret but the entry's whose values are yet to come.
+func (it *subject) awaitsUnseen(entry plan.Entry) bool {
+	return slices.ContainsFunc(it.inputs, func(name string) bool {
+		_, isStore := store.SetOf(name)
+		return name != entry.Name && !isStore && it.namespace.Secrets[name] == nil
+	})
+}
+
+func (it *subject) listedAt(secret string) int {
+	return slices.IndexFunc(it.Set.Spec.Secrets, func(e v1alpha1.SecretEntry) bool { return string(e.Name) == secret })
+}
+
+// locate points at what supplies the Secret named by about, or else at what asks for the entry.
+func (it *subject) locate(f report.Finding, entry plan.Entry, about string) report.Finding {
+	if supplies := it.namespace.supplies[about]; about != "" && len(supplies) > 0 {
+		return f.At(supplies[0].File, supplies[0].Line(""))
+	}
+	if at := it.listedAt(entry.Name); at >= 0 {
+		return f.At(it.set.File, it.set.Line(fmt.Sprintf("spec.secrets[%d]", at)))
+	}
+	if it.database == nil {
+		return f.At(it.set.File, it.set.Line("spec"))
+	}
+	field := "spec"
+	for _, need := range it.Database.Needs {
+		if need.Secret == entry.Name {
+			field = need.Field
+			break
+		}
+	}
+	return f.At(it.database.File, it.database.LineOf(entry.Name, field))
+}

@@ -1,0 +1,316 @@
+package doctor
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	admissionv1 "k8s.io/api/admissionregistration/v1"
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/certlatch/certlatch/api/v1alpha1"
+	"github.com/certlatch/certlatch/internal/cli/review"
+	"github.com/certlatch/certlatch/internal/gate"
+	"github.com/certlatch/certlatch/internal/profile"
+	"github.com/certlatch/certlatch/internal/report"
+	"github.com/certlatch/certlatch/pkg/ownership"
+)
+
+// evidence is everything that a diagnosis depends on.
+type evidence struct {
+	*review.Namespace
+	name string
+
+	cases      []review.Case
+	pods       []corev1.Pod
+	volumes    []corev1.PersistentVolumeClaim
+	workloads  []appsv1.StatefulSet
+	events     eventIndex
+	controller []appsv1.Deployment
+	// pullSecrets names those of Secrets that have the type of one.
+	pullSecrets   []string
+	clientConfigs []clientConfig
+	probes        []probe
+
+	// noNamespace and noAPI are set if the Namespace, or the SecretSet's CRD, is known to be absent.
+	noNamespace, noAPI bool
+	// unread has what could not be read, with the cause. Nothing is concluded from its absence.
+	unread map[string]error
+}
+
+type clientConfig struct {
+	review.ClientConfig
+	secret *corev1.Secret
+	// read is false if the Secret could not be looked for.
+	read bool
+}
+
+// What may be unread, as the report calls it.
+const (
+	theNamespace     = "the Namespace"
+	theSets          = "SecretSets"
+	theSecrets       = "Secrets"
+	thePullSecrets   = "pull secrets"
+	theConfigMaps    = "ConfigMaps"
+	theAccounts      = "ServiceAccounts"
+	thePods          = "pods"
+	theVolumes       = "PersistentVolumeClaims"
+	theWorkloads     = "StatefulSets"
+	thePolicies      = "the gate's policies"
+	theController    = "the controller's Deployment"
+	theClientConfigs = "ClientConfigs"
+)
+
+func (e *evidence) knows(what ...string) bool {
+	return !slices.ContainsFunc(what, func(w string) bool { return e.unread[w] != nil })
+}
+
+// gatherer does every read.
+type gatherer struct {
+	*evidence
+	cluster client.Client
+}
+
+// gather fails only if the cluster does not answer. What it may not read goes into unread.
+func gather(ctx context.Context, cluster client.Client, namespace, name string) (*evidence, error) {
+	g := gatherer{&evidence{Namespace: review.NewNamespace(), name: namespace, unread: map[string]error{}}, cluster}
+	declared := &corev1.Namespace{}
+	switch err := cluster.Get(ctx, client.ObjectKey{Name: namespace}, declared); {
+	case apierrors.IsNotFound(err):
+		g.noNamespace = true
+	case apierrors.IsForbidden(err):
+		g.unread[theNamespace] = err
+	case err != nil:
+		return nil, fmt.Errorf("reaching the cluster: %w; check --context and --kubeconfig", err)
+	}
+	g.Gate = gate.Read(declared)
+
+	g.readCases(ctx, name)
+	if len(g.cases) > 0 {
+		g.readWorkloads(ctx)
+		g.readSecrets(ctx)
+		g.readInstallation(ctx)
+	}
+	g.readClientConfigs(ctx)
+	g.probes = g.probe(ctx)
+	return g.evidence, nil
+}
+
+// note reports whether a request found something. A kind or an object that does not exist is no failure.
+func (g gatherer) note(what string, err error) bool {
+	if err != nil && !apierrors.IsNotFound(err) && !meta.IsNoMatchError(err) && g.unread[what] == nil {
+		g.unread[what] = err
+	}
+	return err == nil
+}
+
+func (g gatherer) list(ctx context.Context, what string, into client.ObjectList, options ...client.ListOption) {
+	g.note(what, g.cluster.List(ctx, into, append(options, client.InNamespace(g.name))...))
+}
+
+// listKind takes the preferred version if the kind has none.
+func (g gatherer) listKind(ctx context.Context, kind schema.GroupVersionKind, namespace string) ([]unstructured.Unstructured, error) {
+	mapping, err := g.cluster.RESTMapper().RESTMapping(kind.GroupKind(), kind.Version)
+	if err != nil {
+		return nil, err
+	}
+	list := &unstructured.UnstructuredList{}
+	list.SetGroupVersionKind(mapping.GroupVersionKind.GroupVersion().WithKind(kind.Kind + "List"))
+	err = g.cluster.List(ctx, list, client.InNamespace(namespace))
+	return list.Items, err
+}
+
+// readCases pairs sets with databases. name, if set, is that of a set or a database.
+func (g gatherer) readCases(ctx context.Context, name string) {
+	var all v1alpha1.SecretSetList
+	err := g.cluster.List(ctx, &all, client.InNamespace(g.name))
+	g.note(theSets, err)
+	g.noAPI = meta.IsNoMatchError(err)
+
+	databases := map[string]*profile.Database{}
+	for _, p := range profile.All() {
+		resources, err := g.listKind(ctx, p.GroupVersionKind, g.name)
+		g.note(p.Kind+"s", err)
+		for i := range resources {
+			db := p.Read(&resources[i])
+			if kind := p.Consults; kind != nil {
+				consulted, err := g.listKind(ctx, kind.GroupVersionKind, g.name)
+				g.note(kind.Kind+"s", err)
+				db.Consult(consulted)
+			}
+			databases[db.String()] = db
+		}
+	}
+	var secretSets []*v1alpha1.SecretSet
+	for i := range all.Items {
+		secretSets = append(secretSets, &all.Items[i])
+		g.AddSet(&all.Items[i])
+	}
+	g.cases = slices.DeleteFunc(review.Pair(secretSets, databases), func(c review.Case) bool {
+		if name != "" {
+			return c.Set.Name != name && (c.Database == nil || c.Database.Resource.GetName() != name && c.Database.Parent.Name != name)
+		}
+		return c.StandIn && c.Database.OptedOut != ""
+	})
+}
+
+func (g gatherer) readWorkloads(ctx context.Context) {
+	var (
+		pods     corev1.PodList
+		volumes  corev1.PersistentVolumeClaimList
+		typed    appsv1.StatefulSetList
+		events   corev1.EventList
+		metadata []metav1.PartialObjectMetadata
+	)
+	g.list(ctx, thePods, &pods)
+	g.list(ctx, theVolumes, &volumes)
+	g.list(ctx, theWorkloads, &typed)
+	g.list(ctx, "events", &events)
+	g.pods, g.volumes, g.workloads, g.events = pods.Items, volumes.Items, typed.Items, indexEvents(events.Items)
+
+	for _, volume := range g.volumes {
+		metadata = append(metadata, metav1.PartialObjectMetadata{ObjectMeta: volume.ObjectMeta})
+	}
+	statefulSets, err := g.listKind(ctx, appsv1.SchemeGroupVersion.WithKind("StatefulSet"), g.name)
+	g.note(theWorkloads, err)
+	index := profile.IndexWorkloads(statefulSets)
+	for i, c := range g.cases {
+		if db := c.Database; db != nil {
+			g.cases[i].Presence = db.Presence(index, metadata, g.Gate.Open(db))
+			g.cases[i].Presence.Restore = db.Restore(g.readRestores(ctx, db.Profile))
+		}
+	}
+}
+
+func (g gatherer) readRestores(ctx context.Context, p *profile.Profile) []unstructured.Unstructured {
+	kind := p.RestoreKind
+	if kind == nil {
+		return nil
+	}
+	restores, err := g.listKind(ctx, kind.GroupVersionKind, g.name)
+	g.note(kind.Kind+"s", err)
+	return restores
+}
+
+// readSecrets reads only the Secrets that a set, a database or a waiting pod refers to.
+func (g gatherer) readSecrets(ctx context.Context) {
+	secrets, configMaps := sets.New[string](), sets.New[string]()
+	for _, c := range g.cases {
+		moreSecrets, moreConfigMaps := c.Inputs()
+		secrets.Insert(moreSecrets...)
+		configMaps.Insert(moreConfigMaps...)
+	}
+	var accounts corev1.ServiceAccountList
+	g.list(ctx, theAccounts, &accounts)
+	for i := range accounts.Items {
+		g.Accounts[accounts.Items[i].Name] = &accounts.Items[i]
+	}
+
+	pullFails := false
+	for _, c := range g.cases {
+		for _, pod := range g.podsOf(c.Database) {
+			secrets.Insert(g.events.unmounted(pod)...)
+			if len(failedPulls(pod)) > 0 {
+				pullFails = true
+				secrets.Insert(pullSecretsOf(pod)...)
+			}
+		}
+	}
+	if pullFails {
+		g.readPullSecrets(ctx)
+	}
+	for name := range secrets {
+		if secret := (&corev1.Secret{}); g.note(theSecrets, g.cluster.Get(ctx, client.ObjectKey{Namespace: g.name, Name: name}, secret)) {
+			g.Secrets[name] = secret
+		}
+	}
+	for name := range configMaps {
+		if configMap := (&corev1.ConfigMap{}); g.note(theConfigMaps, g.cluster.Get(ctx, client.ObjectKey{Namespace: g.name, Name: name}, configMap)) {
+			g.ConfigMaps[name] = configMap
+		}
+	}
+	for _, kind := range ownership.ClaimKinds() {
+		resources, err := g.listKind(ctx, kind.WithVersion(""), g.name)
+		g.note(kind.Kind+"s", err)
+		for i := range resources {
+			claim := kind.Read(&resources[i])
+			g.Claims[claim.Secret] = append(g.Claims[claim.Secret], claim)
+		}
+	}
+}
+
+func (g gatherer) readPullSecrets(ctx context.Context) {
+	for _, secretType := range []corev1.SecretType{corev1.SecretTypeDockerConfigJson, corev1.SecretTypeDockercfg} {
+		var list corev1.SecretList
+		g.list(ctx, thePullSecrets, &list, client.MatchingFields{"type": string(secretType)})
+		for i, secret := range list.Items {
+			g.Secrets[secret.Name], g.pullSecrets = &list.Items[i], append(g.pullSecrets, secret.Name)
+		}
+	}
+}
+
+// readInstallation looks for the gate's policies and for the controller.
+func (g gatherer) readInstallation(ctx context.Context) {
+	policies := map[string]bool{}
+	for i, c := range g.cases {
+		if c.Database == nil || !g.Gate.Labelled {
+			continue
+		}
+		key := client.ObjectKey{Name: gate.PolicyName(c.Database.Profile)}
+		if _, known := policies[key.Name]; !known {
+			policies[key.Name] = g.note(thePolicies, g.cluster.Get(ctx, key, &admissionv1.ValidatingAdmissionPolicy{})) &&
+				g.note(thePolicies, g.cluster.Get(ctx, key, &admissionv1.ValidatingAdmissionPolicyBinding{}))
+		}
+		g.cases[i].HasPolicy = policies[key.Name] || !g.knows(thePolicies)
+	}
+	if slices.ContainsFunc(g.cases, func(c review.Case) bool { return !c.StandIn }) {
+		var deployments appsv1.DeploymentList
+		g.note(theController, g.cluster.List(ctx, &deployments, client.MatchingLabels{"app.kubernetes.io/name": "certlatch"}))
+		g.controller = deployments.Items
+	}
+}
+
+// readClientConfigs looks everywhere for a K8ssandraCluster's sake, since they are in its
+// operator's namespace and one that is broken stops the operator.
+func (g gatherer) readClientConfigs(ctx context.Context) {
+	namespace := g.name
+	if slices.ContainsFunc(g.cases, func(c review.Case) bool { return c.Database != nil && len(c.Database.Contexts) > 0 }) {
+		namespace = metav1.NamespaceAll
+	}
+	resources, err := g.listKind(ctx, review.ClientConfigKind, namespace)
+	if g.note(theClientConfigs, err); apierrors.IsForbidden(err) {
+		resources, _ = g.listKind(ctx, review.ClientConfigKind, g.name)
+	}
+	for i := range resources {
+		config := clientConfig{ClientConfig: review.ReadClientConfig(resources[i]), read: true}
+		if secret := (&corev1.Secret{}); config.Secret != "" {
+			err := g.cluster.Get(ctx, client.ObjectKey{Namespace: config.Namespace, Name: config.Secret}, secret)
+			if g.note("the Secrets of ClientConfigs", err) {
+				config.secret = secret
+			}
+			config.read = client.IgnoreNotFound(err) == nil
+		}
+		g.clientConfigs = append(g.clientConfigs, config)
+	}
+}
+
+// gaps tells what was not examined.
+func (e *evidence) gaps() []report.Finding {
+	var findings []report.Finding
+	for _, what := range sets.List(sets.KeySet(e.unread)) {
+		fix := "try again"
+		if apierrors.IsForbidden(e.unread[what]) {
+			fix = "run doctor as someone who may"
+		}
+		findings = append(findings, report.New(report.Warning, reasonNotExamined, "could not examine %s: %v; %s", what, e.unread[what], fix))
+	}
+	return findings
+}

@@ -1,0 +1,105 @@
+// Package status gathers and prints what each database in a namespace waits for.
+package status
+
+import (
+	"fmt"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/certlatch/certlatch/api/v1alpha1"
+	"github.com/certlatch/certlatch/internal/gate"
+	"github.com/certlatch/certlatch/internal/profile"
+)
+
+// Report is the status of a namespace. Its JSON form is the output of certlatch status -o json.
+type Report struct {
+	Namespace string `json:"namespace"`
+	Items     []item `json:"items"`
+}
+
+// item is a SecretSet, or a database that has none.
+type item struct {
+	Set      string  `json:"set,omitempty"`
+	Database string  `json:"database,omitempty"`
+	Verdict  verdict `json:"verdict"`
+	Reason   string  `json:"reason,omitempty"`
+	Message  string  `json:"message,omitempty"`
+
+	Conditions []metav1.Condition       `json:"conditions,omitempty"`
+	Secrets    []v1alpha1.SecretStatus  `json:"secrets,omitempty"`
+	Freeze     *v1alpha1.FreezeStatus   `json:"freeze,omitempty"`
+	Rotation   *v1alpha1.RotationStatus `json:"rotation,omitempty"`
+}
+
+type verdict string
+
+const (
+	// pending means that the controller has not seen the present spec.
+	pending verdict = "Pending"
+	stalled verdict = "Stalled"
+	held    verdict = "Held"
+	// notReady means that a Secret is not right, and that no database is being held for it.
+	notReady verdict = "NotReady"
+	// noDatabase means that the Secrets are right and the database has not arrived.
+	noDatabase verdict = "NoDatabase"
+	released   verdict = "Released"
+	// ready means that the Secrets are right and there is nothing to release.
+	ready verdict = "Ready"
+)
+
+func (i item) done() bool { return i.Verdict == released || i.Verdict == ready }
+
+func (i item) title() string {
+	switch {
+	case i.Set == "":
+		return i.Database
+	case i.Database == "":
+		return "SecretSet " + i.Set
+	default:
+		return fmt.Sprintf("%s (SecretSet %s)", i.Database, i.Set)
+	}
+}
+
+func fromSet(set *v1alpha1.SecretSet) item {
+	i := item{Set: set.Name, Database: profile.Of(set), Conditions: set.Status.Conditions, Secrets: set.Status.Secrets}
+	i.Freeze, i.Rotation = set.Status.Freeze, set.Status.Rotation
+	secrets := meta.FindStatusCondition(i.Conditions, v1alpha1.ConditionReady)
+	release := meta.FindStatusCondition(i.Conditions, v1alpha1.ConditionReleased)
+	because := func(v verdict, c *metav1.Condition) item {
+		i.Verdict, i.Reason, i.Message = v, c.Reason, c.Message
+		return i
+	}
+	isHeld := release != nil && release.Status == metav1.ConditionFalse && release.Reason != v1alpha1.ReasonDatabaseNotFound
+	switch {
+	case secrets == nil || set.Status.ObservedGeneration != set.Generation:
+		return because(pending, &metav1.Condition{Message: "the controller has not seen this spec yet; if this lasts, check that it is running"})
+	case meta.IsStatusConditionTrue(i.Conditions, v1alpha1.ConditionStalled):
+		return because(stalled, secrets)
+	case secrets.Status != metav1.ConditionTrue && isHeld:
+		return because(held, secrets)
+	case secrets.Status != metav1.ConditionTrue:
+		return because(notReady, secrets)
+	case release == nil:
+		return because(ready, secrets)
+	case isHeld:
+		return because(held, release)
+	case release.Status == metav1.ConditionFalse:
+		return because(noDatabase, release)
+	case release.Status == metav1.ConditionTrue:
+		return because(released, release)
+	default:
+		return because(ready, release)
+	}
+}
+
+func fromDatabase(db *profile.Database, state gate.State) item {
+	if state.Open(db) {
+		return item{Database: db.String(), Verdict: released, Message: "it has no SecretSet, so its Secrets are not looked after"}
+	}
+	return item{
+		Database: db.String(), Verdict: held,
+		Message: fmt.Sprintf("no SecretSet names it; apply one with spec.database {kind: %s, name: %s}, or add %s to the Namespace's annotation %s",
+			db.Profile.Kind, db.Resource.GetName(), db, v1alpha1.SkipAnnotation),
+	}
+}

@@ -1,0 +1,276 @@
+package profile
+
+import (
+	"cmp"
+	"crypto/x509"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/utils/ptr"
+
+	"github.com/certlatch/certlatch/api/v1alpha1"
+	"github.com/certlatch/certlatch/internal/credentials"
+	"github.com/certlatch/certlatch/pkg/pki"
+)
+
+const postgresClusterLabel = "cnpg.io/cluster"
+
+// cloudNativePG covers CloudNativePG, 1.30.
+var cloudNativePG = &Profile{
+	GroupVersionKind: schema.GroupVersionKind{Group: "postgresql.cnpg.io", Version: "v1", Kind: "Cluster"},
+	Resource:         "clusters",
+	Name:             "cloudnative-pg",
+	Operator: &Operator{
+		ManagedBy:       "cloudnative-pg",
+		NameLabel:       postgresClusterLabel,
+		ServiceAccounts: []string{"cnpg-manager", "cloudnative-pg", "cnpg-cloudnative-pg"},
+		// Never the volume or the Job: before 1.30, one refusal leaves the Cluster unrecoverable.
+		Children: []schema.GroupVersionResource{{Version: "v1", Resource: "secrets"}, {Version: "v1", Resource: "services"}},
+		// This Service precedes both, and cannot be turned off.
+		Only:       map[string]string{"services": NamePlaceholder + "-rw"},
+		OwnSecrets: []string{NamePlaceholder + "-pull"},
+	},
+	References: append(
+		texts("certificates.serverCASecret", "certificates.serverTLSSecret", "certificates.clientCASecret", "certificates.replicationTLSSecret",
+			"superuserSecret.name", "bootstrap.initdb.secret.name", "bootstrap.recovery.secret.name", "bootstrap.pg_basebackup.secret.name"),
+		each(ObjectPlaceholder, "spec.managed.roles", text("x", "passwordSecret.name"))),
+	Progress: func(resource *unstructured.Unstructured) Progress {
+		// The condition Initialized is no use: it is true before initdb has run.
+		ready := hasCondition(resource, "Ready")
+		// Volumes alone are not workloads. After a restore they come first, and the Secrets may not have.
+		hasPods := ready || statusOf[int64](resource, "jobCount") > 0 || statusOf[string](resource, "currentPrimary") != "" ||
+			len(statusOf[map[string]any](resource, "instancesStatus")) > 0
+		return Progress{HasPods: hasPods, Bootstrapped: ready, Signing: len(poolerSecrets(resource)) > 0}
+	},
+	read:   readPostgres,
+	volume: volumeByLabel,
+	Rollout: Rollout{
+		Field: []string{"metadata", "annotations", restartedAt}, PodAnnotation: restartedAt, Reloads: true,
+	}.applying("app", "superuser", v1alpha1.RolePassword),
+}
+
+const restartedAt = "kubectl.kubernetes.io/restartedAt"
+
+type postgresSpec struct {
+	Image          string                        `json:"imageName"`
+	ServiceAccount string                        `json:"serviceAccountName"`
+	PullSecrets    []corev1.LocalObjectReference `json:"imagePullSecrets"`
+	Certificates   struct {
+		ServerCA    string `json:"serverCASecret"`
+		Server      string `json:"serverTLSSecret"`
+		ClientCA    string `json:"clientCASecret"`
+		Replication string `json:"replicationTLSSecret"`
+	} `json:"certificates"`
+	SuperuserAccess bool                        `json:"enableSuperuserAccess"`
+	Superuser       corev1.LocalObjectReference `json:"superuserSecret"`
+	Bootstrap       struct {
+		InitDB     postgresBootstrap  `json:"initdb"`
+		Recovery   *postgresBootstrap `json:"recovery"`
+		BaseBackup *postgresBootstrap `json:"pg_basebackup"`
+	} `json:"bootstrap"`
+	Replica *struct {
+		Enabled *bool  `json:"enabled"`
+		Self    string `json:"self"`
+		Primary string `json:"primary"`
+	} `json:"replica"`
+	PostgreSQL struct {
+		Ident []string `json:"pg_ident"`
+	} `json:"postgresql"`
+	Managed struct {
+		Roles []struct {
+			Name   string                      `json:"name"`
+			Ensure string                      `json:"ensure"`
+			Secret corev1.LocalObjectReference `json:"passwordSecret"`
+		} `json:"roles"`
+		Services struct {
+			Disabled   []string `json:"disabledDefaultServices"`
+			Additional []struct {
+				Template struct {
+					Metadata metav1.ObjectMeta `json:"metadata"`
+				} `json:"serviceTemplate"`
+			} `json:"additional"`
+		} `json:"services"`
+	} `json:"managed"`
+	Backup struct {
+		Store map[string]any `json:"barmanObjectStore"`
+	} `json:"backup"`
+	ExternalClusters []map[string]any `json:"externalClusters"`
+}
+
+type postgresBootstrap struct {
+	Database string                      `json:"database"`
+	Owner    string                      `json:"owner"`
+	Secret   corev1.LocalObjectReference `json:"secret"`
+	Source   string                      `json:"source"`
+	Import   struct {
+		Type string `json:"type"`
+	} `json:"import"`
+}
+
+func readPostgres(db *Database) error {
+	var spec postgresSpec
+	err := db.decode(&spec)
+	name := db.Resource.GetName()
+	spec.certificates(db)
+	spec.users(db)
+	spec.integrations(db)
+
+	pod := Pod{Images: named(Image{spec.Image, "spec.imageName"}), ServiceAccount: cmp.Or(spec.ServiceAccount, name)}
+	if spec.ServiceAccount == "" {
+		// They reach the pods through the account, and the operator does not touch one that is named.
+		pod.PullSecrets = namesOf(spec.PullSecrets)
+	}
+	db.Pods, db.PodLabels = []Pod{pod}, map[string]string{postgresClusterLabel: name}
+	return err
+}
+
+// reloaded labels a Secret so that the operator notices when it changes.
+func reloaded(need Need) Need {
+	need.Labels = map[string]string{"cnpg.io/reload": ""}
+	need.Unlabelled = "CloudNativePG does not notice when it changes"
+	return need
+}
+
+// certificates adds those that the resource names. The others are the operator's own: it would
+// sign anew one that merely has a default name.
+func (s *postgresSpec) certificates(db *Database) {
+	name, given := db.Resource.GetName(), s.Certificates
+	add := func(role v1alpha1.Role, secret, suffix string, need Need) {
+		need.Role, need.Secret, need.Field = role, secret, "spec.certificates."+string(role)+"Secret"
+		if db.offer(reloaded(need), secret != ""); secret == "" && suffix != "" {
+			db.own = append(db.own, name+suffix)
+		}
+	}
+	leaf := func(ca string, usage x509.ExtKeyUsage) *TLS {
+		tls := &TLS{Requirement: pki.Requirement{Usages: []x509.ExtKeyUsage{usage}, Unmarked: true}, NoTrust: true}
+		if ca != "" {
+			tls.VerifiedBy = []string{ca}
+		}
+		return tls
+	}
+
+	server, replication := leaf(given.ServerCA, x509.ExtKeyUsageServerAuth), leaf(given.ClientCA, x509.ExtKeyUsageClientAuth)
+	server.IssueNames, server.Hosts = s.serviceNames(name, db.Resource.GetNamespace()), []string{name + "-rw"}
+	if common := name + "-rw"; len(common) <= 64 {
+		server.IssueSubject.CommonName = common
+	}
+	replication.IssueSubject.CommonName = "streaming_replica"
+	if !slices.ContainsFunc(s.PostgreSQL.Ident, func(line string) bool { return strings.Contains(line, "cnpg_streaming_replica") }) {
+		replication.Subject = replication.IssueSubject
+	}
+	add("serverTLS", given.Server, "-server", Need{TLS: server})
+	add("replicationTLS", given.Replication, "-replication", Need{TLS: replication})
+	signsServer := given.ServerCA != "" && given.Server == ""
+	add("serverCA", given.ServerCA, "", Need{Trust: &Trust{Signs: signsServer, SignsServer: signsServer}})
+	add("clientCA", given.ClientCA, "", Need{Trust: s.clientTrust(db.Resource)})
+	if (given.ServerCA == "" || given.ClientCA == "") && given.ServerCA != name+"-ca" {
+		db.own = append(db.own, name+"-ca")
+	}
+}
+
+// clientTrust allows for Poolers and DatabaseRoles, whose certificates the operator signs with the
+// client CA.
+func (s *postgresSpec) clientTrust(resource *unstructured.Unstructured) *Trust {
+	if s.Certificates.ClientCA == "" {
+		return &Trust{}
+	}
+	trust := &Trust{Signs: s.Certificates.Replication == "", MaySign: true}
+	if secrets := poolerSecrets(resource); len(secrets) > 0 {
+		trust.Requested = fmt.Sprintf("a Pooler's certificate in Secret %.253q, and manages the Cluster no further while it cannot", secrets[0])
+	}
+	return trust
+}
+
+// poolerSecrets names the certificates that the operator is to sign for Poolers.
+func poolerSecrets(resource *unstructured.Unstructured) []string {
+	secrets, _, _ := unstructured.NestedStringSlice(resource.Object, "status", "poolerIntegrations", "pgBouncerIntegration", "secrets")
+	return secrets
+}
+
+func (s *postgresSpec) serviceNames(name, namespace string) []string {
+	var names []string
+	for _, service := range []string{"rw", "r", "ro"} {
+		if !slices.Contains(s.Managed.Services.Disabled, service) {
+			names = append(names, serviceNames(name+"-"+service, namespace)...)
+		}
+	}
+	for _, service := range s.Managed.Services.Additional {
+		names = append(names, serviceNames(service.Template.Metadata.Name, namespace)...)
+	}
+	return names
+}
+
+// bootstrap returns the method in use, by its field.
+func (s *postgresSpec) bootstrap() (string, postgresBootstrap) {
+	switch b := s.Bootstrap; {
+	case b.Recovery != nil:
+		return "recovery", *b.Recovery
+	case b.BaseBackup != nil:
+		return "pg_basebackup", *b.BaseBackup
+	default:
+		return "initdb", b.InitDB
+	}
+}
+
+func (s *postgresSpec) isReplica(name string) bool {
+	return s.Replica != nil && ptr.Deref(s.Replica.Enabled, cmp.Or(s.Replica.Self, name) != s.Replica.Primary)
+}
+
+func (s *postgresSpec) users(db *Database) {
+	name := db.Resource.GetName()
+	user := func(role v1alpha1.Role, secret, field, user, why string) Need {
+		var fixed credentials.Syntax
+		// Until the resource arrives, the owner is a guess.
+		if role != "app" || db.Resource.Object["spec"] != nil {
+			fixed = exactly{name: user, why: why}
+		}
+		return reloaded(Need{Role: role, Secret: secret, Field: field, Keys: login(user, fixed, nil), Type: corev1.SecretTypeBasicAuth})
+	}
+
+	method, bootstrap := s.bootstrap()
+	// A replica has its source's users, and an import of a whole server makes none unless asked.
+	hasOwner := !s.isReplica(name) && (bootstrap.Import.Type != "monolith" || bootstrap.Database != "")
+	db.offer(user("app", cmp.Or(bootstrap.Secret.Name, name+"-app"), "spec.bootstrap."+method+".secret",
+		cmp.Or(bootstrap.Owner, bootstrap.Database, "app"), "the owner of the database"), hasOwner)
+	db.offer(user("superuser", cmp.Or(s.Superuser.Name, name+"-superuser"), "spec.superuserSecret",
+		"postgres", "the only superuser that the operator manages"), s.SuperuserAccess)
+	for i, role := range s.Managed.Roles {
+		if role.Secret.Name != "" && role.Ensure != "absent" {
+			field := fmt.Sprintf("spec.managed.roles[%d].passwordSecret", i)
+			db.Needs = append(db.Needs, user(v1alpha1.RolePassword, role.Secret.Name, field, role.Name, "the name of the role"))
+		}
+	}
+}
+
+// integrations adds the Secrets for backups, and for the cluster that this one starts from. Other
+// external clusters may not exist yet.
+func (s *postgresSpec) integrations(db *Database) {
+	awaitSelectors(db, "spec.backup.barmanObjectStore", s.Backup.Store, 2)
+	_, bootstrap := s.bootstrap()
+	for i, cluster := range s.ExternalClusters {
+		if cluster["name"] == bootstrap.Source {
+			awaitSelectors(db, fmt.Sprintf("spec.externalClusters[%d]", i), cluster, 3)
+		}
+	}
+}
+
+// awaitSelectors awaits every object with a name and a key that is at most depth fields down.
+func awaitSelectors(db *Database, field string, object map[string]any, depth int) {
+	secret, _ := object["name"].(string)
+	if key, _ := object["key"].(string); key != "" {
+		db.await(field, secret, key)
+	}
+	for _, name := range slices.Sorted(maps.Keys(object)) {
+		// These hold the user's own words.
+		freeForm := name == "connectionParameters" || name == "plugin" || name == "tags" || name == "historyTags"
+		if inner, ok := object[name].(map[string]any); ok && depth > 0 && !freeForm {
+			awaitSelectors(db, field+"."+name, inner, depth-1)
+		}
+	}
+}

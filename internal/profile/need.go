@@ -1,0 +1,151 @@
+package profile
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/certlatch/certlatch/api/v1alpha1"
+	"github.com/certlatch/certlatch/internal/credentials"
+	"github.com/certlatch/certlatch/internal/keystore"
+	"github.com/certlatch/certlatch/pkg/pki"
+)
+
+const (
+	// maxNeeds is the most references to Secrets that a database may have.
+	maxNeeds = 512
+	// maxNames is the most names that it may ask of a certificate.
+	maxNames = 4096
+)
+
+// Need is one reference from a database to a Secret.
+type Need struct {
+	Secret string
+	// Field is the field of the database resource that names the Secret, or could.
+	Field string
+	Role  v1alpha1.Role
+	// Keys must be present. With no Keys, TLS or Trust, any data will do.
+	Keys []credentials.Key
+	TLS  *TLS
+	// Trust is set if the database reads CAs from the Secret, for the certificate of another.
+	Trust *Trust
+	// Stores are read in place of PEM: a key store for TLS, a trust store for Trust. A password
+	// that is kept in a Secret is also one of the Keys of some need.
+	Stores []keystore.Store
+	// Type and Labels are given to the Secret if certlatch writes it.
+	Type   corev1.SecretType
+	Labels map[string]string
+	// TypeRequired is set if the operator refuses a Secret of another Type, whoever writes it.
+	TypeRequired bool
+	// Unlabelled says what goes amiss if someone else writes the Secret without the Labels. It is
+	// "" if nothing does.
+	Unlabelled string
+	// External is set if only someone else can know what belongs in the Secret.
+	External bool
+}
+
+// TLS is what a database asks of a certificate.
+type TLS struct {
+	pki.Requirement
+	// IssueNames and IssueSubject go into a generated certificate. They exceed the requirement,
+	// so that clients can use every name that the operator's own certificate would have had.
+	IssueNames   []string
+	IssueSubject pki.Subject
+	// VerifiedBy names the Secrets whose CAs the certificate is checked against. certlatch adds the
+	// certificate's root to those that it generates.
+	VerifiedBy []string
+	// NoTrust is set if the database reads no CAs beside the certificate, so that ca.crt may be absent.
+	NoTrust bool
+}
+
+// Trust is what a database asks of a Secret's CAs.
+type Trust struct {
+	// Signs is set if the operator issues certificates with the CA. It needs ca.key then, in SEC 1.
+	Signs bool
+	// SignsServer is set if the server's is among them, so that clients must trust the CA.
+	SignsServer bool
+	// MaySign is set if the operator signs on demand, which no field of the database announces. A CA that
+	// certlatch generates then has its key from the start.
+	MaySign bool
+	// Requested says what the operator has been asked to sign on demand, and what follows if it
+	// cannot. It is "" if no such request is known.
+	Requested string
+}
+
+// validate keeps what users typed into a database resource from reaching requests and the gate's
+// annotations as anything but a name.
+func validate(needs []Need) error {
+	if len(needs) > maxNeeds {
+		return fmt.Errorf("it has %d references to Secrets, and the limit is %d", len(needs), maxNeeds)
+	}
+	for _, need := range needs {
+		if len(validation.IsDNS1123Subdomain(need.Secret)) > 0 {
+			return fmt.Errorf("%s: %.100q is not a valid name for a Secret", need.Field, need.Secret)
+		}
+		if need.TLS != nil && len(need.TLS.IssueNames) > maxNames {
+			return fmt.Errorf("%s: its certificate would have %d names, and the limit is %d", need.Field, len(need.TLS.IssueNames), maxNames)
+		}
+		for _, key := range need.Keys {
+			if len(validation.IsConfigMapKey(key.Name)) > 0 {
+				return fmt.Errorf("%s: %.100q is not a valid key of a Secret", need.Field, key.Name)
+			}
+		}
+	}
+	return nil
+}
+
+// EncryptionKeys names the keys under which any profile's Secrets hold an encryption key.
+func EncryptionKeys() []string {
+	var names []string
+	for _, p := range All() {
+		for _, need := range p.Expect("", "any").roles {
+			for _, key := range need.Keys {
+				if key.Format == credentials.EncryptionKey {
+					names = append(names, key.Name)
+				}
+			}
+		}
+	}
+	slices.Sort(names)
+	return names
+}
+
+// offer makes a need's role one of the profile's own. The database needs the Secret if it is used.
+func (d *Database) offer(need Need, used bool) {
+	if _, offered := d.roles[need.Role]; !offered || (used && !d.uses(need.Role)) {
+		d.roles[need.Role] = need
+	}
+	if used {
+		d.Needs = append(d.Needs, need)
+	}
+}
+
+func (d *Database) uses(role v1alpha1.Role) bool {
+	return slices.ContainsFunc(d.Needs, func(need Need) bool { return need.Role == role })
+}
+
+// await adds a Secret, if one is named, whose content only someone else can know.
+func (d *Database) await(field, secret string, keys ...string) {
+	need := Need{Secret: secret, Field: field, Role: v1alpha1.RoleOpaque, External: true}
+	for _, key := range keys {
+		need.Keys = append(need.Keys, credentials.Key{Name: key})
+	}
+	if secret != "" {
+		d.Needs = append(d.Needs, need)
+	}
+}
+
+// Reads reports whether the database refers to the Secret.
+func (d *Database) Reads(secret string) bool {
+	return slices.ContainsFunc(d.Needs, func(need Need) bool { return need.Secret == secret })
+}
+
+// OwnedByOperator reports whether the Secret is one that only the database's operator writes.
+func (d *Database) OwnedByOperator(secret string) bool {
+	return slices.Contains(d.own, secret) || d.Profile.Operator != nil && slices.ContainsFunc(d.Profile.Operator.OwnSecrets, func(pattern string) bool {
+		return strings.ReplaceAll(pattern, NamePlaceholder, d.Resource.GetName()) == secret
+	})
+}

@@ -1,0 +1,111 @@
+package profile
+
+import (
+	"crypto/md5" // The operator's choice, to tell versions of a Secret apart.
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/certlatch/certlatch/api/v1alpha1"
+	"github.com/certlatch/certlatch/internal/credentials"
+)
+
+// revisionAnnotation is certlatch's mark on pods, where the database lets it choose one.
+const revisionAnnotation = "certlatch.io/revision"
+
+// Rollout says how changed material gets into a running database.
+type Rollout struct {
+	// Field is the path of a text in the resource whose change has the pods restarted one by one.
+	// It is nil if the operator restarts them by itself. PodAnnotation has that text on a new pod.
+	Field         []string
+	PodAnnotation string
+	// PodSpec is the path of a pod's spec that must exist once Field does. An operator that writes
+	// the resource back would otherwise send it with null for containers, and be refused.
+	PodSpec []string
+	// Reloads is set if pods take up new certificates in place. Nothing shows that they have, so
+	// they are restarted only when a change of CA needs the proof.
+	Reloads bool
+
+	// hashes names, by role, the annotations in which the operator notes each Secret on a pod.
+	hashes map[v1alpha1.Role]string
+	// applies has the roles whose changed passwords the operator sets in the database.
+	applies []v1alpha1.Role
+}
+
+func byPodAnnotation(template ...string) Rollout {
+	return Rollout{Field: append(template, "annotations", revisionAnnotation), PodAnnotation: revisionAnnotation}
+}
+
+func (r Rollout) besidePodSpec(path ...string) Rollout {
+	r.PodSpec = path
+	return r
+}
+
+func (r Rollout) applying(roles ...v1alpha1.Role) Rollout {
+	r.applies = roles
+	return r
+}
+
+// RestartPatch returns the JSON merge patch that has the database's pods restarted.
+func (d *Database) RestartPatch(revision string) ([]byte, error) {
+	patch, rollout := &unstructured.Unstructured{Object: map[string]any{}}, d.Profile.Rollout
+	err := unstructured.SetNestedField(patch.Object, revision, rollout.Field...)
+	if _, present, _ := unstructured.NestedFieldNoCopy(d.Resource.Object, rollout.PodSpec...); !present {
+		// It must not replace containers that have been added since the resource was read.
+		patch.SetResourceVersion(d.Resource.GetResourceVersion())
+		err = errors.Join(err, unstructured.SetNestedField(patch.Object, map[string]any{"containers": []any{}}, rollout.PodSpec...))
+	}
+	if err != nil {
+		return nil, err
+	}
+	return json.Marshal(patch.Object)
+}
+
+// Marks returns the annotations of a pod that was started for a revision of the Secrets, whose
+// data it gets by name. It is empty if there is no telling.
+func (d *Database) Marks(revision string, data func(secret string) map[string][]byte) map[string]string {
+	rollout, marks := d.Profile.Rollout, map[string]string{}
+	if rollout.PodAnnotation != "" && revision != "" {
+		marks[rollout.PodAnnotation] = revision
+	}
+	for _, need := range d.Needs {
+		if annotation := rollout.hashes[need.Role]; annotation != "" {
+			marks[annotation] = fmt.Sprintf("%x", md5.Sum(fmt.Appendln(nil, data(need.Secret))))
+		}
+	}
+	return marks
+}
+
+// Applies reports whether the operator sets a changed value of the key in the running database.
+func (d *Database) Applies(secret, key string) bool {
+	found := false
+	for _, need := range d.Needs {
+		at := slices.IndexFunc(need.Keys, func(k credentials.Key) bool { return k.Name == key })
+		if need.Secret != secret || at < 0 {
+			continue
+		}
+		// A key with a given value is a user's name.
+		if need.External || need.Keys[at].Value != "" || !slices.Contains(d.Profile.Rollout.applies, need.Role) {
+			return false
+		}
+		found = true
+	}
+	return found
+}
+
+// Instances is the number of pods that the resource asks for, if they belong to no StatefulSet.
+func (d *Database) Instances() int {
+	instances, _, _ := unstructured.NestedInt64(d.Resource.Object, "spec", "instances")
+	return int(instances)
+}
+
+// Elsewhere says why some of the database's members cannot be seen from its namespace, or is "".
+func (d *Database) Elsewhere() string {
+	if d.Profile.elsewhere == nil {
+		return ""
+	}
+	return d.Profile.elsewhere(d)
+}
