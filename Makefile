@@ -1,5 +1,5 @@
 # Every target installs what it needs under bin/. Go and make are enough to start; with micromamba
-# on the PATH the tests also get kube-controller-manager, MongoDB and Helm. See docs/testing.md.
+# on the PATH the tests also get kube-controller-manager, MongoDB and Helm. See docs/develop/testing.md.
 
 KUBERNETES_VERSION ?= 1.34.3
 MONGODB_VERSION ?= 8.0.23

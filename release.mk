@@ -1,4 +1,4 @@
-# The container image and the archives of the CLI. See docs/packaging.md.
+# The container image and the archives of the CLI. See docs/guides/install.md.
 
 VERSION ?= $(or $(shell git describe --tags --always --dirty 2>/dev/null),devel)
 COMMIT ?= $(shell git describe --always --dirty --abbrev=40 --exclude='*' 2>/dev/null)

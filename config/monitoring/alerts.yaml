@@ -1,4 +1,4 @@
-# A plain Prometheus rule file, and the source of prometheusrule.yaml. See docs/monitoring.md.
+# A plain Prometheus rule file, and the source of prometheusrule.yaml. See docs/reference/metrics.md.
 # Each rule aggregates the pod away, so that an alert keeps its identity under a new leader.
 groups:
 - name: certlatch

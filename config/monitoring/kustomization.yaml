@@ -1,4 +1,4 @@
-# Optional, and needs the Prometheus Operator's CRDs. See docs/monitoring.md.
+# Optional, and needs the Prometheus Operator's CRDs. See docs/reference/metrics.md.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 namespace: certlatch-system

@@ -1,5 +1,5 @@
 # Health checks for Argo CD, none of which needs useOpenLibs. Use this file as a patch, as
-# docs/argocd.md shows: kubectl apply would remove the settings that an earlier apply made.
+# docs/guides/argocd.md shows: kubectl apply would remove the settings that an earlier apply made.
 apiVersion: v1
 kind: ConfigMap
 metadata:

@@ -139,7 +139,7 @@ func TestTheAPIAndTheDocsHaveEveryWaiver(t *testing.T) {
 	slices.Sort(used)
 	g.Expect(enum).To(ConsistOf(slices.Compact(used)))
 	for _, name := range enum {
-		g.Expect(os.ReadFile("../../docs/checks.md")).To(ContainSubstring("| `" + name + "` |"))
+		g.Expect(os.ReadFile("../../docs/reference/checks.md")).To(ContainSubstring("| `" + name + "` |"))
 	}
 }
 

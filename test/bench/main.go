@@ -1,4 +1,4 @@
-// Command bench measures certlatch on a local control plane. docs/performance.md has its method.
+// Command bench measures certlatch on a local control plane. docs/develop/performance.md has its method.
 package main
 
 import (
@@ -50,13 +50,13 @@ func run(ctx context.Context, names []string) error {
 		return certmanager.Serve(ctx, *certManagerFor)
 	}
 	if len(names) == 0 || *runs < 1 {
-		return errors.New("name what to measure, with at least one run; see docs/performance.md")
+		return errors.New("name what to measure, with at least one run; see docs/develop/performance.md")
 	}
 	fmt.Printf("%s/%s, %d cores. Timings are the median of %d runs, with the least and the most.\n", runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), *runs)
 	for _, name := range names {
 		at := slices.IndexFunc(measures, func(m measure) bool { return m.name == name })
 		if at < 0 {
-			return fmt.Errorf("there is no measure %q; see docs/performance.md", name)
+			return fmt.Errorf("there is no measure %q; see docs/develop/performance.md", name)
 		}
 		fmt.Printf("\n== %s\n", name)
 		if err := withRig(ctx, measures[at].run); err != nil {

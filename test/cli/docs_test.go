@@ -26,7 +26,7 @@ func matches(pattern, text string) []string {
 
 func TestDocsHaveEveryCommandFlagAndReason(t *testing.T) {
 	t.Parallel()
-	g, page := NewWithT(t), readFile("docs", "cli.md")
+	g, page := NewWithT(t), readFile("docs", "reference/cli.md")
 	commands := matches(`(?m)^  ([a-z]+)  +[A-Z]`, certlatch(t, "", "--help").Out)
 	g.Expect(commands).To(ContainElements("check", "doctor"))
 
@@ -47,7 +47,7 @@ func TestDocsHaveEveryCommandFlagAndReason(t *testing.T) {
 }
 
 func documentedCommands(n namespace) {
-	page := readFile("docs", "cli.md")
+	page := readFile("docs", "reference/cli.md")
 	n.Expect(readFile("test", "cli", "testdata", "scripts", "check-scylla.txtar")).To(ContainSubstring(matches("(?ms)^```text\n(.*?)^```", page)[0]))
 	values := n.replacedPassword(1)
 	for _, commands := range matches("(?ms)^```sh\n(.*?)^```", page) {

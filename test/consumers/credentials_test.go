@@ -40,7 +40,7 @@ func TestKeyFiles(t *testing.T) {
 				"--dbpath="+filepath.Join(t.TempDir(), "missing"), "--bind_ip=127.0.0.1", "--port=0", "--nounixsocket").CombinedOutput()
 			accepted, passed := strings.Contains(string(log), "NonExistentPath"), passes(credentials.KeyFile, sample.Text)
 			if passed && !accepted || excused[sample.Name] != (accepted && !passed) {
-				t.Errorf("passed: %v; accepted: %v; listed as stricter in docs/checks.md: %v\n%.1500s", passed, accepted, excused[sample.Name], log)
+				t.Errorf("passed: %v; accepted: %v; listed as stricter in docs/reference/checks.md: %v\n%.1500s", passed, accepted, excused[sample.Name], log)
 			}
 		})
 	}

@@ -13,9 +13,9 @@ import (
 	"github.com/certlatch/certlatch/test/internal/cluster"
 )
 
-// stricter returns what docs/checks.md admits to holding although every consumer accepts it.
+// stricter returns what docs/reference/checks.md admits to holding although every consumer accepts it.
 func stricter(t *testing.T) map[string]bool {
-	page, err := os.ReadFile(cluster.Path("docs", "checks.md"))
+	page, err := os.ReadFile(cluster.Path("docs", "reference/checks.md"))
 	NewWithT(t).Expect(err).NotTo(HaveOccurred())
 	section := regexp.MustCompile(`(?s)\n## Where certlatch is stricter\n.*?\n## `).Find(page)
 	cases := map[string]bool{}
@@ -72,7 +72,7 @@ func TestTLS(t *testing.T) {
 				held, rejected = held || o.fault != "", rejected || o.rejection != nil
 			}
 			if needless := held && !rejected; needless != excused[sample.Name] {
-				t.Errorf("held: %v; rejected by a consumer: %v; listed as stricter in docs/checks.md: %v", held, rejected, excused[sample.Name])
+				t.Errorf("held: %v; rejected by a consumer: %v; listed as stricter in docs/reference/checks.md: %v", held, rejected, excused[sample.Name])
 			}
 		})
 	}

@@ -89,10 +89,10 @@ func (ns namespace) asEarlierRelease(name string) {
 	ns.patch(&corev1.Secret{ObjectMeta: ns.meta(store.Name(name))}, fmt.Sprintf(`{"metadata":{"annotations":{%q:null}}}`, store.DeletionAnnotation))
 }
 
-// documented runs one of the commands of docs/deletion.md, for the set app.
+// documented runs one of the commands of docs/guides/delete.md, for the set app.
 func (ns namespace) documented(index int) string {
 	GinkgoHelper()
-	commands := blocks("sh", "docs/deletion.md")
+	commands := blocks("sh", "docs/guides/delete.md")
 	Expect(commands).To(HaveLen(2))
 	words := strings.Fields(strings.NewReplacer("shop", ns.name, "orders", "app").Replace(commands[index]))
 	Expect(words[0]).To(Equal("kubectl"))

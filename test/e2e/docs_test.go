@@ -51,7 +51,7 @@ func fieldsOf(schema apiextensionsv1.JSONSchemaProps) []string {
 
 var _ = Describe("The docs", func() {
 	It("link only to what exists", func() {
-		for _, page := range append(must(filepath.Glob(cluster.Path("docs", "*.md"))), cluster.Path("README.md"), cluster.Path("CONTRIBUTING.md"), cluster.Path("CHANGELOG.md")) {
+		for _, page := range append(must(filepath.Glob(cluster.Path("docs", "*", "*.md"))), cluster.Path("README.md"), cluster.Path("CONTRIBUTING.md"), cluster.Path("CHANGELOG.md")) {
 			for _, link := range matches(`\]\(([^)#:]+)[#)]`, string(must(os.ReadFile(page)))) {
 				Expect(filepath.Join(filepath.Dir(page), link)).To(BeAnExistingFile(), page)
 			}
@@ -61,12 +61,12 @@ var _ = Describe("The docs", func() {
 	It("have every field and reason", func() {
 		var crd apiextensionsv1.CustomResourceDefinition
 		Expect(yaml.Unmarshal([]byte(readFile("config/crd/certlatch.io_secretsets.yaml")), &crd)).To(Succeed())
-		root, reference := crd.Spec.Versions[0].Schema.OpenAPIV3Schema.Properties, readFile("docs/api.md")
+		root, reference := crd.Spec.Versions[0].Schema.OpenAPIV3Schema.Properties, readFile("docs/reference/api.md")
 		for _, field := range append(fieldsOf(root["spec"]), fieldsOf(root["status"])...) {
 			Expect(reference).To(MatchRegexp("`" + field + "[`:]"))
 		}
 		for _, reason := range matches(`Reason\w+ += "(\w+)"`, readFile("api/v1alpha1/status.go")) {
-			Expect(readFile("docs/reasons.md")).To(ContainSubstring("| `" + reason + "` |"))
+			Expect(readFile("docs/reference/reasons.md")).To(ContainSubstring("| `" + reason + "` |"))
 		}
 	})
 
@@ -74,7 +74,7 @@ var _ = Describe("The docs", func() {
 		// The manual release has a namespace of its own. It lets the operator make the Secrets that the
 		// README's set waits for, so together they would end as whoever is faster decides.
 		ns, skipped := gatedNamespace(), gatedNamespace()
-		for page, where := range map[string]namespace{"README.md": ns, "docs/api.md": ns, "docs/keystores.md": ns, "docs/gate.md": skipped} {
+		for page, where := range map[string]namespace{"README.md": ns, "docs/reference/api.md": ns, "docs/guides/keystores.md": ns, "docs/reference/gate.md": skipped} {
 			Expect(blocks("yaml", page)).To(HaveLen(1))
 			must(where.Kubectl(ctx, strings.ReplaceAll(blocks("yaml", page)[0], "shop", where.name), "apply", "-f", "-"))
 		}
@@ -99,7 +99,7 @@ var _ = Describe("The docs", func() {
 		DeferCleanup(must(certmanager.Start(ctx, c)))
 
 		var transcript strings.Builder
-		for i, commands := range blocks("sh", "docs/getting-started.md") {
+		for i, commands := range blocks("sh", "docs/start/quickstart.md") {
 			shell := exec.CommandContext(ctx, "bash", "-euo", "pipefail", "-c", commands)
 			shell.Dir, shell.Stdout, shell.Stderr = cluster.Path(), &transcript, &transcript
 			shell.Env = append(shell.Environ(), "KUBECONFIG="+c.Kubeconfig, "KUBECACHEDIR="+c.Dir,

@@ -76,7 +76,7 @@ func leafOf(content data) *pki.Bundle {
 var _ = Describe("The runbook", Label("backup"), func() {
 	It("for adoption changes no byte and no pod, and then moves to another issuer", Label("percona"), func() {
 		ns := plainNamespace()
-		next := ns.runbook("docs/adoption.md")
+		next := ns.runbook("docs/guides/adopt.md")
 		ns.applyReplicaSet()
 		Eventually(ns.podTemplates).Should(HaveLen(1))
 		original, templates := ns.material(), ns.podTemplates()
@@ -123,7 +123,7 @@ var _ = Describe("The runbook", Label("backup"), func() {
 	It("for disaster recovery brings a database back in a new namespace of the same name", func() {
 		requiresControllerManager()
 		ns := gatedNamespace()
-		next, elsewhere := ns.runbook("docs/disaster-recovery.md"), newSafe()
+		next, elsewhere := ns.runbook("docs/guides/backup.md"), newSafe()
 		ns.runOrders(generateAll)
 		original := ns.material()
 		Eventually(next()).Should(exitWith(0, "exported 5 Secrets and the CA", "has all of its material (dry run)"))

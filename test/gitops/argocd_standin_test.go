@@ -66,13 +66,13 @@ type operation struct {
 	applied []*unstructured.Unstructured
 }
 
-// startArgoCD runs the commands of docs/argocd.md, and takes its health checks from the cluster.
+// startArgoCD runs the commands of docs/guides/argocd.md, and takes its health checks from the cluster.
 func startArgoCD(repo repository) *argoCD {
 	GinkgoHelper()
 	DeferCleanup(func() { kubectl("delete", "applications,configmaps", "--all", "-n", argoNamespace) })
 	const installed = `{"apiVersion":"v1","kind":"ConfigMap","metadata":{"name":"argocd-cm"},"data":{"admin.enabled":"false"}}`
 	must(kube.Kubectl(ctx, installed, "apply", "-n", argoNamespace, "-f", "-"))
-	Expect(repo.documented("argocd.md").Run()).To(Succeed())
+	Expect(repo.documented("guides/argocd.md").Run()).To(Succeed())
 	settings := as[corev1.ConfigMap](find("v1", "ConfigMap", client.ObjectKey{Namespace: argoNamespace, Name: "argocd-cm"}))
 	return &argoCD{repo: repo, checks: settings.Data, syncs: map[string]*operation{}}
 }

@@ -58,11 +58,11 @@ type flux struct {
 	changes []string
 }
 
-// startFlux runs the commands of docs/flux.md.
+// startFlux runs the commands of docs/guides/flux.md.
 func startFlux(repo repository) *flux {
 	GinkgoHelper()
 	DeferCleanup(func() { kubectl("delete", "kustomizations,gitrepositories", "--all", "-n", fluxNamespace) })
-	Expect(repo.documented("flux.md").Run()).To(Succeed())
+	Expect(repo.documented("guides/flux.md").Run()).To(Succeed())
 	return &flux{repo: repo, outcomes: map[string]string{}, inventory: map[string][]*unstructured.Unstructured{}}
 }
 

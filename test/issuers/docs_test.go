@@ -62,7 +62,7 @@ func (b *bench) awaitExample(root *x509.Certificate) {
 
 var docsCases = map[string]func(*bench){
 	"the page on the built-in CA": func(b *bench) {
-		b.follow("issuer-ca.md", "built-in-ca.yaml", data{})
+		b.follow("issuers/built-in-ca.md", "built-in-ca.yaml", data{})
 		b.Eventually(b.delivered).ShouldNot(BeNil())
 		root := must(pemutil.ParseCertificate(b.delivered()["ca.crt"]))
 		b.awaitExample(root)
@@ -70,7 +70,7 @@ var docsCases = map[string]func(*bench){
 	},
 
 	"the page on a shared CA": func(b *bench) {
-		b.follow("issuer-ca.md", "shared-ca.yaml", data{})
+		b.follow("issuers/built-in-ca.md", "shared-ca.yaml", data{})
 		b.applySet("second", "ca: {name: shared-ca}", "secrets: ["+generated("second-tls", "tls", forHost)+"]")
 		b.Eventually(b.isReady).WithArguments("second").Should(BeTrue())
 		root := leafOf(b.data("shared-ca"))
@@ -82,19 +82,19 @@ var docsCases = map[string]func(*bench){
 	"the page on a supplied CA": func(b *bench) {
 		root := testpki.Root("Example Root CA")
 		ca := root.CA("Example Team CA").Data(root)
-		b.follow("issuer-ca.md", "supplied-ca.yaml", data{"team-ca.crt": ca["tls.crt"], "team-ca.key": ca["tls.key"], "root.crt": ca["ca.crt"]})
+		b.follow("issuers/built-in-ca.md", "supplied-ca.yaml", data{"team-ca.crt": ca["tls.crt"], "team-ca.key": ca["tls.key"], "root.crt": ca["ca.crt"]})
 		b.awaitExample(root.Certificate)
 		b.Expect(b.writes()).NotTo(ContainElement(HaveSuffix("/team-ca")))
 	},
 
 	"the page on cert-manager": func(b *bench) {
-		b.follow("issuer-cert-manager.md", "cert-manager.yaml", data{})
+		b.follow("issuers/cert-manager.md", "cert-manager.yaml", data{})
 		b.awaitExample(leafOf((&bench{WithT: b.WithT, namespace: certmanager.Account}).data("company-ca")))
 	},
 
 	"the page on step-ca": func(b *bench) {
 		issuer, url := b.serveStepCA(setup{})
-		b.follow("issuer-step-ca.md", "step-ca.yaml", data{"password.txt": []byte(stepca.Password + "\n")},
+		b.follow("issuers/step-ca.md", "step-ca.yaml", data{"password.txt": []byte(stepca.Password + "\n")},
 			"https://ca.example.com", url, strings.Repeat("0", 64), x509util.Fingerprint(issuer.root))
 		b.awaitExample(issuer.root)
 	},
@@ -103,7 +103,7 @@ var docsCases = map[string]func(*bench){
 		b.requiresVault()
 		b.vaultWrite("sys/mounts/pki", fields{"type": "pki", "config": fields{"max_lease_ttl": "8760h"}})
 		root := must(vaultServer.Logical().WriteWithContext(ctx, "pki/root/generate/internal", fields{"common_name": "Example Root CA", "key_type": "ec", "ttl": "8760h"}))
-		b.follow("issuer-vault.md", "vault.yaml", data{"vault-ca.crt": vaultServer.CA}, exampleVault, vaultServer.Address())
+		b.follow("issuers/vault.md", "vault.yaml", data{"vault-ca.crt": vaultServer.CA}, exampleVault, vaultServer.Address())
 		b.awaitExample(must(pemutil.ParseCertificate([]byte(root.Data["certificate"].(string)))))
 	},
 }

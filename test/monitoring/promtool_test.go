@@ -13,7 +13,7 @@ import (
 
 const (
 	folder = "../../config/monitoring/"
-	manual = "../../docs/monitoring.md"
+	manual = "../../docs/reference/metrics.md"
 )
 
 // promtool runs a check that must pass.

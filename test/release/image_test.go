@@ -52,7 +52,7 @@ func TestImage(t *testing.T) {
 	t.Run("mirrored", func(t *testing.T) { expectMirrorKeepsDigest(t, repository.Tag(version)) })
 }
 
-// expectMirrorKeepsDigest carries the image to a second registry as docs/packaging.md says.
+// expectMirrorKeepsDigest carries the image to a second registry as docs/guides/install.md says.
 func expectMirrorKeepsDigest(t *testing.T, image name.Tag) {
 	dir := t.TempDir()
 	install := command(t, root, "go", "-C", "tools/ko", "install", "github.com/google/go-containerregistry/cmd/crane")

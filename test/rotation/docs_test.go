@@ -17,7 +17,7 @@ import (
 
 // blocks returns the runbook's blocks in a language, which a list may have indented.
 func blocks(language string) (found []string) {
-	for _, match := range regexp.MustCompile("(?ms)^ *```"+language+"\n(.*?)^ *```").FindAllStringSubmatch(readFile("docs", "rotation.md"), -1) {
+	for _, match := range regexp.MustCompile("(?ms)^ *```"+language+"\n(.*?)^ *```").FindAllStringSubmatch(readFile("docs", "guides/rotate.md"), -1) {
 		found = append(found, match[1])
 	}
 	return found

@@ -57,7 +57,7 @@ exec "$@"`
 func requireIsolation() error {
 	interfaces, err := net.Interfaces()
 	if slices.ContainsFunc(interfaces, func(i net.Interface) bool { return i.Flags&net.FlagUp != 0 && i.Flags&net.FlagLoopback == 0 }) {
-		return errors.New("a real operator runs only in a network namespace that has nothing but loopback; see docs/profiles.md")
+		return errors.New("a real operator runs only in a network namespace that has nothing but loopback; see docs/develop/testing.md")
 	}
 	return err
 }

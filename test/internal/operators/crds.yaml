@@ -1,4 +1,4 @@
-# Stand-ins that take any fields. docs/profiles.md says how to test with the real definitions.
+# Stand-ins that take any fields. docs/develop/testing.md says how to test with the real definitions.
 ---
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
