@@ -15,24 +15,20 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/certlatch/certlatch/internal/credentials"
+	"github.com/certlatch/certlatch/internal/testing/must"
 	"github.com/certlatch/certlatch/internal/testpki"
 )
 
 // TestMain fixes the seed. The flags still win: -rapid.seed=0 draws a new one.
 func TestMain(m *testing.M) {
-	if err := cmp.Or(flag.Set("rapid.seed", "1"), flag.Set("rapid.checks", "1000"), flag.Set("rapid.nofailfile", "true")); err != nil {
-		panic(err)
-	}
+	must.Do(cmp.Or(flag.Set("rapid.seed", "1"), flag.Set("rapid.checks", "1000"), flag.Set("rapid.nofailfile", "true")))
 	os.Exit(m.Run())
 }
 
 // sentences is the source code that findings are made from.
 var sentences = func() (text string) {
 	for _, file := range []string{"check.go", "mongodb.go", "../../pkg/finding/finding.go", "../mistake/signs.go"} {
-		source, err := os.ReadFile(file)
-		if err != nil {
-			panic(err)
-		}
+		source := must.Get(os.ReadFile(file))
 		text += string(source)
 	}
 	return text

@@ -11,6 +11,7 @@ import (
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
 	"github.com/certlatch/certlatch/internal/profile"
+	"github.com/certlatch/certlatch/internal/testing/must"
 )
 
 const (
@@ -22,17 +23,12 @@ const (
 
 func object(kind, metadata, rest string) *unstructured.Unstructured {
 	u := &unstructured.Unstructured{}
-	if err := yaml.Unmarshal([]byte("{kind: "+kind+", metadata: {"+metadata+"}, "+rest+"}"), u); err != nil {
-		panic(err)
-	}
+	must.Do(yaml.Unmarshal([]byte("{kind: "+kind+", metadata: {"+metadata+"}, "+rest+"}"), u))
 	return u
 }
 
 func read(kind, rest string) *profile.Database {
-	p, err := profile.Find(v1alpha1.DatabaseReference{Kind: kind})
-	if err != nil {
-		panic(err)
-	}
+	p := must.Get(profile.Find(v1alpha1.DatabaseReference{Kind: kind}))
 	return p.Read(object(kind, "name: db, namespace: shop, uid: u1, creationTimestamp: '2026-02-01T00:00:00Z'", rest))
 }
 

@@ -15,6 +15,7 @@ import (
 	"github.com/certlatch/certlatch/internal/profile"
 	"github.com/certlatch/certlatch/internal/store"
 	"github.com/certlatch/certlatch/internal/sweep"
+	"github.com/certlatch/certlatch/internal/testing/must"
 	"github.com/certlatch/certlatch/pkg/ownership"
 )
 
@@ -25,9 +26,7 @@ const (
 )
 
 func parse[T any](text string) (value T) {
-	if err := yaml.Unmarshal([]byte("{"+text+"}"), &value); err != nil {
-		panic(err)
-	}
+	must.Do(yaml.Unmarshal([]byte("{"+text+"}"), &value))
 	return value
 }
 
@@ -40,9 +39,7 @@ func storeOf(set, database string, claims ...string) sweep.Store {
 		content.AddDependent(database, claims...)
 	}
 	secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: store.Name(set), UID: types.UID(set)}}
-	if err := content.EncodeInto(secret, set); err != nil {
-		panic(err)
-	}
+	must.Do(content.EncodeInto(secret, set))
 	return sweep.Store{Secret: secret, Content: content}
 }
 

@@ -12,6 +12,8 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+
+	"github.com/certlatch/certlatch/internal/testing/must"
 )
 
 // EndlessRounds would take many minutes. What a store seals with that many does not decrypt.
@@ -29,7 +31,7 @@ type Rounds struct {
 // not show without the password. It uses PBES2 and PBMAC1.
 func (p *Pair) NestedStore(password string, rounds Rounds) []byte {
 	data := pkcs(7, 1)
-	key := must(x509.MarshalPKCS8PrivateKey(p.Key))
+	key := must.Get(x509.MarshalPKCS8PrivateKey(p.Key))
 	algorithm, sealedKey := seal(key, password, rounds.Key)
 	bags := sequence(
 		sequence(pkcs(12, 10, 1, 3), explicit(sequence(pkcs(9, 22, 1), explicit(der(p.Certificate.Raw))))),
@@ -69,7 +71,7 @@ func stretch(password string, rounds int) (derivation, key []byte) {
 		return derivation, make([]byte, keySize)
 	}
 	derive, _ := derivedKeys.LoadOrStore(fmt.Sprintln(password, rounds), sync.OnceValue(func() []byte {
-		return must(pbkdf2.Key(sha256.New, password, salt, rounds, keySize))
+		return must.Get(pbkdf2.Key(sha256.New, password, salt, rounds, keySize))
 	}))
 	return derivation, derive.(func() []byte)()
 }
@@ -79,11 +81,11 @@ func seal(plain []byte, password string, rounds int) (algorithm, sealed []byte) 
 	iv := make([]byte, aes.BlockSize)
 	padding := aes.BlockSize - len(plain)%aes.BlockSize
 	sealed = slices.Concat(plain, bytes.Repeat([]byte{byte(padding)}, padding))
-	cipher.NewCBCEncrypter(must(aes.NewCipher(key)), iv).CryptBlocks(sealed, sealed)
+	cipher.NewCBCEncrypter(must.Get(aes.NewCipher(key)), iv).CryptBlocks(sealed, sealed)
 	return sequence(pkcs(5, 13), sequence(derivation, sequence(aes256CBC, der(iv)))), sealed
 }
 
-func der(value any) []byte { return must(asn1.Marshal(value)) }
+func der(value any) []byte { return must.Get(asn1.Marshal(value)) }
 
 // pkcs returns an object identifier under that of the PKCS standards.
 func pkcs(arcs ...int) []byte {

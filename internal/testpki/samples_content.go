@@ -12,12 +12,14 @@ import (
 	"crypto/x509/pkix"
 	"encoding/asn1"
 	"time"
+
+	"github.com/certlatch/certlatch/internal/testing/must"
 )
 
 func keySamples() []Sample {
-	root, rsaKey, weakKey := Root("root"), must(rsa.GenerateKey(rand.Reader, 2048)), must(rsa.GenerateKey(rand.Reader, 1024))
+	root, rsaKey, weakKey := Root("root"), must.Get(rsa.GenerateKey(rand.Reader, 2048)), must.Get(rsa.GenerateKey(rand.Reader, 1024))
 	_, edwards, _ := ed25519.GenerateKey(rand.Reader)
-	on := func(curve elliptic.Curve) crypto.Signer { return must(ecdsa.GenerateKey(curve, rand.Reader)) }
+	on := func(curve elliptic.Curve) crypto.Signer { return must.Get(ecdsa.GenerateKey(curve, rand.Reader)) }
 	keyed := func(key crypto.Signer, options ...Option) data { return root.memberFor(key, options...).Data(root) }
 	under := func(key crypto.Signer, options ...Option) data {
 		ca := (*Pair)(nil).LeafFor(key, "root", asCA)
@@ -146,7 +148,7 @@ func leafSamples() []Sample {
 
 // member makes a leaf that is good for every consumer, until options change it.
 func (p *Pair) member(options ...Option) *Pair {
-	return p.memberFor(must(ecdsa.GenerateKey(elliptic.P256(), rand.Reader)), options...)
+	return p.memberFor(must.Get(ecdsa.GenerateKey(elliptic.P256(), rand.Reader)), options...)
 }
 
 func (p *Pair) memberFor(key crypto.Signer, options ...Option) *Pair {
@@ -170,11 +172,11 @@ func keyUsage(usage x509.KeyUsage) Option { return func(c *x509.Certificate) { c
 
 // pinTo names the issuer's certificate as OpenSSL's authorityKeyIdentifier=keyid,issuer:always does.
 func pinTo(ca *Pair) Option {
-	name := must(asn1.Marshal(asn1.RawValue{Class: asn1.ClassContextSpecific, Tag: 4, IsCompound: true, Bytes: ca.Certificate.RawIssuer}))
-	value := must(asn1.Marshal([]asn1.RawValue{
+	name := must.Get(asn1.Marshal(asn1.RawValue{Class: asn1.ClassContextSpecific, Tag: 4, IsCompound: true, Bytes: ca.Certificate.RawIssuer}))
+	value := must.Get(asn1.Marshal([]asn1.RawValue{
 		{Class: asn1.ClassContextSpecific, Tag: 0, Bytes: ca.Certificate.SubjectKeyId},
 		{Class: asn1.ClassContextSpecific, Tag: 1, IsCompound: true, Bytes: name},
-		{Class: asn1.ClassContextSpecific, Tag: 2, Bytes: must(asn1.Marshal(ca.Certificate.SerialNumber))[2:]},
+		{Class: asn1.ClassContextSpecific, Tag: 2, Bytes: must.Get(asn1.Marshal(ca.Certificate.SerialNumber))[2:]},
 	}))
 	return func(c *x509.Certificate) {
 		c.ExtraExtensions = []pkix.Extension{{Id: asn1.ObjectIdentifier{2, 5, 29, 35}, Value: value}}
@@ -184,11 +186,11 @@ func pinTo(ca *Pair) Option {
 // version1 strips a P-256 root of its version and extensions, as openssl x509 -signkey makes them.
 func (p *Pair) version1() *Pair {
 	var whole, fields []asn1.RawValue
-	must(asn1.Unmarshal(p.Certificate.Raw, &whole))
-	must(asn1.Unmarshal(whole[0].FullBytes, &fields))
-	body := must(asn1.Marshal(fields[1 : len(fields)-1]))
+	must.Get(asn1.Unmarshal(p.Certificate.Raw, &whole))
+	must.Get(asn1.Unmarshal(whole[0].FullBytes, &fields))
+	body := must.Get(asn1.Marshal(fields[1 : len(fields)-1]))
 	digest := sha256.Sum256(body)
-	signature := must(p.Key.Sign(rand.Reader, digest[:], crypto.SHA256))
+	signature := must.Get(p.Key.Sign(rand.Reader, digest[:], crypto.SHA256))
 	whole[0], whole[2] = asn1.RawValue{FullBytes: body}, asn1.RawValue{Tag: asn1.TagBitString, Bytes: append([]byte{0}, signature...)}
-	return &Pair{must(x509.ParseCertificate(must(asn1.Marshal(whole)))), p.Key}
+	return &Pair{must.Get(x509.ParseCertificate(must.Get(asn1.Marshal(whole)))), p.Key}
 }

@@ -17,6 +17,8 @@ import (
 	"go.step.sm/crypto/pemutil"
 	"golang.org/x/text/encoding/unicode"
 	"software.sslmate.com/src/go-pkcs12"
+
+	"github.com/certlatch/certlatch/internal/testing/must"
 )
 
 type data = map[string][]byte
@@ -36,7 +38,7 @@ func textSamples() []Sample {
 	}
 	encoded := func(s string) string { return base64.StdEncoding.EncodeToString([]byte(s)) }
 	utf16 := func(s string) string {
-		return must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(strings.ReplaceAll(s, "\n", "\r\n")))
+		return must.Get(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(strings.ReplaceAll(s, "\n", "\r\n")))
 	}
 	der := func(s string) (der string) {
 		for block, rest := pem.Decode([]byte(s)); block != nil; block, rest = pem.Decode(rest) {
@@ -65,7 +67,7 @@ func textSamples() []Sample {
 		{"DER", saved(der), "tls.crt is binary DER", "tls.key: converted from DER"},
 		{"no BEGIN and END", saved(func(s string) string { return encoded(der(s)) }), "no BEGIN and END lines", "added the BEGIN and END lines"},
 		{"escaped line breaks", replaced(`\n`, `\n`), `the characters \n in place of line breaks`, "into line breaks"},
-		{"JSON string", saved(func(s string) string { return string(must(json.Marshal(s))) }), `the characters \n`, "into line breaks"},
+		{"JSON string", saved(func(s string) string { return string(must.Get(json.Marshal(s))) }), `the characters \n`, "into line breaks"},
 		{"quoted", replaced(`(?s)^(.*)\n$`, `"$1"`), "tls.crt is wrapped in quotes", "removed quotes"},
 		{"spaces for line breaks", replaced(`\n`, " "), "has lost its line breaks", "restored line breaks"},
 		{"no line breaks", replaced(`\n`, ""), "has lost its line breaks", "restored line breaks"},
@@ -83,7 +85,7 @@ func textSamples() []Sample {
 		{Name: "header in a block", Data: replaced(`-----BEGIN CERT.*\n`, "${0}Comment: ours\n\n"), Fault: "cut short or damaged"},
 		{Name: "text before BEGIN", Data: replaced(`^`, "Bag Attributes "), Fault: "other text before a BEGIN line"},
 		{Name: "cut short", Data: replaced(`(?s)^(.{120}).*`, "$1"), Fault: "cut short"},
-		{Name: "JSON document", Data: saved(func(s string) string { return string(must(json.Marshal(map[string]string{"value": s}))) }), Fault: "tls.crt is a JSON document"},
+		{Name: "JSON document", Data: saved(func(s string) string { return string(must.Get(json.Marshal(map[string]string{"value": s}))) }), Fault: "tls.crt is a JSON document"},
 		{Name: "env file", Data: replaced(`^`, "TLS_CERT="), Fault: "like a line of an env or YAML file"},
 		{Name: "path", Data: with(good, "tls.key", []byte("./certs/db.key")), Fault: "tls.key is the path of a file"},
 		{Name: "SOPS", Data: with(good, "tls.key", []byte("ENC[AES256_GCM,data:AAAA,iv:AAAA,tag:AAAA,type:str]")), Fault: "tls.key is still encrypted by SOPS"},
@@ -99,15 +101,15 @@ func arrangementSamples() []Sample {
 	leaf := lower.member()
 	good := leaf.presenting(root, lower, upper)
 	chain, key := good["tls.crt"], good["tls.key"]
-	sec1 := must(x509.MarshalECPrivateKey(leaf.Key.(*ecdsa.PrivateKey)))
+	sec1 := must.Get(x509.MarshalECPrivateKey(leaf.Key.(*ecdsa.PrivateKey)))
 	curve := block("EC PARAMETERS", []byte("\x06\x08\x2a\x86\x48\xce\x3d\x03\x01\x07"))
 	serialized := func(options ...pemutil.Options) []byte {
-		return pem.EncodeToMemory(must(pemutil.Serialize(leaf.Key, options...)))
+		return pem.EncodeToMemory(must.Get(pemutil.Serialize(leaf.Key, options...)))
 	}
 	passphrase := pemutil.WithPassword([]byte("a passphrase"))
-	p7b := must(pkcs7.DegenerateCertificate(slices.Concat(upper.Certificate.Raw, lower.Certificate.Raw, leaf.Certificate.Raw)))
-	pfx := must(pkcs12.Modern2023.Encode(leaf.Key, leaf.Certificate, nil, ""))
-	csr := must(x509.CreateCertificateRequest(rand.Reader, &x509.CertificateRequest{}, leaf.Key))
+	p7b := must.Get(pkcs7.DegenerateCertificate(slices.Concat(upper.Certificate.Raw, lower.Certificate.Raw, leaf.Certificate.Raw)))
+	pfx := must.Get(pkcs12.Modern2023.Encode(leaf.Key, leaf.Certificate, nil, ""))
+	csr := must.Get(x509.CreateCertificateRequest(rand.Reader, &x509.CertificateRequest{}, leaf.Key))
 	crt := func(parts ...[]byte) data { return with(good, "tls.crt", slices.Concat(parts...)) }
 	ca := func(parts ...[]byte) data { return with(good, "ca.crt", slices.Concat(parts...)) }
 	keyed := func(parts ...[]byte) data { return with(good, "tls.key", slices.Concat(parts...)) }

@@ -10,6 +10,8 @@ import (
 	"crypto/x509/pkix"
 	"encoding/pem"
 	"time"
+
+	"github.com/certlatch/certlatch/internal/testing/must"
 )
 
 // Pair is a certificate with its key.
@@ -53,7 +55,7 @@ func asCA(c *x509.Certificate) {
 
 // Leaf makes a certificate with a new ECDSA key. On a nil Pair it is self-signed.
 func (p *Pair) Leaf(name string, options ...Option) *Pair {
-	return p.LeafFor(must(ecdsa.GenerateKey(elliptic.P256(), rand.Reader)), name, options...)
+	return p.LeafFor(must.Get(ecdsa.GenerateKey(elliptic.P256(), rand.Reader)), name, options...)
 }
 
 // LeafFor is Leaf for a given key.
@@ -72,13 +74,13 @@ func (p *Pair) LeafFor(key crypto.Signer, name string, options ...Option) *Pair 
 	if p == nil {
 		p = &Pair{template, key}
 	}
-	der := must(x509.CreateCertificate(rand.Reader, template, p.Certificate, key.Public(), p.Key))
-	return &Pair{must(x509.ParseCertificate(der)), key}
+	der := must.Get(x509.CreateCertificate(rand.Reader, template, p.Certificate, key.Public(), p.Key))
+	return &Pair{must.Get(x509.ParseCertificate(der)), key}
 }
 
 // Data returns the data of a TLS Secret that holds the pair and trusts the given CAs.
 func (p *Pair) Data(trust ...*Pair) map[string][]byte {
-	key := pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: must(x509.MarshalPKCS8PrivateKey(p.Key))})
+	key := pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: must.Get(x509.MarshalPKCS8PrivateKey(p.Key))})
 	return map[string][]byte{"tls.crt": PEM(p), "tls.key": key, "ca.crt": PEM(trust...)}
 }
 
@@ -89,11 +91,4 @@ func PEM(pairs ...*Pair) []byte {
 		text = append(text, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: pair.Certificate.Raw})...)
 	}
 	return text
-}
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
 }

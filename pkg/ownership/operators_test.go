@@ -7,15 +7,14 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/yaml"
 
+	"github.com/certlatch/certlatch/internal/testing/must"
 	"github.com/certlatch/certlatch/pkg/ownership"
 )
 
 func writtenBy(manager, metadata string) *corev1.Secret {
 	secret := &corev1.Secret{}
 	text := "{managedFields: [{manager: " + manager + `, fieldsV1: {"f:data": {"f:key": {}}}}], ` + metadata + "}"
-	if err := yaml.Unmarshal([]byte(text), &secret.ObjectMeta); err != nil {
-		panic(err)
-	}
+	must.Do(yaml.Unmarshal([]byte(text), &secret.ObjectMeta))
 	return secret
 }
 

@@ -11,22 +11,19 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
+	"github.com/certlatch/certlatch/internal/testing/must"
 	"github.com/certlatch/certlatch/pkg/ownership"
 )
 
 func secret(metadata string) *corev1.Secret {
 	s := &corev1.Secret{}
-	if err := yaml.UnmarshalStrict([]byte("{"+metadata+"}"), &s.ObjectMeta); err != nil {
-		panic(err)
-	}
+	must.Do(yaml.UnmarshalStrict([]byte("{"+metadata+"}"), &s.ObjectMeta))
 	return s
 }
 
 func claim(kind int, manifest string) ownership.Claim {
 	resource := &unstructured.Unstructured{}
-	if err := yaml.Unmarshal([]byte(manifest), &resource.Object); err != nil {
-		panic(err)
-	}
+	must.Do(yaml.Unmarshal([]byte(manifest), &resource.Object))
 	return ownership.ClaimKinds()[kind].Read(resource)
 }
 

@@ -17,15 +17,14 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"pgregory.net/rapid"
 
+	"github.com/certlatch/certlatch/internal/testing/must"
 	"github.com/certlatch/certlatch/internal/testpki"
 	"github.com/certlatch/certlatch/pkg/pki"
 )
 
 // TestMain fixes the seed. The flags still win: -rapid.seed=0 draws a new one.
 func TestMain(m *testing.M) {
-	if err := cmp.Or(flag.Set("rapid.seed", "1"), flag.Set("rapid.checks", "500"), flag.Set("rapid.nofailfile", "true")); err != nil {
-		panic(err)
-	}
+	must.Do(cmp.Or(flag.Set("rapid.seed", "1"), flag.Set("rapid.checks", "500"), flag.Set("rapid.nofailfile", "true")))
 	os.Exit(m.Run())
 }
 

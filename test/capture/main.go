@@ -20,6 +20,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	crlog "sigs.k8s.io/controller-runtime/pkg/log"
 
+	"github.com/certlatch/certlatch/internal/testing/must"
 	"github.com/certlatch/certlatch/test/internal/cluster"
 	"github.com/certlatch/certlatch/test/internal/percona"
 )
@@ -65,16 +66,16 @@ func main() {
 	}
 	crlog.SetLogger(logr.Discard())
 	tree, format, ctx := os.Args[1], os.Args[2], context.Background()
-	c := capture{must(cluster.Start(ctx)), ctx, filepath.Join(tree, "bin", "certlatch"), "store-" + format}
-	defer func() { check(c.Stop()) }()
+	c := capture{must.Get(cluster.Start(ctx)), ctx, filepath.Join(tree, "bin", "certlatch"), "store-" + format}
+	defer func() { must.Do(c.Stop()) }()
 
-	must(c.Kubectl(ctx, "", "apply", "--kustomize", filepath.Join(tree, "config", "default")))
+	must.Get(c.Kubectl(ctx, "", "apply", "--kustomize", filepath.Join(tree, "config", "default")))
 	c.kubectl("", "wait", "crd/secretsets.certlatch.io", "--for=condition=Established")
-	stopOperator := must(percona.Start(ctx, c.Cluster))
+	stopOperator := must.Get(percona.Start(ctx, c.Cluster))
 	defer stopOperator()
-	check(c.AwaitGate(ctx))
-	kubeconfig := must(c.KubeconfigFor(ctx, "certlatch-system", "certlatch"))
-	controller := must(c.Run(ctx, "certlatch", nil, c.program, "controller", "--kubeconfig", kubeconfig, "--health-probe-bind-address=0"))
+	must.Do(c.AwaitGate(ctx))
+	kubeconfig := must.Get(c.KubeconfigFor(ctx, "certlatch-system", "certlatch"))
+	controller := must.Get(c.Run(ctx, "certlatch", nil, c.program, "controller", "--kubeconfig", kubeconfig, "--health-probe-bind-address=0"))
 
 	c.provide()
 	c.release()
@@ -96,7 +97,7 @@ func (c capture) provide() {
 		return map[string][]byte{"username": []byte("app"), "password": []byte(rand.Text())}
 	}
 	for name, data := range map[string]map[string][]byte{"app-source": login(), "orders-backup": login(), "app-adopted": login()} {
-		check(c.Client.Create(c.ctx, &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: c.namespace, Name: name}, Data: data}))
+		must.Do(c.Client.Create(c.ctx, &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: c.namespace, Name: name}, Data: data}))
 	}
 	c.kubectl("", "annotate", "secret/app-adopted", "certlatch.io/owner=certlatch")
 	c.kubectl(sets, "apply", "-f", "-")
@@ -115,8 +116,8 @@ func (c capture) provide() {
 
 func (c capture) release() {
 	c.kubectl("", "label", "namespace/"+c.namespace, "certlatch.io/gate=enforce")
-	check(cluster.Until(c.ctx, func(ctx context.Context) error { return c.Holds(ctx, c.namespace) }))
-	database := string(must(os.ReadFile(cluster.Path("examples", "percona", "database.yaml"))))
+	must.Do(cluster.Until(c.ctx, func(ctx context.Context) error { return c.Holds(ctx, c.namespace) }))
+	database := string(must.Get(os.ReadFile(cluster.Path("examples", "percona", "database.yaml"))))
 	c.kubectl(strings.ReplaceAll(database, "shop", c.namespace), "apply", "-f", "-")
 	c.await("secretset/orders", "--for=condition=Released")
 	c.await("pod/orders-rs0-0", "--for=create")
@@ -125,7 +126,7 @@ func (c capture) release() {
 
 // rotate replaces the passwords, and begins a change of CA that waits for pods which never run.
 func (c capture) rotate() {
-	check(cluster.Until(c.ctx, func(ctx context.Context) error {
+	must.Do(cluster.Until(c.ctx, func(ctx context.Context) error {
 		_, err := c.Kubectl(ctx, "", "patch", "perconaservermongodb/orders", "-n", c.namespace, "--subresource=status", "--type=merge", "-p", `{"status": {"state": "ready"}}`)
 		return err
 	}))
@@ -138,20 +139,20 @@ func (c capture) rotate() {
 func (c capture) keep(format string) {
 	name := cluster.Path("internal", "store", "testdata", "v"+format)
 	var store corev1.Secret
-	check(c.Client.Get(c.ctx, client.ObjectKey{Namespace: c.namespace, Name: "orders-certlatch-store"}, &store))
-	check(os.WriteFile(name+".json", store.Data["store.json"], 0o600))
-	check(os.WriteFile(name+".yaml", []byte(c.kubectl("", "get", "secrets,persistentvolumeclaims,secretsets", "-o", "yaml", "--show-managed-fields")), 0o600))
+	must.Do(c.Client.Get(c.ctx, client.ObjectKey{Namespace: c.namespace, Name: "orders-certlatch-store"}, &store))
+	must.Do(os.WriteFile(name+".json", store.Data["store.json"], 0o600))
+	must.Do(os.WriteFile(name+".yaml", []byte(c.kubectl("", "get", "secrets,persistentvolumeclaims,secretsets", "-o", "yaml", "--show-managed-fields")), 0o600))
 }
 
 func (c capture) export(format string) {
 	folder := cluster.Path("internal", "cli", "backup", "testdata")
-	identities := must(age.ParseIdentities(bytes.NewReader(must(os.ReadFile(filepath.Join(folder, "identity.txt"))))))
+	identities := must.Get(age.ParseIdentities(bytes.NewReader(must.Get(os.ReadFile(filepath.Join(folder, "identity.txt"))))))
 	export := c.certlatch("export", "-r", identities[0].(*age.X25519Identity).Recipient().String())
-	check(os.WriteFile(filepath.Join(folder, "store-"+format+".age"), export, 0o600))
+	must.Do(os.WriteFile(filepath.Join(folder, "store-"+format+".age"), export, 0o600))
 }
 
 func (c capture) kubectl(stdin string, args ...string) string {
-	return must(c.Kubectl(c.ctx, stdin, append(args, "-n", c.namespace)...))
+	return must.Get(c.Kubectl(c.ctx, stdin, append(args, "-n", c.namespace)...))
 }
 
 func (c capture) await(args ...string) {
@@ -159,7 +160,7 @@ func (c capture) await(args ...string) {
 }
 
 func (c capture) until(object, path string, done func(string) bool) {
-	check(cluster.Until(c.ctx, func(context.Context) error {
+	must.Do(cluster.Until(c.ctx, func(context.Context) error {
 		if value := c.kubectl("", "get", object, "-o", "jsonpath="+path); !done(value) {
 			return fmt.Errorf("%s of %s is still %q", path, object, value)
 		}
@@ -170,16 +171,5 @@ func (c capture) until(object, path string, done func(string) bool) {
 func (c capture) certlatch(args ...string) []byte {
 	cmd := exec.CommandContext(c.ctx, c.program, append(args, "--kubeconfig", c.Kubeconfig, "-n", c.namespace)...)
 	cmd.Stderr = os.Stderr
-	return must(cmd.Output())
-}
-
-func check(err error) {
-	if err != nil {
-		panic(err)
-	}
-}
-
-func must[T any](value T, err error) T {
-	check(err)
-	return value
+	return must.Get(cmd.Output())
 }

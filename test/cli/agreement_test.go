@@ -8,6 +8,7 @@ import (
 	. "github.com/onsi/gomega"
 	"k8s.io/apimachinery/pkg/api/meta"
 
+	"github.com/certlatch/certlatch/internal/testing/must"
 	"github.com/certlatch/certlatch/internal/testpki"
 )
 
@@ -44,7 +45,7 @@ func checkAgreesWithTheController(n namespace) {
 		shared("scylla"), shared("cassandra"), shared("redhat"), account("default", "redhat"),
 		strings.NewReplacer("name: events", "name: broken", "scylla-agent-config", "Not_A_Name").Replace(shared("scylla")),
 		secret("newline", `username: app, password: "hunter2Xq81LmPz7\n"`),
-		fmt.Sprintf("{apiVersion: v1, kind: Secret, metadata: {name: mismatched}, data: %s}", must(json.Marshal(mismatched))),
+		fmt.Sprintf("{apiVersion: v1, kind: Secret, metadata: {name: mismatched}, data: %s}", must.Get(json.Marshal(mismatched))),
 	}
 	n.apply(manifests...)
 

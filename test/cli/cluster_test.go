@@ -21,6 +21,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
+	"github.com/certlatch/certlatch/internal/testing/must"
 	"github.com/certlatch/certlatch/test/internal/cluster"
 	"github.com/certlatch/certlatch/test/internal/operators"
 	"github.com/certlatch/certlatch/test/internal/percona"
@@ -63,8 +64,8 @@ func TestAgainstACluster(t *testing.T) {
 		"other people's text":     othersTextStaysText,
 	})
 
-	must(kube.RunController(ctx))
-	must(kube.Kubectl(ctx, "", "patch", "deployment/certlatch", "-n", "certlatch-system", "--subresource=status", "--type=merge",
+	must.Get(kube.RunController(ctx))
+	must.Get(kube.Kubectl(ctx, "", "patch", "deployment/certlatch", "-n", "certlatch-system", "--subresource=status", "--type=merge",
 		"-p", `{"status": {"replicas": 1, "readyReplicas": 1, "availableReplicas": 1}}`))
 	stage("with the controller", map[string]func(namespace){
 		"a held database":             heldDatabase,
@@ -102,7 +103,7 @@ func newNamespace(t *testing.T, kube *cluster.Cluster) namespace {
 
 // shared returns one of the files that the scripts use too.
 func shared(name string) string {
-	return string(must(os.ReadFile(filepath.Join("testdata", "shared", name+".yaml"))))
+	return string(must.Get(os.ReadFile(filepath.Join("testdata", "shared", name+".yaml"))))
 }
 
 var separator = regexp.MustCompile(`(?m)^---$`)
@@ -143,7 +144,7 @@ func (n namespace) label() {
 
 func (n namespace) setStatus(object client.Object, status string) {
 	n.t.Helper()
-	patch := must(yaml.YAMLToJSON([]byte("status: " + status)))
+	patch := must.Get(yaml.YAMLToJSON([]byte("status: " + status)))
 	n.Expect(n.Client.Status().Patch(n.t.Context(), object, client.RawPatch(types.MergePatchType, patch))).To(Succeed())
 }
 

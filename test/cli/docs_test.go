@@ -11,10 +11,13 @@ import (
 
 	. "github.com/onsi/gomega"
 
+	"github.com/certlatch/certlatch/internal/testing/must"
 	"github.com/certlatch/certlatch/test/internal/cluster"
 )
 
-func readFile(elements ...string) string { return string(must(os.ReadFile(cluster.Path(elements...)))) }
+func readFile(elements ...string) string {
+	return string(must.Get(os.ReadFile(cluster.Path(elements...))))
+}
 
 func matches(pattern, text string) []string {
 	var found []string

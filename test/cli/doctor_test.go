@@ -8,6 +8,7 @@ import (
 	. "github.com/onsi/gomega"
 	authorizationv1 "k8s.io/api/authorization/v1"
 
+	"github.com/certlatch/certlatch/internal/testing/must"
 	"github.com/certlatch/certlatch/test/internal/cluster"
 )
 
@@ -134,7 +135,7 @@ func fewRights(n namespace) {
 	n.await("events", "Ready", "WaitingForSecret")
 	n.grant("viewer", "- {apiGroups: [certlatch.io, scylla.scylladb.com], resources: ['*'], verbs: [list]}\n- {apiGroups: [''], resources: [pods], verbs: [create]}")
 	n.Eventually(n.allows).WithArguments("viewer", authorizationv1.ResourceAttributes{Verb: "create", Resource: "pods"}).Should(BeTrue())
-	viewer := must(n.KubeconfigFor(n.t.Context(), n.name, "viewer"))
+	viewer := must.Get(n.KubeconfigFor(n.t.Context(), n.name, "viewer"))
 
 	// The set's status still tells what it waits for.
 	n.Expect(n.doctor("--kubeconfig", viewer)).To(And(

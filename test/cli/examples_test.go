@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/kustomize/api/krusty"
 	"sigs.k8s.io/kustomize/kyaml/filesys"
 
+	"github.com/certlatch/certlatch/internal/testing/must"
 	"github.com/certlatch/certlatch/test/internal/cluster"
 )
 
@@ -23,7 +24,7 @@ func TestExamplesPassCheck(t *testing.T) {
 	root := cluster.Path("examples")
 	NewWithT(t).Expect(fs.WalkDir(os.DirFS(root), ".", func(folder string, entry fs.DirEntry, err error) error {
 		path := filepath.Join(root, folder)
-		if err != nil || !entry.IsDir() || len(must(filepath.Glob(filepath.Join(path, "*.yaml")))) == 0 {
+		if err != nil || !entry.IsDir() || len(must.Get(filepath.Glob(filepath.Join(path, "*.yaml")))) == 0 {
 			return err
 		}
 		t.Run(folder, func(t *testing.T) {
@@ -31,7 +32,7 @@ func TestExamplesPassCheck(t *testing.T) {
 			g := NewWithT(t)
 			if folder == "issuers" {
 				// Its files are alternatives.
-				for _, file := range must(filepath.Glob(filepath.Join(path, "*.yaml"))) {
+				for _, file := range must.Get(filepath.Glob(filepath.Join(path, "*.yaml"))) {
 					g.Expect(certlatch(t, "", "check", "-f", file)).To(says(0, "Clean"))
 				}
 				return
@@ -40,7 +41,7 @@ func TestExamplesPassCheck(t *testing.T) {
 				g.Expect(certlatch(t, "", "check", "-f", path)).To(says(0, "Clean"))
 				return
 			}
-			rendered := string(must(must(krusty.MakeKustomizer(krusty.MakeDefaultOptions()).Run(filesys.MakeFsOnDisk(), path)).AsYaml()))
+			rendered := string(must.Get(must.Get(krusty.MakeKustomizer(krusty.MakeDefaultOptions()).Run(filesys.MakeFsOnDisk(), path)).AsYaml()))
 			switch {
 			case slices.Contains(withoutSet, folder):
 				g.Expect(certlatch(t, rendered, "check", "-f", "-")).To(says(1, "[NoSecretSet]"))

@@ -9,6 +9,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/certlatch/certlatch/internal/testing/must"
 )
 
 const (
@@ -133,7 +135,7 @@ func refusedPods(n namespace) {
 	if !n.HasControllerManager && os.Getenv("CI") == "" {
 		n.t.Skip("kube-controller-manager is missing; install micromamba and run make test again")
 	}
-	must(n.Kubectl(n.t.Context(), "", "label", "namespace", n.name, "pod-security.kubernetes.io/enforce=restricted"))
+	must.Get(n.Kubectl(n.t.Context(), "", "label", "namespace", n.name, "pod-security.kubernetes.io/enforce=restricted"))
 	n.Eventually(func() error {
 		return n.Client.Create(n.t.Context(), &corev1.Pod{
 			ObjectMeta: metav1.ObjectMeta{Namespace: n.name, Name: "probe"},

@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
+	"github.com/certlatch/certlatch/internal/testing/must"
 	"github.com/certlatch/certlatch/test/internal/cluster"
 )
 
@@ -49,7 +50,7 @@ func recoversReplacedValues(n namespace) {
 		"{apiVersion: rbac.authorization.k8s.io/v1, kind: Role, metadata: {name: reader}, rules: [{apiGroups: [''], resources: [secrets], resourceNames: [app-certlatch-store], verbs: [get]}]}",
 		"{apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, metadata: {name: reader}, roleRef: {kind: Role, name: reader}, subjects: [{kind: ServiceAccount, name: reader, namespace: "+n.name+"}]}")
 	// It may do nothing but read the store.
-	base := []string{"recover", "app", "-n", n.name, "--kubeconfig", must(n.KubeconfigFor(n.t.Context(), n.name, "reader"))}
+	base := []string{"recover", "app", "-n", n.name, "--kubeconfig", must.Get(n.KubeconfigFor(n.t.Context(), n.name, "reader"))}
 	run := func(args string) outcome { return certlatch(n.t, "", append(base, strings.Fields(args)...)...) }
 	n.Eventually(run).WithArguments("").Should(says(0))
 
@@ -84,7 +85,7 @@ func recoversReplacedValues(n namespace) {
 	}
 	n.Expect(n.run("recover", "absent")).To(And(HaveField("Code", 1), HaveField("Err", ContainSubstring("has no store"))))
 
-	terminal := must(os.OpenFile("/dev/ptmx", os.O_RDWR, 0))
+	terminal := must.Get(os.OpenFile("/dev/ptmx", os.O_RDWR, 0))
 	defer func() { _ = terminal.Close() }()
 	toTerminal := func(args string) (string, error) {
 		var stderr strings.Builder

@@ -46,10 +46,3 @@ func says(code int, parts ...string) OmegaMatcher {
 }
 
 func omits(part string) OmegaMatcher { return HaveField("Out", Not(ContainSubstring(part))) }
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
+	"github.com/certlatch/certlatch/internal/testing/must"
 )
 
 var _ = Describe("The SecretSet API", func() {
@@ -73,7 +74,7 @@ var _ = Describe("The SecretSet API", func() {
 			set := &unstructured.Unstructured{}
 			set.SetGroupVersionKind(v1alpha1.GroupVersion.WithKind("SecretSet"))
 			Expect(ns.Client.Get(ctx, ns.key("app"), set)).To(Succeed())
-			return must(kstatus.Compute(set)).Status
+			return must.Get(kstatus.Compute(set)).Status
 		}
 		restart := stopController()
 		ns.applySet("app", entry("role: opaque"))

@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/certlatch/certlatch/internal/testing/must"
 	"github.com/certlatch/certlatch/test/internal/percona"
 )
 
@@ -39,7 +40,7 @@ func (ns namespace) material() map[string]data {
 // certlatch runs a command to its end.
 func (ns namespace) certlatch(args ...string) *gexec.Session {
 	GinkgoHelper()
-	return must(gexec.Start(ns.CLI(ctx, args...), GinkgoWriter, GinkgoWriter)).Wait("2m")
+	return must.Get(gexec.Start(ns.CLI(ctx, args...), GinkgoWriter, GinkgoWriter)).Wait("2m")
 }
 
 func exitWith(code int, texts ...string) types.GomegaMatcher {
@@ -55,7 +56,7 @@ type safe struct{ recipient, identity, file string }
 
 func newSafe() safe {
 	GinkgoHelper()
-	dir, identity := GinkgoT().TempDir(), must(age.GenerateX25519Identity())
+	dir, identity := GinkgoT().TempDir(), must.Get(age.GenerateX25519Identity())
 	v := safe{identity.Recipient().String(), filepath.Join(dir, "key.txt"), filepath.Join(dir, "stores.age")}
 	Expect(os.WriteFile(v.identity, []byte(identity.String()), 0o600)).To(Succeed())
 	return v
@@ -153,7 +154,7 @@ var _ = Describe("An export", Label("backup"), func() {
 		ns.wipe()
 		command := ns.CLI(ctx, "import", "-f", "-", "--passphrase-file", passphrase)
 		command.Stdin = gbytes.BufferWithBytes(exported.Out.Contents())
-		Expect(string(must(command.CombinedOutput()))).To(Equal(ns.name + "/app: restored app\n"))
+		Expect(string(must.Get(command.CombinedOutput()))).To(Equal(ns.name + "/app: restored app\n"))
 		ns.applySet("app", "secrets: [{name: app, role: password, source: Generate}]")
 		Eventually(ns.data("app")).Should(Equal(original))
 	})
@@ -217,8 +218,8 @@ var _ = Describe("An export", Label("backup"), func() {
 
 			ns.deleteSecrets("c-certlatch-store")
 			Expect(v.export(ns)).To(gexec.Exit(0))
-			Expect(must(os.Stat(v.file)).Mode()).To(Equal(os.FileMode(0o600)))
-			first := must(os.ReadFile(v.file))
+			Expect(must.Get(os.Stat(v.file)).Mode()).To(Equal(os.FileMode(0o600)))
+			first := must.Get(os.ReadFile(v.file))
 			Expect(v.export(ns)).To(exitWith(1, "exists, and may be the only backup"))
 			Expect(os.ReadFile(v.file)).To(Equal(first))
 		})

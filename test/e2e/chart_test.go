@@ -17,6 +17,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/certlatch/certlatch/internal/profile"
+	"github.com/certlatch/certlatch/internal/testing/must"
 	"github.com/certlatch/certlatch/test/internal/cluster"
 )
 
@@ -41,7 +42,7 @@ func tryHelm(c *cluster.Cluster, args ...string) (string, error) {
 
 func helm(c *cluster.Cluster, args ...string) string {
 	GinkgoHelper()
-	return must(tryHelm(c, args...))
+	return must.Get(tryHelm(c, args...))
 }
 
 // byName indexes manifests by Kind/namespace/name.
@@ -62,7 +63,7 @@ func byName(manifests string) map[string]*unstructured.Unstructured {
 
 func render(folder string) map[string]*unstructured.Unstructured {
 	GinkgoHelper()
-	objects := byName(must(kube.Kubectl(ctx, "", "kustomize", cluster.Path(folder))))
+	objects := byName(must.Get(kube.Kubectl(ctx, "", "kustomize", cluster.Path(folder))))
 	Expect(objects).NotTo(BeEmpty())
 	return objects
 }
@@ -70,7 +71,7 @@ func render(folder string) map[string]*unstructured.Unstructured {
 func asControllerIn(c *cluster.Cluster, home string) client.Client {
 	config := rest.CopyConfig(c.Config)
 	config.Impersonate.UserName = "system:serviceaccount:" + home + ":certlatch"
-	return must(client.New(config, client.Options{}))
+	return must.Get(client.New(config, client.Options{}))
 }
 
 func (ns namespace) relabel(as client.Client) error {
@@ -136,21 +137,21 @@ var _ = Describe("The Helm chart", func() {
 	})
 
 	It("installs twice side by side, for different namespaces", func() {
-		c := must(cluster.StartBare(ctx))
+		c := must.Get(cluster.StartBare(ctx))
 		DeferCleanup(c.Stop)
 		shops, pods := map[string]namespace{}, map[string]*cluster.Process{}
 		for _, install := range [][2]string{{"east", "gate.allNamespaces"}, {"west", "additional"}} {
 			home, shop := install[0], newNamespace(c, map[string]string{"certlatch.io/gate": "enforce"})
 			helm(c, "install", "certlatch", chart, "--create-namespace", "--namespace="+home, "--set=namespaces={"+shop.name+"}", "--set="+install[1]+"=true")
 			Eventually(shop.asOperator(shop.probeSecret("any"))).Should(beRefused("is held"))
-			shops[home], pods[home] = shop, must(c.RunControllerIn(ctx, home, "--namespaces="+shop.name, "--leader-elect", "--leader-election-namespace="+home))
+			shops[home], pods[home] = shop, must.Get(c.RunControllerIn(ctx, home, "--namespaces="+shop.name, "--leader-elect", "--leader-election-namespace="+home))
 			shop.apply(example("../statefulset/statefulset"))
 			shop.apply(example("../statefulset/secretset"))
 		}
 		for home, other := range map[string]string{"east": "west", "west": "east"} {
 			own, foreign := shops[home], shops[other]
 			Eventually(own.set("ledger")).Should(beReleased())
-			Expect(must(c.Writes("certlatch", own.name))).To(HaveEach(HaveField("User.Name", "system:serviceaccount:"+home+":certlatch")))
+			Expect(must.Get(c.Writes("certlatch", own.name))).To(HaveEach(HaveField("User.Name", "system:serviceaccount:"+home+":certlatch")))
 			asCertlatch := asControllerIn(c, home)
 			Expect(asCertlatch.Get(ctx, foreign.key("ledger-tls"), foreign.probeSecret("any"))).To(MatchError(ContainSubstring("cannot get")))
 			Eventually(own.relabel).WithArguments(asCertlatch).Should(beRefused("only annotations"))
@@ -165,7 +166,7 @@ var _ = Describe("The Helm chart", func() {
 	})
 
 	It("serves its listed namespaces while others come and go", func() {
-		c := must(cluster.Start(ctx))
+		c := must.Get(cluster.Start(ctx))
 		DeferCleanup(c.Stop)
 		requires(c.HasControllerManager, "kube-controller-manager")
 		steady, late := newNamespace(c, nil), namespace{c, "late"}
@@ -174,8 +175,8 @@ var _ = Describe("The Helm chart", func() {
 			return helm(c, "upgrade", "--install", "certlatch", chart, "--create-namespace", "--namespace=platform", "--set=namespaces={"+listed+"}")
 		}
 		Expect(upgrade()).To(ContainSubstring("Namespace late does not exist"))
-		probes := "127.0.0.1:" + must(cluster.FreePort(ctx))
-		must(c.RunControllerIn(ctx, "platform", "--namespaces="+listed, "--health-probe-bind-address="+probes))
+		probes := "127.0.0.1:" + must.Get(cluster.FreePort(ctx))
+		must.Get(c.RunControllerIn(ctx, "platform", "--namespaces="+listed, "--health-probe-bind-address="+probes))
 		Eventually(steady.set(steady.addPassword())).Should(beReady())
 		Eventually(get("http://"+probes+"/readyz", "")).Should(HavePrefix("200"))
 
@@ -195,7 +196,7 @@ var _ = Describe("The Helm chart", func() {
 	})
 
 	It("installs for listed namespaces, upgrades to all, and uninstalls without taking a Secret", func() {
-		c := must(cluster.Start(ctx))
+		c := must.Get(cluster.Start(ctx))
 		DeferCleanup(c.Stop)
 		gated := map[string]string{"certlatch.io/gate": "enforce"}
 		listed, other := newNamespace(c, gated), newNamespace(c, gated)
@@ -205,7 +206,7 @@ var _ = Describe("The Helm chart", func() {
 			Expect(c.Client.Get(ctx, client.ObjectKey{Namespace: "platform", Name: "certlatch"}, &deployment)).To(Succeed())
 			Expect(deployment.Spec.Template.Spec.ImagePullSecrets).To(ConsistOf(HaveField("Name", "mirror")))
 			flags := deployment.Spec.Template.Spec.Containers[0].Args[1:]
-			return must(c.RunControllerIn(ctx, "platform", append(flags, "--leader-elect=false", "--metrics-bind-address=0")...))
+			return must.Get(c.RunControllerIn(ctx, "platform", append(flags, "--leader-elect=false", "--metrics-bind-address=0")...))
 		}
 		values := []string{"--namespace=platform", "--set=imagePullSecrets[0].name=mirror"}
 

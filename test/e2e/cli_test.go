@@ -8,6 +8,7 @@ import (
 	"github.com/onsi/gomega/gbytes"
 	"github.com/onsi/gomega/gexec"
 
+	"github.com/certlatch/certlatch/internal/testing/must"
 	"github.com/certlatch/certlatch/test/internal/percona"
 )
 
@@ -16,7 +17,7 @@ var _ = Describe("certlatch status", func() {
 	BeforeEach(func() { ns = gatedNamespace() })
 	status := func(args ...string) *gexec.Session {
 		GinkgoHelper()
-		session := must(gexec.Start(ns.CLI(ctx, append([]string{"status", "-n", ns.name}, args...)...), GinkgoWriter, GinkgoWriter))
+		session := must.Get(gexec.Start(ns.CLI(ctx, append([]string{"status", "-n", ns.name}, args...)...), GinkgoWriter, GinkgoWriter))
 		DeferCleanup(func() { session.Kill().Wait() })
 		return session
 	}

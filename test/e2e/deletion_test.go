@@ -16,6 +16,7 @@ import (
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
 	"github.com/certlatch/certlatch/internal/store"
+	"github.com/certlatch/certlatch/internal/testing/must"
 	"github.com/certlatch/certlatch/test/internal/cluster"
 	"github.com/certlatch/certlatch/test/internal/percona"
 )
@@ -96,7 +97,7 @@ func (ns namespace) documented(index int) string {
 	Expect(commands).To(HaveLen(2))
 	words := strings.Fields(strings.NewReplacer("shop", ns.name, "orders", "app").Replace(commands[index]))
 	Expect(words[0]).To(Equal("kubectl"))
-	return must(ns.Kubectl(ctx, "", words[1:]...))
+	return must.Get(ns.Kubectl(ctx, "", words[1:]...))
 }
 
 // sideBySide runs stories in a namespace each, so that they wait out the grace together.
@@ -244,7 +245,7 @@ var _ = Describe("The policy Delete", Label("deletion"), func() {
 
 	It("deletes nothing when certlatch is uninstalled and installed again, or may not look", func() {
 		c := newCluster("config/without-gate")
-		process := must(c.RunController(ctx))
+		process := must.Get(c.RunController(ctx))
 		current, earlier, prunedFirst := newNamespace(c, nil), newNamespace(c, nil), newNamespace(c, nil)
 		originals := map[namespace]data{}
 		for _, ns := range []namespace{current, earlier, prunedFirst} {
@@ -256,15 +257,15 @@ var _ = Describe("The policy Delete", Label("deletion"), func() {
 		prunedFirst.prune("app")
 
 		By("ending an uninstall that an earlier release's finalizer holds up")
-		must(c.Kubectl(ctx, "", "delete", "--kustomize", cluster.Path("config", "crd"), "--wait=false"))
+		must.Get(c.Kubectl(ctx, "", "delete", "--kustomize", cluster.Path("config", "crd"), "--wait=false"))
 		Eventually(earlier.set("app")).ShouldNot(HaveField("DeletionTimestamp", BeNil()))
-		process = must(c.RunController(ctx))
+		process = must.Get(c.RunController(ctx))
 		Eventually(current.kubectl).WithArguments("get", "crd").WithPolling(time.Second).ShouldNot(ContainSubstring("secretsets"))
 		process.Stop()
 
 		By("installing again, with no set applied yet")
 		Expect(c.Install(ctx, "config/without-gate")).To(Succeed())
-		must(c.RunController(ctx))
+		must.Get(c.RunController(ctx))
 		current.awaitSweep("DeletionCancelled", "installed anew")
 		prunedFirst.awaitSweep("DeletionCancelled", "installed anew")
 		for ns, original := range originals {

@@ -13,6 +13,7 @@ import (
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"sigs.k8s.io/yaml"
 
+	"github.com/certlatch/certlatch/internal/testing/must"
 	"github.com/certlatch/certlatch/test/internal/certmanager"
 	"github.com/certlatch/certlatch/test/internal/cluster"
 	"github.com/certlatch/certlatch/test/internal/percona"
@@ -20,7 +21,7 @@ import (
 
 func readFile(elements ...string) string {
 	GinkgoHelper()
-	return string(must(os.ReadFile(cluster.Path(elements...))))
+	return string(must.Get(os.ReadFile(cluster.Path(elements...))))
 }
 
 func matches(pattern, text string) []string {
@@ -51,8 +52,8 @@ func fieldsOf(schema apiextensionsv1.JSONSchemaProps) []string {
 
 var _ = Describe("The docs", func() {
 	It("link only to what exists", func() {
-		for _, page := range append(must(filepath.Glob(cluster.Path("docs", "*", "*.md"))), cluster.Path("README.md"), cluster.Path("CONTRIBUTING.md"), cluster.Path("CHANGELOG.md")) {
-			for _, link := range matches(`\]\(([^)#:]+)[#)]`, string(must(os.ReadFile(page)))) {
+		for _, page := range append(must.Get(filepath.Glob(cluster.Path("docs", "*", "*.md"))), cluster.Path("README.md"), cluster.Path("CONTRIBUTING.md"), cluster.Path("CHANGELOG.md")) {
+			for _, link := range matches(`\]\(([^)#:]+)[#)]`, string(must.Get(os.ReadFile(page)))) {
 				Expect(filepath.Join(filepath.Dir(page), link)).To(BeAnExistingFile(), page)
 			}
 		}
@@ -76,7 +77,7 @@ var _ = Describe("The docs", func() {
 		ns, skipped := gatedNamespace(), gatedNamespace()
 		for page, where := range map[string]namespace{"README.md": ns, "docs/reference/api.md": ns, "docs/guides/keystores.md": ns, "docs/reference/gate.md": skipped} {
 			Expect(blocks("yaml", page)).To(HaveLen(1))
-			must(where.Kubectl(ctx, strings.ReplaceAll(blocks("yaml", page)[0], "shop", where.name), "apply", "-f", "-"))
+			must.Get(where.Kubectl(ctx, strings.ReplaceAll(blocks("yaml", page)[0], "shop", where.name), "apply", "-f", "-"))
 		}
 		ns.applyDatabase()
 		Eventually(ns.set("carts")).Should(waitBecause("WaitingForSecret", "2 of 3"))
@@ -93,10 +94,10 @@ var _ = Describe("The docs", func() {
 	It("have commands that get a newcomer started", func() {
 		requiresHelm()
 		requiresControllerManager()
-		c := must(cluster.Start(ctx))
+		c := must.Get(cluster.Start(ctx))
 		DeferCleanup(c.Stop)
 		Expect(percona.InstallCRDs(c)).To(Succeed())
-		DeferCleanup(must(certmanager.Start(ctx, c)))
+		DeferCleanup(must.Get(certmanager.Start(ctx, c)))
 
 		var transcript strings.Builder
 		for i, commands := range blocks("sh", "docs/start/quickstart.md") {
@@ -107,8 +108,8 @@ var _ = Describe("The docs", func() {
 			Expect(shell.Run()).To(Succeed(), transcript.String)
 			if i == 0 {
 				// This stands in for the kubelet.
-				must(c.Kubectl(ctx, "", "wait", "crd/secretsets.certlatch.io", "--for=condition=Established"))
-				must(c.RunController(ctx))
+				must.Get(c.Kubectl(ctx, "", "wait", "crd/secretsets.certlatch.io", "--for=condition=Established"))
+				must.Get(c.RunController(ctx))
 			}
 		}
 		Expect(transcript.String()).To(containAll([]string{"(SecretSet orders): Released", `release "certlatch" uninstalled`}))

@@ -17,6 +17,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
+	"github.com/certlatch/certlatch/internal/testing/must"
 	"github.com/certlatch/certlatch/internal/testpki"
 	"github.com/certlatch/certlatch/test/internal/percona"
 )
@@ -82,7 +83,7 @@ var _ = Describe("The freeze", Label("gate", "percona"), func() {
 	It("is seen in force before the release", func() {
 		bootstrap(ssl, inPlace)
 		var steps []string
-		for _, write := range must(ns.Writes("certlatch", ns.name)) {
+		for _, write := range must.Get(ns.Writes("certlatch", ns.name)) {
 			switch {
 			case write.Response.Code == 403:
 				steps = append(steps, "refused")
@@ -213,8 +214,8 @@ var _ = Describe("certlatch's own patches", Label("gate"), func() {
 		ns.patch(ns.object(), `{"metadata":{"annotations":{"team":"orders"}}}`)
 		ns.apply(example("../statefulset/statefulset"))
 		ns.applyDatabase()
-		config := must(clientcmd.BuildConfigFromFlags("", must(kube.KubeconfigFor(ctx, "certlatch-system", "certlatch"))))
-		asCertlatch := must(client.New(config, client.Options{}))
+		config := must.Get(clientcmd.BuildConfigFromFlags("", must.Get(kube.KubeconfigFor(ctx, "certlatch-system", "certlatch"))))
+		asCertlatch := must.Get(client.New(config, client.Options{}))
 		try := func(object client.Object, patch string) error {
 			return asCertlatch.Patch(ctx, object, client.RawPatch(types.MergePatchType, []byte(patch)), client.DryRunAll)
 		}

@@ -16,6 +16,7 @@ import (
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/certlatch/certlatch/internal/testing/must"
 	"github.com/certlatch/certlatch/test/internal/percona"
 )
 
@@ -150,7 +151,7 @@ var _ = Describe("The gate", Label("gate", "percona"), func() {
 	It("knows the operator by its ServiceAccount alone", func() {
 		config := rest.CopyConfig(kube.Config)
 		config.Impersonate = rest.ImpersonationConfig{UserName: "system:serviceaccount:databases:psmdb-operator", Groups: []string{"system:masters"}}
-		Expect(must(client.New(config, client.Options{})).Create(ctx, ns.probeSecret("any"))).To(beRefused("is held"))
+		Expect(must.Get(client.New(config, client.Options{})).Create(ctx, ns.probeSecret("any"))).To(beRefused("is held"))
 	})
 
 	It("serves a namespace with 500 released databases", func() {

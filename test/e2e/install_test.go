@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
+	"github.com/certlatch/certlatch/internal/testing/must"
 	"github.com/certlatch/certlatch/test/internal/cluster"
 	"github.com/certlatch/certlatch/test/internal/percona"
 )
@@ -54,11 +55,11 @@ var _ = Describe("An installation", func() {
 	It("works without the gate before Kubernetes 1.30", func() {
 		assets := os.Getenv("UNGATED_ASSETS")
 		requires(assets != "", "Kubernetes 1.29")
-		c := must(cluster.StartFrom(ctx, assets))
+		c := must.Get(cluster.StartFrom(ctx, assets))
 		DeferCleanup(c.Stop)
 		Expect(c.Install(ctx, "config/without-gate")).To(Succeed())
 		Expect(percona.InstallCRDs(c)).To(Succeed())
-		must(c.RunController(ctx))
+		must.Get(c.RunController(ctx))
 		ns := newNamespace(c, map[string]string{"certlatch.io/gate": "enforce"})
 		ns.applySet("orders", generateAll)
 		ns.applyDatabase()
@@ -67,7 +68,7 @@ var _ = Describe("An installation", func() {
 
 		By("installing the chart there too")
 		requiresHelm()
-		must(c.Kubectl(ctx, "", "delete", "--kustomize", cluster.Path("config", "rbac")))
+		must.Get(c.Kubectl(ctx, "", "delete", "--kustomize", cluster.Path("config", "rbac")))
 		helm(c, "install", "certlatch", chart, "--namespace", ns.name, "--take-ownership")
 	})
 
@@ -79,7 +80,7 @@ var _ = Describe("An installation", func() {
 
 	It("picks up policies and a database's CRD that come and go while it runs", func() {
 		c := newCluster("config/without-gate")
-		process := must(c.RunController(ctx, "--leader-elect"))
+		process := must.Get(c.RunController(ctx, "--leader-elect"))
 		ns := newNamespace(c, map[string]string{"certlatch.io/gate": "enforce"})
 		ns.applySet("orders", generateAll)
 		Eventually(ns.set("orders")).Should(And(beReady(), haveCondition("Released", "Unknown", "GateNotEnforced", "ValidatingAdmissionPolicy")))
@@ -99,7 +100,7 @@ var _ = Describe("An installation", func() {
 		Expect(ns.asOperator(ns.probeSecret("held"))()).To(beRefused())
 		process.Stop()
 		secrets := ns.kubectl("get", "secrets", "-o", "yaml")
-		must(c.Kubectl(ctx, "", "delete", "--kustomize", cluster.Path("config", "default"), "--wait=false"))
+		must.Get(c.Kubectl(ctx, "", "delete", "--kustomize", cluster.Path("config", "default"), "--wait=false"))
 		Eventually(ns.asOperator(ns.probeSecret("held"))).Should(Succeed())
 		Eventually(func() error { return c.Client.Get(ctx, ns.key("orders"), &v1alpha1.SecretSet{}) }).Should(HaveOccurred())
 		Consistently(func() string { return ns.kubectl("get", "secrets", "-o", "yaml") }).Should(And(Equal(secrets), ContainSubstring(ordersStore)))

@@ -23,6 +23,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
+	"github.com/certlatch/certlatch/internal/testing/must"
 	"github.com/certlatch/certlatch/test/internal/cluster"
 )
 
@@ -66,7 +67,7 @@ func (k foreignKind) install(c *cluster.Cluster, webhook *httptest.Server) {
 			ConversionReviewVersions: []string{"v1"}, ClientConfig: &apiextensionsv1.WebhookClientConfig{URL: &webhook.URL, CABundle: ca},
 		}}
 	}
-	object := &unstructured.Unstructured{Object: must(runtime.DefaultUnstructuredConverter.ToUnstructured(crd))}
+	object := &unstructured.Unstructured{Object: must.Get(runtime.DefaultUnstructuredConverter.ToUnstructured(crd))}
 	Expect(c.Client.Apply(ctx, client.ApplyConfigurationFromUnstructured(object), client.FieldOwner("gitops"))).To(Succeed())
 }
 
@@ -146,14 +147,14 @@ var _ = Describe("Another project's API that fails", Ordered, func() {
 	}
 	restart := func() {
 		pod.Stop()
-		pod = must(c.RunController(ctx))
+		pod = must.Get(c.RunController(ctx))
 	}
 
 	BeforeAll(func() {
 		answer.Store(http.HandlerFunc(failToConvert))
 		webhook = httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { answer.Load().(http.HandlerFunc)(w, r) }))
 		DeferCleanup(webhook.Close)
-		c = must(cluster.StartBare(ctx))
+		c = must.Get(cluster.StartBare(ctx))
 		DeferCleanup(c.Stop)
 		DeferCleanup(func() { answerWith(convert) })
 		Expect(c.Install(ctx, "config/default")).To(Succeed())
@@ -161,7 +162,7 @@ var _ = Describe("Another project's API that fails", Ordered, func() {
 			kind.install(c, nil)
 		}
 		Expect(c.AwaitGate(ctx)).To(Succeed())
-		pod = must(c.RunController(ctx))
+		pod = must.Get(c.RunController(ctx))
 		gated := map[string]string{v1alpha1.GateLabel: v1alpha1.GateEnforce}
 		clean, old, mixed, databases = newNamespace(c, gated), newNamespace(c, nil), newNamespace(c, nil), newNamespace(c, gated)
 		restoring = newNamespace(c, gated)
@@ -276,8 +277,8 @@ apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
 metadata: {name: %[1]s}
 spec: {policyName: %[1]s, validationActions: [Deny]}`, ns.name, name)
-	must(ns.Kubectl(ctx, manifests, "apply", "--filename=-"))
-	lift = func() { must(ns.Kubectl(ctx, manifests, "delete", "--ignore-not-found", "--filename=-")) }
+	must.Get(ns.Kubectl(ctx, manifests, "apply", "--filename=-"))
+	lift = func() { must.Get(ns.Kubectl(ctx, manifests, "delete", "--ignore-not-found", "--filename=-")) }
 	DeferCleanup(lift)
 	Eventually(func() error { return ns.Client.Create(ctx, ns.probeSecret(name), client.DryRunAll) }).Should(MatchError(ContainSubstring("company policy")))
 	return lift

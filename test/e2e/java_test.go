@@ -11,6 +11,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
+	"github.com/certlatch/certlatch/internal/testing/must"
 	"github.com/certlatch/certlatch/internal/testpki"
 	"github.com/certlatch/certlatch/test/internal/cluster"
 )
@@ -37,7 +38,7 @@ func runIn(dir, program string, args ...string) (string, error) {
 
 func keytool(dir, store string, args ...string) string {
 	GinkgoHelper()
-	return must(runIn(dir, "keytool", append(args, "-J-Duser.language=en", "-noprompt", "-keystore", store, "-storepass:file", store+"-password")...))
+	return must.Get(runIn(dir, "keytool", append(args, "-J-Duser.language=en", "-noprompt", "-keystore", store, "-storepass:file", store+"-password")...))
 }
 
 func handshake(server, client data) (string, error) {
@@ -91,7 +92,7 @@ var _ = Describe("Java stores", func() {
 		keytool(dir, "truststore", "-importcert", "-storetype", format, "-file", "node.der")
 		theirs := data{}
 		for _, key := range []string{"keystore", "truststore", "keystore-password", "truststore-password"} {
-			theirs[key] = must(os.ReadFile(filepath.Join(dir, key)))
+			theirs[key] = must.Get(os.ReadFile(filepath.Join(dir, key)))
 		}
 		ns.putSecret("stores", theirs)
 		ns.applySet("app", "secrets: [{name: stores, role: keystore}]")

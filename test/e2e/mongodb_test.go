@@ -10,6 +10,7 @@ import (
 	"go.mongodb.org/mongo-driver/v2/bson"
 	"go.mongodb.org/mongo-driver/v2/mongo/options"
 
+	"github.com/certlatch/certlatch/internal/testing/must"
 	"github.com/certlatch/certlatch/internal/testpki"
 	"github.com/certlatch/certlatch/test/internal/mongo"
 	"github.com/certlatch/certlatch/test/internal/percona"
@@ -25,7 +26,7 @@ var _ = Describe("Real MongoDB", Label("mongodb"), func() {
 	})
 	startNode := func(server, member data) {
 		GinkgoHelper()
-		node = must(mongo.NewNode(kube, server, member))
+		node = must.Get(mongo.NewNode(kube, server, member))
 		DeferCleanup(node.Stop)
 	}
 	patiently := func(attempt func() error) {
@@ -40,7 +41,7 @@ var _ = Describe("Real MongoDB", Label("mongodb"), func() {
 	}
 	replicaSet := func(name string, members int, flags ...string) []string {
 		GinkgoHelper()
-		addresses := must(node.Mongod(ctx, name, members, flags...))
+		addresses := must.Get(node.Mongod(ctx, name, members, flags...))
 		patiently(func() error { return node.Initiate(ctx, name, addresses) })
 		return addresses
 	}
@@ -77,10 +78,10 @@ var _ = Describe("Real MongoDB", Label("mongodb"), func() {
 		startNode(ns.secret(ssl).Data, ns.secret(sslInternal).Data)
 
 		config, shard := replicaSet("cfg", 1, "--configsvr"), replicaSet("rs0", 1, "--shardsvr")
-		router := must(node.Mongos(ctx, "cfg/"+config[0]))
+		router := must.Get(node.Mongos(ctx, "cfg/"+config[0]))
 		login := createAdmin(router, 1)
 		patiently(run(router, login, bson.E{Key: "addShard", Value: "rs0/" + shard[0]}))
-		Expect(must(node.Run(ctx, router, login, bson.D{{Key: "listShards", Value: 1}})).String()).To(ContainSubstring("rs0/" + shard[0]))
+		Expect(must.Get(node.Run(ctx, router, login, bson.D{{Key: "listShards", Value: 1}})).String()).To(ContainSubstring("rs0/" + shard[0]))
 	})
 
 	It("does not form on a certificate that certlatch would hold", func() {
@@ -91,7 +92,7 @@ var _ = Describe("Real MongoDB", Label("mongodb"), func() {
 		Eventually(ns.set("orders")).Should(waitBecause("InvalidSecret", "lacks the usage clientAuth"))
 
 		startNode(root.Leaf("db", testpki.Names("localhost"), testpki.Organization("Example")).Data(root), serverOnly)
-		members := must(node.Mongod(ctx, "rs0", 2))
+		members := must.Get(node.Mongod(ctx, "rs0", 2))
 		for _, member := range members {
 			patiently(run(member, nil, bson.E{Key: "ping", Value: 1}))
 		}

@@ -21,6 +21,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
+	"github.com/certlatch/certlatch/internal/testing/must"
 	"github.com/certlatch/certlatch/test/internal/cluster"
 	"github.com/certlatch/certlatch/test/internal/percona"
 )
@@ -66,8 +67,8 @@ func newNamespace(c *cluster.Cluster, labels map[string]string) namespace {
 	Eventually(func() error { return c.Client.Create(ctx, ns.probeSecret("probe"), client.DryRunAll) }).Should(Succeed())
 	DeferCleanup(func() {
 		if CurrentSpecReport().Failed() {
-			AddReportEntry("namespace", must(c.Kubectl(ctx, "", "get", "namespace/"+ns.name, "-o", "jsonpath={.metadata.annotations}")))
-			AddReportEntry("sets", must(c.Kubectl(ctx, "", "get", "secretsets", "-n", ns.name, "-o", "yaml")))
+			AddReportEntry("namespace", must.Get(c.Kubectl(ctx, "", "get", "namespace/"+ns.name, "-o", "jsonpath={.metadata.annotations}")))
+			AddReportEntry("sets", must.Get(c.Kubectl(ctx, "", "get", "secretsets", "-n", ns.name, "-o", "yaml")))
 		}
 		// The operator would go on polling its databases, at the other specs' expense.
 		_ = c.Client.DeleteAllOf(ctx, percona.Database("", ""), client.InNamespace(ns.name))
@@ -89,7 +90,7 @@ func (ns namespace) key(name string) client.ObjectKey {
 
 func (ns namespace) kubectl(args ...string) string {
 	GinkgoHelper()
-	return must(ns.Kubectl(ctx, "", append(args, "--namespace", ns.name)...))
+	return must.Get(ns.Kubectl(ctx, "", append(args, "--namespace", ns.name)...))
 }
 
 // tryApply applies a manifest on the server, as Flux does. Any mention of shop means this namespace.
@@ -110,7 +111,7 @@ func (ns namespace) apply(manifest string) {
 // example returns a file, by default of examples/percona, with pairs of texts replaced.
 func example(name string, oldNew ...string) string {
 	GinkgoHelper()
-	return strings.NewReplacer(oldNew...).Replace(string(must(os.ReadFile(cluster.Path("examples", "percona", name+".yaml")))))
+	return strings.NewReplacer(oldNew...).Replace(string(must.Get(os.ReadFile(cluster.Path("examples", "percona", name+".yaml")))))
 }
 
 // applyDatabase applies the example database, at the version of the operator under test.
@@ -241,7 +242,7 @@ func (ns namespace) database(name string) *unstructured.Unstructured {
 func (ns namespace) refusal(name string) func() string {
 	return func() string {
 		var answers strings.Builder
-		for _, write := range must(ns.Writes(percona.Account, ns.name)) {
+		for _, write := range must.Get(ns.Writes(percona.Account, ns.name)) {
 			if write.Response.Code == http.StatusForbidden && strings.Contains(write.Object.Name, name) {
 				answers.WriteString(write.Response.Message + "\n")
 			}
@@ -279,7 +280,7 @@ func (ns namespace) events() []string {
 func (ns namespace) operatorWrites() []string {
 	GinkgoHelper()
 	var landed []string
-	for _, write := range must(ns.Writes(percona.Account, ns.name)) {
+	for _, write := range must.Get(ns.Writes(percona.Account, ns.name)) {
 		if write.Landed() && slices.Contains([]string{"secrets", "statefulsets", "issuers", "certificates"}, write.Object.Resource) {
 			landed = append(landed, write.String())
 		}
@@ -291,7 +292,7 @@ func (ns namespace) operatorWrites() []string {
 func (ns namespace) ownWrites() []string {
 	GinkgoHelper()
 	var sent []string
-	for _, write := range must(ns.Writes("certlatch", ns.name)) {
+	for _, write := range must.Get(ns.Writes("certlatch", ns.name)) {
 		sent = append(sent, write.String())
 	}
 	return sent

@@ -19,6 +19,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
+	"github.com/certlatch/certlatch/internal/testing/must"
 	"github.com/certlatch/certlatch/test/internal/cluster"
 )
 
@@ -30,8 +31,8 @@ type replica struct {
 
 func startReplica() replica {
 	GinkgoHelper()
-	probes, metrics := "127.0.0.1:"+must(cluster.FreePort(ctx)), "127.0.0.1:"+must(cluster.FreePort(ctx))
-	process := must(kube.RunController(ctx, "--leader-elect", "--health-probe-bind-address="+probes, "--metrics-bind-address="+metrics))
+	probes, metrics := "127.0.0.1:"+must.Get(cluster.FreePort(ctx)), "127.0.0.1:"+must.Get(cluster.FreePort(ctx))
+	process := must.Get(kube.RunController(ctx, "--leader-elect", "--health-probe-bind-address="+probes, "--metrics-bind-address="+metrics))
 	DeferCleanup(process.Stop)
 	r := replica{process, "http://" + probes, "https://" + metrics + "/metrics"}
 	Eventually(get(r.probes+"/healthz", "")).Should(HavePrefix("200"))
@@ -44,7 +45,7 @@ func get(url, token string) func() (string, error) {
 	// The metrics endpoint signs its own certificate.
 	web := &http.Client{Transport: &http.Transport{TLSClientConfig: &tls.Config{InsecureSkipVerify: true}, DisableKeepAlives: true}}
 	return func() (string, error) {
-		request := must(http.NewRequestWithContext(ctx, http.MethodGet, url, nil))
+		request := must.Get(http.NewRequestWithContext(ctx, http.MethodGet, url, nil))
 		if token != "" {
 			request.Header.Set("Authorization", "Bearer "+token)
 		}
@@ -132,9 +133,9 @@ var _ = Describe("In operation", func() {
 		))
 
 		By("exporting every metric that the alerts and the dashboard use")
-		exported := must(scrape())
-		for _, file := range must(filepath.Glob(cluster.Path("config", "monitoring", "*.*"))) {
-			for _, name := range regexp.MustCompile(`\bcertlatch_[a-z_]+`).FindAllString(string(must(os.ReadFile(file))), -1) {
+		exported := must.Get(scrape())
+		for _, file := range must.Get(filepath.Glob(cluster.Path("config", "monitoring", "*.*"))) {
+			for _, name := range regexp.MustCompile(`\bcertlatch_[a-z_]+`).FindAllString(string(must.Get(os.ReadFile(file))), -1) {
 				Expect(exported).To(ContainSubstring("# TYPE "+name+" "), file)
 			}
 		}

@@ -10,6 +10,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
+	"github.com/certlatch/certlatch/internal/testing/must"
 	"github.com/certlatch/certlatch/internal/testpki"
 	"github.com/certlatch/certlatch/test/internal/cluster"
 	"github.com/certlatch/certlatch/test/internal/percona"
@@ -56,7 +57,7 @@ var _ = Describe("Ownership", func() {
 		Eventually(ns.set("app")).Should(waitBecause("OwnershipConflict", rival+" targets it"))
 		Expect(ns.ownWrites()).NotTo(ContainElement(ContainSubstring("secrets/")))
 
-		must(ns.Kubectl(ctx, manifest, "delete", "-n", ns.name, "-f", "-"))
+		must.Get(ns.Kubectl(ctx, manifest, "delete", "-n", ns.name, "-f", "-"))
 		Eventually(ns.set("app")).Should(beReady())
 	},
 		Entry(nil, "{apiVersion: cert-manager.io/v1, kind: Certificate, metadata: {name: web}, spec: {secretName: app, commonName: a, issuerRef: {name: absent}}}", "Certificate web"),

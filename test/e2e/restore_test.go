@@ -16,6 +16,7 @@ import (
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
 	"github.com/certlatch/certlatch/internal/cli/backup"
+	"github.com/certlatch/certlatch/internal/testing/must"
 	"github.com/certlatch/certlatch/test/internal/cluster"
 	"github.com/certlatch/certlatch/test/internal/percona"
 )
@@ -55,7 +56,7 @@ func restoreIn(ns namespace, order []part) {
 	ns.runReplicaSet(listAll)
 	ns.addVolume(ordersVolume)
 	original, saved := ns.material(), ns.backUp()
-	export := must(backup.Gather(ctx, ns.Client, backup.Scope{Namespace: ns.name}, time.Now()))
+	export := must.Get(backup.Gather(ctx, ns.Client, backup.Scope{Namespace: ns.name}, time.Now()))
 	ns.wipe()
 
 	saved.restoreNamespace()

@@ -16,6 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
+	"github.com/certlatch/certlatch/internal/testing/must"
 	"github.com/certlatch/certlatch/pkg/pki"
 	"github.com/certlatch/certlatch/test/internal/percona"
 )
@@ -85,7 +86,7 @@ var _ = Describe("certlatch rotate", Label("backup"), func() {
 	BeforeEach(func() { ns = gatedNamespace() })
 	rotate := func(args ...string) *gexec.Session {
 		GinkgoHelper()
-		session := must(gexec.Start(ns.CLI(ctx, append([]string{"rotate", "-n", ns.name}, args...)...), GinkgoWriter, GinkgoWriter))
+		session := must.Get(gexec.Start(ns.CLI(ctx, append([]string{"rotate", "-n", ns.name}, args...)...), GinkgoWriter, GinkgoWriter))
 		DeferCleanup(func() { session.Kill().Wait() })
 		return session
 	}

@@ -15,6 +15,7 @@ import (
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
 	"github.com/certlatch/certlatch/internal/profile"
+	"github.com/certlatch/certlatch/internal/testing/must"
 	"github.com/certlatch/certlatch/pkg/pki"
 	"github.com/certlatch/certlatch/test/internal/cluster"
 	"github.com/certlatch/certlatch/test/internal/percona"
@@ -36,7 +37,7 @@ func (ns namespace) runbook(page string) (next func() *gexec.Session) {
 		shell.Dir, remaining = dir, remaining[1:]
 		shell.Env = append(shell.Environ(), "KUBECONFIG="+ns.Kubeconfig, "KUBECACHEDIR="+filepath.Join(ns.Dir, "cache"),
 			fmt.Sprintf("PATH=%s:%s:%s", cluster.Path("bin"), os.Getenv("KUBEBUILDER_ASSETS"), os.Getenv("PATH")))
-		session := must(gexec.Start(shell, GinkgoWriter, GinkgoWriter))
+		session := must.Get(gexec.Start(shell, GinkgoWriter, GinkgoWriter))
 		DeferCleanup(func() { session.Kill() })
 		return session
 	}
@@ -56,7 +57,7 @@ func (ns namespace) expectOperatorToRollFor(roots int) {
 	for _, name := range []string{ssl, sslInternal} {
 		Eventually(ns.data(name)).Should(WithTransform(rootsOf, HaveLen(roots)))
 	}
-	db := must(profile.Find(*ns.set("orders")().Spec.Database)).Read(ns.database("orders"))
+	db := must.Get(profile.Find(*ns.set("orders")().Spec.Database)).Read(ns.database("orders"))
 	marks := db.Marks("", func(name string) data { return ns.secret(name).Data })
 	Expect(marks).To(HaveLen(2))
 	for key, value := range marks {

@@ -23,6 +23,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/certlatch/certlatch/internal/store"
+	"github.com/certlatch/certlatch/internal/testing/must"
 	"github.com/certlatch/certlatch/internal/testpki"
 	"github.com/certlatch/certlatch/test/internal/cluster"
 	"github.com/certlatch/certlatch/test/internal/percona"
@@ -62,7 +63,7 @@ func (p planted) draw(what string) string {
 func (p planted) addGenerated(ns namespace, sets ...string) {
 	GinkgoHelper()
 	for _, set := range sets {
-		stored := must(store.Decode(ns.secret(store.Name(set))))
+		stored := must.Get(store.Decode(ns.secret(store.Name(set))))
 		if stored.Authority != nil {
 			p.add("the CA of "+set, stored.Authority.Key)
 		}
@@ -146,7 +147,7 @@ func (p planted) plantInputs(ns namespace) (entries []string) {
 // plantIssuers has step-ca sign with the right password, and it and a Vault refuse the wrong ones.
 func (p planted) plantIssuers(ns namespace) {
 	GinkgoHelper()
-	ca := must(stepca.New(stepca.Options{}))
+	ca := must.Get(stepca.New(stepca.Options{}))
 	routes := http.NewServeMux()
 	routes.Handle("/", ca)
 	// This Vault is a stand-in, and as careless as a proxy's error page.
@@ -180,10 +181,10 @@ func (p planted) plantIssuers(ns namespace) {
 }
 
 var _ = It("No secret value shows in logs, events, status, metrics or the output of a command", Label("backup"), func() {
-	ns, p, metrics := gatedNamespace(), planted{}, "127.0.0.1:"+must(cluster.FreePort(ctx))
+	ns, p, metrics := gatedNamespace(), planted{}, "127.0.0.1:"+must.Get(cluster.FreePort(ctx))
 	stopController()
-	verbose := must(kube.Run(ctx, "verbose", nil, cluster.Path("bin", "certlatch"), "controller", "--namespaces="+ns.name,
-		"--kubeconfig="+must(kube.KubeconfigFor(ctx, "certlatch-system", "certlatch")), "--zap-devel", "--zap-log-level=127", "--allowed-issuer-urls=*",
+	verbose := must.Get(kube.Run(ctx, "verbose", nil, cluster.Path("bin", "certlatch"), "controller", "--namespaces="+ns.name,
+		"--kubeconfig="+must.Get(kube.KubeconfigFor(ctx, "certlatch-system", "certlatch")), "--zap-devel", "--zap-log-level=127", "--allowed-issuer-urls=*",
 		"--health-probe-bind-address=0", "--metrics-secure=false", "--metrics-bind-address="+metrics))
 	DeferCleanup(verbose.Stop)
 
@@ -208,7 +209,7 @@ var _ = It("No secret value shows in logs, events, status, metrics or the output
 	keys, folder := newSafe(), project(data{"all.yaml": []byte(everything), "sets.yaml": []byte(ns.kubectl("get", "secretsets", "-o", "yaml"))})
 	manifests := filepath.Join(folder, "all.yaml")
 	Expect(p.foundIn(everything)).To(ContainElements("a good password", "a wrong token", users+" MONGODB_BACKUP_PASSWORD"), "the search finds nothing")
-	identity := strings.TrimSpace(string(must(os.ReadFile(keys.identity))))
+	identity := strings.TrimSpace(string(must.Get(os.ReadFile(keys.identity))))
 	p.add("the identity", []byte(identity[20:]))
 	for _, command := range []struct {
 		code int
@@ -234,7 +235,7 @@ var _ = It("No secret value shows in logs, events, status, metrics or the output
 		visible["metadata"] += fmt.Sprint(secret.ObjectMeta)
 	}
 	visible["objects"] = ns.kubectl("get", "secretsets,events,configmaps,perconaservermongodbs,statefulsets", "-o", "yaml") + fmt.Sprint(ns.annotations())
-	visible["metrics"], visible["the log"], visible["the export"] = must(get("http://"+metrics+"/metrics", "")()), verbose.Log(), string(must(os.ReadFile(keys.file)))
+	visible["metrics"], visible["the log"], visible["the export"] = must.Get(get("http://"+metrics+"/metrics", "")()), verbose.Log(), string(must.Get(os.ReadFile(keys.file)))
 	Expect(visible["metrics"]).To(ContainSubstring("certlatch_secretset_ready"))
 	Expect(visible["the log"]).To(ContainSubstring("LEVEL(-5)"), "the log is not verbose")
 	leaks := map[string][]string{}

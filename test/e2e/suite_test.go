@@ -13,6 +13,7 @@ import (
 	"k8s.io/klog/v2"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
+	"github.com/certlatch/certlatch/internal/testing/must"
 	"github.com/certlatch/certlatch/test/internal/certmanager"
 	"github.com/certlatch/certlatch/test/internal/cluster"
 	"github.com/certlatch/certlatch/test/internal/percona"
@@ -38,8 +39,8 @@ var _ = BeforeSuite(func() {
 	klog.SetLogger(logr.Discard())
 	kube = newCluster("config/default")
 	startController()
-	DeferCleanup(must(certmanager.Start(ctx, kube)))
-	DeferCleanup(must(percona.Start(ctx, kube)))
+	DeferCleanup(must.Get(certmanager.Start(ctx, kube)))
+	DeferCleanup(must.Get(percona.Start(ctx, kube)))
 	Expect(kube.AwaitGate(ctx)).To(Succeed())
 })
 
@@ -49,7 +50,7 @@ var _ = AfterEach(func() {
 
 func newCluster(folder string) *cluster.Cluster {
 	GinkgoHelper()
-	c := must(cluster.Start(ctx))
+	c := must.Get(cluster.Start(ctx))
 	DeferCleanup(c.Stop)
 	Expect(c.Install(ctx, folder)).To(Succeed())
 	return c
@@ -57,7 +58,7 @@ func newCluster(folder string) *cluster.Cluster {
 
 func startController() {
 	GinkgoHelper()
-	controller = must(kube.RunController(ctx))
+	controller = must.Get(kube.RunController(ctx))
 }
 
 // stopController kills the controller until the spec calls the result, or ends.
@@ -88,10 +89,4 @@ func requires(present bool, part string) {
 func requiresControllerManager() {
 	GinkgoHelper()
 	requires(kube.HasControllerManager, "kube-controller-manager")
-}
-
-func must[T any](value T, err error) T {
-	GinkgoHelper()
-	Expect(err).NotTo(HaveOccurred())
-	return value
 }

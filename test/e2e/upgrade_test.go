@@ -15,6 +15,7 @@ import (
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
 	"github.com/certlatch/certlatch/internal/store"
+	"github.com/certlatch/certlatch/internal/testing/must"
 	"github.com/certlatch/certlatch/test/internal/cluster"
 	"github.com/certlatch/certlatch/test/internal/percona"
 )
@@ -63,7 +64,7 @@ func loadFixture(format int) fixture {
 		}
 		f.objects[group] = append(f.objects[group], object)
 		if object.GetName() == ordersStore {
-			f.orders = must(store.Decode(&secrets.Items[i]))
+			f.orders = must.Get(store.Decode(&secrets.Items[i]))
 		}
 	}
 	Expect(f.delivered).To(HaveLen(8))
@@ -112,7 +113,7 @@ var _ = DescribeTable("What a release wrote opens whole", Label("backup"), func(
 	f.awaitSameBytes()
 	Expect(ns.ownWrites()).NotTo(ContainElement(MatchRegexp("/(orders-backup|app-source|app-given-up)$")))
 	if f.current {
-		Expect(must(store.Decode(ns.secret(ordersStore)))).To(And(HaveField("Authority", f.orders.Authority), HaveField("Previous", Equal(f.orders.Previous))))
+		Expect(must.Get(store.Decode(ns.secret(ordersStore)))).To(And(HaveField("Authority", f.orders.Authority), HaveField("Previous", Equal(f.orders.Previous))))
 		Expect(ns.set("orders")().Status.Rotation != nil).To(Equal(f.orders.Rotation != nil), "whether a rotation is under way")
 	}
 	recovered := func(set, secret, key string) string {
@@ -130,7 +131,7 @@ var _ = DescribeTable("What a release wrote opens whole", Label("backup"), func(
 	f.restore(theVolumes, theInputs)
 	testdata := cluster.Path("internal", "cli", "backup", "testdata")
 	Expect(safe{identity: testdata + "/identity.txt", file: testdata + "/" + export}.restore(ns)).To(exitWith(0, "/app: restored", "/orders: restored", "the CA"))
-	Expect(must(store.Decode(ns.secret(ordersStore)))).To(And(HaveField("Authority", f.orders.Authority), HaveField("Previous", Equal(f.orders.Previous))))
+	Expect(must.Get(store.Decode(ns.secret(ordersStore)))).To(And(HaveField("Authority", f.orders.Authority), HaveField("Previous", Equal(f.orders.Previous))))
 	f.restore(theSet)
 	ns.applyDatabase()
 	// With no pod to wait for, the rotation goes on.

@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
+	"github.com/certlatch/certlatch/internal/testing/must"
 	"github.com/certlatch/certlatch/test/internal/percona"
 )
 
@@ -102,7 +103,7 @@ func (ns namespace) wipe() {
 // restoreNamespace brings back the gate's annotations, as if the Namespace were made with them.
 func (v velero) restoreNamespace() {
 	GinkgoHelper()
-	v.ns.patch(v.ns.object(), `{"metadata":{"annotations":`+string(must(json.Marshal(v.annotations)))+`}}`)
+	v.ns.patch(v.ns.object(), `{"metadata":{"annotations":`+string(must.Get(json.Marshal(v.annotations)))+`}}`)
 }
 
 // restore drops UIDs, owners and status, keeps the rest, and leaves what exists alone. It reports
@@ -123,7 +124,7 @@ func (v velero) restore(parts ...part) (created bool) {
 			Expect(client.IgnoreAlreadyExists(err)).To(Succeed())
 			if err == nil {
 				created = true
-				v.ns.patch(object, `{"metadata":{"managedFields":`+string(must(json.Marshal(saved.GetManagedFields())))+`}}`)
+				v.ns.patch(object, `{"metadata":{"managedFields":`+string(must.Get(json.Marshal(saved.GetManagedFields())))+`}}`)
 			}
 		}
 	}

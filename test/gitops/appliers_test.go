@@ -17,14 +17,16 @@ import (
 	"sigs.k8s.io/cli-utils/pkg/common"
 	"sigs.k8s.io/cli-utils/pkg/inventory"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/certlatch/certlatch/internal/testing/must"
 )
 
 // runApplier starts the real cli-utils applier. The channel gets its faults once it has finished.
 func runApplier(objects []*unstructured.Unstructured) <-chan error {
 	GinkgoHelper()
 	factory := util.NewFactory(&genericclioptions.ConfigFlags{KubeConfig: &kube.Kubeconfig, CacheDir: new(GinkgoT().TempDir())})
-	inventories := must(inventory.ClusterClientFactory{StatusPolicy: inventory.StatusPolicyNone}.NewClient(factory))
-	applier := must(apply.NewApplierBuilder().WithFactory(factory).WithInventoryClient(inventories).Build())
+	inventories := must.Get(inventory.ClusterClientFactory{StatusPolicy: inventory.StatusPolicyNone}.NewClient(factory))
+	applier := must.Get(apply.NewApplierBuilder().WithFactory(factory).WithInventoryClient(inventories).Build())
 	record, objects, err := inventory.SplitUnstructureds(objects)
 	Expect(err).NotTo(HaveOccurred())
 

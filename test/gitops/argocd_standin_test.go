@@ -15,6 +15,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	kustomize "sigs.k8s.io/kustomize/api/types"
+
+	"github.com/certlatch/certlatch/internal/testing/must"
 )
 
 const argoNamespace = "argocd"
@@ -71,7 +73,7 @@ func startArgoCD(repo repository) *argoCD {
 	GinkgoHelper()
 	DeferCleanup(func() { kubectl("delete", "applications,configmaps", "--all", "-n", argoNamespace) })
 	const installed = `{"apiVersion":"v1","kind":"ConfigMap","metadata":{"name":"argocd-cm"},"data":{"admin.enabled":"false"}}`
-	must(kube.Kubectl(ctx, installed, "apply", "-n", argoNamespace, "-f", "-"))
+	must.Get(kube.Kubectl(ctx, installed, "apply", "-n", argoNamespace, "-f", "-"))
 	Expect(repo.documented("guides/argocd.md").Run()).To(Succeed())
 	settings := as[corev1.ConfigMap](find("v1", "ConfigMap", client.ObjectKey{Namespace: argoNamespace, Name: "argocd-cm"}))
 	return &argoCD{repo: repo, checks: settings.Data, syncs: map[string]*operation{}}
@@ -141,7 +143,7 @@ func (a *argoCD) assess(live *unstructured.Unstructured) health {
 		return a.checks.assess(live)
 	}
 	if live.GetKind() == "Deployment" {
-		if result := must(status.Compute(live)); result.Status != status.CurrentStatus {
+		if result := must.Get(status.Compute(live)); result.Status != status.CurrentStatus {
 			return health{progressing, result.Message}
 		}
 	}
@@ -153,7 +155,7 @@ func byWave(objects []*unstructured.Unstructured) (ordered [][]*unstructured.Uns
 	GinkgoHelper()
 	waves := map[int][]*unstructured.Unstructured{}
 	for _, object := range objects {
-		wave := must(strconv.Atoi(cmp.Or(object.GetAnnotations()["argocd.argoproj.io/sync-wave"], "0")))
+		wave := must.Get(strconv.Atoi(cmp.Or(object.GetAnnotations()["argocd.argoproj.io/sync-wave"], "0")))
 		if object.GetKind() == "Namespace" {
 			waves[wave] = slices.Insert(waves[wave], 0, object)
 		} else {

@@ -21,6 +21,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	kustomize "sigs.k8s.io/kustomize/api/types"
+
+	"github.com/certlatch/certlatch/internal/testing/must"
 )
 
 const (
@@ -119,7 +121,7 @@ func (f *flux) prune(manager *ssa.ResourceManager, name string, wanted []*unstru
 	stale := slices.DeleteFunc(f.inventory[name], func(old *unstructured.Unstructured) bool {
 		return keep.Contains(object.UnstructuredToObjMetadata(old))
 	})
-	f.record(must(manager.DeleteAll(ctx, stale, ssa.DeleteOptions{
+	f.record(must.Get(manager.DeleteAll(ctx, stale, ssa.DeleteOptions{
 		PropagationPolicy: metav1.DeletePropagationBackground,
 		Inclusions:        manager.GetOwnerLabels(name, fluxNamespace),
 		Exclusions:        map[string]string{"kustomize.toolkit.fluxcd.io/prune": "disabled"},

@@ -12,12 +12,13 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/certlatch/certlatch/internal/testing/must"
 	"github.com/certlatch/certlatch/test/internal/cluster"
 )
 
 func parse(manifest string) *unstructured.Unstructured {
 	GinkgoHelper()
-	return must(utils.ReadObject(strings.NewReader(manifest)))
+	return must.Get(utils.ReadObject(strings.NewReader(manifest)))
 }
 
 var _ = Describe("Argo CD's health check", func() {

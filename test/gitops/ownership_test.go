@@ -10,6 +10,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
+	"github.com/certlatch/certlatch/internal/testing/must"
 )
 
 var _ = Describe("The recipe for", func() {
@@ -87,7 +88,7 @@ spec: {secrets: [{name: %s, role: opaque, source: Generate, keys: [{name: token}
 		Expect(sopsFile).To(MatchRegexp(config.Rules[0].Path))
 		var encrypted []string
 		for field := range parse(s.read(sopsFile)).Object {
-			if must(regexp.MatchString(config.Rules[0].Encrypted, field)) {
+			if must.Get(regexp.MatchString(config.Rules[0].Encrypted, field)) {
 				encrypted = append(encrypted, field)
 			}
 		}

@@ -19,6 +19,7 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/filesys"
 	"sigs.k8s.io/yaml"
 
+	"github.com/certlatch/certlatch/internal/testing/must"
 	"github.com/certlatch/certlatch/test/internal/cluster"
 )
 
@@ -57,7 +58,7 @@ func (r repository) files(folder string) (files []string) {
 
 func (r repository) read(file string) string {
 	GinkgoHelper()
-	return string(must(os.ReadFile(r.path(file))))
+	return string(must.Get(os.ReadFile(r.path(file))))
 }
 
 func (r repository) write(file, text string) {
@@ -77,9 +78,9 @@ func (r repository) edit(file, from, to string) (revert func()) {
 // build renders a folder with Kustomize.
 func (r repository) build(folder string, images ...kustomize.Image) []*unstructured.Unstructured {
 	GinkgoHelper()
-	r.write("kustomization.yaml", string(must(yaml.Marshal(kustomize.Kustomization{Resources: []string{folder}, Images: images}))))
-	built := must(krusty.MakeKustomizer(krusty.MakeDefaultOptions()).Run(filesys.MakeFsOnDisk(), string(r)))
-	return must(utils.ReadObjects(bytes.NewReader(must(built.AsYaml()))))
+	r.write("kustomization.yaml", string(must.Get(yaml.Marshal(kustomize.Kustomization{Resources: []string{folder}, Images: images}))))
+	built := must.Get(krusty.MakeKustomizer(krusty.MakeDefaultOptions()).Run(filesys.MakeFsOnDisk(), string(r)))
+	return must.Get(utils.ReadObjects(bytes.NewReader(must.Get(built.AsYaml()))))
 }
 
 // documented returns a command that runs, in the repository, the shell blocks of a page of docs.

@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
+	"github.com/certlatch/certlatch/internal/testing/must"
 	"github.com/certlatch/certlatch/test/internal/percona"
 )
 
@@ -110,7 +111,7 @@ func (s shop) databaseStatus() string {
 // operatorWrites lists the Secrets and StatefulSets that the operator has written.
 func (s shop) operatorWrites() (landed []string) {
 	GinkgoHelper()
-	for _, write := range must(kube.Writes(percona.Account, s.namespace)) {
+	for _, write := range must.Get(kube.Writes(percona.Account, s.namespace)) {
 		if write.Landed() && (write.Object.Resource == "secrets" || write.Object.Resource == "statefulsets") {
 			landed = append(landed, write.Object.Resource+"/"+write.Object.Name)
 		}

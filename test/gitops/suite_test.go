@@ -13,6 +13,7 @@ import (
 	"k8s.io/klog/v2"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
+	"github.com/certlatch/certlatch/internal/testing/must"
 	"github.com/certlatch/certlatch/test/internal/certmanager"
 	"github.com/certlatch/certlatch/test/internal/cluster"
 	"github.com/certlatch/certlatch/test/internal/percona"
@@ -33,25 +34,19 @@ func TestGitOps(t *testing.T) {
 var _ = BeforeSuite(func() {
 	log.SetLogger(logr.Discard())
 	klog.SetLogger(logr.Discard())
-	kube = must(cluster.Start(ctx))
+	kube = must.Get(cluster.Start(ctx))
 	DeferCleanup(kube.Stop)
 	Expect(kube.Install(ctx, "config/default")).To(Succeed())
 	Expect(kube.InstallCRDs(cluster.Path("test", "gitops", "testdata", "crds.yaml"))).To(Succeed())
 	kubectl("create", "namespace", argoNamespace)
 	kubectl("create", "namespace", fluxNamespace)
-	must(kube.RunController(ctx))
-	DeferCleanup(must(certmanager.Start(ctx, kube)))
-	DeferCleanup(must(percona.Start(ctx, kube)))
+	must.Get(kube.RunController(ctx))
+	DeferCleanup(must.Get(certmanager.Start(ctx, kube)))
+	DeferCleanup(must.Get(percona.Start(ctx, kube)))
 	Expect(kube.AwaitGate(ctx)).To(Succeed())
 })
 
 func kubectl(args ...string) string {
 	GinkgoHelper()
-	return must(kube.Kubectl(ctx, "", args...))
-}
-
-func must[T any](value T, err error) T {
-	GinkgoHelper()
-	Expect(err).NotTo(HaveOccurred())
-	return value
+	return must.Get(kube.Kubectl(ctx, "", args...))
 }

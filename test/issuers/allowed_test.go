@@ -7,12 +7,13 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
+	"github.com/certlatch/certlatch/internal/testing/must"
 )
 
 func allowsNoServerByDefault(t *testing.T) {
 	restart := func(flags ...string) {
 		controller.Stop()
-		controller = must(kube.RunController(ctx, flags...))
+		controller = must.Get(kube.RunController(ctx, flags...))
 	}
 	restart(anyServer)
 	t.Cleanup(func() { restart(anyServer) })

@@ -28,6 +28,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
+	"github.com/certlatch/certlatch/internal/testing/must"
 	"github.com/certlatch/certlatch/test/internal/cluster"
 )
 
@@ -156,7 +157,7 @@ func (b *bench) putTrust(name string, text []byte) {
 
 // example returns a file of examples/, for this namespace and with pairs of texts replaced.
 func (b *bench) example(path string, oldNew ...string) string {
-	return strings.NewReplacer(append(oldNew, "shop", b.namespace)...).Replace(string(must(os.ReadFile(cluster.Path("examples", path)))))
+	return strings.NewReplacer(append(oldNew, "shop", b.namespace)...).Replace(string(must.Get(os.ReadFile(cluster.Path("examples", path)))))
 }
 
 // data is nil for a Secret that does not exist.
@@ -200,7 +201,7 @@ func (b *bench) events() []string {
 // writes lists every write that certlatch has sent, whether it succeeded or not.
 func (b *bench) writes() []string {
 	var sent []string
-	for _, write := range must(kube.Writes("certlatch", b.namespace)) {
+	for _, write := range must.Get(kube.Writes("certlatch", b.namespace)) {
 		sent = append(sent, write.String())
 	}
 	return sent

@@ -17,6 +17,7 @@ import (
 	"k8s.io/client-go/util/retry"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
+	"github.com/certlatch/certlatch/internal/testing/must"
 	"github.com/certlatch/certlatch/internal/testpki"
 	"github.com/certlatch/certlatch/pkg/pki"
 )
@@ -48,8 +49,8 @@ var certManager = backend{
 			b.label("approval", "manual")
 		}
 		b.onRequest(func(request *cmapi.CertificateRequest) {
-			issuer.record(message{CSR: string(request.Spec.Request), whole: string(must(json.Marshal(request))) + string(request.Spec.Request)})
-			switch csr := must(pemutil.ParseCertificateRequest(request.Spec.Request)); {
+			issuer.record(message{CSR: string(request.Spec.Request), whole: string(must.Get(json.Marshal(request))) + string(request.Spec.Request)})
+			switch csr := must.Get(pemutil.ParseCertificateRequest(request.Spec.Request)); {
 			case with.picky && slices.Contains(csr.DNSNames, unwelcome):
 				b.setCondition(request.Name, cmapi.CertificateRequestConditionDenied)
 			case with.picky:
@@ -61,7 +62,7 @@ var certManager = backend{
 }
 
 var certManagerAPI = sync.OnceValue(func() cmclient.CertmanagerV1Interface {
-	return must(versioned.NewForConfig(kube.Config)).CertmanagerV1()
+	return must.Get(versioned.NewForConfig(kube.Config)).CertmanagerV1()
 })
 
 func (b *bench) requestAPI() cmclient.CertificateRequestInterface {
@@ -69,7 +70,7 @@ func (b *bench) requestAPI() cmclient.CertificateRequestInterface {
 }
 
 func (b *bench) requests() []cmapi.CertificateRequest {
-	return must(b.requestAPI().List(ctx, metav1.ListOptions{})).Items
+	return must.Get(b.requestAPI().List(ctx, metav1.ListOptions{})).Items
 }
 
 func (b *bench) awaitRequest() (request cmapi.CertificateRequest) {
@@ -80,7 +81,7 @@ func (b *bench) awaitRequest() (request cmapi.CertificateRequest) {
 
 // onRequest sees each new request, however soon it is deleted.
 func (b *bench) onRequest(see func(*cmapi.CertificateRequest)) {
-	watcher := must(b.requestAPI().Watch(ctx, metav1.ListOptions{ResourceVersion: "0"}))
+	watcher := must.Get(b.requestAPI().Watch(ctx, metav1.ListOptions{ResourceVersion: "0"}))
 	var running sync.WaitGroup
 	running.Go(func() {
 		for event := range watcher.ResultChan() {
@@ -148,7 +149,7 @@ var certManagerCases = map[string]func(*bench){
 		b.Eventually(b.requests).Should(ConsistOf(HaveField("Name", Not(Equal(request.Name)))))
 		bystander := &cmapi.CertificateRequest{ObjectMeta: metav1.ObjectMeta{Name: "bystander", Labels: request.Labels}, Spec: request.Spec}
 		approved := b.awaitRequest().Name
-		must(b.requestAPI().Create(ctx, bystander, metav1.CreateOptions{}))
+		must.Get(b.requestAPI().Create(ctx, bystander, metav1.CreateOptions{}))
 		b.setCondition(approved, cmapi.CertificateRequestConditionApproved)
 		b.Eventually(b.delivered).WithTimeout(beforeThePoll).ShouldNot(BeNil())
 		b.Eventually(b.requests).Should(ConsistOf(HaveField("Name", "bystander")))
@@ -162,7 +163,7 @@ var certManagerCases = map[string]func(*bench){
 		// With the webhook this would take deleting the request, and making another of its name.
 		request := b.awaitRequest()
 		request.Spec.Request = append(request.Spec.Request, '\n')
-		must(b.requestAPI().Update(ctx, &request, metav1.UpdateOptions{}))
+		must.Get(b.requestAPI().Update(ctx, &request, metav1.UpdateOptions{}))
 		b.awaitWithheld(report(v1alpha1.ReasonIssuerFailed, "is someone else's"))
 	},
 
@@ -175,9 +176,9 @@ var certManagerCases = map[string]func(*bench){
 
 	"an external issuer's answer is checked": func(b *bench) {
 		root := testpki.Root("Example Root CA")
-		authority := must(pki.ParseAuthority(testpki.PEM(root), root.Data()["tls.key"]))
+		authority := must.Get(pki.ParseAuthority(testpki.PEM(root), root.Data()["tls.key"]))
 		sign := func(request cmapi.CertificateRequest) []byte {
-			return encode(must(authority.Sign(must(pemutil.ParseCertificateRequest(request.Spec.Request)), nil, time.Hour, time.Now())))
+			return encode(must.Get(authority.Sign(must.Get(pemutil.ParseCertificateRequest(request.Spec.Request)), nil, time.Hour, time.Now())))
 		}
 		var request cmapi.CertificateRequest
 		// Each request has a duration of its own, by which it is told from the one before.

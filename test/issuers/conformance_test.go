@@ -17,6 +17,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
+	"github.com/certlatch/certlatch/internal/testing/must"
 	"github.com/certlatch/certlatch/test/internal/percona"
 )
 
@@ -219,7 +220,7 @@ func survivesRestart(b *bench, kind backend) {
 	}
 	controller.Stop()
 	issuer.resume()
-	controller = must(kube.RunController(ctx, anyServer))
+	controller = must.Get(kube.RunController(ctx, anyServer))
 
 	leaf := b.awaitCertificate(issuer.root)
 	for _, csr := range issuer.csrs() {
@@ -253,9 +254,9 @@ func (b *bench) expectOneIssuance(kind backend, issuer *signer) {
 
 // lintFindings names the lints of RFC 5280 that give an error.
 func lintFindings(certificate *x509.Certificate) []string {
-	registry := must(lint.GlobalRegistry().Filter(lint.FilterOptions{IncludeSources: lint.SourceList{lint.RFC5280}}))
+	registry := must.Get(lint.GlobalRegistry().Filter(lint.FilterOptions{IncludeSources: lint.SourceList{lint.RFC5280}}))
 	var findings []string
-	for name, result := range zlint.LintCertificateEx(must(zx509.ParseCertificate(certificate.Raw)), registry).Results {
+	for name, result := range zlint.LintCertificateEx(must.Get(zx509.ParseCertificate(certificate.Raw)), registry).Results {
 		if result.Status >= lint.Error {
 			findings = append(findings, name)
 		}
@@ -269,5 +270,5 @@ func encode(certificate *x509.Certificate) []byte {
 
 func leafOf(content data) *x509.Certificate {
 	block, _ := pem.Decode(content["tls.crt"])
-	return must(x509.ParseCertificate(block.Bytes))
+	return must.Get(x509.ParseCertificate(block.Bytes))
 }

@@ -13,6 +13,7 @@ import (
 	"go.step.sm/crypto/pemutil"
 	"go.step.sm/crypto/x509util"
 
+	"github.com/certlatch/certlatch/internal/testing/must"
 	"github.com/certlatch/certlatch/internal/testpki"
 	"github.com/certlatch/certlatch/test/internal/certmanager"
 	"github.com/certlatch/certlatch/test/internal/cluster"
@@ -23,7 +24,7 @@ const exampleVault = "https://vault.example.com:8200"
 
 func blocks(language, page string) []string {
 	var found []string
-	text := string(must(os.ReadFile(cluster.Path("docs", page))))
+	text := string(must.Get(os.ReadFile(cluster.Path("docs", page))))
 	for _, match := range regexp.MustCompile("(?ms)^```"+language+"\n(.*?)^```").FindAllStringSubmatch(text, -1) {
 		found = append(found, match[1])
 	}
@@ -35,7 +36,7 @@ func blocks(language, page string) []string {
 func (b *bench) follow(page, example string, files data, oldNew ...string) {
 	b.t.Helper()
 	path := filepath.Join("examples", "issuers", example)
-	b.Expect(blocks("yaml", page)).To(ContainElement(string(must(os.ReadFile(cluster.Path(path))))))
+	b.Expect(blocks("yaml", page)).To(ContainElement(string(must.Get(os.ReadFile(cluster.Path(path))))))
 	var commands string
 	b.Expect(blocks("sh", page)).To(ContainElement(ContainSubstring(path), &commands))
 
@@ -64,7 +65,7 @@ var docsCases = map[string]func(*bench){
 	"the page on the built-in CA": func(b *bench) {
 		b.follow("issuers/built-in-ca.md", "built-in-ca.yaml", data{})
 		b.Eventually(b.delivered).ShouldNot(BeNil())
-		root := must(pemutil.ParseCertificate(b.delivered()["ca.crt"]))
+		root := must.Get(pemutil.ParseCertificate(b.delivered()["ca.crt"]))
 		b.awaitExample(root)
 		b.Expect(lintFindings(root)).To(BeEmpty())
 	},
@@ -102,8 +103,8 @@ var docsCases = map[string]func(*bench){
 	"the page on Vault": func(b *bench) {
 		b.requiresVault()
 		b.vaultWrite("sys/mounts/pki", fields{"type": "pki", "config": fields{"max_lease_ttl": "8760h"}})
-		root := must(vaultServer.Logical().WriteWithContext(ctx, "pki/root/generate/internal", fields{"common_name": "Example Root CA", "key_type": "ec", "ttl": "8760h"}))
+		root := must.Get(vaultServer.Logical().WriteWithContext(ctx, "pki/root/generate/internal", fields{"common_name": "Example Root CA", "key_type": "ec", "ttl": "8760h"}))
 		b.follow("issuers/vault.md", "vault.yaml", data{"vault-ca.crt": vaultServer.CA}, exampleVault, vaultServer.Address())
-		b.awaitExample(must(pemutil.ParseCertificate([]byte(root.Data["certificate"].(string)))))
+		b.awaitExample(must.Get(pemutil.ParseCertificate([]byte(root.Data["certificate"].(string)))))
 	},
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
 	"github.com/certlatch/certlatch/controllers"
+	"github.com/certlatch/certlatch/internal/testing/must"
 )
 
 // hangsAlone runs while no other case does, since it must end before a hung request is given up.
@@ -34,7 +35,7 @@ func obeysLimits(t *testing.T) {
 	listed, unlisted, team := stepCA.start(allowed, setup{}), stepCA.start(refused, setup{}), certManager.start(local, setup{})
 	restart := func(flags ...string) {
 		controller.Stop()
-		controller = must(kube.RunController(ctx, flags...))
+		controller = must.Get(kube.RunController(ctx, flags...))
 	}
 	restart("--allowed-issuer-urls="+strings.Split(listed.spec, `"`)[1], "--allowed-cluster-issuers=")
 	t.Cleanup(func() { restart(anyServer) })

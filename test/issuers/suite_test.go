@@ -15,6 +15,7 @@ import (
 	"k8s.io/klog/v2"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
+	"github.com/certlatch/certlatch/internal/testing/must"
 	"github.com/certlatch/certlatch/test/internal/certmanager"
 	"github.com/certlatch/certlatch/test/internal/cluster"
 	"github.com/certlatch/certlatch/test/internal/percona"
@@ -34,9 +35,7 @@ var (
 
 func TestMain(m *testing.M) {
 	// The default is the number of cores, but the cases mostly wait.
-	if err := flag.Set("test.parallel", "12"); err != nil {
-		panic(err)
-	}
+	must.Do(flag.Set("test.parallel", "12"))
 	log.SetLogger(logr.Discard())
 	klog.SetLogger(logr.Discard())
 	m.Run()
@@ -44,21 +43,21 @@ func TestMain(m *testing.M) {
 
 func TestIssuers(t *testing.T) {
 	g := NewWithT(t)
-	kube = must(cluster.Start(ctx))
+	kube = must.Get(cluster.Start(ctx))
 	t.Cleanup(func() { g.Expect(kube.Stop()).To(Succeed()) })
 	g.Expect(kube.Install(ctx, "config/default")).To(Succeed())
-	controller = must(kube.RunController(ctx, anyServer))
+	controller = must.Get(kube.RunController(ctx, anyServer))
 	if _, err := exec.LookPath("vault"); err == nil {
-		vaultServer = must(vault.Start(ctx, kube))
+		vaultServer = must.Get(vault.Start(ctx, kube))
 	}
-	t.Cleanup(must(percona.Start(ctx, kube)))
-	must(kube.Kubectl(ctx, "", "apply", "--filename", "testdata/approval.yaml"))
+	t.Cleanup(must.Get(percona.Start(ctx, kube)))
+	must.Get(kube.Kubectl(ctx, "", "apply", "--filename", "testdata/approval.yaml"))
 	g.Expect(kube.AwaitGate(ctx)).To(Succeed())
 
 	installed := false
 	install := func() {
 		if !installed {
-			t.Cleanup(must(certmanager.Start(ctx, kube)))
+			t.Cleanup(must.Get(certmanager.Start(ctx, kube)))
 			installed = true
 		}
 	}
@@ -110,12 +109,4 @@ func (b *bench) requiresVault() {
 	default:
 		b.t.Skip("vault is missing; install micromamba and run make test again")
 	}
-}
-
-// must is for steps that fail only if the suite itself is broken.
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
 }

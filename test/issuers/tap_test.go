@@ -14,6 +14,8 @@ import (
 	"sync/atomic"
 
 	"go.step.sm/crypto/pemutil"
+
+	"github.com/certlatch/certlatch/internal/testing/must"
 )
 
 // tap records what reaches an issuer, and keeps it from answering.
@@ -58,7 +60,7 @@ func (t *tap) csrs() []*x509.CertificateRequest {
 	var csrs []*x509.CertificateRequest
 	for _, m := range t.received() {
 		if m.CSR != "" {
-			csrs = append(csrs, must(pemutil.ParseCertificateRequest([]byte(m.CSR))))
+			csrs = append(csrs, must.Get(pemutil.ParseCertificateRequest([]byte(m.CSR))))
 		}
 	}
 	return csrs

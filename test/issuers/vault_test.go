@@ -14,6 +14,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
+	"github.com/certlatch/certlatch/internal/testing/must"
 	"github.com/certlatch/certlatch/internal/testpki"
 )
 
@@ -61,7 +62,7 @@ func (b *bench) mountPKI(with setup, holdsRoot bool) mount {
 	}
 	b.putRole(role)
 
-	proxy, t := httputil.NewSingleHostReverseProxy(must(url.Parse(vaultServer.Address()))), &tap{}
+	proxy, t := httputil.NewSingleHostReverseProxy(must.Get(url.Parse(vaultServer.Address()))), &tap{}
 	proxy.Transport = vaultServer.CloneConfig().HttpClient.Transport
 	server := t.serve(b, proxy)
 	b.putTrust("vault-ca", encode(server.Certificate()))
@@ -118,7 +119,7 @@ var vaultCases = map[string]func(*bench){
 		b.awaitCertificate(issuer.root)
 		login, signing := issuer.received()[0], issuer.received()[1]
 		var claims jose.Claims
-		b.Expect(must(jose.ParseSigned(login.JWT)).UnsafeClaimsWithoutVerification(&claims)).To(Succeed())
+		b.Expect(must.Get(jose.ParseSigned(login.JWT)).UnsafeClaimsWithoutVerification(&claims)).To(Succeed())
 		b.Expect(claims.Subject).To(HaveSuffix(b.namespace + ":vault-login"))
 		b.Expect(claims.Expiry.Time().Sub(claims.IssuedAt.Time())).To(Equal(10 * time.Minute))
 		review := &authenticationv1.TokenReview{Spec: authenticationv1.TokenReviewSpec{Token: login.JWT}}
@@ -138,7 +139,7 @@ var vaultCases = map[string]func(*bench){
 		b.putSecret("vault-token", data{"token": []byte("token hvs.revoked")})
 		b.awaitWithheld(report(v1alpha1.ReasonIssuerFailed, "store the token alone"))
 
-		token := must(vaultServer.Logical().WriteWithContext(ctx, "auth/token/create", fields{"policies": []string{b.namespace}})).Auth.ClientToken
+		token := must.Get(vaultServer.Logical().WriteWithContext(ctx, "auth/token/create", fields{"policies": []string{b.namespace}})).Auth.ClientToken
 		b.putSecret("vault-token", data{"token": []byte(token + "\r\n")})
 		b.awaitCertificate(issuer.root)
 		b.Expect(vaultServer.Auth().Token().LookupWithContext(ctx, token)).Error().NotTo(HaveOccurred(), "the user's token was revoked")

@@ -22,6 +22,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
+	"github.com/certlatch/certlatch/internal/testing/must"
 	"github.com/certlatch/certlatch/test/internal/cluster"
 	"github.com/certlatch/certlatch/test/internal/operators"
 	"github.com/certlatch/certlatch/test/internal/percona"
@@ -112,10 +113,7 @@ func (ns namespace) tryApply(manifest string) error {
 }
 
 func example(folder, name string) string {
-	text, err := os.ReadFile(cluster.Path("examples", folder, name+".yaml"))
-	if err != nil {
-		panic(err)
-	}
+	text := must.Get(os.ReadFile(cluster.Path("examples", folder, name+".yaml")))
 	return string(text)
 }
 

@@ -13,6 +13,8 @@ import (
 	"testing"
 
 	. "github.com/onsi/gomega"
+
+	"github.com/certlatch/certlatch/internal/testing/must"
 )
 
 func TestArchiveForThisPlatform(t *testing.T) {
@@ -27,7 +29,7 @@ func TestArchiveForThisPlatform(t *testing.T) {
 	want := versionLine(version, checkoutCommit(t))
 	g.Expect(run(t, bin, program, "version")).To(Equal(want))
 	if runtime.GOOS == "linux" {
-		expectStatic(t, must(os.ReadFile(program)), runtime.GOARCH)
+		expectStatic(t, must.Get(os.ReadFile(program)), runtime.GOARCH)
 	}
 
 	t.Setenv("PATH", bin+string(os.PathListSeparator)+os.Getenv("PATH"))
@@ -76,7 +78,7 @@ func archiveName(platform string) string {
 // unpack returns an archive's files, and the suffix that programs have on its platform.
 func unpack(t *testing.T, archive string) (files fs.FS, suffix string) {
 	if filepath.Ext(archive) == ".zip" {
-		reader := must(zip.OpenReader(archive))
+		reader := must.Get(zip.OpenReader(archive))
 		t.Cleanup(func() { _ = reader.Close() })
 		return reader, ".exe"
 	}
@@ -94,7 +96,7 @@ func expectRelease(t *testing.T, dist string, archives ...string) {
 	g.Expect(fs.Glob(files, "*")).To(ConsistOf(append([]string{checksums}, archives...)))
 	var want strings.Builder
 	for _, archive := range archives {
-		fmt.Fprintf(&want, "%x  %s\n", sha256.Sum256(must(fs.ReadFile(files, archive))), archive)
+		fmt.Fprintf(&want, "%x  %s\n", sha256.Sum256(must.Get(fs.ReadFile(files, archive))), archive)
 	}
-	g.Expect(string(must(fs.ReadFile(files, checksums)))).To(Equal(want.String()))
+	g.Expect(string(must.Get(fs.ReadFile(files, checksums)))).To(Equal(want.String()))
 }

@@ -14,6 +14,8 @@ import (
 	"testing"
 
 	. "github.com/onsi/gomega"
+
+	"github.com/certlatch/certlatch/internal/testing/must"
 )
 
 const (
@@ -23,17 +25,10 @@ const (
 
 var (
 	// As make names it, for a checkout that is reached through a link.
-	root    = must(filepath.EvalSymlinks(must(filepath.Abs("../.."))))
-	quickGo = "RELEASE_GO=" + must(filepath.Abs("testdata/quick-go"))
-	echoGo  = "RELEASE_GO=" + must(filepath.Abs("testdata/echo-go"))
+	root    = must.Get(filepath.EvalSymlinks(must.Get(filepath.Abs("../.."))))
+	quickGo = "RELEASE_GO=" + must.Get(filepath.Abs("testdata/quick-go"))
+	echoGo  = "RELEASE_GO=" + must.Get(filepath.Abs("testdata/echo-go"))
 )
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
 
 // command prepares a program to run in dir. The caller's release settings, registry logins and git
 // configuration are left out, so that a test can neither push nor sign anything for real.
@@ -94,7 +89,7 @@ func versionLine(version, commit string) string {
 func expectStatic(t *testing.T, binary []byte, architecture string) {
 	t.Helper()
 	g := NewWithT(t)
-	file := must(elf.NewFile(bytes.NewReader(binary)))
+	file := must.Get(elf.NewFile(bytes.NewReader(binary)))
 	g.Expect(file.Machine).To(Equal(map[string]elf.Machine{"amd64": elf.EM_X86_64, "arm64": elf.EM_AARCH64}[architecture]))
 	g.Expect(file.ImportedLibraries()).To(BeEmpty(), "the binary needs shared libraries")
 	g.Expect(file.Section(".debug_info") == nil).To(BeTrue(), "the binary is not stripped")

@@ -16,6 +16,8 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/mutate"
 	"github.com/google/go-containerregistry/pkg/v1/remote"
 	. "github.com/onsi/gomega"
+
+	"github.com/certlatch/certlatch/internal/testing/must"
 )
 
 const (
@@ -26,7 +28,7 @@ const (
 func TestImage(t *testing.T) {
 	g := NewWithT(t)
 	registry := startRegistry(t)
-	repository := must(name.NewRepository(registry.host + "/platform/latch"))
+	repository := must.Get(name.NewRepository(registry.host + "/platform/latch"))
 	// Building ko may download modules, so it comes before the fence.
 	run(t, root, "make", filepath.Join(root, "bin", "ko"))
 	// make passes CGO_ENABLED on to ko, which must not heed it.
@@ -35,15 +37,15 @@ func TestImage(t *testing.T) {
 
 	g.Expect(remote.Catalog(t.Context(), repository.Registry)).To(ConsistOf("mirror/static", "platform/latch"))
 	g.Expect(remote.List(repository)).To(ConsistOf(version))
-	index := must(remote.Index(repository.Tag(version)))
-	g.Expect(printed).To(HaveSuffix("\n%s@%s", repository.Tag(version), must(index.Digest())))
+	index := must.Get(remote.Index(repository.Tag(version)))
+	g.Expect(printed).To(HaveSuffix("\n%s@%s", repository.Tag(version), must.Get(index.Digest())))
 
-	images := must(index.IndexManifest()).Manifests
+	images := must.Get(index.IndexManifest()).Manifests
 	g.Expect(images).To(HaveEach(HaveField("Platform.OS", "linux")))
 	g.Expect(images).To(ConsistOf(HaveField("Platform.Architecture", "amd64"), HaveField("Platform.Architecture", "arm64")))
 	for _, descriptor := range images {
 		t.Run(descriptor.Platform.Architecture, func(t *testing.T) {
-			image := must(index.Image(descriptor.Digest))
+			image := must.Get(index.Image(descriptor.Digest))
 			expectConfig(t, image)
 			expectSmall(t, image)
 			expectProgram(t, executableIn(t, image, entryPoint), descriptor.Platform.Architecture)
@@ -62,12 +64,12 @@ func expectMirrorKeepsDigest(t *testing.T, image name.Tag) {
 	crane, mirror := filepath.Join(dir, "crane"), startRegistry(t).host+"/certlatch:"+version
 	run(t, dir, crane, "pull", "--format=oci", image.Name(), "certlatch-image")
 	run(t, dir, crane, "push", "certlatch-image", mirror)
-	NewWithT(t).Expect(run(t, dir, crane, "digest", mirror)).To(Equal(must(remote.Head(image)).Digest.String()))
+	NewWithT(t).Expect(run(t, dir, crane, "digest", mirror)).To(Equal(must.Get(remote.Head(image)).Digest.String()))
 }
 
 func expectConfig(t *testing.T, image v1.Image) {
 	g := NewWithT(t)
-	config := must(image.ConfigFile()).Config
+	config := must.Get(image.ConfigFile()).Config
 	g.Expect(config.User).To(Equal("65532:65532"))
 	g.Expect(config.Entrypoint).To(Equal([]string{entryPoint}))
 	g.Expect(config.Cmd).To(BeEmpty())
@@ -77,7 +79,7 @@ func expectConfig(t *testing.T, image v1.Image) {
 
 func expectSmall(t *testing.T, image v1.Image) {
 	var size int64
-	for _, layer := range must(image.Manifest()).Layers {
+	for _, layer := range must.Get(image.Manifest()).Layers {
 		size += layer.Size
 	}
 	t.Logf("%.1f MiB to download", float64(size)/(1<<20))
@@ -89,7 +91,7 @@ func expectProgram(t *testing.T, binary []byte, architecture string) {
 	expectStatic(t, binary, architecture)
 	if "linux/"+architecture != host {
 		// quick-go leaves these flags alone for another platform.
-		g.Expect(must(buildinfo.Read(bytes.NewReader(binary))).Settings).To(ContainElements(
+		g.Expect(must.Get(buildinfo.Read(bytes.NewReader(binary))).Settings).To(ContainElements(
 			debug.BuildSetting{Key: "CGO_ENABLED", Value: "0"}, debug.BuildSetting{Key: "-trimpath", Value: "true"}))
 		g.Expect(bytes.Contains(binary, []byte(checkoutCommit(t)))).To(BeTrue(), "the binary does not name its commit")
 		return
@@ -111,7 +113,7 @@ func executableIn(t *testing.T, image v1.Image, file string) []byte {
 		g.Expect(err).NotTo(HaveOccurred(), "looking for %s", file)
 		if path.Join("/", header.Name) == file {
 			g.Expect(header.Mode & 0o555).To(BeEquivalentTo(0o555))
-			return must(io.ReadAll(archive))
+			return must.Get(io.ReadAll(archive))
 		}
 	}
 }
@@ -140,6 +142,6 @@ func TestImageRefusesBadSettings(t *testing.T) {
 }
 
 func TestDefaultBaseIsPinned(t *testing.T) {
-	config := string(must(os.ReadFile(filepath.Join(root, ".ko.yaml"))))
+	config := string(must.Get(os.ReadFile(filepath.Join(root, ".ko.yaml"))))
 	NewWithT(t).Expect(config).To(MatchRegexp(`(?m)^defaultBaseImage: \S+:nonroot@sha256:[0-9a-f]{64}$`))
 }

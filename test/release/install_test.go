@@ -12,6 +12,8 @@ import (
 	"testing"
 
 	. "github.com/onsi/gomega"
+
+	"github.com/certlatch/certlatch/internal/testing/must"
 )
 
 const module = "github.com/certlatch/certlatch"
@@ -76,7 +78,7 @@ func versionOnlyModule() map[string][]byte {
 		"cmd/certlatch/main.go": []byte("package main\n\nfunc main() { c := versionCommand(); c.SetArgs([]string{}); c.Execute() }\n"),
 	}
 	for _, file := range []string{"go.mod", "go.sum", "cmd/certlatch/version.go"} {
-		files[file] = must(os.ReadFile(filepath.Join(root, file)))
+		files[file] = must.Get(os.ReadFile(filepath.Join(root, file)))
 	}
 	return files
 }
@@ -87,7 +89,7 @@ func publish(t *testing.T, proxy, version string) {
 	var packed bytes.Buffer
 	archive := zip.NewWriter(&packed)
 	for file, content := range files {
-		must(must(archive.Create(module + "@" + version + "/" + file)).Write(content))
+		must.Get(must.Get(archive.Create(module + "@" + version + "/" + file)).Write(content))
 	}
 	NewWithT(t).Expect(archive.Close()).To(Succeed())
 

@@ -16,6 +16,8 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/random"
 	"github.com/google/go-containerregistry/pkg/v1/remote"
 	. "github.com/onsi/gomega"
+
+	"github.com/certlatch/certlatch/internal/testing/must"
 )
 
 // localRegistry is an image registry in this process, on loopback.
@@ -49,15 +51,15 @@ func (r *localRegistry) pushBase(t *testing.T) string {
 		{OS: "linux", Architecture: "arm64", Variant: "v8"},
 		{OS: "linux", Architecture: "s390x"},
 	} {
-		image := must(random.Image(1024, 1))
-		config := must(image.ConfigFile()).DeepCopy()
+		image := must.Get(random.Image(1024, 1))
+		config := must.Get(image.ConfigFile()).DeepCopy()
 		config.OS, config.Architecture = platform.OS, platform.Architecture
 		config.Config = v1.Config{User: "root", Cmd: []string{"/bin/sh"}}
 		index = mutate.AppendManifests(index, mutate.IndexAddendum{
-			Add: must(mutate.ConfigFile(image, config)), Descriptor: v1.Descriptor{Platform: &platform},
+			Add: must.Get(mutate.ConfigFile(image, config)), Descriptor: v1.Descriptor{Platform: &platform},
 		})
 	}
 	base := r.host + "/mirror/static:nonroot"
-	NewWithT(t).Expect(remote.WriteIndex(must(name.NewTag(base)), index)).To(Succeed())
+	NewWithT(t).Expect(remote.WriteIndex(must.Get(name.NewTag(base)), index)).To(Succeed())
 	return base
 }

@@ -12,6 +12,7 @@ import (
 	. "github.com/onsi/gomega"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/certlatch/certlatch/internal/testing/must"
 	"github.com/certlatch/certlatch/test/internal/cluster"
 )
 
@@ -49,7 +50,7 @@ func TestTheRunbookWorks(t *testing.T) {
 
 	run(start)
 	run(export)
-	ns.Expect(rootsIn(must(os.ReadFile(filepath.Join(dir, "ca.crt"))))).To(And(HaveLen(2), ConsistOf(ns.roots("orders-tls"))))
+	ns.Expect(rootsIn(must.Get(os.ReadFile(filepath.Join(dir, "ca.crt"))))).To(And(HaveLen(2), ConsistOf(ns.roots("orders-tls"))))
 	ns.Expect(run(explain)).To(ContainSubstring("to spec.overrides"))
 	run(approve)
 	ns.Expect(run(finish)).To(ContainSubstring("orders-tls"))

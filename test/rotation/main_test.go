@@ -85,10 +85,3 @@ func requires(t *testing.T, present bool, part string) {
 		t.Skip(part + " is missing; install micromamba and run make test again")
 	}
 }
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}

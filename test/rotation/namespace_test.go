@@ -18,6 +18,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
+	"github.com/certlatch/certlatch/internal/testing/must"
 	"github.com/certlatch/certlatch/test/internal/cluster"
 	"github.com/certlatch/certlatch/test/internal/node"
 	"github.com/certlatch/certlatch/test/internal/percona"
@@ -59,7 +60,7 @@ func gatedAlone(t *testing.T) *namespace {
 	t.Cleanup(func() {
 		if t.Failed() {
 			state, _ := kube.Kubectl(ctx, "", "get", "pods,statefulsets,events", "--namespace", ns.name)
-			t.Logf("%s\n%s", state, must(yaml.Marshal(ns.status())))
+			t.Logf("%s\n%s", state, must.Get(yaml.Marshal(ns.status())))
 		}
 		// The operator would go on polling, at the other tests' expense.
 		ns.ok(kube.Client.DeleteAllOf(ctx, percona.Database("", ""), client.InNamespace(ns.name)))
@@ -69,7 +70,7 @@ func gatedAlone(t *testing.T) *namespace {
 
 // runPods gives the namespace its node.
 func (ns *namespace) runPods(program node.Program) {
-	ns.Node = must(node.Start(ctx, kube, ns.name, program))
+	ns.Node = must.Get(node.Start(ctx, kube, ns.name, program))
 	ns.t.Cleanup(func() { ns.ok(ns.Stop()) })
 }
 
@@ -84,7 +85,7 @@ func (ns *namespace) meta(name string) metav1.ObjectMeta {
 
 // get leaves an object as it is if it does not exist.
 func get[T client.Object](object T) T {
-	return must(object, client.IgnoreNotFound(kube.Client.Get(ctx, client.ObjectKeyFromObject(object), object)))
+	return must.Get(object, client.IgnoreNotFound(kube.Client.Get(ctx, client.ObjectKeyFromObject(object), object)))
 }
 
 // parse reads a manifest for this namespace, which any mention of shop means.
@@ -106,7 +107,7 @@ func (ns *namespace) apply(manifests ...string) {
 
 // mergePatch takes the patch as YAML.
 func mergePatch(patch string) client.Patch {
-	return client.RawPatch(types.MergePatchType, must(yaml.YAMLToJSON([]byte(strings.ReplaceAll(patch, "\t", " ")))))
+	return client.RawPatch(types.MergePatchType, must.Get(yaml.YAMLToJSON([]byte(strings.ReplaceAll(patch, "\t", " ")))))
 }
 
 func (ns *namespace) patch(object client.Object, patch string) {
@@ -145,7 +146,7 @@ func (ns *namespace) bundle() []byte {
 
 // writes lists what certlatch has changed here, in order.
 func (ns *namespace) writes() (landed []string) {
-	for _, write := range must(kube.Writes("certlatch", ns.name)) {
+	for _, write := range must.Get(kube.Writes("certlatch", ns.name)) {
 		if write.Landed() {
 			landed = append(landed, write.Object.Resource+"/"+write.Object.Name)
 		}
@@ -153,7 +154,9 @@ func (ns *namespace) writes() (landed []string) {
 	return landed
 }
 
-func readFile(elements ...string) string { return string(must(os.ReadFile(cluster.Path(elements...)))) }
+func readFile(elements ...string) string {
+	return string(must.Get(os.ReadFile(cluster.Path(elements...))))
+}
 
 const (
 	withBundle = "trustBundle: {name: orders-ca}"

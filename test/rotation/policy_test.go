@@ -8,14 +8,16 @@ import (
 	. "github.com/onsi/gomega"
 	"k8s.io/client-go/tools/clientcmd"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/certlatch/certlatch/internal/testing/must"
 )
 
 func TestTheControllerMaySetARestartFieldAndNothingElse(t *testing.T) {
 	t.Parallel()
 	const mark, other = "annotations: {certlatch.io/revision: %s}", "annotations: {example.com/other: %s}"
-	config := must(clientcmd.BuildConfigFromFlags("", must(kube.KubeconfigFor(ctx, "certlatch-system", "certlatch"))))
+	config := must.Get(clientcmd.BuildConfigFromFlags("", must.Get(kube.KubeconfigFor(ctx, "certlatch-system", "certlatch"))))
 	config.QPS = -1
-	controller := must(client.New(config, client.Options{}))
+	controller := must.Get(client.New(config, client.Options{}))
 
 	// Each is a patch with a place for a value.
 	restartFields := map[string]string{
@@ -63,7 +65,7 @@ func TestTheControllerMaySetARestartFieldAndNothingElse(t *testing.T) {
 				}
 				if restart != "" {
 					ns.Expect(controller.Patch(ctx, db, mergePatch(fmt.Sprintf(restart, value)))).To(Succeed())
-					ns.Expect(string(must(get(db).MarshalJSON()))).To(ContainSubstring(`"`+value+`"`), "the schema drops the field")
+					ns.Expect(string(must.Get(get(db).MarshalJSON()))).To(ContainSubstring(`"`+value+`"`), "the schema drops the field")
 				}
 			}
 		})

@@ -8,6 +8,7 @@ import (
 
 	. "github.com/onsi/gomega"
 
+	"github.com/certlatch/certlatch/internal/testing/must"
 	"github.com/certlatch/certlatch/internal/testpki"
 	"github.com/certlatch/certlatch/test/internal/node"
 	"github.com/certlatch/certlatch/test/internal/postgres"
@@ -57,7 +58,7 @@ type postgreSQL struct {
 
 func startPostgreSQL(t *testing.T, source, entry string) postgreSQL {
 	requires(t, postgres.Installed(), "PostgreSQL")
-	db := postgreSQL{namespace: gated(t), server: must(postgres.Create(ctx, postgres.Config{}))}
+	db := postgreSQL{namespace: gated(t), server: must.Get(postgres.Create(ctx, postgres.Config{}))}
 	t.Cleanup(db.server.Stop)
 	db.runPods(func(ctx context.Context, pod node.Pod) (node.Process, error) {
 		files, err := pod.Read("orders-tls")
@@ -71,7 +72,7 @@ func startPostgreSQL(t *testing.T, source, entry string) postgreSQL {
 	db.putSecret(source, underNewRoot())
 	db.apply(secretSet("StatefulSet", secrets(entry), withBundle), statefulSet(1, "orders-tls"))
 	db.awaitSettled(1)
-	must(db.query("create table records (number int)"))
+	must.Get(db.query("create table records (number int)"))
 	_, err := db.server.Query(ctx, postgres.Client{Host: "orders", CA: db.bundle()}, "select 1")
 	db.Expect(err).To(MatchError(ContainSubstring("requires a valid client certificate")))
 	return db

@@ -8,6 +8,7 @@ import (
 	. "github.com/onsi/gomega"
 	"github.com/onsi/gomega/types"
 
+	"github.com/certlatch/certlatch/internal/testing/must"
 	"github.com/certlatch/certlatch/internal/testpki"
 )
 
@@ -32,13 +33,13 @@ func TestASwappedCAWaitsForConsentAcrossARestart(t *testing.T) {
 
 	controller.Stop()
 	ns.putSecret("orders-tls", underNewRoot())
-	controller = must(kube.RunController(ctx))
+	controller = must.Get(kube.RunController(ctx))
 	ns.Eventually(ns.status).Should(needConsent())
 	token := ns.status().Secrets[0].OverrideToken
 
 	controller.Stop()
 	ns.ok(kube.Client.Status().Patch(ctx, ns.set(), mergePatch("status: {secrets: null, conditions: null}")))
-	controller = must(kube.RunController(ctx))
+	controller = must.Get(kube.RunController(ctx))
 	ns.Eventually(ns.status).Should(needConsent())
 	ns.Consistently(ns.statefulSet).ShouldNot(HaveField("Spec.Template.Annotations", HaveKey("certlatch.io/revision")))
 	ns.Expect(ns.status().Secrets[0].OverrideToken).To(Equal(token))

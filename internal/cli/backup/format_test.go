@@ -14,30 +14,25 @@ import (
 	. "github.com/onsi/gomega"
 	"golang.org/x/text/encoding/unicode"
 	"k8s.io/apimachinery/pkg/util/sets"
-)
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
+	"github.com/certlatch/certlatch/internal/testing/must"
+)
 
 // fixture returns a real export whose stores have the given format.
 func fixture(format int) []byte {
-	return must(os.ReadFile(fmt.Sprintf("testdata/store-%d.age", format)))
+	return must.Get(os.ReadFile(fmt.Sprintf("testdata/store-%d.age", format)))
 }
 
 func testIdentity() *age.X25519Identity {
-	return must(Identities([]string{"testdata/identity.txt"}, ""))[0].(*age.X25519Identity)
+	return must.Get(Identities([]string{"testdata/identity.txt"}, ""))[0].(*age.X25519Identity)
 }
 
 // encrypt gives age's binary form.
 func encrypt(text string) []byte {
 	var out bytes.Buffer
-	writer := must(age.Encrypt(&out, testIdentity().Recipient()))
-	must(io.WriteString(writer, text))
-	must(0, writer.Close())
+	writer := must.Get(age.Encrypt(&out, testIdentity().Recipient()))
+	must.Get(io.WriteString(writer, text))
+	must.Get(0, writer.Close())
 	return out.Bytes()
 }
 
@@ -51,17 +46,17 @@ func TestEveryVersionOpens(t *testing.T) {
 		app, orders := export.Stores[0], export.Stores[1]
 		g.Expect(app.Describe()).To(Equal(fmt.Sprintf("store-%d/app: exported 2 Secrets; not app-given-up, which others write", format)))
 		g.Expect(orders.Describe()).To(Equal(fmt.Sprintf("store-%d/orders: exported 6 Secrets and the CA; not orders-backup, which others write", format)))
-		g.Expect([]byte(orders.Document)).To(MatchJSON(must(os.ReadFile(fmt.Sprintf("../../store/testdata/v%d.json", format)))))
+		g.Expect([]byte(orders.Document)).To(MatchJSON(must.Get(os.ReadFile(fmt.Sprintf("../../store/testdata/v%d.json", format)))))
 	}
 	g.Expect(versions).To(HaveLen(formatVersion), "a version of the export has no fixture")
 }
 
 func TestWhatIsWrittenIsThePresentFixture(t *testing.T) {
 	plain := func(armored []byte) []byte {
-		return must(io.ReadAll(must(age.Decrypt(armor.NewReader(bytes.NewReader(armored)), testIdentity()))))
+		return must.Get(io.ReadAll(must.Get(age.Decrypt(armor.NewReader(bytes.NewReader(armored)), testIdentity()))))
 	}
 	var written bytes.Buffer
-	g, export := NewWithT(t), must(Read(bytes.NewReader(fixture(3)), testIdentity()))
+	g, export := NewWithT(t), must.Get(Read(bytes.NewReader(fixture(3)), testIdentity()))
 	g.Expect(export.Write(&written, testIdentity().Recipient())).To(Succeed())
 	g.Expect(plain(written.Bytes())).To(MatchJSON(plain(fixture(3))))
 }
@@ -73,7 +68,7 @@ func TestFilesOpenHoweverTheyWereSaved(t *testing.T) {
 		"no last newline": func(text []byte) []byte { return bytes.TrimSuffix(text, []byte("\n")) },
 		"a BOM":           func(text []byte) []byte { return append([]byte("\ufeff"), text...) },
 		"PowerShell's UTF-16": func(text []byte) []byte {
-			return must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().Bytes(crlf(text)))
+			return must.Get(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().Bytes(crlf(text)))
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -83,7 +78,7 @@ func TestFilesOpenHoweverTheyWereSaved(t *testing.T) {
 				g.Expect(os.WriteFile(file, save(text), 0o600)).To(Succeed())
 				return file
 			}
-			identities := must(Identities([]string{saved(must(os.ReadFile("testdata/identity.txt")))}, ""))
+			identities := must.Get(Identities([]string{saved(must.Get(os.ReadFile("testdata/identity.txt")))}, ""))
 			g.Expect(Read(bytes.NewReader(save(fixture(2))), identities...)).To(HaveField("Stores", HaveLen(2)))
 			g.Expect(Recipients(nil, []string{saved([]byte("# ops\n\n" + testIdentity().Recipient().String() + "\n"))}, "")).To(HaveLen(1))
 			g.Expect(readPassphrase(saved([]byte(" two words \n")))).To(Equal(" two words "))
@@ -102,7 +97,7 @@ func TestBadExportsAreRefusedUnquoted(t *testing.T) {
 	flipped := document(empty)
 	flipped[len(flipped)-20] ^= 1
 	var foreign bytes.Buffer
-	must(0, (&Export{}).Write(&foreign, must(age.GenerateX25519Identity()).Recipient()))
+	must.Get(0, (&Export{}).Write(&foreign, must.Get(age.GenerateX25519Identity()).Recipient()))
 
 	for name, c := range map[string]struct {
 		file []byte

@@ -9,6 +9,7 @@ import (
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
 	"github.com/certlatch/certlatch/internal/store"
+	"github.com/certlatch/certlatch/internal/testing/must"
 )
 
 func TestAStoreFollowsItsDatabase(t *testing.T) {
@@ -21,7 +22,7 @@ func TestAStoreFollowsItsDatabase(t *testing.T) {
 		Spec:       v1alpha1.SecretSetSpec{Database: &v1alpha1.DatabaseReference{Kind: "StatefulSet", Name: "ledger"}},
 	}}
 	orphan := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: store.Name("deleted")}}
-	must(0, (&store.Store{Database: ledger}).EncodeInto(orphan, "deleted"))
+	must.Get(0, (&store.Store{Database: ledger}).EncodeInto(orphan, "deleted"))
 
 	for name, c := range map[string]struct {
 		entries []Entry

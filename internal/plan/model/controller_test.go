@@ -20,6 +20,7 @@ import (
 	"github.com/certlatch/certlatch/internal/plan"
 	"github.com/certlatch/certlatch/internal/profile"
 	"github.com/certlatch/certlatch/internal/store"
+	"github.com/certlatch/certlatch/internal/testing/must"
 	"github.com/certlatch/certlatch/pkg/ownership"
 )
 
@@ -50,7 +51,7 @@ func (w *world) namespace() *corev1.Namespace {
 }
 
 func (w *world) readDatabase(ref v1alpha1.DatabaseReference) *profile.Database {
-	p := must(profile.Find(ref))
+	p := must.Get(profile.Find(ref))
 	if w.database == nil || ref != *w.reference(theDatabase) {
 		return p.Expect(namespace, ref.Name)
 	}
@@ -179,7 +180,7 @@ func (w *world) otherStores(set *v1alpha1.SecretSet) (others []plan.OtherStore) 
 func (w *world) reconcile(set *v1alpha1.SecretSet) (busy bool) {
 	w.seen["decisions"]++
 	snap := w.snapshot(set)
-	decided := must(plan.Complete(context.Background(), snap, func() time.Time { return w.now }))
+	decided := must.Get(plan.Complete(context.Background(), snap, func() time.Time { return w.now }))
 	if at := decided.Recheck; !at.IsZero() && (w.recheck.IsZero() || at.Before(w.recheck)) {
 		w.recheck = at
 	}
@@ -218,11 +219,11 @@ func (w *world) writesOf(snap *plan.Snapshot, decided *plan.Plan) (writes []func
 	if stored == nil {
 		stored = &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: store.Name(set.Name)}}
 	}
-	check(decided.Store.EncodeInto(stored, set.Name))
+	must.Do(decided.Store.EncodeInto(stored, set.Name))
 	if before == nil || !sameData(stored.Data, before.Data) {
 		writes = append(writes, func() {
 			w.tell("    %s writes its store", set.Name)
-			if before != nil && len(snap.Predecessors) > 0 && must(store.Decode(before)).Origin != decided.Store.Origin {
+			if before != nil && len(snap.Predecessors) > 0 && must.Get(store.Decode(before)).Origin != decided.Store.Origin {
 				// The store that generated them has given way.
 				clear(w.fresh)
 			}
@@ -296,5 +297,5 @@ func (w *world) signRemotely(request issuer.Request) *x509.Certificate {
 	csr := request.CSR
 	template := &x509.Certificate{RawSubject: csr.RawSubject, DNSNames: csr.DNSNames, KeyUsage: x509.KeyUsageDigitalSignature, ExtKeyUsage: request.Usages}
 	w.lifetime()(template)
-	return must(x509.ParseCertificate(must(x509.CreateCertificate(rand.Reader, template, w.remoteCA.Certificate, csr.PublicKey, w.remoteCA.Key))))
+	return must.Get(x509.ParseCertificate(must.Get(x509.CreateCertificate(rand.Reader, template, w.remoteCA.Certificate, csr.PublicKey, w.remoteCA.Key))))
 }

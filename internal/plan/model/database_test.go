@@ -11,6 +11,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/json"
+
+	"github.com/certlatch/certlatch/internal/testing/must"
 )
 
 // volume is the database's data, and its claim.
@@ -50,14 +52,14 @@ type pod struct {
 }
 
 func object(fields string) (parsed map[string]any) {
-	check(json.Unmarshal([]byte("{"+fields+"}"), &parsed))
+	must.Do(json.Unmarshal([]byte("{"+fields+"}"), &parsed))
 	return parsed
 }
 
 func (w *world) changeDatabase(value any, path ...string) {
 	if w.database != nil {
 		w.database = w.database.DeepCopy()
-		check(unstructured.SetNestedField(w.database.Object, value, path...))
+		must.Do(unstructured.SetNestedField(w.database.Object, value, path...))
 		w.stamp(w.database)
 	}
 }

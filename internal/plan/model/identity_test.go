@@ -9,6 +9,8 @@ import (
 	"time"
 
 	jks "github.com/pavlo-v-chernykh/keystore-go/v4"
+
+	"github.com/certlatch/certlatch/internal/testing/must"
 )
 
 // identity is a TLS Secret as a member loads it.
@@ -21,14 +23,14 @@ type identity struct {
 
 func certificates(text []byte) (parsed []*x509.Certificate) {
 	for block, rest := pem.Decode(text); block != nil; block, rest = pem.Decode(rest) {
-		parsed = append(parsed, must(x509.ParseCertificate(block.Bytes)))
+		parsed = append(parsed, must.Get(x509.ParseCertificate(block.Bytes)))
 	}
 	return parsed
 }
 
 // identify returns nil unless the key is that of the certificate.
 func identify(leaf *x509.Certificate, key []byte, roots []*x509.Certificate) *identity {
-	if !must(x509.ParsePKCS8PrivateKey(key)).(*ecdsa.PrivateKey).PublicKey.Equal(leaf.PublicKey) {
+	if !must.Get(x509.ParsePKCS8PrivateKey(key)).(*ecdsa.PrivateKey).PublicKey.Equal(leaf.PublicKey) {
 		return nil
 	}
 	return &identity{leaf: leaf, roots: roots}
@@ -50,10 +52,10 @@ func fromStores(content data) *identity {
 	}
 	var roots []*x509.Certificate
 	for _, alias := range trust.Aliases() {
-		roots = append(roots, must(x509.ParseCertificate(must(trust.GetTrustedCertificateEntry(alias)).Certificate.Content)))
+		roots = append(roots, must.Get(x509.ParseCertificate(must.Get(trust.GetTrustedCertificateEntry(alias)).Certificate.Content)))
 	}
-	entry := must(keys.GetPrivateKeyEntry(keys.Aliases()[0], password))
-	return identify(must(x509.ParseCertificate(entry.CertificateChain[0].Content)), entry.PrivateKey, roots)
+	entry := must.Get(keys.GetPrivateKeyEntry(keys.Aliases()[0], password))
+	return identify(must.Get(x509.ParseCertificate(entry.CertificateChain[0].Content)), entry.PrivateKey, roots)
 }
 
 // asStores seals a certificate as keytool would.
@@ -63,11 +65,11 @@ func asStores(content data, now time.Time) data {
 	}
 	keys, trust, password := jks.New(), jks.New(), []byte("sealed-by-its-issuer-0123")
 	key, _ := pem.Decode(content["tls.key"])
-	check(keys.SetPrivateKeyEntry("db", jks.PrivateKeyEntry{CreationTime: now, PrivateKey: key.Bytes, CertificateChain: []jks.Certificate{entry("tls.crt")}}, password))
-	check(trust.SetTrustedCertificateEntry("ca", jks.TrustedCertificateEntry{CreationTime: now, Certificate: entry("ca.crt")}))
+	must.Do(keys.SetPrivateKeyEntry("db", jks.PrivateKeyEntry{CreationTime: now, PrivateKey: key.Bytes, CertificateChain: []jks.Certificate{entry("tls.crt")}}, password))
+	must.Do(trust.SetTrustedCertificateEntry("ca", jks.TrustedCertificateEntry{CreationTime: now, Certificate: entry("ca.crt")}))
 	var keystore, truststore bytes.Buffer
-	check(keys.Store(&keystore, password))
-	check(trust.Store(&truststore, password))
+	must.Do(keys.Store(&keystore, password))
+	must.Do(trust.Store(&truststore, password))
 	return data{"keystore": keystore.Bytes(), "keystore-password": password, "truststore": truststore.Bytes(), "truststore-password": password}
 }
 

@@ -13,6 +13,7 @@ import (
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
 	"github.com/certlatch/certlatch/internal/store"
+	"github.com/certlatch/certlatch/internal/testing/must"
 	"github.com/certlatch/certlatch/internal/testpki"
 )
 
@@ -223,12 +224,12 @@ func (w *world) downgradeStore() {
 	if secret == nil {
 		return
 	}
-	stored := must(store.Decode(secret))
+	stored := must.Get(store.Decode(secret))
 	if stored.Rotation != nil || slices.ContainsFunc(w.pods, func(p pod) bool { return !p.has(w.delivered()) }) {
 		return
 	}
 	stored.Rollout, w.rolled = nil, nil
-	check(stored.EncodeInto(secret, w.git.name))
+	must.Do(stored.EncodeInto(secret, w.git.name))
 	w.save(secret)
 }
 

@@ -14,6 +14,7 @@ import (
 	"github.com/certlatch/certlatch/api/v1alpha1"
 	"github.com/certlatch/certlatch/internal/plan"
 	"github.com/certlatch/certlatch/internal/store"
+	"github.com/certlatch/certlatch/internal/testing/must"
 )
 
 // isOpen reads the Namespace as the gate's policies do.
@@ -138,7 +139,7 @@ func (w *world) checkReport(set *v1alpha1.SecretSet, decided *plan.Plan) {
 	if status.Rotation != nil && status.Rotation.Message == "" {
 		w.fail("the rotation waits without a message")
 	}
-	report := string(must(json.Marshal(status))) + string(must(json.Marshal(decided.Events)))
+	report := string(must.Get(json.Marshal(status))) + string(must.Get(json.Marshal(decided.Events)))
 	for value := range w.known {
 		if strings.Contains(report, value) {
 			w.fail("the status or an event has a secret value")

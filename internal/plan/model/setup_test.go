@@ -132,15 +132,3 @@ func (s setup) possibleNeeds() (needs []need) {
 	}
 	return needs
 }
-
-// check is for errors that only a mistake in the model can cause.
-func check(err error) {
-	if err != nil {
-		panic(err)
-	}
-}
-
-func must[T any](value T, err error) T {
-	check(err)
-	return value
-}

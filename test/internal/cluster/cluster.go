@@ -21,6 +21,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
+	"github.com/certlatch/certlatch/internal/testing/must"
 )
 
 // Cluster is a running control plane.
@@ -45,10 +46,7 @@ type Cluster struct {
 func Path(elements ...string) string { return filepath.Join(root(), filepath.Join(elements...)) }
 
 var root = sync.OnceValue(func() string {
-	module, err := exec.CommandContext(context.Background(), "go", "env", "GOMOD").Output()
-	if err != nil {
-		panic(err)
-	}
+	module := must.Get(exec.CommandContext(context.Background(), "go", "env", "GOMOD").Output())
 	return filepath.Dir(string(module))
 })
 
