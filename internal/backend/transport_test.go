@@ -21,6 +21,7 @@ import (
 	"github.com/certlatch/certlatch/api/v1alpha1"
 	"github.com/certlatch/certlatch/internal/issuer"
 	"github.com/certlatch/certlatch/internal/testpki"
+	"github.com/certlatch/certlatch/internal/testing/must"
 	"github.com/certlatch/certlatch/pkg/pki"
 )
 
@@ -78,7 +79,7 @@ func (m *mock) stepCA() StepCA {
 func (m *mock) both() []issuer.Issuer { return []issuer.Issuer{m.vault(), m.stepCA()} }
 
 func sign(ctx context.Context, signer issuer.Issuer) error {
-	_, csr, err := pki.Request{Subject: pki.Subject{CommonName: "app"}}.NewCSR()
+	csr, err := pki.Request{Subject: pki.Subject{CommonName: "app"}}.CSR(must.Get(pki.KeySpec{}.Generate()))
 	if err == nil {
 		_, err = signer.Sign(ctx, issuer.Request{CSR: csr})
 	}

@@ -5,8 +5,6 @@ import (
 	"context"
 	"crypto/x509"
 	"time"
-
-	"github.com/certlatch/certlatch/pkg/pki"
 )
 
 // Issuer signs certificates. It sees a signing request and never the private key.
@@ -45,17 +43,4 @@ type Certificate struct {
 	Chain []*x509.Certificate
 	// Roots are what a peer must trust to accept the chain.
 	Roots []*x509.Certificate
-}
-
-// Issue makes a private key, has it certified, and returns the data of a TLS Secret.
-func Issue(ctx context.Context, issuer Issuer, request pki.Request) (map[string][]byte, error) {
-	key, csr, err := request.NewCSR()
-	if err != nil {
-		return nil, err
-	}
-	certificate, err := issuer.Sign(ctx, Request{CSR: csr, Usages: request.Usages, Duration: request.Duration})
-	if err != nil {
-		return nil, err
-	}
-	return pki.Encode(key, certificate.Chain, certificate.Roots)
 }

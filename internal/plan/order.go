@@ -7,7 +7,6 @@ import (
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
 	"github.com/certlatch/certlatch/internal/credentials"
-	"github.com/certlatch/certlatch/internal/issuer"
 	"github.com/certlatch/certlatch/pkg/pki"
 )
 
@@ -86,8 +85,12 @@ func newValues(keys []credentials.Key) recipe {
 }
 
 func newCertificate(authority *pki.Authority, request pki.Request) recipe {
-	return func(ctx context.Context, now func() time.Time) (map[string][]byte, error) {
-		return issuer.Issue(ctx, issuer.BuiltIn(authority, now), request)
+	return func(_ context.Context, now func() time.Time) (map[string][]byte, error) {
+		key, err := request.Key.Generate()
+		if err != nil {
+			return nil, err
+		}
+		return authority.Issue(request, key, now())
 	}
 }
 
@@ -96,7 +99,11 @@ const csrKey = "tls.csr"
 
 func newSigningRequest(request pki.Request) recipe {
 	return func(context.Context, func() time.Time) (map[string][]byte, error) {
-		key, csr, err := request.NewCSR()
+		key, err := request.Key.Generate()
+		if err != nil {
+			return nil, err
+		}
+		csr, err := request.CSR(key)
 		if err != nil {
 			return nil, err
 		}
@@ -107,7 +114,11 @@ func newSigningRequest(request pki.Request) recipe {
 
 func newAuthority(subject pki.Subject, spec pki.KeySpec) recipe {
 	return func(_ context.Context, now func() time.Time) (map[string][]byte, error) {
-		authority, err := pki.NewAuthority(subject, spec, now())
+		signer, err := spec.Generate()
+		if err != nil {
+			return nil, err
+		}
+		authority, err := pki.NewAuthority(subject, signer, now())
 		if err != nil {
 			return nil, err
 		}

@@ -19,6 +19,8 @@ type Finding struct {
 	Waiver string
 	// Pending is set if the issuer is still at work, so that waiting is all it takes.
 	Pending bool
+	// MissingKeys is set if keys are absent or empty, which can be told without knowing any value.
+	MissingKeys bool
 }
 
 // New returns a finding that no entry can waive.
@@ -50,8 +52,11 @@ func MissingKeys(data map[string][]byte, keys ...string) *Finding {
 			found = append(found, key)
 		}
 	}
-	return New(fmt.Sprintf("it has no value for %s (keys found: %s)", List(missing), List(found)),
-		"add what is missing where the Secret comes from")
+	return &Finding{
+		Cause:       fmt.Sprintf("it has no value for %s (keys found: %s)", List(missing), List(found)),
+		Fix:         "add what is missing where the Secret comes from",
+		MissingKeys: true,
+	}
 }
 
 // List joins names for a message, and counts those that would make it too long.

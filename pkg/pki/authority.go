@@ -27,8 +27,8 @@ type Authority struct {
 }
 
 // NewAuthority makes a CA that lasts ten years and can sign only leaves.
-func NewAuthority(subject Subject, spec KeySpec, now time.Time) (*Authority, error) {
-	key, csr, err := Request{Subject: subject, Key: spec}.NewCSR()
+func NewAuthority(subject Subject, key crypto.Signer, now time.Time) (*Authority, error) {
+	csr, err := Request{Subject: subject}.CSR(key)
 	if err != nil {
 		return nil, err
 	}
@@ -65,6 +65,20 @@ func ParseAuthority(certificate, key []byte) (*Authority, error) {
 func (a *Authority) Encode() (certificate, key []byte, err error) {
 	key, err = encodePrivateKey(a.key)
 	return EncodeCertificates([]*x509.Certificate{a.Certificate}), key, err
+}
+
+// Issue certifies a private key, and returns the data of a TLS Secret.
+func (a *Authority) Issue(request Request, key crypto.Signer, now time.Time) (map[string][]byte, error) {
+	csr, err := request.CSR(key)
+	if err != nil {
+		return nil, err
+	}
+	leaf, err := a.Sign(csr, request.Usages, request.Duration, now)
+	if err != nil {
+		return nil, err
+	}
+	intermediates, roots := a.Chain()
+	return Encode(key, append([]*x509.Certificate{leaf}, intermediates...), roots)
 }
 
 // Sign issues a leaf with the subject and names of the request. It never outlives the CA.

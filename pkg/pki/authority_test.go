@@ -11,15 +11,12 @@ import (
 	"github.com/zmap/zlint/v3"
 	"github.com/zmap/zlint/v3/lint"
 
+	"github.com/certlatch/certlatch/internal/testing/must"
 	"github.com/certlatch/certlatch/pkg/pki"
 )
 
 func issue(g Gomega, ca *pki.Authority, request pki.Request, at time.Time) *pki.Bundle {
-	key, csr, err := request.NewCSR()
-	g.Expect(err).NotTo(HaveOccurred())
-	leaf, err := ca.Sign(csr, request.Usages, request.Duration, at)
-	g.Expect(err).NotTo(HaveOccurred())
-	secret, err := pki.Encode(key, []*x509.Certificate{leaf}, []*x509.Certificate{ca.Certificate})
+	secret, err := ca.Issue(request, must.Get(request.Key.Generate()), at)
 	g.Expect(err).NotTo(HaveOccurred())
 	bundle, fault := pki.Parse(secret)
 	g.Expect(fault).To(BeNil())
@@ -46,7 +43,7 @@ func TestAuthorityIssuesWhatIsAsked(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			g := NewWithT(t)
-			made, err := pki.NewAuthority(pki.Subject{CommonName: "ca"}, tc.ask, now)
+			made, err := pki.NewAuthority(pki.Subject{CommonName: "ca"}, must.Get(tc.ask.Generate()), now)
 			g.Expect(err).NotTo(HaveOccurred())
 			certificate, key, err := made.Encode()
 			g.Expect(err).NotTo(HaveOccurred())
@@ -69,7 +66,7 @@ func TestAuthorityIssuesWhatIsAsked(t *testing.T) {
 
 func TestAuthorityLimits(t *testing.T) {
 	g := NewWithT(t)
-	ca, err := pki.NewAuthority(pki.Subject{CommonName: "ca"}, pki.KeySpec{}, now)
+	ca, err := pki.NewAuthority(pki.Subject{CommonName: "ca"}, must.Get(pki.KeySpec{}.Generate()), now)
 	g.Expect(err).NotTo(HaveOccurred())
 	request := pki.Request{Subject: pki.Subject{CommonName: "db"}, Duration: 10 * time.Second}
 	g.Expect(issue(g, ca, request, now).RenewAt()).To(BeTemporally(">", now.Add(5*time.Second)), "a short certificate is due at once")

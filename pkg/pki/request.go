@@ -19,21 +19,16 @@ type Request struct {
 	Duration    time.Duration
 }
 
-// NewCSR makes a private key and a signing request for it.
-func (r Request) NewCSR() (crypto.Signer, *x509.CertificateRequest, error) {
-	key, err := r.Key.Generate()
-	if err != nil {
-		return nil, nil, fmt.Errorf("generating a private key: %w", err)
-	}
+// CSR returns the signing request for a private key, which should be of the kind in Key.
+func (r Request) CSR(key crypto.Signer) (*x509.CertificateRequest, error) {
 	subject, err := r.Subject.marshal()
 	if err != nil {
-		return nil, nil, fmt.Errorf("encoding the subject: %w", err)
+		return nil, fmt.Errorf("encoding the subject: %w", err)
 	}
 	template := &x509.CertificateRequest{RawSubject: subject, DNSNames: r.DNSNames, IPAddresses: r.IPAddresses}
 	der, err := x509.CreateCertificateRequest(rand.Reader, template, key)
 	if err != nil {
-		return nil, nil, fmt.Errorf("creating a signing request: %w", err)
+		return nil, fmt.Errorf("creating a signing request: %w", err)
 	}
-	csr, err := x509.ParseCertificateRequest(der)
-	return key, csr, err
+	return x509.ParseCertificateRequest(der)
 }

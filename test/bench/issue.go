@@ -15,7 +15,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
-	"github.com/certlatch/certlatch/internal/issuer"
+	"github.com/certlatch/certlatch/internal/testing/must"
 	"github.com/certlatch/certlatch/pkg/pki"
 	"github.com/certlatch/certlatch/test/internal/certmanager"
 	"github.com/certlatch/certlatch/test/internal/cluster"
@@ -67,14 +67,15 @@ func host(name string) string { return name + ".example.com" }
 // runFloor signs the certificates and creates their Secrets, and does nothing else.
 func (r *rig) runFloor(ctx context.Context, t *tally) error {
 	namespace, namespaceErr := r.namespace(ctx, nil)
-	authority, err := pki.NewAuthority(pki.Subject{CommonName: "floor"}, pki.KeySpec{}, time.Now())
+	authority, err := pki.NewAuthority(pki.Subject{CommonName: "floor"}, must.Get(pki.KeySpec{}.Generate()), time.Now())
 	if err := errors.Join(namespaceErr, err); err != nil {
 		return err
 	}
 	start := time.Now()
 	err = inParallel(certificates, func(i int) error {
 		name := fmt.Sprint("tls-", i)
-		data, err := issuer.Issue(ctx, issuer.BuiltIn(authority, time.Now), pki.Request{DNSNames: []string{host(name)}, Duration: time.Hour})
+		request := pki.Request{DNSNames: []string{host(name)}, Duration: time.Hour}
+		data, err := authority.Issue(request, must.Get(request.Key.Generate()), time.Now())
 		if err != nil {
 			return err
 		}
