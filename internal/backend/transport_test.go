@@ -20,8 +20,8 @@ import (
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
 	"github.com/certlatch/certlatch/internal/issuer"
-	"github.com/certlatch/certlatch/internal/testpki"
 	"github.com/certlatch/certlatch/internal/testing/must"
+	"github.com/certlatch/certlatch/internal/testpki"
 	"github.com/certlatch/certlatch/pkg/pki"
 )
 

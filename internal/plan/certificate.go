@@ -144,7 +144,7 @@ func (d *decision) issue(it *item, current *pki.Bundle, why string) result {
 	d.drawn(it, data)
 	record := it.record
 	record.Request, record.Issuer, record.IssuedAt = it.requestDigest(), d.signer.id, time.Time{}
-	record.TrustedAt, record.Due = time.Time{}, false
+	record.Due = false
 	if d.signer.remote {
 		record.IssuedAt = d.now.UTC()
 	}

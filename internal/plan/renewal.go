@@ -63,8 +63,6 @@ func (d *decision) misfit(it *item, current *pki.Bundle) string {
 		return "that was asked for"
 	case it.record.Issuer != d.signer.id && !d.issuedHere(current):
 		return "its issuer changed"
-	case !it.record.TrustedAt.IsZero():
-		return "its CA is being succeeded"
 	case !d.isOurs(it, current):
 		// An adopted certificate serves out its time.
 		return ""

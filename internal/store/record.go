@@ -34,8 +34,6 @@ type Record struct {
 	Request string `json:"request,omitempty"`
 	// Inherited is set if the certificate came from elsewhere, and the set's issuer may succeed it.
 	Inherited bool `json:"inherited,omitempty"`
-	// TrustedAt is left by releases that changed a CA by the clock. Rotation takes such a change over.
-	TrustedAt time.Time `json:"trustedAt,omitzero"`
 
 	// Issuer identifies the set's issuer when the certificate was issued or taken. It is "" for
 	// the set's own CA.

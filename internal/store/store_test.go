@@ -118,9 +118,18 @@ func TestPassingStatesOpenWhole(t *testing.T) {
 	rewrite(NewWithT(t), holding([]byte(`{"version": 2, "succession": 2,
 		"rollout": {"secrets": {"a": "sha256:1"}, "requested": true, "loaded": true},
 		"secrets": {"a": {
-			"superseded": {"tls.key": "sha256:2"}, "inherited": true, "trustedAt": "2026-12-01T09:00:00Z", "doubted": true,
+			"superseded": {"tls.key": "sha256:2"}, "inherited": true, "doubted": true,
 			"issuer": "stepCA/a", "issuedAt": "2026-12-01T09:00:00Z",
 			"signing": {"want": "sha256:3", "key": "a2V5", "csr": "Y3Ny", "failures": 2, "failure": "refused", "retryAt": "2026-12-01T09:00:00Z", "setup": "sha256:4"}}}}`)), "app")
+}
+
+// Format 1 timed a change of CA. The certificate is still due, so a rotation takes the change over.
+func TestAStoreWithATimedChangeOfCAOpens(t *testing.T) {
+	opened, err := store.Decode(holding([]byte(
+		`{"version": 1, "secrets": {"a": {"inherited": true, "trustedAt": "2026-12-01T09:00:00Z", "data": {"k": "a2V5"}}}}`)))
+	g := NewWithT(t)
+	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(opened.Secrets["a"]).To(Equal(&store.Record{Inherited: true, Data: map[string][]byte{"k": []byte("key")}}))
 }
 
 func TestDamageIsRefusedWithoutQuotingIt(t *testing.T) {
