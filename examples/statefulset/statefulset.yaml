@@ -20,6 +20,7 @@ spec:
         - name: POSTGRES_PASSWORD
           valueFrom:
             secretKeyRef: {name: ledger-admin, key: password}
+        - {name: PGDATA, value: /var/lib/postgresql/pgdata}
         volumeMounts:
         - {name: data, mountPath: /var/lib/postgresql}
         - {name: tls, mountPath: /etc/tls}
