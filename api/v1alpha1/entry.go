@@ -28,22 +28,26 @@ type SecretEntry struct {
 	// +optional
 	Source Source `json:"source,omitempty"`
 
-	// From names a Secret that someone else writes. certlatch checks it and delivers a copy under
-	// name, and keeps the last good copy if the source goes bad.
+	// From names a source, which is a Secret that someone else writes. certlatch checks it, delivers a
+	// copy under this entry's name, and keeps the last good copy if the source goes bad. It cannot be
+	// combined with source: Generate.
 	// +optional
 	From *SourceReference `json:"from,omitempty"`
 
-	// TLS is a request when the certificate is generated, and a requirement when it is external.
-	// It adds to what the database itself needs.
+	// TLS describes the certificate. It is a request if the certificate is generated, and a requirement
+	// if someone else issues it. It adds to what the database itself needs. To generate the role tls,
+	// give dnsNames, ipAddresses or subject.commonName.
 	// +optional
 	TLS *TLS `json:"tls,omitempty"`
 
-	// Keystore describes the stores of a role that has them.
+	// Keystore describes the Java keystore and truststore, for a role that has them. A database that
+	// names them decides their keys itself.
 	// +optional
 	Keystore *Keystore `json:"keystore,omitempty"`
 
-	// Keys must be present and non-empty. They replace username and password for the role
-	// password, and add to the keys of a database's own role.
+	// Keys must be present in the Secret and not empty. They replace username and password for the role
+	// password, and add to the keys of a database's own role. They are needed to generate the role
+	// opaque, and do not apply to the role tls.
 	// +listType=map
 	// +listMapKey=name
 	// +kubebuilder:validation:MinItems=1
@@ -103,12 +107,14 @@ type SourceReference struct {
 	// +optional
 	Keys []KeyMapping `json:"keys,omitempty"`
 
-	// Trust is delivered as ca.crt, in place of any that the source has.
+	// Trust names either a Secret or a ConfigMap with CAs. They are delivered as ca.crt, in place of
+	// any that the source has.
 	// +optional
 	Trust *TrustSource `json:"trust,omitempty"`
 
-	// PasswordChanges is Automatic, the default, to pass a changed password on if the database's
-	// operator applies it, or Manual to wait for an override. Any other change always waits for one.
+	// PasswordChanges is Automatic, the default, to deliver a changed password if the database's
+	// operator can apply it, or Manual to wait for an override. A password that the operator cannot
+	// apply always waits for one.
 	// +optional
 	PasswordChanges Mode `json:"passwordChanges,omitempty"`
 }
@@ -124,25 +130,24 @@ type KeyMapping struct {
 	From KeyName `json:"from"`
 }
 
-// Keystore describes a Java key store and trust store. A database that names them decides their
-// keys itself.
+// Keystore describes a Java keystore and truststore.
 type Keystore struct {
-	// Format is that of stores which certlatch builds: JKS or PKCS12. The default is PKCS12, or
-	// what the database is set up for. Stores that others build may have either.
+	// Format is JKS or PKCS12, for files that certlatch builds. The default is PKCS12, or what the
+	// database is set up for. Files that others build may have either format.
 	// +kubebuilder:validation:Enum=JKS;PKCS12
 	// +optional
 	Format string `json:"format,omitempty"`
 
-	// KeystoreKey is the key of the key store. The default is keystore.
+	// KeystoreKey is the Secret's key for the keystore. The default is keystore.
 	// +optional
 	KeystoreKey KeyName `json:"keystoreKey,omitempty"`
 
-	// TruststoreKey is the key of the trust store. The default is truststore.
+	// TruststoreKey is the Secret's key for the truststore. The default is truststore.
 	// +optional
 	TruststoreKey KeyName `json:"truststoreKey,omitempty"`
 
-	// PasswordKey is the key of one password for both. By default each has its own, under
-	// keystore-password and truststore-password.
+	// PasswordKey is the Secret's key for one password that both files share. By default each has its
+	// own, under keystore-password and truststore-password.
 	// +optional
 	PasswordKey KeyName `json:"passwordKey,omitempty"`
 }
@@ -151,7 +156,7 @@ type Keystore struct {
 //
 // +kubebuilder:validation:XValidation:rule="!has(self.value) || !has(self.length)",message="give value or length, not both",fieldPath=".length"
 type Key struct {
-	// Name is the key.
+	// Name is the key's name in the Secret.
 	// +kubebuilder:validation:MaxLength=253
 	// +kubebuilder:validation:Pattern=`^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$`
 	// +required
@@ -164,8 +169,8 @@ type Key struct {
 	// +optional
 	Value string `json:"value,omitempty"`
 
-	// Length is the number of random letters and digits to generate. The default is 32.
-	// A value is generated once, so a later change of length has no effect.
+	// Length is the number of random letters and digits to generate, if there is no value. The default
+	// is 32. A value is generated once, so a later change of length has no effect.
 	// +kubebuilder:validation:Minimum=8
 	// +kubebuilder:validation:Maximum=1024
 	// +optional

@@ -50,14 +50,16 @@ type CertManagerIssuer struct {
 	// +optional
 	Group string `json:"group,omitempty"`
 
-	// Trust becomes ca.crt, for an issuer that does not return its root.
+	// Trust names either a Secret or a ConfigMap whose CAs become ca.crt. Use it for an issuer that
+	// does not return its root.
 	// +optional
 	Trust *TrustSource `json:"trust,omitempty"`
 }
 
 // StepCAIssuer describes a step-ca server and one of its JWK provisioners.
 type StepCAIssuer struct {
-	// URL is the server's address.
+	// URL is the server's address, as https://HOST or https://HOST:PORT. The controller must be
+	// configured to allow it.
 	// +required
 	URL IssuerURL `json:"url"`
 
@@ -82,7 +84,8 @@ type StepCAIssuer struct {
 
 // VaultIssuer describes a role of Vault's PKI engine, and how to log in.
 type VaultIssuer struct {
-	// URL is the server's address.
+	// URL is the server's address, as https://HOST or https://HOST:PORT. The controller must be
+	// configured to allow it.
 	// +required
 	URL IssuerURL `json:"url"`
 
@@ -98,15 +101,17 @@ type VaultIssuer struct {
 	// +required
 	Role VaultRole `json:"role"`
 
-	// Auth says how to log in.
+	// Auth says how to log in. Give either kubernetes or token.
 	// +required
 	Auth VaultAuth `json:"auth"`
 
-	// ServerTrust has the CAs that verify the server's own certificate. The default is the public CAs.
+	// ServerTrust names either a Secret or a ConfigMap with the CAs that verify the server's own
+	// certificate. The default is the public CAs.
 	// +optional
 	ServerTrust *TrustSource `json:"serverTrust,omitempty"`
 
-	// Trust becomes ca.crt, for a mount that does not hold its root.
+	// Trust names either a Secret or a ConfigMap whose CAs become ca.crt. Use it for a mount that does
+	// not hold its root.
 	// +optional
 	Trust *TrustSource `json:"trust,omitempty"`
 }

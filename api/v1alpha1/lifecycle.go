@@ -21,18 +21,19 @@ type Restart struct {
 	Mode Mode `json:"mode,omitempty"`
 }
 
-// Rotation tunes the change from one CA to another.
+// Rotation configures the change from one CA to another.
 type Rotation struct {
-	// Approval is Automatic, the default, or Manual to hold the new certificates back until
-	// status.rotation.overrideToken is in spec.overrides, so that clients can get the new root first.
+	// Approval is Automatic, the default, or Manual. With Manual, the certificates of a new CA wait
+	// until status.rotation.overrideToken is in spec.overrides, so that clients can get the new root
+	// first.
 	// +optional
 	Approval Mode `json:"approval,omitempty"`
 }
 
 // TrustBundle names a ConfigMap for clients.
 type TrustBundle struct {
-	// Name is the ConfigMap, in the set's namespace. Its key ca.crt gets every CA that the set's
-	// certificates need, and a new one before any certificate does.
+	// Name is the ConfigMap, in the set's namespace. Its key ca.crt has every CA that the set's
+	// certificates need, and gets a new CA before any certificate depends on it.
 	// +required
 	Name SecretName `json:"name"`
 }
@@ -88,15 +89,15 @@ const (
 
 // RequestStatus acknowledges an annotation that asks for new material.
 type RequestStatus struct {
-	// Annotation is its name.
+	// Annotation is the annotation's name.
 	// +required
 	Annotation string `json:"annotation"`
 
-	// Value is its value.
+	// Value is the value that was seen.
 	// +required
 	Value string `json:"value"`
 
-	// Due names the Secrets that have yet to get what it asks for.
+	// Due names the Secrets that have yet to get what the annotation asks for.
 	// +listType=set
 	// +optional
 	Due []string `json:"due,omitempty"`

@@ -2,7 +2,7 @@ package v1alpha1
 
 import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-// SecretSet owns the TLS and credential Secrets of one database. It waits for those that others
+// SecretSet looks after the TLS and credential Secrets of one database. It waits for those that others
 // issue, generates the rest, and holds the database until all of them are right.
 //
 // +kubebuilder:object:root=true
@@ -44,8 +44,9 @@ type SecretSetList struct {
 //
 // +kubebuilder:validation:XValidation:rule="has(self.database) || (has(self.secrets) && self.secrets.size() > 0)",message="give spec.database, spec.secrets or both"
 type SecretSetSpec struct {
-	// Database is the database to hold, in the set's namespace. It need not exist yet.
-	// Without it the set only provides Secrets.
+	// Database is the database to hold, in the set's namespace. It need not exist yet, and can have
+	// only one set. Without this field the set only provides Secrets. Once the database has started,
+	// changing or removing this field needs an override.
 	// +optional
 	Database *DatabaseReference `json:"database,omitempty"`
 
@@ -55,19 +56,20 @@ type SecretSetSpec struct {
 	// +optional
 	Unlisted UnlistedPolicy `json:"unlisted,omitempty"`
 
-	// Issuer chooses who signs generated certificates. Omit it for the set's built-in CA.
-	// If the issuer fails, certlatch waits for it and never turns to another.
+	// Issuer chooses who signs generated certificates. Give exactly one of its fields, or omit it for
+	// the set's built-in CA. If the issuer fails, certlatch waits for it and never uses another.
 	// +optional
 	Issuer *Issuer `json:"issuer,omitempty"`
 
-	// Secrets lists Secrets by the name under which the database reads them.
+	// Secrets lists Secrets by the name under which the database reads them, and says who provides
+	// each.
 	// +listType=map
 	// +listMapKey=name
 	// +kubebuilder:validation:MaxItems=64
 	// +optional
 	Secrets []SecretEntry `json:"secrets,omitempty"`
 
-	// Freeze tunes the time after the release in which the database's Secrets may not change.
+	// Freeze configures the time during the database's first start in which its Secrets may not change.
 	// +optional
 	Freeze *Freeze `json:"freeze,omitempty"`
 
@@ -75,11 +77,11 @@ type SecretSetSpec struct {
 	// +optional
 	Restart *Restart `json:"restart,omitempty"`
 
-	// Rotation tunes the change from one CA to another.
+	// Rotation configures the change from one CA to another.
 	// +optional
 	Rotation *Rotation `json:"rotation,omitempty"`
 
-	// TrustBundle publishes the set's CAs for clients.
+	// TrustBundle publishes the set's CAs in a ConfigMap, for clients.
 	// +optional
 	TrustBundle *TrustBundle `json:"trustBundle,omitempty"`
 
@@ -88,8 +90,8 @@ type SecretSetSpec struct {
 	// +optional
 	Deletion *Deletion `json:"deletion,omitempty"`
 
-	// Overrides give consent to something that certlatch will not do by itself, such as replacing
-	// lost material. Each names one event, so an override that is left in git cannot act twice.
+	// Overrides give consent to something that certlatch will not do by itself, such as replacing a
+	// lost password. Each is for one event, so an override that is left in git cannot act twice.
 	// +listType=map
 	// +listMapKey=token
 	// +kubebuilder:validation:MaxItems=256
@@ -131,8 +133,8 @@ const (
 
 // Freeze keeps a database's Secrets, and its references to them, as they are while it bootstraps.
 type Freeze struct {
-	// Timeout ends the freeze even if the database never becomes ready. The default is 30m, and 0s
-	// turns the freeze off. A change does not affect a freeze that has begun.
+	// Timeout ends the freeze even if the database never becomes ready. The default is 30m, the maximum
+	// is 24h, and 0s turns the freeze off. A change does not affect a freeze that has begun.
 	// +kubebuilder:validation:Type=string
 	// +kubebuilder:validation:MaxLength=32
 	// +kubebuilder:validation:XValidation:rule="self.matches('^([0-9]{1,6}([.][0-9]+)?(h|m|s))+$') && duration(self) <= duration('24h')",message="must be at most 24h, in the units h, m and s, such as 45m"
@@ -142,10 +144,9 @@ type Freeze struct {
 
 // Override gives consent to one event.
 type Override struct {
-	// Token is copied from status.secrets[].overrideToken, where the message says what the
-	// override does, from status.freeze.overrideToken to end the freeze, from
-	// status.rotation.overrideToken to approve a step, or from status.overrideToken to move the set
-	// to another database.
+	// Token is copied from a field named overrideToken in the status. That of a Secret consents to what
+	// its message describes, that of the freeze ends it, that of a rotation approves a step, and
+	// status.overrideToken moves the set to another database.
 	// +kubebuilder:validation:MinLength=1
 	// +kubebuilder:validation:MaxLength=63
 	// +required

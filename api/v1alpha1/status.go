@@ -4,7 +4,8 @@ import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 // SecretSetStatus reports on a set in the way that kstatus expects.
 type SecretSetStatus struct {
-	// ObservedGeneration is the generation that this status describes, or -1 before the first look.
+	// ObservedGeneration is the generation that this status describes, or -1 until the controller has
+	// seen the set.
 	// +optional
 	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
 
@@ -28,7 +29,7 @@ type SecretSetStatus struct {
 	// +optional
 	OverrideToken string `json:"overrideToken,omitempty"`
 
-	// Freeze is present while the database bootstraps and its Secrets may not change.
+	// Freeze is present during the database's first start, while its Secrets may not change.
 	// +optional
 	Freeze *FreezeStatus `json:"freeze,omitempty"`
 
@@ -36,7 +37,8 @@ type SecretSetStatus struct {
 	// +optional
 	Rotation *RotationStatus `json:"rotation,omitempty"`
 
-	// Requests has those annotations that ask for new material and whose present value has been seen.
+	// Requests lists the renew, rotate and rotate-passwords annotations whose present value the
+	// controller has seen.
 	// +listType=map
 	// +listMapKey=annotation
 	// +optional

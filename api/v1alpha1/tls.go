@@ -13,8 +13,8 @@ type TLS struct {
 	// +optional
 	DNSNames []string `json:"dnsNames,omitempty"`
 
-	// AllowedDomains, for an issuer that would refuse other names, limits those that are worked out
-	// from the database to these domains and their subdomains. It does not limit dnsNames.
+	// AllowedDomains limits the names that certlatch works out from the database to these domains and
+	// their subdomains. Use it for an issuer that would refuse other names. It does not limit dnsNames.
 	// +listType=set
 	// +kubebuilder:validation:MinItems=1
 	// +kubebuilder:validation:MaxItems=32
@@ -42,9 +42,9 @@ type TLS struct {
 	// +optional
 	Usages []Usage `json:"usages,omitempty"`
 
-	// Duration is the lifetime of a generated certificate, such as 720h. An issuer may grant less.
-	// The default is 2160h (90 days), but step-ca and Vault use their own. An external certificate
-	// may have any lifetime.
+	// Duration is the lifetime to ask for, from 10s to 87600h. An issuer may grant less. The default is
+	// 2160h (90 days), but cert-manager, step-ca and Vault use their own. An external certificate may
+	// have any lifetime.
 	// +kubebuilder:validation:Type=string
 	// +kubebuilder:validation:MaxLength=32
 	// +kubebuilder:validation:XValidation:rule="self.matches('^([0-9]{1,6}([.][0-9]+)?(h|m|s))+$') && duration(self) >= duration('10s') && duration(self) <= duration('87600h')",message="must be from 10s to 87600h, in the units h, m and s, such as 720h"
@@ -102,8 +102,8 @@ type PrivateKey struct {
 	// +required
 	Algorithm string `json:"algorithm"`
 
-	// Size is in bits; for an external key it is a minimum. The default is 256 for ECDSA and 2048
-	// for RSA.
+	// Size is in bits: 256 (the default) or 384 for ECDSA, and 2048 (the default), 3072 or 4096 for
+	// RSA. For an external key it is a minimum.
 	// +optional
 	Size int32 `json:"size,omitempty"`
 }

@@ -44,7 +44,7 @@ spec:
     schema:
       openAPIV3Schema:
         description: |-
-          SecretSet owns the TLS and credential Secrets of one database. It waits for those that others
+          SecretSet looks after the TLS and credential Secrets of one database. It waits for those that others
           issue, generates the rest, and holds the database until all of them are right.
         properties:
           apiVersion:
@@ -70,8 +70,9 @@ spec:
             properties:
               database:
                 description: |-
-                  Database is the database to hold, in the set's namespace. It need not exist yet.
-                  Without it the set only provides Secrets.
+                  Database is the database to hold, in the set's namespace. It need not exist yet, and can have
+                  only one set. Without this field the set only provides Secrets. Once the database has started,
+                  changing or removing this field needs an override.
                 properties:
                   group:
                     description: Group is the resource's API group. It may be left
@@ -112,13 +113,13 @@ spec:
                 - policy
                 type: object
               freeze:
-                description: Freeze tunes the time after the release in which the
-                  database's Secrets may not change.
+                description: Freeze configures the time during the database's first
+                  start in which its Secrets may not change.
                 properties:
                   timeout:
                     description: |-
-                      Timeout ends the freeze even if the database never becomes ready. The default is 30m, and 0s
-                      turns the freeze off. A change does not affect a freeze that has begun.
+                      Timeout ends the freeze even if the database never becomes ready. The default is 30m, the maximum
+                      is 24h, and 0s turns the freeze off. A change does not affect a freeze that has begun.
                     maxLength: 32
                     type: string
                     x-kubernetes-validations:
@@ -129,8 +130,8 @@ spec:
                 type: object
               issuer:
                 description: |-
-                  Issuer chooses who signs generated certificates. Omit it for the set's built-in CA.
-                  If the issuer fails, certlatch waits for it and never turns to another.
+                  Issuer chooses who signs generated certificates. Give exactly one of its fields, or omit it for
+                  the set's built-in CA. If the issuer fails, certlatch waits for it and never uses another.
                 maxProperties: 1
                 minProperties: 1
                 properties:
@@ -172,8 +173,9 @@ spec:
                         minLength: 1
                         type: string
                       trust:
-                        description: Trust becomes ca.crt, for an issuer that does
-                          not return its root.
+                        description: |-
+                          Trust names either a Secret or a ConfigMap whose CAs become ca.crt. Use it for an issuer that
+                          does not return its root.
                         maxProperties: 1
                         minProperties: 1
                         properties:
@@ -261,7 +263,9 @@ spec:
                         pattern: ^[0-9a-fA-F]{64}$
                         type: string
                       url:
-                        description: URL is the server's address.
+                        description: |-
+                          URL is the server's address, as https://HOST or https://HOST:PORT. The controller must be
+                          configured to allow it.
                         maxLength: 300
                         type: string
                         x-kubernetes-validations:
@@ -278,7 +282,8 @@ spec:
                     description: Vault asks the PKI engine of a Vault server.
                     properties:
                       auth:
-                        description: Auth says how to log in.
+                        description: Auth says how to log in. Give either kubernetes
+                          or token.
                         maxProperties: 1
                         minProperties: 1
                         properties:
@@ -349,8 +354,9 @@ spec:
                         pattern: ^\w[-.\w]*$
                         type: string
                       serverTrust:
-                        description: ServerTrust has the CAs that verify the server's
-                          own certificate. The default is the public CAs.
+                        description: |-
+                          ServerTrust names either a Secret or a ConfigMap with the CAs that verify the server's own
+                          certificate. The default is the public CAs.
                         maxProperties: 1
                         minProperties: 1
                         properties:
@@ -398,8 +404,9 @@ spec:
                             type: object
                         type: object
                       trust:
-                        description: Trust becomes ca.crt, for a mount that does not
-                          hold its root.
+                        description: |-
+                          Trust names either a Secret or a ConfigMap whose CAs become ca.crt. Use it for a mount that does
+                          not hold its root.
                         maxProperties: 1
                         minProperties: 1
                         properties:
@@ -447,7 +454,9 @@ spec:
                             type: object
                         type: object
                       url:
-                        description: URL is the server's address.
+                        description: |-
+                          URL is the server's address, as https://HOST or https://HOST:PORT. The controller must be
+                          configured to allow it.
                         maxLength: 300
                         type: string
                         x-kubernetes-validations:
@@ -462,17 +471,16 @@ spec:
                 type: object
               overrides:
                 description: |-
-                  Overrides give consent to something that certlatch will not do by itself, such as replacing
-                  lost material. Each names one event, so an override that is left in git cannot act twice.
+                  Overrides give consent to something that certlatch will not do by itself, such as replacing a
+                  lost password. Each is for one event, so an override that is left in git cannot act twice.
                 items:
                   description: Override gives consent to one event.
                   properties:
                     token:
                       description: |-
-                        Token is copied from status.secrets[].overrideToken, where the message says what the
-                        override does, from status.freeze.overrideToken to end the freeze, from
-                        status.rotation.overrideToken to approve a step, or from status.overrideToken to move the set
-                        to another database.
+                        Token is copied from a field named overrideToken in the status. That of a Secret consents to what
+                        its message describes, that of the freeze ends it, that of a rotation approves a step, and
+                        status.overrideToken moves the set to another database.
                       maxLength: 63
                       minLength: 1
                       type: string
@@ -498,27 +506,30 @@ spec:
                     type: string
                 type: object
               rotation:
-                description: Rotation tunes the change from one CA to another.
+                description: Rotation configures the change from one CA to another.
                 properties:
                   approval:
                     description: |-
-                      Approval is Automatic, the default, or Manual to hold the new certificates back until
-                      status.rotation.overrideToken is in spec.overrides, so that clients can get the new root first.
+                      Approval is Automatic, the default, or Manual. With Manual, the certificates of a new CA wait
+                      until status.rotation.overrideToken is in spec.overrides, so that clients can get the new root
+                      first.
                     enum:
                     - Automatic
                     - Manual
                     type: string
                 type: object
               secrets:
-                description: Secrets lists Secrets by the name under which the database
-                  reads them.
+                description: |-
+                  Secrets lists Secrets by the name under which the database reads them, and says who provides
+                  each.
                 items:
                   description: SecretEntry describes one Secret.
                   properties:
                     from:
                       description: |-
-                        From names a Secret that someone else writes. certlatch checks it and delivers a copy under
-                        name, and keeps the last good copy if the source goes bad.
+                        From names a source, which is a Secret that someone else writes. certlatch checks it, delivers a
+                        copy under this entry's name, and keeps the last good copy if the source goes bad. It cannot be
+                        combined with source: Generate.
                       properties:
                         keys:
                           description: Keys renames keys of the source. The others
@@ -557,15 +568,17 @@ spec:
                             rule: '!self.endsWith(''-certlatch-store'')'
                         passwordChanges:
                           description: |-
-                            PasswordChanges is Automatic, the default, to pass a changed password on if the database's
-                            operator applies it, or Manual to wait for an override. Any other change always waits for one.
+                            PasswordChanges is Automatic, the default, to deliver a changed password if the database's
+                            operator can apply it, or Manual to wait for an override. A password that the operator cannot
+                            apply always waits for one.
                           enum:
                           - Automatic
                           - Manual
                           type: string
                         trust:
-                          description: Trust is delivered as ca.crt, in place of any
-                            that the source has.
+                          description: |-
+                            Trust names either a Secret or a ConfigMap with CAs. They are delivered as ca.crt, in place of
+                            any that the source has.
                           maxProperties: 1
                           minProperties: 1
                           properties:
@@ -617,21 +630,22 @@ spec:
                       type: object
                     keys:
                       description: |-
-                        Keys must be present and non-empty. They replace username and password for the role
-                        password, and add to the keys of a database's own role.
+                        Keys must be present in the Secret and not empty. They replace username and password for the role
+                        password, and add to the keys of a database's own role. They are needed to generate the role
+                        opaque, and do not apply to the role tls.
                       items:
                         description: Key is one key of a Secret's data.
                         properties:
                           length:
                             description: |-
-                              Length is the number of random letters and digits to generate. The default is 32.
-                              A value is generated once, so a later change of length has no effect.
+                              Length is the number of random letters and digits to generate, if there is no value. The default
+                              is 32. A value is generated once, so a later change of length has no effect.
                             format: int32
                             maximum: 1024
                             minimum: 8
                             type: integer
                           name:
-                            description: Name is the key.
+                            description: Name is the key's name in the Secret.
                             maxLength: 253
                             pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
                             type: string
@@ -656,32 +670,33 @@ spec:
                       - name
                       x-kubernetes-list-type: map
                     keystore:
-                      description: Keystore describes the stores of a role that has
-                        them.
+                      description: |-
+                        Keystore describes the Java keystore and truststore, for a role that has them. A database that
+                        names them decides their keys itself.
                       properties:
                         format:
                           description: |-
-                            Format is that of stores which certlatch builds: JKS or PKCS12. The default is PKCS12, or
-                            what the database is set up for. Stores that others build may have either.
+                            Format is JKS or PKCS12, for files that certlatch builds. The default is PKCS12, or what the
+                            database is set up for. Files that others build may have either format.
                           enum:
                           - JKS
                           - PKCS12
                           type: string
                         keystoreKey:
-                          description: KeystoreKey is the key of the key store. The
-                            default is keystore.
+                          description: KeystoreKey is the Secret's key for the keystore.
+                            The default is keystore.
                           maxLength: 253
                           pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
                           type: string
                         passwordKey:
                           description: |-
-                            PasswordKey is the key of one password for both. By default each has its own, under
-                            keystore-password and truststore-password.
+                            PasswordKey is the Secret's key for one password that both files share. By default each has its
+                            own, under keystore-password and truststore-password.
                           maxLength: 253
                           pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
                           type: string
                         truststoreKey:
-                          description: TruststoreKey is the key of the trust store.
+                          description: TruststoreKey is the Secret's key for the truststore.
                             The default is truststore.
                           maxLength: 253
                           pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
@@ -715,13 +730,14 @@ spec:
                       type: string
                     tls:
                       description: |-
-                        TLS is a request when the certificate is generated, and a requirement when it is external.
-                        It adds to what the database itself needs.
+                        TLS describes the certificate. It is a request if the certificate is generated, and a requirement
+                        if someone else issues it. It adds to what the database itself needs. To generate the role tls,
+                        give dnsNames, ipAddresses or subject.commonName.
                       properties:
                         allowedDomains:
                           description: |-
-                            AllowedDomains, for an issuer that would refuse other names, limits those that are worked out
-                            from the database to these domains and their subdomains. It does not limit dnsNames.
+                            AllowedDomains limits the names that certlatch works out from the database to these domains and
+                            their subdomains. Use it for an issuer that would refuse other names. It does not limit dnsNames.
                           items:
                             maxLength: 253
                             pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
@@ -743,9 +759,9 @@ spec:
                           x-kubernetes-list-type: atomic
                         duration:
                           description: |-
-                            Duration is the lifetime of a generated certificate, such as 720h. An issuer may grant less.
-                            The default is 2160h (90 days), but step-ca and Vault use their own. An external certificate
-                            may have any lifetime.
+                            Duration is the lifetime to ask for, from 10s to 87600h. An issuer may grant less. The default is
+                            2160h (90 days), but cert-manager, step-ca and Vault use their own. An external certificate may
+                            have any lifetime.
                           maxLength: 32
                           type: string
                           x-kubernetes-validations:
@@ -775,8 +791,8 @@ spec:
                               type: string
                             size:
                               description: |-
-                                Size is in bits; for an external key it is a minimum. The default is 256 for ECDSA and 2048
-                                for RSA.
+                                Size is in bits: 256 (the default) or 384 for ECDSA, and 2048 (the default), 3072 or 4096 for
+                                RSA. For an external key it is a minimum.
                               format: int32
                               type: integer
                           required:
@@ -842,7 +858,7 @@ spec:
                           check:
                             description: |-
                               Check is DNSNames (the certificate must cover the database's hosts), Keystore (certlatch must
-                              be able to read a Java store), or one of those that a value must pass: Whitespace (none at
+                              be able to read a Java keystore), or one of those that a value must pass: Whitespace (none at
                               either end, and no line break), Placeholder (not a template, reference, path or example),
                               Ciphertext (not still encrypted), Wrapping (not in quotes, JSON or NAME=value), Encoding
                               (visible UTF-8 text, and not encoded twice) or Length (at most 55 bytes, for Cassandra).
@@ -903,12 +919,13 @@ spec:
                 - name
                 x-kubernetes-list-type: map
               trustBundle:
-                description: TrustBundle publishes the set's CAs for clients.
+                description: TrustBundle publishes the set's CAs in a ConfigMap, for
+                  clients.
                 properties:
                   name:
                     description: |-
-                      Name is the ConfigMap, in the set's namespace. Its key ca.crt gets every CA that the set's
-                      certificates need, and a new one before any certificate does.
+                      Name is the ConfigMap, in the set's namespace. Its key ca.crt has every CA that the set's
+                      certificates need, and gets a new CA before any certificate depends on it.
                     maxLength: 253
                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                     type: string
@@ -1003,8 +1020,8 @@ spec:
                 - type
                 x-kubernetes-list-type: map
               freeze:
-                description: Freeze is present while the database bootstraps and its
-                  Secrets may not change.
+                description: Freeze is present during the database's first start,
+                  while its Secrets may not change.
                 properties:
                   overrideToken:
                     description: |-
@@ -1021,8 +1038,9 @@ spec:
                 - until
                 type: object
               observedGeneration:
-                description: ObservedGeneration is the generation that this status
-                  describes, or -1 before the first look.
+                description: |-
+                  ObservedGeneration is the generation that this status describes, or -1 until the controller has
+                  seen the set.
                 format: int64
                 type: integer
               overrideToken:
@@ -1031,24 +1049,25 @@ spec:
                   spec.overrides, it gives consent to what the message of Ready describes.
                 type: string
               requests:
-                description: Requests has those annotations that ask for new material
-                  and whose present value has been seen.
+                description: |-
+                  Requests lists the renew, rotate and rotate-passwords annotations whose present value the
+                  controller has seen.
                 items:
                   description: RequestStatus acknowledges an annotation that asks
                     for new material.
                   properties:
                     annotation:
-                      description: Annotation is its name.
+                      description: Annotation is the annotation's name.
                       type: string
                     due:
                       description: Due names the Secrets that have yet to get what
-                        it asks for.
+                        the annotation asks for.
                       items:
                         type: string
                       type: array
                       x-kubernetes-list-type: set
                     value:
-                      description: Value is its value.
+                      description: Value is the value that was seen.
                       type: string
                   required:
                   - annotation
