@@ -51,6 +51,8 @@ generate: $(BIN)/controller-gen
 	mv $(BIN)/policies.yaml config/gate/policies.yaml
 	cp config/crd/certlatch.io_secretsets.yaml config/chart/files/crd.yaml
 	cp config/rbac/role.yaml config/rbac/access.yaml config/gate/policies.yaml config/chart/files
+	$(MAKE) build
+	go run ./internal/gendocs $(BIN)/certlatch
 
 check-generated:
 	mkdir -p $(BIN)
@@ -60,7 +62,7 @@ check-generated:
 	go mod tidy -diff
 
 GENERATED := api/v1alpha1/zz_generated.deepcopy.go config/crd/certlatch.io_secretsets.yaml \
-	config/rbac/role.yaml config/gate/policies.yaml config/chart/files/*
+	config/rbac/role.yaml config/gate/policies.yaml config/chart/files/* docs/reference/api.md docs/reference/cli.md
 
 # The real parts that tests and the demo run.
 

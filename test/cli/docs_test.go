@@ -41,16 +41,18 @@ func TestDocsHaveEveryCommandFlagAndReason(t *testing.T) {
 		flags = append(flags, matches(`(?m)^  (?:-\w,|   ) (--[a-z-]+)`, certlatch(t, "", command, "--help").Out)...)
 	}
 	g.Expect(flags).To(HaveEach(BeElementOf(append(matches("`(--[a-z-]+)", page), "--help"))))
-	g.Expect(matches("`(--[a-z-]+)", page)).To(HaveEach(BeElementOf(flags)))
+	findings := readFile("docs", "reference/checks.md") + readFile("docs", "guides/troubleshoot.md")
+	guides := readFile("docs", "guides/backup.md") + readFile("docs", "guides/rotate.md")
+	g.Expect(matches("`(--[a-z-]+)", page+findings+guides)).To(HaveEach(BeElementOf(flags)))
 
 	for _, folder := range []string{"check", "doctor", "review"} {
 		reasons := matches(`[rR]eason\w+ += "(\w+)"`, readFile("internal", "cli", folder, folder+".go"))
-		g.Expect(reasons).To(HaveEach(BeElementOf(matches("(?m)^\\| `(\\w+)` \\|", page))))
+		g.Expect(reasons).To(HaveEach(BeElementOf(matches("(?m)^\\| `(\\w+)` \\|", findings))))
 	}
 }
 
 func documentedCommands(n namespace) {
-	page := readFile("docs", "reference/cli.md")
+	page := readFile("docs", "reference/checks.md") + readFile("docs", "guides/troubleshoot.md") + readFile("docs", "reference/cli.md")
 	n.Expect(readFile("test", "cli", "testdata", "scripts", "check-scylla.txtar")).To(ContainSubstring(matches("(?ms)^```text\n(.*?)^```", page)[0]))
 	values := n.replacedPassword(1)
 	for _, commands := range matches("(?ms)^```sh\n(.*?)^```", page) {

@@ -6,6 +6,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -16,6 +17,7 @@ import (
 	"github.com/certlatch/certlatch/internal/testing/must"
 	"github.com/certlatch/certlatch/test/internal/certmanager"
 	"github.com/certlatch/certlatch/test/internal/cluster"
+	"github.com/certlatch/certlatch/test/internal/operators"
 	"github.com/certlatch/certlatch/test/internal/percona"
 )
 
@@ -87,7 +89,8 @@ var _ = Describe("The docs", func() {
 		skipped.applyDatabase()
 		Eventually(skipped.statefulSets).Should(HaveLen(2))
 		skipped.applySet("ledger", "database: {kind: StatefulSet, name: ledger}, secrets: [{name: never-written, role: password}]")
-		skipped.apply(example("../statefulset/statefulset"))
+		// Once it had a pod, certlatch would release it as a running database, with another reason.
+		skipped.apply(example("../statefulset/statefulset", "serviceName: ledger", "serviceName: ledger\n  replicas: 0"))
 		Eventually(skipped.set("ledger")).Should(haveCondition("Released", "True", "ManuallyReleased"))
 	})
 
@@ -97,21 +100,45 @@ var _ = Describe("The docs", func() {
 		c := must.Get(cluster.Start(ctx))
 		DeferCleanup(c.Stop)
 		Expect(percona.InstallCRDs(c)).To(Succeed())
+		Expect(operators.InstallCRDs(c)).To(Succeed())
 		DeferCleanup(must.Get(certmanager.Start(ctx, c)))
 
-		var transcript strings.Builder
-		for i, commands := range blocks("sh", "docs/start/quickstart.md") {
-			shell := exec.CommandContext(ctx, "bash", "-euo", "pipefail", "-c", commands)
-			shell.Dir, shell.Stdout, shell.Stderr = cluster.Path(), &transcript, &transcript
+		// follow runs commands beside a copy of the examples that is for a namespace, and returns their output.
+		follow := func(namespace string, commands ...string) string {
+			GinkgoHelper()
+			script := fmt.Sprintf("cp -r %[1]q/examples %[1]q/config .\nsed -i.bak s/shop/%[2]s/g examples/*/*.yaml\n", cluster.Path(), namespace) +
+				strings.ReplaceAll(strings.Join(commands, ""), "shop", namespace)
+			shell := exec.CommandContext(ctx, "bash", "-euo", "pipefail", "-c", script)
+			shell.Dir = GinkgoT().TempDir()
 			shell.Env = append(shell.Environ(), "KUBECONFIG="+c.Kubeconfig, "KUBECACHEDIR="+c.Dir,
 				fmt.Sprintf("PATH=%s:%s:%s", cluster.Path("bin"), os.Getenv("KUBEBUILDER_ASSETS"), os.Getenv("PATH")))
-			Expect(shell.Run()).To(Succeed(), transcript.String)
-			if i == 0 {
-				// This stands in for the kubelet.
-				must.Get(c.Kubectl(ctx, "", "wait", "crd/secretsets.certlatch.io", "--for=condition=Established"))
-				must.Get(c.RunController(ctx))
-			}
+			output, err := shell.CombinedOutput()
+			Expect(err).NotTo(HaveOccurred(), "%s", output)
+			return string(output)
 		}
-		Expect(transcript.String()).To(containAll([]string{"(SecretSet orders): Released", `release "certlatch" uninstalled`}))
+
+		By("following the quickstart, whose first step test/release covers")
+		const quickstart = "docs/start/quickstart.md"
+		steps := blocks("sh", quickstart)
+		Expect(steps[0]).To(ContainSubstring("make image"))
+		follow("shop", steps[1])
+		// This stands in for the kubelet.
+		must.Get(c.Kubectl(ctx, "", "wait", "crd/secretsets.certlatch.io", "--for=condition=Established"))
+		must.Get(c.RunController(ctx))
+		Expect(c.AwaitGate(ctx)).To(Succeed())
+		Expect(follow("shop", steps[2:]...)).To(containAll(blocks("text", quickstart)))
+
+		By("following the page of each database")
+		Expect(follow("shop", blocks("sh", "docs/databases/percona.md")...)).To(ContainSubstring("(SecretSet orders): Released"))
+		for _, name := range []string{"cloudnativepg", "scylla", "cassandra", "k8ssandra", "statefulset"} {
+			Expect(follow(name, blocks("sh", "docs/databases/"+name+".md")...)).To(MatchRegexp(`\(SecretSet \w+\): Released`))
+		}
+
+		By("installing and uninstalling with Kustomize, and then with Helm")
+		with := func(program string) []string {
+			return slices.DeleteFunc(blocks("sh", "docs/guides/install.md"), func(block string) bool { return !strings.HasPrefix(block, program) })
+		}
+		Expect(follow("shop", with("kubectl")...)).To(ContainSubstring(`"secretsets.certlatch.io" deleted`))
+		Expect(follow("shop", with("helm")...)).To(ContainSubstring(`release "certlatch" uninstalled`))
 	})
 })

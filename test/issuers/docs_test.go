@@ -71,7 +71,7 @@ var docsCases = map[string]func(*bench){
 	},
 
 	"the page on a shared CA": func(b *bench) {
-		b.follow("issuers/built-in-ca.md", "shared-ca.yaml", data{})
+		b.follow("issuers/supplied-ca.md", "shared-ca.yaml", data{})
 		b.applySet("second", "ca: {name: shared-ca}", "secrets: ["+generated("second-tls", "tls", forHost)+"]")
 		b.Eventually(b.isReady).WithArguments("second").Should(BeTrue())
 		root := leafOf(b.data("shared-ca"))
@@ -83,7 +83,7 @@ var docsCases = map[string]func(*bench){
 	"the page on a supplied CA": func(b *bench) {
 		root := testpki.Root("Example Root CA")
 		ca := root.CA("Example Team CA").Data(root)
-		b.follow("issuers/built-in-ca.md", "supplied-ca.yaml", data{"team-ca.crt": ca["tls.crt"], "team-ca.key": ca["tls.key"], "root.crt": ca["ca.crt"]})
+		b.follow("issuers/supplied-ca.md", "supplied-ca.yaml", data{"team-ca.crt": ca["tls.crt"], "team-ca.key": ca["tls.key"], "root.crt": ca["ca.crt"]})
 		b.awaitExample(root.Certificate)
 		b.Expect(b.writes()).NotTo(ContainElement(HaveSuffix("/team-ca")))
 	},
