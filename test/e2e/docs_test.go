@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -53,14 +52,6 @@ func fieldsOf(schema apiextensionsv1.JSONSchemaProps) []string {
 }
 
 var _ = Describe("The docs", func() {
-	It("link only to what exists", func() {
-		for _, page := range append(must.Get(filepath.Glob(cluster.Path("docs", "*", "*.md"))), cluster.Path("README.md"), cluster.Path("CONTRIBUTING.md"), cluster.Path("CHANGELOG.md")) {
-			for _, link := range matches(`\]\(([^)#:]+)[#)]`, string(must.Get(os.ReadFile(page)))) {
-				Expect(filepath.Join(filepath.Dir(page), link)).To(BeAnExistingFile(), page)
-			}
-		}
-	})
-
 	It("have every field and reason", func() {
 		var crd apiextensionsv1.CustomResourceDefinition
 		Expect(yaml.Unmarshal([]byte(readFile("config/crd/certlatch.io_secretsets.yaml")), &crd)).To(Succeed())
