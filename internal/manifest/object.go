@@ -1,6 +1,7 @@
 package manifest
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strconv"
@@ -17,28 +18,24 @@ type Object struct {
 	// NamespaceImplied is set if the manifest names no namespace, and has been given the default.
 	NamespaceImplied bool
 
-	node *yaml.Node
-}
-
-func (r *reader) add(f file, root *yaml.Node) error {
-	c := &converter{reader: r, file: f}
-	value, err := c.value(root, 0, false)
-	if err != nil {
-		return err
-	}
-	return c.collect(value, root, nil)
+	node        *yaml.Node
+	linesBefore int
 }
 
 // collect takes the objects in a document. list is the List that holds the value, if any.
-func (c *converter) collect(value any, node *yaml.Node, list *Object) error {
-	if c.documents++; c.documents > maxDocuments {
-		return c.file.errorf(node.Line, "the input has more than %d documents and list items; check a part at a time", maxDocuments)
+func (r *reader) collect(d *document, value any, node *yaml.Node, list *Object) error {
+	r.documents++
+	if r.documents > maxDocuments {
+		return d.errorf(node.Line, "the input has more than %d documents and list items; check a part at a time",
+			maxDocuments)
 	}
 	fields, _ := value.(map[string]any)
-	object := &Object{Unstructured: unstructured.Unstructured{Object: fields}, File: c.file.name, node: resolve(node)}
+	object := &Object{File: d.file.name, node: resolve(node), linesBefore: d.linesBefore}
+	object.Object = fields
 	if list != nil && list.GetKind() != "List" && fields != nil && object.GetKind() == "" {
 		// The API server leaves out the kind in the items of a typed list.
-		object.SetGroupVersionKind(list.GroupVersionKind().GroupVersion().WithKind(strings.TrimSuffix(list.GetKind(), "List")))
+		object.SetAPIVersion(list.GetAPIVersion())
+		object.SetKind(strings.TrimSuffix(list.GetKind(), "List"))
 	}
 
 	_, hasMetadata := fields["metadata"]
@@ -46,49 +43,40 @@ func (c *converter) collect(value any, node *yaml.Node, list *Object) error {
 	halfTyped := object.GetKind() != "" || object.GetAPIVersion() != ""
 	switch items, isArray := value.([]any); {
 	case isArray:
-		return c.collectAll(items, object.node, nil)
+		return r.collectAll(d, items, object.node, nil)
 	case typed && strings.HasSuffix(object.GetKind(), "List") && object.IsList():
-		return c.collectAll(fields["items"].([]any), child(object.node, "items"), object)
-	case !typed && value != nil && (c.file.named || (hasMetadata && halfTyped)):
-		return c.file.errorf(node.Line, "this is not a Kubernetes object; give it an apiVersion and a kind, or remove it")
+		return r.collectAll(d, fields["items"].([]any), cmp.Or(child(object.node, "items"), node), object)
+	case !typed && value != nil && (d.file.named || (hasMetadata && halfTyped)):
+		return d.errorf(node.Line, "this is not a Kubernetes object; give it an apiVersion and a kind, or remove it")
 	case !typed:
 		return nil
 	}
 
-	c.found = true
-	if !c.wanted(object.GroupVersionKind().GroupKind()) {
+	r.found = true
+	if !r.wanted(object.GroupVersionKind().GroupKind()) {
 		return nil
 	}
-	if err := c.place(object); err != nil {
-		return err
+	// A name such as 123 or no must not be read as an empty one.
+	for _, field := range []string{"name", "namespace"} {
+		value, _, err := unstructured.NestedFieldNoCopy(fields, "metadata", field)
+		if _, isText := value.(string); err != nil || (value != nil && !isText) {
+			return d.file.errorf(object.LineAt("metadata", field), "metadata.%s is not text; put it in quotes", field)
+		}
 	}
-	c.objects = append(c.objects, object)
-	return c.ambiguity
+	if object.GetNamespace() == "" {
+		object.NamespaceImplied = true
+		object.SetNamespace(r.Namespace)
+	}
+	r.objects = append(r.objects, object)
+	return d.duplicateKey
 }
 
-func (c *converter) collectAll(items []any, nodes *yaml.Node, list *Object) error {
+func (r *reader) collectAll(d *document, items []any, nodes *yaml.Node, list *Object) error {
 	for i, item := range items {
-		node := child(nodes, strconv.Itoa(i))
-		if node == nil {
-			node = list.node // The items came through a merge key.
-		}
-		if err := c.collect(item, node, list); err != nil {
+		// Items that come through a merge key have no node of their own.
+		if err := r.collect(d, item, cmp.Or(child(nodes, strconv.Itoa(i)), nodes), list); err != nil {
 			return err
 		}
-	}
-	return nil
-}
-
-// place gives the object its namespace. A name such as 123 or no must not pass for none.
-func (c *converter) place(object *Object) error {
-	for _, field := range []string{"name", "namespace"} {
-		value, _, err := unstructured.NestedFieldNoCopy(object.Object, "metadata", field)
-		if _, isText := value.(string); err != nil || (value != nil && !isText) {
-			return c.file.errorf(object.Line("metadata."+field), "metadata.%s is not text; put it in quotes", field)
-		}
-	}
-	if object.NamespaceImplied = object.GetNamespace() == ""; object.NamespaceImplied {
-		object.SetNamespace(c.Namespace)
 	}
 	return nil
 }
@@ -101,15 +89,17 @@ func (o *Object) Line(path string) int { return o.LineAt(pathStep.FindAllString(
 
 // LineAt is Line for a path whose keys may have dots.
 func (o *Object) LineAt(steps ...string) int {
-	node, line := o.node, o.node.Line
+	node := o.node
+	line := node.Line
 	for _, step := range steps {
 		key, value := lookup(node, step)
 		if value == nil {
 			break
 		}
-		node, line = resolve(value), key.Line
+		node = resolve(value)
+		line = key.Line
 	}
-	return line
+	return o.linesBefore + line
 }
 
 // LineOf returns the line on which the spec has a value. It looks in the given field first, and
@@ -121,7 +111,7 @@ func (o *Object) LineOf(value, path string) int {
 	}
 	for _, scope := range []*yaml.Node{field, child(o.node, "spec")} {
 		if found := find(scope, value); found != nil {
-			return found.Line
+			return o.linesBefore + found.Line
 		}
 	}
 	return o.Line(path)
@@ -132,7 +122,7 @@ func find(node *yaml.Node, value string) *yaml.Node {
 		return node
 	}
 	for i, inner := range node.Content {
-		if isKey := node.Kind == yaml.MappingNode && i%2 == 0; !isKey {
+		if !isKey(node, i) {
 			if found := find(inner, value); found != nil {
 				return found
 			}
@@ -148,7 +138,7 @@ func child(node *yaml.Node, step string) *yaml.Node {
 	return nil
 }
 
-// lookup returns a field of a mapping, or an item of a sequence twice.
+// lookup returns a field of a mapping. An item of a sequence is its own key.
 func lookup(node *yaml.Node, step string) (key, value *yaml.Node) {
 	switch {
 	case node == nil:
@@ -165,3 +155,7 @@ func lookup(node *yaml.Node, step string) (key, value *yaml.Node) {
 	}
 	return nil, nil
 }
+
+func isKey(parent *yaml.Node, i int) bool { return parent.Kind == yaml.MappingNode && i%2 == 0 }
+
+func resolve(node *yaml.Node) *yaml.Node { return cmp.Or(node.Alias, node) }

@@ -18,11 +18,10 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 )
 
-// The limits of one call of Read, but for maxDocumentBytes and maxDepth.
+// maxDocumentBytes and maxDepth limit a document, and the others one call of Read.
 const (
 	maxBytes         = 64 << 20
 	maxDocumentBytes = 8 << 20
-	maxAliasBytes    = 16 << 20
 	maxFiles         = 20_000
 	maxDocuments     = 50_000
 	maxValues        = 2_000_000
@@ -46,8 +45,8 @@ type reader struct {
 	wanted  func(schema.GroupKind) bool
 	objects []*Object
 
-	files                                sets.Set[string]
-	bytes, aliasBytes, documents, values int
+	files                    sets.Set[string]
+	bytes, documents, values int
 	// found is set by any object, wanted or not.
 	found bool
 }
@@ -62,7 +61,8 @@ func (s Source) Read(wanted func(schema.GroupKind) bool) ([]*Object, error) {
 	}
 	if !r.found {
 		// A renderer that fails leaves an empty pipe, which must not pass for clean.
-		return nil, fmt.Errorf("found no Kubernetes object in %s; give files, or folders with .yaml, .yml or .json files", strings.Join(s.Paths, ", "))
+		const fix = "give files, or folders with .yaml, .yml or .json files"
+		return nil, fmt.Errorf("found no Kubernetes object in %s; %s", strings.Join(s.Paths, ", "), fix)
 	}
 	return r.objects, nil
 }
@@ -82,10 +82,11 @@ func (r *reader) path(path string) error {
 	root := path + string(filepath.Separator)
 	return filepath.WalkDir(root, func(name string, entry fs.DirEntry, err error) error {
 		hidden := err == nil && name != root && strings.HasPrefix(entry.Name(), ".")
+		extension := strings.ToLower(strings.TrimPrefix(filepath.Ext(name), "."))
 		switch {
 		case hidden && entry.IsDir():
 			return filepath.SkipDir
-		case err != nil || hidden || !slices.Contains(Extensions, strings.ToLower(strings.TrimPrefix(filepath.Ext(name), "."))):
+		case err != nil || hidden || !slices.Contains(Extensions, extension):
 			return err
 		}
 		if info, err := os.Stat(name); err != nil || !info.Mode().IsRegular() {
@@ -109,7 +110,8 @@ func (r *reader) open(f file) error {
 	if r.files.Has(filepath.Clean(f.name)) {
 		return nil
 	}
-	if r.files.Insert(filepath.Clean(f.name)).Len() > maxFiles {
+	r.files.Insert(filepath.Clean(f.name))
+	if r.files.Len() > maxFiles {
 		return fmt.Errorf("%s: the input has more than %d files; check a part at a time", f.name, maxFiles)
 	}
 	content, err := os.Open(f.name)
@@ -125,16 +127,18 @@ func (r *reader) stream(f file, content io.Reader) error {
 	if err != nil {
 		return fmt.Errorf("reading %s: %w", f.name, err)
 	}
-	if r.bytes += len(text); r.bytes > maxBytes {
-		return fmt.Errorf("%s: the input is larger than %d MiB; check a part at a time", f.name, maxBytes>>20)
+	if err := r.addBytes(f, len(text)); err != nil {
+		return err
 	}
-	for document, err := range f.documents(text) {
-		if err == nil {
-			err = r.add(f, document)
-		}
-		if err != nil {
-			return err
-		}
+	// The YAML reader does not take a lone CR for the end of a line, and can lose a last line that has no end.
+	lines := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text))
+	return r.splitYAML(f, []byte(strings.TrimSuffix(lines, "\n")+"\n"))
+}
+
+func (r *reader) addBytes(f file, n int) error {
+	r.bytes += n
+	if r.bytes > maxBytes {
+		return fmt.Errorf("%s: the input is larger than %d MiB; check a part at a time", f.name, maxBytes>>20)
 	}
 	return nil
 }
