@@ -108,7 +108,7 @@ func (r *reader) add(d *document) error {
 }
 
 // onlyInJSON matches what a JSON string may have and a YAML one may not, such as a surrogate pair.
-var onlyInJSON = regexp.MustCompile(`\\u[dD]|[\x7f-\x9f\x{2028}\x{2029}\x{fffe}\x{ffff}]`)
+var onlyInJSON = regexp.MustCompile(`\\u[dD]|\\/|[\x7f-\x9f\x{2028}\x{2029}\x{fffe}\x{ffff}]`)
 
 // parse returns the document's nodes, which know their lines. Values are never taken from them.
 func (d *document) parse() (*yaml.Node, error) {
