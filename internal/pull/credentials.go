@@ -4,7 +4,6 @@ package pull
 import (
 	"encoding/base64"
 	"encoding/json"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -44,7 +43,8 @@ func Parse(secretType corev1.SecretType, data map[string][]byte) (Credentials, *
 		case !isAddress:
 			unusable = finding.New(key+" has an entry whose name is not the address of a registry", recreate)
 		case !complete:
-			unusable = finding.New(fmt.Sprintf("%s has no user name and password for %s, and the kubelet uses neither identity tokens nor credential helpers", key, s), recreate)
+			unusable = finding.New(key+" has no user name and password for "+s.String()+
+				", and the kubelet uses neither identity tokens nor credential helpers", recreate)
 		default:
 			credentials.scopes = append(credentials.scopes, s)
 		}
@@ -55,11 +55,12 @@ func Parse(secretType corev1.SecretType, data map[string][]byte) (Credentials, *
 	return credentials, nil
 }
 
-// decode drops the decoder's errors, because they quote the input.
-func decode(secretType corev1.SecretType, data map[string][]byte) (key string, logins map[string]login, fault *finding.Finding) {
+// decode returns the key that it read, and its logins. It drops the decoder's errors, which quote the input.
+func decode(secretType corev1.SecretType, data map[string][]byte) (string, map[string]login, *finding.Finding) {
 	var config struct {
 		Auths map[string]login `json:"auths"`
 	}
+	var key string
 	var err error
 	switch secretType {
 	case corev1.SecretTypeDockerConfigJson:
@@ -69,7 +70,8 @@ func decode(secretType corev1.SecretType, data map[string][]byte) (key string, l
 		key = corev1.DockerConfigKey
 		err = json.Unmarshal(data[key], &config.Auths)
 	default:
-		return "", nil, finding.New(fmt.Sprintf("its type is not %s, so the kubelet ignores it", corev1.SecretTypeDockerConfigJson), recreate)
+		const cause = "its type is not " + corev1.SecretTypeDockerConfigJson + ", so the kubelet ignores it"
+		return "", nil, finding.New(string(cause), recreate)
 	}
 	if missing := finding.MissingKeys(data, key); missing != nil {
 		return "", nil, missing
@@ -96,9 +98,6 @@ func (l login) state() (complete, readable bool) {
 	_, password, found := strings.Cut(string(pair), ":")
 	return password != "", err == nil && found
 }
-
-// Empty reports whether there is no login at all.
-func (c Credentials) Empty() bool { return len(c.scopes) == 0 }
 
 // String lists the places, for a message.
 func (c Credentials) String() string {

@@ -8,6 +8,9 @@ import (
 	"strings"
 
 	"github.com/distribution/reference"
+
+	"github.com/certlatch/certlatch/internal/profile"
+	"github.com/certlatch/certlatch/pkg/finding"
 )
 
 // dockerHub is the name under which docker login files a login for Docker Hub.
@@ -62,7 +65,30 @@ func (c Credentials) Matches(image string) bool {
 		return false
 	}
 	u, err := url.Parse("https://" + named.Name())
-	return err == nil && slices.ContainsFunc(c.scopes, func(s scope) bool { return s.covers(scope{u.Hostname(), u.Port(), u.Path}) })
+	if err != nil {
+		return false
+	}
+	return slices.ContainsFunc(c.scopes, func(s scope) bool { return s.covers(scope{u.Hostname(), u.Port(), u.Path}) })
+}
+
+func (c Credentials) matchesAny(images []profile.Image) bool {
+	return slices.ContainsFunc(images, func(image profile.Image) bool { return c.Matches(image.Name) })
+}
+
+// mismatch explains why an image gets none of the logins.
+func (c Credentials) mismatch(image profile.Image) *finding.Finding {
+	about := fmt.Sprintf("the image %.300q (%s)", image.Name, image.Field)
+	onHub := onDockerHub(image.Name)
+	if onHub == "" {
+		return finding.New(about+" does not match the login for "+c.String(),
+			"add a login with the image's host, port and path, or correct the image")
+	}
+	fix := "put its registry before the name"
+	if names := c.qualify(image.Name); len(names) > 0 {
+		fix = "write it as " + finding.List(names)
+	}
+	const cause = " names no registry, so the kubelet takes it for Docker Hub's and does not match it with the login for "
+	return finding.New(about+cause+c.String(), fix+", or as "+onHub+" if it is on Docker Hub")
 }
 
 // Unqualified reports whether an image names no registry.
@@ -71,7 +97,8 @@ func Unqualified(image string) bool { return onDockerHub(image) != "" }
 // onDockerHub returns the full name of an image that names no registry, and "" for any other.
 func onDockerHub(image string) string {
 	named, err := reference.ParseNormalizedNamed(image)
-	if err != nil || reference.Domain(named) != "docker.io" || strings.HasPrefix(image, "docker.io/") || strings.HasPrefix(image, "index.docker.io/") {
+	namesHub := strings.HasPrefix(image, "docker.io/") || strings.HasPrefix(image, "index.docker.io/")
+	if err != nil || reference.Domain(named) != "docker.io" || namesHub {
 		return ""
 	}
 	return named.String()

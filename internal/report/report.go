@@ -47,8 +47,12 @@ type Finding struct {
 
 // New returns a finding whose message is one printable line of bounded length.
 func New(severity Severity, reason, format string, args ...any) Finding {
-	return Finding{Severity: severity, Reason: Printable(reason), Message: Printable(fmt.Sprintf("%.4000s", fmt.Sprintf(format, args...)))}
+	message := fmt.Sprintf("%.4000s", fmt.Sprintf(format, args...))
+	return Finding{Severity: severity, Reason: Printable(reason), Message: Printable(message)}
 }
+
+// Errorf is New for the severity Error.
+func Errorf(reason, format string, args ...any) Finding { return New(Error, reason, format, args...) }
 
 // At returns the finding with a place in a file.
 func (f Finding) At(file string, line int) Finding {

@@ -101,7 +101,7 @@ func Read(source manifest.Source) (*Input, error) {
 	}
 	for _, name := range slices.Sorted(maps.Keys(in.namespaces)) {
 		n := in.namespaces[name]
-		if n.pulls = n.readLogins(); max(len(n.pulls.bySecret), len(n.clientConfigs), len(n.restores)) > maxShared {
+		if n.pulls = n.readLogins(); max(len(n.pulls.Usable), len(n.clientConfigs), len(n.restores)) > maxShared {
 			return nil, fmt.Errorf("namespace %.100q has more than %d pull secrets, ClientConfigs or restores among the files; check a part at a time", name, maxShared)
 		}
 		n.consult()

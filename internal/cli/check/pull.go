@@ -10,29 +10,22 @@ import (
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
 	"github.com/certlatch/certlatch/internal/plan"
-	"github.com/certlatch/certlatch/internal/profile"
 	"github.com/certlatch/certlatch/internal/pull"
 	"github.com/certlatch/certlatch/internal/report"
-	"github.com/certlatch/certlatch/pkg/finding"
 )
 
-// maxPullFindings are told of one database.
+// maxPullFindings limits the findings for one database.
 const maxPullFindings = 8
 
 // logins is what the files of a namespace have for pulling images.
 type logins struct {
-	bySecret map[string]pull.Credentials
+	pull.Secrets
 	// linked has, for each Secret, a ServiceAccount that it is linked to.
 	linked map[string]string
 }
 
 func (n *namespace) readLogins() logins {
-	found := logins{bySecret: map[string]pull.Credentials{}, linked: map[string]string{}}
-	for name, secret := range n.Secrets {
-		if credentials, fault := pull.Parse(secret.Type, secret.Data); fault == nil {
-			found.bySecret[name] = credentials
-		}
-	}
+	found := logins{Secrets: pull.Read(n.Secrets), linked: map[string]string{}}
 	for _, name := range slices.Sorted(maps.Keys(n.Accounts)) {
 		for _, ref := range n.Accounts[name].ImagePullSecrets {
 			found.linked[ref.Name] = cmp.Or(found.linked[ref.Name], name)
@@ -41,11 +34,11 @@ func (n *namespace) readLogins() logins {
 	return found
 }
 
-// accounts returns the ServiceAccounts that bear on the subject. Links are often made by hand, so an
-// account of the pods that is not among the files is taken to have the given Secrets, but for those
-// that the files link elsewhere.
-func (it *subject) accounts(assumed []string) map[string]*corev1.ServiceAccount {
-	n, accounts := it.namespace, map[string]*corev1.ServiceAccount{}
+// accounts returns the ServiceAccounts that concern the subject. Links are often made by hand, so if
+// the pods' account is not among the files, it is given the assumed Secrets that no other account has.
+func (it *subject) accounts(assumed []string) pull.Accounts {
+	n := it.namespace
+	accounts := pull.Accounts{}
 	names := plan.Accounts(it.Set, it.Database)
 	var links []corev1.LocalObjectReference
 	for _, secret := range assumed {
@@ -58,7 +51,8 @@ func (it *subject) accounts(assumed []string) map[string]*corev1.ServiceAccount 
 	if it.Database != nil {
 		for _, pod := range it.Database.Pods {
 			name := cmp.Or(pod.ServiceAccount, "default")
-			names, accounts[name] = append(names, name), &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Name: name}, ImagePullSecrets: links}
+			names = append(names, name)
+			accounts[name] = &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Name: name}, ImagePullSecrets: links}
 		}
 	}
 	for _, name := range names {
@@ -84,68 +78,31 @@ func (it *subject) checkPulls() []report.Finding {
 	if it.database == nil {
 		return nil
 	}
-	n, logins := it.namespace, it.namespace.pulls
+	n := it.namespace
 	var findings []report.Finding
-	tell := func(severity report.Severity, reason, secret string, fault *finding.Finding) {
-		if fault != nil && it.listedAt(secret) < 0 {
-			s := n.supplies[secret][0]
-			findings = append(findings, report.New(severity, reason, "Secret %s/%s: %s", n.name, secret, fault).At(s.File, s.Line("")))
-		}
-	}
-	candidates := slices.Sorted(maps.Keys(logins.bySecret))
-	var accounts []corev1.ServiceAccount
-	for _, account := range it.accounts(candidates) {
-		accounts = append(accounts, *account)
-	}
-
-	for _, pod := range it.Database.Pods {
-		given, hidden := pull.SecretsOf(pod, accounts), false
-		for _, name := range given {
-			if secret := n.Secrets[name]; secret == nil {
-				hidden = true
-			} else if logins.bySecret[name].Empty() {
-				_, fault := pull.Parse(secret.Type, secret.Data)
-				tell(report.Error, v1alpha1.ReasonInvalidSecret, name, fault)
-			}
-		}
-		pod.Images = slices.DeleteFunc(slices.Clone(pod.Images), func(image profile.Image) bool {
-			// A Secret whose logins cannot be seen may cover any image.
-			return hidden || slices.ContainsFunc(given, func(name string) bool { return logins.bySecret[name].Matches(image.Name) })
-		})
-		guessed := len(pod.PullSecrets) == 0 && n.Accounts[cmp.Or(pod.ServiceAccount, "default")] == nil
-		for _, name := range candidates {
-			severity := report.Warning
-			if guessed && logins.linked[name] == "" {
+	pods := it.accounts(slices.Sorted(maps.Keys(n.pulls.Usable))).NewPods(it.Database.Pods)
+	for _, pod := range pods {
+		diagnosis := n.pulls.Diagnose(pod, pods)
+		// A Secret that the files do not show may have a login for any image.
+		hidden := slices.ContainsFunc(diagnosis, func(f pull.Finding) bool { return f.Problem == pull.Missing })
+		linksAssumed := len(pod.PullSecrets) == 0 && n.Accounts[pod.ServiceAccount] == nil
+		for _, f := range diagnosis {
+			severity, reason := report.Warning, v1alpha1.ReasonPullSecretMismatch
+			switch {
+			case it.listedAt(f.Secret) >= 0:
+				continue
+			case f.Problem == pull.Unusable:
+				severity, reason = report.Error, v1alpha1.ReasonInvalidSecret
+			case hidden:
+				continue
+			case len(findings) >= maxPullFindings:
+				return findings
+			case linksAssumed && n.pulls.linked[f.Secret] == "":
 				severity = report.Note
 			}
-			if fault := it.missedImage(name, pod, given, accounts); fault != nil {
-				tell(severity, v1alpha1.ReasonPullSecretMismatch, name, fault)
-			}
-			if len(findings) >= maxPullFindings {
-				return findings
-			}
+			findings = append(findings,
+				n.supplies[f.Secret][0].locate(report.New(severity, reason, "Secret %s/%s: %s", n.name, f.Secret, f)))
 		}
 	}
 	return findings
-}
-
-// missedImage says why a Secret that seems meant for one of the pod's images does not serve it.
-// The pod has only the images that get no login.
-func (it *subject) missedImage(secret string, pod profile.Pod, given []string, accounts []corev1.ServiceAccount) *finding.Finding {
-	credentials := it.namespace.pulls.bySecret[secret]
-	for _, image := range pod.Images {
-		switch has := slices.Contains(given, secret); {
-		case credentials.Matches(image.Name):
-			return pull.Unused(secret, pod, accounts)
-		case has && (pull.Unqualified(image.Name) || !it.matchesAny(credentials)):
-			return credentials.Mismatch(image)
-		}
-	}
-	return nil
-}
-
-func (it *subject) matchesAny(credentials pull.Credentials) bool {
-	return slices.ContainsFunc(it.Database.Pods, func(pod profile.Pod) bool {
-		return slices.ContainsFunc(pod.Images, func(image profile.Image) bool { return credentials.Matches(image.Name) })
-	})
 }

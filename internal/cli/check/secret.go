@@ -33,6 +33,9 @@ type supply struct {
 
 func (s *supply) String() string { return s.GetKind() + " " + s.GetName() }
 
+// locate points a finding at the manifest's first line.
+func (s *supply) locate(f report.Finding) report.Finding { return f.At(s.File, s.Line("")) }
+
 // inGit reports whether applying the manifest sets the Secret's data.
 func (s *supply) inGit() bool { return s.GetKind() == secretKind.Kind && len(s.secret.Data) > 0 }
 

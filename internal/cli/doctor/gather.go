@@ -20,6 +20,7 @@ import (
 	"github.com/certlatch/certlatch/internal/cli/review"
 	"github.com/certlatch/certlatch/internal/gate"
 	"github.com/certlatch/certlatch/internal/profile"
+	"github.com/certlatch/certlatch/internal/pull"
 	"github.com/certlatch/certlatch/internal/report"
 	"github.com/certlatch/certlatch/pkg/ownership"
 )
@@ -29,14 +30,12 @@ type evidence struct {
 	*review.Namespace
 	name string
 
-	cases      []review.Case
-	pods       []corev1.Pod
-	volumes    []corev1.PersistentVolumeClaim
-	workloads  []appsv1.StatefulSet
-	events     eventIndex
-	controller []appsv1.Deployment
-	// pullSecrets names those of Secrets that have the type of one.
-	pullSecrets   []string
+	cases         []review.Case
+	pods          []corev1.Pod
+	volumes       []corev1.PersistentVolumeClaim
+	workloads     []appsv1.StatefulSet
+	events        eventIndex
+	controller    []appsv1.Deployment
 	clientConfigs []clientConfig
 	probes        []probe
 
@@ -220,7 +219,7 @@ func (g gatherer) readSecrets(ctx context.Context) {
 			secrets.Insert(g.events.unmounted(pod)...)
 			if len(failedPulls(pod)) > 0 {
 				pullFails = true
-				secrets.Insert(pullSecretsOf(pod)...)
+				secrets.Insert(pull.Names(pod.Spec.ImagePullSecrets)...)
 			}
 		}
 	}
@@ -252,7 +251,7 @@ func (g gatherer) readPullSecrets(ctx context.Context) {
 		var list corev1.SecretList
 		g.list(ctx, thePullSecrets, &list, client.MatchingFields{"type": string(secretType)})
 		for i, secret := range list.Items {
-			g.Secrets[secret.Name], g.pullSecrets = &list.Items[i], append(g.pullSecrets, secret.Name)
+			g.Secrets[secret.Name] = &list.Items[i]
 		}
 	}
 }
