@@ -6,44 +6,37 @@ import (
 	"slices"
 	"strings"
 
-	admissionv1 "k8s.io/api/admissionregistration/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
-
 	"github.com/certlatch/certlatch/internal/profile"
 	"github.com/certlatch/certlatch/pkg/ownership"
 )
 
-var secretsResource = schema.GroupVersionResource{Version: "v1", Resource: "secrets"}
-
 // markedRules is operatorRules for an operator that marks all that it makes, by an owner reference
 // or a label. What has neither mark is not held.
-func markedRules(p *profile.Profile) admissionv1.ValidatingAdmissionPolicySpec {
-	cel, kinds := newExpressions(p), p.Operator.Children
-	if p.Operator.Regenerates {
+func markedRules(cel expressions) policySpec {
+	kinds := cel.Operator.Children
+	if cel.Operator.Regenerates {
 		kinds = append(slices.Clip(kinds), secretsResource)
 	}
-	spec := admissionv1.ValidatingAdmissionPolicySpec{
-		MatchConstraints: &admissionv1.MatchResources{ResourceRules: childRules(kinds)},
-		MatchConditions:  []admissionv1.MatchCondition{{Name: "by-the-operator", Expression: cel.byMarks()}},
+	spec := policySpec{
+		MatchConstraints: matchingChildren(kinds),
+		MatchConditions:  []condition{{Name: "by-the-operator", Expression: cel.byMarks()}},
 		Variables: append(cel.ownerVariables(),
-			admissionv1.Variable{Name: "database", Expression: cel.markedDatabase()},
-			admissionv1.Variable{Name: "held", Expression: cel.names(list(heldAnnotation))}),
-		Validations: []admissionv1.Validation{cel.hold(cel.markedOpen())},
+			variable{Name: "database", Expression: cel.markedDatabase()},
+			variable{Name: "held", Expression: cel.names(list(heldAnnotation))}),
 	}
 	if slices.Contains(kinds, secretsResource) {
-		spec.MatchConditions = append(spec.MatchConditions,
-			admissionv1.MatchCondition{Name: "creates-or-changes-data", Expression: "oldObject == null || " + dataChanges},
-			admissionv1.MatchCondition{Name: "not-a-copy", Expression: cel.notACopy()})
-		spec.Variables = append(spec.Variables, admissionv1.Variable{Name: "target", Expression: isSecret + " ? object.metadata.?name.orValue('') : ''"})
-		spec.Validations = append([]admissionv1.Validation{cel.reserve()}, spec.Validations...)
+		notACopy := condition{Name: "not-a-copy", Expression: cel.notACopy()}
+		target := variable{Name: "target", Expression: isSecret + " ? object.metadata.?name.orValue('') : ''"}
+		spec.MatchConditions = append(spec.MatchConditions, writesData, notACopy)
+		spec.Variables = append(spec.Variables, target)
+		spec.Validations = []validation{notReserved()}
 	}
+	spec.Validations = append(spec.Validations, cel.hold(cel.markedOpen()))
 	return spec
 }
 
-func label(key string) string { return fmt.Sprintf("object.metadata.?labels[?'%s'].orValue('')", key) }
-
 // byMarks recognises the operator by an owner reference or its ServiceAccount. Its labels count
-// only beside its field manager: the one also matches a restore, and the other any operator.
+// only together with its field manager: labels alone match a restore, and that manager any operator.
 func (e expressions) byMarks() string {
 	owned := fmt.Sprintf("size(%s) > 0", e.owners())
 	if kind := e.Operator.Intermediate; kind != "" {
@@ -52,10 +45,11 @@ func (e expressions) byMarks() string {
 	return fmt.Sprintf(`(oldObject == null && (%s ||
   ((%s == '%s' || %s != '') &&
     object.metadata.?managedFields.orValue([]).map(m, m.?manager.orValue('')) == ['%s']))) ||
-%s`, owned, label(profile.ManagedByLabel), e.Operator.ManagedBy, label(e.Operator.NameLabel), ownership.AnonymousManager, e.byAccount())
+%s`, owned, label(profile.ManagedByLabel), e.Operator.ManagedBy, label(e.Operator.NameLabel),
+		ownership.AnonymousManager, e.byAccount())
 }
 
-// notACopy lets K8ssandra deliver Secrets that a set on this side waits for. What it makes up has an owner.
+// notACopy lets K8ssandra deliver Secrets that a set in this cluster waits for. Those that it generates have an owner.
 func (e expressions) notACopy() string {
 	return fmt.Sprintf("!(%s) || size(%s) > 0 ||\n(%s == '' && %s == '')",
 		isSecret, e.owners(), label(ownership.ReplicatedByLabel), label(ownership.CopyLabel))

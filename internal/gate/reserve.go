@@ -25,7 +25,7 @@ func (a *annotator) reserve(db *profile.Database, c cover, running bool, others 
 		case db.Profile.Operator == nil || db.OwnedByOperator(need.Secret):
 		case (c.hasSet() || c.releases(db)) && (!running || c.hasRecord(need.Secret) || c.wouldReplace(need)):
 			a.add(reservedAnnotation, need.Secret)
-		case goesByNames(db.Profile):
+		case matchesByName(db.Profile):
 			a.add(uncoveredAnnotation, db.String()+"/"+need.Secret)
 		}
 	}

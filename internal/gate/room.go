@@ -61,7 +61,7 @@ func (a *annotator) footprint(db *profile.Database, c cover) int {
 		const head = 54
 		size += len(db.String()) + len(db.Resource.GetName()) + head + names
 	}
-	if !c.hasSet() && goesByNames(db.Profile) {
+	if !c.hasSet() && matchesByName(db.Profile) {
 		size = max(size, len(releaseEntry(db))+1+names+len(secrets)*(len(db.String())+1))
 	}
 	return size

@@ -55,10 +55,10 @@ spec:
   validations:
   - expression: variables.target == '' || !(variables.target in namespaceObject.metadata.?annotations[?'certlatch.io/reserved'].orValue('').split(','))
     message: 'certlatch: the Secret is reserved for a SecretSet, so the operator may
-      not write it; see certlatch status'
+      not write it; see certlatch status [certlatch:Reserved]'
     messageExpression: |-
       'certlatch: Secret ' + variables.target +
-      ' is reserved for a SecretSet, so the operator may not write it; see certlatch status -n ' + request.namespace
+      ' is reserved for a SecretSet, so the operator may not write it; see certlatch status -n ' + request.namespace + ' [certlatch:Reserved]'
     reason: Forbidden
   - expression: |-
       size(variables.owners) > 0 ? variables.ownersOpen :
@@ -71,10 +71,10 @@ spec:
         variables.skipped.exists(db, !(db in variables.held) && !variables.released.exists(e, e.startsWith('PerconaServerMongoDB/' + db + '/'))) :
         size(variables.open) > 0))
     message: 'certlatch: the database is held until a SecretSet has all its Secrets
-      ready; see certlatch status'
+      ready; see certlatch status [certlatch:Held]'
     messageExpression: |-
       'certlatch: ' + (size(variables.owners) > 0 ? 'PerconaServerMongoDB/' + variables.owners[0].name : 'the database') +
-      ' is held until a SecretSet has all its Secrets ready; see certlatch status -n ' + request.namespace
+      ' is held until a SecretSet has all its Secrets ready; see certlatch status -n ' + request.namespace + ' [certlatch:Held]'
     reason: Forbidden
   variables:
   - expression: namespaceObject.metadata.?annotations[?'certlatch.io/released'].orValue('').split(',')
@@ -159,11 +159,11 @@ spec:
   validations:
   - expression: size(variables.freezes) == 0
     message: 'certlatch: this is frozen while a database bootstraps; see certlatch
-      status'
+      status [certlatch:Frozen]'
     messageExpression: |-
       'certlatch: ' + 'the choice of Secrets' + ' is frozen while ' + variables.freezes[0][0] +
       ' bootstraps, until it is ready or ' + variables.freezes[0][1] + ' at the latest; try again then, or add the annotation certlatch.io/unfreeze: ' +
-      variables.freezes[0][2] + ' to this object'
+      variables.freezes[0][2] + ' to this object' + ' [certlatch:Frozen]'
     reason: Forbidden
   variables:
   - expression: |-
@@ -223,10 +223,10 @@ spec:
       (size(variables.owners) > 0 ? variables.ownersOpen :
         !(variables.database in variables.held) || variables.database in variables.skipped)
     message: 'certlatch: the database is held until a SecretSet has all its Secrets
-      ready; see certlatch status'
+      ready; see certlatch status [certlatch:Held]'
     messageExpression: |-
       'certlatch: ' + (size(variables.owners) > 0 ? 'ScyllaCluster/' + variables.owners[0].name : 'the database') +
-      ' is held until a SecretSet has all its Secrets ready; see certlatch status -n ' + request.namespace
+      ' is held until a SecretSet has all its Secrets ready; see certlatch status -n ' + request.namespace + ' [certlatch:Held]'
     reason: Forbidden
   variables:
   - expression: namespaceObject.metadata.?annotations[?'certlatch.io/released'].orValue('').split(',')
@@ -287,11 +287,11 @@ spec:
   validations:
   - expression: size(variables.freezes) == 0
     message: 'certlatch: this is frozen while a database bootstraps; see certlatch
-      status'
+      status [certlatch:Frozen]'
     messageExpression: |-
       'certlatch: ' + 'the choice of Secrets' + ' is frozen while ' + variables.freezes[0][0] +
       ' bootstraps, until it is ready or ' + variables.freezes[0][1] + ' at the latest; try again then, or add the annotation certlatch.io/unfreeze: ' +
-      variables.freezes[0][2] + ' to this object'
+      variables.freezes[0][2] + ' to this object' + ' [certlatch:Frozen]'
     reason: Forbidden
   variables:
   - expression: |-
@@ -355,20 +355,20 @@ spec:
   validations:
   - expression: variables.target == '' || !(variables.target in namespaceObject.metadata.?annotations[?'certlatch.io/reserved'].orValue('').split(','))
     message: 'certlatch: the Secret is reserved for a SecretSet, so the operator may
-      not write it; see certlatch status'
+      not write it; see certlatch status [certlatch:Reserved]'
     messageExpression: |-
       'certlatch: Secret ' + variables.target +
-      ' is reserved for a SecretSet, so the operator may not write it; see certlatch status -n ' + request.namespace
+      ' is reserved for a SecretSet, so the operator may not write it; see certlatch status -n ' + request.namespace + ' [certlatch:Reserved]'
     reason: Forbidden
   - expression: |-
       request.resource.resource == 'secrets' ||
       (size(variables.owners) > 0 ? variables.ownersOpen :
         !(variables.database in variables.held) || variables.database in variables.skipped)
     message: 'certlatch: the database is held until a SecretSet has all its Secrets
-      ready; see certlatch status'
+      ready; see certlatch status [certlatch:Held]'
     messageExpression: |-
       'certlatch: ' + (size(variables.owners) > 0 ? 'CassandraDatacenter/' + variables.owners[0].name : 'the database') +
-      ' is held until a SecretSet has all its Secrets ready; see certlatch status -n ' + request.namespace
+      ' is held until a SecretSet has all its Secrets ready; see certlatch status -n ' + request.namespace + ' [certlatch:Held]'
     reason: Forbidden
   variables:
   - expression: namespaceObject.metadata.?annotations[?'certlatch.io/released'].orValue('').split(',')
@@ -440,11 +440,11 @@ spec:
   validations:
   - expression: size(variables.freezes) == 0
     message: 'certlatch: this is frozen while a database bootstraps; see certlatch
-      status'
+      status [certlatch:Frozen]'
     messageExpression: |-
       'certlatch: ' + 'the choice of Secrets' + ' is frozen while ' + variables.freezes[0][0] +
       ' bootstraps, until it is ready or ' + variables.freezes[0][1] + ' at the latest; try again then, or add the annotation certlatch.io/unfreeze: ' +
-      variables.freezes[0][2] + ' to this object'
+      variables.freezes[0][2] + ' to this object' + ' [certlatch:Frozen]'
     reason: Forbidden
   variables:
   - expression: |-
@@ -516,19 +516,19 @@ spec:
   validations:
   - expression: variables.target == '' || !(variables.target in namespaceObject.metadata.?annotations[?'certlatch.io/reserved'].orValue('').split(','))
     message: 'certlatch: the Secret is reserved for a SecretSet, so the operator may
-      not write it; see certlatch status'
+      not write it; see certlatch status [certlatch:Reserved]'
     messageExpression: |-
       'certlatch: Secret ' + variables.target +
-      ' is reserved for a SecretSet, so the operator may not write it; see certlatch status -n ' + request.namespace
+      ' is reserved for a SecretSet, so the operator may not write it; see certlatch status -n ' + request.namespace + ' [certlatch:Reserved]'
     reason: Forbidden
   - expression: |-
       (size(variables.owners) > 0 ? variables.ownersOpen :
         !(variables.database in variables.held) || variables.database in variables.skipped)
     message: 'certlatch: the database is held until a SecretSet has all its Secrets
-      ready; see certlatch status'
+      ready; see certlatch status [certlatch:Held]'
     messageExpression: |-
       'certlatch: ' + (size(variables.owners) > 0 ? 'K8ssandraCluster/' + variables.owners[0].name : 'the database') +
-      ' is held until a SecretSet has all its Secrets ready; see certlatch status -n ' + request.namespace
+      ' is held until a SecretSet has all its Secrets ready; see certlatch status -n ' + request.namespace + ' [certlatch:Held]'
     reason: Forbidden
   variables:
   - expression: namespaceObject.metadata.?annotations[?'certlatch.io/released'].orValue('').split(',')
@@ -620,11 +620,11 @@ spec:
   validations:
   - expression: size(variables.freezes) == 0
     message: 'certlatch: this is frozen while a database bootstraps; see certlatch
-      status'
+      status [certlatch:Frozen]'
     messageExpression: |-
       'certlatch: ' + 'the choice of Secrets' + ' is frozen while ' + variables.freezes[0][0] +
       ' bootstraps, until it is ready or ' + variables.freezes[0][1] + ' at the latest; try again then, or add the annotation certlatch.io/unfreeze: ' +
-      variables.freezes[0][2] + ' to this object'
+      variables.freezes[0][2] + ' to this object' + ' [certlatch:Frozen]'
     reason: Forbidden
   variables:
   - expression: |-
@@ -688,20 +688,20 @@ spec:
   validations:
   - expression: variables.target == '' || !(variables.target in namespaceObject.metadata.?annotations[?'certlatch.io/reserved'].orValue('').split(','))
     message: 'certlatch: the Secret is reserved for a SecretSet, so the operator may
-      not write it; see certlatch status'
+      not write it; see certlatch status [certlatch:Reserved]'
     messageExpression: |-
       'certlatch: Secret ' + variables.target +
-      ' is reserved for a SecretSet, so the operator may not write it; see certlatch status -n ' + request.namespace
+      ' is reserved for a SecretSet, so the operator may not write it; see certlatch status -n ' + request.namespace + ' [certlatch:Reserved]'
     reason: Forbidden
   - expression: |-
       (request.resource.resource == 'services' && [variables.database].all(db, object.metadata.?name.orValue('') != db + '-rw')) ||
       (size(variables.owners) > 0 ? variables.ownersOpen :
         !(variables.database in variables.held) || variables.database in variables.skipped)
     message: 'certlatch: the database is held until a SecretSet has all its Secrets
-      ready; see certlatch status'
+      ready; see certlatch status [certlatch:Held]'
     messageExpression: |-
       'certlatch: ' + (size(variables.owners) > 0 ? 'Cluster/' + variables.owners[0].name : 'the database') +
-      ' is held until a SecretSet has all its Secrets ready; see certlatch status -n ' + request.namespace
+      ' is held until a SecretSet has all its Secrets ready; see certlatch status -n ' + request.namespace + ' [certlatch:Held]'
     reason: Forbidden
   variables:
   - expression: namespaceObject.metadata.?annotations[?'certlatch.io/released'].orValue('').split(',')
@@ -779,11 +779,11 @@ spec:
   validations:
   - expression: size(variables.freezes) == 0
     message: 'certlatch: this is frozen while a database bootstraps; see certlatch
-      status'
+      status [certlatch:Frozen]'
     messageExpression: |-
       'certlatch: ' + 'the choice of Secrets' + ' is frozen while ' + variables.freezes[0][0] +
       ' bootstraps, until it is ready or ' + variables.freezes[0][1] + ' at the latest; try again then, or add the annotation certlatch.io/unfreeze: ' +
-      variables.freezes[0][2] + ' to this object'
+      variables.freezes[0][2] + ' to this object' + ' [certlatch:Frozen]'
     reason: Forbidden
   variables:
   - expression: |-
@@ -832,10 +832,10 @@ spec:
   validations:
   - expression: variables.ownersOpen
     message: 'certlatch: the database is held until a SecretSet has all its Secrets
-      ready; see certlatch status'
+      ready; see certlatch status [certlatch:Held]'
     messageExpression: |-
       'certlatch: ' + (size(variables.owners) > 0 ? 'StatefulSet/' + variables.owners[0].name : 'the database') +
-      ' is held until a SecretSet has all its Secrets ready; see certlatch status -n ' + request.namespace
+      ' is held until a SecretSet has all its Secrets ready; see certlatch status -n ' + request.namespace + ' [certlatch:Held]'
     reason: Forbidden
   variables:
   - expression: namespaceObject.metadata.?annotations[?'certlatch.io/released'].orValue('').split(',')
@@ -893,11 +893,11 @@ spec:
   validations:
   - expression: size(variables.freezes) == 0
     message: 'certlatch: this is frozen while a database bootstraps; see certlatch
-      status'
+      status [certlatch:Frozen]'
     messageExpression: |-
       'certlatch: ' + 'the choice of Secrets' + ' is frozen while ' + variables.freezes[0][0] +
       ' bootstraps, until it is ready or ' + variables.freezes[0][1] + ' at the latest; try again then, or add the annotation certlatch.io/unfreeze: ' +
-      variables.freezes[0][2] + ' to this object'
+      variables.freezes[0][2] + ' to this object' + ' [certlatch:Frozen]'
     reason: Forbidden
   variables:
   - expression: |-
@@ -946,11 +946,11 @@ spec:
   validations:
   - expression: size(variables.freezes) == 0
     message: 'certlatch: this is frozen while a database bootstraps; see certlatch
-      status'
+      status [certlatch:Frozen]'
     messageExpression: |-
       'certlatch: ' + 'Secret ' + request.name + ' is frozen while ' + variables.freezes[0][0] +
       ' bootstraps, until it is ready or ' + variables.freezes[0][1] + ' at the latest; try again then, or add the annotation certlatch.io/unfreeze: ' +
-      variables.freezes[0][2] + ' to this object'
+      variables.freezes[0][2] + ' to this object' + ' [certlatch:Frozen]'
     reason: Forbidden
   - expression: |-
       !('certlatch.io/set' in oldObject.metadata.?labels.orValue({})) ||
@@ -959,11 +959,12 @@ spec:
       (object.metadata.?annotations[?'certlatch.io/owner'].orValue('') == 'external' &&
         ['encryption-key'].all(key, object.?data[?key] == oldObject.?data[?key]))
     message: 'certlatch: the Secret is written by a SecretSet; to take it over, annotate
-      it certlatch.io/owner=external (an encryption key in a step of its own, unchanged)'
+      it certlatch.io/owner=external (an encryption key in a step of its own, unchanged)
+      [certlatch:Owned]'
     messageExpression: '''certlatch: Secret '' + request.name + '' is written by SecretSet
       '' + oldObject.metadata.labels[''certlatch.io/set''] + ''; to take it over,
       annotate it certlatch.io/owner=external (an encryption key in a step of its
-      own, unchanged)'''
+      own, unchanged)'' + '' [certlatch:Owned]'''
     reason: Forbidden
   variables:
   - expression: |-
@@ -1104,7 +1105,7 @@ spec:
       oldObject.metadata.?annotations.orValue({}).all(key, key.startsWith('certlatch.io/') || (request.resource.resource == 'clusters' && key == 'kubectl.kubernetes.io/restartedAt') ||
         object.metadata.?annotations[?key] == oldObject.metadata.?annotations[?key])
     message: 'certlatch: its controller may change only annotations under certlatch.io/,
-      and the field that restarts a database'
+      and the field that restarts a database [certlatch:ControllerLimited]'
     reason: Forbidden
 ---
 apiVersion: admissionregistration.k8s.io/v1

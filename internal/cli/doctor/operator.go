@@ -3,12 +3,12 @@ package doctor
 import (
 	"regexp"
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/certlatch/certlatch/internal/gate"
 	"github.com/certlatch/certlatch/internal/profile"
 	"github.com/certlatch/certlatch/internal/report"
 	"github.com/certlatch/certlatch/pkg/finding"
@@ -60,7 +60,7 @@ func (e *evidence) operator(db *profile.Database) []report.Finding {
 		return nil
 	}
 	present, past := e.complaints(db)
-	all := slices.DeleteFunc(slices.Concat(present, past), isGateRefusal)
+	all := slices.DeleteFunc(slices.Concat(present, past), isHoldRefusal)
 	for _, message := range all {
 		if refusal := restrictedEndpoints.FindString(message); refusal != "" {
 			f := report.New(report.Error, reasonEndpointsForbidden,
@@ -84,10 +84,8 @@ func (e *evidence) operator(db *profile.Database) []report.Finding {
 	return []report.Finding{report.New(severity, reasonOperatorMessage, "the operator says of %s: %s; its log may have more", db, excerpt(all[0]))}
 }
 
-// isGateRefusal matches what lingers from before the release.
-func isGateRefusal(message string) bool {
-	return strings.Contains(message, "is held until a SecretSet")
-}
+// isHoldRefusal matches messages that remain from before the release.
+func isHoldRefusal(message string) bool { return gate.CodeOf(message) == gate.CodeHeld }
 
 // workloadsOf tells of StatefulSets whose pods the API server refuses, as for a quota or an SCC.
 func (e *evidence) workloadsOf(db *profile.Database) []report.Finding {
@@ -98,7 +96,7 @@ func (e *evidence) workloadsOf(db *profile.Database) []report.Finding {
 			continue
 		}
 		latest := e.events[sts.UID]
-		if len(latest) > 0 && latest[0].Reason == "FailedCreate" && !isGateRefusal(latest[0].Message) {
+		if len(latest) > 0 && latest[0].Reason == "FailedCreate" && !isHoldRefusal(latest[0].Message) {
 			findings = append(findings, report.New(report.Error, reasonPodsRefused,
 				"StatefulSet %s cannot create its pods: %s; change the pods, or what refuses them", sts.Name, excerpt(latest[0].Message)))
 		}
