@@ -14,7 +14,7 @@ import (
 	"github.com/certlatch/certlatch/internal/store"
 )
 
-// Facts is what a namespace holds.
+// Facts is what a namespace contains.
 type Facts struct {
 	Databases []*profile.Database
 	Workloads profile.Workloads
@@ -26,58 +26,83 @@ type Facts struct {
 // back while its resource exists; all else is derived afresh, so that erased annotations return.
 // It returns how long until a freeze runs out, or zero if there is none.
 func Annotate(namespace metav1.Object, facts Facts, now time.Time) time.Duration {
-	a := annotator{before: Read(namespace), now: now, lists: map[string][]string{}}
-	covers := facts.covers()
-	// held has the databases that have no reason of their own to be let through.
-	held := sets.New[string]()
+	return AnnotateRead(namespace, facts, nil, now)
+}
+
+// AnnotateRead is Annotate for facts without the databases of some kinds, which could not be read.
+// What the annotations say of such databases stays as it is.
+func AnnotateRead(namespace metav1.Object, facts Facts, unread sets.Set[string], now time.Time) time.Duration {
+	a := annotator{Facts: facts, covers: facts.coversByDatabase(), before: Read(namespace), now: now}
+	a.lists = a.keptEntries(namespace, unread)
+	a.Databases = nil
 	for _, db := range facts.Databases {
-		if !a.before.Released(db) && !covers[db.String()].releases(db) && !db.Runs(facts.Workloads) {
-			held.Insert(db.String())
+		if a.awaitsUnreadParent(db, unread) {
+			a.add(heldAnnotation, db.String())
+		} else {
+			a.Databases = append(a.Databases, db)
 		}
 	}
-	crowded, others := a.crowdedOut(facts, covers), facts.claimants()
-	for _, db := range facts.Databases {
-		switch {
-		case crowded.Has(db.String()):
-			a.hold(db, false)
-			a.add(crowdedAnnotation, db.String())
-		case db.OptedOut == "" || a.before.Released(db):
-			cover := covers[db.String()]
-			a.hold(db, !held.Has(db.String()) || (!cover.hasSet() && a.followsParent(db, held)))
-			a.reserve(db, cover, cover.releases(db) && db.Runs(facts.Workloads), others)
-			a.freeze(db, cover)
-		}
-	}
+	a.addDatabases()
 
 	annotations := map[string]string{}
 	maps.Copy(annotations, namespace.GetAnnotations())
-	for _, key := range []string{releasedAnnotation, heldAnnotation, reservedAnnotation, uncoveredAnnotation, frozenAnnotation, crowdedAnnotation} {
-		if annotations[key] = strings.Join(sets.List(sets.New(a.lists[key]...)), ","); annotations[key] == "" {
-			delete(annotations, key)
+	for _, key := range append([]string{reservedAnnotation}, byDatabase...) {
+		delete(annotations, key)
+		if value := strings.Join(sets.List(sets.New(a.lists[key]...)), ","); value != "" {
+			annotations[key] = value
 		}
 	}
 	namespace.SetAnnotations(annotations)
-	return a.thaw
+	return a.firstFreezeEnd
 }
 
 type annotator struct {
+	Facts
+	// covers are by Kind/name.
+	covers map[string]cover
 	before State
 	now    time.Time
+
 	// lists has the entries of each annotation.
-	lists map[string][]string
-	thaw  time.Duration
+	lists          map[string][]string
+	firstFreezeEnd time.Duration
+}
+
+func (a *annotator) addDatabases() {
+	held := sets.New[string]()
+	for _, db := range a.Databases {
+		if !a.passes(db) {
+			held.Insert(db.String())
+		}
+	}
+	crowded := a.crowdedOut()
+	others := a.claimants()
+	for _, db := range a.Databases {
+		c := a.covers[db.String()]
+		switch {
+		case crowded.Has(db.String()):
+			a.add(heldAnnotation, db.String())
+			a.add(crowdedAnnotation, db.String())
+			continue
+		case db.OptedOut != "" && !a.before.Released(db):
+			continue
+		case !held.Has(db.String()) || (!c.hasSet() && a.followsParent(db, held)):
+			a.add(releasedAnnotation, releaseEntry(db))
+		default:
+			a.add(heldAnnotation, db.String())
+		}
+		a.reserve(db, c, others)
+		a.freeze(db, c)
+	}
+}
+
+// passes reports whether the database has a reason of its own, not its parent's, to be let through.
+func (a *annotator) passes(db *profile.Database) bool {
+	return a.before.Released(db) || a.covers[db.String()].releases(db) || db.Runs(a.Workloads)
 }
 
 func (a *annotator) add(key string, entries ...string) {
 	a.lists[key] = append(a.lists[key], entries...)
-}
-
-func (a *annotator) hold(db *profile.Database, release bool) {
-	if release {
-		a.add(releasedAnnotation, releaseEntry(db))
-	} else {
-		a.add(heldAnnotation, db.String())
-	}
 }
 
 // followsParent reports whether another database made this one and is not itself held here.
@@ -87,29 +112,34 @@ func (a *annotator) followsParent(db *profile.Database, held sets.Set[string]) b
 	return db.Parent.Name != "" && (!held.Has(parent) || a.before.skipped.Has(parent))
 }
 
-// thawed reports whether the database's freeze is over. One that has ended must not return when
-// readiness falls back, even if no set is there to take it out of the store.
-func (a *annotator) thawed(db *profile.Database) bool {
+// freezeIsOver reports whether the database's freeze has ended. It must not return when the database
+// stops being ready, even if no set is there to remove it from the store.
+func (a *annotator) freezeIsOver(db *profile.Database) bool {
 	return db.Progress.Bootstrapped || (a.before.Released(db) && !a.before.Frozen(db))
 }
 
 func (a *annotator) freeze(db *profile.Database, c cover) {
-	if a.thawed(db) {
+	if a.freezeIsOver(db) {
 		return
 	}
 	for _, s := range c.stores {
 		if !s.Freeze.Applies(db.Resource.GetUID(), a.now) || (c.hasSet() && !slices.Contains(c.current, s.Name)) {
 			continue
 		}
-		// The store is listed for the sake of the probe.
-		secrets := sets.New(s.Name)
-		for _, need := range db.Needs {
-			secrets.Insert(need.Secret)
-		}
+		// The store is frozen too, since the probe tries to change it.
+		secrets := neededBy(db).Insert(s.Name)
 		head := []string{db.String(), s.Freeze.Until.UTC().Format(time.RFC3339), s.Freeze.Token()}
 		a.add(frozenAnnotation, strings.Join(append(head, sets.List(secrets)...), ";"))
-		if left := s.Freeze.Until.Sub(a.now); a.thaw == 0 || left < a.thaw {
-			a.thaw = left
+		if left := s.Freeze.Until.Sub(a.now); a.firstFreezeEnd == 0 || left < a.firstFreezeEnd {
+			a.firstFreezeEnd = left
 		}
 	}
+}
+
+func neededBy(db *profile.Database) sets.Set[string] {
+	secrets := sets.New[string]()
+	for _, need := range db.Needs {
+		secrets.Insert(need.Secret)
+	}
+	return secrets
 }

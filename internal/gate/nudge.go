@@ -32,7 +32,7 @@ const (
 
 // Touch is Nudge for an operator that copies the database's annotations to its pod template, where
 // adding, changing or removing one restarts the pods. It puts the value in an entry of the
-// resource's managedFields instead. That is an update to whoever watches, and nobody copies it.
+// resource's managedFields instead. Watchers see an update, and nobody copies it.
 func Touch(resource metav1.Object, apiVersion string, now time.Time) (touched bool, wait time.Duration) {
 	var (
 		others []metav1.ManagedFieldsEntry
@@ -42,7 +42,8 @@ func Touch(resource metav1.Object, apiVersion string, now time.Time) (touched bo
 		if entry.Manager != touchManager {
 			others = append(others, entry)
 		} else if entry.FieldsV1 != nil {
-			last = strings.TrimSuffix(strings.TrimPrefix(string(entry.FieldsV1.GetRawBytes()), touchPrefix), touchSuffix)
+			fields := string(entry.FieldsV1.GetRawBytes())
+			last = strings.TrimSuffix(strings.TrimPrefix(fields, touchPrefix), touchSuffix)
 		}
 	}
 	value, wait := nextNudge(resource, last, now)
@@ -58,7 +59,8 @@ func Touch(resource metav1.Object, apiVersion string, now time.Time) (touched bo
 
 func nextNudge(resource metav1.Object, previous string, now time.Time) (value string, wait time.Duration) {
 	count, last := lastNudge(resource, previous)
-	if wait = last.Add(pause(count)).Sub(now); wait > 0 && wait <= lastPause {
+	wait = last.Add(pause(count)).Sub(now)
+	if wait > 0 && wait <= lastPause {
 		return "", wait
 	}
 	return fmt.Sprintf("%d %s", count+1, now.UTC().Format(time.RFC3339Nano)), pause(count + 1)

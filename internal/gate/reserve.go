@@ -11,12 +11,15 @@ import (
 	"github.com/certlatch/certlatch/internal/store"
 )
 
-// reserve keeps operators from the Secrets that a database's set covers. Once the database runs on
-// a store that saw it start, that is only what has existed: the operator must be free to make a
-// Secret for a feature that is switched on later.
-func (a *annotator) reserve(db *profile.Database, c cover, running bool, others claimants) {
+// reserve keeps operators from the Secrets that a database's set covers. Once the database is released
+// and runs, that is only those that have existed: the operator must be free to make a Secret for a
+// feature that is switched on later.
+func (a *annotator) reserve(db *profile.Database, c cover, others claimants) {
+	running := c.releases(db) && db.Runs(a.Workloads)
 	for _, name := range c.secrets {
-		if !db.OwnedByOperator(name) && (!running || c.hasRecord(name)) && (db.Reads(name) || db.Fault != nil || !others.claim(name, db)) {
+		switch {
+		case db.OwnedByOperator(name) || (running && !c.hasRecord(name)):
+		case db.Reads(name) || db.Fault != nil || !others.claim(name, db):
 			a.add(reservedAnnotation, name)
 		}
 	}
@@ -31,7 +34,7 @@ func (a *annotator) reserve(db *profile.Database, c cover, running bool, others 
 	}
 }
 
-// cover is what sets and stores say about one database. A store speaks for a set that is gone.
+// cover is what sets and stores say about one database. A store counts even if its set is gone.
 type cover struct {
 	// secrets are those that a set lists or a store has a record of.
 	secrets []string
@@ -46,11 +49,12 @@ func (c cover) releases(db *profile.Database) bool {
 	return slices.ContainsFunc(c.stores, func(s store.Summary) bool { return s.Released == db.Resource.GetUID() })
 }
 
-func (f Facts) covers() map[string]cover {
+func (f Facts) coversByDatabase() map[string]cover {
 	covers := map[string]cover{}
 	for _, summary := range f.Stores {
 		c := covers[summary.Database]
-		c.secrets, c.stores = append(c.secrets, summary.Secrets...), append(c.stores, summary)
+		c.secrets = append(c.secrets, summary.Secrets...)
+		c.stores = append(c.stores, summary)
 		covers[summary.Database] = c
 	}
 	for _, set := range f.Sets {
@@ -64,14 +68,20 @@ func (f Facts) covers() map[string]cover {
 	return covers
 }
 
+// secretsOf returns those that the database needs or that are covered for it.
+func (a *annotator) secretsOf(db *profile.Database) sets.Set[string] {
+	return neededBy(db).Insert(a.covers[db.String()].secrets...)
+}
+
 func (c cover) hasRecord(secret string) bool {
 	return slices.ContainsFunc(c.stores, func(s store.Summary) bool { return slices.Contains(s.Secrets, secret) })
 }
 
 // wouldReplace reports whether a need under a new name is for material that the database has already.
 func (c cover) wouldReplace(need profile.Need) bool {
-	return slices.ContainsFunc(need.Keys, func(key credentials.Key) bool { return key.Format == credentials.EncryptionKey }) ||
-		slices.ContainsFunc(c.stores, func(s store.Summary) bool { return slices.Contains(s.Roles, string(need.Role)) })
+	isEncryptionKey := func(key credentials.Key) bool { return key.Format == credentials.EncryptionKey }
+	hasRole := func(s store.Summary) bool { return slices.Contains(s.Roles, string(need.Role)) }
+	return slices.ContainsFunc(need.Keys, isEncryptionKey) || slices.ContainsFunc(c.stores, hasRole)
 }
 
 // claimants tells whose Secret a name is, so that no set can reserve another database's.
@@ -101,9 +111,10 @@ func (c claimants) claim(secret string, db *profile.Database) bool {
 	if c.read.Has(secret) {
 		return true
 	}
+	isOther := func(other *profile.Database) bool { return other != db }
 	for _, name := range []string{secret, strings.TrimPrefix(secret, "internal-")} {
 		for end, r := range name {
-			if r == '-' && slices.ContainsFunc(c.operated[name[:end]], func(other *profile.Database) bool { return other != db }) {
+			if r == '-' && slices.ContainsFunc(c.operated[name[:end]], isOther) {
 				return true
 			}
 		}

@@ -9,30 +9,31 @@ import (
 	"github.com/certlatch/certlatch/internal/profile"
 )
 
-// room is what the gate lets itself take of the 256 KiB that a Namespace's annotations may have.
-// Past those, the API server would refuse every update, and no database could be released.
+// room is the gate's share of the 256 KiB that a Namespace's annotations may have.
+// Past that limit, the API server would refuse every update, and no database could be released.
 const room = 224 << 10
 
-// crowdedOut returns the databases for which the annotations have no room. Those that are under way
-// keep theirs, and the oldest of the rest come next.
-func (a *annotator) crowdedOut(facts Facts, covers map[string]cover) sets.Set[string] {
+// crowdedOut returns the databases for which the annotations have no room. Those that have begun to
+// start keep their entries, and the oldest of the rest come next.
+func (a *annotator) crowdedOut() sets.Set[string] {
 	left := room
 	var waiting []*profile.Database
-	for _, db := range facts.Databases {
-		switch c := covers[db.String()]; {
-		case a.before.Open(db) || a.before.Frozen(db) || c.releases(db) || db.Runs(facts.Workloads):
-			left -= a.footprint(db, c)
+	for _, db := range a.Databases {
+		switch {
+		case a.before.Skipped(db) || a.before.Frozen(db) || a.passes(db):
+			left -= a.footprint(db)
 		case db.OptedOut == "":
 			left -= crowdedFootprint(db)
 			waiting = append(waiting, db)
 		}
 	}
 	slices.SortFunc(waiting, func(x, y *profile.Database) int {
-		return cmp.Or(x.Resource.GetCreationTimestamp().Compare(y.Resource.GetCreationTimestamp().Time), cmp.Compare(x.Resource.GetUID(), y.Resource.GetUID()))
+		byAge := x.Resource.GetCreationTimestamp().Compare(y.Resource.GetCreationTimestamp().Time)
+		return cmp.Or(byAge, cmp.Compare(x.Resource.GetUID(), y.Resource.GetUID()))
 	})
 	crowded := sets.New[string]()
 	for _, db := range waiting {
-		if more := a.footprint(db, covers[db.String()]) - crowdedFootprint(db); more <= left {
+		if more := a.footprint(db) - crowdedFootprint(db); more <= left {
 			left -= more
 		} else {
 			crowded.Insert(db.String())
@@ -43,25 +44,22 @@ func (a *annotator) crowdedOut(facts Facts, covers map[string]cover) sets.Set[st
 
 // footprint is the most that a database will take from now on: its release, its reservations and,
 // unless that is over, its freeze.
-func (a *annotator) footprint(db *profile.Database, c cover) int {
+func (a *annotator) footprint(db *profile.Database) int {
 	if db.OptedOut != "" && !a.before.Released(db) {
 		return 0
 	}
-	secrets := sets.New(c.secrets...)
-	for _, need := range db.Needs {
-		secrets.Insert(need.Secret)
-	}
+	secrets := a.secretsOf(db)
 	names := 0
 	for name := range secrets {
 		names += len(name) + 1
 	}
 	size := len(releaseEntry(db)) + 1 + names
-	if !a.thawed(db) {
+	if !a.freezeIsOver(db) {
 		// The deadline, the token and the store's name, which is seldom longer than the database's.
 		const head = 54
 		size += len(db.String()) + len(db.Resource.GetName()) + head + names
 	}
-	if !c.hasSet() && matchesByName(db.Profile) {
+	if !a.covers[db.String()].hasSet() && matchesByName(db.Profile) {
 		size = max(size, len(releaseEntry(db))+1+names+len(secrets)*(len(db.String())+1))
 	}
 	return size

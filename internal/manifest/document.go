@@ -46,7 +46,7 @@ func (r *reader) splitYAML(f file, text []byte) error {
 		if err != nil {
 			// The reader's only error is a bad separator, which it quotes.
 			consumed := len(text) - source.Len() - buffered.Buffered()
-			return f.errorf(lineAt(text, consumed-1), "only a comment may follow ---; indent this line, or move its text")
+			return f.errorf(lineAt(text, consumed-1), "only a comment may follow ---; move the rest, or indent it")
 		}
 		if err := r.splitJSON(f, withoutEndMarker(part), linesBefore); err != nil {
 			return err
@@ -170,8 +170,8 @@ func (d *document) checkKeys(node *yaml.Node) error {
 		case key.Kind != yaml.ScalarNode:
 			return d.errorf(key.Line, "a key is not text; if the file is a template, render it first")
 		case repeated && key.Value != "<<" && d.duplicateKey == nil:
-			d.duplicateKey = d.errorf(key.Line, "this key is also on line %d; remove one, or put --- between two objects",
-				d.linesBefore+first)
+			d.duplicateKey = d.errorf(key.Line,
+				"this key is also on line %d; remove one, or put --- between two objects", d.linesBefore+first)
 		}
 		lines[key.Value] = key.Line
 	}

@@ -87,8 +87,9 @@ func (c Credentials) mismatch(image profile.Image) *finding.Finding {
 	if names := c.qualify(image.Name); len(names) > 0 {
 		fix = "write it as " + finding.List(names)
 	}
-	const cause = " names no registry, so the kubelet takes it for Docker Hub's and does not match it with the login for "
-	return finding.New(about+cause+c.String(), fix+", or as "+onHub+" if it is on Docker Hub")
+	cause := about + " names no registry, so the kubelet takes it for Docker Hub's " +
+		"and does not match it with the login for " + c.String()
+	return finding.New(cause, fix+", or as "+onHub+" if it is on Docker Hub")
 }
 
 // Unqualified reports whether an image names no registry.

@@ -2,7 +2,6 @@ package pull
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -44,8 +43,8 @@ func (a Accounts) FailedPod(live *corev1.Pod, image profile.Image, described []p
 	pod.ServiceAccount = cmp.Or(live.Spec.ServiceAccountName, "default")
 	pod.Images = []profile.Image{image}
 	for _, name := range pod.given {
-		inSpec := slices.ContainsFunc(described, func(p profile.Pod) bool { return slices.Contains(p.PullSecrets, name) })
-		if inSpec || !slices.Contains(a.linkedTo(name), pod.ServiceAccount) {
+		lists := func(p profile.Pod) bool { return slices.Contains(p.PullSecrets, name) }
+		if slices.ContainsFunc(described, lists) || !slices.Contains(a.linkedTo(name), pod.ServiceAccount) {
 			pod.PullSecrets = pod.given
 		}
 	}
@@ -89,7 +88,7 @@ func (p Pod) whyNotGiven(secret string) *finding.Finding {
 		return finding.New("the pod was created before it was linked to the ServiceAccount "+account+
 			", and a pod gets its pull secrets only when it is created", "delete the pod to have it made again")
 	case len(linked) > 0:
-		cause = fmt.Sprintf("it is linked to the ServiceAccount %s, but the pods run as %s", finding.List(linked), account)
+		cause = "it is linked to the ServiceAccount " + finding.List(linked) + ", but the pods run as " + account
 	}
 	if p.failed {
 		fix += ", and then delete the pod"
