@@ -21,19 +21,16 @@ func checkCommand() *cobra.Command {
 together with its SecretSet, its Secrets and whatever writes them. Render overlays and charts first.
 
 The exit code is 0 if the files are clean, 1 if there are findings, and 2 if they cannot be read.`,
-		Example:     "  certlatch check -f deploy/orders\n  kubectl kustomize deploy/prod | certlatch check -f - -o json",
-		Annotations: judges,
+		Example: `  certlatch check -f deploy/orders
+  kubectl kustomize deploy/prod | certlatch check -f - -o json`,
+		Annotations: reportsFindings,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			input, err := files.read(cmd)
 			if err != nil {
 				return err
 			}
 			result := input.Check(time.Now())
-			if output == formatJSON {
-				err = report.WriteJSON(cmd.OutOrStdout(), result)
-			} else {
-				err = result.WriteText(cmd.OutOrStdout())
-			}
+			err = output.write(cmd, result)
 			if err == nil && report.Any(result.Findings, failOn) {
 				return errFindings
 			}
@@ -42,6 +39,7 @@ The exit code is 0 if the files are clean, 1 if there are findings, and 2 if the
 	}
 	files.addTo(cmd)
 	output.addTo(cmd)
-	addChoice(cmd, &failOn, "fail-on", "", "The mildest finding that gives the exit code 1: error, warning or note.", report.Warning, report.Error, report.Note)
+	addChoice(cmd, &failOn, "fail-on", "", "The mildest finding that gives the exit code 1: error, warning or note.",
+		report.Warning, report.Error, report.Note)
 	return cmd
 }

@@ -24,7 +24,7 @@ import (
 	"github.com/certlatch/certlatch/internal/report"
 )
 
-// completionTimeout keeps a cluster that is away from hanging the shell.
+// completionTimeout keeps an unreachable cluster from hanging the shell.
 const completionTimeout = 3 * time.Second
 
 // clusterFlags choose a cluster and a namespace, as kubectl's do.
@@ -35,18 +35,18 @@ type clusterFlags struct {
 	timeout time.Duration
 }
 
-func (c *clusterFlags) addTo(cmd *cobra.Command) {
+func (c *clusterFlags) addTo(cmd *cobra.Command, namespaceUsage string) {
 	flags := cmd.Flags()
 	flags.StringVar(&c.kubeconfig, "kubeconfig", "", "The kubeconfig file to use.")
 	flags.StringVar(&c.overrides.CurrentContext, "context", "", "The kubeconfig context to use.")
-	flags.StringVarP(&c.overrides.Context.Namespace, "namespace", "n", "", "The namespace to show. The default is that of the context.")
-	complete(cmd, "namespace", func(cmd *cobra.Command, _ []string, begun string) ([]string, cobra.ShellCompDirective) {
-		return matching(c.names(cmd, corev1.SchemeGroupVersion.WithKind("NamespaceList")), begun)
-	})
-	complete(cmd, "context", func(_ *cobra.Command, _ []string, begun string) ([]string, cobra.ShellCompDirective) {
+	flags.StringVarP(&c.overrides.Context.Namespace, "namespace", "n", "", namespaceUsage)
+	complete(cmd, "namespace", offer(func(cmd *cobra.Command) []string {
+		return c.names(cmd, corev1.SchemeGroupVersion.WithKind("NamespaceList"))
+	}))
+	complete(cmd, "context", offer(func(*cobra.Command) []string {
 		config, _ := c.config().RawConfig()
-		return matching(slices.Sorted(maps.Keys(config.Contexts)), begun)
-	})
+		return slices.Sorted(maps.Keys(config.Contexts))
+	}))
 }
 
 func (c *clusterFlags) config() clientcmd.ClientConfig {
@@ -62,7 +62,9 @@ func (c *clusterFlags) connect() (cluster client.Client, namespace string, err e
 	if err != nil {
 		return nil, "", fmt.Errorf("finding the cluster: %w", err)
 	}
-	config.QPS, config.Timeout, config.WarningHandler = -1, c.timeout, rest.NoWarnings{}
+	config.QPS = -1
+	config.Timeout = c.timeout
+	config.WarningHandler = rest.NoWarnings{}
 	if namespace, _, err = kubeconfig.Namespace(); err != nil {
 		return nil, "", err
 	}
@@ -74,12 +76,14 @@ func (c *clusterFlags) connect() (cluster client.Client, namespace string, err e
 	return cluster, namespace, err
 }
 
-// completeNames offers the SecretSets of the namespace for a command's one argument.
-func (c *clusterFlags) completeNames(cmd *cobra.Command, args []string, begun string) ([]string, cobra.ShellCompDirective) {
-	if len(args) > 0 {
-		return matching(nil, begun)
-	}
-	return matching(c.names(cmd, v1alpha1.GroupVersion.WithKind("SecretSetList")), begun)
+// completeSets offers the SecretSets of the namespace for a command's one argument.
+func (c *clusterFlags) completeSets() cobra.CompletionFunc {
+	return offer(func(cmd *cobra.Command) []string {
+		if cmd.Flags().NArg() > 0 {
+			return nil
+		}
+		return c.names(cmd, v1alpha1.GroupVersion.WithKind("SecretSetList"))
+	})
 }
 
 // names returns nothing on an error, which a shell has no place to show.
@@ -98,8 +102,11 @@ func (c *clusterFlags) names(cmd *cobra.Command, kind schema.GroupVersionKind) [
 	return names
 }
 
-func matching(names []string, begun string) ([]string, cobra.ShellCompDirective) {
-	return slices.DeleteFunc(names, func(name string) bool {
-		return !strings.HasPrefix(name, begun) || name != report.Printable(name)
-	}), cobra.ShellCompDirectiveNoFileComp
+// offer completes a word with those of the names that begin with it and are safe to print.
+func offer(names func(*cobra.Command) []string) cobra.CompletionFunc {
+	return func(cmd *cobra.Command, _ []string, prefix string) ([]string, cobra.ShellCompDirective) {
+		return slices.DeleteFunc(names(cmd), func(name string) bool {
+			return !strings.HasPrefix(name, prefix) || name != report.Printable(name)
+		}), cobra.ShellCompDirectiveNoFileComp
+	}
 }

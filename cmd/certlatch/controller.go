@@ -52,7 +52,9 @@ func controllerCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if err := errors.Join(mgr.AddHealthzCheck("ping", healthz.Ping), mgr.AddReadyzCheck("cache", synced(mgr.GetCache()))); err != nil {
+			ready := synced(mgr.GetCache())
+			err = errors.Join(mgr.AddHealthzCheck("ping", healthz.Ping), mgr.AddReadyzCheck("cache", ready))
+			if err != nil {
 				return err
 			}
 			return mgr.Start(cmd.Context())
@@ -60,16 +62,23 @@ func controllerCommand() *cobra.Command {
 	}
 
 	flags := cmd.Flags()
-	flags.BoolVar(&options.LeaderElection, "leader-elect", false, "Act only while holding the lease, so that several replicas can run.")
-	flags.StringVar(&options.LeaderElectionNamespace, "leader-election-namespace", "certlatch-system", "The namespace of the lease.")
-	flags.StringVar(&options.Metrics.BindAddress, "metrics-bind-address", "0", "Where to serve metrics, or 0 for nowhere.")
-	flags.BoolVar(&options.Metrics.SecureServing, "metrics-secure", true, "Serve metrics over HTTPS, and only to those whom RBAC lets get /metrics.")
+	flags.BoolVar(&options.LeaderElection, "leader-elect", false,
+		"Act only while holding the lease, so that several replicas can run.")
+	flags.StringVar(&options.LeaderElectionNamespace, "leader-election-namespace", "certlatch-system",
+		"The namespace of the lease.")
+	flags.StringVar(&options.Metrics.BindAddress, "metrics-bind-address", "0",
+		"Where to serve metrics, or 0 for nowhere.")
+	flags.BoolVar(&options.Metrics.SecureServing, "metrics-secure", true,
+		"Serve metrics over HTTPS, and only to those whom RBAC lets get /metrics.")
 	flags.StringSliceVar(&namespaces, "namespaces", nil, "The only namespaces to look after. The default is all.")
 	flags.StringSliceVar(&settings.AllowedIssuerURLs, "allowed-issuer-urls", nil,
-		"The step-ca and Vault servers that sets may use: https://HOST, https://HOST:PORT, or * for any. The default is none.")
+		"The step-ca and Vault servers that sets may use: https://HOST, https://HOST:PORT, or * for any. "+
+			"The default is none.")
 	flags.StringSliceVar(&settings.AllowedClusterIssuers, "allowed-cluster-issuers", []string{"*"},
-		"What sets may use through cert-manager besides an Issuer of their own: the name of a ClusterIssuer, KIND.GROUP/NAME or KIND.GROUP/*. An empty value allows none.")
-	flags.StringVar(&options.HealthProbeBindAddress, "health-probe-bind-address", ":8081", "Where to serve /healthz and /readyz, or 0 for nowhere.")
+		"What sets may use through cert-manager besides an Issuer of their own: "+
+			"the name of a ClusterIssuer, KIND.GROUP/NAME or KIND.GROUP/*. An empty value allows none.")
+	flags.StringVar(&options.HealthProbeBindAddress, "health-probe-bind-address", ":8081",
+		"Where to serve /healthz and /readyz, or 0 for nowhere.")
 	shared := flag.NewFlagSet("", flag.ContinueOnError)
 	config.RegisterFlags(shared)
 	logging.BindFlags(shared)
@@ -77,7 +86,7 @@ func controllerCommand() *cobra.Command {
 	return cmd
 }
 
-// newLogger stops short of the level at which client-go prints the bodies of requests, Secrets included.
+// newLogger stays below the level at which client-go prints the bodies of requests, Secrets included.
 func newLogger(options zap.Options) logr.Logger {
 	const mostVerbose = zapcore.Level(-7)
 	if options.Level != nil && options.Level.Enabled(mostVerbose) {
@@ -86,15 +95,16 @@ func newLogger(options zap.Options) logr.Logger {
 	return zap.New(zap.UseFlagOptions(&options))
 }
 
+// limitTo returns nil, which is all namespaces, for none.
 func limitTo(namespaces []string) (map[string]cache.Config, error) {
-	var limited map[string]cache.Config
+	if len(namespaces) == 0 {
+		return nil, nil
+	}
+	limited := map[string]cache.Config{}
 	for _, name := range namespaces {
 		// The cache would take an empty name for all namespaces.
 		if len(validation.IsDNS1123Label(name)) > 0 {
 			return nil, fmt.Errorf("--namespaces: %q is not the name of a namespace", name)
-		}
-		if limited == nil {
-			limited = map[string]cache.Config{}
 		}
 		limited[name] = cache.Config{}
 	}

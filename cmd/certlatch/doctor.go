@@ -7,7 +7,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/certlatch/certlatch/internal/cli/doctor"
-	"github.com/certlatch/certlatch/internal/report"
 )
 
 func doctorCommand() *cobra.Command {
@@ -23,26 +22,19 @@ SecretSet or a database. It changes nothing: it reads, and tries webhooks with d
 
 The exit code is 1 if it found an error, 2 if it found none but could not examine everything,
 and 0 otherwise.`,
-		Example:           "  certlatch doctor -n shop\n  certlatch doctor orders -n shop -o json",
+		Example: `  certlatch doctor -n shop
+  certlatch doctor orders -n shop -o json`,
 		Args:              cobra.MaximumNArgs(1),
-		ValidArgsFunction: cluster.completeNames,
-		Annotations:       judges,
+		ValidArgsFunction: cluster.completeSets(),
+		Annotations:       reportsFindings,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			reader, namespace, err := cluster.connect()
 			if err != nil {
 				return err
 			}
-			name := ""
-			if len(args) > 0 {
-				name = args[0]
-			}
-			result, err := doctor.Examine(cmd.Context(), reader, namespace, name, time.Now())
-			switch {
-			case err != nil:
-			case output == formatJSON:
-				err = report.WriteJSON(cmd.OutOrStdout(), result)
-			default:
-				err = result.WriteText(cmd.OutOrStdout())
+			result, err := doctor.Examine(cmd.Context(), reader, namespace, optionalName(args), time.Now())
+			if err == nil {
+				err = output.write(cmd, result)
 			}
 			switch {
 			case err != nil:
@@ -55,8 +47,9 @@ and 0 otherwise.`,
 			return nil
 		},
 	}
-	cluster.addTo(cmd)
+	cluster.addTo(cmd, "The namespace to show. The default is that of the context.")
 	output.addTo(cmd)
-	cmd.Flags().DurationVar(&cluster.timeout, "request-timeout", 45*time.Second, "Give up on a request after this long. A webhook may take 30s to fail.")
+	cmd.Flags().DurationVar(&cluster.timeout, "request-timeout", 45*time.Second,
+		"Give up on a request after this long. A webhook may take 30s to fail.")
 	return cmd
 }

@@ -28,12 +28,14 @@ func exportCommand() *cobra.Command {
 
 A store has the built-in CA and every Secret that certlatch writes. It has neither the Secrets
 that others write, nor the SecretSet itself.`,
-		Example:           "  certlatch export -A -R recipients.txt -f stores.age\n  certlatch export orders -n shop --passphrase-file passphrase.txt > orders.age",
+		Example: `  certlatch export -A -R recipients.txt -f stores.age
+  certlatch export orders -n shop --passphrase-file passphrase.txt > orders.age`,
 		Args:              cobra.MaximumNArgs(1),
-		ValidArgsFunction: cluster.completeNames,
+		ValidArgsFunction: cluster.completeSets(),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if len(keys)+len(keyFiles) == 0 && passphraseFile == "" {
-				return errors.New("an export is always encrypted; give --recipient, --recipients-file or --passphrase-file")
+				return errors.New("an export is always encrypted; " +
+					"give --recipient, --recipients-file or --passphrase-file")
 			}
 			recipients, err := backup.Recipients(keys, keyFiles, passphraseFile)
 			if err != nil {
@@ -43,14 +45,12 @@ that others write, nor the SecretSet itself.`,
 			if err != nil {
 				return err
 			}
-			scope := backup.Scope{Namespace: namespace}
-			switch {
-			case everywhere && len(args) > 0:
+			scope := backup.Scope{Namespace: namespace, Set: optionalName(args)}
+			if everywhere && len(args) > 0 {
 				return errors.New("give either NAME or --all-namespaces")
-			case everywhere:
+			}
+			if everywhere {
 				scope.Namespace = ""
-			case len(args) > 0:
-				scope.Set = args[0]
 			}
 			export, err := backup.Gather(cmd.Context(), reader, scope, time.Now())
 			if err != nil {
@@ -61,7 +61,7 @@ that others write, nor the SecretSet itself.`,
 			if file == "-" {
 				err = write(cmd.OutOrStdout())
 			} else {
-				err = createWhole(file, write)
+				err = createAtomically(file, write)
 			}
 			if err != nil {
 				return err
@@ -73,12 +73,12 @@ that others write, nor the SecretSet itself.`,
 		},
 	}
 
-	cluster.addTo(cmd)
+	cluster.addTo(cmd, "The namespace to export. The default is that of the context.")
 	flags := cmd.Flags()
-	flags.Lookup("namespace").Usage = "The namespace to export. The default is that of the context."
 	flags.BoolVarP(&everywhere, "all-namespaces", "A", false, "Export every namespace.")
 	flags.StringArrayVarP(&keys, "recipient", "r", nil, "An age public key to encrypt to. May be repeated.")
-	flags.StringArrayVarP(&keyFiles, "recipients-file", "R", nil, "A file of age public keys, one a line. May be repeated.")
+	flags.StringArrayVarP(&keyFiles, "recipients-file",
+		"R", nil, "A file of age public keys, one a line. May be repeated.")
 	flags.StringVar(&passphraseFile, "passphrase-file", "", "A file whose one line is a passphrase to encrypt with.")
 	flags.StringVarP(&file, "filename", "f", "-", "The file to create, or - for standard output.")
 	cmd.MarkFlagsMutuallyExclusive("all-namespaces", "namespace")
@@ -87,8 +87,8 @@ that others write, nor the SecretSet itself.`,
 	return cmd
 }
 
-// createWhole makes a file that only its owner can read, whole or not at all.
-func createWhole(name string, write func(io.Writer) error) error {
+// createAtomically makes a new file that only its owner can read, whole or not at all.
+func createAtomically(name string, write func(io.Writer) error) error {
 	if _, err := os.Lstat(name); err == nil {
 		return fmt.Errorf("%s exists, and may be the only backup; give another name, or delete it first", name)
 	}

@@ -1,13 +1,16 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/signal"
 	"slices"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -15,6 +18,7 @@ import (
 
 	"github.com/certlatch/certlatch/internal/cli/check"
 	"github.com/certlatch/certlatch/internal/manifest"
+	"github.com/certlatch/certlatch/internal/report"
 )
 
 // choice is a flag that takes one of a few words.
@@ -61,12 +65,40 @@ func (f *format) addTo(cmd *cobra.Command) {
 	addChoice(cmd, f, "output", "o", "The format: text or json.", formatText, formatJSON)
 }
 
+// textWriter is a command's result, whose JSON form has the same content.
+type textWriter interface{ WriteText(out io.Writer) error }
+
+func (f format) write(cmd *cobra.Command, result textWriter) error {
+	if f == formatJSON {
+		return report.WriteJSON(cmd.OutOrStdout(), result)
+	}
+	return result.WriteText(cmd.OutOrStdout())
+}
+
+// optionalName returns the argument NAME, or "" if it was left out.
+func optionalName(args []string) string {
+	if len(args) == 0 {
+		return ""
+	}
+	return args[0]
+}
+
+// withTimeout sets no limit for a timeout of zero.
+func withTimeout(cmd *cobra.Command, timeout time.Duration) (context.Context, context.CancelFunc) {
+	if timeout <= 0 {
+		return context.WithCancel(cmd.Context())
+	}
+	return context.WithTimeout(cmd.Context(), timeout)
+}
+
 // fileFlags choose manifests.
 type fileFlags struct{ manifest.Source }
 
 func (f *fileFlags) addTo(cmd *cobra.Command) {
-	cmd.Flags().StringArrayVarP(&f.Paths, "filename", "f", nil, "A file, a folder with all below it, or - for standard input. May be repeated.")
-	cmd.Flags().StringVarP(&f.Namespace, "namespace", "n", metav1.NamespaceDefault, "The namespace of objects that name none.")
+	cmd.Flags().StringArrayVarP(&f.Paths, "filename", "f", nil,
+		"A file, a folder with all below it, or - for standard input. May be repeated.")
+	cmd.Flags().StringVarP(&f.Namespace, "namespace", "n", metav1.NamespaceDefault,
+		"The namespace of objects that name none.")
 	complete(cmd, "filename", cobra.FixedCompletions(manifest.Extensions, cobra.ShellCompDirectiveFilterFileExt))
 	complete(cmd, "namespace", cobra.NoFileCompletions)
 	cmd.ValidArgsFunction = cobra.NoFileCompletions

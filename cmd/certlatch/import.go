@@ -28,7 +28,8 @@ func importCommand() *cobra.Command {
 
 It adds what the cluster lacks, and replaces only what no database has used. It writes nothing
 unless every store passes its checks, and is safe to run again.`,
-		Example:           "  certlatch import -f stores.age -i key.txt\n  certlatch import orders -n shop -f stores.age -i key.txt --dry-run",
+		Example: `  certlatch import -f stores.age -i key.txt
+  certlatch import orders -n shop -f stores.age -i key.txt --dry-run`,
 		Args:              cobra.MaximumNArgs(1),
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -56,15 +57,17 @@ unless every store passes its checks, and is safe to run again.`,
 			if len(args) > 0 {
 				scope = backup.Scope{Namespace: namespace, Set: args[0]}
 			}
-			return backup.Importer{Cluster: writer, Out: cmd.OutOrStdout(), DryRun: dryRun}.Import(cmd.Context(), export, scope)
+			importer := backup.Importer{Cluster: writer, Out: cmd.OutOrStdout(), DryRun: dryRun}
+			return importer.Import(cmd.Context(), export, scope)
 		},
 	}
 
-	cluster.addTo(cmd)
+	cluster.addTo(cmd,
+		"Import only the stores of this namespace. The default is all, or with NAME that of the context.")
 	flags := cmd.Flags()
-	flags.Lookup("namespace").Usage = "Import only the stores of this namespace. The default is all, or with NAME that of the context."
 	flags.StringVarP(&file, "filename", "f", "", "The export, or - for standard input.")
-	flags.StringArrayVarP(&identityFiles, "identity", "i", nil, "A file of age identities, as age-keygen writes. May be repeated.")
+	flags.StringArrayVarP(&identityFiles, "identity", "i", nil,
+		"A file of age identities, as age-keygen writes. May be repeated.")
 	flags.StringVar(&passphraseFile, "passphrase-file", "", "A file whose one line is the export's passphrase.")
 	flags.BoolVar(&dryRun, "dry-run", false, "Check everything and say what would be done, but write nothing.")
 	cmd.MarkFlagsMutuallyExclusive("passphrase-file", "identity")

@@ -19,7 +19,7 @@ and generates the others where it can. So give those files too.
 
 The exit code is 0 if a set was printed, and 2 if not.`,
 		Example:     "  certlatch init -f database.yaml -f certificate.yaml > secretset.yaml",
-		Annotations: judges,
+		Annotations: reportsFindings,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			input, err := files.read(cmd)
 			if err != nil {

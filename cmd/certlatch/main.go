@@ -19,16 +19,25 @@ import (
 // errFindings ends a command that has done its work, and has printed what it found wrong.
 var errFindings = errors.New("findings")
 
-// judges marks a command whose exit code 1 means findings. Its failures exit with 2.
-var judges = map[string]string{"judges": "true"}
+// reportsFindings marks a command whose exit code 1 means findings. Its failures exit with 2.
+var reportsFindings = map[string]string{reportsFindingsKey: "true"}
 
-func main() {
+const reportsFindingsKey = "reports-findings"
+
+func rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:           "certlatch",
 		Short:         "Hold a database until its Secrets are right, and keep them right",
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
+	root.AddCommand(checkCommand(), controllerCommand(), doctorCommand(), exportCommand(), importCommand(),
+		initCommand(), recoverCommand(), rotateCommand(), statusCommand(), versionCommand())
+	return root
+}
+
+func main() {
+	root := rootCommand()
 	switch program := filepath.Base(os.Args[0]); {
 	case strings.HasPrefix(program, "kubectl-"):
 		root.Annotations = map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl certlatch"}
@@ -36,8 +45,6 @@ func main() {
 		// kubectl asks a program of this name to complete the arguments of its plugin.
 		root.SetArgs(append([]string{cobra.ShellCompRequestCmd}, os.Args[1:]...))
 	}
-	root.AddCommand(checkCommand(), controllerCommand(), doctorCommand(), exportCommand(), importCommand(), initCommand(),
-		recoverCommand(), rotateCommand(), statusCommand(), versionCommand())
 
 	cmd, err := root.ExecuteContextC(signals.SetupSignalHandler())
 	if err == nil {
@@ -49,7 +56,7 @@ func main() {
 	for line := range strings.SplitSeq("certlatch: "+err.Error(), "\n") {
 		fmt.Fprintln(os.Stderr, report.Printable(strings.ReplaceAll(line, "\t", "  ")))
 	}
-	if cmd.Annotations["judges"] != "" {
+	if cmd.Annotations[reportsFindingsKey] != "" {
 		os.Exit(2)
 	}
 	os.Exit(1)

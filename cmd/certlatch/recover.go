@@ -10,7 +10,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/certlatch/certlatch/internal/cli/recovery"
-	"github.com/certlatch/certlatch/internal/report"
 )
 
 func recoverCommand() *cobra.Command {
@@ -29,40 +28,42 @@ The list shows no secret value.
 
 With --secret and --value, print one as a Secret manifest, or with --key the bytes of one key.
 It changes nothing in the cluster.`,
-		Example:           "  certlatch recover orders -n shop\n  certlatch recover orders -n shop --secret orders-app --value 1 --key password > password.txt",
+		Example: `  certlatch recover orders -n shop
+  certlatch recover orders -n shop --secret orders-app --value 1 --key password > password.txt`,
 		Args:              cobra.ExactArgs(1),
-		ValidArgsFunction: cluster.completeNames,
+		ValidArgsFunction: cluster.completeSets(),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			out, chosen, oneKey := cmd.OutOrStdout(), cmd.Flags().Changed("value"), cmd.Flags().Changed("key")
+			out := cmd.OutOrStdout()
+			chosen, oneKey := cmd.Flags().Changed("value"), cmd.Flags().Changed("key")
 			switch {
 			case (chosen || oneKey) && (!chosen || secret == ""):
-				return errors.New("to print a value, give both --secret and --value; run the command with neither for the list")
+				return errors.New("to print a value, give both --secret and --value; " +
+					"run the command with neither for the list")
 			case chosen && !show && isTerminal(out):
-				return errors.New("this would print a secret value to the terminal; send it to a file or a pipe, or add --show")
+				return errors.New("this would print a secret value to the terminal; " +
+					"send it to a file or a pipe, or add --show")
 			}
 			reader, namespace, err := cluster.connect()
 			if err != nil {
 				return err
 			}
-			kept, err := recovery.Read(cmd.Context(), reader, client.ObjectKey{Namespace: namespace, Name: args[0]}, secret)
-			switch {
-			case err != nil:
+			set := client.ObjectKey{Namespace: namespace, Name: args[0]}
+			kept, err := recovery.Read(cmd.Context(), reader, set, secret)
+			if err != nil {
 				return err
-			case !chosen && output == formatJSON:
-				return report.WriteJSON(out, kept)
-			case !chosen:
-				return kept.WriteText(out)
+			}
+			if !chosen {
+				return output.write(cmd, kept)
 			}
 
 			value, err := kept.Find(number)
 			if err != nil {
 				return err
 			}
-			render := value.Manifest
+			content, err := value.Manifest()
 			if oneKey {
-				render = func() ([]byte, error) { return value.Key(key) }
+				content, err = value.Key(key)
 			}
-			content, err := render()
 			if err != nil {
 				return err
 			}
@@ -71,10 +72,9 @@ It changes nothing in the cluster.`,
 		},
 	}
 
-	cluster.addTo(cmd)
+	cluster.addTo(cmd, "The namespace of the set. The default is that of the context.")
 	output.addTo(cmd)
 	flags := cmd.Flags()
-	flags.Lookup("namespace").Usage = "The namespace of the set. The default is that of the context."
 	flags.StringVar(&secret, "secret", "", "The Secret whose values to list or print.")
 	flags.IntVar(&number, "value", 0, "Print the value with this number in the list. 0 is the present one.")
 	flags.StringVar(&key, "key", "", "Print only the bytes of this key, with no newline added.")

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"context"
 	"fmt"
 	"time"
 
@@ -27,37 +26,35 @@ func rotateCommand() *cobra.Command {
 gets new certificates alone. Encryption keys never change.
 
 The request is an annotation on the set, which the controller carries out. Each run makes a new one.`,
-		Example:           "  certlatch rotate orders -n shop --wait\n  certlatch rotate orders -n shop --passwords orders-users",
+		Example: `  certlatch rotate orders -n shop --wait
+  certlatch rotate orders -n shop --passwords orders-users`,
 		Args:              cobra.ExactArgs(1),
-		ValidArgsFunction: cluster.completeNames,
+		ValidArgsFunction: cluster.completeSets(),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			writer, namespace, err := cluster.connect()
 			if err != nil {
 				return err
 			}
-			request := rotate.Request{Set: client.ObjectKey{Namespace: namespace, Name: args[0]}, Annotation: v1alpha1.RotateAnnotation, Time: time.Now()}
+			set := client.ObjectKey{Namespace: namespace, Name: args[0]}
+			request := rotate.Request{Set: set, Annotation: v1alpha1.RotateAnnotation, Time: time.Now()}
 			switch {
 			case certificates:
 				request.Annotation = v1alpha1.RenewAnnotation
 			case len(passwords) > 0:
-				request.Annotation, request.Secrets = v1alpha1.RotatePasswordsAnnotation, passwords
+				request.Annotation = v1alpha1.RotatePasswordsAnnotation
+				request.Secrets = passwords
 			}
-			ctx := cmd.Context()
-			if timeout > 0 {
-				var cancel context.CancelFunc
-				ctx, cancel = context.WithTimeout(ctx, timeout)
-				defer cancel()
-			}
+			ctx, cancel := withTimeout(cmd, timeout)
+			defer cancel()
 			if err := request.Send(ctx, writer); err != nil {
 				return err
 			}
-			if _, err := fmt.Fprintf(cmd.OutOrStdout(), "SecretSet %s: asked for %s\n", request.Set, request); err != nil || !wait {
+			_, err = fmt.Fprintf(cmd.OutOrStdout(), "SecretSet %s: asked for %s\n", set, request)
+			if err != nil || !wait {
 				return err
 			}
 
-			unconfirmed, err := request.Follow(ctx, writer, func(pending string) {
-				cmd.PrintErrf("%5s  %s\n", time.Since(request.Time).Round(time.Second), report.Printable(pending))
-			})
+			unconfirmed, err := request.Follow(ctx, writer, report.Progress(cmd.ErrOrStderr()))
 			if err != nil {
 				return err
 			}
@@ -65,18 +62,19 @@ The request is an annotation on the set, which the controller carries out. Each 
 			if unconfirmed != "" {
 				outcome = "delivered, but not known to be in use: " + report.Printable(unconfirmed)
 			}
-			_, err = fmt.Fprintf(cmd.OutOrStdout(), "SecretSet %s: %s\n", request.Set, outcome)
+			_, err = fmt.Fprintf(cmd.OutOrStdout(), "SecretSet %s: %s\n", set, outcome)
 			return err
 		},
 	}
 
-	cluster.addTo(cmd)
+	cluster.addTo(cmd, "The namespace of the set. The default is that of the context.")
 	flags := cmd.Flags()
-	flags.Lookup("namespace").Usage = "The namespace of the set. The default is that of the context."
 	flags.BoolVar(&certificates, "certificates", false, "Ask only for new certificates, from the present CA.")
 	// Not a list with commas, where an empty variable in a script would ask for a new CA instead.
-	flags.StringArrayVar(&passwords, "passwords", nil, "Ask only for new passwords in this generated Secret. May be repeated.")
-	flags.BoolVar(&wait, "wait", false, "Show progress on standard error until the request is met and the pods have restarted.")
+	flags.StringArrayVar(&passwords, "passwords", nil,
+		"Ask only for new passwords in this generated Secret. May be repeated.")
+	flags.BoolVar(&wait, "wait", false,
+		"Show progress on standard error until the request is met and the pods have restarted.")
 	flags.DurationVar(&timeout, "timeout", 0, "Stop waiting after this long. The default is never.")
 	cmd.MarkFlagsMutuallyExclusive("certificates", "passwords")
 	return cmd

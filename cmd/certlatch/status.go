@@ -1,7 +1,6 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"time"
 
@@ -25,44 +24,34 @@ func statusCommand() *cobra.Command {
 
 The exit code is 0 if the status could be read. With --wait it is 0 only once everything shown
 is ready and released.`,
-		Example:           "  certlatch status -n shop\n  certlatch status orders -n shop --wait --timeout 10m",
+		Example: `  certlatch status -n shop
+  certlatch status orders -n shop --wait --timeout 10m`,
 		Args:              cobra.MaximumNArgs(1),
-		ValidArgsFunction: cluster.completeNames,
+		ValidArgsFunction: cluster.completeSets(),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			reader, namespace, err := cluster.connect()
 			if err != nil {
 				return err
 			}
-			query := status.NewQuery(reader, namespace)
-			if len(args) > 0 {
-				query.Name = args[0]
-			}
-			ctx := cmd.Context()
-			if timeout > 0 {
-				var cancel context.CancelFunc
-				ctx, cancel = context.WithTimeout(ctx, timeout)
-				defer cancel()
-			}
+			query := status.Query{Reader: reader, Namespace: namespace, Name: optionalName(args)}
+			ctx, cancel := withTimeout(cmd, timeout)
+			defer cancel()
 
 			var result *status.Report
 			if wait {
-				result, err = query.Follow(ctx, cmd.ErrOrStderr())
+				result, err = query.Follow(ctx, report.Progress(cmd.ErrOrStderr()))
 			} else {
 				result, err = query.Read(ctx)
 			}
 			// What could be read is printed, even if the rest could not.
-			switch {
-			case result == nil:
-			case output == formatJSON:
-				err = errors.Join(err, report.WriteJSON(cmd.OutOrStdout(), result))
-			default:
-				err = errors.Join(err, result.WriteText(cmd.OutOrStdout(), time.Now()))
+			if result != nil {
+				err = errors.Join(err, output.write(cmd, result))
 			}
 			return err
 		},
 	}
 
-	cluster.addTo(cmd)
+	cluster.addTo(cmd, "The namespace to show. The default is that of the context.")
 	output.addTo(cmd)
 	flags := cmd.Flags()
 	flags.BoolVar(&wait, "wait", false, "Show progress on standard error until everything is ready and released.")

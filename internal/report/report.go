@@ -1,4 +1,4 @@
-// Package report holds what the commands print: findings, and text that is safe for a terminal.
+// Package report has what the commands print: findings, and text that is safe for a terminal.
 package report
 
 import (
@@ -8,6 +8,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"text/tabwriter"
+	"time"
 	"unicode"
 )
 
@@ -32,7 +34,7 @@ func (s Severity) Compare(other Severity) int {
 	return slices.Index(Severities, s) - slices.Index(Severities, other)
 }
 
-// Finding is one thing that a command has to say. It never holds a secret value.
+// Finding is one thing that a command has to say. It never contains a secret value.
 type Finding struct {
 	Severity Severity `json:"severity"`
 	Reason   string   `json:"reason"`
@@ -41,7 +43,7 @@ type Finding struct {
 	// File and Line are set for a manifest.
 	File string `json:"file,omitempty"`
 	Line int    `json:"line,omitempty"`
-	// Snippet is YAML to copy. It holds no text from the input.
+	// Snippet is YAML to copy. It contains no text from the input.
 	Snippet string `json:"snippet,omitempty"`
 }
 
@@ -56,7 +58,8 @@ func Errorf(reason, format string, args ...any) Finding { return New(Error, reas
 
 // At returns the finding with a place in a file.
 func (f Finding) At(file string, line int) Finding {
-	f.File, f.Line = Printable(file), line
+	f.File = Printable(file)
+	f.Line = line
 	return f
 }
 
@@ -82,7 +85,7 @@ func Count(n int, noun string) string {
 	return fmt.Sprintf("%d %s", n, noun)
 }
 
-// Printable keeps text from a file or a cluster from steering the terminal.
+// Printable replaces control characters, so that text from a file or a cluster cannot control the terminal.
 func Printable(text string) string {
 	return strings.Map(func(r rune) rune {
 		if unicode.IsPrint(r) {
@@ -90,6 +93,29 @@ func Printable(text string) string {
 		}
 		return unicode.ReplacementChar
 	}, text)
+}
+
+// Table aligns rows of cells, and makes each cell Printable.
+func Table(rows [][]string) string {
+	var text strings.Builder
+	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+	for _, row := range rows {
+		var cells []string
+		for _, cell := range row {
+			cells = append(cells, Printable(cell))
+		}
+		_, _ = fmt.Fprintln(table, strings.Join(cells, "\t"))
+	}
+	_ = table.Flush() // A strings.Builder cannot fail.
+	return text.String()
+}
+
+// Progress returns a function that prints a line with the time since this call.
+func Progress(out io.Writer) func(line string) {
+	start := time.Now()
+	return func(line string) {
+		_, _ = fmt.Fprintf(out, "%5s  %s\n", time.Since(start).Round(time.Second), Printable(line))
+	}
 }
 
 // jsonString matches a string in indented JSON, with its field's name if that is Finding.Snippet.

@@ -3,7 +3,7 @@ package recovery
 import (
 	"fmt"
 	"io"
-	"text/tabwriter"
+	"strconv"
 	"time"
 
 	"github.com/certlatch/certlatch/internal/report"
@@ -13,19 +13,19 @@ import (
 // WriteText prints the report for a person.
 func (r *Report) WriteText(out io.Writer) error {
 	if len(r.Values) == 0 {
-		_, err := fmt.Fprintf(out, "The store of SecretSet %s/%s keeps no value: others write all of its Secrets.\n", r.Namespace, r.Set)
+		_, err := fmt.Fprintf(out, "The store of SecretSet %s/%s keeps no value: others write all of its Secrets.\n",
+			r.Namespace, r.Set)
 		return err
 	}
-	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-	// The table writes nothing before Flush.
-	_, _ = fmt.Fprintln(table, "SECRET\tVALUE\tSTATE\tUNTIL\tFINGERPRINT\tDIFFERS IN\tKEYS")
+	rows := [][]string{{"SECRET", "VALUE", "STATE", "UNTIL", "FINGERPRINT", "DIFFERS IN", "KEYS"}}
 	for _, v := range r.Values {
 		until := "-"
 		if !v.Until.IsZero() {
 			until = v.Until.UTC().Format(time.RFC3339)
 		}
-		_, _ = fmt.Fprintf(table, "%s\t%d\t%s\t%s\t%s\t%s\t%s\n", report.Printable(v.Secret), v.Number, v.State, until, v.Fingerprint,
-			report.Printable(finding.List(v.Differs)), report.Printable(finding.List(v.Keys)))
+		rows = append(rows, []string{v.Secret, strconv.Itoa(v.Number), string(v.State), until, v.Fingerprint,
+			finding.List(v.Differs), finding.List(v.Keys)})
 	}
-	return table.Flush()
+	_, err := io.WriteString(out, report.Table(rows))
+	return err
 }

@@ -31,10 +31,10 @@ type Report struct {
 // Value is the data that a Secret has, or once had.
 type Value struct {
 	Secret string `json:"secret"`
-	// Number is 0 for the present value, 1 for the one that lost its place last, and so on.
+	// Number is 0 for the present value, 1 for the one that was replaced last, and so on.
 	Number int   `json:"number"`
 	State  state `json:"state"`
-	// Until is when it lost its place.
+	// Until is when it was replaced.
 	Until       time.Time `json:"until,omitzero"`
 	Fingerprint string    `json:"fingerprint"`
 	Keys        []string  `json:"keys"`
@@ -57,10 +57,12 @@ const (
 
 // Read lists the values of one Secret, or of all if secret is "". The set need not exist.
 func Read(ctx context.Context, cluster client.Reader, set client.ObjectKey, secret string) (*Report, error) {
-	holder, key := &corev1.Secret{}, client.ObjectKey{Namespace: set.Namespace, Name: store.Name(set.Name)}
+	holder := &corev1.Secret{}
+	key := client.ObjectKey{Namespace: set.Namespace, Name: store.Name(set.Name)}
 	err := cluster.Get(ctx, key, holder)
 	if apierrors.IsNotFound(err) {
-		return nil, fmt.Errorf("SecretSet %s has no store (Secret %s); give the name that the set has or had, or import its store first", set, key.Name)
+		return nil, fmt.Errorf("SecretSet %s has no store (Secret %s); "+
+			"give the name that the set has or had, or import its store first", set, key.Name)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("reading the store %s: %w", key, err)
@@ -82,8 +84,8 @@ func Read(ctx context.Context, cluster client.Reader, set client.ObjectKey, secr
 		}
 	}
 	if secret != "" && len(report.Values) == 0 {
-		return nil, fmt.Errorf("the store %s has no value of Secret %s, and keeps none of a Secret that only others wrote; it has values of: %s",
-			key, secret, finding.List(kept))
+		return nil, fmt.Errorf("the store %s has no value of Secret %s, "+
+			"and keeps none of a Secret that only others wrote; it has values of: %s", key, secret, finding.List(kept))
 	}
 	return report, nil
 }
@@ -91,12 +93,16 @@ func Read(ctx context.Context, cluster client.Reader, set client.ObjectKey, secr
 func valuesOf(stored *store.Store, secret metav1.ObjectMeta) []Value {
 	record := stored.Secrets[secret.Name]
 	describe := func(number int, state state, until time.Time, data map[string][]byte) Value {
-		value := Value{Secret: secret.Name, Number: number, State: state, Until: until, Keys: slices.Sorted(maps.Keys(data))}
-		// With the salt, a listing alone is no help in guessing a weak password.
-		value.Fingerprint = fmt.Sprintf("%.4x", sha256.Sum256(fmt.Append(nil, stored.Origin, data)))
-		value.Differs = slices.DeleteFunc(slices.Clone(value.Keys), func(key string) bool { return bytes.Equal(data[key], record.Data[key]) })
-		value.manifest = corev1.Secret{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Secret"}, ObjectMeta: secret, Type: record.Type, Data: data}
-		return value
+		keys := slices.Sorted(maps.Keys(data))
+		isPresent := func(key string) bool { return bytes.Equal(data[key], record.Data[key]) }
+		manifest := corev1.Secret{ObjectMeta: secret, Type: record.Type, Data: data}
+		manifest.SetGroupVersionKind(corev1.SchemeGroupVersion.WithKind("Secret"))
+		return Value{
+			Secret: secret.Name, Number: number, State: state, Until: until, Keys: keys, manifest: manifest,
+			// With the salt, a listing alone is no help in guessing a weak password.
+			Fingerprint: fmt.Sprintf("%.4x", sha256.Sum256(fmt.Append(nil, stored.Origin, data))),
+			Differs:     slices.DeleteFunc(slices.Clone(keys), isPresent),
+		}
 	}
 
 	var values []Value
@@ -121,7 +127,8 @@ func valuesOf(stored *store.Store, secret metav1.ObjectMeta) []Value {
 func (r *Report) Find(number int) (Value, error) {
 	at := slices.IndexFunc(r.Values, func(v Value) bool { return v.Number == number })
 	if at < 0 {
-		return Value{}, fmt.Errorf("the store of SecretSet %s/%s has no value %d of that Secret; leave --value out to list those that it has", r.Namespace, r.Set, number)
+		return Value{}, fmt.Errorf("the store of SecretSet %s/%s has no value %d of that Secret; "+
+			"leave --value out to list those that it has", r.Namespace, r.Set, number)
 	}
 	return r.Values[at], nil
 }
@@ -130,7 +137,8 @@ func (r *Report) Find(number int) (Value, error) {
 func (v Value) Key(key string) ([]byte, error) {
 	data, found := v.manifest.Data[key]
 	if !found {
-		return nil, fmt.Errorf("value %d of Secret %s has no key %s; give one of: %s", v.Number, v.Secret, key, finding.List(v.Keys))
+		return nil, fmt.Errorf("value %d of Secret %s has no key %s; give one of: %s",
+			v.Number, v.Secret, key, finding.List(v.Keys))
 	}
 	return data, nil
 }

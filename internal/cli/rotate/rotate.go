@@ -2,6 +2,7 @@
 package rotate
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -71,7 +72,9 @@ func (r Request) Send(ctx context.Context, cluster client.Client) error {
 func (r Request) check(set *v1alpha1.SecretSet) error {
 	var certificates, others []string
 	for _, secret := range set.Status.Secrets {
-		copied := slices.ContainsFunc(set.Spec.Secrets, func(e v1alpha1.SecretEntry) bool { return string(e.Name) == secret.Name && e.From != nil })
+		copied := slices.ContainsFunc(set.Spec.Secrets, func(e v1alpha1.SecretEntry) bool {
+			return string(e.Name) == secret.Name && e.From != nil
+		})
 		switch {
 		case secret.Owner != v1alpha1.OwnerCertlatch || copied:
 		case secret.Expiry != nil:
@@ -82,38 +85,46 @@ func (r Request) check(set *v1alpha1.SecretSet) error {
 	}
 	for _, name := range r.Secrets {
 		if !slices.Contains(others, name) {
-			return fmt.Errorf("generates no password in a Secret %q; name one that certlatch status shows as its own, or change the password at its source", name)
+			return fmt.Errorf("generates no password in a Secret %q; "+
+				"name one that certlatch status shows as its own, or change the password at its source", name)
 		}
 	}
 	switch rotation := set.Status.Rotation; {
 	case len(r.Secrets) > 0 && set.Spec.Database == nil:
-		return errors.New("has no database whose operator could apply a new password; deliver the Secret with from, and change it at its source")
+		return errors.New("has no database whose operator could apply a new password; " +
+			"deliver the Secret with from, and change it at its source")
 	case len(r.Secrets) > 0:
 	case len(certificates) == 0:
-		return errors.New("has issued no certificate; see certlatch status, and renew those that others write at their source")
+		return errors.New("has issued no certificate; " +
+			"see certlatch status, and renew those that others write at their source")
 	case rotation != nil && r.Annotation == v1alpha1.RotateAnnotation:
-		return fmt.Errorf("is changing its CA already, and is at the step %s; follow that with certlatch status", rotation.Step)
+		return fmt.Errorf("is changing its CA already, and is at the step %s; "+
+			"follow that with certlatch status", rotation.Step)
 	}
 	return nil
 }
 
 // Follow calls show with each new reason to wait, until the request has been met and the pods have
-// restarted. It sits out an API server that is away. It returns what could not be confirmed, if anything.
-func (r Request) Follow(ctx context.Context, cluster client.Reader, show func(string)) (unconfirmed string, err error) {
-	set, taken, shown := &v1alpha1.SecretSet{}, false, ""
-	err = wait.PollUntilContextCancel(ctx, pollInterval, true, func(ctx context.Context) (bool, error) {
+// restarted. It waits for an API server that does not answer, and returns what could not be confirmed.
+func (r Request) Follow(ctx context.Context, cluster client.Reader, show func(string)) (string, error) {
+	set := &v1alpha1.SecretSet{}
+	var taken bool
+	var shown string
+	err := wait.PollUntilContextCancel(ctx, pollInterval, true, func(ctx context.Context) (bool, error) {
 		var pending string
 		switch err := cluster.Get(ctx, r.Set, set); {
-		case apierrors.IsNotFound(err) || apierrors.IsForbidden(err) || apierrors.IsUnauthorized(err) || ctx.Err() != nil:
+		case apierrors.IsNotFound(err), apierrors.IsForbidden(err), apierrors.IsUnauthorized(err), ctx.Err() != nil:
 			return false, err
 		case err != nil:
 			pending = err.Error()
 		case meta.IsStatusConditionTrue(set.Status.Conditions, v1alpha1.ConditionStalled):
 			return false, fmt.Errorf("SecretSet %s is stalled, and waiting will not help; see certlatch status", r.Set)
 		case taken || r.status(set).Value == r.value():
-			taken, pending = true, r.pending(set)
+			taken = true
+			pending = r.pending(set)
 		case set.Annotations[r.Annotation] != r.value():
-			return false, fmt.Errorf("someone changed the annotation %s before the request was seen to be taken; if git sets it, make the request there", r.Annotation)
+			return false, fmt.Errorf("someone changed the annotation %s before the request was seen to be taken; "+
+				"if git sets it, make the request there", r.Annotation)
 		default:
 			pending = "the controller has yet to take the request; if this lasts, see certlatch status"
 		}
@@ -126,10 +137,16 @@ func (r Request) Follow(ctx context.Context, cluster client.Reader, show func(st
 	if ctx.Err() != nil && err != nil {
 		return "", errors.New("stopped waiting; the request stands, and certlatch status shows how far it is")
 	}
-	if inUse := meta.FindStatusCondition(set.Status.Conditions, v1alpha1.ConditionInUse); inUse != nil && inUse.Status == metav1.ConditionUnknown && len(r.Secrets) == 0 {
-		unconfirmed = inUse.Message
+	return r.inUseMessage(set, metav1.ConditionUnknown), err
+}
+
+// inUseMessage returns the message of the condition InUse if it has that status. It does not cover passwords.
+func (r Request) inUseMessage(set *v1alpha1.SecretSet, status metav1.ConditionStatus) string {
+	inUse := meta.FindStatusCondition(set.Status.Conditions, v1alpha1.ConditionInUse)
+	if inUse == nil || inUse.Status != status || len(r.Secrets) > 0 {
+		return ""
 	}
-	return unconfirmed, err
+	return inUse.Message
 }
 
 func (r Request) status(set *v1alpha1.SecretSet) v1alpha1.RequestStatus {
@@ -148,15 +165,10 @@ func (r Request) pending(set *v1alpha1.SecretSet) string {
 		return string(rotation.Step) + ": " + rotation.Message
 	}
 	for _, secret := range set.Status.Secrets {
-		if slices.Contains(r.status(set).Due, secret.Name) && certificates != slices.Contains(r.Secrets, secret.Name) {
-			if secret.Message == "" {
-				return "Secret " + secret.Name + " is next"
-			}
-			return secret.Message
+		requested := certificates || slices.Contains(r.Secrets, secret.Name)
+		if requested && slices.Contains(r.status(set).Due, secret.Name) {
+			return cmp.Or(secret.Message, "Secret "+secret.Name+" is next")
 		}
 	}
-	if inUse := meta.FindStatusCondition(set.Status.Conditions, v1alpha1.ConditionInUse); certificates && inUse != nil && inUse.Status == metav1.ConditionFalse {
-		return inUse.Message
-	}
-	return ""
+	return r.inUseMessage(set, metav1.ConditionFalse)
 }

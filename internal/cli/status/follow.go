@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"time"
 
@@ -16,12 +15,12 @@ import (
 
 const pollInterval = 500 * time.Millisecond
 
-// Follow writes each change to progress until everything is ready and released, and returns the
+// Follow shows each change until everything is ready and released, and returns the
 // last report. Things may arrive in any order, so it also waits for what does not exist yet and
-// sits out an API server that is away. It gives up when a set is stalled or access is denied.
-func (q *Query) Follow(ctx context.Context, progress io.Writer) (*Report, error) {
+// for an API server that does not answer. It gives up when a set is stalled or access is denied.
+func (q *Query) Follow(ctx context.Context, show func(line string)) (*Report, error) {
 	var last *Report
-	shown, start := sets.New[string](), time.Now()
+	shown := sets.New[string]()
 	err := wait.PollUntilContextCancel(ctx, pollInterval, true, func(ctx context.Context) (bool, error) {
 		report, err := q.Read(ctx)
 		if apierrors.IsForbidden(err) || apierrors.IsUnauthorized(err) || ctx.Err() != nil {
@@ -31,10 +30,11 @@ func (q *Query) Follow(ctx context.Context, progress io.Writer) (*Report, error)
 		lines := progressLines(report, err)
 		for _, line := range lines {
 			if !shown.Has(line) {
-				writeProgress(progress, time.Since(start), line)
+				show(line)
 			}
 		}
-		if shown = sets.New(lines...); err != nil {
+		shown = sets.New(lines...)
+		if err != nil {
 			return false, nil //nolint:nilerr // It was shown, and may pass.
 		}
 		last = report
@@ -63,7 +63,7 @@ func progressLines(report *Report, err error) []string {
 	var lines []string
 	for _, i := range report.Items {
 		for _, secret := range i.Secrets {
-			lines = append(lines, cmp.Or(secret.Message, fmt.Sprintf("Secret %s/%s is ready", report.Namespace, secret.Name)))
+			lines = append(lines, cmp.Or(secret.Message, "Secret "+report.Namespace+"/"+secret.Name+" is ready"))
 		}
 		lines = append(lines, i.headline())
 	}

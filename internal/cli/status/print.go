@@ -5,7 +5,6 @@ import (
 	"io"
 	"slices"
 	"strings"
-	"text/tabwriter"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -16,10 +15,10 @@ import (
 )
 
 // WriteText prints the report for a person: each verdict, then its Secrets, then what to do.
-func (r *Report) WriteText(out io.Writer, now time.Time) error {
+func (r *Report) WriteText(out io.Writer) error {
 	blocks := make([]string, len(r.Items))
 	for n, i := range r.Items {
-		blocks[n] = i.text(now)
+		blocks[n] = i.text(r.time)
 	}
 	if len(blocks) == 0 {
 		blocks = []string{r.emptyText() + "\n"}
@@ -51,37 +50,34 @@ func (i item) headline() string {
 }
 
 func (i item) text(now time.Time) string {
-	var text, notes strings.Builder
-	text.WriteString(report.Printable(i.headline()) + "\n")
+	text := report.Printable(i.headline()) + "\n"
 	if len(i.Secrets) == 0 {
-		return text.String()
+		return text
 	}
-	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
-	row := func(cells ...string) {
-		for _, cell := range cells {
-			_, _ = fmt.Fprint(table, "\t", report.Printable(cell))
-		}
-		_, _ = fmt.Fprintln(table)
+	// The empty first column indents the table.
+	rows := [][]string{{"", "SECRET", "ROLE", "OWNER", "STATE", "REASON", "EXPIRES"}}
+	var notes strings.Builder
+	note := func(format string, args ...any) {
+		notes.WriteString("  - " + report.Printable(fmt.Sprintf(format, args...)) + "\n")
 	}
-	row("SECRET", "ROLE", "OWNER", "STATE", "REASON", "EXPIRES")
-	for _, secret := range i.Secrets {
-		row(secret.Name, string(secret.Role), string(secret.Owner), string(secret.State), secret.Reason, timeLeft(secret, now))
-		if secret.Message != "" {
-			notes.WriteString("  - " + report.Printable(secret.Message) + "\n")
+	for _, s := range i.Secrets {
+		rows = append(rows,
+			[]string{"", s.Name, string(s.Role), string(s.Owner), string(s.State), s.Reason, timeLeft(s, now)})
+		if s.Message != "" {
+			note("%s", s.Message)
 		}
 	}
 	if f := i.Freeze; f != nil {
-		fmt.Fprintf(&notes, "  - Its Secrets are frozen until it is ready, or %s at the latest (override token %s)\n",
-			f.Until.UTC().Format(time.RFC3339), report.Printable(f.OverrideToken))
+		note("Its Secrets are frozen until it is ready, or %s at the latest (override token %s)",
+			f.Until.UTC().Format(time.RFC3339), f.OverrideToken)
 	}
 	if r := i.Rotation; r != nil {
-		notes.WriteString(report.Printable(fmt.Sprintf("  - Rotation, step %s for %s: %s", r.Step, duration.HumanDuration(now.Sub(r.Since.Time)), r.Message)) + "\n")
+		note("Rotation, step %s for %s: %s", r.Step, duration.HumanDuration(now.Sub(r.Since.Time)), r.Message)
 	}
 	if c := meta.FindStatusCondition(i.Conditions, v1alpha1.ConditionInUse); c != nil {
-		notes.WriteString(report.Printable(fmt.Sprintf("  - InUse is %s: %s", c.Status, c.Message)) + "\n")
+		note("InUse is %s: %s", c.Status, c.Message)
 	}
-	_ = table.Flush() // A strings.Builder cannot fail.
-	return text.String() + notes.String()
+	return text + report.Table(rows) + notes.String()
 }
 
 func timeLeft(secret v1alpha1.SecretStatus, now time.Time) string {
@@ -93,8 +89,4 @@ func timeLeft(secret v1alpha1.SecretStatus, now time.Time) string {
 	default:
 		return duration.HumanDuration(now.Sub(secret.Expiry.Time)) + " ago"
 	}
-}
-
-func writeProgress(out io.Writer, elapsed time.Duration, line string) {
-	_, _ = fmt.Fprintf(out, "%5s  %s\n", elapsed.Round(time.Second), report.Printable(line))
 }

@@ -14,11 +14,11 @@ import (
 func TestTextFromTheClusterStaysText(t *testing.T) {
 	g := NewWithT(t)
 	now := time.Now()
-	report := Report{Items: []item{{Set: "app", Verdict: notReady, Message: "a\nb", Secrets: []v1alpha1.SecretStatus{
+	report := Report{time: now, Items: []item{{Set: "app", Verdict: notReady, Message: "a\nb", Secrets: []v1alpha1.SecretStatus{
 		{Name: "tls", Role: "a\tb", State: v1alpha1.SecretFaulty, Message: "\x1b[2Jgone", Expiry: &metav1.Time{Time: now.Add(-5 * time.Hour)}},
 	}}}}
 	var out strings.Builder
-	g.Expect(report.WriteText(&out, now)).To(Succeed())
+	g.Expect(report.WriteText(&out)).To(Succeed())
 	g.Expect(out.String()).To(Equal("" +
 		"SecretSet app: NotReady: a�b\n" +
 		"  SECRET  ROLE  OWNER  STATE   REASON  EXPIRES\n" +

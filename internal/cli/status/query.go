@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -18,28 +19,22 @@ import (
 
 // Query says what to report on. It reads no Secret.
 type Query struct {
+	Reader    client.Reader
+	Namespace string
 	// Name, if set, is that of a SecretSet or a database.
 	Name string
-
-	namespace string
-	reader    client.Reader
-}
-
-// NewQuery returns a query for a namespace.
-func NewQuery(reader client.Reader, namespace string) *Query {
-	return &Query{namespace: namespace, reader: reader}
 }
 
 // Read returns the status as it is now. With an error it may still return a part.
 func (q *Query) Read(ctx context.Context) (*Report, error) {
 	var sets v1alpha1.SecretSetList
-	switch err := q.reader.List(ctx, &sets, client.InNamespace(q.namespace)); {
+	switch err := q.Reader.List(ctx, &sets, client.InNamespace(q.Namespace)); {
 	case meta.IsNoMatchError(err):
 		return nil, errors.New("this cluster has no SecretSet API; install certlatch, or check --context")
 	case err != nil:
 		return nil, fmt.Errorf("listing SecretSets: %w", err)
 	}
-	report := &Report{Namespace: q.namespace, Items: []item{}}
+	report := &Report{Namespace: q.Namespace, Items: []item{}, time: time.Now()}
 	for i := range sets.Items {
 		set := &sets.Items[i]
 		if q.Name == "" || q.Name == set.Name || (set.Spec.Database != nil && q.Name == set.Spec.Database.Name) {
@@ -53,15 +48,15 @@ func (q *Query) Read(ctx context.Context) (*Report, error) {
 		return report, fmt.Errorf("looking for databases without a SecretSet: %w", err)
 	}
 	if q.Name != "" && len(report.Items) == 0 {
-		return nil, fmt.Errorf("namespace %s has no SecretSet or gated database named %q", q.namespace, q.Name)
+		return nil, fmt.Errorf("namespace %s has no SecretSet or gated database named %q", q.Namespace, q.Name)
 	}
 	return report, nil
 }
 
-// addDatabases adds the gated databases that no set in the report speaks for.
+// addDatabases adds the gated databases that no set in the report names.
 func (q *Query) addDatabases(ctx context.Context, report *Report) error {
 	var namespace corev1.Namespace
-	if err := q.reader.Get(ctx, client.ObjectKey{Name: q.namespace}, &namespace); err != nil {
+	if err := q.Reader.Get(ctx, client.ObjectKey{Name: q.Namespace}, &namespace); err != nil {
 		return err
 	}
 	state := gate.Read(&namespace)
@@ -71,7 +66,7 @@ func (q *Query) addDatabases(ctx context.Context, report *Report) error {
 	for _, p := range profile.All() {
 		var list unstructured.UnstructuredList
 		list.SetGroupVersionKind(p.GroupVersion().WithKind(p.Kind + "List"))
-		if err := q.reader.List(ctx, &list, client.InNamespace(q.namespace)); err != nil && !meta.IsNoMatchError(err) {
+		if err := q.Reader.List(ctx, &list, client.InNamespace(q.Namespace)); err != nil && !meta.IsNoMatchError(err) {
 			return err
 		}
 		for i := range list.Items {

@@ -3,6 +3,7 @@ package status
 
 import (
 	"fmt"
+	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -16,6 +17,9 @@ import (
 type Report struct {
 	Namespace string `json:"namespace"`
 	Items     []item `json:"items"`
+
+	// time is when it was read.
+	time time.Time
 }
 
 // item is a SecretSet, or a database that has none.
@@ -62,18 +66,23 @@ func (i item) title() string {
 }
 
 func fromSet(set *v1alpha1.SecretSet) item {
-	i := item{Set: set.Name, Database: profile.Of(set), Conditions: set.Status.Conditions, Secrets: set.Status.Secrets}
-	i.Freeze, i.Rotation = set.Status.Freeze, set.Status.Rotation
+	i := item{
+		Set: set.Name, Database: profile.Of(set), Conditions: set.Status.Conditions,
+		Secrets: set.Status.Secrets, Freeze: set.Status.Freeze, Rotation: set.Status.Rotation,
+	}
 	secrets := meta.FindStatusCondition(i.Conditions, v1alpha1.ConditionReady)
 	release := meta.FindStatusCondition(i.Conditions, v1alpha1.ConditionReleased)
 	because := func(v verdict, c *metav1.Condition) item {
-		i.Verdict, i.Reason, i.Message = v, c.Reason, c.Message
+		i.Verdict = v
+		i.Reason, i.Message = c.Reason, c.Message
 		return i
 	}
-	isHeld := release != nil && release.Status == metav1.ConditionFalse && release.Reason != v1alpha1.ReasonDatabaseNotFound
+	isHeld := release != nil && release.Status == metav1.ConditionFalse &&
+		release.Reason != v1alpha1.ReasonDatabaseNotFound
 	switch {
 	case secrets == nil || set.Status.ObservedGeneration != set.Generation:
-		return because(pending, &metav1.Condition{Message: "the controller has not seen this spec yet; if this lasts, check that it is running"})
+		const unseen = "the controller has not seen this spec yet; if this lasts, check that it is running"
+		return because(pending, &metav1.Condition{Message: unseen})
 	case meta.IsStatusConditionTrue(i.Conditions, v1alpha1.ConditionStalled):
 		return because(stalled, secrets)
 	case secrets.Status != metav1.ConditionTrue && isHeld:
@@ -95,11 +104,11 @@ func fromSet(set *v1alpha1.SecretSet) item {
 
 func fromDatabase(db *profile.Database, state gate.State) item {
 	if state.Open(db) {
-		return item{Database: db.String(), Verdict: released, Message: "it has no SecretSet, so its Secrets are not looked after"}
+		const message = "it has no SecretSet, so its Secrets are not looked after"
+		return item{Database: db.String(), Verdict: released, Message: message}
 	}
-	return item{
-		Database: db.String(), Verdict: held,
-		Message: fmt.Sprintf("no SecretSet names it; apply one with spec.database {kind: %s, name: %s}, or add %s to the Namespace's annotation %s",
-			db.Profile.Kind, db.Resource.GetName(), db, v1alpha1.SkipAnnotation),
-	}
+	message := fmt.Sprintf("no SecretSet names it; apply one with spec.database {kind: %s, name: %s}, "+
+		"or add %s to the Namespace's annotation %s",
+		db.Profile.Kind, db.Resource.GetName(), db, v1alpha1.SkipAnnotation)
+	return item{Database: db.String(), Verdict: held, Message: message}
 }
