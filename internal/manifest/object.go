@@ -22,7 +22,7 @@ type Object struct {
 	linesBefore int
 }
 
-// collect takes the objects in a document. list is the List that holds the value, if any.
+// collect takes the objects in a document. list is the List that contains the value, if any.
 func (r *reader) collect(d *document, value any, node *yaml.Node, list *Object) error {
 	r.documents++
 	if r.documents > maxDocuments {

@@ -15,7 +15,7 @@ import (
 
 const recreate = "make it again with kubectl create secret docker-registry"
 
-// Credentials are the places that a pull secret has a login for. They do not hold the logins.
+// Credentials are the places that a pull secret has a login for. They do not include the logins.
 type Credentials struct{ scopes []scope }
 
 // login has the fields that the kubelet reads. It ignores tokens and credential helpers.

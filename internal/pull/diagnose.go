@@ -61,7 +61,8 @@ func (s Secrets) Matching(names []string, image string) []string {
 }
 
 // Diagnose says what is wrong with the Secrets that a pod is given, and then why each Secret that
-// seems meant for one of its images does not serve it. all are the pods of its database.
+// seems meant for one of its images does not serve it. all are the pods of its database,
+// whose images may show that a Secret is meant for them instead.
 func (s Secrets) Diagnose(pod Pod, all []Pod) []Finding {
 	var findings []Finding
 	for _, name := range pod.given {

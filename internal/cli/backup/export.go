@@ -36,37 +36,40 @@ func (s Scope) has(namespace, set string) bool {
 }
 
 // Gather reads the stores in a scope, those of deleted sets included. It fails unless all can be
-// opened, because a backup that lacks one would be trusted all the same.
+// opened, because an incomplete backup would still be trusted.
 func Gather(ctx context.Context, cluster client.Reader, scope Scope, now time.Time) (*Export, error) {
 	found, err := listStores(ctx, cluster, scope)
 	switch {
 	case err != nil:
 		return nil, err
 	case len(found) == 0:
-		return nil, fmt.Errorf("there is no store %s; a set has one once a Secret of it is ready, which certlatch status shows", scope)
+		return nil, fmt.Errorf("there is no store %s; "+
+			"a set has one once a Secret of it is ready, which certlatch status shows", scope)
 	case len(found) > maxStores:
 		return nil, errTooLarge
 	}
 
 	export := &Export{header: header{Format: formatName, Version: formatVersion}, Time: now.UTC()}
-	var damage error
+	var damage []error
 	size := 0
 	for _, object := range found {
-		secret, key := &corev1.Secret{}, client.ObjectKeyFromObject(&object)
+		secret := &corev1.Secret{}
+		key := client.ObjectKeyFromObject(&object)
 		if err := cluster.Get(ctx, key, secret); err != nil {
 			return nil, fmt.Errorf("reading the store %s: %w", key, err)
 		}
 		entry := Entry{Namespace: key.Namespace, Document: secret.Data[storeKey]}
 		entry.Set, _ = store.SetOf(key.Name)
 		if entry.opened, err = openStore(secret); err != nil {
-			damage = errors.Join(damage, fmt.Errorf("the store %s cannot be opened, so nothing is exported: %w", key, err))
+			damage = append(damage, fmt.Errorf("the store %s cannot be opened, so nothing is exported: %w", key, err))
 		}
-		if size += len(entry.Document); size > maxSize {
+		size += len(entry.Document)
+		if size > maxSize {
 			return nil, errTooLarge
 		}
 		export.Stores = append(export.Stores, entry)
 	}
-	return export, damage
+	return export, errors.Join(damage...)
 }
 
 // listStores goes by name alone, as the controller does.
@@ -76,7 +79,8 @@ func listStores(ctx context.Context, cluster client.Reader, scope Scope) ([]meta
 	for next := ""; ; {
 		page := &metav1.PartialObjectMetadataList{}
 		page.SetGroupVersionKind(corev1.SchemeGroupVersion.WithKind("SecretList"))
-		if err := cluster.List(ctx, page, client.InNamespace(scope.Namespace), client.Limit(pageSize), client.Continue(next)); err != nil {
+		options := &client.ListOptions{Namespace: scope.Namespace, Limit: pageSize, Continue: next}
+		if err := cluster.List(ctx, page, options); err != nil {
 			return nil, fmt.Errorf("looking for stores: %w", err)
 		}
 		for _, secret := range page.Items {
@@ -84,13 +88,14 @@ func listStores(ctx context.Context, cluster client.Reader, scope Scope) ([]meta
 				stores = append(stores, secret)
 			}
 		}
-		if next = page.Continue; next == "" {
+		next = page.Continue
+		if next == "" {
 			return stores, nil
 		}
 	}
 }
 
-// Describe says what the entry holds, and which Secrets need a backup of their own.
+// Describe says what the entry contains, and which Secrets need a backup of their own.
 func (e Entry) Describe() string {
 	var others []string
 	for _, name := range slices.Sorted(maps.Keys(e.opened.Secrets)) {

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"time"
 
 	"filippo.io/age"
@@ -78,8 +79,10 @@ func (e *Export) Write(out io.Writer, recipients ...age.Recipient) error {
 }
 
 var (
-	errTooLarge = fmt.Errorf("an export holds at most %d stores and %d MiB; export one namespace at a time", maxStores, maxSize>>20)
-	errDamaged  = errors.New("it is damaged or cut short, or is not an export; use another copy of what certlatch export wrote")
+	errTooLarge = fmt.Errorf("an export holds at most %d stores and %d MiB; export one namespace at a time",
+		maxStores, maxSize>>20)
+	errDamaged = errors.New("it is damaged or cut short, or is not an export; " +
+		"use another copy of what certlatch export wrote")
 )
 
 // Read decrypts an export and checks all of it. Its errors quote nothing from the input.
@@ -93,7 +96,8 @@ func Read(in io.Reader, identities ...age.Identity) (*Export, error) {
 	case err != nil || export.Format != formatName || export.Version < 1:
 		return nil, errors.New("it decrypts, but is not an export; use what certlatch export wrote")
 	case export.Version > formatVersion:
-		return nil, fmt.Errorf("it has format version %d and this certlatch reads up to %d; upgrade certlatch", export.Version, formatVersion)
+		return nil, fmt.Errorf("it has format version %d and this certlatch reads up to %d; upgrade certlatch",
+			export.Version, formatVersion)
 	case json.Unmarshal(text, export) != nil || export.Time.IsZero():
 		return nil, errDamaged
 	case len(export.Stores) > maxStores:
@@ -114,7 +118,8 @@ func decrypt(in io.Reader, identities []age.Identity) ([]byte, error) {
 
 	decrypted, err := age.Decrypt(encrypted, identities...)
 	if _, is := errors.AsType[*age.NoIdentityMatchError](err); is {
-		return nil, errors.New("it was not encrypted to that identity or passphrase; give the one that belongs to the export")
+		return nil, errors.New("it was not encrypted to that identity or passphrase; " +
+			"give the one that belongs to the export")
 	}
 	if err != nil {
 		return nil, errDamaged
@@ -133,11 +138,13 @@ func (e *Export) open() (err error) {
 	seen := sets.New[client.ObjectKey]()
 	for i := range e.Stores {
 		entry := &e.Stores[i]
-		if len(validation.IsDNS1123Label(entry.Namespace))+len(validation.IsDNS1123Subdomain(store.Name(entry.Set))) > 0 || seen.Has(entry.key()) {
+		badNamespace := len(validation.IsDNS1123Label(entry.Namespace)) > 0
+		if badNamespace || len(validation.IsDNS1123Subdomain(store.Name(entry.Set))) > 0 || seen.Has(entry.key()) {
 			return errDamaged
 		}
 		seen.Insert(entry.key())
-		if entry.opened, err = openStore(&corev1.Secret{Data: map[string][]byte{storeKey: entry.Document}}); err != nil {
+		entry.opened, err = openStore(&corev1.Secret{Data: map[string][]byte{storeKey: entry.Document}})
+		if err != nil {
 			return fmt.Errorf("its store of %s cannot be opened: %w", entry.key(), err)
 		}
 	}
@@ -159,11 +166,6 @@ func openStore(secret *corev1.Secret) (*store.Store, error) {
 }
 
 func authorities(s *store.Store) []*store.Authority {
-	var present []*store.Authority
-	for _, authority := range []*store.Authority{s.Authority, s.Previous} {
-		if authority != nil {
-			present = append(present, authority)
-		}
-	}
-	return present
+	both := []*store.Authority{s.Authority, s.Previous}
+	return slices.DeleteFunc(both, func(a *store.Authority) bool { return a == nil })
 }

@@ -30,8 +30,8 @@ const (
 	importManager      = client.FieldOwner("certlatch-import")
 )
 
-// afterRace paces the attempts of an import whose store the controller has just written.
-var afterRace = wait.Backoff{Steps: 8, Duration: 20 * time.Millisecond, Factor: 2}
+// afterConflict spaces the attempts to write a store that the controller is writing too.
+var afterConflict = wait.Backoff{Steps: 8, Duration: 20 * time.Millisecond, Factor: 2}
 
 // Importer writes stores and nothing else: the controller delivers the Secrets from them.
 type Importer struct {
@@ -60,8 +60,9 @@ func (i Importer) Import(ctx context.Context, export *Export, scope Scope) error
 	var refusals error
 	lines := make([]string, len(moves))
 	for n, move := range moves {
-		lines[n], err = i.carryOut(ctx, move, export.Time, client.NewDryRunClient(i.Cluster))
-		if refusals = errors.Join(refusals, err); ctx.Err() != nil {
+		lines[n], err = i.importOne(ctx, move, export.Time, client.NewDryRunClient(i.Cluster))
+		refusals = errors.Join(refusals, err)
+		if ctx.Err() != nil {
 			break
 		}
 	}
@@ -72,8 +73,9 @@ func (i Importer) Import(ctx context.Context, export *Export, scope Scope) error
 	for n, move := range moves {
 		line := lines[n] + " (dry run)"
 		if !i.DryRun {
-			if line, err = i.carryOut(ctx, move, export.Time, i.Cluster); err != nil {
-				return fmt.Errorf("the import stopped after %d of %s, and is safe to run again\n%w", n, report.Count(len(moves), "store"), err)
+			if line, err = i.importOne(ctx, move, export.Time, i.Cluster); err != nil {
+				return fmt.Errorf("the import stopped after %d of %s, and is safe to run again\n%w",
+					n, report.Count(len(moves), "store"), err)
 			}
 		}
 		if _, err := fmt.Fprintln(i.Out, report.Printable(line)); err != nil {
@@ -98,14 +100,16 @@ func (i Importer) route(ctx context.Context, export *Export, scope Scope) ([]mov
 		entries[entry.Namespace] = append(entries[entry.Namespace], entry)
 	}
 	if len(namespaces) == 0 {
-		return nil, fmt.Errorf("the export has no store %s; run with --dry-run and neither a name nor a namespace to see what it has", scope)
+		return nil, fmt.Errorf("the export has no store %s; "+
+			"run with --dry-run and neither a name nor a namespace to see what it has", scope)
 	}
 
 	var moves []move
 	for _, namespace := range namespaces {
 		var present v1alpha1.SecretSetList
 		// certlatch need not be installed yet.
-		if err := i.Cluster.List(ctx, &present, client.InNamespace(namespace)); err != nil && !meta.IsNoMatchError(err) {
+		err := i.Cluster.List(ctx, &present, client.InNamespace(namespace))
+		if err != nil && !meta.IsNoMatchError(err) {
 			return nil, fmt.Errorf("listing the SecretSets of namespace %s: %w", namespace, err)
 		}
 		stores, err := listStores(ctx, i.Cluster, Scope{Namespace: namespace})
@@ -118,20 +122,23 @@ func (i Importer) route(ctx context.Context, export *Export, scope Scope) ([]mov
 }
 
 func routeWithin(entries []Entry, present []v1alpha1.SecretSet, stores []metav1.PartialObjectMetadata) []move {
-	// The holder of a database is the set that names it, and failing that the last that had it.
-	holders, named, taken := map[string]string{}, map[string]*v1alpha1.SecretSet{}, sets.New[string]()
+	// setOf has the set that names each database, and failing that the last that had it.
+	setOf := map[string]string{}
+	named := map[string]*v1alpha1.SecretSet{}
 	slices.SortStableFunc(stores, func(a, b metav1.PartialObjectMetadata) int {
 		return a.CreationTimestamp.Compare(b.CreationTimestamp.Time)
 	})
 	for _, secret := range stores {
-		holders[store.Summarize(&secret).Database], _ = store.SetOf(secret.Name)
+		setOf[store.Summarize(&secret).Database], _ = store.SetOf(secret.Name)
 	}
 	for n, set := range present {
-		if named[set.Name] = &present[n]; !meta.IsStatusConditionTrue(set.Status.Conditions, v1alpha1.ConditionStalled) {
-			holders[profile.Of(&set)] = set.Name
+		named[set.Name] = &present[n]
+		if !meta.IsStatusConditionTrue(set.Status.Conditions, v1alpha1.ConditionStalled) {
+			setOf[profile.Of(&set)] = set.Name
 		}
 	}
-	delete(holders, "")
+	delete(setOf, "")
+	taken := sets.New[string]()
 	for _, entry := range entries {
 		taken.Insert(entry.Set)
 	}
@@ -141,19 +148,20 @@ func routeWithin(entries []Entry, present []v1alpha1.SecretSet, stores []metav1.
 	moves := make([]move, len(entries))
 	for n, entry := range entries {
 		target := entry.key()
-		if holder := holders[entry.opened.Database]; holder != "" && !taken.Has(holder) {
-			target.Name = holder
-			taken.Insert(holder)
+		if set := setOf[entry.opened.Database]; set != "" && !taken.Has(set) {
+			target.Name = set
+			taken.Insert(set)
 		}
 		moves[n] = move{Entry: entry, target: target, set: named[target.Name]}
 	}
 	return moves
 }
 
-// carryOut imports one store, and says what came of it.
-func (i Importer) carryOut(ctx context.Context, m move, exported time.Time, writer client.Writer) (outcome string, err error) {
+// importOne imports one store, and returns its line of output.
+func (i Importer) importOne(ctx context.Context, m move, exported time.Time, writer client.Writer) (string, error) {
+	var outcome string
 	lostRace := func(err error) bool { return apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) }
-	err = retry.OnError(afterRace, lostRace, func() error {
+	err := retry.OnError(afterConflict, lostRace, func() (err error) {
 		outcome, err = i.attempt(ctx, m, exported, writer)
 		return err
 	})
@@ -172,7 +180,8 @@ func (i Importer) attempt(ctx context.Context, m move, exported time.Time, write
 	if err != nil {
 		return "", err
 	}
-	result, stamp := merge(m.opened, here, time.Now()), exported.Format(time.RFC3339Nano)
+	result := merge(m.opened, here, time.Now())
+	stamp := exported.Format(time.RFC3339Nano)
 	// What has changed since this export was imported is no reason to refuse it, nor to go back.
 	repeated := secret.Annotations[importedAnnotation] == stamp
 	switch {
@@ -180,8 +189,8 @@ func (i Importer) attempt(ctx context.Context, m move, exported time.Time, write
 		return "imported already", nil
 	case !repeated && len(result.conflicts) > 0:
 		return "", fmt.Errorf("the cluster has its own version of %s, which may be in use and is never replaced; "+
-			"if no data depends on that, delete the set, its database, its Secrets and the store %s, and import before applying them again",
-			finding.List(result.conflicts), secret.Name)
+			"if no data depends on that, delete the set, its database, its Secrets and the store %s, "+
+			"and import before applying them again", finding.List(result.conflicts), secret.Name)
 	case !here.unused() && len(result.added)+len(result.replaced) == 0:
 		return result.String(), nil
 	}
@@ -190,13 +199,15 @@ func (i Importer) attempt(ctx context.Context, m move, exported time.Time, write
 		return "", fmt.Errorf("the store cannot be saved: %w", err)
 	}
 	metav1.SetMetaDataAnnotation(&secret.ObjectMeta, importedAnnotation, stamp)
-	// A deleted set's policy was not about what is imported after it.
+	// A deleted set's deletion policy does not apply to what is imported later.
 	delete(secret.Annotations, store.DeletionAnnotation)
 	if secret.ResourceVersion != "" {
 		return result.String(), writer.Update(ctx, secret, importManager)
 	}
-	if err = writer.Create(ctx, secret, importManager); apierrors.IsNotFound(err) {
-		err = fmt.Errorf("its namespace does not exist; create Namespace %s as it was, with the label %s=%s if it had that, and import again",
+	err = writer.Create(ctx, secret, importManager)
+	if apierrors.IsNotFound(err) {
+		err = fmt.Errorf("its namespace does not exist; create Namespace %s as it was, "+
+			"with the label %s=%s if it had that, and import again",
 			m.Namespace, v1alpha1.GateLabel, v1alpha1.GateEnforce)
 	}
 	return result.String(), err
@@ -212,7 +223,8 @@ func (i Importer) observe(ctx context.Context, m move) (*corev1.Secret, site, er
 		return nil, here, err
 	default:
 		if here.store, err = openStore(secret); err != nil {
-			return nil, here, fmt.Errorf("the cluster's store %s cannot be opened, and is left as it is: %w. To import in its place, save a copy and delete it first", secret.Name, err)
+			return nil, here, fmt.Errorf("the cluster's store %s cannot be opened, and is left as it is: %w. "+
+				"To import in its place, save a copy and delete it first", secret.Name, err)
 		}
 	}
 	for name := range m.opened.Secrets {

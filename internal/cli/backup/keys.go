@@ -34,18 +34,8 @@ func Recipients(keys, files []string, passphraseFile string) ([]age.Recipient, e
 		}
 		recipients = append(recipients, parsed...)
 	}
-	for _, file := range files {
-		text, err := readKeyFile(file)
-		if err != nil {
-			return nil, err
-		}
-		parsed, err := age.ParseRecipients(strings.NewReader(text))
-		if err != nil {
-			return nil, fmt.Errorf("%s: each line but a comment must be %s", file, want)
-		}
-		recipients = append(recipients, parsed...)
-	}
-	return recipients, nil
+	inFiles, err := parseKeyFiles(files, age.ParseRecipients, want)
+	return append(recipients, inFiles...), err
 }
 
 // Identities returns what to decrypt with.
@@ -58,19 +48,24 @@ func Identities(files []string, passphraseFile string) ([]age.Identity, error) {
 		identity, err := age.NewScryptIdentity(passphrase)
 		return []age.Identity{identity}, err
 	}
-	var identities []age.Identity
+	const want = "an age identity, which begins with AGE-SECRET-KEY-; give the file that age-keygen wrote"
+	return parseKeyFiles(files, age.ParseIdentities, want)
+}
+
+func parseKeyFiles[Key any](files []string, parse func(io.Reader) ([]Key, error), want string) ([]Key, error) {
+	var keys []Key
 	for _, file := range files {
 		text, err := readKeyFile(file)
 		if err != nil {
 			return nil, err
 		}
-		parsed, err := age.ParseIdentities(strings.NewReader(text))
+		parsed, err := parse(strings.NewReader(text))
 		if err != nil {
-			return nil, fmt.Errorf("%s: each line but a comment must be an age identity, which begins with AGE-SECRET-KEY-; give the file that age-keygen wrote", file)
+			return nil, fmt.Errorf("%s: each line but a comment must be %s", file, want)
 		}
-		identities = append(identities, parsed...)
+		keys = append(keys, parsed...)
 	}
-	return identities, nil
+	return keys, nil
 }
 
 func readPassphrase(file string) (string, error) {

@@ -44,9 +44,11 @@ func merge(exported *store.Store, here site, now time.Time) merged {
 	exported, ours := exported.Clone(), here.store.Clone()
 	m := merged{store: ours}
 	if here.unused() {
-		// The export has the only history. Its freeze was of a resource that is gone.
+		// Only the export has a history. Its freeze was for a resource that is gone.
 		m.store = exported.Clone()
-		m.store.Secrets, m.store.Authority, m.store.Previous, m.store.Freeze = ours.Secrets, ours.Authority, ours.Previous, nil
+		m.store.Freeze = nil
+		m.store.Secrets = ours.Secrets
+		m.store.Authority, m.store.Previous = ours.Authority, ours.Previous
 	}
 	for _, name := range slices.Sorted(maps.Keys(exported.Secrets)) {
 		m.record(name, exported.Secrets[name], here, now)
@@ -66,27 +68,30 @@ func merge(exported *store.Store, here site, now time.Time) merged {
 }
 
 func (m *merged) record(name string, theirs *store.Record, here site, now time.Time) {
-	ours, values := m.store.Secrets[name], here.values(name)
-	settled := ours != nil && ours.Served
+	ours := m.store.Secrets[name]
+	values := here.values(name)
+	served := ours != nil && ours.Served
 	switch {
 	case !theirs.History.Ours() || len(theirs.Data) == 0:
 		// There is no material, but its fingerprints tell whether the right values have come back.
-		if ours == nil || (!settled && !ours.History.Ours()) {
+		if ours == nil || (!served && !ours.History.Ours()) {
 			m.store.Secrets[name] = theirs
 		}
-	case settled && ours.History == ownership.HandedOver:
+	case served && ours.History == ownership.HandedOver:
 	case len(values) == 0:
-		m.store.Secrets[name], m.added = theirs, append(m.added, name)
+		m.store.Secrets[name] = theirs
+		m.added = append(m.added, name)
 	case contains(values, theirs.Data):
-		if !settled {
+		if !served {
 			m.store.Secrets[name] = theirs
 		}
 	case here.provisional(name):
 		supersede(theirs, ours, here.secrets[name], now)
-		m.store.Secrets[name], m.replaced = theirs, append(m.replaced, name)
+		m.store.Secrets[name] = theirs
+		m.replaced = append(m.replaced, name)
 	default:
 		m.kept = append(m.kept, name)
-		// It is in the nature of a certificate to have changed since.
+		// A leaf certificate that differs has only been renewed, which is no conflict.
 		if leaf := certificates(values[corev1.TLSCertKey]); len(leaf) == 0 || leaf[0].IsCA {
 			m.conflicts = append(m.conflicts, name)
 		}
@@ -96,7 +101,7 @@ func (m *merged) record(name string, theirs *store.Record, here site, now time.T
 // supersede lets the controller tell the provisional Secret from somebody's edit, and overwrite it.
 func supersede(record, provisional *store.Record, live *corev1.Secret, now time.Time) {
 	record.Superseded = map[string]string{}
-	// The record counts, since the controller may be delivering it now, unless the Secret lags behind.
+	// The controller may be delivering the provisional value now, or the Secret may still have an earlier one.
 	for key, value := range provisional.Data {
 		record.Superseded[key] = store.Fingerprint(value)
 	}
@@ -115,9 +120,10 @@ func (m *merged) authority(exported *store.Store, here site) {
 	switch {
 	case theirs == nil || (ours != nil && bytes.Equal(ours.Certificate, theirs.Certificate)):
 		return
-	case (ours != nil && !here.unused()) || m.hasLeft(exported, here):
-		// Data does not depend on a CA, so pods that started on the wrong passwords may keep theirs.
-		if m.kept = append(m.kept, theCA); !here.hasDoubts() {
+	case (ours != nil && !here.unused()) || m.rotatedAway(exported, here):
+		m.kept = append(m.kept, theCA)
+		// Data does not depend on a CA, so a database that started on the wrong passwords may keep its new one.
+		if !here.hasWrongValues() {
 			m.conflicts = append(m.conflicts, theCA)
 		}
 		return
@@ -131,9 +137,9 @@ func (m *merged) authority(exported *store.Store, here site) {
 	m.store.Rotation = cmp.Or(m.store.Rotation, exported.Rotation)
 }
 
-// hasLeft reports whether the certificates that trusted the exported CA have all moved to another.
+// rotatedAway reports whether the certificates that trusted the exported CA have all moved to another.
 // A CA that was rotated away must not come back.
-func (m *merged) hasLeft(exported *store.Store, here site) bool {
+func (m *merged) rotatedAway(exported *store.Store, here site) bool {
 	left := false
 	for name, record := range exported.Secrets {
 		if !trusts(record.Data, exported) {
@@ -147,7 +153,7 @@ func (m *merged) hasLeft(exported *store.Store, here site) bool {
 	return left
 }
 
-// reissue clears the provisional certificates that the export lacks, whose CA is giving way.
+// reissue clears the provisional certificates that are not in the export, because their CA is being replaced.
 func (m *merged) reissue(exported *store.Store, here site) {
 	for name, record := range m.store.Secrets {
 		if exported.Secrets[name] == nil && here.provisional(name) && trusts(record.Data, here.store) {
@@ -177,11 +183,13 @@ func (s site) unused() bool {
 	return s.store.Released == ""
 }
 
-func (s site) hasDoubts() bool {
-	return slices.ContainsFunc(slices.Collect(maps.Values(s.store.Secrets)), func(record *store.Record) bool { return record.Doubted })
+// hasWrongValues reports whether a volume has shown that its data depends on other values than the store's.
+func (s site) hasWrongValues() bool {
+	records := slices.Collect(maps.Values(s.store.Secrets))
+	return slices.ContainsFunc(records, func(record *store.Record) bool { return record.Doubted })
 }
 
-// provisional reports whether the set drew or copied a Secret's values here, and nothing has used
+// provisional reports whether the set generated or copied a Secret's values here, and nothing has used
 // them or a volume has shown them to be wrong. Values that it adopted or rebuilt its store from
 // may have served elsewhere.
 func (s site) provisional(name string) bool {
@@ -192,18 +200,17 @@ func (s site) provisional(name string) bool {
 	if record.Served || s.store.Released != "" {
 		return record.Doubted
 	}
-	return record.Generated || (s.set != nil && slices.ContainsFunc(s.set.Spec.Secrets, func(e v1alpha1.SecretEntry) bool {
-		return string(e.Name) == name && e.From != nil
-	}))
+	isCopy := func(e v1alpha1.SecretEntry) bool { return string(e.Name) == name && e.From != nil }
+	return record.Generated || (s.set != nil && slices.ContainsFunc(s.set.Spec.Secrets, isCopy))
 }
 
-// descendsFrom reports whether the cluster has anything that was drawn for the exported store, so
+// descendsFrom reports whether the cluster has anything that was generated for the exported store, so
 // that differences are renewals and rotations. UIDs cannot tell: a restore changes them.
 func (s site) descendsFrom(exported *store.Store) bool {
 	for name, record := range exported.Secrets {
 		values := s.values(name)
-		drawn := record.Generated || record.History == ownership.Adopted
-		if trusts(values, exported) || (drawn && len(record.Data) > 0 && contains(values, record.Data)) {
+		original := record.Generated || record.History == ownership.Adopted
+		if trusts(values, exported) || (original && len(record.Data) > 0 && contains(values, record.Data)) {
 			return true
 		}
 	}
@@ -238,14 +245,14 @@ func certificates(text []byte) []*x509.Certificate {
 
 func (m merged) String() string {
 	var parts []string
-	for _, part := range []struct {
-		verb  string
-		names []string
-	}{{"restored", m.added}, {"replaced", m.replaced}, {"kept the cluster's own version of", m.kept}} {
-		if len(part.names) > 0 {
-			parts = append(parts, part.verb+" "+strings.Join(part.names, ", "))
+	add := func(verb string, names []string) {
+		if len(names) > 0 {
+			parts = append(parts, verb+" "+strings.Join(names, ", "))
 		}
 	}
+	add("restored", m.added)
+	add("replaced", m.replaced)
+	add("kept the cluster's own version of", m.kept)
 	if len(parts) == 0 {
 		return "the cluster has all of its material"
 	}

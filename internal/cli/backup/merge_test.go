@@ -18,8 +18,8 @@ type values = map[string][]byte
 
 func password(text string) values { return values{"password": []byte(text)} }
 
-// drawn is the store of a set that has generated a CA, a certificate and a password.
-func drawn(root *testpki.Pair, text string, released types.UID) *store.Store {
+// generated is the store of a set that has generated a CA, a certificate and a password.
+func generated(root *testpki.Pair, text string, released types.UID) *store.Store {
 	record := func(data values) *store.Record {
 		return &store.Record{History: ownership.Written, Data: data, Generated: true, Served: released != ""}
 	}
@@ -42,7 +42,7 @@ func rebuilt(lost *store.Store) *store.Store {
 
 func TestMerge(t *testing.T) {
 	root, other := testpki.Root("exported"), testpki.Root("other")
-	exported := drawn(root, "original", "old-uid")
+	exported := generated(root, "original", "old-uid")
 	inStore := func(s *store.Store, change func(*store.Store)) site {
 		if s = s.Clone(); change != nil {
 			change(s)
@@ -65,35 +65,35 @@ func TestMerge(t *testing.T) {
 		admin string
 	}{
 		"an empty cluster":     {site{store: &store.Store{}}, "restored admin, tls, the CA", nil, "original"},
-		"a set that ran first": {inStore(drawn(other, "new", ""), nil), "replaced admin, tls, the CA", nil, "original"},
+		"a set that ran first": {inStore(generated(other, "new", ""), nil), "replaced admin, tls, the CA", nil, "original"},
 		"a database that was released on other material": {
-			inStore(drawn(other, "new", "new-uid"), nil), "kept the cluster's own version of admin, tls, the CA", []string{"admin", "the CA"}, "new",
+			inStore(generated(other, "new", "new-uid"), nil), "kept the cluster's own version of admin, tls, the CA", []string{"admin", "the CA"}, "new",
 		},
 		"material that served without a release": {
-			inStore(drawn(other, "new", "new-uid"), func(s *store.Store) { s.Released = "" }),
+			inStore(generated(other, "new", "new-uid"), func(s *store.Store) { s.Released = "" }),
 			"kept the cluster's own version of admin, tls, the CA", []string{"admin", "the CA"}, "new",
 		},
 		"a password that a marked volume has shown to be wrong": {
-			inStore(drawn(other, "new", "new-uid"), func(s *store.Store) { s.Secrets["admin"].Doubted = true }),
+			inStore(generated(other, "new", "new-uid"), func(s *store.Store) { s.Secrets["admin"].Doubted = true }),
 			"replaced admin; kept the cluster's own version of tls, the CA", nil, "original",
 		},
 		"the same store": {inStore(exported, nil), "the cluster has all of its material", nil, "original"},
 		"a lost CA":      {inStore(rebuilt(exported), nil), "restored the CA", nil, "original"},
 		"a lost CA, after a renewal and a new password": {
-			inStore(rebuilt(drawn(root, "later", "old-uid")), nil), "restored the CA; kept the cluster's own version of admin, tls", nil, "later",
+			inStore(rebuilt(generated(root, "later", "old-uid")), nil), "restored the CA; kept the cluster's own version of admin, tls", nil, "later",
 		},
 		"a lost CA, of which the export has the predecessor": {
-			inStore(rebuilt(drawn(other, "original", "old-uid")), nil), "kept the cluster's own version of tls, the CA", nil, "original",
+			inStore(rebuilt(generated(other, "original", "old-uid")), nil), "kept the cluster's own version of tls, the CA", nil, "original",
 		},
 		"later Secrets that were restored without their store": {
-			inStore(rebuilt(drawn(root, "later", "")), nil), "restored the CA; kept the cluster's own version of admin, tls", nil, "later",
+			inStore(rebuilt(generated(root, "later", "")), nil), "restored the CA; kept the cluster's own version of admin, tls", nil, "later",
 		},
 		"a Secret of which no store knows": {
 			site{store: &store.Store{}, secrets: map[string]*corev1.Secret{"admin": {Data: password("theirs")}}},
 			"restored tls, the CA; kept the cluster's own version of admin", []string{"admin"}, "",
 		},
-		"a copy of a source that was redrawn": {
-			withFrom(onlyAdmin(store.Record{History: ownership.Written, Data: password("redrawn")})), "restored tls, the CA; replaced admin", nil, "original",
+		"a copy of a source that was regenerated": {
+			withFrom(onlyAdmin(store.Record{History: ownership.Written, Data: password("regenerated")})), "restored tls, the CA; replaced admin", nil, "original",
 		},
 		"a Secret that was adopted": {
 			withFrom(onlyAdmin(store.Record{History: ownership.Adopted, Data: password("theirs")})),
@@ -119,7 +119,7 @@ func TestMerge(t *testing.T) {
 
 func TestProvisionalMaterialGivesWayAndIsKept(t *testing.T) {
 	g, root, other := NewWithT(t), testpki.Root("exported"), testpki.Root("other")
-	exported, here := drawn(root, "original", "old-uid"), drawn(other, "new", "")
+	exported, here := generated(root, "original", "old-uid"), generated(other, "new", "")
 	here.Freeze = &store.Freeze{Database: "new-uid"}
 	here.Secrets["client"] = &store.Record{History: ownership.Written, Data: other.Leaf("client").Data(other), Generated: true}
 	here.Secrets["app"] = &store.Record{History: ownership.Written, Data: password("only here"), Generated: true}
@@ -144,6 +144,6 @@ func TestFingerprintsOfOthersSecretsComeBack(t *testing.T) {
 	with := func(fingerprint string) *store.Store {
 		return &store.Store{Secrets: map[string]*store.Record{"key": {Fingerprints: map[string]string{"encryption-key": fingerprint}}}}
 	}
-	s := merge(with("original"), site{store: with("redrawn")}, time.Now()).store
+	s := merge(with("original"), site{store: with("regenerated")}, time.Now()).store
 	NewWithT(t).Expect(s.Secrets["key"].Fingerprints).To(HaveKeyWithValue("encryption-key", "original"))
 }

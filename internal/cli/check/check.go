@@ -31,7 +31,7 @@ func (in *Input) Check(now time.Time) *Result {
 	result := &Result{Findings: append([]report.Finding{}, in.findings...)}
 	for _, n := range in.namespaces {
 		subjects := n.subjects(false)
-		// Each set must know what the others write, before any is told that nobody writes a Secret.
+		// Each set must know what the others write, before any can conclude that nobody writes a Secret.
 		for _, it := range subjects {
 			it.decide(now)
 		}
@@ -47,7 +47,8 @@ func (in *Input) Check(now time.Time) *Result {
 		result.Findings = append(result.Findings, n.checkClientConfigs(subjects)...)
 	}
 	slices.SortFunc(result.Findings, func(a, b report.Finding) int {
-		return cmp.Or(a.Severity.Compare(b.Severity), cmp.Compare(a.File, b.File), a.Line-b.Line, cmp.Compare(a.Message, b.Message))
+		byPlace := cmp.Or(cmp.Compare(a.File, b.File), a.Line-b.Line)
+		return cmp.Or(a.Severity.Compare(b.Severity), byPlace, cmp.Compare(a.Message, b.Message))
 	})
 	result.Findings = slices.Compact(result.Findings)
 	return result
@@ -64,7 +65,8 @@ func (n *namespace) checkClientConfigs(subjects []*subject) []report.Finding {
 		case config.Secret == "":
 		case len(supplies) == 0:
 			findings = append(findings, report.New(report.Note, v1alpha1.ReasonWaitingForSecret,
-				"Secret %s/%s of ClientConfig %s is not among the files, so it is not checked", n.name, config.Secret, config.Name).At(at.File, line))
+				"Secret %s/%s of ClientConfig %s is not among the files, so it is not checked",
+				n.name, config.Secret, config.Name).At(at.File, line))
 			continue
 		case n.Secrets[config.Secret] == nil:
 			findings = append(findings, n.checkSupplies(config.Secret)...)
@@ -87,7 +89,8 @@ func (in *Input) unknownContexts(it *subject) []report.Finding {
 	for _, context := range it.Database.Contexts {
 		if !in.contexts.Has(context) {
 			findings = append(findings, report.New(report.Note, review.ReasonInvalidClientConfig,
-				"%s uses the context %s, which no ClientConfig among the files has; the operator's namespace needs one", it.Database, context,
+				"%s uses the context %s, which no ClientConfig among the files has; the operator's namespace needs one",
+				it.Database, context,
 			).At(it.database.File, it.database.LineOf(context, "spec.cassandra.datacenters")))
 		}
 	}
@@ -96,9 +99,13 @@ func (in *Input) unknownContexts(it *subject) []report.Finding {
 
 // WriteText prints the verdict, and then a line for each finding.
 func (r *Result) WriteText(out io.Writer) error {
+	bySeverity := map[report.Severity]int{}
+	for _, f := range r.Findings {
+		bySeverity[f.Severity]++
+	}
 	var counts []string
 	for _, severity := range report.Severities {
-		if n := len(slices.DeleteFunc(slices.Clone(r.Findings), func(f report.Finding) bool { return f.Severity != severity })); n > 0 {
+		if n := bySeverity[severity]; n > 0 {
 			counts = append(counts, report.Count(n, string(severity)))
 		}
 	}
@@ -106,7 +113,8 @@ func (r *Result) WriteText(out io.Writer) error {
 		counts = slices.Insert(counts, 0, "Clean")
 	}
 	var text strings.Builder
-	fmt.Fprintf(&text, "%s (checked %s and %s)\n", strings.Join(counts, ", "), report.Count(r.Sets, "SecretSet"), report.Count(r.Databases, "database"))
+	fmt.Fprintf(&text, "%s (checked %s and %s)\n",
+		strings.Join(counts, ", "), report.Count(r.Sets, "SecretSet"), report.Count(r.Databases, "database"))
 	for _, f := range r.Findings {
 		fmt.Fprintln(&text, f)
 	}

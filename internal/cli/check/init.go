@@ -17,7 +17,6 @@ import (
 	"github.com/certlatch/certlatch/api/v1alpha1"
 	"github.com/certlatch/certlatch/internal/plan"
 	"github.com/certlatch/certlatch/internal/profile"
-	"github.com/certlatch/certlatch/internal/report"
 	"github.com/certlatch/certlatch/pkg/finding"
 )
 
@@ -27,8 +26,10 @@ const maxEntries = 64
 // Init returns a SecretSet, as YAML, for each database that has none. hints say what else the files
 // need. It may be called once.
 func (in *Input) Init(now time.Time) (manifests []byte, hints []string, err error) {
-	if at := slices.IndexFunc(in.findings, func(f report.Finding) bool { return f.Reason == v1alpha1.ReasonInvalidDatabase }); at >= 0 {
-		return nil, nil, errors.New(in.findings[at].String())
+	for _, f := range in.findings {
+		if f.Reason == v1alpha1.ReasonInvalidDatabase {
+			return nil, nil, errors.New(f.String())
+		}
 	}
 	var out bytes.Buffer
 	encoder := yaml.NewEncoder(&out)
@@ -52,10 +53,10 @@ func (in *Input) Init(now time.Time) (manifests []byte, hints []string, err erro
 	return out.Bytes(), slices.Compact(hints), err
 }
 
-// withoutSets passes over StatefulSets that have not opted in, unless there is no other database.
+// withoutSets skips StatefulSets that have not opted in, unless there is no other database.
 func (in *Input) withoutSets() []*subject {
 	var all []*subject
-	sure := false
+	anyOptedIn := false
 	for _, name := range slices.Sorted(maps.Keys(in.namespaces)) {
 		for _, it := range in.namespaces[name].subjects(true) {
 			if entries, _ := it.Entries(); it.set != nil {
@@ -63,10 +64,12 @@ func (in *Input) withoutSets() []*subject {
 			} else {
 				all = append(all, it)
 			}
-			sure = sure || (it.database != nil && it.Database.OptedOut == "")
+			anyOptedIn = anyOptedIn || (it.database != nil && it.Database.OptedOut == "")
 		}
 	}
-	return slices.DeleteFunc(all, func(it *subject) bool { return sure && it.Database.OptedOut != "" || it.Database.Parent.Name != "" })
+	return slices.DeleteFunc(all, func(it *subject) bool {
+		return (anyOptedIn && it.Database.OptedOut != "") || it.Database.Parent.Name != ""
+	})
 }
 
 func (in *Input) nothingToInit() error {
@@ -76,7 +79,8 @@ func (in *Input) nothingToInit() error {
 	}
 	for _, n := range in.namespaces {
 		if len(n.databases) > 0 {
-			return errors.New("every database among the files has a SecretSet already; give only the database's file to get a new one")
+			return errors.New("every database among the files has a SecretSet already; " +
+				"give only the database's file to get a new one")
 		}
 	}
 	return fmt.Errorf("the files have no database; give one of the kinds %s", finding.List(kinds))
@@ -86,7 +90,8 @@ func (in *Input) nothingToInit() error {
 func (it *subject) claim(entries []plan.Entry) {
 	for _, entry := range entries {
 		if entry.Writes() {
-			it.Set.Status.Secrets = append(it.Set.Status.Secrets, v1alpha1.SecretStatus{Name: entry.Name, Owner: v1alpha1.OwnerCertlatch})
+			written := v1alpha1.SecretStatus{Name: entry.Name, Owner: v1alpha1.OwnerCertlatch}
+			it.Set.Status.Secrets = append(it.Set.Status.Secrets, written)
 		}
 	}
 	it.namespace.AddSet(it.Set)
@@ -95,8 +100,10 @@ func (it *subject) claim(entries []plan.Entry) {
 // draft lists what others write and has the rest generated, as far as it can be.
 func (it *subject) draft(now time.Time) (*yaml.Node, error) {
 	set := it.Set
-	if set.Name = it.freeName(); len(validation.IsDNS1123Subdomain(set.Name)) > 0 || (it.Database.Set != "" && set.Name != it.Database.Set) {
-		return nil, fmt.Errorf("the pod label %s of %s cannot be the name of a new SecretSet; give it an unused name in lower case", v1alpha1.SetLabel, it.Database)
+	set.Name = it.freeName()
+	if len(validation.IsDNS1123Subdomain(set.Name)) > 0 || (it.Database.Set != "" && set.Name != it.Database.Set) {
+		return nil, fmt.Errorf("the pod label %s of %s cannot be the name of a new SecretSet; "+
+			"give it an unused name in lower case", v1alpha1.SetLabel, it.Database)
 	}
 	set.Spec.Unlisted = v1alpha1.UnlistedGenerate
 	comments, generated := it.listEntries(now)
@@ -104,7 +111,8 @@ func (it *subject) draft(now time.Time) (*yaml.Node, error) {
 		set.Spec.Unlisted = v1alpha1.UnlistedWait
 	}
 	if len(set.Spec.Secrets) > maxEntries {
-		return nil, fmt.Errorf("%s needs %d entries, and a SecretSet has at most %d; write one by hand with unlisted: Wait", it.Database, len(set.Spec.Secrets), maxEntries)
+		return nil, fmt.Errorf("%s needs %d entries, and a SecretSet has at most %d; "+
+			"write one by hand with unlisted: Wait", it.Database, len(set.Spec.Secrets), maxEntries)
 	}
 	entries, fault := it.Entries()
 	if fault != nil {
@@ -120,9 +128,11 @@ func (it *subject) listEntries(now time.Time) (comments map[string]string, gener
 	set := it.Set
 	possible, _ := it.Entries()
 	trial := it.namespace.Decide(it.Case, now)
-	comments, generated = map[string]string{}, sets.New[string]()
+	comments = map[string]string{}
+	generated = sets.New[string]()
 	list := func(secret string, role v1alpha1.Role, source v1alpha1.Source, comment string) {
-		set.Spec.Secrets = append(set.Spec.Secrets, v1alpha1.SecretEntry{Name: v1alpha1.SecretName(secret), Role: role, Source: source})
+		entry := v1alpha1.SecretEntry{Name: v1alpha1.SecretName(secret), Role: role, Source: source}
+		set.Spec.Secrets = append(set.Spec.Secrets, entry)
 		comments[secret] = comment
 	}
 	for _, entry := range possible {
@@ -131,17 +141,19 @@ func (it *subject) listEntries(now time.Time) (comments map[string]string, gener
 		case writer != "" || !entry.Writes():
 			list(entry.Name, need.Role, v1alpha1.SourceExternal, cmp.Or(writer, "yours to create, for "+need.Field))
 		case statusOf(trial, entry.Name).Reason == v1alpha1.ReasonMaterialLost:
-			list(entry.Name, need.Role, v1alpha1.SourceExternal, "yours to create, with the values that the backup knows")
+			list(entry.Name, need.Role, v1alpha1.SourceExternal,
+				"yours to create, with the values that the backup knows")
 		default:
 			generated.Insert(entry.Name)
 		}
 	}
 	for _, name := range it.pullSecrets() {
 		if comments[name] == "" && !generated.Has(name) {
-			list(name, v1alpha1.RolePullSecret, v1alpha1.SourceExternal, cmp.Or(it.namespace.writerOf(name), "yours to create, for the pods' images"))
+			comment := cmp.Or(it.namespace.writerOf(name), "yours to create, for the pods' images")
+			list(name, v1alpha1.RolePullSecret, v1alpha1.SourceExternal, comment)
 		}
 	}
-	// Once a role is listed for one Secret, an unlisted Secret of that role is taken for a slip.
+	// Once a role is listed for one Secret, an unlisted Secret of that role is taken for a mistake.
 	entries, _ := it.Entries()
 	for _, entry := range entries {
 		if generated.Has(entry.Name) && !entry.Writes() {
@@ -156,7 +168,8 @@ func (it *subject) listEntries(now time.Time) (comments map[string]string, gener
 func (it *subject) freeName() string {
 	suffix := ""
 	for n := 2; ; n++ {
-		name := strings.TrimRight(fmt.Sprintf("%.*s", validation.LabelValueMaxLength-len(suffix), it.Set.Name), "-.") + suffix
+		shortened := fmt.Sprintf("%.*s", validation.LabelValueMaxLength-len(suffix), it.Set.Name)
+		name := strings.TrimRight(shortened, "-.") + suffix
 		if it.namespace.setManifests[name] == nil {
 			return name
 		}
@@ -168,7 +181,8 @@ func (it *subject) freeName() string {
 func (it *subject) need(secret string) profile.Need {
 	var best profile.Need
 	for _, need := range it.Database.Needs {
-		if need.Secret == secret && (best.Role == "" || best.Role == v1alpha1.RoleOpaque && need.Role != v1alpha1.RoleOpaque) {
+		saysMore := best.Role == "" || (best.Role == v1alpha1.RoleOpaque && need.Role != v1alpha1.RoleOpaque)
+		if need.Secret == secret && saysMore {
 			best = need
 		}
 	}
@@ -202,10 +216,12 @@ func (n *namespace) writerOf(secret string) string {
 func (it *subject) hints() []string {
 	var hints []string
 	if n := it.namespace; n.declared == nil || !n.Gate.Labelled {
-		hints = append(hints, fmt.Sprintf("the database is held only if its Namespace has the label %s=%s", v1alpha1.GateLabel, v1alpha1.GateEnforce))
+		hints = append(hints, fmt.Sprintf("the database is held only if its Namespace has the label %s=%s",
+			v1alpha1.GateLabel, v1alpha1.GateEnforce))
 	}
 	if it.Database.OptedOut != "" {
-		hints = append(hints, fmt.Sprintf("%s is held only if its pod template has the label %s=%s", it.Database, v1alpha1.SetLabel, it.Set.Name))
+		hints = append(hints, fmt.Sprintf("%s is held only if its pod template has the label %s=%s",
+			it.Database, v1alpha1.SetLabel, it.Set.Name))
 	}
 	return hints
 }

@@ -9,13 +9,15 @@ import (
 
 // render returns the subject's set, with a comment for each listed Secret and one on the generated.
 func (it *subject) render(comments map[string]string, generated []string) *yaml.Node {
-	set, metadata := it.Set, &yaml.Node{}
+	set := it.Set
+	metadata := &yaml.Node{}
 	put(metadata, "name", text(set.Name))
 	if !it.database.NamespaceImplied {
 		put(metadata, "namespace", text(set.Namespace))
 	}
 
-	spec, database := &yaml.Node{}, &yaml.Node{Style: yaml.FlowStyle}
+	spec := &yaml.Node{}
+	database := &yaml.Node{Style: yaml.FlowStyle}
 	put(database, "kind", text(set.Spec.Database.Kind))
 	put(database, "name", text(set.Spec.Database.Name))
 	put(spec, "database", database)
@@ -29,7 +31,8 @@ func (it *subject) render(comments map[string]string, generated []string) *yaml.
 
 	secrets := &yaml.Node{Kind: yaml.SequenceNode}
 	for _, entry := range set.Spec.Secrets {
-		item, name := &yaml.Node{}, text(string(entry.Name))
+		item := &yaml.Node{}
+		name := text(string(entry.Name))
 		name.LineComment = report.Printable(comments[string(entry.Name)])
 		put(item, "name", name)
 		put(item, "role", text(string(entry.Role)))
@@ -51,7 +54,8 @@ func (it *subject) render(comments map[string]string, generated []string) *yaml.
 // put adds a field to a mapping, and returns its key.
 func put(mapping *yaml.Node, name string, value *yaml.Node) *yaml.Node {
 	key := text(name)
-	mapping.Kind, mapping.Content = yaml.MappingNode, append(mapping.Content, key, value)
+	mapping.Kind = yaml.MappingNode
+	mapping.Content = append(mapping.Content, key, value)
 	return key
 }
 

@@ -41,7 +41,8 @@ var loadSchema = sync.OnceValue(func() *setSchema {
 	var definition apiextensionsv1.CustomResourceDefinition
 	must(yaml.Unmarshal([]byte(crd.SecretSet), &definition))
 	var properties apiextensions.JSONSchemaProps
-	must(apiextensionsv1.Convert_v1_JSONSchemaProps_To_apiextensions_JSONSchemaProps(definition.Spec.Versions[0].Schema.OpenAPIV3Schema, &properties, nil))
+	versioned := definition.Spec.Versions[0].Schema.OpenAPIV3Schema
+	must(apiextensionsv1.Convert_v1_JSONSchemaProps_To_apiextensions_JSONSchemaProps(versioned, &properties, nil))
 	structural, err := schema.NewStructural(&properties)
 	must(err)
 	openAPI, _, err := validation.NewSchemaValidator(&properties)
@@ -51,18 +52,21 @@ var loadSchema = sync.OnceValue(func() *setSchema {
 
 // admit returns the set with its defaults, or why the API server would refuse to create it.
 func (s *setSchema) admit(manifest *unstructured.Unstructured) (*v1alpha1.SecretSet, field.ErrorList) {
-	if version := v1alpha1.GroupVersion.String(); manifest.GetAPIVersion() != version {
-		return nil, field.ErrorList{field.NotSupported(field.NewPath("apiVersion"), manifest.GetAPIVersion(), []string{version})}
+	if got, want := manifest.GetAPIVersion(), v1alpha1.GroupVersion.String(); got != want {
+		return nil, field.ErrorList{field.NotSupported(field.NewPath("apiVersion"), got, []string{want})}
 	}
 	object := manifest.DeepCopy().Object
 	delete(object, "status")
 
-	metadata, _, unknown, err := objectmeta.GetObjectMetaWithOptions(object, objectmeta.ObjectMetaOptions{ReturnUnknownFieldPaths: true})
+	metadataPath := field.NewPath("metadata")
+	metadata, _, unknown, err := objectmeta.GetObjectMetaWithOptions(object,
+		objectmeta.ObjectMetaOptions{ReturnUnknownFieldPaths: true})
 	if err != nil {
-		return nil, field.ErrorList{field.Invalid(field.NewPath("metadata"), field.OmitValueType{}, err.Error())}
+		return nil, field.ErrorList{field.Invalid(metadataPath, field.OmitValueType{}, err.Error())}
 	}
-	faults := apivalidation.ValidateObjectMeta(metadata, true, apivalidation.NameIsDNSSubdomain, field.NewPath("metadata"))
-	unknown = append(unknown, pruning.PruneWithOptions(object, s.structural, true, schema.UnknownFieldPathOptions{TrackUnknownFieldPaths: true})...)
+	faults := apivalidation.ValidateObjectMeta(metadata, true, apivalidation.NameIsDNSSubdomain, metadataPath)
+	unknown = append(unknown, pruning.PruneWithOptions(object, s.structural, true,
+		schema.UnknownFieldPathOptions{TrackUnknownFieldPaths: true})...)
 	for _, path := range unknown {
 		faults = append(faults, field.Forbidden(field.NewPath(path), "unknown field"))
 	}
@@ -71,8 +75,9 @@ func (s *setSchema) admit(manifest *unstructured.Unstructured) (*v1alpha1.Secret
 	faults = append(faults, validation.ValidateCustomResource(nil, object, s.openAPI)...)
 	faults = append(faults, listtype.ValidateListSetsAndMaps(nil, s.structural, object)...)
 	if len(faults) == 0 {
-		// The rules count on the types and the sizes being right.
-		faults, _ = s.rules.Validate(context.Background(), nil, s.structural, object, nil, celconfig.RuntimeCELCostBudget)
+		// The rules assume that the types and the sizes are right.
+		const budget = celconfig.RuntimeCELCostBudget
+		faults, _ = s.rules.Validate(context.Background(), nil, s.structural, object, nil, budget)
 	}
 	if len(faults) > 0 {
 		return nil, faults

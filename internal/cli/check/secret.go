@@ -21,8 +21,8 @@ import (
 // supply is a manifest that provides a Secret: the Secret itself, or a resource that will write it.
 type supply struct {
 	*manifest.Object
-	// secret is the Secret as far as the manifest tells. Unless plain is set its values are made up,
-	// and it has none if not even the keys are known.
+	// secret is the Secret as far as the manifest tells. Unless plain is set its values are placeholders,
+	// and it has none if the keys are unknown too.
 	secret *corev1.Secret
 	plain  bool
 	// shares is set if the supply leaves the keys of other writers alone.
@@ -43,18 +43,19 @@ func readSecret(object *manifest.Object) *supply {
 	secretType, _ := object.Object["type"].(string)
 	s := &supply{Object: object, secret: &corev1.Secret{
 		ObjectMeta: metav1.ObjectMeta{
-			Namespace: object.GetNamespace(), Name: object.GetName(), Labels: object.GetLabels(), Annotations: object.GetAnnotations(),
+			Namespace: object.GetNamespace(), Name: object.GetName(),
+			Labels: object.GetLabels(), Annotations: object.GetAnnotations(),
 		},
 		Type: cmp.Or(corev1.SecretType(secretType), corev1.SecretTypeOpaque),
 		Data: map[string][]byte{},
 	}}
 	if _, encrypted := object.Object["sops"].(map[string]any); encrypted {
-		s.secret.Data = madeUp(mapping(object, "data"), mapping(object, "stringData"))
+		s.secret.Data = placeholders(mapping(object, "data"), mapping(object, "stringData"))
 		return s
 	}
 	s.readData("data", base64.StdEncoding.DecodeString)
 	s.readData("stringData", func(text string) ([]byte, error) { return []byte(text), nil })
-	// A manifest with no data that declares an owner speaks of a Secret whose data comes otherwise.
+	// A manifest with no data that declares an owner is for a Secret whose data comes from elsewhere.
 	s.shares = len(s.secret.Data) == 0
 	s.plain = len(s.faults) == 0 && (!s.shares || s.secret.Annotations[v1alpha1.OwnerAnnotation] == "")
 	return s
@@ -62,7 +63,8 @@ func readSecret(object *manifest.Object) *supply {
 
 func (s *supply) readData(field string, decode func(string) ([]byte, error)) {
 	refuse := func(line int, format string, args ...any) {
-		fault := report.New(report.Error, v1alpha1.ReasonInvalidSecret, "Secret %s/%s: %s", s.GetNamespace(), s.GetName(), fmt.Sprintf(format, args...))
+		cause := fmt.Sprintf(format, args...)
+		fault := report.Errorf(v1alpha1.ReasonInvalidSecret, "Secret %s/%s: %s", s.GetNamespace(), s.GetName(), cause)
 		s.faults = append(s.faults, fault.At(s.File, line))
 	}
 	values := mapping(s.Object, field)
@@ -77,8 +79,9 @@ func (s *supply) readData(field string, decode func(string) ([]byte, error)) {
 		case len(s.faults) == most:
 			return
 		case len(validation.IsConfigMapKey(key)) > 0:
-			// A slip such as password=value makes the value part of the key.
-			refuse(s.LineAt(field, key), "a key in %s has other characters than letters, digits, -, _ and .; correct it", field)
+			// A mistake such as password=value makes the value part of the key.
+			refuse(s.LineAt(field, key),
+				"a key in %s has other characters than letters, digits, -, _ and .; correct it", field)
 		case !isText && values[key] != nil:
 			refuse(s.LineAt(field, key), "%s in %s is not text; put it in quotes", key, field)
 		case err != nil:
@@ -91,35 +94,40 @@ func (s *supply) readData(field string, decode func(string) ([]byte, error)) {
 
 // readClaim returns what a Certificate, an ExternalSecret or a SealedSecret tells of its Secret.
 func readClaim(object *manifest.Object, claim ownership.Claim) *supply {
-	s := &supply{Object: object, secret: &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: object.GetNamespace(), Name: claim.Secret}}}
+	secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: object.GetNamespace(), Name: claim.Secret}}
+	s := &supply{Object: object, secret: secret}
 	annotations := func(path ...string) map[string]string {
 		found, _, _ := unstructured.NestedStringMap(object.Object, append(path, "annotations")...)
 		return found
 	}
 	switch claim.Kind {
 	case "Certificate":
-		s.secret.Annotations = annotations("spec", "secretTemplate")
+		secret.Annotations = annotations("spec", "secretTemplate")
 	case "ExternalSecret":
 		policy := mapping(object, "spec", "target")["creationPolicy"]
 		s.shares = policy == "Merge" || policy == "CreateOrMerge"
-		if s.secret.Annotations = annotations("spec", "target", "template", "metadata"); mapping(object, "spec", "target", "template") == nil {
-			s.secret.Annotations = object.GetAnnotations()
+		secret.Annotations = object.GetAnnotations()
+		if mapping(object, "spec", "target", "template") != nil {
+			secret.Annotations = annotations("spec", "target", "template", "metadata")
 		}
 	case "SealedSecret":
-		s.secret.Annotations = annotations("spec", "template", "metadata")
-		if s.shares = s.secret.Annotations["sealedsecrets.bitnami.com/patch"] == "true"; !s.shares {
-			s.secret.Data = madeUp(mapping(object, "spec", "encryptedData"), mapping(object, "spec", "template", "data"))
+		secret.Annotations = annotations("spec", "template", "metadata")
+		s.shares = secret.Annotations["sealedsecrets.bitnami.com/patch"] == "true"
+		if !s.shares {
+			encrypted := mapping(object, "spec", "encryptedData")
+			secret.Data = placeholders(encrypted, mapping(object, "spec", "template", "data"))
 		}
 	}
 	return s
 }
 
-// madeUp returns data with the keys of encrypted mappings. SOPS leaves an empty value as it is.
-func madeUp(mappings ...map[string]any) map[string][]byte {
+// placeholders returns data with the keys of encrypted mappings. SOPS leaves an empty value as it is.
+func placeholders(mappings ...map[string]any) map[string][]byte {
 	data := map[string][]byte{}
 	for _, values := range mappings {
 		for key, value := range values {
-			if data[key] = nil; value != "" {
+			data[key] = nil
+			if value != "" {
 				data[key] = []byte("encrypted")
 			}
 		}

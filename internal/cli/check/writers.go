@@ -6,28 +6,32 @@ import (
 	"github.com/certlatch/certlatch/internal/report"
 )
 
-// The controller cannot see git, so the fights that git takes part in are found only here.
+// The controller cannot see git, so conflicts with what git applies are found only here.
 
-// checkGitWriter objects to data in git for a Secret that the set writes.
+// checkGitWriter reports data in git for a Secret that the set writes.
 func (it *subject) checkGitWriter(entry plan.Entry, status v1alpha1.SecretStatus) []report.Finding {
 	for _, s := range it.namespace.supplies[entry.Name] {
-		cause, fix := "SecretSet "+it.Set.Name+" writes it", "remove it from the files, or list it with source: External and no from"
+		cause := "SecretSet " + it.Set.Name + " writes it"
+		fix := "remove it from the files, or list it with source: External and no from"
 		switch owner := v1alpha1.Owner(s.secret.Annotations[v1alpha1.OwnerAnnotation]); {
 		case !s.inGit():
 			continue
 		case owner == v1alpha1.OwnerCertlatch:
-			cause, fix = "it is annotated for certlatch to adopt", "keep only its metadata in the files once it is adopted, or set "+v1alpha1.OwnerAnnotation+": external"
+			cause = "it is annotated for certlatch to adopt"
+			fix = "keep only its metadata in the files once it is adopted, " +
+				"or set " + v1alpha1.OwnerAnnotation + ": external"
 		case owner != "" || (!entry.Writes() && status.Owner != v1alpha1.OwnerCertlatch):
 			continue
 		}
-		return []report.Finding{report.New(report.Error, v1alpha1.ReasonOwnershipConflict,
-			"Secret %s/%s: %s, but its data is in the files too, so each sync would undo certlatch's writes or be refused; %s",
-			it.Set.Namespace, entry.Name, cause, fix).At(s.File, s.Line(""))}
+		return []report.Finding{s.locate(report.Errorf(v1alpha1.ReasonOwnershipConflict,
+			"Secret %s/%s: %s, but its data is in the files too, "+
+				"so each sync would undo certlatch's writes or be refused; %s",
+			it.Set.Namespace, entry.Name, cause, fix))}
 	}
 	return nil
 }
 
-// checkSupplies objects to a manifest that would be refused, and to two that write the same Secret.
+// checkSupplies reports a manifest that would be refused, and two that write the same Secret.
 func (n *namespace) checkSupplies(secret string) []report.Finding {
 	var findings []report.Finding
 	var first *supply
@@ -38,9 +42,9 @@ func (n *namespace) checkSupplies(secret string) []report.Finding {
 		case first == nil:
 			first = s
 		default:
-			return append(findings, report.New(report.Error, v1alpha1.ReasonOwnershipConflict,
+			return append(findings, s.locate(report.Errorf(v1alpha1.ReasonOwnershipConflict,
 				"Secret %s/%s: both %s and %s (%s:%d) write it; remove one, or give each a Secret of its own",
-				n.name, secret, s, first, first.File, first.Line("")).At(s.File, s.Line("")))
+				n.name, secret, s, first, first.File, first.Line(""))))
 		}
 	}
 	return findings

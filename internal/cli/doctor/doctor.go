@@ -111,7 +111,8 @@ func (e *evidence) diagnose(now time.Time) *Report {
 }
 
 func (e *evidence) item(c review.Case, now time.Time) item {
-	it, db := item{}, c.Database
+	var it item
+	db := c.Database
 	if !c.StandIn {
 		it.Set = c.Set.Name
 	}
@@ -128,7 +129,8 @@ func (e *evidence) item(c review.Case, now time.Time) item {
 		return it
 	case e.holds(c):
 		// The operator's errors are only the gate's refusals then.
-		it.State, it.Findings = held, tidy(it.Findings, e.contexts(db))
+		it.State = held
+		it.Findings = tidy(it.Findings, e.contexts(db))
 		return it
 	}
 
@@ -139,7 +141,8 @@ func (e *evidence) item(c review.Case, now time.Time) item {
 	case report.Any(it.Findings, report.Error):
 		it.State = blocked
 	default:
-		it.State, it.Findings = starting, tidy(it.Findings, e.noPods(db))
+		it.State = starting
+		it.Findings = tidy(it.Findings, e.noPods(db))
 	}
 	return it
 }
@@ -147,23 +150,38 @@ func (e *evidence) item(c review.Case, now time.Time) item {
 func (e *evidence) installation() []report.Finding {
 	switch {
 	case e.noNamespace:
-		return []report.Finding{report.New(report.Error, reasonNamespaceNotFound, "namespace %s does not exist; correct -n, or create it", e.name)}
+		return one(report.Error, reasonNamespaceNotFound,
+			"namespace %s does not exist; correct -n, or create it", e.name)
 	case e.noAPI:
-		return []report.Finding{report.New(report.Note, reasonNotInstalled, "this cluster has no SecretSet API; install certlatch to have it look after Secrets")}
+		return one(report.Note, reasonNotInstalled,
+			"this cluster has no SecretSet API; install certlatch to have it look after Secrets")
 	}
 	return nil
 }
 
 // tidy joins findings, the gravest first and each once. The result is never nil.
 func tidy(lists ...[]report.Finding) []report.Finding {
-	findings, seen := []report.Finding{}, map[report.Finding]bool{}
-	for _, f := range slices.Concat(lists...) {
-		if !seen[f] {
-			findings, seen[f] = append(findings, f), true
-		}
-	}
+	findings := distinct(slices.Concat(lists...))
 	slices.SortStableFunc(findings, func(a, b report.Finding) int { return a.Severity.Compare(b.Severity) })
 	return findings
+}
+
+// distinct keeps the first of equal values. The result is never nil.
+func distinct[T comparable](values []T) []T {
+	kept := []T{}
+	seen := map[T]bool{}
+	for _, value := range values {
+		if !seen[value] {
+			seen[value] = true
+			kept = append(kept, value)
+		}
+	}
+	return kept
+}
+
+// one returns a list of one finding.
+func one(severity report.Severity, reason, format string, args ...any) []report.Finding {
+	return []report.Finding{report.New(severity, reason, format, args...)}
 }
 
 // excerpt fits another program's message into one of ours.

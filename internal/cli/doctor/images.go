@@ -22,27 +22,31 @@ type failedPull struct {
 
 func failedPulls(pod *corev1.Pod) []failedPull {
 	var failures []failedPull
-	specs := slices.Concat(pod.Spec.InitContainers, pod.Spec.Containers)
+	images := map[string]string{}
+	for _, container := range slices.Concat(pod.Spec.InitContainers, pod.Spec.Containers) {
+		images[container.Name] = container.Image
+	}
 	for _, status := range statuses(pod) {
-		waiting, at := status.State.Waiting, slices.IndexFunc(specs, func(c corev1.Container) bool { return c.Name == status.Name })
-		if waiting != nil && at >= 0 && (containsAny(waiting.Reason, "Image") || waiting.Reason == "RegistryUnavailable") {
-			failures = append(failures, failedPull{profile.Image{Name: specs[at].Image, Field: "container " + status.Name}, cmp.Or(waiting.Message, waiting.Reason)})
+		waiting := status.State.Waiting
+		if waiting != nil && images[status.Name] != "" && containsAny(waiting.Reason, "Image", "RegistryUnavailable") {
+			image := profile.Image{Name: images[status.Name], Field: "container " + status.Name}
+			failures = append(failures, failedPull{image, cmp.Or(waiting.Message, waiting.Reason)})
 		}
 	}
 	return failures
 }
 
-// cause sorts the words of containerd, CRI-O and Docker. A registry that hides private images
+// cause classifies the messages of containerd, CRI-O and Docker. A registry that hides private images
 // answers alike for a missing one, and that counts as rejected.
 func (f failedPull) cause() string {
 	switch said := strings.ToLower(strings.ReplaceAll(f.message, f.Name, "")); {
 	case containsAny(said, "toomanyrequests", "too many requests"):
 		return reasonPullFailed
-	case containsAny(said, "unauthorized", "authentication required", "access denied", "resource is denied", "denied:", "403 forbidden",
-		"authorization failed", "no basic auth credentials", "invalid username/password"):
+	case containsAny(said, "unauthorized", "authentication required", "access denied", "resource is denied", "denied:",
+		"403 forbidden", "authorization failed", "no basic auth credentials", "invalid username/password"):
 		return reasonPullRejected
-	case containsAny(said, "no such host", "dial tcp", "i/o timeout", "connection re", "unreachable", "deadline exceeded", "x509:", "tls:", "tls handshake",
-		"response to https client", "502 bad gateway", "503 service unavailable"):
+	case containsAny(said, "no such host", "dial tcp", "i/o timeout", "connection re", "unreachable", "x509:", "tls:",
+		"tls handshake", "deadline exceeded", "response to https client", "502 bad gateway", "503 service unavailable"):
 		return reasonRegistryUnreachable
 	case containsAny(said, "not found", "manifest unknown", "name unknown", "no match for platform"):
 		return reasonImageNotFound
@@ -54,14 +58,16 @@ func (e *evidence) pulls(db *profile.Database, pod *corev1.Pod) []report.Finding
 	var findings []report.Finding
 	for _, failure := range failedPulls(pod) {
 		// While it backs off, an older kubelet keeps the cause only in an event.
+		prefix := `Failed to pull image "` + failure.Name + `"`
 		for _, message := range e.events.messages(pod, "Failed") {
-			if failure.cause() == reasonPullFailed && strings.HasPrefix(message, `Failed to pull image "`+failure.Name+`"`) {
+			if failure.cause() == reasonPullFailed && strings.HasPrefix(message, prefix) {
 				failure.message = message
 				break
 			}
 		}
+		isFailed := func(image profile.Image) bool { return image.Name == failure.Name }
 		for _, described := range db.Pods {
-			if at := slices.IndexFunc(described.Images, func(i profile.Image) bool { return i.Name == failure.Name }); at >= 0 {
+			if at := slices.IndexFunc(described.Images, isFailed); at >= 0 {
 				failure.Image = described.Images[at]
 			}
 		}
@@ -98,7 +104,8 @@ func (e *evidence) pull(db *profile.Database, pod *corev1.Pod, failure failedPul
 	if mayNeedLogin && len(offered) == 0 && e.knows(theSecrets) {
 		for _, f := range secrets.Diagnose(pull.Accounts(e.Accounts).FailedPod(pod, failure.Image, db.Pods), nil) {
 			if f.Problem != pull.Unused || e.knows(theAccounts) {
-				findings = append(findings, report.Errorf(pullReasons[f.Problem], "Secret %s/%s: %s", e.name, f.Secret, f))
+				reason := pullReasons[f.Problem]
+				findings = append(findings, report.Errorf(reason, "Secret %s/%s: %s", e.name, f.Secret, f))
 			}
 		}
 	}

@@ -37,15 +37,14 @@ func (r *Report) summary() string {
 		all = append(all, it.Findings...)
 	}
 	var reasons []string
-	seen := map[string]bool{}
 	for _, f := range append(all, r.Findings...) {
-		if f.Severity == report.Error && !seen[f.Reason] {
-			reasons, seen[f.Reason] = append(reasons, f.Reason), true
+		if f.Severity == report.Error {
+			reasons = append(reasons, f.Reason)
 		}
 	}
 	switch {
 	case r.Verdict == Faulty:
-		return report.Printable(fmt.Sprintf("%s (%s)", r.Verdict, strings.Join(reasons, ", ")))
+		return report.Printable(fmt.Sprintf("%s (%s)", r.Verdict, strings.Join(distinct(reasons), ", ")))
 	case r.Verdict == Incomplete:
 		return string(r.Verdict) + " (no fault in what could be examined)"
 	case len(r.Items) == 0:
@@ -56,17 +55,21 @@ func (r *Report) summary() string {
 
 var (
 	stateWords = map[state]string{
-		absent: "does not exist", held: "is held by the gate", blocked: "is not starting", starting: "is starting", running: "is running", "": "was not examined",
+		absent: "does not exist", held: "is held by the gate", blocked: "is not starting",
+		starting: "is starting", running: "is running", "": "was not examined",
 	}
-	secretsWords = map[secretsVerdict]string{secretsFine: "are fine", secretsNotReady: "are not ready", secretsUnknown: "were not examined"}
+	secretsWords = map[secretsVerdict]string{
+		secretsFine: "are fine", secretsNotReady: "are not ready", secretsUnknown: "were not examined",
+	}
 )
 
 func (it item) headline() string {
+	secrets := secretsWords[it.Secrets]
 	switch {
 	case it.Database == "":
-		return fmt.Sprintf("SecretSet %s: its Secrets %s.", it.Set, secretsWords[it.Secrets])
+		return fmt.Sprintf("SecretSet %s: its Secrets %s.", it.Set, secrets)
 	case it.Set == "":
-		return fmt.Sprintf("%s %s. Its Secrets %s.", it.Database, stateWords[it.State], secretsWords[it.Secrets])
+		return fmt.Sprintf("%s %s. Its Secrets %s.", it.Database, stateWords[it.State], secrets)
 	}
-	return fmt.Sprintf("%s (SecretSet %s) %s. Its Secrets %s.", it.Database, it.Set, stateWords[it.State], secretsWords[it.Secrets])
+	return fmt.Sprintf("%s (SecretSet %s) %s. Its Secrets %s.", it.Database, it.Set, stateWords[it.State], secrets)
 }

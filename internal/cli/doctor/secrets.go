@@ -1,6 +1,7 @@
 package doctor
 
 import (
+	"maps"
 	"slices"
 	"time"
 
@@ -25,19 +26,21 @@ const (
 // holds reports whether the gate keeps the database from starting.
 func (e *evidence) holds(c review.Case) bool {
 	db := c.Database
-	return db != nil && db.Exists() && db.OptedOut == "" && e.Gate.Labelled && c.HasPolicy && !e.Gate.Open(db) && !c.Presence.Runs
+	return db != nil && db.Exists() && db.OptedOut == "" &&
+		e.Gate.Labelled && c.HasPolicy && !e.Gate.Open(db) && !c.Presence.Runs
 }
 
 func (e *evidence) controllerIsUp() bool {
 	return slices.ContainsFunc(e.controller, func(d appsv1.Deployment) bool { return d.Status.AvailableReplicas > 0 })
 }
 
-// secrets goes by the set's status if a running controller stands behind it, since that has also
-// heard from the issuer. Otherwise it makes the controller's decision itself.
+// secrets uses the set's status if a running controller keeps it current, since only that includes the
+// issuer's answers. Otherwise it makes the controller's decision itself.
 func (e *evidence) secrets(c review.Case, now time.Time) (secretsVerdict, []report.Finding) {
 	status := c.Set.Status
 	current := !c.StandIn && status.ObservedGeneration == c.Set.Generation && len(status.Conditions) > 0
-	canDecide := e.knows(theSets, theSecrets, theConfigMaps) && (c.Database == nil || e.knows(c.Database.Profile.Kind+"s"))
+	canDecide := e.knows(theSets, theSecrets, theConfigMaps) &&
+		(c.Database == nil || e.knows(c.Database.Profile.Kind+"s"))
 	switch {
 	case current && (e.controllerIsUp() || !e.knows(theController) || !canDecide):
 	case canDecide:
@@ -55,12 +58,14 @@ func (e *evidence) secrets(c review.Case, now time.Time) (secretsVerdict, []repo
 			findings = append(findings, report.New(review.Gravity(secret), secret.Reason, "%s", secret.Message))
 		}
 	}
-	verdict, ready := secretsFine, meta.FindStatusCondition(status.Conditions, v1alpha1.ConditionReady)
+	verdict := secretsFine
+	ready := meta.FindStatusCondition(status.Conditions, v1alpha1.ConditionReady)
 	if ready != nil && ready.Status != metav1.ConditionTrue {
 		verdict = secretsNotReady
-		if !slices.ContainsFunc(status.Secrets, func(s v1alpha1.SecretStatus) bool { return s.Reason == ready.Reason }) {
-			// The fault is the set's own, and what status says of its Secrets is from before.
-			findings = []report.Finding{report.New(report.Error, ready.Reason, "SecretSet %s/%s: %s", e.name, c.Set.Name, ready.Message)}
+		isCause := func(s v1alpha1.SecretStatus) bool { return s.Reason == ready.Reason }
+		if !slices.ContainsFunc(status.Secrets, isCause) {
+			// The fault is the set's own, and what status says of its Secrets is out of date.
+			findings = one(report.Error, ready.Reason, "SecretSet %s/%s: %s", e.name, c.Set.Name, ready.Message)
 		}
 	}
 	// With nothing else to wait for, it is the controller's turn.
@@ -84,20 +89,24 @@ func (e *evidence) release(c review.Case, status v1alpha1.SecretSetStatus) []rep
 	default:
 		return nil
 	}
-	return []report.Finding{report.New(severity, released.Reason, "%s", released.Message)}
+	return one(severity, released.Reason, "%s", released.Message)
 }
 
-// controllerOf tells of a controller that is away. That is an error only if the set waits for it.
+// controllerOf reports a controller that is not running. That is an error only if the set waits for it.
 func (e *evidence) controllerOf(c review.Case, current, due bool) []report.Finding {
 	if c.StandIn || current && (e.controllerIsUp() || !e.knows(theController)) {
 		return nil
 	}
-	severity, effect := report.Warning, "nothing keeps SecretSet "+c.Set.Name+" up to date"
+	severity := report.Warning
+	if due || !current {
+		severity = report.Error
+	}
+	effect := "nothing keeps SecretSet " + c.Set.Name + " up to date"
 	switch {
 	case !current:
-		severity, effect = report.Error, "the controller has not seen the present spec of SecretSet "+c.Set.Name
+		effect = "the controller has not seen the present spec of SecretSet " + c.Set.Name
 	case due:
-		severity, effect = report.Error, "SecretSet "+c.Set.Name+" waits for the controller"
+		effect = "SecretSet " + c.Set.Name + " waits for the controller"
 	}
 	cause := "; if this lasts, check that it is running, and that its --namespaces include " + e.name
 	switch {
@@ -105,9 +114,10 @@ func (e *evidence) controllerOf(c review.Case, current, due bool) []report.Findi
 	case len(e.controller) == 0:
 		cause = ": the cluster has no Deployment of certlatch; install it"
 	default:
-		cause = ": Deployment " + e.controller[0].Namespace + "/" + e.controller[0].Name + " has no available pod; look at its pods and their events"
+		cause = ": Deployment " + e.controller[0].Namespace + "/" + e.controller[0].Name +
+			" has no available pod; look at its pods and their events"
 	}
-	return []report.Finding{report.New(severity, reasonControllerNotRunning, "%s%s", effect, cause)}
+	return one(severity, reasonControllerNotRunning, "%s%s", effect, cause)
 }
 
 func (e *evidence) noSet(c review.Case) []report.Finding {
@@ -117,22 +127,25 @@ func (e *evidence) noSet(c review.Case) []report.Finding {
 	return []report.Finding{review.NoSet(c.Database, e.holds(c))}
 }
 
-// withoutSet judges the Secrets of a database whose operator may make up what it lacks.
+// withoutSet judges the Secrets of a database whose operator may generate the missing ones.
 func (e *evidence) withoutSet(c review.Case, status v1alpha1.SecretSetStatus) (secretsVerdict, []report.Finding) {
-	db, verdict, findings := c.Database, secretsFine, e.noSet(c)
+	db := c.Database
+	verdict := secretsFine
+	findings := e.noSet(c)
 	if _, fault := c.Entries(); fault != nil {
-		return secretsUnknown, tidy(findings, []report.Finding{report.New(report.Error, fault.Reason, "%s", fault.Message)})
+		return secretsUnknown, tidy(findings, one(report.Error, fault.Reason, "%s", fault.Message))
 	}
 	for _, secret := range status.Secrets {
 		severity := review.Gravity(secret)
 		switch {
 		case secret.Reason == v1alpha1.ReasonValid || secret.Reason == v1alpha1.ReasonOwnershipConflict:
 			continue
-		case secret.Reason == v1alpha1.ReasonWaitingForSecret && !names(db, secret.Name):
+		case secret.Reason == v1alpha1.ReasonWaitingForSecret && !mentions(db.Resource.Object["spec"], secret.Name):
 			// It has only its default name, which is how operators are asked to make one.
 			severity = report.Note
 		case secret.State != v1alpha1.SecretReady:
-			if verdict = secretsNotReady; db.Progress.Bootstrapped {
+			verdict = secretsNotReady
+			if db.Progress.Bootstrapped {
 				severity = report.Warning
 			}
 		}
@@ -141,27 +154,15 @@ func (e *evidence) withoutSet(c review.Case, status v1alpha1.SecretSetStatus) (s
 	return verdict, tidy(findings)
 }
 
-// names reports whether the database's spec spells out a name.
-func names(db *profile.Database, name string) bool {
-	return slices.Contains(textIn(db.Resource.Object["spec"]), name)
-}
-
-// textIn returns every string in a part of an unstructured object.
-func textIn(value any) []string {
-	var texts []string
+// mentions reports whether a part of an unstructured object has the name as a value, at any depth.
+func mentions(value any, name string) bool {
 	switch value := value.(type) {
-	case string:
-		return []string{value}
 	case []any:
-		for _, item := range value {
-			texts = append(texts, textIn(item)...)
-		}
+		return slices.ContainsFunc(value, func(item any) bool { return mentions(item, name) })
 	case map[string]any:
-		for _, field := range value {
-			texts = append(texts, textIn(field)...)
-		}
+		return mentions(slices.Collect(maps.Values(value)), name)
 	}
-	return texts
+	return value == name
 }
 
 func (e *evidence) checkClientConfigs() []report.Finding {
@@ -174,13 +175,15 @@ func (e *evidence) checkClientConfigs() []report.Finding {
 	return findings
 }
 
-// contexts tells of other clusters that the database's operator has no way to reach.
+// contexts reports other clusters that the database's operator has no way to reach.
 func (e *evidence) contexts(db *profile.Database) []report.Finding {
 	var findings []report.Finding
 	for _, context := range db.Contexts {
-		if e.knows(theClientConfigs) && !slices.ContainsFunc(e.clientConfigs, func(c clientConfig) bool { return c.Context == context }) {
-			findings = append(findings, report.New(report.Error, review.ReasonInvalidClientConfig,
-				"%s uses the context %s, which no ClientConfig has; create one in the operator's namespace, or correct k8sContext", db, context))
+		hasContext := func(c clientConfig) bool { return c.Context == context }
+		if e.knows(theClientConfigs) && !slices.ContainsFunc(e.clientConfigs, hasContext) {
+			const fix = "create one in the operator's namespace, or correct k8sContext"
+			findings = append(findings, report.Errorf(review.ReasonInvalidClientConfig,
+				"%s uses the context %s, which no ClientConfig has; %s", db, context, fix))
 		}
 	}
 	return findings
