@@ -5,7 +5,7 @@ metadata:
   namespace: shop
 spec:
   database: {kind: K8ssandraCluster, name: orders}
-  unlisted: Generate         # the Java stores, and Reaper's two users
+  unlisted: Generate         # the Java keystores, and Reaper's two users
   secrets:
   - name: orders-superuser   # wait for your secret store
     role: superuser
