@@ -18,7 +18,7 @@ import (
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
 	"github.com/certlatch/certlatch/test/internal/cluster"
-	"github.com/certlatch/certlatch/test/internal/percona"
+	"github.com/certlatch/certlatch/test/internal/operators"
 )
 
 var churnFor = flag.Duration("churn-for", 15*time.Minute, "how long the churn lasts")
@@ -46,11 +46,9 @@ type churn struct {
 type period struct{ residentMiB, heapMiB, goroutines samples }
 
 func measureChurn(ctx context.Context, r *rig) (err error) {
-	stop, err := percona.Start(ctx, r.Cluster)
-	if err != nil {
+	if err := operators.Run(operators.Percona)(ctx, r.Cluster); err != nil {
 		return err
 	}
-	defer stop()
 	c, err := r.startController(ctx)
 	if err != nil {
 		return err

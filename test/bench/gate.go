@@ -13,7 +13,7 @@ import (
 
 	"github.com/certlatch/certlatch/internal/gate"
 	"github.com/certlatch/certlatch/internal/profile"
-	"github.com/certlatch/certlatch/test/internal/percona"
+	"github.com/certlatch/certlatch/test/internal/operators"
 )
 
 const gateWrites = 1000
@@ -23,7 +23,7 @@ type writeTimes struct{ creates, updates samples }
 
 // measureGate writes in turn to a gated namespace, which has a released database, and to a plain one.
 func measureGate(ctx context.Context, r *rig) error {
-	if err := percona.InstallCRDs(r.Cluster); err != nil {
+	if err := operators.InstallCRDs(operators.Percona)(ctx, r.Cluster); err != nil {
 		return err
 	}
 	c, err := r.startController(ctx)

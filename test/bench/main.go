@@ -10,9 +10,6 @@ import (
 	"runtime"
 	"slices"
 
-	"github.com/go-logr/logr"
-	"k8s.io/klog/v2"
-	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/manager/signals"
 
 	"github.com/certlatch/certlatch/test/internal/certmanager"
@@ -36,8 +33,6 @@ var (
 )
 
 func main() {
-	log.SetLogger(logr.Discard())
-	klog.SetLogger(logr.Discard())
 	flag.Parse()
 	if err := run(signals.SetupSignalHandler(), flag.Args()); err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)

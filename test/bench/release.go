@@ -18,14 +18,14 @@ import (
 	"github.com/certlatch/certlatch/api/v1alpha1"
 	"github.com/certlatch/certlatch/internal/gate"
 	"github.com/certlatch/certlatch/test/internal/cluster"
-	"github.com/certlatch/certlatch/test/internal/percona"
+	"github.com/certlatch/certlatch/test/internal/operators"
 )
 
 // releases is how many are timed under each load.
 const releases = 100
 
 func measureRelease(ctx context.Context, r *rig) error {
-	if err := percona.InstallCRDs(r.Cluster); err != nil {
+	if err := operators.InstallCRDs(operators.Percona)(ctx, r.Cluster); err != nil {
 		return err
 	}
 	c, err := r.startController(ctx)
@@ -76,7 +76,7 @@ func measureRelease(ctx context.Context, r *rig) error {
 }
 
 func newDatabase(namespace, name string) (*unstructured.Unstructured, *v1alpha1.SecretSet) {
-	db := percona.Database(namespace, name)
+	db := operators.Percona.Database(namespace, name)
 	db.Object["spec"] = map[string]any{
 		"crVersion": "1.22.0", "image": "percona/percona-server-mongodb:8.0",
 		"secrets":  map[string]any{"users": name + "-users"},
@@ -121,7 +121,7 @@ func (r *rig) release(ctx context.Context, db *unstructured.Unstructured, took *
 	var start time.Time
 	if _, err := nudged.timed(ctx, r, db.GetNamespace(), func() error {
 		start = time.Now()
-		return r.user.Create(ctx, &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: db.GetNamespace(), Name: "orders-users"}, Data: percona.Users()})
+		return r.user.Create(ctx, &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: db.GetNamespace(), Name: "orders-users"}, Data: operators.PerconaUsers()})
 	}); err != nil {
 		return err
 	}

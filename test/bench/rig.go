@@ -14,11 +14,11 @@ import (
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/tools/cache"
-	"k8s.io/client-go/tools/clientcmd"
 	watchtools "k8s.io/client-go/tools/watch"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
+	"github.com/certlatch/certlatch/internal/testing/must"
 	"github.com/certlatch/certlatch/test/internal/cluster"
 )
 
@@ -36,34 +36,14 @@ type rig struct {
 }
 
 func withRig(ctx context.Context, run func(context.Context, *rig) error) (err error) {
+	must.Do(cmapi.AddToScheme(scheme.Scheme))
 	r := &rig{}
-	if r.Cluster, err = cluster.StartBare(ctx); err != nil {
+	if r.Cluster, err = cluster.StartBare(ctx, cluster.Install("config/default"), cluster.AwaitGate); err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, r.Stop()) }()
-	if err := errors.Join(cmapi.AddToScheme(scheme.Scheme), r.Install(ctx, "config/default")); err != nil {
-		return err
-	}
-	if r.user, err = r.addUser(ctx); err != nil {
-		return err
-	}
-	if err := r.AwaitGate(ctx); err != nil {
-		return err
-	}
+	r.user = must.Get(cluster.Connect(must.Get(r.AddAdmin(ctx, "user"))))
 	return run(ctx, r)
-}
-
-func (r *rig) addUser(ctx context.Context) (client.WithWatch, error) {
-	kubeconfig, err := r.AddAdmin(ctx, "user")
-	if err != nil {
-		return nil, err
-	}
-	config, err := clientcmd.BuildConfigFromFlags("", kubeconfig)
-	if err != nil {
-		return nil, err
-	}
-	config.QPS = -1
-	return client.NewWithWatch(config, client.Options{})
 }
 
 var gated = map[string]string{v1alpha1.GateLabel: v1alpha1.GateEnforce}

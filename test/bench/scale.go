@@ -16,7 +16,7 @@ import (
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
 	"github.com/certlatch/certlatch/test/internal/certmanager"
-	"github.com/certlatch/certlatch/test/internal/percona"
+	"github.com/certlatch/certlatch/test/internal/operators"
 )
 
 // measureMemory starts the controller in a cluster full of other people's Secrets.
@@ -86,11 +86,9 @@ func (r *rig) measureRestart(ctx context.Context, count int) error {
 }
 
 func measureDatabases(ctx context.Context, r *rig) error {
-	stop, err := percona.Start(ctx, r.Cluster)
-	if err != nil {
+	if err := operators.Run(operators.Percona)(ctx, r.Cluster); err != nil {
 		return err
 	}
-	defer stop()
 	if _, err := certmanager.Install(ctx, r.Cluster); err != nil {
 		return err
 	}
@@ -143,6 +141,6 @@ func (r *rig) runDatabases(ctx context.Context, count int, t *tally) error {
 	t.seconds.add(seconds)
 	err = errors.Join(err, t.count(r, c.Process, "certlatch", namespace, count))
 	c.Stop()
-	return errors.Join(err, r.empty(ctx, namespace, percona.Database("", ""), &v1alpha1.SecretSet{}, &appsv1.StatefulSet{},
+	return errors.Join(err, r.empty(ctx, namespace, operators.Percona.Database("", ""), &v1alpha1.SecretSet{}, &appsv1.StatefulSet{},
 		&cmapi.Certificate{}, &corev1.PersistentVolumeClaim{}))
 }

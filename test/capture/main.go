@@ -14,15 +14,13 @@ import (
 	"strings"
 
 	"filippo.io/age"
-	"github.com/go-logr/logr"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	crlog "sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/certlatch/certlatch/internal/testing/must"
 	"github.com/certlatch/certlatch/test/internal/cluster"
-	"github.com/certlatch/certlatch/test/internal/percona"
+	"github.com/certlatch/certlatch/test/internal/operators"
 )
 
 // The certificates last as long as their CA.
@@ -64,16 +62,13 @@ func main() {
 	if len(os.Args) != 3 {
 		log.Fatal("usage: capture TREE FORMAT, where TREE has config and bin/certlatch, and FORMAT is the version of its stores")
 	}
-	crlog.SetLogger(logr.Discard())
 	tree, format, ctx := os.Args[1], os.Args[2], context.Background()
-	c := capture{must.Get(cluster.Start(ctx)), ctx, filepath.Join(tree, "bin", "certlatch"), "store-" + format}
+	c := capture{must.Get(cluster.Start(ctx, operators.Run(operators.Percona))), ctx, filepath.Join(tree, "bin", "certlatch"), "store-" + format}
 	defer func() { must.Do(c.Stop()) }()
 
 	must.Get(c.Kubectl(ctx, "", "apply", "--kustomize", filepath.Join(tree, "config", "default")))
 	c.kubectl("", "wait", "crd/secretsets.certlatch.io", "--for=condition=Established")
-	stopOperator := must.Get(percona.Start(ctx, c.Cluster))
-	defer stopOperator()
-	must.Do(c.AwaitGate(ctx))
+	must.Do(cluster.AwaitGate(ctx, c.Cluster))
 	kubeconfig := must.Get(c.KubeconfigFor(ctx, "certlatch-system", "certlatch"))
 	controller := must.Get(c.Run(ctx, "certlatch", nil, c.program, "controller", "--kubeconfig", kubeconfig, "--health-probe-bind-address=0"))
 
@@ -126,10 +121,7 @@ func (c capture) release() {
 
 // rotate replaces the passwords, and begins a change of CA that waits for pods which never run.
 func (c capture) rotate() {
-	must.Do(cluster.Until(c.ctx, func(ctx context.Context) error {
-		_, err := c.Kubectl(ctx, "", "patch", "perconaservermongodb/orders", "-n", c.namespace, "--subresource=status", "--type=merge", "-p", `{"status": {"state": "ready"}}`)
-		return err
-	}))
+	must.Do(operators.Percona.Bootstrap(c.ctx, c.Cluster, c.namespace, "orders"))
 	c.until("secretset/orders", "{.status.freeze}", func(freeze string) bool { return freeze == "" })
 	c.certlatch("rotate", "orders", "--passwords", "orders-users", "--wait", "--timeout=1m")
 	c.certlatch("rotate", "orders")

@@ -10,13 +10,14 @@ import (
 
 	"github.com/certlatch/certlatch/internal/testing/must"
 	"github.com/certlatch/certlatch/internal/testpki"
+	. "github.com/certlatch/certlatch/test/internal/fixture"
 )
 
 type finding struct{ Reason, Message string }
 
 func (n namespace) check(manifests ...string) []finding {
 	var result struct{ Findings []finding }
-	checked := certlatch(n.t, strings.Join(manifests, "\n---\n"), "check", "-f", "-", "-n", n.name, "-o", "json")
+	checked := certlatch(n.T, strings.Join(manifests, "\n---\n"), "check", "-f", "-", "-n", n.Name, "-o", "json")
 	n.Expect(checked).To(says(1))
 	n.Expect(json.Unmarshal([]byte(checked.Out), &result)).To(Succeed())
 	return result.Findings
@@ -44,15 +45,15 @@ func checkAgreesWithTheController(n namespace) {
 	manifests := []string{
 		shared("scylla"), shared("cassandra"), shared("redhat"), account("default", "redhat"),
 		strings.NewReplacer("name: events", "name: broken", "scylla-agent-config", "Not_A_Name").Replace(shared("scylla")),
-		secret("newline", `username: app, password: "hunter2Xq81LmPz7\n"`),
+		SecretManifest("newline", `username: app, password: "hunter2Xq81LmPz7\n"`),
 		fmt.Sprintf("{apiVersion: v1, kind: Secret, metadata: {name: mismatched}, data: %s}", must.Get(json.Marshal(mismatched))),
 	}
-	n.apply(manifests...)
+	n.Apply(manifests...)
 
 	var said []finding
 	for _, fault := range faults {
-		manifests = append(manifests, secretSet(fault[0], fault[2]))
-		n.apply(secretSet(fault[0], fault[2]))
+		manifests = append(manifests, SetManifest(fault[0], fault[2]))
+		n.Apply(SetManifest(fault[0], fault[2]))
 		status := n.await(fault[0], "Ready", fault[1]).Status
 		for _, secret := range status.Secrets {
 			if secret.Message != "" {
@@ -64,7 +65,7 @@ func checkAgreesWithTheController(n namespace) {
 		case ready.Reason == "InvalidDatabase":
 			said = append(said, finding{ready.Reason, ready.Message})
 		default:
-			said = append(said, finding{ready.Reason, fmt.Sprintf("SecretSet %s/%s: %s", n.name, fault[0], ready.Message)})
+			said = append(said, finding{ready.Reason, fmt.Sprintf("SecretSet %s/%s: %s", n.Name, fault[0], ready.Message)})
 		}
 	}
 	n.Expect(said).To(HaveLen(len(faults) - 1))
@@ -81,25 +82,24 @@ func checkAgreesWithTheAPIServer(n namespace) {
 		"freeze":    {eventsSet + ", freeze: {timeout: 2d}", "must be at most 24h"},
 		"Uppercase": {eventsSet, "RFC 1123 subdomain"},
 	} {
-		_, err := n.try(secretSet(name, c.spec))
-		n.Expect(err).To(MatchError(ContainSubstring(c.words)))
-		n.Expect(n.check(secretSet(name, c.spec))).To(ConsistOf(And(HaveField("Reason", "InvalidSpec"), HaveField("Message", ContainSubstring(c.words)))))
+		n.Expect(n.TryApply(SetManifest(name, c.spec))).To(MatchError(ContainSubstring(c.words)))
+		n.Expect(n.check(SetManifest(name, c.spec))).To(ConsistOf(And(HaveField("Reason", "InvalidSpec"), HaveField("Message", ContainSubstring(c.words)))))
 	}
 }
 
 func initReleases(n namespace) {
 	n.gate()
-	orders := strings.Replace(readFile("examples", "percona", "database.yaml"), "namespace: shop", "", 1)
+	orders := ExampleFile("percona/database", "namespace: shop", "")
 	databases := strings.Join([]string{
 		orders, shared("scylla"), shared("cassandra"), shared("ledger"),
 		strings.Replace(shared("k8ssandra"), ", k8sContext: west", "", 1),
 		"{apiVersion: postgresql.cnpg.io/v1, kind: Cluster, metadata: {name: billing}, spec: {instances: 1, storage: {size: 1Gi}}}",
 	}, "\n---\n")
-	sets := certlatch(n.t, databases, "init", "-f", "-")
+	sets := certlatch(n.T, databases, "init", "-f", "-")
 	n.Expect(sets).To(says(0))
-	n.Expect(certlatch(n.t, databases+"\n---\n"+sets.Out, "check", "-f", "-")).To(says(0, "Clean (checked 6 SecretSets and 6 databases)"))
+	n.Expect(certlatch(n.T, databases+"\n---\n"+sets.Out, "check", "-f", "-")).To(says(0, "Clean (checked 6 SecretSets and 6 databases)"))
 
-	n.apply(databases, sets.Out)
+	n.Apply(databases, sets.Out)
 	for _, name := range []string{"orders", "events", "dc1", "ledger", "stock", "billing"} {
 		n.await(name, "Released", "Released")
 	}

@@ -8,8 +8,10 @@ import (
 	. "github.com/onsi/gomega"
 	authorizationv1 "k8s.io/api/authorization/v1"
 
+	"github.com/certlatch/certlatch/api/v1alpha1"
 	"github.com/certlatch/certlatch/internal/testing/must"
 	"github.com/certlatch/certlatch/test/internal/cluster"
+	. "github.com/certlatch/certlatch/test/internal/fixture"
 )
 
 const (
@@ -18,8 +20,8 @@ const (
 )
 
 func labelWithNoGate(n namespace) {
-	n.label()
-	n.apply(shared("scylla"), secret("scylla-agent-config", "scylla-manager-agent.yaml: 'auth_token: hunter2Xq81LmPz7'"))
+	n.AddLabel(v1alpha1.GateLabel, v1alpha1.GateEnforce)
+	n.Apply(shared("scylla"), SecretManifest("scylla-agent-config", "scylla-manager-agent.yaml: 'auth_token: hunter2Xq81LmPz7'"))
 	n.Expect(n.doctor()).To(says(0, "ScyllaCluster/events is starting. Its Secrets are fine.", "[NotInstalled]", "check that its operator is running"))
 	n.Expect(n.doctor("-n", "absent")).To(says(1, "[NamespaceNotFound]"))
 	n.Expect(n.doctor("absent")).To(And(says(2), HaveField("Err", ContainSubstring(`no SecretSet or database named "absent"`))))
@@ -27,7 +29,7 @@ func labelWithNoGate(n namespace) {
 
 func controllerAway(n namespace) {
 	n.gate()
-	n.apply(shared("scylla"), secretSet("events", eventsSet))
+	n.Apply(shared("scylla"), SetManifest("events", eventsSet))
 	n.Expect(n.doctor()).To(says(1,
 		"ScyllaCluster/events (SecretSet events) is held by the gate. Its Secrets are not ready.",
 		"Deployment certlatch-system/certlatch has no available pod",
@@ -35,15 +37,15 @@ func controllerAway(n namespace) {
 }
 
 func heldDatabase(n namespace) {
-	n.apply(secretSet("events", eventsSet))
+	n.Apply(SetManifest("events", eventsSet))
 	n.await("events", "Released", "GateNotEnforced")
 	n.Expect(n.doctor()).To(says(0, "ScyllaCluster/events (SecretSet events) does not exist", "warning: nothing holds ScyllaCluster/events"))
 
 	n.gate()
-	n.apply(shared("scylla"), shared("cassandra"))
+	n.Apply(shared("scylla"), shared("cassandra"))
 	n.await("events", "Released", "WaitingForSecret")
 	n.Expect(n.doctor()).To(says(1,
-		"Namespace "+n.name+": Faulty (WaitingForSecret, NoSecretSet)\n",
+		"Namespace "+n.Name+": Faulty (WaitingForSecret, NoSecretSet)\n",
 		"scylla-agent-config: it does not exist yet; ScyllaCluster/events reads it (spec.datacenter.racks[0].scyllaAgentConfig)",
 		"CassandraDatacenter/dc1 is held by the gate. Its Secrets are fine.\n  error: CassandraDatacenter/dc1 is held, because no SecretSet names it"))
 
@@ -57,11 +59,11 @@ func heldDatabase(n namespace) {
 	n.Expect(json.Unmarshal([]byte(n.doctor("events", "-o", "json").Out), &report)).To(Succeed())
 	n.Expect(fmt.Sprint(report)).To(Equal("{Faulty [{ScyllaCluster/events events Held NotReady [{error WaitingForSecret}]}]}"))
 
-	db := n.apply(secretSet("events", eventsSet+", unlisted: Generate"), shared("scylla"))
+	db := n.Apply(SetManifest("events", eventsSet+", unlisted: Generate"), shared("scylla"))
 	n.await("events", "Released", "Released")
-	n.setStatus(db, "{conditions: [{type: Available, status: 'True', reason: Up, message: '', lastTransitionTime: '2026-01-01T00:00:00Z'}]}")
+	n.PatchStatus(db, "{conditions: [{type: Available, status: 'True', reason: Up, message: '', lastTransitionTime: '2026-01-01T00:00:00Z'}]}")
 	n.Expect(n.doctor("events")).To(Equal(outcome{
-		Out: "Namespace " + n.name + ": Fine\n\nScyllaCluster/events (SecretSet events) is running. Its Secrets are fine.\n",
+		Out: "Namespace " + n.Name + ": Fine\n\nScyllaCluster/events (SecretSet events) is running. Its Secrets are fine.\n",
 	}))
 }
 
@@ -70,21 +72,21 @@ func clientConfig(context, secret string) string {
 }
 
 func kubeconfig(name, context string) string {
-	return secret(name, fmt.Sprintf(`kubeconfig: '{clusters: [{name: c}], users: [{name: u, user: {token: hunter2}}], contexts: [{name: %s, context: {cluster: c, user: u}}]}'`, context))
+	return SecretManifest(name, fmt.Sprintf(`kubeconfig: '{clusters: [{name: c}], users: [{name: u, user: {token: hunter2}}], contexts: [{name: %s, context: {cluster: c, user: u}}]}'`, context))
 }
 
 // The words of the refusals are those of OpenShift's admission plugin.
 func forbiddenEndpoints(n namespace) {
 	n.gate()
-	db := n.apply(clientConfig("west", "west"), kubeconfig("west", "west"), secretSet("stock", stockSet), shared("k8ssandra"))
+	db := n.Apply(clientConfig("west", "west"), kubeconfig("west", "west"), SetManifest("stock", stockSet), shared("k8ssandra"))
 	n.await("stock", "Released", "Released")
 	explained := says(1, "K8ssandraCluster/stock (SecretSet stock) is not starting. Its Secrets are fine.", "lacks the permission endpoints/restricted")
 
 	n.warn(db, "Reconcile Error", `endpoints "stock-dc2-additional-seed-service" is forbidden: endpoint address 10.128.2.14 is not allowed`)
 	n.Expect(n.doctor()).To(explained)
-	n.setStatus(db, "{error: None}")
+	n.PatchStatus(db, "{error: None}")
 	n.Expect(n.doctor()).To(omits("endpoints/restricted"))
-	n.setStatus(db, `{error: 'endpointslices.discovery.k8s.io "stock-dc2-additional-seed-service-ipv4" is forbidden: endpoint address 10.128.2.14 is not allowed'}`)
+	n.PatchStatus(db, `{error: 'endpointslices.discovery.k8s.io "stock-dc2-additional-seed-service-ipv4" is forbidden: endpoint address 10.128.2.14 is not allowed'}`)
 	diagnosis := n.doctor()
 	n.Expect(diagnosis).To(explained)
 
@@ -98,65 +100,65 @@ func forbiddenEndpoints(n namespace) {
 }
 
 func (n namespace) grant(name, rules string) {
-	n.apply(account(name),
+	n.Apply(account(name),
 		"apiVersion: rbac.authorization.k8s.io/v1\nkind: Role\nmetadata: {name: "+name+"}\nrules:\n"+rules,
 		fmt.Sprintf(`{apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, metadata: {name: %s},
   roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: %[1]s}, subjects: [{kind: ServiceAccount, name: %[1]s}]}`, name))
 }
 
 func (n namespace) allows(account string, what authorizationv1.ResourceAttributes) (bool, error) {
-	what.Namespace = n.name
+	what.Namespace = n.Name
 	review := &authorizationv1.SubjectAccessReview{Spec: authorizationv1.SubjectAccessReviewSpec{
-		User: "system:serviceaccount:" + n.name + ":" + account, ResourceAttributes: &what,
+		User: "system:serviceaccount:" + n.Name + ":" + account, ResourceAttributes: &what,
 	}}
-	err := n.Client.Create(n.t.Context(), review)
+	err := n.Client.Create(n.T.Context(), review)
 	return review.Status.Allowed, err
 }
 
 // A broken ClientConfig counts for every K8ssandraCluster, so no other may share this stage.
 func clientConfigs(n namespace) {
-	operator := newNamespace(n.t, n.Cluster)
-	n.apply(strings.ReplaceAll(shared("k8ssandra"), "west", "north"))
+	operator := namespace{NewNamespace(n.T, n.Cluster)}
+	n.Apply(strings.ReplaceAll(shared("k8ssandra"), "west", "north"))
 	n.Expect(n.doctor()).To(says(1, "K8ssandraCluster/stock uses the context north, which no ClientConfig has"))
 
-	defer operator.delete(operator.apply(clientConfig("north", "access")))
-	about := "Secret " + operator.name + "/access of ClientConfig north: "
+	defer operator.Delete(operator.Apply(clientConfig("north", "access")))
+	about := "Secret " + operator.Name + "/access of ClientConfig north: "
 	n.Expect(n.doctor()).To(And(says(1, about+"it does not exist"), omits("no ClientConfig has")))
-	operator.apply(secret("access", "config: hunter2"))
+	operator.Apply(SecretManifest("access", "config: hunter2"))
 	n.Expect(n.doctor()).To(says(1, about+"it has no value for kubeconfig (keys found: config)"))
-	operator.apply(kubeconfig("access", "admin@north"))
+	operator.Apply(kubeconfig("access", "admin@north"))
 	n.Expect(operator.doctor()).To(says(1, about+`kubeconfig has no context named "north"`))
-	operator.apply(kubeconfig("access", "north"))
+	operator.Apply(kubeconfig("access", "north"))
 	n.Expect(n.doctor()).To(says(0, "run doctor in the clusters north too"))
 }
 
 func fewRights(n namespace) {
-	n.apply(shared("scylla"), secretSet("events", eventsSet))
+	n.Apply(shared("scylla"), SetManifest("events", eventsSet))
 	n.await("events", "Ready", "WaitingForSecret")
 	n.grant("viewer", "- {apiGroups: [certlatch.io, scylla.scylladb.com], resources: ['*'], verbs: [list]}\n- {apiGroups: [''], resources: [pods], verbs: [create]}")
 	n.Eventually(n.allows).WithArguments("viewer", authorizationv1.ResourceAttributes{Verb: "create", Resource: "pods"}).Should(BeTrue())
-	viewer := must.Get(n.KubeconfigFor(n.t.Context(), n.name, "viewer"))
+	viewer := must.Get(n.KubeconfigFor(n.T.Context(), n.Name, "viewer"))
 
 	// The set's status still tells what it waits for.
 	n.Expect(n.doctor("--kubeconfig", viewer)).To(And(
 		says(1, "scylla-agent-config: it does not exist yet", "could not examine Secrets", "could not examine pods", "could not examine the webhooks for a ScyllaCluster"),
 		omits("GateNotEnforced"), omits("ControllerNotRunning")))
 
-	n.delete(n.apply(secretSet("events", eventsSet)))
+	n.Delete(n.Apply(SetManifest("events", eventsSet)))
 	n.Expect(n.doctor("--kubeconfig", viewer)).To(And(says(2, ": Incomplete", "Its Secrets were not examined."), omits("does not exist"), omits("NoPods")))
 
 	// Although it may create pods, it sends only dry runs.
-	n.Eventually(n.Writes).WithArguments("viewer", n.name).Should(ContainElement(HaveField("Response.Code", 201)))
-	n.Expect(n.Writes("viewer", n.name)).To(HaveEach(WithTransform(cluster.Write.Landed, BeFalse())))
+	n.Eventually(n.Writes).WithArguments("viewer", n.Name).Should(ContainElement(HaveField("Response.Code", 201)))
+	n.Expect(n.Writes("viewer", n.Name)).To(HaveEach(WithTransform(cluster.Write.Landed, BeFalse())))
 }
 
 func completion(n namespace) {
-	n.apply(secretSet("events", eventsSet), secretSet("stock", stockSet))
+	n.Apply(SetManifest("events", eventsSet), SetManifest("stock", stockSet))
 	complete := func(args ...string) string {
-		return certlatch(n.t, "", append([]string{"__complete", args[0], "--kubeconfig", n.Kubeconfig}, args[1:]...)...).Out
+		return certlatch(n.T, "", append([]string{"__complete", args[0], "--kubeconfig", n.Kubeconfig}, args[1:]...)...).Out
 	}
-	n.Expect(complete("status", "-n", n.name, "")).To(Equal("events\nstock\n:4\n"))
-	n.Expect(complete("doctor", "-n", n.name, "st")).To(Equal("stock\n:4\n"))
-	n.Expect(complete("doctor", "-n", n.name, "stock", "")).To(Equal(":4\n"))
+	n.Expect(complete("status", "-n", n.Name, "")).To(Equal("events\nstock\n:4\n"))
+	n.Expect(complete("doctor", "-n", n.Name, "st")).To(Equal("stock\n:4\n"))
+	n.Expect(complete("doctor", "-n", n.Name, "stock", "")).To(Equal(":4\n"))
 	n.Expect(complete("doctor", "-n", "certlatch-")).To(Equal("certlatch-system\n:4\n"))
 }

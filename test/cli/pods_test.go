@@ -2,7 +2,6 @@ package cli
 
 import (
 	"fmt"
-	"os"
 	"strings"
 
 	. "github.com/onsi/gomega"
@@ -10,7 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/certlatch/certlatch/internal/testing/must"
+	. "github.com/certlatch/certlatch/test/internal/fixture"
 )
 
 const (
@@ -28,7 +27,7 @@ func notMounted(secret string) string {
 }
 
 func operatorsOwnSecret(n namespace) {
-	db := n.apply(shared("scylla"))
+	db := n.Apply(shared("scylla"))
 	n.warn(db, "InvalidManagerAgentConfig", `can't get agent token: secret "scylla-agent-config" not found`)
 	for _, name := range []string{"events-east-a-0", "events-east-a-1"} {
 		pod := n.pod(name, scyllaPods, "{"+anyContainer+"}", waiting("PodInitializing", ""))
@@ -37,11 +36,11 @@ func operatorsOwnSecret(n namespace) {
 	n.warn(n.pod("bystander", "", "{"+anyContainer+"}", waiting("ContainerCreating", "")), "FailedMount", notMounted("unrelated"))
 	n.Expect(n.doctor()).To(And(omits("unrelated"), says(1,
 		"ScyllaCluster/events is not starting. Its Secrets are not ready.",
-		"error: Secret "+n.name+"/scylla-agent-config: it does not exist yet",
+		"error: Secret "+n.Name+"/scylla-agent-config: it does not exist yet",
 		"warning: the operator says of ScyllaCluster/events: can't get agent token",
-		"error: Pods events-east-a-0, events-east-a-1: FailedMount on Secret "+n.name+"/events-local-serving-certs, which is the operator's own to make")))
+		"error: Pods events-east-a-0, events-east-a-1: FailedMount on Secret "+n.Name+"/events-local-serving-certs, which is the operator's own to make")))
 
-	n.apply(secret("events-local-serving-certs", "tls.key: hunter2"))
+	n.Apply(SecretManifest("events-local-serving-certs", "tls.key: hunter2"))
 	n.Expect(n.doctor()).To(says(1, "note: Pods events-east-a-0, events-east-a-1: FailedMount", "which it has made since"))
 }
 
@@ -53,11 +52,11 @@ func unqualifiedImage(n namespace) {
 		internal  = `{apiVersion: v1, kind: Secret, metadata: {name: default-dockercfg-x7k2p}, type: kubernetes.io/dockercfg,
   stringData: {.dockercfg: '{"image-registry.openshift-image-registry.svc:5000": {"password": "hunter2"}}'}}`
 	)
-	n.apply(shared("cassandra"), shared("redhat"), internal, account("default", "default-dockercfg-x7k2p", "redhat"), account("carts"))
+	n.Apply(shared("cassandra"), shared("redhat"), internal, account("default", "default-dockercfg-x7k2p", "redhat"), account("carts"))
 	failing := func(image, fields string) outcome {
 		pod := n.pod("carts-dc1-0", cassandraPods, fmt.Sprintf("{containers: [{name: db, image: %q}], %s}", image, fields),
 			waiting("ImagePullBackOff", fmt.Sprintf("Back-off pulling image %q", image)))
-		defer n.delete(pod)
+		defer n.Delete(pod)
 		n.warn(pod, "Failed", fmt.Sprintf("Failed to pull image %q: rpc error: code = Unknown desc = reading manifest 1.0-ubi7: unauthorized: authentication required", image))
 		n.warn(pod, "Failed", "Error: ImagePullBackOff")
 		return n.doctor()
@@ -74,12 +73,12 @@ func unqualifiedImage(n namespace) {
 
 // ledger applies a StatefulSet that makes no pods, so that a case can make its own.
 func (n namespace) ledger() {
-	n.apply(strings.Replace(shared("ledger"), "spec:", "spec:\n  replicas: 0", 1), secret("ledger-admin", "password: hunter2Xq81LmPz7"))
+	n.Apply(strings.Replace(shared("ledger"), "spec:", "spec:\n  replicas: 0", 1), SecretManifest("ledger-admin", "password: hunter2Xq81LmPz7"))
 }
 
 func registryAnswers(n namespace) {
 	n.ledger()
-	n.apply(strings.ReplaceAll(shared("redhat"), "registry.connect.redhat.com", "registry.example"))
+	n.Apply(strings.ReplaceAll(shared("redhat"), "registry.connect.redhat.com", "registry.example"))
 	const prefix = `failed to pull and unpack image "registry.example/db:latest": failed to resolve reference "registry.example/db:latest": `
 	answers := map[string]struct{ said, reason string }{
 		"expired":   {prefix + "failed to authorize: failed to fetch oauth token: unexpected status: 401 Unauthorized", "PullRejected"},
@@ -102,7 +101,7 @@ func registryAnswers(n namespace) {
 func unplacedPods(n namespace) {
 	n.ledger()
 	unplaced := func(name, claimReason, claimMessage, message string) {
-		claim := n.apply("{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: data-" + name + "}, " +
+		claim := n.Apply("{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: data-" + name + "}, " +
 			"spec: {storageClassName: fast, accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}")
 		n.warn(claim, claimReason, claimMessage)
 		n.pod(name, "app: ledger", "{volumes: [{name: data, persistentVolumeClaim: {claimName: data-"+name+"}}], "+anyContainer+"}",
@@ -124,7 +123,7 @@ func stuckPods(n namespace) {
 	n.pod("no-key", "app: ledger", spec, waiting("CreateContainerConfigError", "couldn't find key user in Secret ledger-admin"))
 	n.pod("crashing", "app: ledger", spec, strings.Replace(waiting("CrashLoopBackOff", ""), "state:", "lastState: {terminated: {reason: OOMKilled, exitCode: 137, message: hunter2}}, state:", 1))
 	n.Expect(n.doctor()).To(And(omits("recovered"), says(1,
-		"Pod no-secret: FailedMount on Secret "+n.name+"/ledger-tls, which does not exist",
+		"Pod no-secret: FailedMount on Secret "+n.Name+"/ledger-tls, which does not exist",
 		`Pod no-config: a volume cannot be mounted: MountVolume.SetUp failed for volume "conf"`,
 		"Pod no-key: container db cannot be created: couldn't find key user",
 		"Pod crashing: container db keeps ending (OOMKilled, exit code 137)")))
@@ -132,16 +131,14 @@ func stuckPods(n namespace) {
 
 // The real StatefulSet controller meets the real Pod Security admission.
 func refusedPods(n namespace) {
-	if !n.HasControllerManager && os.Getenv("CI") == "" {
-		n.t.Skip("kube-controller-manager is missing; install micromamba and run make test again")
-	}
-	must.Get(n.Kubectl(n.t.Context(), "", "label", "namespace", n.name, "pod-security.kubernetes.io/enforce=restricted"))
+	Requires(n.T, n.HasControllerManager, "kube-controller-manager")
+	n.AddLabel("pod-security.kubernetes.io/enforce", "restricted")
 	n.Eventually(func() error {
-		return n.Client.Create(n.t.Context(), &corev1.Pod{
-			ObjectMeta: metav1.ObjectMeta{Namespace: n.name, Name: "probe"},
+		return n.Client.Create(n.T.Context(), &corev1.Pod{
+			ObjectMeta: metav1.ObjectMeta{Namespace: n.Name, Name: "probe"},
 			Spec:       corev1.PodSpec{Containers: []corev1.Container{{Name: "db", Image: "db"}}},
 		}, client.DryRunAll)
 	}).Should(MatchError(ContainSubstring("PodSecurity")))
-	n.apply(shared("ledger"), secret("ledger-admin", "password: hunter2Xq81LmPz7"))
+	n.Apply(shared("ledger"), SecretManifest("ledger-admin", "password: hunter2Xq81LmPz7"))
 	n.Eventually(n.doctor).Should(And(says(1, "StatefulSet ledger cannot create its pods", "violates PodSecurity"), omits("NotExamined")))
 }

@@ -10,48 +10,41 @@ import (
 
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
 	"github.com/certlatch/certlatch/internal/testing/must"
 	"github.com/certlatch/certlatch/test/internal/cluster"
+	. "github.com/certlatch/certlatch/test/internal/fixture"
 )
 
 func (n namespace) run(args ...string) outcome {
-	n.t.Helper()
-	return certlatch(n.t, "", append(args, "--kubeconfig", n.Kubeconfig, "-n", n.name)...)
-}
-
-func (n namespace) data(name string) map[string][]byte {
-	n.t.Helper()
-	var secret corev1.Secret
-	n.Expect(n.Client.Get(n.t.Context(), client.ObjectKey{Namespace: n.name, Name: name}, &secret)).To(Succeed())
-	return secret.Data
+	n.T.Helper()
+	return certlatch(n.T, "", append(args, "--kubeconfig", n.Kubeconfig, "-n", n.Name)...)
 }
 
 // replacedPassword has the set app deliver one password after another in app-login. It returns
 // each value, the present one first.
 func (n namespace) replacedPassword(times int) (values []map[string][]byte) {
-	n.apply(secretSet("app", "secrets: [{name: app-login, role: password, from: {name: source}}, {name: theirs, role: opaque}]"), secret("theirs", "key: hunter2"))
+	n.Apply(SetManifest("app", "secrets: [{name: app-login, role: password, from: {name: source}}, {name: theirs, role: opaque}]"), SecretManifest("theirs", "key: hunter2"))
 	for range times + 1 {
 		password := rand.Text()
-		n.apply(secret("source", "username: app, password: "+password))
+		n.Apply(SecretManifest("source", "username: app, password: "+password))
 		n.await("app", "Ready", "SecretsReady")
-		n.Eventually(n.data).WithArguments("app-login").Should(HaveKeyWithValue("password", []byte(password)))
-		values = slices.Insert(values, 0, n.data("app-login"))
+		n.Eventually(n.ExistingSecret).WithArguments("app-login").Should(HaveField("Data", HaveKeyWithValue("password", []byte(password))))
+		values = slices.Insert(values, 0, n.ExistingSecret("app-login").Data)
 	}
 	return values
 }
 
 func recoversReplacedValues(n namespace) {
 	values := n.replacedPassword(2)
-	n.delete(n.await("app", "Ready", "SecretsReady"))
-	n.apply(account("reader"),
+	n.Delete(n.await("app", "Ready", "SecretsReady"))
+	n.Apply(account("reader"),
 		"{apiVersion: rbac.authorization.k8s.io/v1, kind: Role, metadata: {name: reader}, rules: [{apiGroups: [''], resources: [secrets], resourceNames: [app-certlatch-store], verbs: [get]}]}",
-		"{apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, metadata: {name: reader}, roleRef: {kind: Role, name: reader}, subjects: [{kind: ServiceAccount, name: reader, namespace: "+n.name+"}]}")
+		"{apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, metadata: {name: reader}, roleRef: {kind: Role, name: reader}, subjects: [{kind: ServiceAccount, name: reader, namespace: "+n.Name+"}]}")
 	// It may do nothing but read the store.
-	base := []string{"recover", "app", "-n", n.name, "--kubeconfig", must.Get(n.KubeconfigFor(n.t.Context(), n.name, "reader"))}
-	run := func(args string) outcome { return certlatch(n.t, "", append(base, strings.Fields(args)...)...) }
+	base := []string{"recover", "app", "-n", n.Name, "--kubeconfig", must.Get(n.KubeconfigFor(n.T.Context(), n.Name, "reader"))}
+	run := func(args string) outcome { return certlatch(n.T, "", append(base, strings.Fields(args)...)...) }
 	n.Eventually(run).WithArguments("").Should(says(0))
 
 	list, asJSON := run(""), run("-o json")
@@ -70,7 +63,7 @@ func recoversReplacedValues(n namespace) {
 
 		var manifest corev1.Secret
 		n.Expect(yaml.UnmarshalStrict([]byte(run("--secret app-login --value "+number).Out), &manifest)).To(Succeed())
-		n.Expect(manifest).To(And(HaveField("Kind", "Secret"), HaveField("Namespace", n.name), HaveField("Name", "app-login"), HaveField("Data", values[i])))
+		n.Expect(manifest).To(And(HaveField("Kind", "Secret"), HaveField("Namespace", n.Name), HaveField("Name", "app-login"), HaveField("Data", values[i])))
 	}
 
 	for args, want := range map[string]string{
@@ -89,7 +82,7 @@ func recoversReplacedValues(n namespace) {
 	defer func() { _ = terminal.Close() }()
 	toTerminal := func(args string) (string, error) {
 		var stderr strings.Builder
-		cmd := exec.CommandContext(n.t.Context(), cluster.Path("bin", "certlatch"), append(base, strings.Fields(args)...)...)
+		cmd := exec.CommandContext(n.T.Context(), cluster.Path("bin", "certlatch"), append(base, strings.Fields(args)...)...)
 		cmd.Stdout, cmd.Stderr = terminal, &stderr
 		err := cmd.Run()
 		return stderr.String(), err

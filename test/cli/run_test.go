@@ -24,7 +24,7 @@ type outcome struct {
 	Out, Err string
 }
 
-func certlatch(t *testing.T, stdin string, args ...string) outcome {
+func certlatch(t testing.TB, stdin string, args ...string) outcome {
 	t.Helper()
 	g := NewWithT(t)
 	var stdout, stderr strings.Builder

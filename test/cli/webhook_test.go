@@ -37,9 +37,9 @@ func unreachableWebhook(n namespace) {
 	defer mock.Close()
 	trust := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: mock.Certificate().Raw})
 
-	registration := &registrationv1.ValidatingWebhookConfiguration{ObjectMeta: metav1.ObjectMeta{Name: n.name}}
-	n.Expect(n.Client.Create(n.t.Context(), registration)).To(Succeed())
-	defer n.delete(registration)
+	registration := &registrationv1.ValidatingWebhookConfiguration{ObjectMeta: metav1.ObjectMeta{Name: n.Name}}
+	n.Create(registration)
+	defer n.Delete(registration)
 	register := func(url string, trust []byte, groups ...string) {
 		registration.Webhooks = nil
 		for _, group := range groups {
@@ -50,12 +50,12 @@ func unreachableWebhook(n namespace) {
 					Operations: []registrationv1.OperationType{registrationv1.Create},
 					Rule:       registrationv1.Rule{APIGroups: []string{group}, APIVersions: []string{"*"}, Resources: []string{"*"}},
 				}},
-				NamespaceSelector:       &metav1.LabelSelector{MatchLabels: map[string]string{corev1.LabelMetadataName: n.name}},
+				NamespaceSelector:       &metav1.LabelSelector{MatchLabels: map[string]string{corev1.LabelMetadataName: n.Name}},
 				SideEffects:             new(registrationv1.SideEffectClassNone),
 				AdmissionReviewVersions: []string{"v1"},
 			})
 		}
-		n.Expect(n.Client.Update(n.t.Context(), registration)).To(Succeed())
+		n.Expect(n.Client.Update(n.T.Context(), registration)).To(Succeed())
 	}
 
 	// Each probe must get past its kind's schema to reach a validating webhook.

@@ -42,17 +42,6 @@ func requirement(want pki.Requirement) pki.Requirement {
 	return want
 }
 
-func requires(t *testing.T, programs ...string) {
-	t.Helper()
-	for _, program := range programs {
-		if _, err := exec.LookPath(program); err != nil && os.Getenv("CI") != "" {
-			t.Fatal(program + " is missing")
-		} else if err != nil {
-			t.Skip(program + " is missing; install micromamba and run make test again")
-		}
-	}
-}
-
 func startMongod(t *testing.T, good data) consumer {
 	pair, err := mongo.StartPair(t.Context(), processes(t), good)
 	NewWithT(t).Expect(err).NotTo(HaveOccurred())

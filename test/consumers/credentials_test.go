@@ -13,6 +13,7 @@ import (
 
 	"github.com/certlatch/certlatch/internal/credentials"
 	"github.com/certlatch/certlatch/internal/testpki"
+	. "github.com/certlatch/certlatch/test/internal/fixture"
 	"github.com/certlatch/certlatch/test/internal/mongo"
 	"github.com/certlatch/certlatch/test/internal/postgres"
 )
@@ -30,7 +31,7 @@ func keyFileFlag(t *testing.T, text string) string {
 }
 
 func TestKeyFiles(t *testing.T) {
-	requires(t, "mongod")
+	RequiresPrograms(t, "mongod")
 	t.Parallel()
 	excused := stricter(t)
 	for _, sample := range testpki.KeyFiles() {
@@ -47,7 +48,7 @@ func TestKeyFiles(t *testing.T) {
 }
 
 func TestMembersShareAKeySavedInThreeWays(t *testing.T) {
-	requires(t, "mongod")
+	RequiresPrograms(t, "mongod")
 	t.Parallel()
 	g := NewWithT(t)
 	node, err := mongo.NewPlainNode(processes(t))
@@ -78,7 +79,7 @@ func TestMembersShareAKeySavedInThreeWays(t *testing.T) {
 }
 
 func TestPostgreSQLTakesAnOddPassword(t *testing.T) {
-	requires(t, "initdb")
+	RequiresPrograms(t, "initdb")
 	t.Parallel()
 	g, good := NewWithT(t), testpki.Samples()[0].Data
 	server, err := postgres.Start(t.Context(), postgres.Config{TLS: good, Password: oddPassword})

@@ -11,6 +11,7 @@ import (
 	"github.com/certlatch/certlatch/internal/testpki"
 	"github.com/certlatch/certlatch/pkg/pki"
 	"github.com/certlatch/certlatch/test/internal/cluster"
+	. "github.com/certlatch/certlatch/test/internal/fixture"
 )
 
 // stricter returns what docs/reference/checks.md admits to holding although every consumer accepts it.
@@ -43,7 +44,7 @@ type outcome struct {
 }
 
 func TestTLS(t *testing.T) {
-	requires(t, "openssl", "mongod", "initdb")
+	RequiresPrograms(t, "openssl", "mongod", "initdb")
 	t.Parallel()
 	samples, excused := testpki.Samples(), stricter(t)
 	consumers := []consumer{openSSL(t), startMongod(t, samples[0].Data), startPostgres(t, samples[0].Data), goTLS()}

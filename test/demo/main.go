@@ -9,23 +9,18 @@ import (
 	"strings"
 	"time"
 
-	"github.com/go-logr/logr"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/klog/v2"
-	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/manager/signals"
 
 	"github.com/certlatch/certlatch/test/internal/certmanager"
 	"github.com/certlatch/certlatch/test/internal/cluster"
-	"github.com/certlatch/certlatch/test/internal/percona"
+	"github.com/certlatch/certlatch/test/internal/operators"
 )
 
 const namespace = "shop"
 
 func main() {
-	log.SetLogger(logr.Discard())
-	klog.SetLogger(logr.Discard())
 	start := time.Now()
 	if err := run(signals.SetupSignalHandler()); err != nil {
 		fmt.Fprintln(os.Stderr, "demo:", err)
@@ -36,34 +31,19 @@ func main() {
 
 func run(ctx context.Context) (err error) {
 	operator := "a stand-in for the Percona operator, which makes up missing Secrets as the real one does"
-	if percona.IsReal() {
+	if operators.Percona.IsReal() {
 		operator = "none for the operator: PERCONA_OPERATOR names the real one"
 	}
 	say("Starting a control plane on loopback.")
 	fmt.Printf("Real: etcd, kube-apiserver, cert-manager's controllers, and certlatch under its shipped RBAC.\nStand-ins: %s.\n", operator)
 	fmt.Println("There is no kubelet, so no pod runs.")
 
-	c, err := cluster.Start(ctx)
+	c, err := cluster.Start(ctx, cluster.Install("config/default"), cluster.Controller(),
+		certmanager.Start, operators.Run(operators.Percona), cluster.AwaitGate)
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, c.Stop()) }()
-	if err := c.Install(ctx, "config/default"); err != nil {
-		return err
-	}
-	if _, err := c.RunController(ctx); err != nil {
-		return err
-	}
-	for _, start := range []func(context.Context, *cluster.Cluster) (func(), error){certmanager.Start, percona.Start} {
-		stop, err := start(ctx, c)
-		if err != nil {
-			return err
-		}
-		defer stop()
-	}
-	if err := c.AwaitGate(ctx); err != nil {
-		return err
-	}
 
 	d := &demo{Cluster: c}
 	d.story(ctx)
@@ -92,7 +72,7 @@ func (d *demo) story(ctx context.Context) {
 
 	say("3. The passwords arrive from a secret store, and cert-manager issues from the company's CA.")
 	d.do(func() error {
-		return d.Client.Create(ctx, &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: "orders-users"}, Data: percona.Users()})
+		return d.Client.Create(ctx, &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: "orders-users"}, Data: operators.PerconaUsers()})
 	})
 	d.apply(ctx, "certificate.yaml")
 	d.certlatch(ctx, "status", "--wait", "--timeout=1m")
@@ -104,7 +84,7 @@ func (d *demo) story(ctx context.Context) {
 }
 
 func (d *demo) showOperatorSecrets() error {
-	writes, err := d.Writes(percona.Account, namespace)
+	writes, err := d.Writes(operators.Percona.Account, namespace)
 	var made []string
 	for _, write := range writes {
 		if write.Object.Resource == "secrets" && write.Landed() {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
 	"github.com/certlatch/certlatch/internal/testing/must"
+	. "github.com/certlatch/certlatch/test/internal/fixture"
 )
 
 var _ = Describe("The SecretSet API", func() {
@@ -19,7 +20,7 @@ var _ = Describe("The SecretSet API", func() {
 	entry := func(fields string) string { return "secrets: [{name: a, " + fields + "}]" }
 
 	DescribeTable("refuses a wrong spec, naming the field", func(spec string, texts ...string) {
-		Expect(ns.tryApply(setManifest("bad", spec))).To(And(MatchError(apierrors.IsInvalid, "Invalid"), MatchError(containAll(texts))))
+		Expect(ns.TryApply(SetManifest("bad", spec))).To(And(MatchError(apierrors.IsInvalid, "Invalid"), MatchError(ContainAll(texts...))))
 	},
 		Entry(nil, "unlisted: Wait", "give spec.database, spec.secrets or both"),
 		Entry(nil, forOrders+", unlisted: Maybe", "spec.unlisted"),
@@ -46,13 +47,13 @@ var _ = Describe("The SecretSet API", func() {
 	)
 
 	It("refuses a name that would not fit in a label", func() {
-		Expect(ns.tryApply(setManifest(strings.Repeat("a", 64), forOrders))).To(MatchError(ContainSubstring("at most 63")))
+		Expect(ns.TryApply(SetManifest(strings.Repeat("a", 64), forOrders))).To(MatchError(ContainSubstring("at most 63")))
 	})
 
 	DescribeTable("stalls on a spec that only a profile can fault, and writes nothing", func(spec string, texts ...string) {
-		ns.applySet("bad", spec)
-		Eventually(ns.set("bad")).Should(beStalled("InvalidSpec", texts...))
-		Expect(ns.ownWrites()).NotTo(ContainElement(ContainSubstring("secrets/")))
+		ns.ApplySet("bad", spec)
+		ns.EventuallySet("bad").Should(beStalled("InvalidSpec", texts...))
+		Expect(ns.OwnWrites()).NotTo(ContainElement(ContainSubstring("secrets/")))
 	},
 		Entry(nil, "database: {kind: Oracle, name: a}", "spec.database.kind", "PerconaServerMongoDB"),
 		Entry(nil, "database: {kind: StatefulSet, group: apps.kruise.io, name: a}", "spec.database.group"),
@@ -64,32 +65,32 @@ var _ = Describe("The SecretSet API", func() {
 	)
 
 	It("holds a database whose own fields cannot be used", func() {
-		ns.applySet("orders", generateAll)
+		ns.ApplySet("orders", generateAll)
 		ns.applyDatabase("users: orders-users", "users: 'a,b'")
-		Eventually(ns.set("orders")).Should(beHeld("InvalidDatabase", "spec.secrets.users"))
+		ns.EventuallySet("orders").Should(beHeld("InvalidDatabase", "spec.secrets.users"))
 	})
 
 	It("reads right to kstatus from the first moment", func() {
 		verdict := func() kstatus.Status {
 			set := &unstructured.Unstructured{}
 			set.SetGroupVersionKind(v1alpha1.GroupVersion.WithKind("SecretSet"))
-			Expect(ns.Client.Get(ctx, ns.key("app"), set)).To(Succeed())
+			Expect(ns.Client.Get(ctx, ns.Key("app"), set)).To(Succeed())
 			return must.Get(kstatus.Compute(set)).Status
 		}
 		restart := stopController()
-		ns.applySet("app", entry("role: opaque"))
+		ns.ApplySet("app", entry("role: opaque"))
 		Expect(verdict()).To(Equal(kstatus.InProgressStatus))
 		restart()
-		Eventually(ns.set("app")).Should(waitBecause("WaitingForSecret"))
+		ns.EventuallySet("app").Should(waitBecause("WaitingForSecret"))
 		Expect(verdict()).To(Equal(kstatus.InProgressStatus))
 		ns.putSecret("a", data{"any": []byte("value")})
 		Eventually(verdict).Should(Equal(kstatus.CurrentStatus))
-		ns.applySet("app", entry("role: unheardOf"))
+		ns.ApplySet("app", entry("role: unheardOf"))
 		Eventually(verdict).Should(Equal(kstatus.FailedStatus))
 	})
 
 	It("explains itself to kubectl", func() {
-		ns.applySet("orders", forOrders+", "+entry("role: opaque"))
+		ns.ApplySet("orders", forOrders+", "+entry("role: opaque"))
 		Eventually(func() string { return ns.kubectl("get", "secretsets") }).Should(MatchRegexp(
 			`NAME +DATABASE +READY +RELEASED +REASON +AGE\norders +orders +False +False +WaitingForSecret`))
 		Expect(ns.kubectl("explain", "secretset.spec.secrets.source")).To(ContainSubstring("someone else writes the Secret"))

@@ -12,10 +12,10 @@ import (
 	"github.com/onsi/gomega/types"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/certlatch/certlatch/internal/testing/must"
-	"github.com/certlatch/certlatch/test/internal/percona"
+	. "github.com/certlatch/certlatch/test/internal/fixture"
+	"github.com/certlatch/certlatch/test/internal/operators"
 )
 
 const (
@@ -32,7 +32,7 @@ var ordersSecrets = []string{ssl, sslInternal, users, keyFile, encryptionKey}
 func (ns namespace) material() map[string]data {
 	all := map[string]data{}
 	for _, name := range ordersSecrets {
-		all[name] = ns.secret(name).Data
+		all[name] = ns.Data(name)
 	}
 	return all
 }
@@ -44,7 +44,7 @@ func (ns namespace) certlatch(args ...string) *gexec.Session {
 }
 
 func exitWith(code int, texts ...string) types.GomegaMatcher {
-	return And(gexec.Exit(code), WithTransform(outputOf, containAll(texts)))
+	return And(gexec.Exit(code), WithTransform(outputOf, ContainAll(texts...)))
 }
 
 func outputOf(session *gexec.Session) string {
@@ -64,7 +64,7 @@ func newSafe() safe {
 
 func (v safe) export(ns namespace, args ...string) *gexec.Session {
 	GinkgoHelper()
-	return ns.certlatch(append([]string{"export", "-n", ns.name, "-r", v.recipient, "-f", v.file}, args...)...)
+	return ns.certlatch(append([]string{"export", "-n", ns.Name, "-r", v.recipient, "-f", v.file}, args...)...)
 }
 
 func (v safe) restore(ns namespace, args ...string) *gexec.Session {
@@ -88,25 +88,25 @@ var _ = Describe("An export", Label("backup"), func() {
 		BeforeEach(func() {
 			ns.runOrders(listAll)
 			original = ns.material()
-			Expect(v.export(ns, "orders")).To(exitWith(0, ns.name+"/orders: exported 5 Secrets and the CA\n"))
+			Expect(v.export(ns, "orders")).To(exitWith(0, ns.Name+"/orders: exported 5 Secrets and the CA\n"))
 		})
 
 		DescribeTable("replaces what a set drew before the old volumes came back", func(set string) {
 			ns.wipe()
-			ns.applySet(set, listAll+", unlisted: Generate")
-			Eventually(ns.set(set)).Should(beReady())
+			ns.ApplySet(set, listAll+", unlisted: Generate")
+			ns.EventuallySet(set).Should(BeReady())
 			ns.addVolume(ordersVolume)
 			ns.applyDatabase()
-			Eventually(ns.set(set)).Should(beHeld("MaterialLost", "newly generated"))
+			ns.EventuallySet(set).Should(beHeld("MaterialLost", "newly generated"))
 
-			provisional := ns.secret(set + "-certlatch-store")
+			provisional := ns.Secret(set + "-certlatch-store")
 			Expect(v.restore(ns, "--dry-run")).To(exitWith(0, "replaced", users, "(dry run)"))
-			Expect(ns.secret(provisional.Name).Data).To(Equal(provisional.Data))
+			Expect(ns.Data(provisional.Name)).To(Equal(provisional.Data))
 
 			Expect(v.restore(ns)).To(exitWith(0, "replaced", users))
-			Eventually(ns.set(set)).Should(And(beReleased(), beAllValid()))
+			ns.EventuallySet(set).Should(And(BeReleased(), beAllValid()))
 			Expect(ns.material()).To(Equal(original))
-			Expect(ns.events()).NotTo(ContainElement(ContainSubstring("OwnershipConflict")))
+			Expect(ns.Events()).NotTo(ContainElement(ContainSubstring("OwnershipConflict")))
 			Expect(v.restore(ns)).To(exitWith(0, "imported already"))
 		},
 			Entry("under the same name", "orders"),
@@ -118,7 +118,7 @@ var _ = Describe("An export", Label("backup"), func() {
 			ns.runOrders(listAll)
 			inUse := ns.material()
 			Expect(v.restore(ns)).To(exitWith(1, "nothing was imported", users, "never replaced"))
-			Expect(ns.secret(ordersStore).Annotations).NotTo(HaveKey("certlatch.io/imported"))
+			Expect(ns.Secret(ordersStore).Annotations).NotTo(HaveKey("certlatch.io/imported"))
 			Expect(ns.material()).To(Equal(inUse))
 		})
 
@@ -127,43 +127,43 @@ var _ = Describe("An export", Label("backup"), func() {
 			ns.deleteSet("orders")
 			ns.deleteSecrets(ordersStore, encryptionKey)
 			restart()
-			ns.applySet("orders", listAll)
-			Eventually(ns.secretStatus("orders", ssl)).Should(report("Ready", "MaterialLost", "cannot be renewed", "expires at"))
-			Expect(ns.set("orders")()).To(waitBecause("MaterialLost", encryptionKey))
+			ns.ApplySet("orders", listAll)
+			ns.eventuallyStatus("orders", ssl).Should(report("Ready", "MaterialLost", "cannot be renewed", "expires at"))
+			Expect(ns.Set("orders")).To(waitBecause("MaterialLost", encryptionKey))
 
 			By("leaving alone a Secret that someone made meanwhile, until it is deleted")
-			ns.putSecret(encryptionKey, percona.EncryptionKey())
+			ns.putSecret(encryptionKey, operators.PerconaEncryptionKey())
 			Expect(v.restore(ns)).To(exitWith(0, "restored the CA; kept the cluster's own version of "+encryptionKey))
 			ns.deleteSecrets(encryptionKey)
 			Expect(v.restore(ns)).To(exitWith(0, "restored "+encryptionKey+"\n"))
-			Eventually(ns.set("orders")).Should(And(beReleased(), beAllValid()))
+			ns.EventuallySet("orders").Should(And(BeReleased(), beAllValid()))
 			Expect(ns.material()).To(Equal(original))
 		})
 	})
 
 	It("goes through pipes under a passphrase, and says what it lacks", func() {
-		ns.putSecret(users, percona.Users())
-		ns.applySet("app", "secrets: [{name: app, role: password, source: Generate}, {name: orders-users, role: opaque}]")
-		Eventually(ns.set("app")).Should(beReady())
-		original, passphrase := ns.secret("app").Data, v.identity
+		ns.putSecret(users, operators.PerconaUsers())
+		ns.ApplySet("app", "secrets: [{name: app, role: password, source: Generate}, {name: orders-users, role: opaque}]")
+		ns.EventuallySet("app").Should(BeReady())
+		original, passphrase := ns.Data("app"), v.identity
 
-		exported := ns.certlatch("export", "-n", ns.name, "--passphrase-file", passphrase)
+		exported := ns.certlatch("export", "-n", ns.Name, "--passphrase-file", passphrase)
 		Expect(exported).To(exitWith(0, "exported 1 Secret; not orders-users, which others write"))
 		Expect(exported.Out.Contents()).To(MatchRegexp(`^-----BEGIN AGE ENCRYPTED FILE-----\n[[:print:]\n]+$`))
 
 		ns.wipe()
 		command := ns.CLI(ctx, "import", "-f", "-", "--passphrase-file", passphrase)
 		command.Stdin = gbytes.BufferWithBytes(exported.Out.Contents())
-		Expect(string(must.Get(command.CombinedOutput()))).To(Equal(ns.name + "/app: restored app\n"))
-		ns.applySet("app", "secrets: [{name: app, role: password, source: Generate}]")
-		Eventually(ns.data("app")).Should(Equal(original))
+		Expect(string(must.Get(command.CombinedOutput()))).To(Equal(ns.Name + "/app: restored app\n"))
+		ns.ApplySet("app", "secrets: [{name: app, role: password, source: Generate}]")
+		ns.EventuallyData("app").Should(Equal(original))
 	})
 
 	Context("of two sets", func() {
 		BeforeEach(func() {
 			for _, name := range []string{"a", "b"} {
-				ns.applySet(name, "secrets: [{name: "+name+", role: password, source: Generate}]")
-				Eventually(ns.set(name)).Should(beReady())
+				ns.ApplySet(name, "secrets: [{name: "+name+", role: password, source: Generate}]")
+				ns.EventuallySet(name).Should(BeReady())
 			}
 		})
 
@@ -173,44 +173,44 @@ var _ = Describe("An export", Label("backup"), func() {
 			for fault, content := range map[string]string{"upgrade certlatch": `{"version": 99}`, "missing or damaged": `{"vers`} {
 				ns.putSecret("b-certlatch-store", data{"store.json": []byte(content)})
 				Expect(v.restore(ns)).To(exitWith(1, "nothing was imported", "b-certlatch-store cannot be opened", fault))
-				Expect(ns.secret("b-certlatch-store").Data).To(HaveKeyWithValue("store.json", []byte(content)))
+				Expect(ns.Data("b-certlatch-store")).To(HaveKeyWithValue("store.json", []byte(content)))
 			}
 
 			By("counting the material of a set without a database as in use")
 			ns.deleteSecrets("b-certlatch-store")
-			ns.applySet("b", "secrets: [{name: b, role: password, source: Generate}]")
-			Eventually(ns.set("b")).Should(beReady())
+			ns.ApplySet("b", "secrets: [{name: b, role: password, source: Generate}]")
+			ns.EventuallySet("b").Should(BeReady())
 			Expect(v.restore(ns)).To(exitWith(1, "nothing was imported", "its own version of b"))
-			Expect(ns.secret("a-certlatch-store").Data).To(BeEmpty())
+			Expect(ns.Data("a-certlatch-store")).To(BeEmpty())
 
-			Expect(v.restore(ns, "absent", "-n", ns.name)).To(exitWith(1, "has no store of SecretSet "+ns.name+"/absent"))
-			Expect(v.restore(ns, "a", "-n", ns.name)).To(exitWith(0, "/a: restored a\n"))
+			Expect(v.restore(ns, "absent", "-n", ns.Name)).To(exitWith(1, "has no store of SecretSet "+ns.Name+"/absent"))
+			Expect(v.restore(ns, "a", "-n", ns.Name)).To(exitWith(0, "/a: restored a\n"))
 		})
 
 		It("is finished by a second run, if the API server stopped the first", func() {
 			Expect(v.export(ns)).To(gexec.Exit(0))
 			ns.wipe()
 			one := corev1.ResourceList{"secrets": resource.MustParse("1")}
-			quota := &corev1.ResourceQuota{ObjectMeta: ns.meta("one-secret"), Spec: corev1.ResourceQuotaSpec{Hard: one}}
-			ns.create(quota)
+			quota := &corev1.ResourceQuota{ObjectMeta: ns.Meta("one-secret"), Spec: corev1.ResourceQuotaSpec{Hard: one}}
+			ns.Create(quota)
 			setUsed := func(used string) {
 				quota.Status = corev1.ResourceQuotaStatus{Hard: one, Used: corev1.ResourceList{"secrets": resource.MustParse(used)}}
 				Expect(ns.Client.Status().Update(ctx, quota)).To(Succeed())
 			}
-			probe := func() error { return ns.Client.Create(ctx, ns.probeSecret("any"), client.DryRunAll) }
+			probe := func() error { return ns.DryRun(ns.ProbeSecret("any")) }
 			setUsed("1")
 			Eventually(probe).Should(MatchError(ContainSubstring("exceeded quota")))
 			setUsed("0")
 			Eventually(probe).Should(Succeed())
 
 			Expect(v.restore(ns)).To(exitWith(1, "/a: restored a", "stopped after 1 of 2 stores", "exceeded quota"))
-			ns.delete(quota)
+			ns.Delete(quota)
 			Eventually(probe).Should(Succeed())
 			Expect(v.restore(ns)).To(exitWith(0, "/a: imported already", "/b: restored b"))
 		})
 
 		It("is not written with a store missing, in the clear, or over a file", func() {
-			Expect(ns.certlatch("export", "-n", ns.name)).To(exitWith(1, "always encrypted"))
+			Expect(ns.certlatch("export", "-n", ns.Name)).To(exitWith(1, "always encrypted"))
 			Expect(v.export(ns, "absent")).To(exitWith(1, "there is no store of SecretSet"))
 			ns.putSecret("c-certlatch-store", data{"store.json": []byte("{")})
 			Expect(v.export(ns)).To(exitWith(1, "c-certlatch-store cannot be opened, so nothing is exported"))

@@ -1,9 +1,7 @@
 package e2e
 
 import (
-	"errors"
 	"fmt"
-	"io"
 	"os/exec"
 	"path"
 	"strings"
@@ -12,22 +10,16 @@ import (
 	. "github.com/onsi/gomega"
 	appsv1 "k8s.io/api/apps/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/util/yaml"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/certlatch/certlatch/internal/profile"
 	"github.com/certlatch/certlatch/internal/testing/must"
 	"github.com/certlatch/certlatch/test/internal/cluster"
+	. "github.com/certlatch/certlatch/test/internal/fixture"
 )
 
 var chart = cluster.Path("config", "chart")
-
-func requiresHelm() {
-	GinkgoHelper()
-	_, err := exec.LookPath("helm")
-	requires(err == nil, "helm")
-}
 
 func tryHelm(c *cluster.Cluster, args ...string) (string, error) {
 	cmd := exec.CommandContext(ctx, "helm", append(args, "--kubeconfig", c.Kubeconfig)...)
@@ -47,18 +39,11 @@ func helm(c *cluster.Cluster, args ...string) string {
 
 // byName indexes manifests by Kind/namespace/name.
 func byName(manifests string) map[string]*unstructured.Unstructured {
-	GinkgoHelper()
 	objects := map[string]*unstructured.Unstructured{}
-	for decoder := yaml.NewYAMLToJSONDecoder(strings.NewReader(manifests)); ; {
-		object := &unstructured.Unstructured{}
-		err := decoder.Decode(&object.Object)
-		if errors.Is(err, io.EOF) {
-			return objects
-		}
-		if Expect(err).NotTo(HaveOccurred()); object.Object != nil {
-			objects[path.Join(object.GetKind(), object.GetNamespace(), object.GetName())] = object
-		}
+	for _, object := range ParseObjects(manifests) {
+		objects[path.Join(object.GetKind(), object.GetNamespace(), object.GetName())] = object
 	}
+	return objects
 }
 
 func render(folder string) map[string]*unstructured.Unstructured {
@@ -75,13 +60,13 @@ func asControllerIn(c *cluster.Cluster, home string) client.Client {
 }
 
 func (ns namespace) relabel(as client.Client) error {
-	relabelled := ns.object()
+	relabelled := ns.Object()
 	relabelled.Labels = map[string]string{"a": "b"}
-	return as.Patch(ctx, relabelled, client.MergeFrom(ns.object()), client.DryRunAll)
+	return as.Patch(ctx, relabelled, client.MergeFrom(ns.Object()), client.DryRunAll)
 }
 
 var _ = Describe("The Helm chart", func() {
-	BeforeEach(requiresHelm)
+	BeforeEach(func() { RequiresPrograms(GinkgoTB(), "helm") })
 
 	DescribeTable("is in step with Kustomize", func(folder string, flags ...string) {
 		want := render(folder)
@@ -141,19 +126,19 @@ var _ = Describe("The Helm chart", func() {
 		DeferCleanup(c.Stop)
 		shops, pods := map[string]namespace{}, map[string]*cluster.Process{}
 		for _, install := range [][2]string{{"east", "gate.allNamespaces"}, {"west", "additional"}} {
-			home, shop := install[0], newNamespace(c, map[string]string{"certlatch.io/gate": "enforce"})
-			helm(c, "install", "certlatch", chart, "--create-namespace", "--namespace="+home, "--set=namespaces={"+shop.name+"}", "--set="+install[1]+"=true")
-			Eventually(shop.asOperator(shop.probeSecret("any"))).Should(beRefused("is held"))
-			shops[home], pods[home] = shop, must.Get(c.RunControllerIn(ctx, home, "--namespaces="+shop.name, "--leader-elect", "--leader-election-namespace="+home))
-			shop.apply(example("../statefulset/statefulset"))
-			shop.apply(example("../statefulset/secretset"))
+			home, shop := install[0], gatedIn(c)
+			helm(c, "install", "certlatch", chart, "--create-namespace", "--namespace="+home, "--set=namespaces={"+shop.Name+"}", "--set="+install[1]+"=true")
+			Eventually(shop.asOperator(shop.ProbeSecret("any"))).Should(beRefused("is held"))
+			shops[home], pods[home] = shop, must.Get(c.RunControllerIn(ctx, home, "--namespaces="+shop.Name, "--leader-elect", "--leader-election-namespace="+home))
+			shop.Apply(ExampleFile("statefulset/statefulset"))
+			shop.Apply(ExampleFile("statefulset/secretset"))
 		}
 		for home, other := range map[string]string{"east": "west", "west": "east"} {
 			own, foreign := shops[home], shops[other]
-			Eventually(own.set("ledger")).Should(beReleased())
-			Expect(must.Get(c.Writes("certlatch", own.name))).To(HaveEach(HaveField("User.Name", "system:serviceaccount:"+home+":certlatch")))
+			own.EventuallySet("ledger").Should(BeReleased())
+			Expect(must.Get(c.Writes("certlatch", own.Name))).To(HaveEach(HaveField("User.Name", "system:serviceaccount:"+home+":certlatch")))
 			asCertlatch := asControllerIn(c, home)
-			Expect(asCertlatch.Get(ctx, foreign.key("ledger-tls"), foreign.probeSecret("any"))).To(MatchError(ContainSubstring("cannot get")))
+			Expect(asCertlatch.Get(ctx, foreign.Key("ledger-tls"), foreign.ProbeSecret("any"))).To(MatchError(ContainSubstring("cannot get")))
 			Eventually(own.relabel).WithArguments(asCertlatch).Should(beRefused("only annotations"))
 		}
 		Expect(pods["east"].Log()).NotTo(ContainSubstring("cannot "))
@@ -161,45 +146,40 @@ var _ = Describe("The Helm chart", func() {
 		pods["west"].Stop()
 		helm(c, "uninstall", "certlatch", "--namespace=west")
 		shops["east"].deleteSecrets("ledger-tls")
-		Eventually(shops["east"].data("ledger-tls")).ShouldNot(BeEmpty())
-		Expect(shops["east"].asOperator(shops["east"].probeSecret("any"))()).To(beRefused("is held"))
+		shops["east"].EventuallyData("ledger-tls").ShouldNot(BeEmpty())
+		Expect(shops["east"].asOperator(shops["east"].ProbeSecret("any"))()).To(beRefused("is held"))
 	})
 
 	It("serves its listed namespaces while others come and go", func() {
-		c := must.Get(cluster.Start(ctx))
-		DeferCleanup(c.Stop)
-		requires(c.HasControllerManager, "kube-controller-manager")
-		steady, late := newNamespace(c, nil), namespace{c, "late"}
-		listed := steady.name + "," + late.name
+		c := StartCluster(GinkgoTB())
+		Requires(GinkgoTB(), c.HasControllerManager, "kube-controller-manager")
+		steady, late := plainIn(c), namespace{NamespaceNamed(GinkgoTB(), c, "late")}
+		listed := steady.Name + "," + late.Name
 		upgrade := func() string {
 			return helm(c, "upgrade", "--install", "certlatch", chart, "--create-namespace", "--namespace=platform", "--set=namespaces={"+listed+"}")
 		}
 		Expect(upgrade()).To(ContainSubstring("Namespace late does not exist"))
 		probes := "127.0.0.1:" + must.Get(cluster.FreePort(ctx))
 		must.Get(c.RunControllerIn(ctx, "platform", "--namespaces="+listed, "--health-probe-bind-address="+probes))
-		Eventually(steady.set(steady.addPassword())).Should(beReady())
+		steady.EventuallySet(steady.addPassword()).Should(BeReady())
 		Eventually(get("http://"+probes+"/readyz", "")).Should(HavePrefix("200"))
 
 		for range 2 {
-			gated := late.object()
-			gated.Labels = map[string]string{"certlatch.io/gate": "enforce"}
-			Eventually(func() error { return c.Client.Create(ctx, gated) }).Should(Succeed())
+			Eventually(func() error { return c.Client.Create(ctx, late.GatedObject()) }).Should(Succeed())
 			Expect(upgrade()).NotTo(ContainSubstring("does not exist"))
-			late.apply(example("../statefulset/statefulset"))
-			late.apply(example("../statefulset/secretset"))
-			Eventually(late.set("ledger")).Should(beReleased())
+			late.Apply(ExampleFile("statefulset/statefulset"))
+			late.Apply(ExampleFile("statefulset/secretset"))
+			late.EventuallySet("ledger").Should(BeReleased())
 
-			late.delete(late.object())
-			Eventually(func() error { return asControllerIn(c, "platform").Get(ctx, late.key("any"), late.probeSecret("any")) }).Should(MatchError(ContainSubstring("cannot get")))
-			Eventually(steady.set(steady.addPassword())).Should(beReady())
+			late.Delete(late.Object())
+			Eventually(func() error { return asControllerIn(c, "platform").Get(ctx, late.Key("any"), late.ProbeSecret("any")) }).Should(MatchError(ContainSubstring("cannot get")))
+			steady.EventuallySet(steady.addPassword()).Should(BeReady())
 		}
 	})
 
 	It("installs for listed namespaces, upgrades to all, and uninstalls without taking a Secret", func() {
-		c := must.Get(cluster.Start(ctx))
-		DeferCleanup(c.Stop)
-		gated := map[string]string{"certlatch.io/gate": "enforce"}
-		listed, other := newNamespace(c, gated), newNamespace(c, gated)
+		c := StartCluster(GinkgoTB())
+		listed, other := gatedIn(c), gatedIn(c)
 		// Runs what the Deployment would, but for the flags that make sense only in a pod.
 		runPod := func() *cluster.Process {
 			var deployment appsv1.Deployment
@@ -210,33 +190,33 @@ var _ = Describe("The Helm chart", func() {
 		}
 		values := []string{"--namespace=platform", "--set=imagePullSecrets[0].name=mirror"}
 
-		helm(c, append([]string{"install", "certlatch", chart, "--create-namespace", "--set=namespaces={" + listed.name + "}"}, values...)...)
-		Eventually(listed.asOperator(listed.probeSecret("any"))).Should(beRefused())
-		Expect(other.asOperator(other.probeSecret("any"))()).To(Succeed())
+		helm(c, append([]string{"install", "certlatch", chart, "--create-namespace", "--set=namespaces={" + listed.Name + "}"}, values...)...)
+		Eventually(listed.asOperator(listed.ProbeSecret("any"))).Should(beRefused())
+		Expect(other.asOperator(other.ProbeSecret("any"))()).To(Succeed())
 		pod := runPod()
-		other.apply(example("../statefulset/secretset"))
-		listed.apply(example("../statefulset/statefulset"))
-		listed.apply(example("../statefulset/secretset"))
-		Eventually(listed.set("ledger")).Should(beReleased())
-		Expect(other.set("ledger")().Status.ObservedGeneration).To(BeEquivalentTo(-1))
+		other.Apply(ExampleFile("statefulset/secretset"))
+		listed.Apply(ExampleFile("statefulset/statefulset"))
+		listed.Apply(ExampleFile("statefulset/secretset"))
+		listed.EventuallySet("ledger").Should(BeReleased())
+		Expect(other.Set("ledger").Status.ObservedGeneration).To(BeEquivalentTo(-1))
 		Expect(pod.Log()).NotTo(Or(ContainSubstring("cannot "), ContainSubstring("unknown namespace")))
 
 		asCertlatch := asControllerIn(c, "platform")
-		Expect(asCertlatch.Get(ctx, other.key("any"), other.probeSecret("any"))).To(MatchError(ContainSubstring("cannot get")))
-		Expect(asCertlatch.Patch(ctx, other.object(), client.MergeFrom(other.object()))).To(MatchError(ContainSubstring("cannot patch")))
+		Expect(asCertlatch.Get(ctx, other.Key("any"), other.ProbeSecret("any"))).To(MatchError(ContainSubstring("cannot get")))
+		Expect(asCertlatch.Patch(ctx, other.Object(), client.MergeFrom(other.Object()))).To(MatchError(ContainSubstring("cannot patch")))
 		Expect(listed.relabel(asCertlatch)).To(beRefused("only annotations"))
 
 		pod.Stop()
 		helm(c, append([]string{"upgrade", "certlatch", chart}, values...)...)
 		pod = runPod()
-		Eventually(other.set("ledger")).Should(beReady())
-		Eventually(other.asOperator(other.probeSecret("any"))).Should(beRefused())
+		other.EventuallySet("ledger").Should(BeReady())
+		Eventually(other.asOperator(other.ProbeSecret("any"))).Should(beRefused())
 
 		pod.Stop()
 		secrets := listed.kubectl("get", "secrets", "-o", "yaml")
 		helm(c, "uninstall", "certlatch", "--namespace=platform")
-		Eventually(listed.asOperator(listed.probeSecret("any"))).Should(Succeed())
+		Eventually(listed.asOperator(listed.ProbeSecret("any"))).Should(Succeed())
 		Expect(listed.kubectl("get", "secrets", "-o", "yaml")).To(And(Equal(secrets), ContainSubstring("ledger-tls")))
-		Expect(listed.set("ledger")()).To(beReady())
+		Expect(listed.Set("ledger")).To(BeReady())
 	})
 })

@@ -9,7 +9,8 @@ import (
 	"github.com/onsi/gomega/gexec"
 
 	"github.com/certlatch/certlatch/internal/testing/must"
-	"github.com/certlatch/certlatch/test/internal/percona"
+	. "github.com/certlatch/certlatch/test/internal/fixture"
+	"github.com/certlatch/certlatch/test/internal/operators"
 )
 
 var _ = Describe("certlatch status", func() {
@@ -17,7 +18,7 @@ var _ = Describe("certlatch status", func() {
 	BeforeEach(func() { ns = gatedNamespace() })
 	status := func(args ...string) *gexec.Session {
 		GinkgoHelper()
-		session := must.Get(gexec.Start(ns.CLI(ctx, append([]string{"status", "-n", ns.name}, args...)...), GinkgoWriter, GinkgoWriter))
+		session := must.Get(gexec.Start(ns.CLI(ctx, append([]string{"status", "-n", ns.Name}, args...)...), GinkgoWriter, GinkgoWriter))
 		DeferCleanup(func() { session.Kill().Wait() })
 		return session
 	}
@@ -27,13 +28,13 @@ var _ = Describe("certlatch status", func() {
 		Eventually(session.Err).Should(gbytes.Say(`waiting: .* no SecretSet or gated database named "orders"`))
 		ns.applyDatabase()
 		Eventually(session.Err).Should(gbytes.Say(`PerconaServerMongoDB/orders: Held: no SecretSet names it`))
-		ns.apply(example("secretset"))
+		ns.Apply(ExampleFile("percona/secretset"))
 		Eventually(session.Err).Should(gbytes.Say(`orders-users: it does not exist yet`))
-		ns.putSecret(users, percona.Users())
+		ns.putSecret(users, operators.PerconaUsers())
 		Eventually(session.Err).Should(gbytes.Say(`orders-users is ready`))
 		Expect(session).NotTo(gexec.Exit())
 
-		ns.apply(example("certificate"))
+		ns.Apply(ExampleFile("percona/certificate"))
 		Eventually(session).Should(gexec.Exit(0))
 		Expect(session.Out).To(gbytes.Say(`^PerconaServerMongoDB/orders \(SecretSet orders\): Released\n`))
 		Expect(session.Out).To(gbytes.Say(`orders-ssl +ssl +external +Ready +Valid +in 89d`))
@@ -41,7 +42,7 @@ var _ = Describe("certlatch status", func() {
 
 	It("prints the same as text and as JSON", func() {
 		ns.runOrdersUntilRefused(generateAll + ", secrets: [{name: orders-users, role: users}]")
-		Eventually(ns.set("orders")).Should(beHeld("WaitingForSecret", "4 of 5"))
+		ns.EventuallySet("orders").Should(beHeld("WaitingForSecret", "4 of 5"))
 		text := status().Wait()
 		Expect(text).To(gexec.Exit(0))
 		Expect(text.Out).To(gbytes.Say(`Held \(WaitingForSecret\)(?s:.*)- Secret .*/orders-users: it does not exist yet`))
@@ -58,7 +59,7 @@ var _ = Describe("certlatch status", func() {
 	})
 
 	DescribeTable("fails, and says why", func(spec, message string, args ...string) {
-		ns.applySet("orders", spec)
+		ns.ApplySet("orders", spec)
 		session := status(args...).Wait()
 		Expect(session).To(gexec.Exit(1))
 		Expect(session.Err).To(gbytes.Say("certlatch: .*" + message))

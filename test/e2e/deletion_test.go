@@ -18,7 +18,8 @@ import (
 	"github.com/certlatch/certlatch/internal/store"
 	"github.com/certlatch/certlatch/internal/testing/must"
 	"github.com/certlatch/certlatch/test/internal/cluster"
-	"github.com/certlatch/certlatch/test/internal/percona"
+	. "github.com/certlatch/certlatch/test/internal/fixture"
+	"github.com/certlatch/certlatch/test/internal/operators"
 )
 
 const (
@@ -46,23 +47,23 @@ func (ns namespace) prune(name string) {
 }
 
 func (ns namespace) lacksSet(name string) bool {
-	return apierrors.IsNotFound(ns.Client.Get(ctx, ns.key(name), &v1alpha1.SecretSet{}))
+	return apierrors.IsNotFound(ns.Client.Get(ctx, ns.Key(name), &v1alpha1.SecretSet{}))
 }
 
 func (ns namespace) removeOrders() {
 	GinkgoHelper()
-	ns.delete(percona.Database(ns.name, "orders"))
-	Eventually(ns.statefulSets).Should(BeEmpty())
+	ns.Delete(percona.Database(ns.Name, "orders"))
+	Eventually(ns.StatefulSets).Should(BeEmpty())
 }
 
 func (ns namespace) removeVolume(name string) {
 	GinkgoHelper()
-	ns.delete(&corev1.PersistentVolumeClaim{ObjectMeta: ns.meta(name)})
+	ns.Delete(&corev1.PersistentVolumeClaim{ObjectMeta: ns.Meta(name)})
 }
 
 func (ns namespace) awaitSweep(reason string, texts ...string) {
 	GinkgoHelper()
-	Eventually(ns.events).WithPolling(250*time.Millisecond).Should(ContainElement(containAll(append(texts, " "+reason+" "))), ns.name)
+	Eventually(ns.Events).WithPolling(250*time.Millisecond).Should(ContainElement(ContainAll(append(texts, " "+reason+" ")...)), ns.Name)
 }
 
 func (ns namespace) expectSwept(remaining ...string) {
@@ -74,28 +75,28 @@ func (ns namespace) expectSwept(remaining ...string) {
 // expectUnrequested sees that a store is as safe as under the policy Retain.
 func (ns namespace) expectUnrequested(name string) {
 	GinkgoHelper()
-	Expect(ns.secret(name)).To(And(HaveField("Data", Not(BeEmpty())), HaveField("Annotations", Not(HaveKey(store.DeletionAnnotation)))))
+	Expect(ns.Secret(name)).To(And(HaveField("Data", Not(BeEmpty())), HaveField("Annotations", Not(HaveKey(store.DeletionAnnotation)))))
 }
 
 func (ns namespace) runApp(spec string) {
 	GinkgoHelper()
-	ns.applySet("app", spec)
-	Eventually(ns.set("app")).Should(beReady())
+	ns.ApplySet("app", spec)
+	ns.EventuallySet("app").Should(BeReady())
 }
 
 // asEarlierRelease leaves a set as a release did that had a finalizer for the policy.
 func (ns namespace) asEarlierRelease(name string) {
 	GinkgoHelper()
-	ns.patch(&v1alpha1.SecretSet{ObjectMeta: ns.meta(name)}, `{"metadata":{"finalizers":["certlatch.io/delete-material"]}}`)
-	ns.patch(&corev1.Secret{ObjectMeta: ns.meta(store.Name(name))}, fmt.Sprintf(`{"metadata":{"annotations":{%q:null}}}`, store.DeletionAnnotation))
+	ns.Patch(&v1alpha1.SecretSet{ObjectMeta: ns.Meta(name)}, `{"metadata":{"finalizers":["certlatch.io/delete-material"]}}`)
+	ns.Patch(&corev1.Secret{ObjectMeta: ns.Meta(store.Name(name))}, fmt.Sprintf(`{"metadata":{"annotations":{%q:null}}}`, store.DeletionAnnotation))
 }
 
 // documented runs one of the commands of docs/guides/delete.md, for the set app.
 func (ns namespace) documented(index int) string {
 	GinkgoHelper()
-	commands := blocks("sh", "docs/guides/delete.md")
+	commands := CodeBlocks("sh", "docs/guides/delete.md")
 	Expect(commands).To(HaveLen(2))
-	words := strings.Fields(strings.NewReplacer("shop", ns.name, "orders", "app").Replace(commands[index]))
+	words := strings.Fields(strings.NewReplacer("shop", ns.Name, "orders", "app").Replace(commands[index]))
 	Expect(words[0]).To(Equal("kubectl"))
 	return must.Get(ns.Kubectl(ctx, "", words[1:]...))
 }
@@ -124,7 +125,7 @@ var _ = Describe("The policy Delete", Label("deletion"), func() {
 
 		ns.runOrders(generateAll + policyDelete)
 		Expect(ns.material()).To(Equal(original))
-		Expect(ns.set("orders")()).To(And(HaveField("DeletionTimestamp", BeNil()), HaveField("Finalizers", BeEmpty())))
+		Expect(ns.Set("orders")).To(And(HaveField("DeletionTimestamp", BeNil()), HaveField("Finalizers", BeEmpty())))
 	})
 
 	It("deletes nothing of a set that returns in time, or that gives the policy up", func() {
@@ -132,28 +133,28 @@ var _ = Describe("The policy Delete", Label("deletion"), func() {
 		originals := map[namespace]data{}
 		for _, ns := range []namespace{returns, retains, hurries, cancels, control} {
 			ns.runApp(appPassword + policyDelete)
-			originals[ns] = ns.secret("app").Data
+			originals[ns] = ns.Data("app")
 		}
 		returns.prune("app")
 		returns.runApp(appPassword + policyDelete)
 		retains.runApp(appPassword)
 		retains.expectUnrequested(appStore)
 		retains.prune("app")
-		hurries.applySet("app", appPassword)
+		hurries.ApplySet("app", appPassword)
 		hurries.prune("app")
 		// Its reader keeps a busy machine from losing the race against the grace.
-		cancels.apply("{apiVersion: v1, kind: Pod, metadata: {name: app}, spec: " + readsApp + "}")
+		cancels.Apply("{apiVersion: v1, kind: Pod, metadata: {name: app}, spec: " + readsApp + "}")
 		cancels.prune("app")
 		cancels.awaitSweep("DeletionWaiting")
 		Expect(cancels.documented(0)).To(ContainSubstring("Pod app reads Secret app"))
 		cancels.documented(1)
 		cancels.expectUnrequested(appStore)
-		cancels.delete(&corev1.Pod{ObjectMeta: cancels.meta("app")})
+		cancels.Delete(&corev1.Pod{ObjectMeta: cancels.Meta("app")})
 
 		control.prune("app")
 		control.expectSwept()
 		for _, ns := range []namespace{returns, retains, hurries, cancels} {
-			Expect(ns.secret("app").Data).To(Equal(originals[ns]))
+			Expect(ns.Data("app")).To(Equal(originals[ns]))
 		}
 		hurries.expectUnrequested(appStore)
 	})
@@ -163,8 +164,8 @@ var _ = Describe("The policy Delete", Label("deletion"), func() {
 		concurrently(mistakes, func(ns namespace, mistake string) {
 			ns.runOrders(generateAll + policyDelete)
 			original := ns.material()
-			ns.applySet("orders", "database: {"+mistake+"}, unlisted: Generate"+policyDelete)
-			Eventually(ns.set("orders")).Should(HaveField("Status.ObservedGeneration", BeEquivalentTo(2)))
+			ns.ApplySet("orders", "database: {"+mistake+"}, unlisted: Generate"+policyDelete)
+			ns.EventuallySet("orders").Should(HaveField("Status.ObservedGeneration", BeEquivalentTo(2)))
 			ns.prune("orders")
 			ns.awaitSweep("DeletionWaiting", "PerconaServerMongoDB orders exists")
 			Expect(ns.material()).To(Equal(original), mistake)
@@ -176,8 +177,8 @@ var _ = Describe("The policy Delete", Label("deletion"), func() {
 			ns.runOrders(generateAll)
 			original := ns.material()
 			ns.prune("orders")
-			ns.applySet("orders", "secrets: [{name: other, role: opaque}]"+policyDelete)
-			Eventually(ns.set("orders")).Should(beStalled("DatabaseChanged"))
+			ns.ApplySet("orders", "secrets: [{name: other, role: opaque}]"+policyDelete)
+			ns.EventuallySet("orders").Should(beStalled("DatabaseChanged"))
 			ns.prune("orders")
 			ns.expectUnrequested(ordersStore)
 			Expect(ns.material()).To(Equal(original))
@@ -187,8 +188,8 @@ var _ = Describe("The policy Delete", Label("deletion"), func() {
 			original := ns.material()
 			ns.prune("orders")
 			ns.removeOrders()
-			ns.applySet("orders", generateAll+policyDelete)
-			Eventually(ns.set("orders")).Should(beReady())
+			ns.ApplySet("orders", generateAll+policyDelete)
+			ns.EventuallySet("orders").Should(BeReady())
 			ns.prune("orders")
 			ns.awaitSweep("DeletionWaiting", "PersistentVolumeClaim "+ordersVolume)
 			Expect(ns.material()).To(Equal(original))
@@ -209,18 +210,18 @@ var _ = Describe("The policy Delete", Label("deletion"), func() {
 		terminating.asEarlierRelease("orders")
 		terminating.deleteSet("orders")
 		restored.prune("app")
-		saved := restored.secret(appStore)
+		saved := restored.Secret(appStore)
 		restored.deleteSecrets(appStore)
 		saved.UID, saved.ResourceVersion = "", ""
-		restored.create(saved)
+		restored.Create(saved)
 		restart()
 
 		Eventually(terminating.lacksSet).WithArguments("orders").Should(BeTrue())
 		terminating.awaitSweep("DeletionWaiting", "PerconaServerMongoDB orders exists")
 		Expect(terminating.material()).To(Equal(original))
 
-		Eventually(live.set("app")).Should(HaveField("Finalizers", BeEmpty()))
-		Eventually(live.secret).WithArguments(appStore).Should(HaveField("Annotations", HaveKey(store.DeletionAnnotation)))
+		live.EventuallySet("app").Should(HaveField("Finalizers", BeEmpty()))
+		live.EventuallySecret(appStore).Should(HaveField("Annotations", HaveKey(store.DeletionAnnotation)))
 		live.prune("app")
 		live.expectSwept()
 		pruned.expectSwept()
@@ -235,7 +236,7 @@ var _ = Describe("The policy Delete", Label("deletion"), func() {
 		ns.prune("app")
 		ns.deleteSecrets(appStore, "earlier")
 		ns.runApp(appPassword + policyDelete)
-		ns.apply("{apiVersion: v1, kind: Pod, metadata: {name: app}, spec: " + readsApp + "}")
+		ns.Apply("{apiVersion: v1, kind: Pod, metadata: {name: app}, spec: " + readsApp + "}")
 		ns.prune("app")
 		ns.awaitSweep("DeletionWaiting")
 
@@ -244,13 +245,13 @@ var _ = Describe("The policy Delete", Label("deletion"), func() {
 	})
 
 	It("deletes nothing when certlatch is uninstalled and installed again, or may not look", func() {
-		c := newCluster("config/without-gate")
+		c := StartCluster(GinkgoTB(), withoutGate)
 		process := must.Get(c.RunController(ctx))
-		current, earlier, prunedFirst := newNamespace(c, nil), newNamespace(c, nil), newNamespace(c, nil)
+		current, earlier, prunedFirst := plainIn(c), plainIn(c), plainIn(c)
 		originals := map[namespace]data{}
 		for _, ns := range []namespace{current, earlier, prunedFirst} {
 			ns.runApp(appPassword + policyDelete)
-			originals[ns] = ns.secret("app").Data
+			originals[ns] = ns.Data("app")
 		}
 		process.Stop()
 		earlier.asEarlierRelease("app")
@@ -258,23 +259,23 @@ var _ = Describe("The policy Delete", Label("deletion"), func() {
 
 		By("ending an uninstall that an earlier release's finalizer holds up")
 		must.Get(c.Kubectl(ctx, "", "delete", "--kustomize", cluster.Path("config", "crd"), "--wait=false"))
-		Eventually(earlier.set("app")).ShouldNot(HaveField("DeletionTimestamp", BeNil()))
+		earlier.EventuallySet("app").ShouldNot(HaveField("DeletionTimestamp", BeNil()))
 		process = must.Get(c.RunController(ctx))
 		Eventually(current.kubectl).WithArguments("get", "crd").WithPolling(time.Second).ShouldNot(ContainSubstring("secretsets"))
 		process.Stop()
 
 		By("installing again, with no set applied yet")
-		Expect(c.Install(ctx, "config/without-gate")).To(Succeed())
+		Expect(withoutGate(ctx, c)).To(Succeed())
 		must.Get(c.RunController(ctx))
 		current.awaitSweep("DeletionCancelled", "installed anew")
 		prunedFirst.awaitSweep("DeletionCancelled", "installed anew")
 		for ns, original := range originals {
 			ns.expectUnrequested(appStore)
-			Expect(ns.secret("app").Data).To(Equal(original))
+			Expect(ns.Data("app")).To(Equal(original))
 		}
 
 		current.runApp(appPassword + policyDelete)
-		Expect(current.secret("app").Data).To(Equal(originals[current]))
+		Expect(current.Data("app")).To(Equal(originals[current]))
 
 		By("taking away the right to list volumes, and giving it back")
 		role := &rbacv1.ClusterRole{}
@@ -287,13 +288,13 @@ var _ = Describe("The policy Delete", Label("deletion"), func() {
 		current.prune("app")
 		current.awaitSweep("RequestFailed", "nothing is deleted until", "PersistentVolume")
 		Expect(current.secretNames()).To(ConsistOf("app", appStore))
-		Expect(c.Install(ctx, "config/without-gate")).To(Succeed())
+		Expect(withoutGate(ctx, c)).To(Succeed())
 		current.expectSwept()
 	})
 })
 
 func deletesAfterVolumes(ns namespace) {
-	ns.putSecret(users, percona.Users())
+	ns.putSecret(users, operators.PerconaUsers())
 	ns.putSecret("source", data{"token": []byte("from-the-source")})
 	ns.putSecret("adopted", data{"token": []byte("from-long-ago")})
 	ns.declareOwner("adopted", "certlatch")
@@ -301,49 +302,49 @@ func deletesAfterVolumes(ns namespace) {
 		{name: copy, role: opaque, from: {name: source}}, {name: adopted, role: opaque},
 		{name: given, role: password, source: Generate}, {name: shared, role: password, source: Generate}]`)
 	ns.declareOwner("given", "external")
-	Eventually(ns.secretStatus("orders", "given")).Should(HaveField("Owner", v1alpha1.OwnerExternal))
+	ns.eventuallyStatus("orders", "given").Should(HaveField("Owner", v1alpha1.OwnerExternal))
 	ns.runApp("secrets: [{name: shared, role: password}]")
 	ns.addVolume(ordersVolume)
 	ns.addVolume("unrelated")
 	original := ns.material()
 
 	ns.prune("orders")
-	ns.awaitSweep("DeletionWaiting", "SecretSet "+ns.name+"/orders is gone", "PerconaServerMongoDB orders exists")
+	ns.awaitSweep("DeletionWaiting", "SecretSet "+ns.Name+"/orders is gone", "PerconaServerMongoDB orders exists")
 	ns.removeOrders()
 	ns.awaitSweep("DeletionWaiting", "PersistentVolumeClaim "+ordersVolume, "data of PerconaServerMongoDB/orders")
 
-	ns.apply(fmt.Sprintf(`{apiVersion: v1, kind: PersistentVolume, metadata: {name: shop}, spec: {accessModes: [ReadWriteOnce],
+	ns.Apply(fmt.Sprintf(`{apiVersion: v1, kind: PersistentVolume, metadata: {name: shop}, spec: {accessModes: [ReadWriteOnce],
 		capacity: {storage: 1Gi}, hostPath: {path: /data}, claimRef: {namespace: shop, name: %s}}}`, ordersVolume))
 	ns.removeVolume(ordersVolume)
-	ns.awaitSweep("DeletionWaiting", "PersistentVolume "+ns.name)
+	ns.awaitSweep("DeletionWaiting", "PersistentVolume "+ns.Name)
 	Expect(ns.material()).To(Equal(original))
 
-	volume := &corev1.PersistentVolume{ObjectMeta: ns.object().ObjectMeta}
-	ns.patch(volume, `{"metadata":{"finalizers":null}}`)
-	ns.delete(volume)
+	volume := &corev1.PersistentVolume{ObjectMeta: ns.Object().ObjectMeta}
+	ns.Patch(volume, `{"metadata":{"finalizers":null}}`)
+	ns.Delete(volume)
 	ns.expectSwept("adopted", "given", "internal-orders-users", users, "source", "shared", appStore)
 	Expect(ns.list(corev1.SchemeGroupVersion.WithKind("ConfigMap"))).To(BeEmpty())
 }
 
 func deletesAfterReaders(ns namespace) {
 	ns.runApp(appPassword + policyDelete)
-	ns.apply("{apiVersion: v1, kind: Pod, metadata: {name: app}, spec: " + readsApp + "}")
-	ns.apply(`{apiVersion: apps/v1, kind: Deployment, metadata: {name: app}, spec: {replicas: 0, selector: {matchLabels: {a: b}},
+	ns.Apply("{apiVersion: v1, kind: Pod, metadata: {name: app}, spec: " + readsApp + "}")
+	ns.Apply(`{apiVersion: apps/v1, kind: Deployment, metadata: {name: app}, spec: {replicas: 0, selector: {matchLabels: {a: b}},
 		template: {metadata: {labels: {a: b}}, spec: ` + readsApp + "}}}")
 	ns.prune("app")
 	ns.awaitSweep("DeletionWaiting", "Deployment app reads Secret app")
-	ns.delete(&appsv1.Deployment{ObjectMeta: ns.meta("app")})
+	ns.Delete(&appsv1.Deployment{ObjectMeta: ns.Meta("app")})
 	ns.awaitSweep("DeletionWaiting", "Pod app reads Secret app")
 	Expect(ns.secretNames()).To(ConsistOf("app", appStore))
-	ns.delete(&corev1.Pod{ObjectMeta: ns.meta("app")})
+	ns.Delete(&corev1.Pod{ObjectMeta: ns.Meta("app")})
 	ns.expectSwept()
 }
 
 func deletesEarlierNames(ns namespace) {
 	ns.runOrders(generateAll)
 	ns.prune("orders")
-	ns.applySet("renamed", generateAll+policyDelete)
-	Eventually(ns.set("renamed")).Should(beReleased())
+	ns.ApplySet("renamed", generateAll+policyDelete)
+	ns.EventuallySet("renamed").Should(BeReleased())
 	Expect(ns.secretNames()).To(ContainElements(ordersStore, store.Name("renamed")))
 	ns.prune("renamed")
 	ns.removeOrders()
@@ -351,16 +352,16 @@ func deletesEarlierNames(ns namespace) {
 }
 
 func deletesAfterStatefulSet(ns namespace) {
-	ns.apply(example("../statefulset/secretset", "  secrets:", "  deletion: {policy: Delete}\n  secrets:"))
-	ns.apply(example("../statefulset/statefulset"))
-	pod := &corev1.Pod{ObjectMeta: ns.meta("ledger-0")}
-	Eventually(func() error { return ns.Client.Get(ctx, ns.key(pod.Name), pod) }).Should(Succeed())
+	ns.Apply(ExampleFile("statefulset/secretset", "  secrets:", "  deletion: {policy: Delete}\n  secrets:"))
+	ns.Apply(ExampleFile("statefulset/statefulset"))
+	pod := &corev1.Pod{ObjectMeta: ns.Meta("ledger-0")}
+	Eventually(func() error { return ns.Client.Get(ctx, ns.Key(pod.Name), pod) }).Should(Succeed())
 	original := ns.secretNames()
 
 	ns.prune("ledger")
-	Expect(ns.Client.Delete(ctx, &appsv1.StatefulSet{ObjectMeta: ns.meta("ledger")}, client.PropagationPolicy("Orphan"))).To(Succeed())
+	Expect(ns.Client.Delete(ctx, &appsv1.StatefulSet{ObjectMeta: ns.Meta("ledger")}, client.PropagationPolicy("Orphan"))).To(Succeed())
 	ns.awaitSweep("DeletionWaiting", "Pod ledger-0 reads Secret")
-	ns.delete(pod)
+	ns.Delete(pod)
 	ns.awaitSweep("DeletionWaiting", "PersistentVolumeClaim data-ledger-0", "data of StatefulSet/ledger")
 	Expect(ns.secretNames()).To(Equal(original))
 	ns.removeVolume("data-ledger-0")

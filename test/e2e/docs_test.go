@@ -2,9 +2,6 @@ package e2e
 
 import (
 	"fmt"
-	"os"
-	"os/exec"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -16,26 +13,9 @@ import (
 	"github.com/certlatch/certlatch/internal/testing/must"
 	"github.com/certlatch/certlatch/test/internal/certmanager"
 	"github.com/certlatch/certlatch/test/internal/cluster"
+	. "github.com/certlatch/certlatch/test/internal/fixture"
 	"github.com/certlatch/certlatch/test/internal/operators"
-	"github.com/certlatch/certlatch/test/internal/percona"
 )
-
-func readFile(elements ...string) string {
-	GinkgoHelper()
-	return string(must.Get(os.ReadFile(cluster.Path(elements...))))
-}
-
-func matches(pattern, text string) []string {
-	var found []string
-	for _, match := range regexp.MustCompile(pattern).FindAllStringSubmatch(text, -1) {
-		found = append(found, match[1])
-	}
-	return found
-}
-
-func blocks(language, page string) []string {
-	return matches("(?ms)^```"+language+"\n(.*?)^```", readFile(page))
-}
 
 func fieldsOf(schema apiextensionsv1.JSONSchemaProps) []string {
 	if schema.Items != nil {
@@ -54,13 +34,13 @@ func fieldsOf(schema apiextensionsv1.JSONSchemaProps) []string {
 var _ = Describe("The docs", func() {
 	It("have every field and reason", func() {
 		var crd apiextensionsv1.CustomResourceDefinition
-		Expect(yaml.Unmarshal([]byte(readFile("config/crd/certlatch.io_secretsets.yaml")), &crd)).To(Succeed())
-		root, reference := crd.Spec.Versions[0].Schema.OpenAPIV3Schema.Properties, readFile("docs/reference/api.md")
+		Expect(yaml.Unmarshal([]byte(ReadFile("config/crd/certlatch.io_secretsets.yaml")), &crd)).To(Succeed())
+		root, reference := crd.Spec.Versions[0].Schema.OpenAPIV3Schema.Properties, ReadFile("docs/reference/api.md")
 		for _, field := range append(fieldsOf(root["spec"]), fieldsOf(root["status"])...) {
 			Expect(reference).To(MatchRegexp("`" + field + "[`:]"))
 		}
-		for _, reason := range matches(`Reason\w+ += "(\w+)"`, readFile("api/v1alpha1/status.go")) {
-			Expect(readFile("docs/reference/reasons.md")).To(ContainSubstring("| `" + reason + "` |"))
+		for _, reason := range Submatches(`Reason\w+ += "(\w+)"`, ReadFile("api/v1alpha1/status.go")) {
+			Expect(ReadFile("docs/reference/reasons.md")).To(ContainSubstring("| `" + reason + "` |"))
 		}
 	})
 
@@ -69,40 +49,33 @@ var _ = Describe("The docs", func() {
 		// README's set waits for, so together they would end as whoever is faster decides.
 		ns, skipped := gatedNamespace(), gatedNamespace()
 		for page, where := range map[string]namespace{"README.md": ns, "docs/reference/api.md": ns, "docs/guides/keystores.md": ns, "docs/reference/gate.md": skipped} {
-			Expect(blocks("yaml", page)).To(HaveLen(1))
-			must.Get(where.Kubectl(ctx, strings.ReplaceAll(blocks("yaml", page)[0], "shop", where.name), "apply", "-f", "-"))
+			Expect(CodeBlocks("yaml", page)).To(HaveLen(1))
+			must.Get(where.Kubectl(ctx, strings.ReplaceAll(CodeBlocks("yaml", page)[0], "shop", where.Name), "apply", "-f", "-"))
 		}
 		ns.applyDatabase()
-		Eventually(ns.set("carts")).Should(waitBecause("WaitingForSecret", "2 of 3"))
-		Eventually(ns.set("orders")).Should(beHeld("WaitingForSecret", "2 of 5"))
-		Eventually(ns.set("search")).Should(waitBecause("WaitingForSecret", "1 of 2"))
+		ns.EventuallySet("carts").Should(waitBecause("WaitingForSecret", "2 of 3"))
+		ns.EventuallySet("orders").Should(beHeld("WaitingForSecret", "2 of 5"))
+		ns.EventuallySet("search").Should(waitBecause("WaitingForSecret", "1 of 2"))
 
 		skipped.applyDatabase()
-		Eventually(skipped.statefulSets).Should(HaveLen(2))
-		skipped.applySet("ledger", "database: {kind: StatefulSet, name: ledger}, secrets: [{name: never-written, role: password}]")
+		Eventually(skipped.StatefulSets).Should(HaveLen(2))
+		skipped.ApplySet("ledger", "database: {kind: StatefulSet, name: ledger}, secrets: [{name: never-written, role: password}]")
 		// Once it had a pod, certlatch would release it as a running database, with another reason.
-		skipped.apply(example("../statefulset/statefulset", "serviceName: ledger", "serviceName: ledger\n  replicas: 0"))
-		Eventually(skipped.set("ledger")).Should(haveCondition("Released", "True", "ManuallyReleased"))
+		skipped.Apply(ExampleFile("statefulset/statefulset", "serviceName: ledger", "serviceName: ledger\n  replicas: 0"))
+		skipped.EventuallySet("ledger").Should(HaveCondition("Released", "True", "ManuallyReleased"))
 	})
 
 	It("have commands that get a newcomer started", func() {
-		requiresHelm()
+		RequiresPrograms(GinkgoTB(), "helm")
 		requiresControllerManager()
-		c := must.Get(cluster.Start(ctx))
-		DeferCleanup(c.Stop)
-		Expect(percona.InstallCRDs(c)).To(Succeed())
-		Expect(operators.InstallCRDs(c)).To(Succeed())
-		DeferCleanup(must.Get(certmanager.Start(ctx, c)))
+		c := StartCluster(GinkgoTB(), operators.InstallCRDs(operators.All()...), certmanager.Start)
 
 		// follow runs commands beside a copy of the examples that is for a namespace, and returns their output.
 		follow := func(namespace string, commands ...string) string {
 			GinkgoHelper()
 			script := fmt.Sprintf("cp -r %[1]q/examples %[1]q/config .\nsed -i.bak s/shop/%[2]s/g examples/*/*.yaml\n", cluster.Path(), namespace) +
 				strings.ReplaceAll(strings.Join(commands, ""), "shop", namespace)
-			shell := exec.CommandContext(ctx, "bash", "-euo", "pipefail", "-c", script)
-			shell.Dir = GinkgoT().TempDir()
-			shell.Env = append(shell.Environ(), "KUBECONFIG="+c.Kubeconfig, "KUBECACHEDIR="+c.Dir,
-				fmt.Sprintf("PATH=%s:%s:%s", cluster.Path("bin"), os.Getenv("KUBEBUILDER_ASSETS"), os.Getenv("PATH")))
+			shell := c.Command(ctx, GinkgoT().TempDir(), "bash", "-euo", "pipefail", "-c", script)
 			output, err := shell.CombinedOutput()
 			Expect(err).NotTo(HaveOccurred(), "%s", output)
 			return string(output)
@@ -110,24 +83,24 @@ var _ = Describe("The docs", func() {
 
 		By("following the quickstart, whose first step test/release covers")
 		const quickstart = "docs/start/quickstart.md"
-		steps := blocks("sh", quickstart)
+		steps := CodeBlocks("sh", quickstart)
 		Expect(steps[0]).To(ContainSubstring("make image"))
 		follow("shop", steps[1])
 		// This stands in for the kubelet.
 		must.Get(c.Kubectl(ctx, "", "wait", "crd/secretsets.certlatch.io", "--for=condition=Established"))
 		must.Get(c.RunController(ctx))
-		Expect(c.AwaitGate(ctx)).To(Succeed())
-		Expect(follow("shop", steps[2:]...)).To(containAll(blocks("text", quickstart)))
+		Expect(cluster.AwaitGate(ctx, c)).To(Succeed())
+		Expect(follow("shop", steps[2:]...)).To(ContainAll(CodeBlocks("text", quickstart)...))
 
 		By("following the page of each database")
-		Expect(follow("shop", blocks("sh", "docs/databases/percona.md")...)).To(ContainSubstring("(SecretSet orders): Released"))
+		Expect(follow("shop", CodeBlocks("sh", "docs/databases/percona.md")...)).To(ContainSubstring("(SecretSet orders): Released"))
 		for _, name := range []string{"cloudnativepg", "scylla", "cassandra", "k8ssandra", "statefulset"} {
-			Expect(follow(name, blocks("sh", "docs/databases/"+name+".md")...)).To(MatchRegexp(`\(SecretSet \w+\): Released`))
+			Expect(follow(name, CodeBlocks("sh", "docs/databases/"+name+".md")...)).To(MatchRegexp(`\(SecretSet \w+\): Released`))
 		}
 
 		By("installing and uninstalling with Kustomize, and then with Helm")
 		with := func(program string) []string {
-			return slices.DeleteFunc(blocks("sh", "docs/guides/install.md"), func(block string) bool { return !strings.HasPrefix(block, program) })
+			return slices.DeleteFunc(CodeBlocks("sh", "docs/guides/install.md"), func(block string) bool { return !strings.HasPrefix(block, program) })
 		}
 		Expect(follow("shop", with("kubectl")...)).To(ContainSubstring(`"secretsets.certlatch.io" deleted`))
 		Expect(follow("shop", with("helm")...)).To(ContainSubstring(`release "certlatch" uninstalled`))

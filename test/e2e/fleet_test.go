@@ -7,10 +7,10 @@ import (
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
-	"github.com/certlatch/certlatch/test/internal/percona"
+	. "github.com/certlatch/certlatch/test/internal/fixture"
+	"github.com/certlatch/certlatch/test/internal/operators"
 )
 
 func certificateEntries(set string, count int, tls string) string {
@@ -24,8 +24,8 @@ func certificateEntries(set string, count int, tls string) string {
 func (ns namespace) holdOrders() {
 	GinkgoHelper()
 	ns.applyDatabase()
-	ns.applySet("orders", generateAll+", freeze: {timeout: 0s}, secrets: [{name: orders-users, role: users}]")
-	Eventually(ns.set("orders")).Should(beHeld("WaitingForSecret", "4 of 5"))
+	ns.ApplySet("orders", generateAll+", freeze: {timeout: 0s}, secrets: [{name: orders-users, role: users}]")
+	ns.EventuallySet("orders").Should(beHeld("WaitingForSecret", "4 of 5"))
 }
 
 var _ = Describe("In a fleet", func() {
@@ -33,13 +33,13 @@ var _ = Describe("In a fleet", func() {
 	BeforeEach(func() {
 		ns = gatedNamespace()
 		DeferCleanup(func() {
-			Expect(ns.Client.DeleteAllOf(ctx, &v1alpha1.SecretSet{}, client.InNamespace(ns.name))).To(Succeed())
+			ns.DeleteAll(&v1alpha1.SecretSet{})
 		})
 	})
 
 	It("a set of four certificates takes seven writes", func() {
-		ns.applySet("app", certificateEntries("app", 4, ""))
-		Eventually(ns.events).Should(ConsistOf(MatchRegexp(`^Normal Issued Secrets (\S+/app-\d,? ?){4}: issued by the built-in CA$`)))
+		ns.ApplySet("app", certificateEntries("app", 4, ""))
+		Eventually(ns.Events).Should(ConsistOf(MatchRegexp(`^Normal Issued Secrets (\S+/app-\d,? ?){4}: issued by the built-in CA$`)))
 		Expect(ns.expectQuiet()).To(HaveLen(7))
 	})
 
@@ -49,15 +49,15 @@ var _ = Describe("In a fleet", func() {
 		restart := stopController()
 		for i := range backlog {
 			name := fmt.Sprint("a-", i)
-			ns.applySet(name, certificateEntries(name, 1, ""))
+			ns.ApplySet(name, certificateEntries(name, 1, ""))
 		}
-		ns.applySet("z", certificateEntries("z", 1, ""))
-		ns.putSecret(users, percona.Users())
-		before := len(ns.ownWrites())
+		ns.ApplySet("z", certificateEntries("z", 1, ""))
+		ns.putSecret(users, operators.PerconaUsers())
+		before := len(ns.OwnWrites())
 		restart()
-		Eventually(ns.set("z")).Should(beReady())
-		Eventually(ns.set("orders")).Should(beReleased())
-		stores := slices.DeleteFunc(ns.ownWrites()[before:], func(write string) bool { return !strings.HasSuffix(write, "-certlatch-store") })
+		ns.EventuallySet("z").Should(BeReady())
+		ns.EventuallySet("orders").Should(BeReleased())
+		stores := slices.DeleteFunc(ns.OwnWrites()[before:], func(write string) bool { return !strings.HasSuffix(write, "-certlatch-store") })
 		Expect(slices.Index(stores, "update secrets/"+ordersStore)).To(BeNumerically("<", backlog/2))
 	})
 
@@ -66,17 +66,17 @@ var _ = Describe("In a fleet", func() {
 		// There are more such sets than workers, and none can finish within the spec.
 		for i := range 10 {
 			name := fmt.Sprint("rsa-", i)
-			ns.applySet(name, certificateEntries(name, 64, "privateKey: {algorithm: RSA, size: 4096}"))
+			ns.ApplySet(name, certificateEntries(name, 64, "privateKey: {algorithm: RSA, size: 4096}"))
 		}
-		ns.putSecret(users, percona.Users())
-		Eventually(ns.set("orders")).Should(beReleased())
-		Expect(ns.ownWrites()).NotTo(ContainElement(ContainSubstring("secrets/rsa-")))
-		Expect(ns.Client.DeleteAllOf(ctx, &v1alpha1.SecretSet{}, client.InNamespace(ns.name))).To(Succeed())
+		ns.putSecret(users, operators.PerconaUsers())
+		ns.EventuallySet("orders").Should(BeReleased())
+		Expect(ns.OwnWrites()).NotTo(ContainElement(ContainSubstring("secrets/rsa-")))
+		ns.DeleteAll(&v1alpha1.SecretSet{})
 		restart := stopController()
 		restart()
 
-		ns.applySet("rsa", certificateEntries("rsa", 1, "privateKey: {algorithm: RSA}"))
-		Eventually(ns.set("rsa")).Should(beReady())
+		ns.ApplySet("rsa", certificateEntries("rsa", 1, "privateKey: {algorithm: RSA}"))
+		ns.EventuallySet("rsa").Should(BeReady())
 	})
 
 	It("a database stays held, and says why, while the others fill the gate's annotations", func() {
@@ -87,15 +87,15 @@ var _ = Describe("In a fleet", func() {
 			for i := range names {
 				names[i] = fmt.Sprintf("{name: v%d, secret: {secretName: %s-%0230d}}", i, db, i)
 			}
-			ns.apply(fmt.Sprintf(`{apiVersion: apps/v1, kind: StatefulSet, metadata: {name: %s}, spec: {selector: {matchLabels: {app: %[1]s}},
+			ns.Apply(fmt.Sprintf(`{apiVersion: apps/v1, kind: StatefulSet, metadata: {name: %s}, spec: {selector: {matchLabels: {app: %[1]s}},
 template: {metadata: {labels: {app: %[1]s, certlatch.io/set: %[1]s}}, spec: {containers: [{name: db, image: db}], volumes: [%s]}}}}`, db, strings.Join(names, ", ")))
-			Eventually(ns.annotations).Should(HaveKeyWithValue("certlatch.io/held", ContainSubstring(db)))
+			Eventually(ns.Annotations).Should(HaveKeyWithValue("certlatch.io/held", ContainSubstring(db)))
 		}
-		crowded := strings.TrimPrefix(ns.annotations()["certlatch.io/crowded"], "StatefulSet/")
+		crowded := strings.TrimPrefix(ns.Annotations()["certlatch.io/crowded"], "StatefulSet/")
 		other := map[string]string{"first": "second", "second": "first"}[crowded]
-		ns.applySet(crowded, "database: {kind: StatefulSet, name: "+crowded+"}")
-		Eventually(ns.set(crowded)).Should(haveCondition("Released", "False", "NamespaceFull", "move it to another namespace"))
+		ns.ApplySet(crowded, "database: {kind: StatefulSet, name: "+crowded+"}")
+		ns.EventuallySet(crowded).Should(HaveCondition("Released", "False", "NamespaceFull", "move it to another namespace"))
 		ns.kubectl("delete", "statefulset", other)
-		Eventually(ns.set(crowded)).Should(beHeld("WaitingForSecret"))
+		ns.EventuallySet(crowded).Should(beHeld("WaitingForSecret"))
 	})
 })

@@ -19,7 +19,8 @@ import (
 	"github.com/certlatch/certlatch/api/v1alpha1"
 	"github.com/certlatch/certlatch/internal/testing/must"
 	"github.com/certlatch/certlatch/internal/testpki"
-	"github.com/certlatch/certlatch/test/internal/percona"
+	. "github.com/certlatch/certlatch/test/internal/fixture"
+	"github.com/certlatch/certlatch/test/internal/operators"
 )
 
 var _ = Describe("The freeze", Label("gate", "percona"), func() {
@@ -35,10 +36,10 @@ var _ = Describe("The freeze", Label("gate", "percona"), func() {
 	bootstrap := func(secret, spec string) *v1alpha1.FreezeStatus {
 		GinkgoHelper()
 		ns.putSecret(secret, certificate())
-		ns.applySet("orders", spec)
+		ns.ApplySet("orders", spec)
 		ns.applyDatabase()
 		ns.awaitRunning()
-		freeze := ns.set("orders")().Status.Freeze
+		freeze := ns.Set("orders").Status.Freeze
 		Expect(freeze).NotTo(BeNil())
 		return freeze
 	}
@@ -51,7 +52,7 @@ var _ = Describe("The freeze", Label("gate", "percona"), func() {
 	repoint := func(annotations string) func() error {
 		return func() error {
 			patch := fmt.Sprintf(`{"metadata":{"annotations":{%s}},"spec":{"secrets":{"ssl":"another"}}}`, annotations)
-			return ns.Client.Patch(ctx, percona.Database(ns.name, "orders"), client.RawPatch(types.MergePatchType, []byte(patch)))
+			return ns.Client.Patch(ctx, percona.Database(ns.Name, "orders"), client.RawPatch(types.MergePatchType, []byte(patch)))
 		}
 	}
 
@@ -59,17 +60,17 @@ var _ = Describe("The freeze", Label("gate", "percona"), func() {
 		freeze := bootstrap(ssl, inPlace)
 		Expect(freeze.Until.Time).To(BeTemporally("~", time.Now().Add(30*time.Minute), time.Minute))
 		until, renewed := freeze.Until.UTC().Format(time.RFC3339), certificate()
-		Expect(ns.tryPutSecret(ssl, renewed)()).To(beRefused("Secret orders-ssl is frozen while PerconaServerMongoDB/orders", until, freeze.OverrideToken))
-		Expect(ns.tryApply(fromGit("certlatch.io/owner: external"))).To(beRefused("is frozen"))
+		Expect(ns.TryPutSecret(ssl, renewed)).To(beRefused("Secret orders-ssl is frozen while PerconaServerMongoDB/orders", until, freeze.OverrideToken))
+		Expect(ns.TryApply(fromGit("certlatch.io/owner: external"))).To(beRefused("is frozen"))
 		Expect(repoint("")()).To(beRefused("the choice of Secrets is frozen", until))
 
 		By("leaving everything else alone")
-		ns.patch(&corev1.Secret{ObjectMeta: ns.meta(ssl)}, `{"metadata":{"labels":{"team":"orders"}}}`)
-		ns.patch(ns.database("orders"), `{"spec":{"imagePullPolicy":"Always"}}`)
+		ns.Patch(&corev1.Secret{ObjectMeta: ns.Meta(ssl)}, `{"metadata":{"labels":{"team":"orders"}}}`)
+		ns.Patch(ns.database("orders"), `{"spec":{"imagePullPolicy":"Always"}}`)
 		ns.putSecret("unrelated", certificate())
-		Expect(ns.tryPutSecret("unrelated", certificate())()).To(Succeed())
+		Expect(ns.TryPutSecret("unrelated", certificate())).To(Succeed())
 
-		ns.finishBootstrap()
+		ns.FinishBootstrap(percona)
 		ns.putSecret(ssl, renewed)
 		ns.putSecret("another", renewed)
 		Eventually(repoint("")).Should(Succeed())
@@ -77,13 +78,13 @@ var _ = Describe("The freeze", Label("gate", "percona"), func() {
 		By("not returning when the database is no longer ready")
 		ns.kubectl("patch", "psmdb/orders", "--subresource=status", "--type=merge", `--patch={"status":{"state":"initializing"}}`)
 		ns.expectQuiet()
-		Expect(ns.tryPutSecret("another", certificate())()).To(Succeed())
+		Expect(ns.TryPutSecret("another", certificate())).To(Succeed())
 	})
 
 	It("is seen in force before the release", func() {
 		bootstrap(ssl, inPlace)
 		var steps []string
-		for _, write := range must.Get(ns.Writes("certlatch", ns.name)) {
+		for _, write := range must.Get(ns.Writes("certlatch", ns.Name)) {
 			switch {
 			case write.Response.Code == 403:
 				steps = append(steps, "refused")
@@ -100,65 +101,65 @@ var _ = Describe("The freeze", Label("gate", "percona"), func() {
 		freeze := bootstrap(ssl, inPlace+", freeze: {timeout: 45m}")
 		Expect(freeze.Until.Time).To(BeTemporally("~", time.Now().Add(45*time.Minute), time.Minute))
 		stopController()
-		Expect(ns.tryPutSecret(ssl, certificate())()).To(beRefused("is frozen"))
+		Expect(ns.TryPutSecret(ssl, certificate())).To(beRefused("is frozen"))
 
 		// A timeout of seconds would race the bootstrap, so the deadline is brought forward instead.
 		until := time.Now().Add(3 * time.Second).UTC().Truncate(time.Second)
-		frozen := strings.Replace(ns.annotations()["certlatch.io/frozen"], freeze.Until.UTC().Format(time.RFC3339), until.Format(time.RFC3339), 1)
-		ns.patch(ns.object(), fmt.Sprintf(`{"metadata":{"annotations":{"certlatch.io/frozen":%q}}}`, frozen))
+		frozen := strings.Replace(ns.Annotations()["certlatch.io/frozen"], freeze.Until.UTC().Format(time.RFC3339), until.Format(time.RFC3339), 1)
+		ns.Patch(ns.Object(), fmt.Sprintf(`{"metadata":{"annotations":{"certlatch.io/frozen":%q}}}`, frozen))
 		ns.putSecret(ssl, certificate())
 		Expect(time.Now()).To(BeTemporally(">=", until))
-		Expect(ns.tryApply(fromGit(""))).To(Succeed())
+		Expect(ns.TryApply(fromGit(""))).To(Succeed())
 		Expect(repoint("")()).To(Succeed())
 	})
 
 	It("yields to its own token in the same change, with the controller stopped", func() {
 		token := bootstrap(ssl, inPlace).OverrideToken
 		stopController()
-		Expect(ns.tryApply(fromGit("certlatch.io/unfreeze: t-of-another-freeze"))).To(beRefused("is frozen"))
-		Expect(ns.tryApply(fromGit("certlatch.io/unfreeze: " + token))).To(Succeed())
+		Expect(ns.TryApply(fromGit("certlatch.io/unfreeze: t-of-another-freeze"))).To(beRefused("is frozen"))
+		Expect(ns.TryApply(fromGit("certlatch.io/unfreeze: " + token))).To(Succeed())
 		Expect(repoint(fmt.Sprintf(`"certlatch.io/unfreeze":%q`, token))()).To(Succeed())
 	})
 
 	It("never refuses a source, and delivers it later", func() {
 		token := bootstrap("issued", through).OverrideToken
-		before, renewed := ns.secret(ssl).Data, certificate()
-		Expect(ns.tryPutSecret("issued", renewed)()).To(Succeed())
-		Eventually(ns.secretStatus("orders", ssl)).Should(report("Ready", "Frozen", "is delivered once PerconaServerMongoDB/orders is ready"))
-		Expect(ns.secret(ssl).Data).To(Equal(before))
+		before, renewed := ns.Data(ssl), certificate()
+		Expect(ns.TryPutSecret("issued", renewed)).To(Succeed())
+		ns.eventuallyStatus("orders", ssl).Should(report("Ready", "Frozen", "is delivered once PerconaServerMongoDB/orders is ready"))
+		Expect(ns.Data(ssl)).To(Equal(before))
 
-		ns.applySet("orders", through+", overrides: [{token: "+token+"}]")
-		Eventually(ns.data(ssl)).Should(Equal(renewed))
-		Eventually(ns.annotations).ShouldNot(HaveKey("certlatch.io/frozen"))
+		ns.ApplySet("orders", through+", overrides: [{token: "+token+"}]")
+		ns.EventuallyData(ssl).Should(Equal(renewed))
+		Eventually(ns.Annotations).ShouldNot(HaveKey("certlatch.io/frozen"))
 	})
 })
 
 var _ = Describe("A freeze that the API server does not enforce", Label("gate"), func() {
 	It("holds the database, across a restart, until it is enforced", func() {
 		ns := gatedNamespace()
-		ns.applySet("orders", generateAll+", secrets: [{name: app, role: password, source: Generate}]")
-		Eventually(ns.set("orders")).Should(beReady())
+		ns.ApplySet("orders", generateAll+", secrets: [{name: app, role: password, source: Generate}]")
+		ns.EventuallySet("orders").Should(BeReady())
 		exempt := func(namespaces string) {
 			binding := &admissionv1.ValidatingAdmissionPolicyBinding{ObjectMeta: metav1.ObjectMeta{Name: "certlatch-secrets"}}
-			ns.patch(binding, `{"spec":{"matchResources":{"namespaceSelector":{"matchExpressions":`+namespaces+`}}}}`)
+			ns.Patch(binding, `{"spec":{"matchResources":{"namespaceSelector":{"matchExpressions":`+namespaces+`}}}}`)
 		}
-		exempt(fmt.Sprintf(`[{"key":"kubernetes.io/metadata.name","operator":"NotIn","values":[%q]}]`, ns.name))
+		exempt(fmt.Sprintf(`[{"key":"kubernetes.io/metadata.name","operator":"NotIn","values":[%q]}]`, ns.Name))
 		DeferCleanup(exempt, "null")
 		Eventually(func() error {
-			secret := ns.secret("app")
+			secret := ns.Secret("app")
 			secret.Data = nil
 			return ns.Client.Update(ctx, secret, client.DryRunAll)
 		}).Should(Succeed())
 
 		ns.applyDatabase()
-		held := haveCondition("Released", "False", "FreezeNotEnforced", "certlatch-secrets", "spec.overrides")
-		Eventually(ns.set("orders")).Should(held)
+		held := HaveCondition("Released", "False", "FreezeNotEnforced", "certlatch-secrets", "spec.overrides")
+		ns.EventuallySet("orders").Should(held)
 		stopController()()
-		before := ns.secret("app").Data
+		before := ns.Data("app")
 		ns.deleteSecrets("app")
-		Eventually(ns.data("app")).Should(Equal(before))
-		Eventually(ns.set("orders")).Should(And(beReady(), held))
-		Expect(ns.statefulSets()).To(BeEmpty())
+		ns.EventuallyData("app").Should(Equal(before))
+		ns.EventuallySet("orders").Should(And(BeReady(), held))
+		Expect(ns.StatefulSets()).To(BeEmpty())
 
 		exempt("null")
 		ns.awaitRunning()
@@ -169,11 +170,11 @@ var _ = Describe("A Secret that certlatch writes", Label("gate"), func() {
 	var ns namespace
 	BeforeEach(func() {
 		ns = gatedNamespace()
-		ns.applySet("orders", forOrders+", secrets: [{name: app, role: password, source: Generate}, {name: key, role: encryptionKey, source: Generate}]")
-		Eventually(ns.set("orders")).Should(beReady())
+		ns.ApplySet("orders", forOrders+", secrets: [{name: app, role: password, source: Generate}, {name: key, role: encryptionKey, source: Generate}]")
+		ns.EventuallySet("orders").Should(BeReady())
 	})
 	handOver := func(name string, content data) error {
-		secret := ns.secret(name)
+		secret := ns.Secret(name)
 		secret.Annotations = map[string]string{"certlatch.io/owner": "external"}
 		maps.Copy(secret.Data, content)
 		return ns.Client.Update(ctx, secret)
@@ -181,38 +182,38 @@ var _ = Describe("A Secret that certlatch writes", Label("gate"), func() {
 
 	It("cannot be changed by others until it is handed over", func() {
 		changed := data{"password": []byte("another")}
-		Expect(ns.tryPutSecret("app", changed)()).To(beRefused("Secret app is written by SecretSet orders", "certlatch.io/owner=external"))
-		ns.patch(&corev1.Secret{ObjectMeta: ns.meta("app")}, `{"metadata":{"labels":{"team":"orders"}}}`)
+		Expect(ns.TryPutSecret("app", changed)).To(beRefused("Secret app is written by SecretSet orders", "certlatch.io/owner=external"))
+		ns.Patch(&corev1.Secret{ObjectMeta: ns.Meta("app")}, `{"metadata":{"labels":{"team":"orders"}}}`)
 		Expect(handOver("app", changed)).To(Succeed())
-		Expect(ns.tryPutSecret("app", data{"password": []byte("a third")})()).To(Succeed())
+		Expect(ns.TryPutSecret("app", data{"password": []byte("a third")})).To(Succeed())
 	})
 
 	It("says so if only the spec has given it up", func() {
-		ns.applySet("orders", forOrders+", secrets: [{name: app, role: password}]")
-		Eventually(ns.secretStatus("orders", "app")).Should(report("Ready", "OwnershipConflict", "still refuses other writers"))
+		ns.ApplySet("orders", forOrders+", secrets: [{name: app, role: password}]")
+		ns.eventuallyStatus("orders", "app").Should(report("Ready", "OwnershipConflict", "still refuses other writers"))
 		Expect(handOver("app", nil)).To(Succeed())
-		Eventually(ns.secretStatus("orders", "app")).Should(report("Ready", "Valid"))
+		ns.eventuallyStatus("orders", "app").Should(report("Ready", "Valid"))
 	})
 
 	It("is handed over only unchanged if it is an encryption key", func() {
-		Expect(handOver("key", percona.EncryptionKey())).To(beRefused("in a step of its own"))
+		Expect(handOver("key", operators.PerconaEncryptionKey())).To(beRefused("in a step of its own"))
 		Expect(handOver("key", nil)).To(Succeed())
-		Expect(ns.tryPutSecret("key", percona.EncryptionKey())()).To(Succeed())
+		Expect(ns.TryPutSecret("key", operators.PerconaEncryptionKey())).To(Succeed())
 	})
 
 	It("does not pass its protection on to a copy", func() {
-		copied := &corev1.Secret{ObjectMeta: ns.meta("copy"), Data: ns.secret("app").Data}
-		copied.Labels = ns.secret("app").Labels
-		ns.create(copied)
-		Expect(ns.tryPutSecret("copy", data{"password": []byte("another")})()).To(Succeed())
+		copied := &corev1.Secret{ObjectMeta: ns.Meta("copy"), Data: ns.Data("app")}
+		copied.Labels = ns.Secret("app").Labels
+		ns.Create(copied)
+		Expect(ns.TryPutSecret("copy", data{"password": []byte("another")})).To(Succeed())
 	})
 })
 
 var _ = Describe("certlatch's own patches", Label("gate"), func() {
 	It("reach only its own annotations", func() {
 		ns := plainNamespace()
-		ns.patch(ns.object(), `{"metadata":{"annotations":{"team":"orders"}}}`)
-		ns.apply(example("../statefulset/statefulset"))
+		ns.Patch(ns.Object(), `{"metadata":{"annotations":{"team":"orders"}}}`)
+		ns.Apply(ExampleFile("statefulset/statefulset"))
 		ns.applyDatabase()
 		config := must.Get(clientcmd.BuildConfigFromFlags("", must.Get(kube.KubeconfigFor(ctx, "certlatch-system", "certlatch"))))
 		asCertlatch := must.Get(client.New(config, client.Options{}))
@@ -223,14 +224,14 @@ var _ = Describe("certlatch's own patches", Label("gate"), func() {
 		statefulSet := ns.probeStatefulSet(ns.database("orders"))
 		statefulSet.Name = "ledger"
 		ns.addVolume("disk")
-		claim := &corev1.PersistentVolumeClaim{ObjectMeta: ns.meta("disk")}
-		for _, object := range []client.Object{ns.object(), ns.database("orders"), statefulSet, claim} {
+		claim := &corev1.PersistentVolumeClaim{ObjectMeta: ns.Meta("disk")}
+		for _, object := range []client.Object{ns.Object(), ns.database("orders"), statefulSet, claim} {
 			Expect(try(object, `{"metadata":{"annotations":{"certlatch.io/any":"value"}}}`)).To(Succeed())
 			for _, metadata := range []string{`"labels":{"a":"b"}`, `"annotations":{"a":"b"}`, `"finalizers":["example.com/a"]`} {
 				Expect(try(object, `{"metadata":{`+metadata+`}}`)).To(beRefused("only annotations under certlatch.io/"))
 			}
 		}
-		Expect(try(ns.object(), `{"metadata":{"annotations":{"team":null}}}`)).To(beRefused())
+		Expect(try(ns.Object(), `{"metadata":{"annotations":{"team":null}}}`)).To(beRefused())
 		Expect(try(ns.database("orders"), `{"spec":{"image":"another"}}`)).To(beRefused())
 		Expect(try(statefulSet, `{"spec":{"replicas":0}}`)).To(beRefused())
 		Expect(try(claim, `{"spec":{"volumeName":"another"}}`)).To(beRefused())

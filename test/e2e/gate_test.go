@@ -17,11 +17,12 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/certlatch/certlatch/internal/testing/must"
-	"github.com/certlatch/certlatch/test/internal/percona"
+	. "github.com/certlatch/certlatch/test/internal/fixture"
+	"github.com/certlatch/certlatch/test/internal/operators"
 )
 
 func beRefused(texts ...string) types.GomegaMatcher {
-	return And(MatchError(apierrors.IsForbidden, "Forbidden"), MatchError(containAll(append(texts, "certlatch: "))))
+	return And(MatchError(apierrors.IsForbidden, "Forbidden"), MatchError(ContainAll(append(texts, "certlatch: ")...)))
 }
 
 // asOperator returns a dry run of the operator creating an object.
@@ -31,13 +32,9 @@ func (ns namespace) asOperator(object client.Object) func() error {
 	}
 }
 
-func (ns namespace) probeSecret(name string) *corev1.Secret {
-	return &corev1.Secret{ObjectMeta: ns.meta(name), Data: data{"any": []byte("value")}}
-}
-
 func (ns namespace) probeStatefulSet(db client.Object) *appsv1.StatefulSet {
 	labels := map[string]string{"app": "probe"}
-	sts := &appsv1.StatefulSet{ObjectMeta: ns.meta(db.GetName() + "-rs9"), Spec: appsv1.StatefulSetSpec{
+	sts := &appsv1.StatefulSet{ObjectMeta: ns.Meta(db.GetName() + "-rs9"), Spec: appsv1.StatefulSetSpec{
 		Selector: &metav1.LabelSelector{MatchLabels: labels},
 		Template: corev1.PodTemplateSpec{
 			ObjectMeta: metav1.ObjectMeta{Labels: labels},
@@ -50,7 +47,7 @@ func (ns namespace) probeStatefulSet(db client.Object) *appsv1.StatefulSet {
 
 func (ns namespace) skip(list string) {
 	GinkgoHelper()
-	ns.patch(ns.object(), fmt.Sprintf(`{"metadata":{"annotations":{"certlatch.io/skip":%q}}}`, list))
+	ns.Patch(ns.Object(), fmt.Sprintf(`{"metadata":{"annotations":{"certlatch.io/skip":%q}}}`, list))
 }
 
 var _ = Describe("The gate", Label("gate", "percona"), func() {
@@ -65,20 +62,20 @@ var _ = Describe("The gate", Label("gate", "percona"), func() {
 			By("holding a new database, even one whose name begins like a released one's")
 			ns.applyDatabase("orders", "orders-eu")
 			Eventually(ns.refusal("orders-eu")).Should(ContainSubstring("is held"))
-			Expect(ns.secret("orders-eu-users").Data).To(BeEmpty())
+			Expect(ns.Data("orders-eu-users")).To(BeEmpty())
 			Expect(ns.asOperator(ns.probeStatefulSet(ns.database("orders-eu")))()).To(beRefused("PerconaServerMongoDB/orders-eu is held"))
 
 			By("letting the released one get a StatefulSet again")
-			lost := ns.statefulSets()[0]
-			ns.delete(&lost)
-			Eventually(ns.statefulSets).Should(And(HaveLen(2), Not(ContainElement(HaveField("UID", lost.UID)))))
+			lost := ns.StatefulSets()[0]
+			ns.Delete(&lost)
+			Eventually(ns.StatefulSets).Should(And(HaveLen(2), Not(ContainElement(HaveField("UID", lost.UID)))))
 
 			By("admitting unrelated Secrets, and the operator's as they come back from git")
 			ns.putSecret("unrelated", data{"a": []byte("1")})
 			ns.putSecret("unrelated", data{"a": []byte("2")})
-			exported := ns.probeSecret("orders-eu-users")
+			exported := ns.ProbeSecret("orders-eu-users")
 			exported.Labels = map[string]string{"app.kubernetes.io/managed-by": percona.Account, "app.kubernetes.io/instance": "orders-eu"}
-			ns.create(exported)
+			ns.Create(exported)
 			ns.deleteSecrets("unrelated", keyFile)
 		})
 
@@ -86,9 +83,9 @@ var _ = Describe("The gate", Label("gate", "percona"), func() {
 			stopController()
 			ns.skip("StatefulSet/other,\n PerconaServerMongoDB/orders")
 			ns.applyDatabase()
-			Eventually(ns.statefulSets).Should(HaveLen(2))
+			Eventually(ns.StatefulSets).Should(HaveLen(2))
 
-			other := percona.Database(ns.name, "other")
+			other := percona.Database(ns.Name, "other")
 			other.SetUID("1234")
 			Expect(ns.asOperator(ns.probeStatefulSet(other))()).To(beRefused("is held"))
 		})
@@ -96,7 +93,7 @@ var _ = Describe("The gate", Label("gate", "percona"), func() {
 		It("does not pass a release on to a new database of the same name", func() {
 			ns.runOrders(generateAll)
 			stopController()
-			ns.delete(ns.database("orders"))
+			ns.Delete(ns.database("orders"))
 			ns.applyDatabase()
 			Expect(ns.asOperator(ns.probeStatefulSet(ns.database("orders")))()).To(beRefused("is held"))
 		})
@@ -105,42 +102,42 @@ var _ = Describe("The gate", Label("gate", "percona"), func() {
 	It("wakes the operator after a manual release, and holds the neighbours", func() {
 		ns.applyDatabase("orders", "carts")
 		ns.applyDatabase()
-		Eventually(ns.annotations).Should(HaveKeyWithValue("certlatch.io/held", And(ContainSubstring("/carts"), ContainSubstring("/orders"))))
+		Eventually(ns.Annotations).Should(HaveKeyWithValue("certlatch.io/held", And(ContainSubstring("/carts"), ContainSubstring("/orders"))))
 		By("making the operator back off, so that its own retry cannot come before the nudge")
 		Eventually(func() int {
-			ns.patch(ns.database("orders"), fmt.Sprintf(`{"metadata":{"annotations":{"poke":"%d"}}}`, time.Now().UnixNano()))
+			ns.Patch(ns.database("orders"), fmt.Sprintf(`{"metadata":{"annotations":{"poke":"%d"}}}`, time.Now().UnixNano()))
 			return strings.Count(ns.refusal("orders")(), "\n")
 		}).Should(BeNumerically(">", 20))
 		ns.skip("PerconaServerMongoDB/orders")
-		Eventually(ns.statefulSets).Should(HaveLen(2))
+		Eventually(ns.StatefulSets).Should(HaveLen(2))
 		Expect(ns.database("orders").GetAnnotations()).To(HaveKey("certlatch.io/nudge"))
-		Expect(ns.asOperator(ns.probeSecret("carts-users"))()).To(beRefused("is held"))
-		Expect(ns.asOperator(ns.probeSecret("a-name-of-no-database"))()).To(beRefused("is held"))
+		Expect(ns.asOperator(ns.ProbeSecret("carts-users"))()).To(beRefused("is held"))
+		Expect(ns.asOperator(ns.ProbeSecret("a-name-of-no-database"))()).To(beRefused("is held"))
 	})
 
 	It("keeps the operator from completing a partial users Secret", func() {
 		partial := data{"MONGODB_USER_ADMIN_USER": []byte("userAdmin")}
 		ns.putSecret(users, partial)
 		ns.runOrdersUntilRefused(generateAll + ", secrets: [{name: orders-users, role: users}]")
-		Eventually(ns.set("orders")).Should(beHeld("InvalidSecret", "MONGODB_BACKUP_PASSWORD", "keys found: MONGODB_USER_ADMIN_USER"))
-		Expect(ns.secret(users).Data).To(Equal(partial))
+		ns.EventuallySet("orders").Should(beHeld("InvalidSecret", "MONGODB_BACKUP_PASSWORD", "keys found: MONGODB_USER_ADMIN_USER"))
+		Expect(ns.Data(users)).To(Equal(partial))
 	})
 
 	It("lets a released operator make new Secrets, but not covered ones or a held neighbour's", func() {
 		ns.runOrders(generateAll)
 		ns.applyDatabase("orders", "orders-eu")
-		Eventually(ns.asOperator(ns.probeSecret("orders-eu-conn-str"))).Should(beRefused("is held"))
+		Eventually(ns.asOperator(ns.ProbeSecret("orders-eu-conn-str"))).Should(beRefused("is held"))
 
-		Expect(ns.asOperator(ns.probeSecret("orders-conn-str"))()).To(Succeed())
-		Expect(ns.asOperator(ns.probeSecret("pbm-config"))()).To(Succeed())
-		Expect(ns.asOperator(ns.probeSecret("internal-orders-eu-users"))()).To(beRefused("is held"))
+		Expect(ns.asOperator(ns.ProbeSecret("orders-conn-str"))()).To(Succeed())
+		Expect(ns.asOperator(ns.ProbeSecret("pbm-config"))()).To(Succeed())
+		Expect(ns.asOperator(ns.ProbeSecret("internal-orders-eu-users"))()).To(beRefused("is held"))
 		for _, covered := range []string{ssl, sslInternal, users, keyFile, encryptionKey} {
-			Expect(ns.asOperator(ns.probeSecret(covered))()).To(beRefused("Secret " + covered + " is reserved"))
+			Expect(ns.asOperator(ns.ProbeSecret(covered))()).To(beRefused("Secret " + covered + " is reserved"))
 		}
 
 		certificate := &unstructured.Unstructured{Object: map[string]any{
 			"apiVersion": "cert-manager.io/v1", "kind": "Certificate",
-			"metadata": map[string]any{"namespace": ns.name, "generateName": "checker-"},
+			"metadata": map[string]any{"namespace": ns.Name, "generateName": "checker-"},
 			"spec":     map[string]any{"secretName": "checker", "issuerRef": map[string]any{"name": "any"}},
 		}}
 		Expect(ns.asOperator(certificate)()).To(Succeed())
@@ -151,7 +148,7 @@ var _ = Describe("The gate", Label("gate", "percona"), func() {
 	It("knows the operator by its ServiceAccount alone", func() {
 		config := rest.CopyConfig(kube.Config)
 		config.Impersonate = rest.ImpersonationConfig{UserName: "system:serviceaccount:databases:psmdb-operator", Groups: []string{"system:masters"}}
-		Expect(must.Get(client.New(config, client.Options{})).Create(ctx, ns.probeSecret("any"))).To(beRefused("is held"))
+		Expect(must.Get(client.New(config, client.Options{})).Create(ctx, ns.ProbeSecret("any"))).To(beRefused("is held"))
 	})
 
 	It("serves a namespace with 500 released databases", func() {
@@ -163,89 +160,89 @@ var _ = Describe("The gate", Label("gate", "percona"), func() {
 				uncovered = append(uncovered, fmt.Sprintf("PerconaServerMongoDB/database-%d/database-%[1]d-%s", i, secret))
 			}
 		}
-		ns.patch(ns.object(), fmt.Sprintf(`{"metadata":{"annotations":{"certlatch.io/released":%q,"certlatch.io/uncovered":%q}}}`,
+		ns.Patch(ns.Object(), fmt.Sprintf(`{"metadata":{"annotations":{"certlatch.io/released":%q,"certlatch.io/uncovered":%q}}}`,
 			strings.Join(released, ","), strings.Join(uncovered, ",")))
-		Eventually(ns.asOperator(ns.probeSecret("database-499-conn-str"))).Should(Succeed())
-		Expect(ns.asOperator(ns.probeSecret("database-500-conn-str"))()).To(beRefused("is held"))
+		Eventually(ns.asOperator(ns.ProbeSecret("database-499-conn-str"))).Should(Succeed())
+		Expect(ns.asOperator(ns.ProbeSecret("database-500-conn-str"))()).To(beRefused("is held"))
 	})
 
 	It("holds a database, and says why, when the Namespace has no room to release it", func() {
-		ns.patch(ns.object(), fmt.Sprintf(`{"metadata":{"annotations":{"filler":%q}}}`, strings.Repeat("x", 256*1024-50)))
-		ns.applySet("orders", generateAll+", freeze: {timeout: 0s}")
+		ns.Patch(ns.Object(), fmt.Sprintf(`{"metadata":{"annotations":{"filler":%q}}}`, strings.Repeat("x", 256*1024-50)))
+		ns.ApplySet("orders", generateAll+", freeze: {timeout: 0s}")
 		ns.applyDatabase()
-		Eventually(ns.set("orders")).Should(haveCondition("Released", "False", "Releasing", "see the events"))
-		Eventually(ns.events).Should(ContainElement(And(HavePrefix("Warning RequestFailed"), HaveSuffix("move some databases to another namespace"))))
-		ns.patch(ns.object(), `{"metadata":{"annotations":{"filler":null}}}`)
+		ns.EventuallySet("orders").Should(HaveCondition("Released", "False", "Releasing", "see the events"))
+		Eventually(ns.Events).Should(ContainElement(And(HavePrefix("Warning RequestFailed"), HaveSuffix("move some databases to another namespace"))))
+		ns.Patch(ns.Object(), `{"metadata":{"annotations":{"filler":null}}}`)
 		ns.awaitRunning()
 	})
 
 	It("writes erased annotations back, with or without the set", func() {
-		ns.applySet("orders", generateAll)
+		ns.ApplySet("orders", generateAll)
 		ns.applyDatabase()
 		ns.awaitRunning()
-		want := ns.annotations()
+		want := ns.Annotations()
 		Expect(want).To(HaveKey("certlatch.io/frozen"))
 		Expect(want).To(HaveKeyWithValue("certlatch.io/released", HaveSuffix(string(ns.database("orders").GetUID()))))
-		ns.patch(ns.object(), `{"metadata":{"annotations":null}}`)
-		Eventually(ns.annotations).Should(Equal(want))
+		ns.Patch(ns.Object(), `{"metadata":{"annotations":null}}`)
+		Eventually(ns.Annotations).Should(Equal(want))
 
 		ns.deleteSet("orders")
-		ns.patch(ns.object(), `{"metadata":{"annotations":null}}`)
-		Eventually(ns.annotations).Should(Equal(want))
+		ns.Patch(ns.Object(), `{"metadata":{"annotations":null}}`)
+		Eventually(ns.Annotations).Should(Equal(want))
 	})
 
 	It("takes only its own annotations away when the last database goes", func() {
-		ns.patch(ns.object(), `{"metadata":{"annotations":{"kubectl.kubernetes.io/last-applied-configuration":"{}"}}}`)
-		before := ns.annotations()
+		ns.Patch(ns.Object(), `{"metadata":{"annotations":{"kubectl.kubernetes.io/last-applied-configuration":"{}"}}}`)
+		before := ns.Annotations()
 		ns.runOrders(generateAll)
-		ns.delete(ns.database("orders"))
-		Eventually(ns.annotations).Should(Equal(before))
+		ns.Delete(ns.database("orders"))
+		Eventually(ns.Annotations).Should(Equal(before))
 	})
 
 	It("releases a database that already runs, as it is", func() {
 		ns = plainNamespace()
 		ns.applyDatabase()
-		Eventually(ns.statefulSets).Should(HaveLen(2))
-		before := ns.secret(users)
-		ns.patch(ns.object(), `{"metadata":{"labels":{"certlatch.io/gate":"enforce"}}}`)
-		Eventually(ns.annotations).Should(HaveKey("certlatch.io/released"))
+		Eventually(ns.StatefulSets).Should(HaveLen(2))
+		before := ns.Secret(users)
+		ns.Patch(ns.Object(), `{"metadata":{"labels":{"certlatch.io/gate":"enforce"}}}`)
+		Eventually(ns.Annotations).Should(HaveKey("certlatch.io/released"))
 
 		By("leaving its operator free while it has no set")
-		lost := ns.statefulSets()[0]
-		ns.delete(&lost)
+		lost := ns.StatefulSets()[0]
+		ns.Delete(&lost)
 		ns.deleteSecrets(keyFile)
-		Eventually(ns.statefulSets).Should(And(HaveLen(2), Not(ContainElement(HaveField("UID", lost.UID)))))
-		Eventually(ns.data(keyFile)).ShouldNot(BeEmpty())
+		Eventually(ns.StatefulSets).Should(And(HaveLen(2), Not(ContainElement(HaveField("UID", lost.UID)))))
+		ns.EventuallyData(keyFile).ShouldNot(BeEmpty())
 
 		By("accepting the operator's Secrets once it has one")
-		ns.applySet("orders", forOrders)
-		Eventually(ns.set("orders")).Should(beReleased())
-		Expect(ns.secret(users).ResourceVersion).To(Equal(before.ResourceVersion))
+		ns.ApplySet("orders", forOrders)
+		ns.EventuallySet("orders").Should(BeReleased())
+		Expect(ns.Secret(users).ResourceVersion).To(Equal(before.ResourceVersion))
 
 		By("not mistaking someone else's edit of the operator's Secret for the operator's")
-		changed := percona.Users()
-		Expect(ns.Client.Update(ctx, &corev1.Secret{ObjectMeta: ns.secret(users).ObjectMeta, Data: changed}, client.DryRunAll)).To(Succeed())
+		changed := operators.PerconaUsers()
+		Expect(ns.Client.Update(ctx, &corev1.Secret{ObjectMeta: ns.Secret(users).ObjectMeta, Data: changed}, client.DryRunAll)).To(Succeed())
 	})
 
 	It("never takes a release back", func() {
-		ns.putSecret(users, percona.Users())
+		ns.putSecret(users, operators.PerconaUsers())
 		ns.runOrders(generateAll + ", secrets: [{name: orders-users, role: users}]")
 		ns.deleteSecrets(users)
-		Eventually(ns.set("orders")).Should(And(waitBecause("WaitingForSecret"), haveCondition("Released", "True", "Released")))
+		ns.EventuallySet("orders").Should(And(waitBecause("WaitingForSecret"), HaveCondition("Released", "True", "Released")))
 		Expect(ns.asOperator(ns.probeStatefulSet(ns.database("orders")))()).To(Succeed())
 	})
 
 	It("lets a namespace be deleted", func() {
 		requiresControllerManager()
 		ns.runOrders(generateAll)
-		ns.delete(ns.object())
-		Eventually(func() error { return ns.Client.Get(ctx, client.ObjectKey{Name: ns.name}, ns.object()) }).Should(MatchError(apierrors.IsNotFound, "NotFound"))
+		ns.Delete(ns.Object())
+		Eventually(func() error { return ns.Client.Get(ctx, client.ObjectKey{Name: ns.Name}, ns.Object()) }).Should(MatchError(apierrors.IsNotFound, "NotFound"))
 	})
 })
 
 func (ns namespace) runOrdersUntilRefused(spec string) {
 	GinkgoHelper()
-	ns.applySet("orders", spec)
+	ns.ApplySet("orders", spec)
 	ns.applyDatabase()
 	Eventually(ns.refusal("orders")).Should(ContainSubstring("certlatch"))
 }

@@ -16,7 +16,8 @@ import (
 	"github.com/certlatch/certlatch/api/v1alpha1"
 	"github.com/certlatch/certlatch/internal/testing/must"
 	"github.com/certlatch/certlatch/test/internal/cluster"
-	"github.com/certlatch/certlatch/test/internal/percona"
+	. "github.com/certlatch/certlatch/test/internal/fixture"
+	"github.com/certlatch/certlatch/test/internal/operators"
 )
 
 var _ = Describe("An installation", func() {
@@ -54,22 +55,19 @@ var _ = Describe("An installation", func() {
 
 	It("works without the gate before Kubernetes 1.30", func() {
 		assets := os.Getenv("UNGATED_ASSETS")
-		requires(assets != "", "Kubernetes 1.29")
-		c := must.Get(cluster.StartFrom(ctx, assets))
+		Requires(GinkgoTB(), assets != "", "Kubernetes 1.29")
+		c := must.Get(cluster.StartFrom(ctx, assets, withoutGate, operators.InstallCRDs(percona), cluster.Controller()))
 		DeferCleanup(c.Stop)
-		Expect(c.Install(ctx, "config/without-gate")).To(Succeed())
-		Expect(percona.InstallCRDs(c)).To(Succeed())
-		must.Get(c.RunController(ctx))
-		ns := newNamespace(c, map[string]string{"certlatch.io/gate": "enforce"})
-		ns.applySet("orders", generateAll)
+		ns := gatedIn(c)
+		ns.ApplySet("orders", generateAll)
 		ns.applyDatabase()
-		Eventually(ns.set("orders")).Should(And(beReady(), HaveField("Status.Secrets", HaveLen(5)),
-			haveCondition("Released", "Unknown", "GateNotEnforced", "need Kubernetes 1.30")))
+		ns.EventuallySet("orders").Should(And(BeReady(), HaveField("Status.Secrets", HaveLen(5)),
+			HaveCondition("Released", "Unknown", "GateNotEnforced", "need Kubernetes 1.30")))
 
 		By("installing the chart there too")
-		requiresHelm()
+		RequiresPrograms(GinkgoTB(), "helm")
 		must.Get(c.Kubectl(ctx, "", "delete", "--kustomize", cluster.Path("config", "rbac")))
-		helm(c, "install", "certlatch", chart, "--namespace", ns.name, "--take-ownership")
+		helm(c, "install", "certlatch", chart, "--namespace", ns.Name, "--take-ownership")
 	})
 
 	It("takes other names for an operator's ServiceAccount from an overlay", func() {
@@ -79,30 +77,30 @@ var _ = Describe("An installation", func() {
 	})
 
 	It("picks up policies and a database's CRD that come and go while it runs", func() {
-		c := newCluster("config/without-gate")
+		c := StartCluster(GinkgoTB(), withoutGate)
 		process := must.Get(c.RunController(ctx, "--leader-elect"))
-		ns := newNamespace(c, map[string]string{"certlatch.io/gate": "enforce"})
-		ns.applySet("orders", generateAll)
-		Eventually(ns.set("orders")).Should(And(beReady(), haveCondition("Released", "Unknown", "GateNotEnforced", "ValidatingAdmissionPolicy")))
+		ns := gatedIn(c)
+		ns.ApplySet("orders", generateAll)
+		ns.EventuallySet("orders").Should(And(BeReady(), HaveCondition("Released", "Unknown", "GateNotEnforced", "ValidatingAdmissionPolicy")))
 		Expect(c.Client.Get(ctx, client.ObjectKey{Namespace: "certlatch-system", Name: "certlatch"}, &coordinationv1.Lease{})).To(Succeed())
 
-		Expect(c.Install(ctx, "config/default")).To(Succeed())
+		Expect(withGate(ctx, c)).To(Succeed())
 		for range 2 {
-			Eventually(ns.set("orders")).Should(haveCondition("Released", "False", "DatabaseNotFound"))
-			Expect(percona.InstallCRDs(c)).To(Succeed())
-			Eventually(func() error { return ns.tryApply(example("database")) }).Should(Succeed())
-			Eventually(ns.set("orders")).Should(And(beReleased(), HaveField("Status.Secrets", HaveLen(5))))
+			ns.EventuallySet("orders").Should(HaveCondition("Released", "False", "DatabaseNotFound"))
+			Expect(operators.InstallCRDs(percona)(ctx, c)).To(Succeed())
+			Eventually(func() error { return ns.TryApply(ExampleFile("percona/database")) }).Should(Succeed())
+			ns.EventuallySet("orders").Should(And(BeReleased(), HaveField("Status.Secrets", HaveLen(5))))
 			ns.kubectl("delete", "crd", "perconaservermongodbs.psmdb.percona.com")
 		}
 		Expect(process.Log()).NotTo(Or(ContainSubstring("panic"), ContainSubstring("cannot ")))
 
 		By("leaving no namespace gated and every Secret in place when it is removed")
-		Expect(ns.asOperator(ns.probeSecret("held"))()).To(beRefused())
+		Expect(ns.asOperator(ns.ProbeSecret("held"))()).To(beRefused())
 		process.Stop()
 		secrets := ns.kubectl("get", "secrets", "-o", "yaml")
 		must.Get(c.Kubectl(ctx, "", "delete", "--kustomize", cluster.Path("config", "default"), "--wait=false"))
-		Eventually(ns.asOperator(ns.probeSecret("held"))).Should(Succeed())
-		Eventually(func() error { return c.Client.Get(ctx, ns.key("orders"), &v1alpha1.SecretSet{}) }).Should(HaveOccurred())
+		Eventually(ns.asOperator(ns.ProbeSecret("held"))).Should(Succeed())
+		Eventually(func() error { return c.Client.Get(ctx, ns.Key("orders"), &v1alpha1.SecretSet{}) }).Should(HaveOccurred())
 		Consistently(func() string { return ns.kubectl("get", "secrets", "-o", "yaml") }).Should(And(Equal(secrets), ContainSubstring(ordersStore)))
 	})
 })

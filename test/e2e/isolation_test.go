@@ -25,6 +25,7 @@ import (
 	"github.com/certlatch/certlatch/api/v1alpha1"
 	"github.com/certlatch/certlatch/internal/testing/must"
 	"github.com/certlatch/certlatch/test/internal/cluster"
+	. "github.com/certlatch/certlatch/test/internal/fixture"
 )
 
 // foreignKind is a stand-in CRD that also has the version v0, in which it stores at first.
@@ -73,13 +74,13 @@ func (k foreignKind) install(c *cluster.Cluster, webhook *httptest.Server) {
 
 func (ns namespace) addForeign(k foreignKind, name string) {
 	GinkgoHelper()
-	Eventually(ns.tryApply).WithArguments(fmt.Sprintf("{apiVersion: %s, kind: %s, metadata: {name: %s}, spec: {}}", k.GroupVersion(), k.Kind, name)).Should(Succeed())
+	Eventually(ns.TryApply).WithArguments(fmt.Sprintf("{apiVersion: %s, kind: %s, metadata: {name: %s}, spec: {}}", k.GroupVersion(), k.Kind, name)).Should(Succeed())
 }
 
 func (ns namespace) listForeign(k foreignKind) error {
 	list := &unstructured.UnstructuredList{}
 	list.SetGroupVersionKind(k.GroupVersion().WithKind(k.Kind + "List"))
-	return ns.Client.List(ctx, list, client.InNamespace(ns.name), client.Limit(10))
+	return ns.Client.List(ctx, list, client.InNamespace(ns.Name), client.Limit(10))
 }
 
 func convert(w http.ResponseWriter, r *http.Request) {
@@ -113,17 +114,17 @@ func hang(_ http.ResponseWriter, r *http.Request) {
 func (ns namespace) addPassword() string {
 	GinkgoHelper()
 	name := "app-" + rand.String(6)
-	ns.applySet(name, "secrets: [{name: "+name+", role: password, source: Generate}]")
+	ns.ApplySet(name, "secrets: [{name: "+name+", role: password, source: Generate}]")
 	return name
 }
 
 func (ns namespace) expectPasswordRestored() {
 	GinkgoHelper()
 	const name = "password"
-	before := ns.secret(name).Data
+	before := ns.Data(name)
 	Expect(before).NotTo(BeEmpty())
 	ns.deleteSecrets(name)
-	Eventually(ns.data(name)).Should(Equal(before))
+	ns.EventuallyData(name).Should(Equal(before))
 }
 
 var _ = Describe("Another project's API that fails", Ordered, func() {
@@ -157,28 +158,27 @@ var _ = Describe("Another project's API that fails", Ordered, func() {
 		c = must.Get(cluster.StartBare(ctx))
 		DeferCleanup(c.Stop)
 		DeferCleanup(func() { answerWith(convert) })
-		Expect(c.Install(ctx, "config/default")).To(Succeed())
+		Expect(withGate(ctx, c)).To(Succeed())
 		for _, kind := range foreignKinds {
 			kind.install(c, nil)
 		}
-		Expect(c.AwaitGate(ctx)).To(Succeed())
+		Expect(cluster.AwaitGate(ctx, c)).To(Succeed())
 		pod = must.Get(c.RunController(ctx))
-		gated := map[string]string{v1alpha1.GateLabel: v1alpha1.GateEnforce}
-		clean, old, mixed, databases = newNamespace(c, gated), newNamespace(c, nil), newNamespace(c, nil), newNamespace(c, gated)
-		restoring = newNamespace(c, gated)
+		clean, old, mixed, databases = gatedIn(c), plainIn(c), plainIn(c), gatedIn(c)
+		restoring = gatedIn(c)
 		restoring.addForeign(perconaRestores, "old")
 		old.addForeign(externalSecrets, "claimed")
 		for _, kind := range []foreignKind{externalSecrets, perconaRestores, clientConfigs, requestsOfCerts} {
 			mixed.addForeign(kind, "old")
 		}
 		databases.applyDatabase()
-		databases.applySet("orders", generateAll)
+		databases.ApplySet("orders", generateAll)
 		for _, ns := range []namespace{clean, mixed} {
-			ns.applySet("app", app)
-			Eventually(ns.set("app")).Should(beReady())
+			ns.ApplySet("app", app)
+			ns.EventuallySet("app").Should(BeReady())
 		}
-		Eventually(databases.set("orders")).Should(beReleased())
-		gate = databases.annotations()
+		databases.EventuallySet("orders").Should(BeReleased())
+		gate = databases.Annotations()
 		Expect(gate).To(And(HaveKey("certlatch.io/released"), HaveKey("certlatch.io/reserved"), HaveKey("certlatch.io/frozen")))
 
 		for _, kind := range foreignKinds {
@@ -198,31 +198,31 @@ var _ = Describe("Another project's API that fails", Ordered, func() {
 		waiting = append(waiting, unknowable)
 		database, ledger := "carts-"+rand.String(4), "ledger-"+rand.String(4)
 		clean.applyDatabase("orders", database)
-		clean.applySet(database, strings.ReplaceAll(generateAll, "orders", database))
-		databases.apply(example("../statefulset/statefulset", "ledger", ledger))
-		databases.apply(example("../statefulset/secretset", "ledger", ledger))
-		old.applySet("rival", "secrets: [{name: claimed, role: password, source: Generate}, {name: "+first+"-too, role: password, source: Generate}]")
+		clean.ApplySet(database, strings.ReplaceAll(generateAll, "orders", database))
+		databases.Apply(ExampleFile("statefulset/statefulset", "ledger", ledger))
+		databases.Apply(ExampleFile("statefulset/secretset", "ledger", ledger))
+		old.ApplySet("rival", "secrets: [{name: claimed, role: password, source: Generate}, {name: "+first+"-too, role: password, source: Generate}]")
 
 		By("restoring and renewing")
 		clean.expectPasswordRestored()
 		mixed.expectPasswordRestored()
-		before := mixed.secret("tls").Data
+		before := mixed.Data("tls")
 		mixed.kubectl("annotate", "--overwrite", "secretset", "app", v1alpha1.RenewAnnotation+"="+first)
-		Eventually(mixed.data("tls")).ShouldNot(Equal(before))
-		Eventually(mixed.set("app")).Should(beReady())
+		mixed.EventuallyData("tls").ShouldNot(Equal(before))
+		mixed.EventuallySet("app").Should(BeReady())
 
 		By("generating wherever rival writers can be listed")
-		Eventually(clean.set(first)).Should(beReady())
-		Eventually(old.set(second)).Should(beReady())
-		Eventually(old.set("rival")).Should(waitBecause("OwnershipConflict", "ExternalSecret claimed"))
-		Eventually(mixed.set(unknowable)).Should(waitBecause("RequestFailed", "externalsecrets.external-secrets.io", cause))
-		Expect(mixed.secret(unknowable).Data).To(BeEmpty())
+		clean.EventuallySet(first).Should(BeReady())
+		old.EventuallySet(second).Should(BeReady())
+		old.EventuallySet("rival").Should(waitBecause("OwnershipConflict", "ExternalSecret claimed"))
+		mixed.EventuallySet(unknowable).Should(waitBecause("RequestFailed", "externalsecrets.external-secrets.io", cause))
+		Expect(mixed.Data(unknowable)).To(BeEmpty())
 
 		By("releasing other databases, and taking nothing back")
-		Eventually(clean.set(database)).Should(beReleased())
-		Eventually(databases.set(ledger)).Should(beReleased())
-		Eventually(databases.set("orders")).Should(waitBecause("RequestFailed", "perconaservermongodbs.psmdb.percona.com", cause))
-		now := databases.annotations()
+		clean.EventuallySet(database).Should(BeReleased())
+		databases.EventuallySet(ledger).Should(BeReleased())
+		databases.EventuallySet("orders").Should(waitBecause("RequestFailed", "perconaservermongodbs.psmdb.percona.com", cause))
+		now := databases.Annotations()
 		for key, entries := range gate {
 			Expect(strings.Split(now[key], ",")).To(ContainElements(strings.Split(entries, ",")), key)
 		}
@@ -234,17 +234,17 @@ var _ = Describe("Another project's API that fails", Ordered, func() {
 	It("stops a set for unreadable restores only while its database has no data", func() {
 		answerWith(failToConvert)
 		restoring.applyDatabase()
-		restoring.applySet("orders", generateAll)
-		Eventually(restoring.set("orders")).Should(waitBecause("RequestFailed", "perconaservermongodbrestores"))
+		restoring.ApplySet("orders", generateAll)
+		restoring.EventuallySet("orders").Should(waitBecause("RequestFailed", "perconaservermongodbrestores"))
 		restoring.addVolume("mongod-data-orders-rs0-0")
-		Eventually(restoring.set("orders")).Should(waitBecause("MaterialLost"))
+		restoring.EventuallySet("orders").Should(waitBecause("MaterialLost"))
 	})
 
 	It("is missed no longer once it is repaired", func() {
 		answerWith(convert)
-		Eventually(databases.set("orders")).Should(beReleased())
+		databases.EventuallySet("orders").Should(BeReleased())
 		for _, name := range waiting {
-			Eventually(mixed.set(name)).Should(beReady())
+			mixed.EventuallySet(name).Should(BeReady())
 		}
 	})
 
@@ -255,7 +255,7 @@ var _ = Describe("Another project's API that fails", Ordered, func() {
 		Expect(c.Client.Update(ctx, role)).To(Succeed())
 		restart()
 		clean.expectPasswordRestored()
-		Eventually(clean.set(clean.addPassword())).Should(waitBecause("RequestFailed", "externalsecrets", "forbidden"))
+		clean.EventuallySet(clean.addPassword()).Should(waitBecause("RequestFailed", "externalsecrets", "forbidden"))
 		Expect(pod.Log()).NotTo(ContainSubstring("panic"))
 	})
 })
@@ -276,11 +276,11 @@ spec:
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
 metadata: {name: %[1]s}
-spec: {policyName: %[1]s, validationActions: [Deny]}`, ns.name, name)
+spec: {policyName: %[1]s, validationActions: [Deny]}`, ns.Name, name)
 	must.Get(ns.Kubectl(ctx, manifests, "apply", "--filename=-"))
 	lift = func() { must.Get(ns.Kubectl(ctx, manifests, "delete", "--ignore-not-found", "--filename=-")) }
 	DeferCleanup(lift)
-	Eventually(func() error { return ns.Client.Create(ctx, ns.probeSecret(name), client.DryRunAll) }).Should(MatchError(ContainSubstring("company policy")))
+	Eventually(func() error { return ns.DryRun(ns.ProbeSecret(name)) }).Should(MatchError(ContainSubstring("company policy")))
 	return lift
 }
 
@@ -289,16 +289,16 @@ var _ = Describe("A fault stays where it is", func() {
 		ns := gatedNamespace()
 		lift := ns.refuse(encryptionKey)
 		ns.applyDatabase()
-		ns.applySet("orders", generateAll+", trustBundle: {name: orders-ca}")
-		Eventually(ns.secretStatus("orders", encryptionKey)).Should(report("Faulty", "RequestFailed", "company policy"))
+		ns.ApplySet("orders", generateAll+", trustBundle: {name: orders-ca}")
+		ns.eventuallyStatus("orders", encryptionKey).Should(report("Faulty", "RequestFailed", "company policy"))
 		for _, name := range []string{ssl, sslInternal, users, keyFile} {
-			Eventually(ns.secretStatus("orders", name)).Should(report("Ready", "Valid"))
-			Expect(ns.secret(name).Data).NotTo(BeEmpty())
+			ns.eventuallyStatus("orders", name).Should(report("Ready", "Valid"))
+			Expect(ns.Data(name)).NotTo(BeEmpty())
 		}
-		Eventually(ns.set("orders")).Should(And(beHeld("RequestFailed", "4 of 5"), haveCondition("Published", "True", "Published")))
-		Eventually(ns.events).Should(ContainElement(And(HavePrefix("Normal Generated"), ContainSubstring(users))))
-		Expect(ns.events()).NotTo(ContainElement(And(HavePrefix("Normal"), ContainSubstring(encryptionKey+":"), Not(ContainSubstring("WaitingForSecret")))))
-		Expect(ns.annotations()).NotTo(HaveKey("certlatch.io/released"))
+		ns.EventuallySet("orders").Should(And(beHeld("RequestFailed", "4 of 5"), HaveCondition("Published", "True", "Published")))
+		Eventually(ns.Events).Should(ContainElement(And(HavePrefix("Normal Generated"), ContainSubstring(users))))
+		Expect(ns.Events()).NotTo(ContainElement(And(HavePrefix("Normal"), ContainSubstring(encryptionKey+":"), Not(ContainSubstring("WaitingForSecret")))))
+		Expect(ns.Annotations()).NotTo(HaveKey("certlatch.io/released"))
 
 		lift()
 		ns.awaitRunning()
@@ -311,14 +311,14 @@ var _ = Describe("A fault stays where it is", func() {
 			ns.putSecret(name, data{"blob": []byte(strings.Repeat("x", 1e6+i))})
 			entries += fmt.Sprintf(", {name: %s, role: opaque, keys: [{name: blob}]}", name)
 		}
-		ns.applySet("app", "secrets: ["+entries+"]")
-		DeferCleanup(func() error { return ns.Client.DeleteAllOf(ctx, &corev1.Secret{}, client.InNamespace(ns.name)) })
+		ns.ApplySet("app", "secrets: ["+entries+"]")
+		DeferCleanup(func() error { return ns.Client.DeleteAllOf(ctx, &corev1.Secret{}, client.InNamespace(ns.Name)) })
 		DeferCleanup(ns.deleteSet, "app")
-		Eventually(ns.set("app")).Should(waitBecause("LimitExceeded", "large-8", "8 MiB", "9 of 10"))
+		ns.EventuallySet("app").Should(waitBecause("LimitExceeded", "large-8", "8 MiB", "9 of 10"))
 		ns.expectPasswordRestored()
 
 		ns.putSecret("large-0", data{"blob": []byte("small")})
-		Eventually(ns.set("app")).Should(beReady())
+		ns.EventuallySet("app").Should(BeReady())
 	})
 
 	It("when sets ask for more RSA keys than the controller has workers for", func() {
@@ -329,20 +329,20 @@ var _ = Describe("A fault stays where it is", func() {
 			for i := range entries {
 				entries[i] = fmt.Sprintf("{name: %s-%d, role: tls, source: Generate, tls: {dnsNames: [app], privateKey: {algorithm: RSA, size: %d}}}", set, i, bits)
 			}
-			ns.applySet(set, "secrets: ["+strings.Join(entries, ", ")+"]")
+			ns.ApplySet(set, "secrets: ["+strings.Join(entries, ", ")+"]")
 		}
 		DeferCleanup(func() error {
-			return kube.Client.DeleteAllOf(ctx, &v1alpha1.SecretSet{}, client.InNamespace(greedy.name))
+			return kube.Client.DeleteAllOf(ctx, &v1alpha1.SecretSet{}, client.InNamespace(greedy.Name))
 		})
 		for i := range crowd {
 			ask(greedy, fmt.Sprint("many-", i), keys, 4096)
 		}
 		ask(modest, "one", 1, 2048)
-		Eventually(modest.set("one")).Should(beReady())
+		modest.EventuallySet("one").Should(BeReady())
 		for i := range crowd {
-			Expect(greedy.set(fmt.Sprint("many-", i))()).NotTo(beReady(), "one key had to wait for all the keys of another set")
+			Expect(greedy.Set(fmt.Sprint("many-", i))).NotTo(BeReady(), "one key had to wait for all the keys of another set")
 		}
-		Eventually(greedy.data("many-0-0")).ShouldNot(BeEmpty())
-		Eventually(greedy.set("many-0")).Should(waitBecause("IssuerPending", "is being generated"))
+		greedy.EventuallyData("many-0-0").ShouldNot(BeEmpty())
+		greedy.EventuallySet("many-0").Should(waitBecause("IssuerPending", "is being generated"))
 	})
 })

@@ -14,6 +14,7 @@ import (
 	"github.com/certlatch/certlatch/internal/testing/must"
 	"github.com/certlatch/certlatch/internal/testpki"
 	"github.com/certlatch/certlatch/test/internal/cluster"
+	. "github.com/certlatch/certlatch/test/internal/fixture"
 )
 
 // project writes the data of a Secret to a folder, as a kubelet would.
@@ -48,23 +49,22 @@ func handshake(server, client data) (string, error) {
 var _ = Describe("Java stores", func() {
 	var ns namespace
 	BeforeEach(func() {
-		_, err := exec.LookPath("javac")
-		requires(err == nil, "a JDK")
+		RequiresPrograms(GinkgoTB(), "javac")
 		ns = plainNamespace()
 	})
 
 	It("generates stores of either format that keytool reads and a JVM connects with", func() {
-		ns.applySet("app", `secrets: [
+		ns.ApplySet("app", `secrets: [
 			{name: server, role: keystore, source: Generate, keystore: {format: JKS}, tls: {ipAddresses: [127.0.0.1], privateKey: {algorithm: RSA}}},
 			{name: client, role: keystore, source: Generate}]`)
-		Eventually(ns.set("app")).Should(beReady())
-		server, client := ns.secret("server").Data, ns.secret("client").Data
-		Expect(keytool(project(server), "keystore", "-list")).To(containAll([]string{"Keystore type: JKS", "PrivateKeyEntry"}))
-		Expect(keytool(project(client), "keystore", "-list")).To(containAll([]string{"Keystore type: PKCS12", "PrivateKeyEntry"}))
+		ns.EventuallySet("app").Should(BeReady())
+		server, client := ns.Data("server"), ns.Data("client")
+		Expect(keytool(project(server), "keystore", "-list")).To(ContainAll("Keystore type: JKS", "PrivateKeyEntry"))
+		Expect(keytool(project(client), "keystore", "-list")).To(ContainAll("Keystore type: PKCS12", "PrivateKeyEntry"))
 		Expect(handshake(server, client)).To(ContainSubstring("CN=client reached CN=server"))
 
 		writes := ns.expectQuiet()
-		ns.patch(ns.secret("server"), `{"metadata":{"annotations":{"certlatch.io/wake":"up"}}}`)
+		ns.Patch(ns.Secret("server"), `{"metadata":{"annotations":{"certlatch.io/wake":"up"}}}`)
 		Expect(ns.expectQuiet()).To(Equal(writes))
 	})
 
@@ -75,14 +75,14 @@ var _ = Describe("Java stores", func() {
 		client["tls.crt"] = append(client["tls.crt"], testpki.PEM(intermediate)...)
 		ns.putSecret("client-pem", client)
 		ns.putSecret("server-pem", old.Leaf("server", func(c *x509.Certificate) { c.IPAddresses = []net.IP{net.IPv4(127, 0, 0, 1)} }).Data(old, next))
-		ns.applySet("app", `secrets: [
+		ns.ApplySet("app", `secrets: [
 			{name: server, role: keystore, from: {name: server-pem}},
 			{name: client, role: keystore, from: {name: client-pem}, keystore: {format: JKS}}]`)
-		Eventually(ns.set("app")).Should(beReady())
+		ns.EventuallySet("app").Should(BeReady())
 		for _, name := range []string{"server", "client"} {
-			Expect(keytool(project(ns.secret(name).Data), "truststore", "-list")).To(ContainSubstring("contains 2 entries"))
+			Expect(keytool(project(ns.Data(name)), "truststore", "-list")).To(ContainSubstring("contains 2 entries"))
 		}
-		Expect(handshake(ns.secret("server").Data, ns.secret("client").Data)).To(ContainSubstring("CN=client reached CN=server"))
+		Expect(handshake(ns.Data("server"), ns.Data("client"))).To(ContainSubstring("CN=client reached CN=server"))
 	})
 
 	DescribeTable("judges keytool's own stores as the JVM does", func(format string) {
@@ -95,13 +95,13 @@ var _ = Describe("Java stores", func() {
 			theirs[key] = must.Get(os.ReadFile(filepath.Join(dir, key)))
 		}
 		ns.putSecret("stores", theirs)
-		ns.applySet("app", "secrets: [{name: stores, role: keystore}]")
-		Eventually(ns.set("app")).Should(beReady())
+		ns.ApplySet("app", "secrets: [{name: stores, role: keystore}]")
+		ns.EventuallySet("app").Should(BeReady())
 		Expect(handshake(theirs, theirs)).To(ContainSubstring("CN=node reached CN=node"))
 
 		theirs["truststore-password"] = theirs["keystore-password"]
 		ns.putSecret("stores", theirs)
-		Eventually(ns.set("app")).Should(waitBecause("InvalidSecret", "truststore does not open with the password in truststore-password"))
+		ns.EventuallySet("app").Should(waitBecause("InvalidSecret", "truststore does not open with the password in truststore-password"))
 		Expect(handshake(theirs, theirs)).Error().To(MatchError(ContainSubstring("password was incorrect")))
 	}, Entry(nil, "JKS"), Entry(nil, "PKCS12"))
 })

@@ -18,12 +18,12 @@ var _ = It("A key store that asks for endless work holds up neither a worker nor
 	// There are more of these than the controller has workers.
 	const sets, refusal = 9, "keystore cannot be read (it asks for more than 3000000 rounds"
 	for i := range sets {
-		ns.applySet(fmt.Sprint("app-", i), fmt.Sprintf("secrets: [{name: java, role: keystore}, {name: app-%d, role: password, source: Generate}]", i))
+		ns.ApplySet(fmt.Sprint("app-", i), fmt.Sprintf("secrets: [{name: java, role: keystore}, {name: app-%d, role: password, source: Generate}]", i))
 	}
 	for i := range sets {
 		name := fmt.Sprint("app-", i)
-		Eventually(ns.set(name)).Should(waitBecause("InvalidSecret", refusal, "1 of 2"))
-		Eventually(ns.data(name)).Should(HaveKey("password"))
+		ns.EventuallySet(name).Should(waitBecause("InvalidSecret", refusal, "1 of 2"))
+		ns.EventuallyData(name).Should(HaveKey("password"))
 	}
 	folder := project(data{"all.yaml": []byte(ns.kubectl("get", "secret/java", "secretset/app-0", "-o", "yaml"))})
 	Expect(ns.certlatch("check", "-f", folder)).To(exitWith(1, refusal))

@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"crypto/x509"
-	"os/exec"
 	"time"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -12,16 +11,16 @@ import (
 
 	"github.com/certlatch/certlatch/internal/testing/must"
 	"github.com/certlatch/certlatch/internal/testpki"
+	. "github.com/certlatch/certlatch/test/internal/fixture"
 	"github.com/certlatch/certlatch/test/internal/mongo"
-	"github.com/certlatch/certlatch/test/internal/percona"
+	"github.com/certlatch/certlatch/test/internal/operators"
 )
 
 var _ = Describe("Real MongoDB", Label("mongodb"), func() {
 	var ns namespace
 	var node *mongo.Node
 	BeforeEach(func() {
-		_, err := exec.LookPath("mongod")
-		requires(err == nil, "mongod")
+		RequiresPrograms(GinkgoTB(), "mongod")
 		ns = gatedNamespace()
 	})
 	startNode := func(server, member data) {
@@ -48,7 +47,7 @@ var _ = Describe("Real MongoDB", Label("mongodb"), func() {
 	// createAdmin does what the operator does first, by the exception that MongoDB makes for localhost.
 	createAdmin := func(address string, copies int) *options.Credential {
 		GinkgoHelper()
-		secret := ns.secret(users).Data
+		secret := ns.Data(users)
 		login := &options.Credential{Username: string(secret["MONGODB_USER_ADMIN_USER"]), Password: string(secret["MONGODB_USER_ADMIN_PASSWORD"])}
 		patiently(run(address, nil, bson.E{Key: "createUser", Value: login.Username}, bson.E{Key: "pwd", Value: login.Password},
 			bson.E{Key: "roles", Value: bson.A{"root"}}, bson.E{Key: "writeConcern", Value: bson.M{"w": copies}}))
@@ -57,7 +56,7 @@ var _ = Describe("Real MongoDB", Label("mongodb"), func() {
 
 	It("forms a three-member replica set by X.509 on generated Secrets, and takes the generated password", func() {
 		ns.runOrders(generateAll)
-		startNode(ns.secret(ssl).Data, ns.secret(sslInternal).Data)
+		startNode(ns.Data(ssl), ns.Data(sslInternal))
 		members := replicaSet("rs0", 3)
 		login := createAdmin(members[0], 3)
 
@@ -70,12 +69,12 @@ var _ = Describe("Real MongoDB", Label("mongodb"), func() {
 	})
 
 	It("runs a sharded cluster with mongos on the example's Secrets, from two CAs", func() {
-		ns.putSecret(users, percona.Users())
-		ns.apply(example("certificate"))
-		ns.apply(example("secretset"))
+		ns.putSecret(users, operators.PerconaUsers())
+		ns.Apply(ExampleFile("percona/certificate"))
+		ns.Apply(ExampleFile("percona/secretset"))
 		ns.applyDatabase()
 		ns.awaitRunning()
-		startNode(ns.secret(ssl).Data, ns.secret(sslInternal).Data)
+		startNode(ns.Data(ssl), ns.Data(sslInternal))
 
 		config, shard := replicaSet("cfg", 1, "--configsvr"), replicaSet("rs0", 1, "--shardsvr")
 		router := must.Get(node.Mongos(ctx, "cfg/"+config[0]))
@@ -88,8 +87,8 @@ var _ = Describe("Real MongoDB", Label("mongodb"), func() {
 		root := testpki.Root("company")
 		serverOnly := root.Leaf("db", testpki.Names("localhost"), testpki.Organization("Example"), testpki.Usages(x509.ExtKeyUsageServerAuth)).Data(root)
 		ns.putSecret(sslInternal, serverOnly)
-		ns.applySet("orders", forOrders+", secrets: [{name: orders-ssl-internal, role: sslInternal}]")
-		Eventually(ns.set("orders")).Should(waitBecause("InvalidSecret", "lacks the usage clientAuth"))
+		ns.ApplySet("orders", forOrders+", secrets: [{name: orders-ssl-internal, role: sslInternal}]")
+		ns.EventuallySet("orders").Should(waitBecause("InvalidSecret", "lacks the usage clientAuth"))
 
 		startNode(root.Leaf("db", testpki.Names("localhost"), testpki.Organization("Example")).Data(root), serverOnly)
 		members := must.Get(node.Mongod(ctx, "rs0", 2))

@@ -21,6 +21,7 @@ import (
 	"github.com/certlatch/certlatch/api/v1alpha1"
 	"github.com/certlatch/certlatch/internal/testing/must"
 	"github.com/certlatch/certlatch/test/internal/cluster"
+	. "github.com/certlatch/certlatch/test/internal/fixture"
 )
 
 // replica is a controller that was started as the Deployment starts it.
@@ -71,7 +72,7 @@ var _ = Describe("In operation", func() {
 		return strings.TrimSpace(ns.kubectl("create", "token", account))
 	}
 	readerToken := func() string {
-		ns.kubectl("create", "clusterrolebinding", ns.name, "--clusterrole=certlatch-metrics-reader", "--serviceaccount="+ns.name+":prometheus")
+		ns.kubectl("create", "clusterrolebinding", ns.Name, "--clusterrole=certlatch-metrics-reader", "--serviceaccount="+ns.Name+":prometheus")
 		return token("prometheus")
 	}
 
@@ -84,16 +85,16 @@ var _ = Describe("In operation", func() {
 		leader := startReplica()
 		Eventually(holder).ShouldNot(BeEmpty())
 		first, standby, reader := holder(), startReplica(), readerToken()
-		ns.applySet("app", "secrets: [{name: app, role: password, source: Generate}]")
-		Eventually(ns.set("app")).Should(beReady())
+		ns.ApplySet("app", "secrets: [{name: app, role: password, source: Generate}]")
+		ns.EventuallySet("app").Should(BeReady())
 		Eventually(get(leader.metrics, reader)).Should(ContainSubstring("certlatch_secretset_ready"))
 		Eventually(get(standby.metrics, reader)).Should(And(ContainSubstring(`leader_election_master_status{name="certlatch"} 0`), Not(ContainSubstring("certlatch_"))))
 
-		password := ns.secret("app").Data
+		password := ns.Data("app")
 		Expect(leader.OS.Signal(syscall.SIGTERM)).To(Succeed())
 		Eventually(holder).ShouldNot(BeElementOf(first, ""))
 		ns.deleteSecrets("app")
-		Eventually(ns.data("app")).Should(Equal(password))
+		ns.EventuallyData("app").Should(Equal(password))
 	})
 
 	It("serves metrics to those who may read them, and talks to nothing but the API server", func() {
@@ -103,20 +104,20 @@ var _ = Describe("In operation", func() {
 
 		ns.addVolume("mongod-data-carts-rs0-0")
 		ns.applyDatabase("orders", "carts")
-		ns.applySet("carts", strings.ReplaceAll(generateAll, "orders", "carts"))
+		ns.ApplySet("carts", strings.ReplaceAll(generateAll, "orders", "carts"))
 		ns.applyDatabase("name: rs0", "name: größe")
-		ns.applySet("orders", generateAll)
-		ns.applySet("app", "secrets: [{name: app, role: tls, source: Generate, tls: {dnsNames: [app]}}]")
-		Eventually(ns.set("app")).Should(beReady())
+		ns.ApplySet("orders", generateAll)
+		ns.ApplySet("app", "secrets: [{name: app, role: tls, source: Generate, tls: {dnsNames: [app]}}]")
+		ns.EventuallySet("app").Should(BeReady())
 		requiresControllerManager()
-		ns.apply(example("../statefulset/statefulset"))
-		ns.apply(example("../statefulset/secretset"))
+		ns.Apply(ExampleFile("statefulset/statefulset"))
+		ns.Apply(ExampleFile("statefulset/secretset"))
 		Eventually(ns.playPodsOf).WithArguments("ledger").Should(And(
-			beReleased(), haveCondition("InUse", "True", "Loaded"), HaveField("Status.Freeze", BeNil())))
+			BeReleased(), HaveCondition("InUse", "True", "Loaded"), HaveField("Status.Freeze", BeNil())))
 		ns.kubectl("patch", "statefulset", "ledger", "--patch", `{"spec": {"updateStrategy": {"type": "OnDelete", "rollingUpdate": null}}}`)
 		ns.kubectl("annotate", "secretset", "ledger", v1alpha1.RotateAnnotation+"=now")
 		series := func(name, labels, value string) OmegaMatcher {
-			return MatchRegexp(`(?m)^certlatch_%s\{%s\} %s$`, name, strings.ReplaceAll(labels, "NS", `namespace="`+ns.name+`"`), value)
+			return MatchRegexp(`(?m)^certlatch_%s\{%s\} %s$`, name, strings.ReplaceAll(labels, "NS", `namespace="`+ns.Name+`"`), value)
 		}
 		scrape := get(r.metrics, readerToken())
 		Eventually(scrape).Should(And(
@@ -129,7 +130,7 @@ var _ = Describe("In operation", func() {
 			series("issuance_failures_total", `NS,secretset="orders"`, `[1-9]\d*`),
 			series("issuance_failures_total", `NS,secretset="app"`, "0"),
 			series("certificate_expiry_timestamp_seconds", `NS,secret="app",secretset="app"`,
-				regexp.QuoteMeta(fmt.Sprint(float64(ns.secretStatus("app", "app")().Expiry.Unix())))),
+				regexp.QuoteMeta(fmt.Sprint(float64(ns.secretStatus("app", "app").Expiry.Unix())))),
 		))
 
 		By("exporting every metric that the alerts and the dashboard use")
@@ -142,7 +143,7 @@ var _ = Describe("In operation", func() {
 
 		By("dropping the series of what is gone")
 		ns.kubectl("delete", "secretsets,psmdb,statefulsets", "--all")
-		Eventually(scrape).ShouldNot(ContainSubstring(ns.name))
+		Eventually(scrape).ShouldNot(ContainSubstring(ns.Name))
 
 		By("having connections only to the API server")
 		Eventually(func() []string { return peersOf(r.OS.Pid) }).Should(ConsistOf(strings.TrimSuffix(strings.TrimPrefix(kube.Config.Host, "https://"), "/")))
@@ -159,7 +160,7 @@ func lease() *coordinationv1.Lease {
 func peersOf(pid int) []string {
 	GinkgoHelper()
 	descriptors, _ := filepath.Glob(fmt.Sprintf("/proc/%d/fd/*", pid))
-	requires(len(descriptors) > 0, "/proc")
+	Requires(GinkgoTB(), len(descriptors) > 0, "/proc")
 	var sockets, peers []string
 	for _, descriptor := range descriptors {
 		target, _ := os.Readlink(descriptor)

@@ -7,7 +7,8 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
-	"github.com/certlatch/certlatch/test/internal/percona"
+	. "github.com/certlatch/certlatch/test/internal/fixture"
+	"github.com/certlatch/certlatch/test/internal/operators"
 )
 
 // arrivals each apply one thing, and return once whoever acts on it has had their turn.
@@ -15,18 +16,18 @@ var arrivals = map[string]func(ns namespace){
 	"database": func(ns namespace) {
 		ns.applyDatabase()
 		Eventually(func() bool {
-			return strings.Contains(ns.refusal("orders")(), "certlatch") || len(ns.statefulSets()) > 0
+			return strings.Contains(ns.refusal("orders")(), "certlatch") || len(ns.StatefulSets()) > 0
 		}).Should(BeTrue())
 	},
 	"SecretSet": func(ns namespace) {
-		ns.apply(example("secretset"))
-		Eventually(ns.set("orders")).Should(HaveField("Status.ObservedGeneration", int64(1)))
+		ns.Apply(ExampleFile("percona/secretset"))
+		ns.EventuallySet("orders").Should(HaveField("Status.ObservedGeneration", int64(1)))
 	},
 	"Certificate": func(ns namespace) {
-		ns.apply(example("certificate"))
-		Eventually(func() map[string]string { return ns.secret(ssl).Annotations }).Should(HaveKeyWithValue("cert-manager.io/issuer-name", "company-ca"))
+		ns.Apply(ExampleFile("percona/certificate"))
+		Eventually(func() map[string]string { return ns.Secret(ssl).Annotations }).Should(HaveKeyWithValue("cert-manager.io/issuer-name", "company-ca"))
 	},
-	"credentials": func(ns namespace) { ns.putSecret(users, percona.Users()) },
+	"credentials": func(ns namespace) { ns.putSecret(users, operators.PerconaUsers()) },
 }
 
 func permutations(items []string) [][]string {
@@ -51,34 +52,34 @@ var _ = Describe("The race between an operator and the real issuers", Label("per
 				arrivals[arrival](ns)
 			}
 			ns.awaitRunning()
-			Expect(ns.secret("internal-orders-users").Data).To(HaveKeyWithValue("MONGODB_USER_ADMIN_PASSWORD", ns.secret(users).Data["MONGODB_USER_ADMIN_PASSWORD"]))
+			Expect(ns.Data("internal-orders-users")).To(HaveKeyWithValue("MONGODB_USER_ADMIN_PASSWORD", ns.Data(users)["MONGODB_USER_ADMIN_PASSWORD"]))
 
 			By("leaving the TLS bytes as they were first written")
 			own := ns.expectQuiet()
 			Expect(own).NotTo(ContainElement(Or(HaveSuffix("/"+ssl), HaveSuffix("/"+users))), "certlatch wrote an external Secret")
 			Expect(slices.DeleteFunc(own, func(w string) bool { return !strings.HasSuffix(w, "/"+sslInternal) })).To(Equal([]string{"create secrets/" + sslInternal}))
 			Expect(ns.operatorWrites()).To(HaveEach(Or(Equal("create secrets/internal-orders-users"), ContainSubstring(" statefulsets/"))))
-			Expect(ns.statefulSets()).To(HaveEach(HaveField("Generation", int64(1))), "a pod template changed")
+			Expect(ns.StatefulSets()).To(HaveEach(HaveField("Generation", int64(1))), "a pod template changed")
 		})
 	}
 
 	It("is lost without the gate", func() {
 		ns := plainNamespace()
 		arrivals["SecretSet"](ns)
-		Eventually(ns.set("orders")).Should(haveCondition("Released", "Unknown", "GateNotEnforced", "certlatch.io/gate=enforce"))
+		ns.EventuallySet("orders").Should(HaveCondition("Released", "Unknown", "GateNotEnforced", "certlatch.io/gate=enforce"))
 		ns.deleteSet("orders")
 
 		ns.applyDatabase()
-		Eventually(ns.statefulSets).Should(HaveLen(2))
+		Eventually(ns.StatefulSets).Should(HaveLen(2))
 		Expect(ns.operatorWrites()).To(ContainElement("create secrets/" + users))
-		invented := ns.secret(ssl).Data["ca.crt"]
+		invented := ns.Data(ssl)["ca.crt"]
 		Expect(invented).NotTo(BeEmpty())
 
 		By("letting cert-manager overwrite what the replica sets started with")
 		// A real operator issues through Certificates of its own, and cert-manager serves only one.
 		ns.kubectl("delete", "certificates", "--all")
 		arrivals["Certificate"](ns)
-		Expect(ns.secret(ssl).Data["ca.crt"]).NotTo(Equal(invented))
-		Eventually(ns.statefulSets).Should(ContainElement(HaveField("Generation", BeNumerically(">", 1))))
+		Expect(ns.Data(ssl)["ca.crt"]).NotTo(Equal(invented))
+		Eventually(ns.StatefulSets).Should(ContainElement(HaveField("Generation", BeNumerically(">", 1))))
 	})
 })

@@ -18,7 +18,7 @@ import (
 	"github.com/certlatch/certlatch/internal/cli/backup"
 	"github.com/certlatch/certlatch/internal/testing/must"
 	"github.com/certlatch/certlatch/test/internal/cluster"
-	"github.com/certlatch/certlatch/test/internal/percona"
+	. "github.com/certlatch/certlatch/test/internal/fixture"
 )
 
 func (ns namespace) hasVolume() bool {
@@ -30,20 +30,20 @@ func (ns namespace) awaitReaction(restored []part) {
 	GinkgoHelper()
 	var last string
 	Eventually(func(g Gomega) {
-		now := fmt.Sprint(ns.annotations(), ns.secret(ordersStore).ResourceVersion, len(ns.statefulSets()))
+		now := fmt.Sprint(ns.Annotations(), ns.Secret(ordersStore).ResourceVersion, len(ns.StatefulSets()))
 		if slices.Contains(restored, theSet) {
-			set := ns.set("orders")()
+			set := ns.Set("orders")
 			now += set.ResourceVersion
 			g.Expect(set.Status.ObservedGeneration).To(Equal(set.Generation))
 			if slices.Contains(restored, theDatabase) && !isReported(set) {
-				g.Expect(set).To(beReleased())
-				g.Expect(ns.statefulSets()).NotTo(BeEmpty())
+				g.Expect(set).To(BeReleased())
+				g.Expect(ns.StatefulSets()).NotTo(BeEmpty())
 			}
 		}
 		before := last
 		last = now
 		g.Expect(now).To(Equal(before))
-	}).WithPolling(100*time.Millisecond).MustPassRepeatedly(3).Should(Succeed(), "after %v in %s", restored, ns.name)
+	}).WithPolling(100*time.Millisecond).MustPassRepeatedly(3).Should(Succeed(), "after %v in %s", restored, ns.Name)
 }
 
 func isReported(set *v1alpha1.SecretSet) bool {
@@ -56,7 +56,7 @@ func restoreIn(ns namespace, order []part) {
 	ns.runReplicaSet(listAll)
 	ns.addVolume(ordersVolume)
 	original, saved := ns.material(), ns.backUp()
-	export := must.Get(backup.Gather(ctx, ns.Client, backup.Scope{Namespace: ns.name}, time.Now()))
+	export := must.Get(backup.Gather(ctx, ns.Client, backup.Scope{Namespace: ns.Name}, time.Now()))
 	ns.wipe()
 
 	saved.restoreNamespace()
@@ -67,21 +67,21 @@ func restoreIn(ns namespace, order []part) {
 		}
 		ns.awaitReaction(order[:i+1])
 		// A workload makes an empty volume where it finds none, which the restore then leaves alone.
-		if len(ns.statefulSets()) > 0 && !ns.hasVolume() {
+		if len(ns.StatefulSets()) > 0 && !ns.hasVolume() {
 			ns.addVolume(ordersVolume)
 		}
 	}
 
 	before := func(a, b part) bool { return slices.Index(order, a) < slices.Index(order, b) }
-	story, set := fmt.Sprintf("restoring %v in %s", order, ns.name), ns.set("orders")
+	story := fmt.Sprintf("restoring %v in %s", order, ns.Name)
 	outcome := "the same material"
 	switch {
 	case before(theStore, theDatabase) && before(theStore, theSet):
-		Eventually(set).Should(And(beReleased(), beAllValid()), story)
+		ns.EventuallySet("orders").Should(And(BeReleased(), beAllValid()), story)
 		Expect(ns.material()).To(Equal(original), story)
 	case reflect.DeepEqual(ns.material(), original):
-		Eventually(set).Should(beReleased(), story)
-	case isReported(set()):
+		ns.EventuallySet("orders").Should(BeReleased(), story)
+	case isReported(ns.Set("orders")):
 		outcome = "a report"
 	case hasOldData:
 		outcome = "new material over old data"
@@ -101,7 +101,7 @@ func restoreIn(ns namespace, order []part) {
 			}
 		}
 		Expect(backup.Importer{Cluster: ns.Client, Out: io.Discard}.Import(ctx, export, backup.Scope{})).To(Succeed(), story)
-		Eventually(set).Should(And(beReleased(), beAllValid()), story)
+		ns.EventuallySet("orders").Should(And(BeReleased(), beAllValid()), story)
 		Expect(ns.material()).To(Equal(original), story)
 	}
 	ns.wipe()
@@ -124,7 +124,7 @@ var _ = Describe("A restore", Label("backup"), func() {
 		ns := gatedNamespace()
 		ns.runReplicaSet(listAll + ", rotation: {approval: Manual}")
 		ns.addVolume(ordersVolume)
-		Expect(ns.certlatch("rotate", "orders", "-n", ns.name)).To(exitWith(0))
+		Expect(ns.certlatch("rotate", "orders", "-n", ns.Name)).To(exitWith(0))
 		token := ns.awaitApproval()
 		trusting, saved := ns.material(), ns.backUp()
 		Expect(rootsOf(trusting[ssl])).To(HaveLen(2))
@@ -135,11 +135,11 @@ var _ = Describe("A restore", Label("backup"), func() {
 		Expect(ns.awaitApproval()).To(Equal(token))
 		Expect(ns.material()).To(Equal(trusting))
 
-		ns.applySet("orders", listAll+", rotation: {approval: Manual}, overrides: [{token: "+token+"}]")
+		ns.ApplySet("orders", listAll+", rotation: {approval: Manual}, overrides: [{token: "+token+"}]")
 		ns.awaitRotation()
-		Expect(rootsOf(ns.secret(ssl).Data)).To(And(HaveLen(1), ContainElement(BeElementOf(rootsOf(trusting[ssl])))))
-		Expect(ns.secret(ssl).Data["tls.crt"]).NotTo(Equal(trusting[ssl]["tls.crt"]))
-		Expect(ns.secret(users).Data).To(Equal(trusting[users]))
+		Expect(rootsOf(ns.Data(ssl))).To(And(HaveLen(1), ContainElement(BeElementOf(rootsOf(trusting[ssl])))))
+		Expect(ns.Data(ssl)["tls.crt"]).NotTo(Equal(trusting[ssl]["tls.crt"]))
+		Expect(ns.Data(users)).To(Equal(trusting[users]))
 	})
 
 	It("of a backup into a new database asks for the original credentials", func() {
@@ -154,13 +154,13 @@ var _ = Describe("A restore", Label("backup"), func() {
 			ns.wipe()
 
 			if declared == "after the set" {
-				ns.applySet("orders", listAll)
-				Eventually(ns.set("orders")).Should(beReady())
+				ns.ApplySet("orders", listAll)
+				ns.EventuallySet("orders").Should(BeReady())
 			}
-			Eventually(func() error { return ns.tryApply(restore) }).Should(Succeed())
-			ns.applySet("orders", listAll)
+			Eventually(func() error { return ns.TryApply(restore) }).Should(Succeed())
+			ns.ApplySet("orders", listAll)
 			ns.applyDatabase()
-			Eventually(ns.set("orders")).Should(beHeld("MaterialLost", "PerconaServerMongoDBRestore nightly", "import"), declared)
+			ns.EventuallySet("orders").Should(beHeld("MaterialLost", "PerconaServerMongoDBRestore nightly", "import"), declared)
 
 			Expect(export.restore(ns)).To(exitWith(0), declared)
 			ns.awaitRunning()
@@ -172,8 +172,8 @@ var _ = Describe("A restore", Label("backup"), func() {
 var _ = Describe("A database that is deleted", Label("backup"), func() {
 	BeforeEach(requiresControllerManager)
 	deleteDatabase := func(ns namespace) {
-		ns.delete(percona.Database(ns.name, "orders"))
-		Eventually(ns.statefulSets).Should(BeEmpty())
+		ns.Delete(percona.Database(ns.Name, "orders"))
+		Eventually(ns.StatefulSets).Should(BeEmpty())
 	}
 
 	It("comes back on its old volumes with the same material, whatever else was pruned", func() {
@@ -191,9 +191,9 @@ var _ = Describe("A database that is deleted", Label("backup"), func() {
 			}
 
 			ns.applyDatabase()
-			ns.applySet("orders", generateAll)
+			ns.ApplySet("orders", generateAll)
 			ns.awaitRunning()
-			Expect(ns.set("orders")()).To(beAllValid(), pruned)
+			Expect(ns.Set("orders")).To(beAllValid(), pruned)
 			Expect(ns.material()).To(Equal(original), pruned)
 		})
 	})
@@ -213,20 +213,20 @@ var _ = Describe("A database that is deleted", Label("backup"), func() {
 		concurrently([]string{"finalizer", "Retain", "Delete"}, func(ns namespace, how string) {
 			if how != "finalizer" {
 				ns.runOrders(generateAll + ", deletion: {policy: " + how + "}")
-				ns.delete(ns.object())
-				Eventually(func() string { return ns.kubectl("get", "namespace", ns.name, "--ignore-not-found") }).WithPolling(time.Second).Should(BeEmpty(), how)
+				ns.Delete(ns.Object())
+				Eventually(func() string { return ns.kubectl("get", "namespace", ns.Name, "--ignore-not-found") }).WithPolling(time.Second).Should(BeEmpty(), how)
 				return
 			}
 			ns.runOrders(generateAll)
-			database := percona.Database(ns.name, "orders")
-			ns.patch(database, `{"metadata":{"finalizers":["example.com/delete-volumes"]}}`)
-			ns.delete(database)
+			database := percona.Database(ns.Name, "orders")
+			ns.Patch(database, `{"metadata":{"finalizers":["example.com/delete-volumes"]}}`)
+			ns.Delete(database)
 			ns.expectQuiet()
 			ns.deleteSecrets(users)
-			Eventually(ns.secretStatus("orders", users)).Should(report("Waiting", "WaitingForSecret", "is being deleted"))
-			Expect(ns.secret(users).Data).To(BeEmpty())
-			ns.patch(database, `{"metadata":{"finalizers":null}}`)
-			Eventually(ns.statefulSets).Should(BeEmpty())
+			ns.eventuallyStatus("orders", users).Should(report("Waiting", "WaitingForSecret", "is being deleted"))
+			Expect(ns.Data(users)).To(BeEmpty())
+			ns.Patch(database, `{"metadata":{"finalizers":null}}`)
+			Eventually(ns.StatefulSets).Should(BeEmpty())
 		})
 	})
 })

@@ -18,7 +18,8 @@ import (
 	"github.com/certlatch/certlatch/api/v1alpha1"
 	"github.com/certlatch/certlatch/internal/testing/must"
 	"github.com/certlatch/certlatch/pkg/pki"
-	"github.com/certlatch/certlatch/test/internal/percona"
+	. "github.com/certlatch/certlatch/test/internal/fixture"
+	"github.com/certlatch/certlatch/test/internal/operators"
 )
 
 // applyReplicaSet applies the example database with no sharding and as few pods as the operator takes.
@@ -34,11 +35,11 @@ func (ns namespace) applyReplicaSet() {
 // runReplicaSet is runOrders for specs that restart or restore every pod.
 func (ns namespace) runReplicaSet(spec string) {
 	GinkgoHelper()
-	ns.applySet("orders", spec)
+	ns.ApplySet("orders", spec)
 	ns.applyReplicaSet()
-	Eventually(ns.set("orders")).Should(beReleased())
-	Eventually(ns.statefulSets).Should(HaveLen(1))
-	ns.finishBootstrap()
+	ns.EventuallySet("orders").Should(BeReleased())
+	Eventually(ns.StatefulSets).Should(HaveLen(1))
+	ns.FinishBootstrap(percona)
 }
 
 func (ns namespace) playPods() *v1alpha1.SecretSet { return ns.playPodsOf("orders") }
@@ -47,14 +48,14 @@ func (ns namespace) playPods() *v1alpha1.SecretSet { return ns.playPodsOf("order
 func (ns namespace) playPodsOf(set string) *v1alpha1.SecretSet {
 	GinkgoHelper()
 	var pods corev1.PodList
-	Expect(ns.Client.List(ctx, &pods, client.InNamespace(ns.name))).To(Succeed())
+	ns.List(&pods)
 	ready := client.RawPatch(types.MergePatchType, []byte(`{"status":{"phase":"Running","conditions":[{"type":"Ready","status":"True"}]}}`))
 	for _, pod := range pods.Items {
 		if pod.Status.Phase != corev1.PodRunning {
 			Expect(client.IgnoreNotFound(ns.Client.Status().Patch(ctx, &pod, ready))).To(Succeed())
 		}
 	}
-	return ns.set(set)()
+	return ns.Set(set)
 }
 
 // awaitApproval plays the pods until a rotation waits for nothing else, and returns its token.
@@ -62,14 +63,14 @@ func (ns namespace) awaitApproval() (token string) {
 	GinkgoHelper()
 	requiresControllerManager()
 	Eventually(ns.playPods).Should(HaveField("Status.Rotation", And(Not(BeNil()), HaveField("OverrideToken", Not(BeEmpty())))))
-	return ns.set("orders")().Status.Rotation.OverrideToken
+	return ns.Set("orders").Status.Rotation.OverrideToken
 }
 
 // awaitRotation plays the pods until the rotation that is under way has ended.
 func (ns namespace) awaitRotation() {
 	GinkgoHelper()
 	requiresControllerManager()
-	Eventually(ns.playPods).WithTimeout(3 * time.Minute).Should(And(HaveField("Status.Rotation", BeNil()), haveCondition("InUse", "True", "Loaded")))
+	Eventually(ns.playPods).WithTimeout(3 * time.Minute).Should(And(HaveField("Status.Rotation", BeNil()), HaveCondition("InUse", "True", "Loaded")))
 }
 
 // rootsOf returns the subject and serial number of each CA in a Secret's ca.crt.
@@ -86,7 +87,7 @@ var _ = Describe("certlatch rotate", Label("backup"), func() {
 	BeforeEach(func() { ns = gatedNamespace() })
 	rotate := func(args ...string) *gexec.Session {
 		GinkgoHelper()
-		session := must.Get(gexec.Start(ns.CLI(ctx, append([]string{"rotate", "-n", ns.name}, args...)...), GinkgoWriter, GinkgoWriter))
+		session := must.Get(gexec.Start(ns.CLI(ctx, append([]string{"rotate", "-n", ns.Name}, args...)...), GinkgoWriter, GinkgoWriter))
 		DeferCleanup(func() { session.Kill().Wait() })
 		return session
 	}
@@ -98,79 +99,79 @@ var _ = Describe("certlatch rotate", Label("backup"), func() {
 
 		rotating := rotate("orders", "--wait")
 		Eventually(rotating.Err).Should(gbytes.Say(`Trust: .* pod orders-`))
-		Expect(ns.certlatch("status", "-n", ns.name)).To(exitWith(0, "Rotation, step Trust", "InUse is False"))
-		Expect(ns.certlatch("rotate", "orders", "-n", ns.name)).To(exitWith(1, "is changing its CA already"))
+		Expect(ns.certlatch("status", "-n", ns.Name)).To(exitWith(0, "Rotation, step Trust", "InUse is False"))
+		Expect(ns.certlatch("rotate", "orders", "-n", ns.Name)).To(exitWith(1, "is changing its CA already"))
 		Eventually(func() *gexec.Session { ns.playPods(); return rotating }).WithTimeout(3 * time.Minute).Should(gexec.Exit())
 		Expect(rotating).To(exitWith(0, "asked for a rotation", "orders: done"))
 		rotated := ns.material()
-		Expect(ns.set("orders")()).To(And(HaveField("Status.Rotation", BeNil()), haveCondition("InUse", "True", "Loaded"),
+		Expect(ns.Set("orders")).To(And(HaveField("Status.Rotation", BeNil()), HaveCondition("InUse", "True", "Loaded"),
 			HaveField("ManagedFields", ContainElement(HaveField("Manager", "certlatch-rotate")))))
 		Expect(rootsOf(rotated[ssl])).To(And(HaveLen(1), Not(Equal(rootsOf(original[ssl])))))
 
 		renewing := rotate("orders", "--certificates", "--wait")
 		Eventually(renewing.Err).Should(gbytes.Say(`pod orders-`))
 		Eventually(renewing.Interrupt()).Should(exitWith(1, "the request stands"))
-		Expect(ns.secret(ssl).Data).To(And(HaveKeyWithValue("ca.crt", rotated[ssl]["ca.crt"]), Not(HaveKeyWithValue("tls.crt", rotated[ssl]["tls.crt"]))))
-		Expect(ns.secret(users).Data).To(Equal(original[users]))
+		Expect(ns.Data(ssl)).To(And(HaveKeyWithValue("ca.crt", rotated[ssl]["ca.crt"]), Not(HaveKeyWithValue("tls.crt", rotated[ssl]["tls.crt"]))))
+		Expect(ns.Data(users)).To(Equal(original[users]))
 	})
 
 	It("redraws passwords that the operator applies, and no user name or encryption key", func() {
 		ns.runOrders(generateAll)
 		original := ns.material()
 		Eventually(rotate("orders", "--passwords", users, "--wait")).Should(exitWith(0, "new passwords in orders-users", "done"))
-		for key, value := range ns.secret(users).Data {
+		for key, value := range ns.Data(users) {
 			Expect(bytes.Equal(value, original[users][key])).To(Equal(strings.HasSuffix(key, "_USER")), key)
 		}
 
-		original[users] = ns.secret(users).Data
+		original[users] = ns.Data(users)
 		Eventually(rotate("orders", "--passwords", encryptionKey)).Should(exitWith(0))
-		Eventually(ns.secretStatus("orders", encryptionKey)).Should(report("Ready", "SecretChanged", "it keeps its values"))
+		ns.eventuallyStatus("orders", encryptionKey).Should(report("Ready", "SecretChanged", "it keeps its values"))
 		Expect(ns.material()).To(Equal(original))
 	})
 
 	It("asks for nothing that could have no effect", func() {
 		ns.putSecret("source", data{"username": []byte("app"), "password": []byte("their-own-password")})
-		ns.applySet("app", "secrets: [{name: app, role: password, from: {name: source}}, {name: own, role: password, source: Generate}]")
-		Eventually(ns.set("app")).Should(beReady())
+		ns.ApplySet("app", "secrets: [{name: app, role: password, from: {name: source}}, {name: own, role: password, source: Generate}]")
+		ns.EventuallySet("app").Should(BeReady())
 		for message, args := range map[string][]string{
 			"has no database whose operator":           {"app", "--passwords", "own"},
 			"has issued no certificate":                {"app"},
 			`generates no password in a Secret "app"`:  {"app", "--passwords", "app"},
 			`generates no password in a Secret ""`:     {"app", "--passwords", ""},
-			"reading SecretSet " + ns.name + "/absent": {"absent"},
+			"reading SecretSet " + ns.Name + "/absent": {"absent"},
 		} {
 			Eventually(rotate(args...)).Should(exitWith(1, message))
 		}
-		Expect(ns.set("app")().Annotations).To(BeEmpty())
+		Expect(ns.Set("app").Annotations).To(BeEmpty())
 	})
 })
 
 var _ = Describe("A changed source", Label("backup"), func() {
 	It("reaches a database whose operator applies it, unless it is an encryption key", func() {
-		ns, key := gatedNamespace(), percona.EncryptionKey()
+		ns, key := gatedNamespace(), operators.PerconaEncryptionKey()
 		const spec = generateAll + `, secrets: [{name: orders-mongodb-encryption-key, role: encryptionKey, from: {name: key}},
 			{name: orders-users, role: users, from: {name: passwords, passwordChanges: %s}}]`
 		ns.putSecret("key", key)
-		ns.putSecret("passwords", percona.Users())
+		ns.putSecret("passwords", operators.PerconaUsers())
 		ns.runOrders(fmt.Sprintf(spec, "Automatic"))
 
-		second := percona.Users()
+		second := operators.PerconaUsers()
 		ns.putSecret("passwords", second)
-		Eventually(ns.data(users)).Should(Equal(second))
+		ns.EventuallyData(users).Should(Equal(second))
 
-		ns.putSecret("key", percona.EncryptionKey())
-		Eventually(ns.secretStatus("orders", encryptionKey)).Should(And(report("Ready", "SecretChanged", "old value is still delivered"), HaveField("OverrideToken", "")))
-		Expect(ns.secret(encryptionKey).Data).To(Equal(key))
+		ns.putSecret("key", operators.PerconaEncryptionKey())
+		ns.eventuallyStatus("orders", encryptionKey).Should(And(report("Ready", "SecretChanged", "old value is still delivered"), HaveField("OverrideToken", "")))
+		Expect(ns.Data(encryptionKey)).To(Equal(key))
 
 		By("waiting for an override if the entry says so")
-		ns.applySet("orders", fmt.Sprintf(spec, "Manual"))
-		Eventually(ns.set("orders")).Should(beReleased())
-		third := percona.Users()
+		ns.ApplySet("orders", fmt.Sprintf(spec, "Manual"))
+		ns.EventuallySet("orders").Should(BeReleased())
+		third := operators.PerconaUsers()
 		ns.putSecret("passwords", third)
-		Eventually(ns.secretStatus("orders", users)).Should(report("Ready", "SecretChanged", "spec.overrides"))
-		Expect(ns.secret(users).Data).To(Equal(second))
-		ns.applySet("orders", fmt.Sprintf(spec+", overrides: [{token: %s}]", "Manual", ns.secretStatus("orders", users)().OverrideToken))
-		Eventually(ns.data(users)).Should(Equal(third))
+		ns.eventuallyStatus("orders", users).Should(report("Ready", "SecretChanged", "spec.overrides"))
+		Expect(ns.Data(users)).To(Equal(second))
+		ns.ApplySet("orders", fmt.Sprintf(spec+", overrides: [{token: %s}]", "Manual", ns.secretStatus("orders", users).OverrideToken))
+		ns.EventuallyData(users).Should(Equal(third))
 	})
 
 	It("never reaches a database that cannot follow, however often it is redrawn", func() {
@@ -178,18 +179,18 @@ var _ = Describe("A changed source", Label("backup"), func() {
 		ns := gatedNamespace()
 		redraw := func() { ns.putSecret("rendered", data{"password": []byte(rand.Text())}) }
 		redraw()
-		ns.applySet("orders", `database: {kind: StatefulSet, name: ledger}, secrets: [{name: ledger-tls, role: tls, source: Generate, tls: {dnsNames: [ledger]}},
+		ns.ApplySet("orders", `database: {kind: StatefulSet, name: ledger}, secrets: [{name: ledger-tls, role: tls, source: Generate, tls: {dnsNames: [ledger]}},
 			{name: ledger-admin, role: password, keys: [{name: password}], from: {name: rendered}}]`)
-		ns.apply(example("../statefulset/statefulset", "certlatch.io/set: ledger", "certlatch.io/set: orders"))
-		Eventually(ns.playPods).Should(And(beReleased(), HaveField("Status.Freeze", BeNil())))
-		delivered := ns.secret("ledger-admin")
+		ns.Apply(ExampleFile("statefulset/statefulset", "certlatch.io/set: ledger", "certlatch.io/set: orders"))
+		Eventually(ns.playPods).Should(And(BeReleased(), HaveField("Status.Freeze", BeNil())))
+		delivered := ns.Secret("ledger-admin")
 
 		for range 3 {
 			redraw()
-			Eventually(ns.secretStatus("orders", "ledger-admin")).Should(report("Ready", "SecretChanged", "old value is still delivered"))
+			ns.eventuallyStatus("orders", "ledger-admin").Should(report("Ready", "SecretChanged", "old value is still delivered"))
 		}
 		ns.expectQuiet()
-		Expect(ns.secret("ledger-admin").ResourceVersion).To(Equal(delivered.ResourceVersion))
-		Expect(ns.statefulSets()[0].Generation).To(BeEquivalentTo(1))
+		Expect(ns.Secret("ledger-admin").ResourceVersion).To(Equal(delivered.ResourceVersion))
+		Expect(ns.StatefulSets()[0].Generation).To(BeEquivalentTo(1))
 	})
 })

@@ -1,11 +1,8 @@
 package e2e
 
 import (
-	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"strings"
 	"time"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -17,13 +14,12 @@ import (
 	"github.com/certlatch/certlatch/internal/profile"
 	"github.com/certlatch/certlatch/internal/testing/must"
 	"github.com/certlatch/certlatch/pkg/pki"
-	"github.com/certlatch/certlatch/test/internal/cluster"
-	"github.com/certlatch/certlatch/test/internal/percona"
+	. "github.com/certlatch/certlatch/test/internal/fixture"
 )
 
 // runbook returns a function that starts a page's next block of commands, beside a key pair.
 func (ns namespace) runbook(page string) (next func() *gexec.Session) {
-	keys, remaining := newSafe(), blocks("sh", page)
+	keys, remaining := newSafe(), CodeBlocks("sh", page)
 	dir := filepath.Dir(keys.identity)
 	Expect(os.WriteFile(filepath.Join(dir, "recipients.txt"), []byte(keys.recipient), 0o600)).To(Succeed())
 	DeferCleanup(func() {
@@ -33,10 +29,8 @@ func (ns namespace) runbook(page string) (next func() *gexec.Session) {
 	})
 	return func() *gexec.Session {
 		GinkgoHelper()
-		shell := exec.CommandContext(ctx, "bash", "-euo", "pipefail", "-c", strings.ReplaceAll(remaining[0], "shop", ns.name))
-		shell.Dir, remaining = dir, remaining[1:]
-		shell.Env = append(shell.Environ(), "KUBECONFIG="+ns.Kubeconfig, "KUBECACHEDIR="+filepath.Join(ns.Dir, "cache"),
-			fmt.Sprintf("PATH=%s:%s:%s", cluster.Path("bin"), os.Getenv("KUBEBUILDER_ASSETS"), os.Getenv("PATH")))
+		shell := ns.Shell(dir, remaining[0])
+		remaining = remaining[1:]
 		session := must.Get(gexec.Start(shell, GinkgoWriter, GinkgoWriter))
 		DeferCleanup(func() { session.Kill() })
 		return session
@@ -44,7 +38,7 @@ func (ns namespace) runbook(page string) (next func() *gexec.Session) {
 }
 
 func (ns namespace) podTemplates() (templates []corev1.PodTemplateSpec) {
-	for _, workload := range ns.statefulSets() {
+	for _, workload := range ns.StatefulSets() {
 		templates = append(templates, workload.Spec.Template)
 	}
 	return templates
@@ -55,16 +49,16 @@ func (ns namespace) podTemplates() (templates []corev1.PodTemplateSpec) {
 func (ns namespace) expectOperatorToRollFor(roots int) {
 	GinkgoHelper()
 	for _, name := range []string{ssl, sslInternal} {
-		Eventually(ns.data(name)).Should(WithTransform(rootsOf, HaveLen(roots)))
+		ns.EventuallyData(name).Should(WithTransform(rootsOf, HaveLen(roots)))
 	}
-	db := must.Get(profile.Find(*ns.set("orders")().Spec.Database)).Read(ns.database("orders"))
-	marks := db.Marks("", func(name string) data { return ns.secret(name).Data })
+	db := must.Get(profile.Find(*ns.Set("orders").Spec.Database)).Read(ns.database("orders"))
+	marks := db.Marks("", func(name string) data { return ns.Data(name) })
 	Expect(marks).To(HaveLen(2))
 	for key, value := range marks {
 		Eventually(ns.podTemplates).Should(HaveEach(HaveField("Annotations", HaveKeyWithValue(key, value))))
 	}
 	// It looks every five seconds, and must not take its certificates back.
-	Consistently(ns.data(ssl)).WithTimeout(15 * time.Second).Should(Equal(ns.secret(ssl).Data))
+	Consistently(ns.Data).WithArguments(ssl).WithTimeout(15 * time.Second).Should(Equal(ns.Data(ssl)))
 }
 
 func leafOf(content data) *pki.Bundle {
@@ -81,17 +75,17 @@ var _ = Describe("The runbook", Label("backup"), func() {
 		ns.applyReplicaSet()
 		Eventually(ns.podTemplates).Should(HaveLen(1))
 		original, templates := ns.material(), ns.podTemplates()
-		Expect(ns.secret(keyFile).OwnerReferences).NotTo(BeEmpty())
+		Expect(ns.Secret(keyFile).OwnerReferences).NotTo(BeEmpty())
 
 		Eventually(next()).Should(exitWith(0, "Released", "external"))
 		Eventually(next()).Should(exitWith(0))
-		Eventually(ns.set("orders")).Should(And(beReleased(), HaveField("Status.Secrets", HaveEach(HaveField("Owner", v1alpha1.OwnerCertlatch)))))
+		ns.EventuallySet("orders").Should(And(BeReleased(), HaveField("Status.Secrets", HaveEach(HaveField("Owner", v1alpha1.OwnerCertlatch)))))
 		Eventually(next()).Should(exitWith(0, "exported 5 Secrets"))
 		Expect(ns.expectQuiet()).NotTo(ContainElement(Or(ContainSubstring("statefulsets/"), HavePrefix("create secrets/orders-s"))))
 		Expect(ns.material()).To(Equal(original))
 		Expect(ns.podTemplates()).To(Equal(templates))
-		Expect(ns.secret(keyFile).OwnerReferences).To(BeEmpty())
-		Expect(ns.secret(ssl).Annotations).NotTo(HaveKey("cert-manager.io/issuer-name"))
+		Expect(ns.Secret(keyFile).OwnerReferences).To(BeEmpty())
+		Expect(ns.Secret(ssl).Annotations).NotTo(HaveKey("cert-manager.io/issuer-name"))
 
 		By("trusting the new root first")
 		asking := next()
@@ -103,21 +97,21 @@ var _ = Describe("The runbook", Label("backup"), func() {
 		ns.awaitApproval()
 		Eventually(asking).Should(exitWith(0))
 		for _, name := range []string{ssl, sslInternal} {
-			Expect(ns.secret(name).Data["tls.crt"]).To(Equal(original[name]["tls.crt"]))
-			Expect(rootsOf(ns.secret(name).Data)).To(ContainElements(rootsOf(original[name])[0], HavePrefix("Example Company Root")))
+			Expect(ns.Data(name)["tls.crt"]).To(Equal(original[name]["tls.crt"]))
+			Expect(rootsOf(ns.Data(name))).To(ContainElements(rootsOf(original[name])[0], HavePrefix("Example Company Root")))
 		}
 
 		Eventually(next()).Should(exitWith(0))
 		ns.awaitRotation()
-		Expect(ns.set("orders")()).To(beAllValid())
+		Expect(ns.Set("orders")).To(beAllValid())
 		for _, name := range []string{ssl, sslInternal} {
-			before, after := leafOf(original[name]).Leaf(), leafOf(ns.secret(name).Data).Leaf()
-			Expect(rootsOf(ns.secret(name).Data)).To(ConsistOf(HavePrefix("Example Company Root")))
+			before, after := leafOf(original[name]).Leaf(), leafOf(ns.Data(name)).Leaf()
+			Expect(rootsOf(ns.Data(name))).To(ConsistOf(HavePrefix("Example Company Root")))
 			Expect(after.Subject.Organization).To(Equal(before.Subject.Organization))
 			Expect(after.DNSNames).To(ContainElements(before.DNSNames))
 		}
 		for _, name := range []string{users, keyFile, encryptionKey} {
-			Expect(ns.secret(name).Data).To(Equal(original[name]))
+			Expect(ns.Data(name)).To(Equal(original[name]))
 		}
 	})
 
@@ -130,14 +124,14 @@ var _ = Describe("The runbook", Label("backup"), func() {
 		Eventually(next()).Should(exitWith(0, "exported 5 Secrets and the CA", "has all of its material (dry run)"))
 		Expect(elsewhere.export(ns)).To(exitWith(0))
 
-		ns.kubectl("delete", "namespace", ns.name)
-		Expect(elsewhere.restore(ns)).To(exitWith(1, "nothing was imported", "create Namespace "+ns.name))
+		ns.kubectl("delete", "namespace", ns.Name)
+		Expect(elsewhere.restore(ns)).To(exitWith(1, "nothing was imported", "create Namespace "+ns.Name))
 		Eventually(next()).Should(exitWith(0, "restored", "the CA"))
 		ns.addVolume(ordersVolume)
 		ns.applyDatabase()
-		ns.applySet("orders", generateAll)
+		ns.ApplySet("orders", generateAll)
 		Eventually(next()).Should(exitWith(0, "Released"))
-		Expect(ns.set("orders")()).To(beAllValid())
+		Expect(ns.Set("orders")).To(beAllValid())
 		Expect(ns.material()).To(Equal(original))
 	})
 })

@@ -20,13 +20,12 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/certlatch/certlatch/internal/store"
 	"github.com/certlatch/certlatch/internal/testing/must"
 	"github.com/certlatch/certlatch/internal/testpki"
 	"github.com/certlatch/certlatch/test/internal/cluster"
-	"github.com/certlatch/certlatch/test/internal/percona"
+	"github.com/certlatch/certlatch/test/internal/operators"
 	"github.com/certlatch/certlatch/test/internal/stepca"
 )
 
@@ -63,7 +62,7 @@ func (p planted) draw(what string) string {
 func (p planted) addGenerated(ns namespace, sets ...string) {
 	GinkgoHelper()
 	for _, set := range sets {
-		stored := must.Get(store.Decode(ns.secret(store.Name(set))))
+		stored := must.Get(store.Decode(ns.Secret(store.Name(set))))
 		if stored.Authority != nil {
 			p.add("the CA of "+set, stored.Authority.Key)
 		}
@@ -133,11 +132,11 @@ func (p planted) plantInputs(ns namespace) (entries []string) {
 		},
 	} {
 		for i, content := range contents {
-			secret := &corev1.Secret{ObjectMeta: ns.meta(fmt.Sprint(strings.ToLower(role), "-", i)), Data: content}
+			secret := &corev1.Secret{ObjectMeta: ns.Meta(fmt.Sprint(strings.ToLower(role), "-", i)), Data: content}
 			if role == "pullSecret" {
 				secret.Type = corev1.SecretTypeDockerConfigJson
 			}
-			ns.create(secret)
+			ns.Create(secret)
 			entries = append(entries, fmt.Sprintf("{name: %s, role: %s}, {name: %[1]s-copy, role: %[2]s, from: {name: %[1]s}}", secret.Name, role))
 		}
 	}
@@ -158,7 +157,7 @@ func (p planted) plantIssuers(ns namespace) {
 	server.TLS = &tls.Config{Certificates: []tls.Certificate{ca.Serving}}
 	server.StartTLS()
 	DeferCleanup(server.Close)
-	ns.create(&corev1.ConfigMap{ObjectMeta: ns.meta("server"), Data: map[string]string{
+	ns.Create(&corev1.ConfigMap{ObjectMeta: ns.Meta("server"), Data: map[string]string{
 		"ca.crt": string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: ca.Root.Raw})),
 	}})
 
@@ -172,38 +171,38 @@ func (p planted) plantIssuers(ns namespace) {
 		{"vault-refused", vault, "hvs." + p.draw("a wrong token"), "IssuerFailed"},
 		{"vault-garbled", vault, "hvs.\x01" + p.draw("a garbled token"), "IssuerFailed"},
 	} {
-		credential := &corev1.Secret{ObjectMeta: ns.meta(c.set + "-credential"), StringData: map[string]string{"value": c.credential}}
+		credential := &corev1.Secret{ObjectMeta: ns.Meta(c.set + "-credential"), StringData: map[string]string{"value": c.credential}}
 		credential.Annotations = map[string]string{"certlatch.io/issuer-url": server.URL}
-		ns.create(credential)
-		ns.applySet(c.set, fmt.Sprintf("issuer: {"+c.issuer+"}, secrets: [{name: %s, role: tls, source: Generate, tls: {dnsNames: [app.example]}}]", credential.Name, c.set))
-		Eventually(ns.secretStatus(c.set, c.set)).Should(HaveField("Reason", c.reason))
+		ns.Create(credential)
+		ns.ApplySet(c.set, fmt.Sprintf("issuer: {"+c.issuer+"}, secrets: [{name: %s, role: tls, source: Generate, tls: {dnsNames: [app.example]}}]", credential.Name, c.set))
+		ns.eventuallyStatus(c.set, c.set).Should(HaveField("Reason", c.reason))
 	}
 }
 
 var _ = It("No secret value shows in logs, events, status, metrics or the output of a command", Label("backup"), func() {
 	ns, p, metrics := gatedNamespace(), planted{}, "127.0.0.1:"+must.Get(cluster.FreePort(ctx))
 	stopController()
-	verbose := must.Get(kube.Run(ctx, "verbose", nil, cluster.Path("bin", "certlatch"), "controller", "--namespaces="+ns.name,
+	verbose := must.Get(kube.Run(ctx, "verbose", nil, cluster.Path("bin", "certlatch"), "controller", "--namespaces="+ns.Name,
 		"--kubeconfig="+must.Get(kube.KubeconfigFor(ctx, "certlatch-system", "certlatch")), "--zap-devel", "--zap-log-level=127", "--allowed-issuer-urls=*",
 		"--health-probe-bind-address=0", "--metrics-secure=false", "--metrics-bind-address="+metrics))
 	DeferCleanup(verbose.Stop)
 
-	ns.applySet("inputs", "secrets: ["+strings.Join(p.plantInputs(ns), ", ")+"]")
+	ns.ApplySet("inputs", "secrets: ["+strings.Join(p.plantInputs(ns), ", ")+"]")
 	ns.putSecret("damaged-certlatch-store", data{"store.json": []byte(`{"version": 1, "secrets": {"app": "` + p.draw("a damaged store") + `"}}`)})
-	ns.applySet("damaged", "secrets: [{name: damaged, role: password, source: Generate}]")
+	ns.ApplySet("damaged", "secrets: [{name: damaged, role: password, source: Generate}]")
 	p.plantIssuers(ns)
 	ns.runOrders(generateAll + ", secrets: [{name: java, role: keystore, source: Generate}]")
-	Eventually(ns.set("inputs")).Should(waitBecause("InvalidSecret"))
-	Eventually(ns.set("damaged")).Should(waitBecause("InvalidStore"))
+	ns.EventuallySet("inputs").Should(waitBecause("InvalidSecret"))
+	ns.EventuallySet("damaged").Should(waitBecause("InvalidStore"))
 	p.addGenerated(ns, "orders", "step")
 
 	By("editing a Secret, with the gate and without")
-	edit, original := percona.Users(), ns.secret(users).Data
+	edit, original := operators.PerconaUsers(), ns.Data(users)
 	edit["MONGODB_BACKUP_PASSWORD"] = []byte(p.draw("an edit"))
-	visible := map[string]string{"a refusal": fmt.Sprint(ns.tryPutSecret(users, edit)())}
+	visible := map[string]string{"a refusal": fmt.Sprint(ns.TryPutSecret(users, edit))}
 	ns.ungate()
 	ns.putSecret(users, edit)
-	Eventually(ns.data(users)).Should(Equal(original))
+	ns.EventuallyData(users).Should(Equal(original))
 
 	everything := ns.kubectl("get", "secrets,perconaservermongodbs", "-o", "yaml")
 	keys, folder := newSafe(), project(data{"all.yaml": []byte(everything), "sets.yaml": []byte(ns.kubectl("get", "secretsets", "-o", "yaml"))})
@@ -222,7 +221,7 @@ var _ = It("No secret value shows in logs, events, status, metrics or the output
 		{0, "import -i " + keys.identity + " -f " + keys.file}, {1, "import -i " + keys.identity + " -f " + keys.identity},
 		{1, "import -i " + manifests + " -f " + keys.file},
 	} {
-		cmd := ns.CLI(ctx, append(strings.Fields(command.args), "-n", ns.name)...)
+		cmd := ns.CLI(ctx, append(strings.Fields(command.args), "-n", ns.Name)...)
 		output, _ := cmd.CombinedOutput()
 		Expect(cmd.ProcessState.ExitCode()).To(Equal(command.code), "%s: %s", command.args, output)
 		visible[command.args] = string(output)
@@ -230,11 +229,11 @@ var _ = It("No secret value shows in logs, events, status, metrics or the output
 	p.addGenerated(ns, "orders")
 
 	var secrets corev1.SecretList
-	Expect(ns.Client.List(ctx, &secrets, client.InNamespace(ns.name))).To(Succeed())
+	ns.List(&secrets)
 	for _, secret := range secrets.Items {
 		visible["metadata"] += fmt.Sprint(secret.ObjectMeta)
 	}
-	visible["objects"] = ns.kubectl("get", "secretsets,events,configmaps,perconaservermongodbs,statefulsets", "-o", "yaml") + fmt.Sprint(ns.annotations())
+	visible["objects"] = ns.kubectl("get", "secretsets,events,configmaps,perconaservermongodbs,statefulsets", "-o", "yaml") + fmt.Sprint(ns.Annotations())
 	visible["metrics"], visible["the log"], visible["the export"] = must.Get(get("http://"+metrics+"/metrics", "")()), verbose.Log(), string(must.Get(os.ReadFile(keys.file)))
 	Expect(visible["metrics"]).To(ContainSubstring("certlatch_secretset_ready"))
 	Expect(visible["the log"]).To(ContainSubstring("LEVEL(-5)"), "the log is not verbose")
@@ -245,5 +244,5 @@ var _ = It("No secret value shows in logs, events, status, metrics or the output
 		}
 	}
 	Expect(leaks).To(BeEmpty())
-	Expect(ns.Client.DeleteAllOf(ctx, ns.set("step")(), client.InNamespace(ns.name))).To(Succeed())
+	ns.DeleteAll(ns.Set("step"))
 })

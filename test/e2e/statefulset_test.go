@@ -7,14 +7,16 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	. "github.com/certlatch/certlatch/test/internal/fixture"
 )
 
 var _ = Describe("A plain StatefulSet", Label("gate"), func() {
-	const statefulSet, secretSet = "../statefulset/statefulset", "../statefulset/secretset"
+	const statefulSet, secretSet = "statefulset/statefulset", "statefulset/secretset"
 	var ns namespace
 	pods := func() []corev1.Pod {
 		var list corev1.PodList
-		Expect(ns.Client.List(ctx, &list, client.InNamespace(ns.name))).To(Succeed())
+		ns.List(&list)
 		return list.Items
 	}
 	BeforeEach(func() {
@@ -23,28 +25,28 @@ var _ = Describe("A plain StatefulSet", Label("gate"), func() {
 	})
 
 	It("has its pods held, and its own empty volume is not taken for data", func() {
-		ns.apply(example(statefulSet))
-		Eventually(ns.events).Should(ContainElement(ContainSubstring("certlatch: StatefulSet/ledger is held")))
+		ns.Apply(ExampleFile(statefulSet))
+		Eventually(ns.Events).Should(ContainElement(ContainSubstring("certlatch: StatefulSet/ledger is held")))
 		Expect(ns.kubectl("get", "pvc")).To(ContainSubstring("data-ledger-0"))
 
-		ns.applySet("ledger", "database: {kind: StatefulSet, name: ledger}, unlisted: Generate")
-		Eventually(ns.set("ledger")).Should(beHeld("WaitingForSecret", "ledger-tls", "the volume tls"))
-		Expect(ns.secret("ledger-admin").Data).To(HaveKey("password"))
+		ns.ApplySet("ledger", "database: {kind: StatefulSet, name: ledger}, unlisted: Generate")
+		ns.EventuallySet("ledger").Should(beHeld("WaitingForSecret", "ledger-tls", "the volume tls"))
+		Expect(ns.Data("ledger-admin")).To(HaveKey("password"))
 		Expect(pods()).To(BeEmpty())
 
-		ns.apply(example(secretSet))
-		Eventually(ns.set("ledger")).Should(beReleased())
+		ns.Apply(ExampleFile(secretSet))
+		ns.EventuallySet("ledger").Should(BeReleased())
 		Eventually(pods).Should(HaveLen(1))
-		Expect(ns.statefulSets()[0].Generation).To(BeEquivalentTo(1), "the nudge changed the spec")
+		Expect(ns.StatefulSets()[0].Generation).To(BeEquivalentTo(1), "the nudge changed the spec")
 
 		By("freezing its Secrets, but not its other fields, until its pods are ready")
-		repoint := func() error { return ns.tryApply(example(statefulSet, "name: ledger-admin", "name: another")) }
+		repoint := func() error { return ns.TryApply(ExampleFile(statefulSet, "name: ledger-admin", "name: another")) }
 		Expect(repoint()).To(beRefused("the choice of Secrets is frozen while StatefulSet/ledger"))
-		Expect(ns.tryApply(example(statefulSet, "secretName: ledger-tls", "secretName: another"))).To(beRefused("is frozen"))
-		ns.apply(example(statefulSet, "postgres:17", "postgres:18"))
+		Expect(ns.TryApply(ExampleFile(statefulSet, "secretName: ledger-tls", "secretName: another"))).To(beRefused("is frozen"))
+		ns.Apply(ExampleFile(statefulSet, "postgres:17", "postgres:18"))
 		ready := client.RawPatch(types.MergePatchType, []byte(`{"status":{"phase":"Running","conditions":[{"type":"Ready","status":"True"}]}}`))
 		Eventually(func(g Gomega) {
-			g.Expect(ns.Client.Status().Patch(ctx, &corev1.Pod{ObjectMeta: ns.meta("ledger-0")}, ready)).To(Succeed())
+			g.Expect(ns.Client.Status().Patch(ctx, &corev1.Pod{ObjectMeta: ns.Meta("ledger-0")}, ready)).To(Succeed())
 			g.Expect(repoint()).To(Succeed())
 		}).Should(Succeed())
 		Eventually(pods).Should(ConsistOf(HaveField("Status.Phase", corev1.PodPending)))
@@ -52,55 +54,55 @@ var _ = Describe("A plain StatefulSet", Label("gate"), func() {
 		By("replacing a pod with the controller stopped")
 		stopController()
 		first := pods()[0]
-		ns.delete(&first)
+		ns.Delete(&first)
 		Eventually(pods).Should(ConsistOf(HaveField("UID", Not(Equal(first.UID)))))
 	})
 
 	It("is nudged again and again until it has a pod", func() {
-		quota := &corev1.LimitRange{ObjectMeta: ns.meta("no-pod-fits"), Spec: corev1.LimitRangeSpec{Limits: []corev1.LimitRangeItem{
+		quota := &corev1.LimitRange{ObjectMeta: ns.Meta("no-pod-fits"), Spec: corev1.LimitRangeSpec{Limits: []corev1.LimitRangeItem{
 			{Type: corev1.LimitTypePod, Max: corev1.ResourceList{"cpu": {}}},
 		}}}
-		ns.create(quota)
-		ns.apply(example(secretSet))
-		ns.apply(example(statefulSet))
-		Eventually(func() string { return ns.statefulSets()[0].Annotations["certlatch.io/nudge"] }).Should(MatchRegexp(`^([3-9]|\d\d+) `))
-		ns.delete(quota)
+		ns.Create(quota)
+		ns.Apply(ExampleFile(secretSet))
+		ns.Apply(ExampleFile(statefulSet))
+		Eventually(func() string { return ns.StatefulSets()[0].Annotations["certlatch.io/nudge"] }).Should(MatchRegexp(`^([3-9]|\d\d+) `))
+		ns.Delete(quota)
 		Eventually(pods).Should(HaveLen(1))
 		ns.expectQuiet()
 	})
 
 	It("is held over a volume that was there before it", func() {
-		ns.apply(example(secretSet))
-		Eventually(ns.set("ledger")).Should(beReady())
+		ns.Apply(ExampleFile(secretSet))
+		ns.EventuallySet("ledger").Should(BeReady())
 		ns.addVolume("data-ledger-0")
-		ns.apply(example(statefulSet))
-		Eventually(ns.set("ledger")).Should(beHeld("MaterialLost", "data-ledger-0"))
+		ns.Apply(ExampleFile(statefulSet))
+		ns.EventuallySet("ledger").Should(beHeld("MaterialLost", "data-ledger-0"))
 		Expect(pods()).To(BeEmpty())
 	})
 
 	It("is not released by another set than its pods ask for", func() {
-		ns.apply(example(secretSet))
-		ns.apply(example(statefulSet, "certlatch.io/set: ledger", "certlatch.io/set: typo"))
-		Eventually(ns.set("ledger")).Should(And(beReady(), haveCondition("Released", "False", "InvalidDatabase", "names SecretSet typo")))
+		ns.Apply(ExampleFile(secretSet))
+		ns.Apply(ExampleFile(statefulSet, "certlatch.io/set: ledger", "certlatch.io/set: typo"))
+		ns.EventuallySet("ledger").Should(And(BeReady(), HaveCondition("Released", "False", "InvalidDatabase", "names SecretSet typo")))
 		Expect(pods()).To(BeEmpty())
 	})
 
 	It("is released by hand", func() {
-		ns.applySet("ledger", "database: {kind: StatefulSet, name: ledger}")
-		ns.apply(example(statefulSet))
-		Eventually(ns.set("ledger")).Should(beHeld("WaitingForSecret"))
+		ns.ApplySet("ledger", "database: {kind: StatefulSet, name: ledger}")
+		ns.Apply(ExampleFile(statefulSet))
+		ns.EventuallySet("ledger").Should(beHeld("WaitingForSecret"))
 		restart := stopController()
 		ns.skip("StatefulSet/ledger")
 		Eventually(pods).Should(HaveLen(1))
 		restart()
-		Eventually(ns.set("ledger")).Should(HaveField("Status.Conditions", ContainElement(And(HaveField("Type", "Released"), HaveField("Status", BeEquivalentTo("True"))))))
+		ns.EventuallySet("ledger").Should(HaveField("Status.Conditions", ContainElement(And(HaveField("Type", "Released"), HaveField("Status", BeEquivalentTo("True"))))))
 	})
 
 	It("is not held unless its pods have the label", func() {
-		ns.apply(example(statefulSet, "certlatch.io/set", "unrelated"))
-		ns.applySet("ledger", "database: {kind: StatefulSet, name: ledger}")
+		ns.Apply(ExampleFile(statefulSet, "certlatch.io/set", "unrelated"))
+		ns.ApplySet("ledger", "database: {kind: StatefulSet, name: ledger}")
 		Eventually(pods).Should(HaveLen(1))
-		Eventually(ns.set("ledger")).Should(haveCondition("Released", "Unknown", "GateNotEnforced", "pod template"))
-		Expect(ns.statefulSets()).To(ConsistOf(WithTransform(func(s appsv1.StatefulSet) map[string]string { return s.Annotations }, BeEmpty())))
+		ns.EventuallySet("ledger").Should(HaveCondition("Released", "Unknown", "GateNotEnforced", "pod template"))
+		Expect(ns.StatefulSets()).To(ConsistOf(WithTransform(func(s appsv1.StatefulSet) map[string]string { return s.Annotations }, BeEmpty())))
 	})
 })

@@ -10,9 +10,9 @@ import (
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/certlatch/certlatch/test/internal/percona"
+	. "github.com/certlatch/certlatch/test/internal/fixture"
+	"github.com/certlatch/certlatch/test/internal/operators"
 )
 
 var _ = Describe("Generated material", func() {
@@ -26,16 +26,16 @@ var _ = Describe("Generated material", func() {
 			ns.runOrders(generateAll)
 			original = map[string]data{}
 			for _, name := range all {
-				original[name] = ns.secret(name).Data
+				original[name] = ns.Data(name)
 			}
 		})
 
 		It("comes back with the same bytes when deleted", func() {
 			ns.deleteSecrets(all...)
 			for _, name := range all {
-				Eventually(ns.data(name)).Should(Equal(original[name]))
+				ns.EventuallyData(name).Should(Equal(original[name]))
 			}
-			Eventually(ns.events).Should(ContainElement(HavePrefix("Normal Restored Secret " + ns.name + "/" + users)))
+			Eventually(ns.Events).Should(ContainElement(HavePrefix("Normal Restored Secret " + ns.Name + "/" + users)))
 		})
 
 		It("cannot be redrawn by the operator when the set is deleted too", func() {
@@ -45,28 +45,28 @@ var _ = Describe("Generated material", func() {
 			for _, name := range []string{encryptionKey, users} {
 				ns.deleteSecrets(name)
 				Eventually(ns.refusal("orders")).Should(ContainSubstring("Secret " + name + " is reserved"))
-				Expect(ns.secret(name).Data).To(BeEmpty())
+				Expect(ns.Data(name)).To(BeEmpty())
 			}
 
 			By("coming back with a set of another name")
-			ns.applySet("renamed", generateAll)
-			Eventually(ns.set("renamed")).Should(beReleased())
+			ns.ApplySet("renamed", generateAll)
+			ns.EventuallySet("renamed").Should(BeReleased())
 			for _, name := range all {
-				Expect(ns.secret(name).Data).To(Equal(original[name]))
+				Expect(ns.Data(name)).To(Equal(original[name]))
 			}
-			Expect(ns.set("renamed")().Status.Secrets).To(HaveEach(HaveField("Reason", "Valid")), "the CA was not inherited")
+			Expect(ns.Set("renamed").Status.Secrets).To(HaveEach(HaveField("Reason", "Valid")), "the CA was not inherited")
 		})
 
 		It("causes no writes once settled, not even after a restart", func() {
 			if kube.HasControllerManager && !percona.IsReal() {
-				Eventually(ns.statefulSets).Should(HaveEach(HaveField("Status.Replicas", BeNumerically(">", 0))))
+				Eventually(ns.StatefulSets).Should(HaveEach(HaveField("Status.Replicas", BeNumerically(">", 0))))
 			}
 			settled := ns.expectQuiet()
 			stopController()()
 			witness := gatedNamespace()
-			witness.applySet("witness", "secrets: [{name: any, role: password, source: Generate}]")
-			Eventually(witness.set("witness")).Should(beReady())
-			Consistently(ns.ownWrites).Should(Equal(settled))
+			witness.ApplySet("witness", "secrets: [{name: any, role: password, source: Generate}]")
+			witness.EventuallySet("witness").Should(BeReady())
+			Consistently(ns.OwnWrites).Should(Equal(settled))
 		})
 
 		It("is put back after an edit, which is kept, as are keys that others add", func() {
@@ -76,17 +76,17 @@ var _ = Describe("Generated material", func() {
 			ns.putSecret(users, edited)
 			want := maps.Clone(original[users])
 			want["PMM_SERVER_API_KEY"] = []byte("theirs")
-			Eventually(ns.data(users)).Should(Equal(want))
-			Expect(string(ns.secret(ordersStore).Data["store.json"])).To(ContainSubstring(base64.StdEncoding.EncodeToString([]byte("typed-by-hand"))))
+			ns.EventuallyData(users).Should(Equal(want))
+			Expect(string(ns.Data(ordersStore)["store.json"])).To(ContainSubstring(base64.StdEncoding.EncodeToString([]byte("typed-by-hand"))))
 		})
 
 		It("rebuilds a lost store from the Secrets, and reports the CA as lost", func() {
 			ns.deleteSecrets(ordersStore)
-			Eventually(ns.secretStatus("orders", ssl)).Should(report("Ready", "MaterialLost", "cannot be renewed", "expires at"))
-			Expect(ns.set("orders")()).To(beReleased())
+			ns.eventuallyStatus("orders", ssl).Should(report("Ready", "MaterialLost", "cannot be renewed", "expires at"))
+			Expect(ns.Set("orders")).To(BeReleased())
 			ns.deleteSecrets(users)
 			for _, name := range all {
-				Eventually(ns.data(name)).Should(Equal(original[name]))
+				ns.EventuallyData(name).Should(Equal(original[name]))
 			}
 		})
 
@@ -95,29 +95,29 @@ var _ = Describe("Generated material", func() {
 				restart := stopController()
 				ns.deleteSecrets(ordersStore, encryptionKey)
 				restart()
-				Eventually(ns.set("orders")).Should(waitBecause("MaterialLost", encryptionKey, "restore the Secret or the store", "spec.overrides"))
-				Consistently(ns.data(encryptionKey)).Should(BeEmpty())
-				return ns.secretStatus("orders", encryptionKey)().OverrideToken
+				ns.EventuallySet("orders").Should(waitBecause("MaterialLost", encryptionKey, "restore the Secret or the store", "spec.overrides"))
+				Consistently(ns.Data).WithArguments(encryptionKey).Should(BeEmpty())
+				return ns.secretStatus("orders", encryptionKey).OverrideToken
 			}
 			token := lose()
-			ns.applySet("orders", generateAll+fmt.Sprintf(", overrides: [{token: %s}]", token))
-			Eventually(ns.set("orders")).Should(beReleased())
-			Expect(ns.secret(encryptionKey).Data).NotTo(Equal(original[encryptionKey]))
+			ns.ApplySet("orders", generateAll+fmt.Sprintf(", overrides: [{token: %s}]", token))
+			ns.EventuallySet("orders").Should(BeReleased())
+			Expect(ns.Data(encryptionKey)).NotTo(Equal(original[encryptionKey]))
 			Expect(lose()).NotTo(Equal(token))
 		})
 
 		It("grows by a new entry", func() {
-			ns.applySet("orders", generateAll+", secrets: [{name: app, role: password, source: Generate, keys: [{name: username, value: app}, {name: password, length: 40}]}]")
-			Eventually(ns.set("orders")).Should(beReleased())
-			Expect(ns.secret("app").Data).To(And(HaveKeyWithValue("username", []byte("app")), HaveKeyWithValue("password", MatchRegexp(`^[A-Za-z0-9]{40}$`))))
+			ns.ApplySet("orders", generateAll+", secrets: [{name: app, role: password, source: Generate, keys: [{name: username, value: app}, {name: password, length: 40}]}]")
+			ns.EventuallySet("orders").Should(BeReleased())
+			Expect(ns.Data("app")).To(And(HaveKeyWithValue("username", []byte("app")), HaveKeyWithValue("password", MatchRegexp(`^[A-Za-z0-9]{40}$`))))
 		})
 
 		It("never shows in a log, an event or a status", func() {
 			ns.ungate()
-			ns.putSecret(users, percona.Users())
-			Eventually(ns.data(users)).Should(Equal(original[users]))
+			ns.putSecret(users, operators.PerconaUsers())
+			ns.EventuallyData(users).Should(Equal(original[users]))
 			ns.expectQuiet()
-			visible := controller.Log() + ns.kubectl("get", "secretsets,events", "-o", "yaml") + fmt.Sprint(ns.annotations(), ns.secret(ordersStore).ObjectMeta)
+			visible := kube.Controller.Log() + ns.kubectl("get", "secretsets,events", "-o", "yaml") + fmt.Sprint(ns.Annotations(), ns.Secret(ordersStore).ObjectMeta)
 			for _, value := range [][]byte{original[users]["MONGODB_BACKUP_PASSWORD"], original[encryptionKey]["encryption-key"], original[ssl]["tls.key"][40:80]} {
 				Expect(visible).NotTo(Or(ContainSubstring(string(value)), ContainSubstring(base64.StdEncoding.EncodeToString(value))))
 			}
@@ -125,13 +125,13 @@ var _ = Describe("Generated material", func() {
 	})
 
 	It("is written to the store first, with no owner and none of the set's metadata", func() {
-		ns.apply(`{apiVersion: certlatch.io/v1alpha1, kind: SecretSet,
+		ns.Apply(`{apiVersion: certlatch.io/v1alpha1, kind: SecretSet,
 			metadata: {name: app, labels: {app.kubernetes.io/instance: argo}, annotations: {argocd.argoproj.io/tracking-id: x}},
 			spec: {secrets: [{name: app, role: password, source: Generate}]}}`)
-		Eventually(ns.set("app")).Should(beReady())
+		ns.EventuallySet("app").Should(BeReady())
 		Expect(ns.expectQuiet()[:2]).To(Equal([]string{"create secrets/app-certlatch-store", "create secrets/app"}))
 		for _, name := range []string{"app", "app-certlatch-store"} {
-			Expect(ns.secret(name).ObjectMeta).To(And(HaveField("OwnerReferences", BeEmpty()),
+			Expect(ns.Secret(name).ObjectMeta).To(And(HaveField("OwnerReferences", BeEmpty()),
 				HaveField("Labels", Equal(map[string]string{"certlatch.io/set": "app"})), HaveField("Annotations", Not(HaveKey(HavePrefix("argocd"))))))
 		}
 	})
@@ -142,84 +142,84 @@ var _ = Describe("Generated material", func() {
 			for _, name := range secrets {
 				entries = append(entries, "{name: "+name+", role: password, source: Generate}")
 			}
-			ns.applySet(set, "secrets: ["+strings.Join(entries, ", ")+"]")
+			ns.ApplySet(set, "secrets: ["+strings.Join(entries, ", ")+"]")
 		}
 		rename := func(from, to string, secrets ...string) {
 			ns.deleteSet(from)
 			generate(to, secrets...)
-			Eventually(ns.set(to)).Should(beReady())
+			ns.EventuallySet(to).Should(BeReady())
 		}
 		generate("first", "a")
 		generate("unrelated", "own")
-		Eventually(ns.set("first")).Should(beReady())
+		ns.EventuallySet("first").Should(BeReady())
 		rename("first", "second", "a", "added")
-		added := ns.secret("added").Data
+		added := ns.Data("added")
 		rename("second", "first", "a")
 		ns.deleteSecrets("added")
 		generate("first", "a", "added")
-		Eventually(ns.data("added")).Should(Equal(added))
+		ns.EventuallyData("added").Should(Equal(added))
 
-		own := ns.secret("unrelated-certlatch-store").Data
+		own := ns.Data("unrelated-certlatch-store")
 		ns.deleteSet("first")
 		generate("unrelated", "own", "a")
-		Eventually(ns.set("unrelated")).Should(waitBecause("OwnershipConflict", "written by SecretSet first"))
-		Expect(ns.secret("unrelated-certlatch-store").Data).To(Equal(own))
+		ns.EventuallySet("unrelated").Should(waitBecause("OwnershipConflict", "written by SecretSet first"))
+		Expect(ns.Data("unrelated-certlatch-store")).To(Equal(own))
 	})
 
 	It("is not delivered while the store cannot be written", func() {
 		none := corev1.ResourceList{"secrets": resource.MustParse("0")}
-		quota := &corev1.ResourceQuota{ObjectMeta: ns.meta("no-secrets"), Spec: corev1.ResourceQuotaSpec{Hard: none}}
-		ns.create(quota)
+		quota := &corev1.ResourceQuota{ObjectMeta: ns.Meta("no-secrets"), Spec: corev1.ResourceQuotaSpec{Hard: none}}
+		ns.Create(quota)
 		quota.Status = corev1.ResourceQuotaStatus{Hard: none, Used: none}
 		Expect(ns.Client.Status().Update(ctx, quota)).To(Succeed())
-		Eventually(func() error { return ns.Client.Create(ctx, ns.probeSecret("any"), client.DryRunAll) }).ShouldNot(Succeed())
+		Eventually(func() error { return ns.DryRun(ns.ProbeSecret("any")) }).ShouldNot(Succeed())
 
-		ns.applySet("app", "secrets: [{name: app, role: password, source: Generate}]")
-		Eventually(ns.set("app")).Should(waitBecause("RequestFailed", "app-certlatch-store", "exceeded quota"))
-		Expect(ns.ownWrites()).NotTo(ContainElement("create secrets/app"))
-		ns.delete(quota)
-		Eventually(ns.set("app")).Should(beReady())
+		ns.ApplySet("app", "secrets: [{name: app, role: password, source: Generate}]")
+		ns.EventuallySet("app").Should(waitBecause("RequestFailed", "app-certlatch-store", "exceeded quota"))
+		Expect(ns.OwnWrites()).NotTo(ContainElement("create secrets/app"))
+		ns.Delete(quota)
+		ns.EventuallySet("app").Should(BeReady())
 	})
 
 	It("is not drawn over old volumes", func() {
 		ns.addVolume("mongod-data-orders-rs0-0")
 		ns.runOrdersUntilRefused(generateAll)
-		Eventually(ns.set("orders")).Should(beHeld("MaterialLost", "the volume mongod-data-orders-rs0-0"))
+		ns.EventuallySet("orders").Should(beHeld("MaterialLost", "the volume mongod-data-orders-rs0-0"))
 		Expect(ns.kubectl("get", "secrets")).To(HavePrefix("No resources"))
 	})
 
 	It("gives way to the originals when volumes are restored after it was drawn", func() {
 		spec := generateAll + ", secrets: [{name: orders-users, role: users, source: Generate}]"
-		ns.applySet("orders", spec)
-		Eventually(ns.set("orders")).Should(And(beReady(), haveCondition("Released", "False", "DatabaseNotFound")))
+		ns.ApplySet("orders", spec)
+		ns.EventuallySet("orders").Should(And(BeReady(), HaveCondition("Released", "False", "DatabaseNotFound")))
 		ns.addVolume("mongod-data-orders-rs0-0")
 		ns.runOrdersUntilRefused(spec)
-		Eventually(ns.secretStatus("orders", users)).Should(report("Faulty", "MaterialLost", "newly generated", "certlatch.io/owner=external"))
+		ns.eventuallyStatus("orders", users).Should(report("Faulty", "MaterialLost", "newly generated", "certlatch.io/owner=external"))
 
-		originals := percona.Users()
+		originals := operators.PerconaUsers()
 		ns.declareOwner(users, "external")
 		ns.putSecret(users, originals)
 		ns.declareOwner(users, "certlatch")
-		Eventually(ns.secretStatus("orders", users)).Should(report("Ready", "Valid"))
-		Expect(ns.secret(users).Data).To(Equal(originals))
+		ns.eventuallyStatus("orders", users).Should(report("Ready", "Valid"))
+		Expect(ns.Data(users)).To(Equal(originals))
 	})
 
 	It("is left alone, with the database held, if the store is of a newer format", func() {
 		newer := data{"store.json": []byte(`{"version": 99}`)}
 		ns.putSecret(ordersStore, newer)
 		ns.runOrdersUntilRefused(generateAll)
-		Eventually(ns.set("orders")).Should(beHeld("InvalidStore", "format version 99", "upgrade certlatch"))
+		ns.EventuallySet("orders").Should(beHeld("InvalidStore", "format version 99", "upgrade certlatch"))
 		Expect(ns.expectQuiet()).NotTo(ContainElement(ContainSubstring("secrets/")))
 	})
 
 	It("is renewed in time, under the same CA", func() {
-		ns.applySet("app", "secrets: [{name: app, role: tls, source: Generate, tls: {dnsNames: [app.example], duration: 10s}}]")
-		Eventually(ns.set("app")).Should(beReady())
-		first, expiry := ns.secret("app"), ns.secretStatus("app", "app")().Expiry
+		ns.ApplySet("app", "secrets: [{name: app, role: tls, source: Generate, tls: {dnsNames: [app.example], duration: 10s}}]")
+		ns.EventuallySet("app").Should(BeReady())
+		first, expiry := ns.Secret("app"), ns.secretStatus("app", "app").Expiry
 		Expect(first.Type).To(Equal(corev1.SecretTypeTLS))
-		Eventually(ns.secretStatus("app", "app")).Should(HaveField("Expiry.Time", BeTemporally(">", expiry.Time)))
-		Expect(ns.secret("app").Data).To(And(HaveKeyWithValue("ca.crt", first.Data["ca.crt"]), Not(HaveKeyWithValue("tls.key", first.Data["tls.key"]))))
-		Expect(ns.events()).NotTo(ContainElement(HavePrefix("Warning")))
+		ns.eventuallyStatus("app", "app").Should(HaveField("Expiry.Time", BeTemporally(">", expiry.Time)))
+		Expect(ns.Data("app")).To(And(HaveKeyWithValue("ca.crt", first.Data["ca.crt"]), Not(HaveKeyWithValue("tls.key", first.Data["tls.key"]))))
+		Expect(ns.Events()).NotTo(ContainElement(HavePrefix("Warning")))
 		ns.deleteSet("app")
 	})
 })

@@ -3,27 +3,25 @@ package e2e
 
 import (
 	"context"
-	"os"
 	"testing"
 	"time"
 
-	"github.com/go-logr/logr"
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
-	"k8s.io/klog/v2"
-	"sigs.k8s.io/controller-runtime/pkg/log"
 
-	"github.com/certlatch/certlatch/internal/testing/must"
 	"github.com/certlatch/certlatch/test/internal/certmanager"
 	"github.com/certlatch/certlatch/test/internal/cluster"
-	"github.com/certlatch/certlatch/test/internal/percona"
+	. "github.com/certlatch/certlatch/test/internal/fixture"
+	"github.com/certlatch/certlatch/test/internal/operators"
 )
 
 var (
-	ctx        = context.Background()
-	kube       *cluster.Cluster
-	controller *cluster.Process
+	ctx     = context.Background()
+	kube    *cluster.Cluster
+	percona = operators.Percona
 )
+
+var withGate, withoutGate = cluster.Install("config/default"), cluster.Install("config/without-gate")
 
 func TestEndToEnd(t *testing.T) {
 	RegisterFailHandler(Fail)
@@ -35,58 +33,27 @@ func TestEndToEnd(t *testing.T) {
 }
 
 var _ = BeforeSuite(func() {
-	log.SetLogger(logr.Discard())
-	klog.SetLogger(logr.Discard())
-	kube = newCluster("config/default")
-	startController()
-	DeferCleanup(must.Get(certmanager.Start(ctx, kube)))
-	DeferCleanup(must.Get(percona.Start(ctx, kube)))
-	Expect(kube.AwaitGate(ctx)).To(Succeed())
+	kube = StartCluster(GinkgoTB(), withGate, cluster.Controller(), certmanager.Start, operators.Run(percona), cluster.AwaitGate)
 })
 
 var _ = AfterEach(func() {
-	Expect(controller.Log()).NotTo(Or(ContainSubstring("panic"), ContainSubstring("cannot ")), "the controller panicked or lacks a permission")
+	Expect(kube.Controller.Log()).NotTo(Or(ContainSubstring("panic"), ContainSubstring("cannot ")), "the controller panicked or lacks a permission")
 })
-
-func newCluster(folder string) *cluster.Cluster {
-	GinkgoHelper()
-	c := must.Get(cluster.Start(ctx))
-	DeferCleanup(c.Stop)
-	Expect(c.Install(ctx, folder)).To(Succeed())
-	return c
-}
-
-func startController() {
-	GinkgoHelper()
-	controller = must.Get(kube.RunController(ctx))
-}
 
 // stopController kills the controller until the spec calls the result, or ends.
 func stopController() (restart func()) {
-	stopped := controller
+	stopped := kube.Controller
 	stopped.Stop()
 	restart = func() {
-		if controller == stopped {
-			startController()
+		if kube.Controller == stopped {
+			Expect(kube.RestartController(ctx)).To(Succeed())
 		}
 	}
 	DeferCleanup(restart)
 	return restart
 }
 
-// requires skips a spec that lacks a real part, except in CI, where nothing may be skipped.
-func requires(present bool, part string) {
-	GinkgoHelper()
-	if present {
-		return
-	}
-	if os.Getenv("CI") != "" {
-		Fail(part + " is missing")
-	}
-	Skip(part + " is missing; install micromamba and run make test again")
-}
-
 func requiresControllerManager() {
 	GinkgoHelper()
-	requires(kube.HasControllerManager, "kube-controller-manager")
+	Requires(GinkgoTB(), kube.HasControllerManager, "kube-controller-manager")
 }

@@ -10,14 +10,13 @@ import (
 	"github.com/onsi/gomega/gexec"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
 	"github.com/certlatch/certlatch/internal/store"
 	"github.com/certlatch/certlatch/internal/testing/must"
 	"github.com/certlatch/certlatch/test/internal/cluster"
-	"github.com/certlatch/certlatch/test/internal/percona"
+	. "github.com/certlatch/certlatch/test/internal/fixture"
 )
 
 // fixture is what a release left in a namespace. See internal/store/testdata/README.md.
@@ -36,13 +35,10 @@ const theInputs part = "inputs"
 func loadFixture(format int) fixture {
 	GinkgoHelper()
 	// The certificates name their namespace.
-	ns := namespace{kube, fmt.Sprint("store-", format)}
-	gated := ns.object()
-	gated.Labels = map[string]string{v1alpha1.GateLabel: v1alpha1.GateEnforce}
-	ns.create(gated)
-	DeferCleanup(func() error { return ns.Client.DeleteAllOf(ctx, percona.Database("", ""), client.InNamespace(ns.name)) })
+	ns := namespace{NamespaceNamed(GinkgoTB(), kube, fmt.Sprint("store-", format))}
+	ns.Create(ns.GatedObject())
 
-	text := []byte(readFile("internal", "store", "testdata", fmt.Sprintf("v%d.yaml", format)))
+	text := []byte(ReadFile("internal", "store", "testdata", fmt.Sprintf("v%d.yaml", format)))
 	var objects unstructured.UnstructuredList
 	var secrets corev1.SecretList
 	Expect(yaml.Unmarshal(text, &objects)).To(Succeed())
@@ -83,12 +79,12 @@ func (f fixture) dropCertificates() {
 
 func (f fixture) awaitSameBytes() {
 	GinkgoHelper()
-	Eventually(f.ns.set("app")).Should(And(beReady(), beAllValid()))
+	f.ns.EventuallySet("app").Should(And(BeReady(), beAllValid()))
 	if f.current {
-		Eventually(f.ns.set("orders")).Should(beReleased())
+		f.ns.EventuallySet("orders").Should(BeReleased())
 	}
 	for name, content := range f.delivered {
-		Eventually(f.ns.data(name)).Should(Equal(content), name)
+		f.ns.EventuallyData(name).Should(Equal(content), name)
 	}
 }
 
@@ -100,10 +96,10 @@ var _ = DescribeTable("What a release wrote opens whole", Label("backup"), func(
 	f.restore(theVolumes, theStore, theSecrets, theInputs)
 	ns.skip("PerconaServerMongoDB/orders")
 	ns.applyDatabase()
-	Eventually(ns.statefulSets).Should(HaveLen(2))
+	Eventually(ns.StatefulSets).Should(HaveLen(2))
 	ns.skip("")
 	f.restore(theSet)
-	Eventually(ns.set("orders")).Should(HaveField("Status.Secrets", HaveLen(7)))
+	ns.EventuallySet("orders").Should(HaveField("Status.Secrets", HaveLen(7)))
 	f.awaitSameBytes()
 
 	By("restoring every Secret from the store")
@@ -111,13 +107,13 @@ var _ = DescribeTable("What a release wrote opens whole", Label("backup"), func(
 		ns.deleteSecrets(name)
 	}
 	f.awaitSameBytes()
-	Expect(ns.ownWrites()).NotTo(ContainElement(MatchRegexp("/(orders-backup|app-source|app-given-up)$")))
+	Expect(ns.OwnWrites()).NotTo(ContainElement(MatchRegexp("/(orders-backup|app-source|app-given-up)$")))
 	if f.current {
-		Expect(must.Get(store.Decode(ns.secret(ordersStore)))).To(And(HaveField("Authority", f.orders.Authority), HaveField("Previous", Equal(f.orders.Previous))))
-		Expect(ns.set("orders")().Status.Rotation != nil).To(Equal(f.orders.Rotation != nil), "whether a rotation is under way")
+		Expect(must.Get(store.Decode(ns.Secret(ordersStore)))).To(And(HaveField("Authority", f.orders.Authority), HaveField("Previous", Equal(f.orders.Previous))))
+		Expect(ns.Set("orders").Status.Rotation != nil).To(Equal(f.orders.Rotation != nil), "whether a rotation is under way")
 	}
 	recovered := func(set, secret, key string) string {
-		session := ns.certlatch("recover", set, "-n", ns.name, "--secret", secret, "--value", "1", "--key", key)
+		session := ns.certlatch("recover", set, "-n", ns.Name, "--secret", secret, "--value", "1", "--key", key)
 		Expect(session).To(gexec.Exit(0))
 		return string(session.Out.Contents())
 	}
@@ -131,7 +127,7 @@ var _ = DescribeTable("What a release wrote opens whole", Label("backup"), func(
 	f.restore(theVolumes, theInputs)
 	testdata := cluster.Path("internal", "cli", "backup", "testdata")
 	Expect(safe{identity: testdata + "/identity.txt", file: testdata + "/" + export}.restore(ns)).To(exitWith(0, "/app: restored", "/orders: restored", "the CA"))
-	Expect(must.Get(store.Decode(ns.secret(ordersStore)))).To(And(HaveField("Authority", f.orders.Authority), HaveField("Previous", Equal(f.orders.Previous))))
+	Expect(must.Get(store.Decode(ns.Secret(ordersStore)))).To(And(HaveField("Authority", f.orders.Authority), HaveField("Previous", Equal(f.orders.Previous))))
 	f.restore(theSet)
 	ns.applyDatabase()
 	// With no pod to wait for, the rotation goes on.

@@ -15,7 +15,6 @@ import (
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
 	"github.com/certlatch/certlatch/internal/testing/must"
-	"github.com/certlatch/certlatch/test/internal/percona"
 )
 
 // part is a group of objects that a restore brings back together.
@@ -56,13 +55,13 @@ func (ns namespace) list(kind schema.GroupVersionKind) []unstructured.Unstructur
 	GinkgoHelper()
 	list := &unstructured.UnstructuredList{}
 	list.SetGroupVersionKind(kind)
-	Expect(ns.Client.List(ctx, list, client.InNamespace(ns.name))).To(Succeed())
+	ns.List(list)
 	return list.Items
 }
 
 func (ns namespace) backUp() velero {
 	GinkgoHelper()
-	v := velero{ns, ns.annotations(), map[part][]unstructured.Unstructured{}}
+	v := velero{ns, ns.Annotations(), map[part][]unstructured.Unstructured{}}
 	for _, kind := range kindsOfParts {
 		for _, object := range ns.list(kind.GroupVersionKind) {
 			group := kind.part
@@ -79,15 +78,15 @@ func (ns namespace) backUp() velero {
 // not restore anything for one that is deleted. It hears of them in order.
 func (ns namespace) awaitSetsSeen() {
 	GinkgoHelper()
-	ns.applySet("last", "secrets: [{name: never-written, role: opaque}]")
-	Eventually(ns.set("last")).Should(waitBecause("WaitingForSecret"))
+	ns.ApplySet("last", "secrets: [{name: never-written, role: opaque}]")
+	ns.EventuallySet("last").Should(waitBecause("WaitingForSecret"))
 	ns.deleteSet("last")
 }
 
 // wipe leaves the namespace as a new cluster would have it. Deleting it would take many seconds.
 func (ns namespace) wipe() {
 	GinkgoHelper()
-	Expect(ns.Client.DeleteAllOf(ctx, &v1alpha1.SecretSet{}, client.InNamespace(ns.name))).To(Succeed())
+	ns.DeleteAll(&v1alpha1.SecretSet{})
 	ns.awaitSetsSeen()
 	Eventually(func() (left []string) {
 		for _, kind := range kindsOfParts {
@@ -96,14 +95,14 @@ func (ns namespace) wipe() {
 				Expect(client.IgnoreNotFound(ns.Client.Delete(ctx, &object))).To(Succeed())
 			}
 		}
-		return append(left, ns.annotations()["certlatch.io/reserved"])
+		return append(left, ns.Annotations()["certlatch.io/reserved"])
 	}).MustPassRepeatedly(3).Should(ConsistOf(""))
 }
 
 // restoreNamespace brings back the gate's annotations, as if the Namespace were made with them.
 func (v velero) restoreNamespace() {
 	GinkgoHelper()
-	v.ns.patch(v.ns.object(), `{"metadata":{"annotations":`+string(must.Get(json.Marshal(v.annotations)))+`}}`)
+	v.ns.Patch(v.ns.Object(), `{"metadata":{"annotations":`+string(must.Get(json.Marshal(v.annotations)))+`}}`)
 }
 
 // restore drops UIDs, owners and status, keeps the rest, and leaves what exists alone. It reports
@@ -124,7 +123,7 @@ func (v velero) restore(parts ...part) (created bool) {
 			Expect(client.IgnoreAlreadyExists(err)).To(Succeed())
 			if err == nil {
 				created = true
-				v.ns.patch(object, `{"metadata":{"managedFields":`+string(must.Get(json.Marshal(saved.GetManagedFields())))+`}}`)
+				v.ns.Patch(object, `{"metadata":{"managedFields":`+string(must.Get(json.Marshal(saved.GetManagedFields())))+`}}`)
 			}
 		}
 	}

@@ -10,9 +10,8 @@ import (
 	"testing"
 
 	. "github.com/onsi/gomega"
-	"k8s.io/client-go/tools/clientcmd"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/certlatch/certlatch/internal/testing/must"
 	"github.com/certlatch/certlatch/test/internal/cluster"
 )
 
@@ -31,16 +30,8 @@ type trial struct {
 
 func TestFaults(t *testing.T) {
 	g := NewWithT(t)
-	account, err := kube.KubeconfigFor(t.Context(), "certlatch-system", "certlatch")
-	g.Expect(err).NotTo(HaveOccurred())
-
-	admin, err := kube.AddAdmin(t.Context(), "importer")
-	g.Expect(err).NotTo(HaveOccurred())
-	config, err := clientcmd.BuildConfigFromFlags("", throughProxy(t, admin, "import"))
-	g.Expect(err).NotTo(HaveOccurred())
-	config.QPS = -1
-	importer, err = client.New(config, client.Options{})
-	g.Expect(err).NotTo(HaveOccurred())
+	account := must.Get(kube.KubeconfigFor(t.Context(), "certlatch-system", "certlatch"))
+	importer = must.Get(cluster.Connect(throughProxy(t, must.Get(kube.AddAdmin(t.Context(), "importer")), "import")))
 
 	var trials []*trial
 	var shared []string

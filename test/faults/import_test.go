@@ -10,10 +10,10 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/resource"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/certlatch/certlatch/internal/cli/backup"
+	. "github.com/certlatch/certlatch/test/internal/fixture"
 )
 
 // importer has every right, and writes through the proxy like the controller.
@@ -43,10 +43,7 @@ func importing(r *run) {
 
 	r.create(r.gatedNamespace(), r.unfrozenSet())
 	r.await(func() error { return r.settled() })
-	volume := &corev1.PersistentVolumeClaim{ObjectMeta: r.meta("data-" + name + "-0"), Spec: corev1.PersistentVolumeClaimSpec{
-		AccessModes: []corev1.PersistentVolumeAccessMode{corev1.ReadWriteOnce},
-		Resources:   corev1.VolumeResourceRequirements{Requests: corev1.ResourceList{corev1.ResourceStorage: resource.MustParse("1Gi")}},
-	}}
+	volume := Volume(r.meta("data-" + name + "-0"))
 	sts := r.statefulSet()
 	sts.Spec.VolumeClaimTemplates = []corev1.PersistentVolumeClaim{{ObjectMeta: r.meta("data"), Spec: volume.Spec}}
 	r.create(volume, sts)

@@ -4,18 +4,14 @@ package faults
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"os"
 	"testing"
 
-	"github.com/go-logr/logr"
-	"k8s.io/klog/v2"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
-	"sigs.k8s.io/controller-runtime/pkg/log"
 
+	"github.com/certlatch/certlatch/internal/testing/must"
 	"github.com/certlatch/certlatch/test/internal/certmanager"
 	"github.com/certlatch/certlatch/test/internal/cluster"
+	. "github.com/certlatch/certlatch/test/internal/fixture"
 )
 
 var (
@@ -25,42 +21,9 @@ var (
 )
 
 func TestMain(m *testing.M) {
-	log.SetLogger(logr.Discard())
-	klog.SetLogger(logr.Discard())
-	if err := runSuite(m); err != nil {
-		fmt.Fprintln(os.Stderr, err)
-		os.Exit(1)
-	}
-}
-
-func runSuite(m *testing.M) (err error) {
-	ctx, cancel := context.WithCancel(context.Background())
-	defer cancel()
 	// The tests play the pods themselves.
-	if kube, err = cluster.StartBare(ctx); err != nil {
-		return err
-	}
-	defer func() {
-		cancel()
-		err = errors.Join(err, kube.Stop())
-	}()
-	if err := kube.Install(ctx, "config/default"); err != nil {
-		return err
-	}
-	stop, err := certmanager.Start(ctx, kube)
-	if err != nil {
-		return err
-	}
-	defer stop()
-	if cached, err = cache.New(kube.Config, cache.Options{DefaultUnsafeDisableDeepCopy: new(true)}); err != nil {
-		return err
-	}
-	go func() { _ = cached.Start(ctx) }()
-	if err := kube.AwaitGate(ctx); err != nil {
-		return err
-	}
-	if m.Run() != 0 {
-		return errors.New("tests failed")
-	}
-	return nil
+	kube = must.Get(cluster.StartBare(context.Background(), cluster.Install("config/default"), certmanager.Start, cluster.AwaitGate))
+	cached = must.Get(cache.New(kube.Config, cache.Options{DefaultUnsafeDisableDeepCopy: new(true)}))
+	kube.Go(cached.Start)
+	RunTests(m, kube)
 }

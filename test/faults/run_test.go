@@ -14,11 +14,11 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
+	. "github.com/certlatch/certlatch/test/internal/fixture"
 )
 
 const (
@@ -69,9 +69,7 @@ func (r *run) patch(object client.Object, format string, args ...any) {
 	r.do(func() error { return kube.Client.Patch(r.ctx, object, merge(format, args...)) })
 }
 
-func merge(format string, args ...any) client.Patch {
-	return client.RawPatch(types.MergePatchType, fmt.Appendf(nil, format, args...))
-}
+func merge(format string, args ...any) client.Patch { return MergePatch(fmt.Sprintf(format, args...)) }
 
 func (r *run) get(reader client.Reader, object client.Object) error {
 	return reader.Get(r.ctx, client.ObjectKey{Namespace: r.namespace, Name: name}, object)

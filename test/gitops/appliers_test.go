@@ -97,7 +97,7 @@ var _ = Describe("The recipe for", func() {
 		}).Should(Succeed())
 		Expect(s.set()).To(BeNil())
 		Expect(s.database()).To(BeNil())
-		Expect(find("v1", "Namespace", client.ObjectKey{Name: s.namespace})).To(And(Not(BeNil()), HaveField("GetDeletionTimestamp()", BeNil())))
+		Expect(find("v1", "Namespace", client.ObjectKey{Name: s.Name})).To(And(Not(BeNil()), HaveField("GetDeletionTimestamp()", BeNil())))
 		Expect(s.keys()).To(Equal(keys))
 	})
 })

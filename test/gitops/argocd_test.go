@@ -30,7 +30,7 @@ var _ = Describe("The Argo CD example", func() {
 		Eventually(argo.advance).Should(HaveKeyWithValue("orders", haveHealth(progressing, "The database is initializing")))
 		s.finishBootstrap()
 		Eventually(argo.advance).Should(And(HaveLen(3), HaveEach(haveHealth(healthy))))
-		Expect(s.secret("orders-ssl").Data).To(Equal(s.secret("orders-ssl-issued").Data))
+		Expect(s.ExistingSecret("orders-ssl").Data).To(Equal(s.ExistingSecret("orders-ssl-issued").Data))
 	})
 
 	It("is never Degraded while it holds a database that another Application syncs", func() {
@@ -42,7 +42,7 @@ var _ = Describe("The Argo CD example", func() {
 		startPod()
 
 		By("failing to apply the database before the labelled Namespace")
-		Eventually(argo.advance).Should(HaveKeyWithValue("orders-database", haveHealth("Missing", s.namespace, "not found")))
+		Eventually(argo.advance).Should(HaveKeyWithValue("orders-database", haveHealth("Missing", s.Name, "not found")))
 		argo.paused = ""
 
 		By("holding it")

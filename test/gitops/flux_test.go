@@ -15,7 +15,7 @@ var _ = Describe("The Flux example", func() {
 	BeforeEach(func() { s = newShop() })
 
 	waitFor := func(kind string) types.GomegaMatcher {
-		return ContainSubstring("%s/%s/orders status: 'InProgress'", kind, s.namespace)
+		return ContainSubstring("%s/%s/orders status: 'InProgress'", kind, s.Name)
 	}
 	converge := func() {
 		GinkgoHelper()
@@ -27,7 +27,7 @@ var _ = Describe("The Flux example", func() {
 		startPod := withoutDeployment()
 		f = startFlux(s.repository)
 		Eventually(f.advance).Should(HaveKeyWithValue("certlatch", ContainSubstring("Deployment/certlatch-system/certlatch status: 'InProgress'")))
-		Expect(find("v1", "Namespace", client.ObjectKey{Name: s.namespace})).To(BeNil())
+		Expect(find("v1", "Namespace", client.ObjectKey{Name: s.Name})).To(BeNil())
 		startPod()
 	}
 	// startDatabase sees that the Kustomization with the database waits for it.
@@ -55,7 +55,7 @@ var _ = Describe("The Flux example", func() {
 
 		restoreIssuer()
 		startDatabase("orders-database")
-		Expect(s.secret("orders-ssl").Data).To(Equal(s.secret("orders-ssl-issued").Data))
+		Expect(s.ExistingSecret("orders-ssl").Data).To(Equal(s.ExistingSecret("orders-ssl-issued").Data))
 		expectNoDrift()
 	})
 
@@ -84,7 +84,7 @@ var _ = Describe("The Flux example", func() {
 			GinkgoHelper()
 			Expect(s.set()).To(BeNil())
 			Expect(s.keys()).To(Equal(keys))
-			kubectl("delete", "secret", "orders-mongodb-encryption-key", "-n", s.namespace)
+			kubectl("delete", "secret", "orders-mongodb-encryption-key", "-n", s.Name)
 			revert()
 			f.pull()
 			Eventually(f.advance).Should(HaveKeyWithValue("orders-secrets", reconciled))
@@ -93,11 +93,11 @@ var _ = Describe("The Flux example", func() {
 		}
 
 		By("pruning the Namespace, the Certificate and the SecretSet")
-		s.write("examples/flux/orders/secrets/other.yaml", "{apiVersion: v1, kind: ConfigMap, metadata: {name: other, namespace: "+s.namespace+"}}")
+		s.write("examples/flux/orders/secrets/other.yaml", "{apiVersion: v1, kind: ConfigMap, metadata: {name: other, namespace: "+s.Name+"}}")
 		revert := s.edit(secrets, "- namespace.yaml\n- certificate.yaml\n- secretset.yaml", "- other.yaml")
 		f.pull()
 		Eventually(f.advance).Should(HaveKeyWithValue("orders-secrets", reconciled))
-		Expect(f.changes).To(ContainElement("Namespace/" + s.namespace + " skipped"))
+		Expect(f.changes).To(ContainElement("Namespace/" + s.Name + " skipped"))
 		expectRecovery(revert)
 
 		By("forcing a SecretSet that the API server rejects")
@@ -113,7 +113,7 @@ var _ = Describe("The Flux example", func() {
 		s.edit("examples/flux/orders/secrets/secretset.yaml", "role: users", "role: usres")
 		install()
 		Eventually(f.advance).Should(HaveKeyWithValue("orders-secrets", And(
-			ContainSubstring("failed early"), ContainSubstring("SecretSet/%s/orders status: 'Failed'", s.namespace))))
+			ContainSubstring("failed early"), ContainSubstring("SecretSet/%s/orders status: 'Failed'", s.Name))))
 	})
 
 	DescribeTable("fails a database only for an error that is not the gate's", func(file string) {

@@ -13,7 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/certlatch/certlatch/internal/testing/must"
-	"github.com/certlatch/certlatch/test/internal/cluster"
+	. "github.com/certlatch/certlatch/test/internal/fixture"
 )
 
 func parse(manifest string) *unstructured.Unstructured {
@@ -24,7 +24,7 @@ func parse(manifest string) *unstructured.Unstructured {
 var _ = Describe("Argo CD's health check", func() {
 	var checks healthChecks
 	BeforeEach(func() {
-		checks = as[corev1.ConfigMap](parse(repository(cluster.Path()).read("examples/argocd/argocd-cm.yaml"))).Data
+		checks = as[corev1.ConfigMap](parse(ExampleFile("argocd/argocd-cm"))).Data
 	})
 
 	It("follows the status that the controller gives a SecretSet", func() {
@@ -39,11 +39,11 @@ var _ = Describe("Argo CD's health check", func() {
 		Eventually(current).Should(haveHealth(progressing, "WaitingForSecret: ", "orders-ssl-issued"))
 
 		By("a Secret that is wrong, which is no fault of the spec")
-		kubectl("create", "secret", "generic", "orders-ssl-issued", "-n", s.namespace, "--from-literal=tls.crt=a", "--from-literal=tls.key=b", "--from-literal=ca.crt=c")
+		kubectl("create", "secret", "generic", "orders-ssl-issued", "-n", s.Name, "--from-literal=tls.crt=a", "--from-literal=tls.key=b", "--from-literal=ca.crt=c")
 		Eventually(current).Should(haveHealth(progressing, "InvalidSecret: ", "tls.crt"))
 
 		By("being ready with no database")
-		kubectl("delete", "secret", "orders-ssl-issued", "-n", s.namespace)
+		kubectl("delete", "secret", "orders-ssl-issued", "-n", s.Name)
 		kubectl("apply", "-f", s.path("examples/argocd/orders/secrets/certificate.yaml"))
 		Eventually(current).Should(haveHealth(healthy, "5 of 5 Secrets ready"))
 		Expect(s.condition("Released")()).To(HavePrefix("DatabaseNotFound"))

@@ -8,7 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/certlatch/certlatch/test/internal/percona"
+	"github.com/certlatch/certlatch/test/internal/operators"
 )
 
 type secretTemplate struct {
@@ -18,7 +18,7 @@ type secretTemplate struct {
 // syncExternalSecret stands in for External Secrets, with a store that holds Percona's users.
 func (s shop) syncExternalSecret() {
 	GinkgoHelper()
-	resource := find("external-secrets.io/v1", "ExternalSecret", s.key("orders-users"))
+	resource := find("external-secrets.io/v1", "ExternalSecret", s.Key("orders-users"))
 	target := as[struct {
 		Spec struct {
 			Target struct {
@@ -32,7 +32,7 @@ func (s shop) syncExternalSecret() {
 	if target.Template != nil {
 		annotations = target.Template.Metadata.Annotations
 	}
-	createFor(resource, "external-secrets", &corev1.Secret{Data: percona.Users(), ObjectMeta: metav1.ObjectMeta{
+	createFor(resource, "external-secrets", &corev1.Secret{Data: operators.PerconaUsers(), ObjectMeta: metav1.ObjectMeta{
 		Name: target.Name, Annotations: annotations, Labels: map[string]string{"reconcile.external-secrets.io/managed": "true"},
 	}})
 }
@@ -40,7 +40,7 @@ func (s shop) syncExternalSecret() {
 // unseal stands in for Sealed Secrets. It decrypts nothing, and makes up a value for each key.
 func (s shop) unseal() {
 	GinkgoHelper()
-	resource := find("bitnami.com/v1alpha1", "SealedSecret", s.key("orders-users-issued"))
+	resource := find("bitnami.com/v1alpha1", "SealedSecret", s.Key("orders-users-issued"))
 	spec := as[struct {
 		Spec struct {
 			Template      secretTemplate    `json:"template"`
@@ -50,7 +50,7 @@ func (s shop) unseal() {
 
 	secret := &corev1.Secret{ObjectMeta: spec.Template.Metadata, Data: data{}}
 	secret.Name = resource.GetName()
-	users := percona.Users()
+	users := operators.PerconaUsers()
 	for key := range spec.EncryptedData {
 		secret.Data[key] = users[key]
 	}

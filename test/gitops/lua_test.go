@@ -9,6 +9,8 @@ import (
 	"github.com/onsi/gomega/types"
 	lua "github.com/yuin/gopher-lua"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	. "github.com/certlatch/certlatch/test/internal/fixture"
 )
 
 // The health statuses of Argo CD that the examples use.
@@ -25,11 +27,7 @@ type health struct {
 }
 
 func haveHealth(status string, texts ...string) types.GomegaMatcher {
-	matchers := []types.GomegaMatcher{HaveField("Status", status)}
-	for _, text := range texts {
-		matchers = append(matchers, HaveField("Message", ContainSubstring(text)))
-	}
-	return And(matchers...)
+	return And(HaveField("Status", status), HaveField("Message", ContainAll(texts...)))
 }
 
 // healthChecks is the data of argocd-cm.

@@ -2,7 +2,6 @@ package gitops
 
 import (
 	"crypto/rand"
-	"fmt"
 	"regexp"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -27,19 +26,13 @@ var _ = Describe("The recipe for", func() {
 	expectDelivered := func(source, name string) {
 		GinkgoHelper()
 		s.finishBootstrap()
-		Expect(s.secret(name).Data).To(Equal(s.secret(source).Data))
-		Expect(s.secret(name).Annotations).NotTo(HaveKeyWithValue(v1alpha1.OwnerAnnotation, "external"))
-		Expect(s.secret(source).Annotations).To(HaveKeyWithValue(v1alpha1.OwnerAnnotation, "external"))
+		Expect(s.ExistingSecret(name).Data).To(Equal(s.ExistingSecret(source).Data))
+		Expect(s.ExistingSecret(name).Annotations).NotTo(HaveKeyWithValue(v1alpha1.OwnerAnnotation, "external"))
+		Expect(s.ExistingSecret(source).Annotations).To(HaveKeyWithValue(v1alpha1.OwnerAnnotation, "external"))
 
-		rival := parse(fmt.Sprintf(`apiVersion: certlatch.io/v1alpha1
-kind: SecretSet
-metadata: {name: rival, namespace: %s}
-spec: {secrets: [{name: %s, role: opaque, source: Generate, keys: [{name: token}]}]}`, s.namespace, source))
-		Expect(kube.Client.Create(ctx, rival)).To(Succeed())
-		Eventually(func() []v1alpha1.SecretStatus {
-			return as[v1alpha1.SecretSet](find(rival.GetAPIVersion(), rival.GetKind(), s.key("rival"))).Status.Secrets
-		}).Should(ConsistOf(And(HaveField("Owner", v1alpha1.OwnerExternal), HaveField("Reason", Not(Equal(v1alpha1.ReasonOwnershipConflict))))))
-		Expect(kube.Writes("certlatch", s.namespace)).To(And(
+		s.ApplySet("rival", "secrets: [{name: "+source+", role: opaque, source: Generate, keys: [{name: token}]}]")
+		Eventually(func() []v1alpha1.SecretStatus { return s.Set("rival").Status.Secrets }).Should(ConsistOf(And(HaveField("Owner", v1alpha1.OwnerExternal), HaveField("Reason", Not(Equal(v1alpha1.ReasonOwnershipConflict))))))
+		Expect(kube.Writes("certlatch", s.Name)).To(And(
 			ContainElement(HaveField("Object.Name", name)), Not(ContainElement(HaveField("Object.Name", source)))))
 	}
 

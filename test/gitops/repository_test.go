@@ -21,6 +21,7 @@ import (
 
 	"github.com/certlatch/certlatch/internal/testing/must"
 	"github.com/certlatch/certlatch/test/internal/cluster"
+	. "github.com/certlatch/certlatch/test/internal/fixture"
 )
 
 // exampleImage is the image that the examples put in place of the one in config/default.
@@ -86,15 +87,10 @@ func (r repository) build(folder string, images ...kustomize.Image) []*unstructu
 // documented returns a command that runs, in the repository, the shell blocks of a page of docs.
 func (r repository) documented(page string) *exec.Cmd {
 	GinkgoHelper()
-	var script string
-	for _, block := range regexp.MustCompile("(?s)```sh\n(.*?)```").FindAllStringSubmatch(repository(cluster.Path("docs")).read(page), -1) {
-		script += block[1]
-	}
+	script := strings.Join(CodeBlocks("sh", "docs/"+page), "")
 	Expect(script).NotTo(BeEmpty())
-	cmd := exec.CommandContext(ctx, "sh", "-ec", script)
-	cmd.Dir, cmd.Stdout, cmd.Stderr = string(r), GinkgoWriter, GinkgoWriter
-	cmd.Env = append(cmd.Environ(), "KUBECONFIG="+kube.Kubeconfig, "KUBECACHEDIR="+filepath.Join(kube.Dir, "cache"),
-		"PATH="+os.Getenv("KUBEBUILDER_ASSETS")+string(os.PathListSeparator)+os.Getenv("PATH"))
+	cmd := kube.Command(ctx, string(r), "sh", "-ec", script)
+	cmd.Stdout, cmd.Stderr = GinkgoWriter, GinkgoWriter
 	return cmd
 }
 

@@ -8,13 +8,12 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/rand"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
-	"github.com/certlatch/certlatch/internal/testing/must"
-	"github.com/certlatch/certlatch/test/internal/percona"
+	"github.com/certlatch/certlatch/test/internal/cluster"
+	. "github.com/certlatch/certlatch/test/internal/fixture"
+	"github.com/certlatch/certlatch/test/internal/operators"
 )
 
 type data = map[string][]byte
@@ -22,24 +21,13 @@ type data = map[string][]byte
 // shop is one spec's copy of the examples, and the namespace that they deploy to.
 type shop struct {
 	repository
-	namespace string
+	Namespace
 }
 
 func newShop() shop {
 	GinkgoHelper()
-	name := "shop-" + rand.String(6)
-	DeferCleanup(func() {
-		if CurrentSpecReport().Failed() {
-			AddReportEntry("objects", kubectl("get", "secretsets,perconaservermongodbs", "-n", name, "-o", "yaml"))
-		}
-		// The operator would go on polling its database, at the other specs' expense.
-		Expect(kube.Client.DeleteAllOf(ctx, percona.Database("", ""), client.InNamespace(name))).To(Succeed())
-	})
-	return shop{clone(name), name}
-}
-
-func (s shop) key(name string) client.ObjectKey {
-	return client.ObjectKey{Namespace: s.namespace, Name: name}
+	ns := NamespaceNamed(GinkgoTB(), kube, RandomName())
+	return shop{clone(ns.Name), ns}
 }
 
 // find returns nil if there is no such object.
@@ -61,18 +49,11 @@ func list(apiVersion, kind, namespace string) []unstructured.Unstructured {
 }
 
 func (s shop) set() *unstructured.Unstructured {
-	return find("certlatch.io/v1alpha1", "SecretSet", s.key("orders"))
+	return find("certlatch.io/v1alpha1", "SecretSet", s.Key("orders"))
 }
 
 func (s shop) database() *unstructured.Unstructured {
-	return find("psmdb.percona.com/v1", "PerconaServerMongoDB", s.key("orders"))
-}
-
-func (s shop) secret(name string) *corev1.Secret {
-	GinkgoHelper()
-	secret := &corev1.Secret{}
-	Expect(kube.Client.Get(ctx, s.key(name), secret)).To(Succeed())
-	return secret
+	return find("psmdb.percona.com/v1", "PerconaServerMongoDB", s.Key("orders"))
 }
 
 // keys returns the data of the five Secrets that the database reads.
@@ -80,7 +61,7 @@ func (s shop) keys() map[string]data {
 	GinkgoHelper()
 	keys := map[string]data{}
 	for _, name := range []string{"ssl", "ssl-internal", "users", "mongodb-keyfile", "mongodb-encryption-key"} {
-		keys[name] = s.secret("orders-" + name).Data
+		keys[name] = s.ExistingSecret("orders-" + name).Data
 	}
 	return keys
 }
@@ -109,14 +90,10 @@ func (s shop) databaseStatus() string {
 }
 
 // operatorWrites lists the Secrets and StatefulSets that the operator has written.
-func (s shop) operatorWrites() (landed []string) {
-	GinkgoHelper()
-	for _, write := range must.Get(kube.Writes(percona.Account, s.namespace)) {
-		if write.Landed() && (write.Object.Resource == "secrets" || write.Object.Resource == "statefulsets") {
-			landed = append(landed, write.Object.Resource+"/"+write.Object.Name)
-		}
-	}
-	return landed
+func (s shop) operatorWrites() []string {
+	return s.WritesBy(operators.Percona.Account, func(write cluster.Write) bool {
+		return write.Landed() && (write.Object.Resource == "secrets" || write.Object.Resource == "statefulsets")
+	})
 }
 
 // expectHeld waits until the gate has refused the operator.
@@ -133,10 +110,9 @@ func (s shop) finishBootstrap() {
 	Eventually(s.condition("Released")).Should(HavePrefix("Released: "))
 	Eventually(s.databaseStatus).Should(HavePrefix("initializing"))
 	Expect(s.operatorWrites()).To(And(
-		ContainElement("statefulsets/orders-rs0"),
-		HaveEach(Or(HavePrefix("statefulsets/"), Equal("secrets/internal-orders-users")))))
-	ready := client.RawPatch(types.MergePatchType, []byte(`{"status":{"state":"ready"}}`))
-	Expect(kube.Client.Status().Patch(ctx, s.database(), ready)).To(Succeed())
+		ContainElement("create statefulsets/orders-rs0"),
+		HaveEach(Or(ContainSubstring(" statefulsets/"), Equal("create secrets/internal-orders-users")))))
+	s.OK(operators.Percona.Bootstrap(ctx, kube, s.Name, "orders"))
 }
 
 // withoutIssuer keeps cert-manager from issuing until the spec calls the result, or ends.

@@ -7,16 +7,14 @@ import (
 	"testing"
 	"time"
 
-	"github.com/go-logr/logr"
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
-	"k8s.io/klog/v2"
-	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/certlatch/certlatch/internal/testing/must"
 	"github.com/certlatch/certlatch/test/internal/certmanager"
 	"github.com/certlatch/certlatch/test/internal/cluster"
-	"github.com/certlatch/certlatch/test/internal/percona"
+	. "github.com/certlatch/certlatch/test/internal/fixture"
+	"github.com/certlatch/certlatch/test/internal/operators"
 )
 
 var (
@@ -32,18 +30,11 @@ func TestGitOps(t *testing.T) {
 }
 
 var _ = BeforeSuite(func() {
-	log.SetLogger(logr.Discard())
-	klog.SetLogger(logr.Discard())
-	kube = must.Get(cluster.Start(ctx))
-	DeferCleanup(kube.Stop)
-	Expect(kube.Install(ctx, "config/default")).To(Succeed())
-	Expect(kube.InstallCRDs(cluster.Path("test", "gitops", "testdata", "crds.yaml"))).To(Succeed())
+	theirCRDs := func(_ context.Context, c *cluster.Cluster) error { return c.InstallCRDs("testdata/crds.yaml") }
+	kube = StartCluster(GinkgoTB(), cluster.Install("config/default"), theirCRDs, cluster.Controller(),
+		certmanager.Start, operators.Run(operators.Percona), cluster.AwaitGate)
 	kubectl("create", "namespace", argoNamespace)
 	kubectl("create", "namespace", fluxNamespace)
-	must.Get(kube.RunController(ctx))
-	DeferCleanup(must.Get(certmanager.Start(ctx, kube)))
-	DeferCleanup(must.Get(percona.Start(ctx, kube)))
-	Expect(kube.AwaitGate(ctx)).To(Succeed())
 })
 
 func kubectl(args ...string) string {

@@ -7,14 +7,10 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
-	"github.com/certlatch/certlatch/internal/testing/must"
+	. "github.com/certlatch/certlatch/test/internal/fixture"
 )
 
 func allowsNoServerByDefault(t *testing.T) {
-	restart := func(flags ...string) {
-		controller.Stop()
-		controller = must.Get(kube.RunController(ctx, flags...))
-	}
 	restart(anyServer)
 	t.Cleanup(func() { restart(anyServer) })
 	settled, fresh := newBench(t), newBench(t)
@@ -25,11 +21,11 @@ func allowsNoServerByDefault(t *testing.T) {
 	delivered := settled.delivered()
 
 	restart()
-	settled.Eventually(settled.status).Should(report(v1alpha1.ReasonIssuerFailed, flagFor(former.spec)+" ", "The present certificate is valid until"))
-	settled.Eventually(settled.events).Should(ContainElement(ContainSubstring(flagFor(former.spec))))
+	settled.Eventually(settled.status).Should(HaveReason(v1alpha1.ReasonIssuerFailed, flagFor(former.spec)+" ", "The present certificate is valid until"))
+	settled.Eventually(settled.Events).Should(ContainElement(ContainSubstring(flagFor(former.spec))))
 	settled.Expect(settled.isReady(setName)).To(BeTrue())
 	fresh.ask(unlisted.spec, forHost)
-	fresh.awaitWithheld(report(v1alpha1.ReasonIssuerFailed, flagFor(unlisted.spec)+" "))
+	fresh.awaitWithheld(HaveReason(v1alpha1.ReasonIssuerFailed, flagFor(unlisted.spec)+" "))
 	fresh.Expect(unlisted.received()).To(BeEmpty())
 
 	restart(flagFor(former.spec), flagFor(unlisted.spec))

@@ -4,19 +4,19 @@ import (
 	"crypto/x509"
 	"time"
 
-	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
 	"github.com/certlatch/certlatch/internal/testpki"
+	. "github.com/certlatch/certlatch/test/internal/fixture"
 )
 
 // suppliedCA is the built-in issuer with a CA that a case can take away, constrain or let expire.
 var suppliedCA = backend{
 	name:    "a supplied CA",
 	local:   true,
-	outage:  report(v1alpha1.ReasonWaitingForSecret, "spec.issuer needs Secret team-ca"),
-	refusal: report(v1alpha1.ReasonIssuerFailed, unwelcome),
+	outage:  HaveReason(v1alpha1.ReasonWaitingForSecret, "spec.issuer needs Secret team-ca"),
+	refusal: HaveReason(v1alpha1.ReasonIssuerFailed, unwelcome),
 	start: func(b *bench, with setup) *signer {
 		issuer := b.caInSecret(with)
 		issuer.spec, issuer.resume = "ca: {name: team-ca}", func() { issuer.setDown(false) }
@@ -38,12 +38,12 @@ func (b *bench) caInSecret(with setup) *signer {
 			c.ExcludedDNSDomains = []string{unwelcome}
 		}
 	}).Data(root)
-	b.putSecret("team-ca", content)
+	b.PutSecret("team-ca", content)
 	return &signer{tap: &tap{}, root: root.Certificate, setDown: func(down bool) {
 		if down {
-			b.Expect(kube.Client.Delete(ctx, &corev1.Secret{ObjectMeta: b.meta("team-ca")})).To(Succeed())
+			b.Delete(&corev1.Secret{ObjectMeta: b.Meta("team-ca")})
 		} else {
-			b.putSecret("team-ca", content)
+			b.PutSecret("team-ca", content)
 		}
 	}}
 }

@@ -20,6 +20,7 @@ import (
 	"github.com/certlatch/certlatch/internal/testing/must"
 	"github.com/certlatch/certlatch/internal/testpki"
 	"github.com/certlatch/certlatch/pkg/pki"
+	. "github.com/certlatch/certlatch/test/internal/fixture"
 )
 
 const (
@@ -30,23 +31,23 @@ const (
 // certManager has a CA issuer, which never shortens a certificate. A capped one expires early itself.
 var certManager = backend{
 	name:    "cert-manager",
-	outage:  report(v1alpha1.ReasonIssuerPending, "Issuer team", "not ready"),
-	refusal: report(v1alpha1.ReasonIssuerFailed, "the request to Issuer team was denied", "by the policy of the test"),
+	outage:  HaveReason(v1alpha1.ReasonIssuerPending, "Issuer team", "not ready"),
+	refusal: HaveReason(v1alpha1.ReasonIssuerFailed, "the request to Issuer team was denied", "by the policy of the test"),
 	start: func(b *bench, with setup) *signer {
 		issuer := b.caInSecret(with)
-		b.apply(teamIssuer)
+		b.Apply(teamIssuer)
 		issuer.spec = "certManager: {name: team}"
 		setSecretDown := issuer.setDown
 		issuer.setDown = func(down bool) {
 			setSecretDown(down)
 			b.Eventually(func() ([]cmapi.IssuerCondition, error) {
-				team, err := certManagerAPI().Issuers(b.namespace).Get(ctx, "team", metav1.GetOptions{})
+				team, err := certManagerAPI().Issuers(b.Name).Get(ctx, "team", metav1.GetOptions{})
 				return team.Status.Conditions, err
 			}).Should(ConsistOf(HaveField("Status", map[bool]cmmeta.ConditionStatus{true: "False", false: "True"}[down])))
 		}
 		issuer.resume = func() { b.setCondition(b.awaitRequest().Name, cmapi.CertificateRequestConditionApproved) }
 		if with.paused || with.picky {
-			b.label("approval", "manual")
+			b.AddLabel("approval", "manual")
 		}
 		b.onRequest(func(request *cmapi.CertificateRequest) {
 			issuer.record(message{CSR: string(request.Spec.Request), whole: string(must.Get(json.Marshal(request))) + string(request.Spec.Request)})
@@ -66,7 +67,7 @@ var certManagerAPI = sync.OnceValue(func() cmclient.CertmanagerV1Interface {
 })
 
 func (b *bench) requestAPI() cmclient.CertificateRequestInterface {
-	return certManagerAPI().CertificateRequests(b.namespace)
+	return certManagerAPI().CertificateRequests(b.Name)
 }
 
 func (b *bench) requests() []cmapi.CertificateRequest {
@@ -74,7 +75,7 @@ func (b *bench) requests() []cmapi.CertificateRequest {
 }
 
 func (b *bench) awaitRequest() (request cmapi.CertificateRequest) {
-	b.t.Helper()
+	b.T.Helper()
 	b.Eventually(b.requests).Should(And(HaveLen(1), ContainElement(HaveField("Name", HavePrefix(setName)), &request)))
 	return request
 }
@@ -90,7 +91,7 @@ func (b *bench) onRequest(see func(*cmapi.CertificateRequest)) {
 			}
 		}
 	})
-	b.t.Cleanup(func() { watcher.Stop(); running.Wait() })
+	b.T.Cleanup(func() { watcher.Stop(); running.Wait() })
 }
 
 // setCondition plays an approver, or an external issuer.
@@ -110,7 +111,7 @@ func (b *bench) setCondition(name string, kind cmapi.CertificateRequestCondition
 		return err
 	})
 	if err != nil {
-		b.t.Error(err)
+		b.T.Error(err)
 	}
 }
 
@@ -127,11 +128,11 @@ const beforeThePoll = 20 * time.Second
 func arrivesLate(b *bench, install func()) {
 	issuer := b.caInSecret(setup{})
 	b.ask("certManager: {name: team}", forHost)
-	b.awaitWithheld(report(v1alpha1.ReasonIssuerPending, "cert-manager is not installed"))
+	b.awaitWithheld(HaveReason(v1alpha1.ReasonIssuerPending, "cert-manager is not installed"))
 	install()
 	b.Eventually(b.requests).WithTimeout(beforeThePoll).Should(HaveLen(1))
-	b.awaitWithheld(report(v1alpha1.ReasonIssuerPending, "Issuer team, which does not exist"))
-	b.apply(teamIssuer)
+	b.awaitWithheld(HaveReason(v1alpha1.ReasonIssuerPending, "Issuer team, which does not exist"))
+	b.Apply(teamIssuer)
 	b.awaitCertificate(issuer.root)
 }
 
@@ -140,9 +141,9 @@ var certManagerCases = map[string]func(*bench){
 		issuer := certManager.start(b, setup{paused: true})
 		b.ask(issuer.spec, forHost)
 		request := b.awaitRequest()
-		b.awaitWithheld(report(v1alpha1.ReasonIssuerPending, request.Name+" is waiting for approval"))
+		b.awaitWithheld(HaveReason(v1alpha1.ReasonIssuerPending, request.Name+" is waiting for approval"))
 		b.Expect(request.Labels).To(HaveKeyWithValue(v1alpha1.SetLabel, setName))
-		b.Expect(metav1.IsControlledBy(&request, b.set(setName))).To(BeTrue())
+		b.Expect(metav1.IsControlledBy(&request, b.Set(setName))).To(BeTrue())
 		b.Expect(b.awaitQuiet()).NotTo(ContainElement(MatchRegexp("^(update|patch) certificaterequests")))
 
 		b.ask(issuer.spec, "dnsNames: [next."+host+"]")
@@ -157,20 +158,20 @@ var certManagerCases = map[string]func(*bench){
 	},
 
 	"cert-manager's request is not trusted with another CSR": func(b *bench) {
-		b.label("approval", "manual")
+		b.AddLabel("approval", "manual")
 		b.ask(externalIssuer, forHost)
-		b.awaitWithheld(report(v1alpha1.ReasonIssuerPending, "waiting for approval", "approveSignerNames"))
+		b.awaitWithheld(HaveReason(v1alpha1.ReasonIssuerPending, "waiting for approval", "approveSignerNames"))
 		// With the webhook this would take deleting the request, and making another of its name.
 		request := b.awaitRequest()
 		request.Spec.Request = append(request.Spec.Request, '\n')
 		must.Get(b.requestAPI().Update(ctx, &request, metav1.UpdateOptions{}))
-		b.awaitWithheld(report(v1alpha1.ReasonIssuerFailed, "is someone else's"))
+		b.awaitWithheld(HaveReason(v1alpha1.ReasonIssuerFailed, "is someone else's"))
 	},
 
 	"cert-manager's SelfSigned issuer gets no key": func(b *bench) {
-		b.apply("{apiVersion: cert-manager.io/v1, kind: Issuer, metadata: {name: itself}, spec: {selfSigned: {}}}")
+		b.Apply("{apiVersion: cert-manager.io/v1, kind: Issuer, metadata: {name: itself}, spec: {selfSigned: {}}}")
 		b.ask("certManager: {name: itself}", forHost)
-		b.awaitWithheld(report(v1alpha1.ReasonIssuerFailed, "Issuer itself is SelfSigned and needs the private key"))
+		b.awaitWithheld(HaveReason(v1alpha1.ReasonIssuerFailed, "Issuer itself is SelfSigned and needs the private key"))
 		b.Eventually(b.requests).Should(BeEmpty())
 	},
 
@@ -185,27 +186,27 @@ var certManagerCases = map[string]func(*bench){
 		askFor := func(issuer string, duration time.Duration) {
 			b.ask(issuer, forHost+", duration: "+duration.String())
 			b.Eventually(b.requests).Should(ContainElement(HaveField("Spec.Duration.Duration", duration), &request))
-			b.awaitWithheld(report(v1alpha1.ReasonIssuerPending, request.Name+" is approved, and ExampleIssuer outside has not answered"))
+			b.awaitWithheld(HaveReason(v1alpha1.ReasonIssuerPending, request.Name+" is approved, and ExampleIssuer outside has not answered"))
 		}
 
 		askFor(externalIssuer, time.Hour)
 		b.answer(request.Name, testpki.PEM(root.Leaf(host, testpki.Names(host))), testpki.PEM(root))
-		b.awaitWithheld(report(v1alpha1.ReasonIssuerFailed, "did not answer with a certificate for the key in the request"))
+		b.awaitWithheld(HaveReason(v1alpha1.ReasonIssuerFailed, "did not answer with a certificate for the key in the request"))
 		askFor(externalIssuer, 2*time.Hour)
 		b.answer(request.Name, []byte("no certificate"), nil)
-		b.awaitWithheld(report(v1alpha1.ReasonIssuerFailed, "something other than PEM"))
+		b.awaitWithheld(HaveReason(v1alpha1.ReasonIssuerFailed, "something other than PEM"))
 		askFor(externalIssuer, 3*time.Hour)
 		b.setCondition(request.Name, cmapi.CertificateRequestConditionInvalidRequest)
-		b.awaitWithheld(report(v1alpha1.ReasonIssuerFailed, "finds the request invalid", "by the policy of the test"))
+		b.awaitWithheld(HaveReason(v1alpha1.ReasonIssuerFailed, "finds the request invalid", "by the policy of the test"))
 		askFor(externalIssuer, 4*time.Hour)
 		b.setCondition(request.Name, cmapi.CertificateRequestConditionReady, func(status *cmapi.CertificateRequestStatus) {
 			ready := &status.Conditions[len(status.Conditions)-1]
 			ready.Status, ready.Reason = cmmeta.ConditionFalse, cmapi.CertificateRequestReasonFailed
 		})
-		b.awaitWithheld(report(v1alpha1.ReasonIssuerFailed, "ExampleIssuer outside failed to sign", "by the policy of the test"))
+		b.awaitWithheld(HaveReason(v1alpha1.ReasonIssuerFailed, "ExampleIssuer outside failed to sign", "by the policy of the test"))
 		askFor(externalIssuer, 5*time.Hour)
 		b.answer(request.Name, sign(request), nil)
-		b.awaitWithheld(report(v1alpha1.ReasonIssuerFailed, "gave no CA", "trust"))
+		b.awaitWithheld(HaveReason(v1alpha1.ReasonIssuerFailed, "gave no CA", "trust"))
 
 		b.putTrust("root", testpki.PEM(root))
 		askFor(externalIssuer[:len(externalIssuer)-1]+", trust: {configMap: {name: root}}}", 6*time.Hour)

@@ -4,6 +4,7 @@ import (
 	"crypto/x509"
 	"encoding/base64"
 	"encoding/pem"
+	"fmt"
 	"net"
 	"strings"
 	"time"
@@ -18,7 +19,8 @@ import (
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
 	"github.com/certlatch/certlatch/internal/testing/must"
-	"github.com/certlatch/certlatch/test/internal/percona"
+	. "github.com/certlatch/certlatch/test/internal/fixture"
+	"github.com/certlatch/certlatch/test/internal/operators"
 )
 
 // backends all pass every case of conformance, and survivesRestart.
@@ -84,8 +86,8 @@ var conformance = map[string]func(*bench, backend){
 		b.Expect(lintFindings(leaf)).To(BeEmpty())
 
 		writes := b.awaitQuiet()
-		b.patch(&corev1.Secret{ObjectMeta: b.meta(secretName)}, `{"metadata": {"annotations": {"certlatch.io/wake": "up"}}}`)
-		b.Consistently(b.writes).Should(Equal(writes))
+		b.Patch(&corev1.Secret{ObjectMeta: b.Meta(secretName)}, `{"metadata": {"annotations": {"certlatch.io/wake": "up"}}}`)
+		b.Consistently(b.OwnWrites).Should(Equal(writes))
 		b.expectOneIssuance(kind, issuer)
 
 		key := b.delivered()["tls.key"]
@@ -147,7 +149,7 @@ var conformance = map[string]func(*bench, backend){
 		issuer := kind.start(b, setup{capped: true})
 		b.ask(issuer.spec, forHost+", duration: 720h")
 		if kind.refusesLonger {
-			b.awaitWithheld(report(v1alpha1.ReasonIssuerFailed, "720h0m0s is longer than", "remove tls.duration"))
+			b.awaitWithheld(HaveReason(v1alpha1.ReasonIssuerFailed, "720h0m0s is longer than", "remove tls.duration"))
 			issuer.forget()
 			b.ask(issuer.spec, forHost)
 		}
@@ -161,7 +163,7 @@ var conformance = map[string]func(*bench, backend){
 		issuer := kind.start(b, setup{})
 		b.ask(issuer.spec, forHost+", "+members)
 		if kind.dropsSubject {
-			b.awaitWithheld(report(v1alpha1.ReasonIssuerFailed, "is not usable", "Example Company"))
+			b.awaitWithheld(HaveReason(v1alpha1.ReasonIssuerFailed, "is not usable", "Example Company"))
 			b.awaitQuiet()
 			return
 		}
@@ -171,7 +173,7 @@ var conformance = map[string]func(*bench, backend){
 	"takes over from the built-in CA": func(b *bench, kind backend) {
 		issuer := kind.start(b, setup{})
 		b.ask("", forHost)
-		b.Eventually(b.status).Should(report(v1alpha1.ReasonValid))
+		b.Eventually(b.status).Should(HaveReason(v1alpha1.ReasonValid))
 		before := b.delivered()
 		b.Expect(lintFindings(leafOf(before))).To(BeEmpty())
 		bothRoots := And(ContainSubstring(string(before["ca.crt"])), ContainSubstring(string(encode(issuer.root))))
@@ -183,29 +185,31 @@ var conformance = map[string]func(*bench, backend){
 		token = b.awaitStep(v1alpha1.StepSwitch)
 		b.Expect(b.delivered()).To(And(HaveKeyWithValue("ca.crt", bothRoots), Not(HaveKeyWithValue("tls.crt", before["tls.crt"]))))
 		b.override(token)
-		b.Eventually(func() *v1alpha1.RotationStatus { return b.set(setName).Status.Rotation }).Should(BeNil())
+		b.Eventually(func() *v1alpha1.RotationStatus { return b.Set(setName).Status.Rotation }).Should(BeNil())
 		b.awaitCertificate(issuer.root)
 	},
 
 	"releases a Percona database": func(b *bench, kind backend) {
 		issuer := kind.start(b, setup{forMembers: true})
-		b.apply(b.example("percona/database.yaml"))
-		b.t.Cleanup(func() { b.Expect(kube.Client.Delete(ctx, percona.Database(b.namespace, "orders"))).To(Succeed()) })
+		b.Apply(ExampleFile("percona/database"))
+		b.T.Cleanup(func() {
+			b.Delete(operators.Percona.Database(b.Name, "orders"))
+		})
 		const tls = members + ", allowedDomains: [cluster.local]"
 		b.applySet("orders", issuer.spec, "database: {kind: PerconaServerMongoDB, name: orders}, unlisted: Generate, "+
 			"secrets: ["+generated("orders-ssl", "ssl", tls)+", "+generated("orders-ssl-internal", "sslInternal", tls)+"]")
 
-		b.Eventually(func() v1alpha1.SecretSetStatus { return b.set("orders").Status }).Should(Satisfy(func(status v1alpha1.SecretSetStatus) bool {
+		b.Eventually(func() v1alpha1.SecretSetStatus { return b.Set("orders").Status }).Should(Satisfy(func(status v1alpha1.SecretSetStatus) bool {
 			return meta.IsStatusConditionTrue(status.Conditions, v1alpha1.ConditionReleased)
 		}))
 		for _, name := range []string{"orders-ssl", "orders-ssl-internal"} {
-			leaf := b.verify(b.data(name), issuer.root)
-			b.Expect(leaf.VerifyHostname("orders-rs0-0.orders-rs0." + b.namespace + ".svc.cluster.local")).To(Succeed())
+			leaf := b.verify(b.Data(name), issuer.root)
+			b.Expect(leaf.VerifyHostname("orders-rs0-0.orders-rs0." + b.Name + ".svc.cluster.local")).To(Succeed())
 			b.Expect(leaf.Subject.OrganizationalUnit).To(ConsistOf("orders members"))
 			b.Expect(lintFindings(leaf)).To(BeEmpty())
 		}
 		b.Eventually(func() (string, error) {
-			return kube.Kubectl(ctx, "", "get", "statefulsets", "--namespace", b.namespace, "--output=name")
+			return kube.Kubectl(ctx, "", "get", "statefulsets", "--namespace", b.Name, "--output=name")
 		}).WithPolling(time.Second).Should(ContainSubstring("orders-rs0"))
 	},
 }
@@ -218,9 +222,9 @@ func survivesRestart(b *bench, kind backend) {
 	if !kind.local {
 		b.Eventually(issuer.csrs).ShouldNot(BeEmpty())
 	}
-	controller.Stop()
+	kube.Controller.Stop()
 	issuer.resume()
-	controller = must.Get(kube.RunController(ctx, anyServer))
+	restart(anyServer)
 
 	leaf := b.awaitCertificate(issuer.root)
 	for _, csr := range issuer.csrs() {
@@ -230,9 +234,9 @@ func survivesRestart(b *bench, kind backend) {
 
 // awaitStep returns the token that ends a step of a change of CA.
 func (b *bench) awaitStep(step v1alpha1.RotationStep) (token string) {
-	b.t.Helper()
+	b.T.Helper()
 	b.Eventually(func() string {
-		if rotation := b.set(setName).Status.Rotation; rotation != nil && rotation.Step == step {
+		if rotation := b.Set(setName).Status.Rotation; rotation != nil && rotation.Step == step {
 			token = rotation.OverrideToken
 		}
 		return token
@@ -241,12 +245,12 @@ func (b *bench) awaitStep(step v1alpha1.RotationStep) (token string) {
 }
 
 func (b *bench) override(token string) {
-	b.patch(&v1alpha1.SecretSet{ObjectMeta: b.meta(setName)}, `{"spec": {"overrides": [{"token": %q}]}}`, token)
+	b.Patch(&v1alpha1.SecretSet{ObjectMeta: b.Meta(setName)}, fmt.Sprintf(`{"spec": {"overrides": [{"token": %q}]}}`, token))
 }
 
 func (b *bench) expectOneIssuance(kind backend, issuer *signer) {
-	b.t.Helper()
-	b.Expect(b.writes()).To(And(ContainElement("create secrets/"+secretName), Not(ContainElement("update secrets/"+secretName))))
+	b.T.Helper()
+	b.Expect(b.OwnWrites()).To(And(ContainElement("create secrets/"+secretName), Not(ContainElement("update secrets/"+secretName))))
 	if !kind.local {
 		b.Expect(issuer.csrs()).To(HaveLen(1))
 	}

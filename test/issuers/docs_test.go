@@ -2,11 +2,8 @@ package issuers
 
 import (
 	"crypto/x509"
-	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"regexp"
 	"strings"
 
 	. "github.com/onsi/gomega"
@@ -16,49 +13,38 @@ import (
 	"github.com/certlatch/certlatch/internal/testing/must"
 	"github.com/certlatch/certlatch/internal/testpki"
 	"github.com/certlatch/certlatch/test/internal/certmanager"
-	"github.com/certlatch/certlatch/test/internal/cluster"
+	. "github.com/certlatch/certlatch/test/internal/fixture"
 	"github.com/certlatch/certlatch/test/internal/stepca"
 )
 
 const exampleVault = "https://vault.example.com:8200"
 
-func blocks(language, page string) []string {
-	var found []string
-	text := string(must.Get(os.ReadFile(cluster.Path("docs", page))))
-	for _, match := range regexp.MustCompile("(?ms)^```"+language+"\n(.*?)^```").FindAllStringSubmatch(text, -1) {
-		found = append(found, match[1])
-	}
-	return found
-}
-
 // follow runs the commands of a page that apply an example, which the page must show in full. They
 // run in a folder with the reader's files, and with pairs of texts replaced.
 func (b *bench) follow(page, example string, files data, oldNew ...string) {
-	b.t.Helper()
+	b.T.Helper()
 	path := filepath.Join("examples", "issuers", example)
-	b.Expect(blocks("yaml", page)).To(ContainElement(string(must.Get(os.ReadFile(cluster.Path(path))))))
+	b.Expect(CodeBlocks("yaml", "docs/"+page)).To(ContainElement(ReadFile(path)))
 	var commands string
-	b.Expect(blocks("sh", page)).To(ContainElement(ContainSubstring(path), &commands))
+	b.Expect(CodeBlocks("sh", "docs/"+page)).To(ContainElement(ContainSubstring(path), &commands))
 
-	dir := b.t.TempDir()
+	replace := strings.NewReplacer(oldNew...).Replace
+	dir := b.T.TempDir()
 	b.Expect(os.MkdirAll(filepath.Join(dir, filepath.Dir(path)), 0o700)).To(Succeed())
-	files[path] = []byte(b.example(filepath.Join("issuers", example), oldNew...))
+	files[path] = []byte(b.Localize(replace(ReadFile(path))))
 	for name, content := range files {
 		b.Expect(os.WriteFile(filepath.Join(dir, name), content, 0o600)).To(Succeed())
 	}
-	shell := exec.CommandContext(ctx, "bash", "-euo", "pipefail", "-c", strings.NewReplacer(append(oldNew, "shop", b.namespace)...).Replace(commands))
-	shell.Dir = dir
-	shell.Env = append(shell.Environ(), "KUBECONFIG="+kube.Kubeconfig, "KUBECACHEDIR="+kube.Dir, fmt.Sprintf("PATH=%s:%s", os.Getenv("KUBEBUILDER_ASSETS"), os.Getenv("PATH")))
+	var env []string
 	if vaultServer != nil {
-		shell.Env = append(shell.Env, vaultServer.Env...)
+		env = vaultServer.Env
 	}
-	output, err := shell.CombinedOutput()
-	b.Expect(err).NotTo(HaveOccurred(), string(output))
+	b.RunShell(dir, replace(commands), env...)
 }
 
 func (b *bench) awaitExample(root *x509.Certificate) {
-	b.t.Helper()
-	b.Expect(b.awaitCertificate(root).DNSNames).To(ConsistOf("app." + b.namespace + ".svc.cluster.local"))
+	b.T.Helper()
+	b.Expect(b.awaitCertificate(root).DNSNames).To(ConsistOf("app." + b.Name + ".svc.cluster.local"))
 }
 
 var docsCases = map[string]func(*bench){
@@ -74,9 +60,9 @@ var docsCases = map[string]func(*bench){
 		b.follow("issuers/supplied-ca.md", "shared-ca.yaml", data{})
 		b.applySet("second", "ca: {name: shared-ca}", "secrets: ["+generated("second-tls", "tls", forHost)+"]")
 		b.Eventually(b.isReady).WithArguments("second").Should(BeTrue())
-		root := leafOf(b.data("shared-ca"))
+		root := leafOf(b.Data("shared-ca"))
 		b.awaitExample(root)
-		b.verify(b.data("second-tls"), root)
+		b.verify(b.Data("second-tls"), root)
 		b.Expect(lintFindings(root)).To(BeEmpty())
 	},
 
@@ -85,12 +71,12 @@ var docsCases = map[string]func(*bench){
 		ca := root.CA("Example Team CA").Data(root)
 		b.follow("issuers/supplied-ca.md", "supplied-ca.yaml", data{"team-ca.crt": ca["tls.crt"], "team-ca.key": ca["tls.key"], "root.crt": ca["ca.crt"]})
 		b.awaitExample(root.Certificate)
-		b.Expect(b.writes()).NotTo(ContainElement(HaveSuffix("/team-ca")))
+		b.Expect(b.OwnWrites()).NotTo(ContainElement(HaveSuffix("/team-ca")))
 	},
 
 	"the page on cert-manager": func(b *bench) {
 		b.follow("issuers/cert-manager.md", "cert-manager.yaml", data{})
-		b.awaitExample(leafOf((&bench{WithT: b.WithT, namespace: certmanager.Account}).data("company-ca")))
+		b.awaitExample(leafOf(NamespaceNamed(b.T, kube, certmanager.Account).Data("company-ca")))
 	},
 
 	"the page on step-ca": func(b *bench) {
@@ -101,7 +87,7 @@ var docsCases = map[string]func(*bench){
 	},
 
 	"the page on Vault": func(b *bench) {
-		b.requiresVault()
+		Requires(b.T, vaultServer != nil, "vault")
 		b.vaultWrite("sys/mounts/pki", fields{"type": "pki", "config": fields{"max_lease_ttl": "8760h"}})
 		root := must.Get(vaultServer.Logical().WriteWithContext(ctx, "pki/root/generate/internal", fields{"common_name": "Example Root CA", "key_type": "ec", "ttl": "8760h"}))
 		b.follow("issuers/vault.md", "vault.yaml", data{"vault-ca.crt": vaultServer.CA}, exampleVault, vaultServer.Address())

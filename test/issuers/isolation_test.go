@@ -9,7 +9,7 @@ import (
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
 	"github.com/certlatch/certlatch/controllers"
-	"github.com/certlatch/certlatch/internal/testing/must"
+	. "github.com/certlatch/certlatch/test/internal/fixture"
 )
 
 // hangsAlone runs while no other case does, since it must end before a hung request is given up.
@@ -33,10 +33,6 @@ func hangsAlone(t *testing.T) {
 func obeysLimits(t *testing.T) {
 	allowed, refused, local, shared := newBench(t), newBench(t), newBench(t), newBench(t)
 	listed, unlisted, team := stepCA.start(allowed, setup{}), stepCA.start(refused, setup{}), certManager.start(local, setup{})
-	restart := func(flags ...string) {
-		controller.Stop()
-		controller = must.Get(kube.RunController(ctx, flags...))
-	}
 	restart("--allowed-issuer-urls="+strings.Split(listed.spec, `"`)[1], "--allowed-cluster-issuers=")
 	t.Cleanup(func() { restart(anyServer) })
 
@@ -45,16 +41,16 @@ func obeysLimits(t *testing.T) {
 	local.ask(team.spec, forHost)
 	allowed.awaitCertificate(listed.root)
 	local.awaitCertificate(team.root)
-	refused.awaitWithheld(report(v1alpha1.ReasonIssuerFailed, "does not allow the issuer at", "--allowed-issuer-urls"))
+	refused.awaitWithheld(HaveReason(v1alpha1.ReasonIssuerFailed, "does not allow the issuer at", "--allowed-issuer-urls"))
 	refused.Expect(unlisted.received()).To(BeEmpty())
 	for spec, name := range map[string]string{
 		"certManager: {kind: ClusterIssuer, name: company-ca}": "ClusterIssuer.cert-manager.io/company-ca",
 		externalIssuer: "ExampleIssuer.issuers.example.com/outside",
 	} {
 		shared.ask(spec, forHost)
-		shared.awaitWithheld(report(v1alpha1.ReasonIssuerFailed, "does not allow "+name, "--allowed-cluster-issuers"))
+		shared.awaitWithheld(HaveReason(v1alpha1.ReasonIssuerFailed, "does not allow "+name, "--allowed-cluster-issuers"))
 	}
-	shared.Expect(shared.writes()).NotTo(ContainElement(ContainSubstring("certificaterequests")))
+	shared.Expect(shared.OwnWrites()).NotTo(ContainElement(ContainSubstring("certificaterequests")))
 
 	output, err := kube.CLI(ctx, "controller", "--allowed-issuer-urls=vault.example.com").CombinedOutput()
 	shared.Expect(err).To(HaveOccurred())

@@ -11,17 +11,19 @@ import (
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
 	"github.com/certlatch/certlatch/internal/testing/must"
+	. "github.com/certlatch/certlatch/test/internal/fixture"
 	"github.com/certlatch/certlatch/test/internal/stepca"
 )
 
 var stepCA = backend{
 	name:         "step-ca",
 	dropsSubject: true, refusesLonger: true,
-	outage:  report(v1alpha1.ReasonIssuerFailed, "step-ca at https://127.0.0.1", "broke off"),
-	refusal: report(v1alpha1.ReasonIssuerFailed, "its policy does not allow the name "+unwelcome),
+	outage:  HaveReason(v1alpha1.ReasonIssuerFailed, "step-ca at https://127.0.0.1", "broke off"),
+	refusal: HaveReason(v1alpha1.ReasonIssuerFailed, "its policy does not allow the name "+unwelcome),
 	start: func(b *bench, with setup) *signer {
 		issuer, url := b.serveStepCA(with)
-		b.mark(b.putSecret("step-password", data{"password": []byte(stepca.Password + "\n")}), url)
+		b.PutSecret("step-password", data{"password": []byte(stepca.Password + "\n")})
+		b.mark(b.Secret("step-password"), url)
 		return issuer
 	},
 }
@@ -36,7 +38,7 @@ func (b *bench) serveStepCA(with setup) (issuer *signer, url string) {
 		options.DeniedNames = []string{unwelcome}
 	}
 	if with.forMembers {
-		options.Template = b.example("issuers/step-ca-members.tpl")
+		options.Template = b.Localize(ReadFile("examples/issuers/step-ca-members.tpl"))
 	}
 	b.keepSecret(stepca.Password)
 	ca, t := must.Get(stepca.New(options)), &tap{}
@@ -49,15 +51,16 @@ var stepCACases = map[string]func(*bench){
 	"step-ca is asked only with a password that is marked for it": func(b *bench) {
 		issuer, url := b.serveStepCA(setup{})
 		b.ask(issuer.spec, forHost)
-		b.awaitWithheld(report(v1alpha1.ReasonWaitingForSecret, "step-password"))
+		b.awaitWithheld(HaveReason(v1alpha1.ReasonWaitingForSecret, "step-password"))
 		b.keepSecret("not the password")
-		password := b.putSecret("step-password", data{"password": []byte("not the password")})
-		b.awaitWithheld(report(v1alpha1.ReasonIssuerFailed, "is not marked for use with", "certlatch.io/issuer-url="+url))
+		b.PutSecret("step-password", data{"password": []byte("not the password")})
+		password := b.Secret("step-password")
+		b.awaitWithheld(HaveReason(v1alpha1.ReasonIssuerFailed, "is not marked for use with", "certlatch.io/issuer-url="+url))
 		b.Expect(issuer.received()).To(BeEmpty())
 
 		b.mark(password, url)
-		b.awaitWithheld(report(v1alpha1.ReasonIssuerFailed, `does not unlock the provisioner "databases"`))
-		b.putSecret("step-password", data{"password": []byte(stepca.Password)})
+		b.awaitWithheld(HaveReason(v1alpha1.ReasonIssuerFailed, `does not unlock the provisioner "databases"`))
+		b.PutSecret("step-password", data{"password": []byte(stepca.Password)})
 		b.Expect(b.awaitCertificate(issuer.root).NotAfter).To(BeTemporally("~", time.Now().Add(24*time.Hour), 10*time.Minute))
 		b.Expect(fmt.Sprint(issuer.received())).NotTo(ContainSubstring(stepca.Password))
 	},
@@ -66,20 +69,20 @@ var stepCACases = map[string]func(*bench){
 		issuer := stepCA.start(b, setup{})
 		fingerprint := x509util.Fingerprint(issuer.root)
 		b.ask(strings.Replace(issuer.spec, fingerprint, strings.Repeat("0", 64), 1), forHost)
-		b.awaitWithheld(report(v1alpha1.ReasonIssuerFailed, "no root with that fingerprint"))
+		b.awaitWithheld(HaveReason(v1alpha1.ReasonIssuerFailed, "no root with that fingerprint"))
 		b.Expect(issuer.received()).To(HaveEach(WithTransform(func(m message) string { return m.whole }, HavePrefix("/root/"))))
 
 		b.ask(strings.Replace(issuer.spec, stepca.Provisioner, "nobody", 1), forHost)
-		b.awaitWithheld(report(v1alpha1.ReasonIssuerFailed, `no JWK provisioner "nobody"`))
+		b.awaitWithheld(HaveReason(v1alpha1.ReasonIssuerFailed, `no JWK provisioner "nobody"`))
 		b.ask(issuer.spec, forHost+", duration: 10s")
-		b.awaitWithheld(report(v1alpha1.ReasonIssuerFailed, "10s is shorter than the provisioner allows"))
+		b.awaitWithheld(HaveReason(v1alpha1.ReasonIssuerFailed, "10s is shorter than the provisioner allows"))
 
 		other := strings.Replace(issuer.spec, "127.0.0.1", "localhost", 1)
-		b.mark(&corev1.Secret{ObjectMeta: b.meta("step-password")}, strings.Split(other, `"`)[1])
+		b.mark(&corev1.Secret{ObjectMeta: b.Meta("step-password")}, strings.Split(other, `"`)[1])
 		b.ask(other, forHost)
-		b.awaitWithheld(report(v1alpha1.ReasonIssuerFailed, "has a certificate for other names"))
+		b.awaitWithheld(HaveReason(v1alpha1.ReasonIssuerFailed, "has a certificate for other names"))
 
-		b.mark(&corev1.Secret{ObjectMeta: b.meta("step-password")}, strings.Split(issuer.spec, `"`)[1])
+		b.mark(&corev1.Secret{ObjectMeta: b.Meta("step-password")}, strings.Split(issuer.spec, `"`)[1])
 		b.ask(strings.Replace(issuer.spec, fingerprint, strings.ToUpper(fingerprint), 1), forHost)
 		b.awaitCertificate(issuer.root)
 	},

@@ -5,20 +5,18 @@ package issuers
 import (
 	"context"
 	"flag"
-	"os"
 	"os/exec"
+	"sync"
 	"testing"
 	"time"
 
-	"github.com/go-logr/logr"
 	. "github.com/onsi/gomega"
-	"k8s.io/klog/v2"
-	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/certlatch/certlatch/internal/testing/must"
 	"github.com/certlatch/certlatch/test/internal/certmanager"
 	"github.com/certlatch/certlatch/test/internal/cluster"
-	"github.com/certlatch/certlatch/test/internal/percona"
+	. "github.com/certlatch/certlatch/test/internal/fixture"
+	"github.com/certlatch/certlatch/test/internal/operators"
 	"github.com/certlatch/certlatch/test/internal/vault"
 )
 
@@ -26,41 +24,31 @@ import (
 const anyServer = "--allowed-issuer-urls=*"
 
 var (
-	ctx        = context.Background()
-	kube       *cluster.Cluster
-	controller *cluster.Process
+	ctx  = context.Background()
+	kube *cluster.Cluster
 	// vaultServer is nil if Vault is not installed.
 	vaultServer *vault.Server
 )
 
 func TestMain(m *testing.M) {
+	SetDefaultEventuallyTimeout(90 * time.Second)
+	SetDefaultEventuallyPollingInterval(100 * time.Millisecond)
+	SetDefaultConsistentlyDuration(2 * time.Second)
+	SetDefaultConsistentlyPollingInterval(250 * time.Millisecond)
 	// The default is the number of cores, but the cases mostly wait.
 	must.Do(flag.Set("test.parallel", "12"))
-	log.SetLogger(logr.Discard())
-	klog.SetLogger(logr.Discard())
 	m.Run()
 }
 
 func TestIssuers(t *testing.T) {
-	g := NewWithT(t)
-	kube = must.Get(cluster.Start(ctx))
-	t.Cleanup(func() { g.Expect(kube.Stop()).To(Succeed()) })
-	g.Expect(kube.Install(ctx, "config/default")).To(Succeed())
-	controller = must.Get(kube.RunController(ctx, anyServer))
+	kube = StartCluster(t, cluster.Install("config/default"), cluster.Controller(anyServer), operators.Run(operators.Percona))
 	if _, err := exec.LookPath("vault"); err == nil {
 		vaultServer = must.Get(vault.Start(ctx, kube))
 	}
-	t.Cleanup(must.Get(percona.Start(ctx, kube)))
 	must.Get(kube.Kubectl(ctx, "", "apply", "--filename", "testdata/approval.yaml"))
-	g.Expect(kube.AwaitGate(ctx)).To(Succeed())
+	NewWithT(t).Expect(cluster.AwaitGate(ctx, kube)).To(Succeed())
 
-	installed := false
-	install := func() {
-		if !installed {
-			t.Cleanup(must.Get(certmanager.Start(ctx, kube)))
-			installed = true
-		}
-	}
+	install := sync.OnceFunc(func() { must.Do(certmanager.Start(ctx, kube)) })
 	// These change what all cases share, so they run first and one at a time.
 	t.Run("cert-manager arrives late", func(t *testing.T) { arrivesLate(newBench(t), install) })
 	install()
@@ -91,22 +79,4 @@ func concurrently(t *testing.T, name string, check func(*bench)) {
 	})
 }
 
-func newGomega(t *testing.T) *WithT {
-	g := NewWithT(t)
-	g.SetDefaultEventuallyTimeout(90 * time.Second)
-	g.SetDefaultEventuallyPollingInterval(100 * time.Millisecond)
-	g.SetDefaultConsistentlyDuration(2 * time.Second)
-	g.SetDefaultConsistentlyPollingInterval(250 * time.Millisecond)
-	return g
-}
-
-// requiresVault skips a case that lacks Vault, except in CI, where nothing may be skipped.
-func (b *bench) requiresVault() {
-	switch {
-	case vaultServer != nil:
-	case os.Getenv("CI") != "":
-		b.t.Fatal("vault is missing")
-	default:
-		b.t.Skip("vault is missing; install micromamba and run make test again")
-	}
-}
+func restart(flags ...string) { must.Do(kube.RestartController(ctx, flags...)) }

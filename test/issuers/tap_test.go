@@ -92,7 +92,7 @@ func (t *tap) serve(b *bench, handler http.Handler, certificates ...tls.Certific
 	}))
 	server.TLS, server.Config.ErrorLog = &tls.Config{Certificates: certificates}, log.New(io.Discard, "", 0)
 	server.StartTLS()
-	b.t.Cleanup(func() {
+	b.T.Cleanup(func() {
 		t.down.Store(true)
 		server.CloseClientConnections()
 		server.Close()

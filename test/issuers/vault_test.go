@@ -16,13 +16,14 @@ import (
 	"github.com/certlatch/certlatch/api/v1alpha1"
 	"github.com/certlatch/certlatch/internal/testing/must"
 	"github.com/certlatch/certlatch/internal/testpki"
+	. "github.com/certlatch/certlatch/test/internal/fixture"
 )
 
 var vaultPKI = backend{
 	name:         "Vault",
 	dropsSubject: true,
-	outage:       report(v1alpha1.ReasonIssuerFailed, "Vault at https://127.0.0.1", "broke off"),
-	refusal:      report(v1alpha1.ReasonIssuerFailed, "does not allow the name "+unwelcome, "allowed_domains"),
+	outage:       HaveReason(v1alpha1.ReasonIssuerFailed, "Vault at https://127.0.0.1", "broke off"),
+	refusal:      HaveReason(v1alpha1.ReasonIssuerFailed, "does not allow the name "+unwelcome, "allowed_domains"),
 	start: func(b *bench, with setup) *signer {
 		mount := b.mountPKI(with, true)
 		b.grantLogin(mount.url)
@@ -40,18 +41,18 @@ type mount struct {
 }
 
 func (b *bench) mountPKI(with setup, holdsRoot bool) mount {
-	b.requiresVault()
+	Requires(b.T, vaultServer != nil, "vault")
 	root := testpki.Root("Example Root CA")
 	ca := root.CA("Example Vault CA").Data(root)
 	bundle := string(ca["tls.key"]) + string(ca["tls.crt"])
 	if holdsRoot {
 		bundle += string(ca["ca.crt"])
 	}
-	b.vaultWrite("sys/mounts/"+b.namespace, fields{"type": "pki"})
-	b.vaultWrite(b.namespace+"/config/ca", fields{"pem_bundle": bundle})
-	b.vaultWrite("sys/policies/acl/"+b.namespace, fields{"policy": fmt.Sprintf(`path "%s/sign/*" { capabilities = ["update"] }`, b.namespace)})
-	b.vaultWrite("auth/kubernetes/role/"+b.namespace, fields{
-		"bound_service_account_names": "vault-login", "bound_service_account_namespaces": b.namespace, "audience": "certlatch.io/vault", "token_policies": b.namespace,
+	b.vaultWrite("sys/mounts/"+b.Name, fields{"type": "pki"})
+	b.vaultWrite(b.Name+"/config/ca", fields{"pem_bundle": bundle})
+	b.vaultWrite("sys/policies/acl/"+b.Name, fields{"policy": fmt.Sprintf(`path "%s/sign/*" { capabilities = ["update"] }`, b.Name)})
+	b.vaultWrite("auth/kubernetes/role/"+b.Name, fields{
+		"bound_service_account_names": "vault-login", "bound_service_account_namespaces": b.Name, "audience": "certlatch.io/vault", "token_policies": b.Name,
 	})
 	role := fields{}
 	if with.capped {
@@ -66,37 +67,37 @@ func (b *bench) mountPKI(with setup, holdsRoot bool) mount {
 	proxy.Transport = vaultServer.CloneConfig().HttpClient.Transport
 	server := t.serve(b, proxy)
 	b.putTrust("vault-ca", encode(server.Certificate()))
-	spec := fmt.Sprintf("vault: {url: %q, serverTrust: {configMap: {name: vault-ca}}, mount: %s, role: databases, auth: {%s}}", server.URL, b.namespace, b.login())
+	spec := fmt.Sprintf("vault: {url: %q, serverTrust: {configMap: {name: vault-ca}}, mount: %s, role: databases, auth: {%s}}", server.URL, b.Name, b.login())
 	return mount{overHTTP(t, with, spec, root.Certificate), server.URL}
 }
 
 func (b *bench) login() string {
-	return "kubernetes: {role: " + b.namespace + ", serviceAccountName: vault-login}"
+	return "kubernetes: {role: " + b.Name + ", serviceAccountName: vault-login}"
 }
 
 // putRole writes a role that suits certlatch but for the changes.
 func (b *bench) putRole(changes fields) {
 	role := fields{"key_type": "any", "allowed_domains": "cluster.local", "allow_subdomains": true}
 	maps.Copy(role, changes)
-	b.vaultWrite(b.namespace+"/roles/databases", role)
+	b.vaultWrite(b.Name+"/roles/databases", role)
 }
 
 func (b *bench) vaultWrite(path string, content fields) {
-	b.t.Helper()
+	b.T.Helper()
 	b.Expect(vaultServer.Logical().WriteWithContext(ctx, path, content)).Error().NotTo(HaveOccurred())
 }
 
 // grantLogin applies the example's ServiceAccount, Role and RoleBinding.
 func (b *bench) grantLogin(url string) {
-	b.apply(strings.Join(strings.Split(b.example("issuers/vault.yaml", exampleVault, url), "---\n")[:3], "---\n"))
+	b.Apply(strings.Join(strings.Split(ExampleFile("issuers/vault", exampleVault, url), "---\n")[:3], "---\n"))
 }
 
 func waitsForUnsealing(b *bench) {
 	issuer := vaultPKI.start(b, setup{})
 	b.Expect(vaultServer.Sys().SealWithContext(ctx)).To(Succeed())
-	b.t.Cleanup(func() { b.Expect(vaultServer.Unseal(ctx)).To(Succeed()) })
+	b.T.Cleanup(func() { b.Expect(vaultServer.Unseal(ctx)).To(Succeed()) })
 	b.ask(issuer.spec, forHost)
-	b.awaitWithheld(report(v1alpha1.ReasonIssuerFailed, "is sealed; unseal it"))
+	b.awaitWithheld(HaveReason(v1alpha1.ReasonIssuerFailed, "is sealed; unseal it"))
 	b.Expect(vaultServer.Unseal(ctx)).To(Succeed())
 	b.awaitCertificate(issuer.root)
 }
@@ -105,14 +106,14 @@ var vaultCases = map[string]func(*bench){
 	"Vault gets a token only of an account that is marked and granted": func(b *bench) {
 		issuer := b.mountPKI(setup{}, true)
 		b.ask(issuer.spec, forHost)
-		b.awaitWithheld(report(v1alpha1.ReasonIssuerPending, "vault-login, which does not exist"))
-		account := &corev1.ServiceAccount{ObjectMeta: b.meta("vault-login")}
-		b.Expect(kube.Client.Create(ctx, account)).To(Succeed())
-		b.awaitWithheld(report(v1alpha1.ReasonIssuerFailed, "is not marked for use with "+issuer.url))
+		b.awaitWithheld(HaveReason(v1alpha1.ReasonIssuerPending, "vault-login, which does not exist"))
+		account := &corev1.ServiceAccount{ObjectMeta: b.Meta("vault-login")}
+		b.Create(account)
+		b.awaitWithheld(HaveReason(v1alpha1.ReasonIssuerFailed, "is not marked for use with "+issuer.url))
 		b.mark(account, issuer.url)
-		b.awaitWithheld(report(v1alpha1.ReasonIssuerFailed, "may not make tokens", "serviceaccounts/token"))
+		b.awaitWithheld(HaveReason(v1alpha1.ReasonIssuerFailed, "may not make tokens", "serviceaccounts/token"))
 		b.grantLogin(exampleVault)
-		b.awaitWithheld(report(v1alpha1.ReasonIssuerFailed, "is not marked for use with "+issuer.url))
+		b.awaitWithheld(HaveReason(v1alpha1.ReasonIssuerFailed, "is not marked for use with "+issuer.url))
 		b.Expect(issuer.received()).To(BeEmpty())
 
 		b.mark(account, issuer.url)
@@ -120,27 +121,28 @@ var vaultCases = map[string]func(*bench){
 		login, signing := issuer.received()[0], issuer.received()[1]
 		var claims jose.Claims
 		b.Expect(must.Get(jose.ParseSigned(login.JWT)).UnsafeClaimsWithoutVerification(&claims)).To(Succeed())
-		b.Expect(claims.Subject).To(HaveSuffix(b.namespace + ":vault-login"))
+		b.Expect(claims.Subject).To(HaveSuffix(b.Name + ":vault-login"))
 		b.Expect(claims.Expiry.Time().Sub(claims.IssuedAt.Time())).To(Equal(10 * time.Minute))
 		review := &authenticationv1.TokenReview{Spec: authenticationv1.TokenReviewSpec{Token: login.JWT}}
-		b.Expect(kube.Client.Create(ctx, review)).To(Succeed())
+		b.Create(review)
 		b.Expect(review.Status.Authenticated).To(BeFalse(), "the API server takes the token")
 		b.Expect(vaultServer.Auth().Token().LookupWithContext(ctx, signing.token)).Error().To(MatchError(ContainSubstring("bad token")))
 	},
 
 	"Vault takes a token from a Secret that is marked for it": func(b *bench) {
 		issuer := b.mountPKI(setup{}, true)
-		secret := b.putSecret("vault-token", data{"token": []byte("hvs.revoked")})
+		b.PutSecret("vault-token", data{"token": []byte("hvs.revoked")})
+		secret := b.Secret("vault-token")
 		b.ask(strings.Replace(issuer.spec, b.login(), "token: {name: vault-token}", 1), forHost)
-		b.awaitWithheld(report(v1alpha1.ReasonIssuerFailed, "Secret "+b.namespace+"/vault-token is not marked"))
+		b.awaitWithheld(HaveReason(v1alpha1.ReasonIssuerFailed, "Secret "+b.Name+"/vault-token is not marked"))
 		b.Expect(issuer.received()).To(BeEmpty())
 		b.mark(secret, issuer.url)
-		b.awaitWithheld(report(v1alpha1.ReasonIssuerFailed, "the token has expired or lacks the right"))
-		b.putSecret("vault-token", data{"token": []byte("token hvs.revoked")})
-		b.awaitWithheld(report(v1alpha1.ReasonIssuerFailed, "store the token alone"))
+		b.awaitWithheld(HaveReason(v1alpha1.ReasonIssuerFailed, "the token has expired or lacks the right"))
+		b.PutSecret("vault-token", data{"token": []byte("token hvs.revoked")})
+		b.awaitWithheld(HaveReason(v1alpha1.ReasonIssuerFailed, "store the token alone"))
 
-		token := must.Get(vaultServer.Logical().WriteWithContext(ctx, "auth/token/create", fields{"policies": []string{b.namespace}})).Auth.ClientToken
-		b.putSecret("vault-token", data{"token": []byte(token + "\r\n")})
+		token := must.Get(vaultServer.Logical().WriteWithContext(ctx, "auth/token/create", fields{"policies": []string{b.Name}})).Auth.ClientToken
+		b.PutSecret("vault-token", data{"token": []byte(token + "\r\n")})
 		b.awaitCertificate(issuer.root)
 		b.Expect(vaultServer.Auth().Token().LookupWithContext(ctx, token)).Error().NotTo(HaveOccurred(), "the user's token was revoked")
 	},
@@ -160,13 +162,13 @@ var vaultCases = map[string]func(*bench){
 		} {
 			b.putRole(test.role)
 			b.ask(issuer.spec, forHost+", "+test.tls)
-			b.awaitWithheld(report(v1alpha1.ReasonIssuerFailed, test.fix))
+			b.awaitWithheld(HaveReason(v1alpha1.ReasonIssuerFailed, test.fix))
 		}
-		b.vaultWrite("sys/mounts/"+b.namespace+"/tune", fields{"max_lease_ttl": "87600h"})
+		b.vaultWrite("sys/mounts/"+b.Name+"/tune", fields{"max_lease_ttl": "87600h"})
 		b.ask(issuer.spec, forHost+", duration: 87600h")
-		b.awaitWithheld(report(v1alpha1.ReasonIssuerFailed, "would outlive the CA"))
+		b.awaitWithheld(HaveReason(v1alpha1.ReasonIssuerFailed, "would outlive the CA"))
 		b.ask(strings.Replace(issuer.spec, "role: databases", "role: nobody", 1), forHost)
-		b.awaitWithheld(report(v1alpha1.ReasonIssuerFailed, "no such role"))
+		b.awaitWithheld(HaveReason(v1alpha1.ReasonIssuerFailed, "no such role"))
 
 		b.putRole(fields{"use_csr_common_name": false, "use_csr_sans": false})
 		b.ask(issuer.spec, forHost+", ipAddresses: [10.1.2.3]")
@@ -176,17 +178,17 @@ var vaultCases = map[string]func(*bench){
 	"Vault's limits on a login each have their fix": func(b *bench) {
 		issuer := vaultPKI.start(b, setup{})
 		b.ask(strings.Replace(issuer.spec, "kubernetes: {", "kubernetes: {mount: other, ", 1), forHost)
-		b.awaitWithheld(report(v1alpha1.ReasonIssuerFailed, "auth/other/login", "is mounted there"))
-		b.ask(strings.Replace(issuer.spec, "{role: "+b.namespace, "{role: nobody", 1), forHost)
-		b.awaitWithheld(report(v1alpha1.ReasonIssuerFailed, "no auth role nobody"))
+		b.awaitWithheld(HaveReason(v1alpha1.ReasonIssuerFailed, "auth/other/login", "is mounted there"))
+		b.ask(strings.Replace(issuer.spec, "{role: "+b.Name, "{role: nobody", 1), forHost)
+		b.awaitWithheld(HaveReason(v1alpha1.ReasonIssuerFailed, "no auth role nobody"))
 
-		for field, right := range map[string]string{"audience": "certlatch.io/vault", "bound_service_account_names": "vault-login", "bound_service_account_namespaces": b.namespace} {
-			b.vaultWrite("auth/kubernetes/role/"+b.namespace, fields{field: "other"})
+		for field, right := range map[string]string{"audience": "certlatch.io/vault", "bound_service_account_names": "vault-login", "bound_service_account_namespaces": b.Name} {
+			b.vaultWrite("auth/kubernetes/role/"+b.Name, fields{field: "other"})
 			b.ask(issuer.spec, forHost)
-			b.awaitWithheld(report(v1alpha1.ReasonIssuerFailed, field, right))
-			b.ask(strings.Replace(issuer.spec, "{role: "+b.namespace, "{role: nobody", 1), forHost)
-			b.Eventually(b.status).Should(report(v1alpha1.ReasonIssuerFailed, "no auth role"))
-			b.vaultWrite("auth/kubernetes/role/"+b.namespace, fields{field: right})
+			b.awaitWithheld(HaveReason(v1alpha1.ReasonIssuerFailed, field, right))
+			b.ask(strings.Replace(issuer.spec, "{role: "+b.Name, "{role: nobody", 1), forHost)
+			b.Eventually(b.status).Should(HaveReason(v1alpha1.ReasonIssuerFailed, "no auth role"))
+			b.vaultWrite("auth/kubernetes/role/"+b.Name, fields{field: right})
 		}
 	},
 
@@ -194,7 +196,7 @@ var vaultCases = map[string]func(*bench){
 		issuer := b.mountPKI(setup{}, false)
 		b.grantLogin(issuer.url)
 		b.ask(issuer.spec, forHost)
-		b.awaitWithheld(report(v1alpha1.ReasonIssuerFailed, "gave no CA", "trust"))
+		b.awaitWithheld(HaveReason(v1alpha1.ReasonIssuerFailed, "gave no CA", "trust"))
 		b.putTrust("root", encode(issuer.root))
 		b.ask(strings.Replace(issuer.spec, "vault: {", "vault: {trust: {configMap: {name: root}}, ", 1), forHost)
 		b.awaitCertificate(issuer.root)

@@ -4,6 +4,9 @@ import (
 	"testing"
 
 	. "github.com/onsi/gomega"
+
+	"github.com/certlatch/certlatch/test/internal/cluster"
+	. "github.com/certlatch/certlatch/test/internal/fixture"
 )
 
 var scenarios = []string{"testdata/minutes.yaml", "testdata/hours.yaml", "testdata/days.yaml", "testdata/rotation.yaml"}
@@ -15,7 +18,7 @@ type alert struct {
 }
 
 func alerts(t *testing.T) (all []alert) {
-	for _, group := range decode[struct{ Groups []struct{ Rules []alert } }](t, read(t, folder+"alerts.yaml")).Groups {
+	for _, group := range decode[struct{ Groups []struct{ Rules []alert } }](t, ReadFile(folder+"alerts.yaml")).Groups {
 		all = append(all, group.Rules...)
 	}
 	NewWithT(t).Expect(all).NotTo(BeEmpty())
@@ -23,7 +26,7 @@ func alerts(t *testing.T) (all []alert) {
 }
 
 func TestAlertsFireWhenTheyShould(t *testing.T) {
-	promtool(t, "check", "rules", folder+"alerts.yaml")
+	promtool(t, "check", "rules", cluster.Path(folder, "alerts.yaml"))
 	promtool(t, append([]string{"test", "rules"}, scenarios...)...)
 }
 
@@ -37,7 +40,7 @@ func TestEveryAlertIsShownFiringAndQuiet(t *testing.T) {
 	}
 	var names, firing, quiet []string
 	for _, file := range scenarios {
-		for _, scenario := range decode[struct{ Tests []scenario }](t, read(t, file)).Tests {
+		for _, scenario := range decode[struct{ Tests []scenario }](t, ReadFile("test/monitoring", file)).Tests {
 			for _, check := range scenario.Checks {
 				if len(check.Expected) > 0 {
 					firing = append(firing, check.Alert)
@@ -59,6 +62,6 @@ func TestEveryAlertIsShownFiringAndQuiet(t *testing.T) {
 
 func TestEveryAlertIsInTheManual(t *testing.T) {
 	for _, alert := range alerts(t) {
-		NewWithT(t).Expect(read(t, manual)).To(ContainSubstring("| `%s` | %s |", alert.Name, alert.Labels.Severity))
+		NewWithT(t).Expect(ReadFile(manual)).To(ContainSubstring("| `%s` | %s |", alert.Name, alert.Labels.Severity))
 	}
 }

@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	. "github.com/onsi/gomega"
+
+	. "github.com/certlatch/certlatch/test/internal/fixture"
 )
 
 // labelValues is Grafana's own query for the choices of a variable.
@@ -24,7 +26,7 @@ func dashboardQueries(t *testing.T) (queries []string) {
 			List []struct{ Type, Query string }
 		}
 	}
-	g.Expect(json.Unmarshal([]byte(read(t, folder+"dashboard.json")), &dashboard)).To(Succeed())
+	g.Expect(json.Unmarshal([]byte(ReadFile(folder+"dashboard.json")), &dashboard)).To(Succeed())
 	g.Expect(dashboard.Panels).NotTo(BeEmpty())
 
 	variables := strings.NewReplacer("$namespace", "shop", "$__rate_interval", "5m")
@@ -54,6 +56,6 @@ func TestEveryDashboardQueryParsesAndFindsItsSeries(t *testing.T) {
 		})
 	}
 	promtool(t, "test", "rules", temporaryYAML(t, object{"tests": []object{{
-		"interval": "1m", "input_series": decode[[]object](t, read(t, "testdata/series.yaml")), "promql_expr_test": checks,
+		"interval": "1m", "input_series": decode[[]object](t, ReadFile("test/monitoring/testdata/series.yaml")), "promql_expr_test": checks,
 	}}}))
 }

@@ -9,6 +9,9 @@ import (
 	"testing"
 
 	. "github.com/onsi/gomega"
+
+	"github.com/certlatch/certlatch/test/internal/cluster"
+	. "github.com/certlatch/certlatch/test/internal/fixture"
 )
 
 type manifest struct {
@@ -28,7 +31,7 @@ func render(t *testing.T) map[string]manifest {
 	g := NewWithT(t)
 	assets := os.Getenv("KUBEBUILDER_ASSETS")
 	g.Expect(assets).NotTo(BeEmpty(), "KUBEBUILDER_ASSETS is not set; use make test, which installs kubectl")
-	kustomize := exec.CommandContext(t.Context(), filepath.Join(assets, "kubectl"), "kustomize", folder)
+	kustomize := exec.CommandContext(t.Context(), filepath.Join(assets, "kubectl"), "kustomize", cluster.Path(folder))
 	kustomize.Stderr = t.Output()
 	rendered, err := kustomize.Output()
 	g.Expect(err).NotTo(HaveOccurred())
@@ -45,8 +48,8 @@ func render(t *testing.T) map[string]manifest {
 func TestKustomizeShipsTheTestedRulesAndDashboard(t *testing.T) {
 	g := NewWithT(t)
 	objects := render(t)
-	g.Expect(objects["PrometheusRule"].Spec).To(MatchYAML(read(t, folder+"alerts.yaml")), "run make generate")
-	g.Expect(objects["ConfigMap"].Data).To(HaveKeyWithValue("certlatch.json", read(t, folder+"dashboard.json")))
+	g.Expect(objects["PrometheusRule"].Spec).To(MatchYAML(ReadFile(folder+"alerts.yaml")), "run make generate")
+	g.Expect(objects["ConfigMap"].Data).To(HaveKeyWithValue("certlatch.json", ReadFile(folder+"dashboard.json")))
 	g.Expect(objects["ConfigMap"].Metadata.Labels).To(HaveKeyWithValue("grafana_dashboard", "1"))
 }
 
@@ -75,7 +78,7 @@ func TestServiceMonitorScrapesAsAMetricsReader(t *testing.T) {
 }
 
 func TestScrapeConfigurationInTheManualIsValid(t *testing.T) {
-	_, rest, found := strings.Cut(read(t, manual), "```yaml\n# prometheus.yml\n")
+	_, rest, found := strings.Cut(ReadFile(manual), "```yaml\n# prometheus.yml\n")
 	NewWithT(t).Expect(found).To(BeTrue())
 	example, _, _ := strings.Cut(rest, "```")
 	config := decode[map[string]any](t, example)

@@ -6,6 +6,8 @@ import (
 	"testing"
 
 	. "github.com/onsi/gomega"
+
+	. "github.com/certlatch/certlatch/test/internal/fixture"
 )
 
 var (
@@ -20,7 +22,7 @@ var (
 func TestQueriesNameOnlyDocumentedMetricsAndLabels(t *testing.T) {
 	g := NewWithT(t)
 	labels := map[string][]string{}
-	for _, row := range metricRow.FindAllStringSubmatch(read(t, manual), -1) {
+	for _, row := range metricRow.FindAllStringSubmatch(ReadFile(manual), -1) {
 		labels[row[1]] = word.FindAllString(row[2], -1)
 	}
 	queries := dashboardQueries(t)

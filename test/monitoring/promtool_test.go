@@ -9,32 +9,22 @@ import (
 
 	. "github.com/onsi/gomega"
 	"sigs.k8s.io/yaml"
+
+	. "github.com/certlatch/certlatch/test/internal/fixture"
 )
 
 const (
-	folder = "../../config/monitoring/"
-	manual = "../../docs/reference/metrics.md"
+	folder = "config/monitoring/"
+	manual = "docs/reference/metrics.md"
 )
 
 // promtool runs a check that must pass.
 func promtool(t *testing.T, args ...string) {
 	t.Helper()
-	if _, err := exec.LookPath("promtool"); err != nil {
-		if os.Getenv("CI") != "" {
-			t.Fatal("promtool is missing")
-		}
-		t.Skip("promtool is missing; put it on the PATH and run make test again")
-	}
+	RequiresPrograms(t, "promtool")
 	if printed, err := exec.CommandContext(t.Context(), "promtool", args...).CombinedOutput(); err != nil {
 		t.Fatalf("promtool %v: %v\n%s", args, err, printed)
 	}
-}
-
-func read(t *testing.T, file string) string {
-	t.Helper()
-	content, err := os.ReadFile(file)
-	NewWithT(t).Expect(err).NotTo(HaveOccurred())
-	return string(content)
 }
 
 func decode[T any](t *testing.T, document string) (value T) {

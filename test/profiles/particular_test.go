@@ -17,103 +17,100 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/certlatch/certlatch/internal/profile"
+	. "github.com/certlatch/certlatch/test/internal/fixture"
 	"github.com/certlatch/certlatch/test/internal/operators"
 )
 
 func TestScyllaWaitsForTheAgentConfigThatARackNames(t *testing.T) {
 	t.Parallel()
 	ns, s := gated(t), subjectOf(operators.Scylla)
-	ns.apply(s.bareDatabase(), setManifest("ScyllaCluster", "orders", "unlisted: Wait"))
-	ns.Eventually(ns.set("orders")).Should(beHeld("WaitingForSecret", "/scylla-agent-config:", "spec.datacenter.racks[0].scyllaAgentConfig"))
+	ns.Apply(s.bareDatabase(), setFor("ScyllaCluster", "orders", "unlisted: Wait"))
+	ns.EventuallySet("orders").Should(beHeld("WaitingForSecret", "/scylla-agent-config:", "spec.datacenter.racks[0].scyllaAgentConfig"))
 	ns.expectNothingMade(s)
 
-	ns.apply(s.generatingSet())
+	ns.Apply(s.generatingSet())
 	ns.awaitRunning()
 	var config map[string]string
-	ns.ok(yaml.Unmarshal(ns.secret("scylla-agent-config")().Data["scylla-manager-agent.yaml"], &config))
+	ns.OK(yaml.Unmarshal(ns.Data("scylla-agent-config")["scylla-manager-agent.yaml"], &config))
 	ns.Expect(config).To(HaveKeyWithValue("auth_token", MatchRegexp(`^\w{128}$`)))
-	ns.Expect(ns.set("orders")().Status.Secrets).To(HaveLen(1), "the serving certificates are the operator's own")
+	ns.Expect(ns.Set("orders").Status.Secrets).To(HaveLen(1), "the serving certificates are the operator's own")
 	if s.IsReal() {
-		ns.Eventually(ns.secret("orders-auth-token")).Should(HaveField("Data", HaveKeyWithValue("auth-token.yaml", ContainSubstring(config["auth_token"]))))
+		ns.EventuallySecret("orders-auth-token").Should(HaveField("Data", HaveKeyWithValue("auth-token.yaml", ContainSubstring(config["auth_token"]))))
 	}
 }
 
 // ownedBy returns metadata with an owner that does not exist, for a dry run.
 func (ns namespace) ownedBy(name, apiVersion, kind, owner string, labels map[string]string) metav1.ObjectMeta {
-	meta := ns.meta(name)
+	meta := ns.Meta(name)
 	meta.Labels, meta.OwnerReferences = labels, []metav1.OwnerReference{{APIVersion: apiVersion, Kind: kind, Name: owner, UID: "1"}}
 	return meta
-}
-
-func dryRun(object client.Object, manager string) error {
-	return kube.Client.Create(ctx, object, client.DryRunAll, client.FieldOwner(manager))
 }
 
 func TestScyllasStatefulSetIsHeldWhicheverKindOwnsIt(t *testing.T) {
 	t.Parallel()
 	ns := gated(t)
-	ns.apply(subjectOf(operators.Scylla).bareDatabase())
+	ns.Apply(subjectOf(operators.Scylla).bareDatabase())
 	try := func(version, kind, owner string) error {
 		labels := map[string]string{"scylla/cluster": owner}
-		return dryRun(&appsv1.StatefulSet{ObjectMeta: ns.ownedBy("rack", "scylla.scylladb.com/"+version, kind, owner, labels), Spec: appsv1.StatefulSetSpec{
+		return ns.DryRun(&appsv1.StatefulSet{ObjectMeta: ns.ownedBy("rack", "scylla.scylladb.com/"+version, kind, owner, labels), Spec: appsv1.StatefulSetSpec{
 			Selector: &metav1.LabelSelector{MatchLabels: labels},
 			Template: corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: labels}, Spec: corev1.PodSpec{Containers: []corev1.Container{{Name: "a", Image: "a"}}}},
-		}}, "anyone")
+		}}, client.FieldOwner("anyone"))
 	}
 	ns.Expect(try("v1", "ScyllaCluster", "orders")).To(MatchError(ContainSubstring("is held")))
 	ns.Eventually(try).WithArguments("v1alpha1", "ScyllaDBDatacenter", "orders").Should(MatchError(ContainSubstring("is held")))
 	ns.Expect(try("v1alpha1", "ScyllaDBDatacenter", "standalone")).To(Succeed(), "no SecretSet could release it")
-	ns.Expect(dryRun(&corev1.Secret{ObjectMeta: ns.ownedBy("orders-local-any", "scylla.scylladb.com/v1", "ScyllaCluster", "orders", nil)}, "anyone")).To(Succeed())
+	ns.Expect(ns.DryRun(&corev1.Secret{ObjectMeta: ns.ownedBy("orders-local-any", "scylla.scylladb.com/v1", "ScyllaCluster", "orders", nil)}, client.FieldOwner("anyone"))).To(Succeed())
 }
 
 func TestCloudNativePGIsHeldAtOneServiceAndMistakenForNobody(t *testing.T) {
 	t.Parallel()
 	ns, s := gated(t), subjectOf(operators.CloudNativePG)
 	// Every Secret is there and none is the operator's own, so only the Service can hold it.
-	ns.apply(s.secret(), s.database(), setManifest("Cluster", "orders", "unlisted: Generate, secrets: [{name: orders-owner, role: app}, {name: late, role: opaque}]"))
-	ns.Eventually(ns.writes(s.Account, refusedAs("Cluster/orders is held"))).Should(And(Not(BeEmpty()), HaveEach("create services/orders-rw")))
+	ns.Apply(s.secret(), s.database(), setFor("Cluster", "orders", "unlisted: Generate, secrets: [{name: orders-owner, role: app}, {name: late, role: opaque}]"))
+	ns.Eventually(ns.WritesBy).WithArguments(s.Account, refusedAs("Cluster/orders is held")).Should(And(Not(BeEmpty()), HaveEach("create services/orders-rw")))
 	ns.expectNothingMade(s)
 
-	ns.Expect(dryRun(&corev1.Secret{ObjectMeta: ns.ownedBy("orders-ca", "cluster.x-k8s.io/v1beta1", "Cluster", "orders", nil)}, "manager")).To(Succeed())
-	ns.Expect(dryRun(&corev1.Secret{ObjectMeta: ns.meta("late")}, "manager")).To(Succeed(), "any kubebuilder project writes under that name")
-	restored := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: ns.name, Name: "late", Labels: map[string]string{"cnpg.io/cluster": "orders"}}}
-	ns.Expect(dryRun(restored, "velero")).To(Succeed())
+	ns.Expect(ns.DryRun(&corev1.Secret{ObjectMeta: ns.ownedBy("orders-ca", "cluster.x-k8s.io/v1beta1", "Cluster", "orders", nil)}, client.FieldOwner("manager"))).To(Succeed())
+	ns.Expect(ns.DryRun(&corev1.Secret{ObjectMeta: ns.Meta("late")}, client.FieldOwner("manager"))).To(Succeed(), "any kubebuilder project writes under that name")
+	restored := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: ns.Name, Name: "late", Labels: map[string]string{"cnpg.io/cluster": "orders"}}}
+	ns.Expect(ns.DryRun(restored, client.FieldOwner("velero"))).To(Succeed())
 
-	ns.apply(secretManifest("late", "a: b"))
+	ns.Apply(SecretManifest("late", "a: b"))
 	ns.awaitRunning()
 }
 
 func TestADatabaseThatNeedsNoSecretIsReleased(t *testing.T) {
 	t.Parallel()
 	ns, s := gated(t), subjectOf(operators.Scylla)
-	ns.apply(strings.Replace(s.bareDatabase(), `"scylla-agent-config"`, `""`, 1), s.generatingSet())
+	ns.Apply(strings.Replace(s.bareDatabase(), `"scylla-agent-config"`, `""`, 1), s.generatingSet())
 	ns.awaitRunning()
-	ns.Expect(ns.set("orders")().Status.Secrets).To(BeEmpty())
+	ns.Expect(ns.Set("orders").Status.Secrets).To(BeEmpty())
 }
 
 func TestCloudNativePGSignsWithAGeneratedCA(t *testing.T) {
 	t.Parallel()
 	ns, s := gated(t), subjectOf(operators.CloudNativePG)
-	ns.apply(s.bareDatabase("certificates: {serverCASecret: our-ca, clientCASecret: our-ca}"), s.generatingSet())
+	ns.Apply(s.bareDatabase("certificates: {serverCASecret: our-ca, clientCASecret: our-ca}"), s.generatingSet())
 	ns.awaitRunning()
-	ns.Expect(string(ns.secret("our-ca")().Data["ca.key"])).To(HavePrefix("-----BEGIN EC PRIVATE KEY"))
-	ns.Expect(ns.writes(s.Account, created)()).To(ContainElements("create secrets/orders-server", "create secrets/orders-replication"))
-	ns.Expect(ns.annotations()).To(HaveKeyWithValue("certlatch.io/reserved", "orders-app,our-ca"))
+	ns.Expect(string(ns.Data("our-ca")["ca.key"])).To(HavePrefix("-----BEGIN EC PRIVATE KEY"))
+	ns.Expect(ns.WritesBy(s.Account, created)).To(ContainElements("create secrets/orders-server", "create secrets/orders-replication"))
+	ns.Expect(ns.Annotations()).To(HaveKeyWithValue("certlatch.io/reserved", "orders-app,our-ca"))
 }
 
 func TestCloudNativePGsOwnerIsTheUserOfItsSecret(t *testing.T) {
 	t.Parallel()
 	ns, s := gated(t), subjectOf(operators.CloudNativePG)
-	ns.apply(secretManifest(s.external, "username: app, password: first"), s.set(), s.database())
-	ns.Eventually(ns.set("orders")).Should(beHeld("InvalidSecret", `username is not "orders"`))
+	ns.Apply(SecretManifest(s.external, "username: app, password: first"), s.set(), s.database())
+	ns.EventuallySet("orders").Should(beHeld("InvalidSecret", `username is not "orders"`))
 
 	// A set in an early wave cannot know the owner.
 	early := gated(t)
-	early.apply(setManifest("Cluster", "orders", "secrets: [{name: orders-app, role: app, source: Generate}]"))
-	early.Eventually(early.set("orders")).Should(beReady())
-	early.apply(s.bareDatabase())
+	early.Apply(setFor("Cluster", "orders", "secrets: [{name: orders-app, role: app, source: Generate}]"))
+	early.EventuallySet("orders").Should(BeReady())
+	early.Apply(s.bareDatabase())
 	early.awaitRunning()
-	early.Expect(early.secret("orders-app")()).To(And(
+	early.Expect(early.Secret("orders-app")).To(And(
 		HaveField("Type", corev1.SecretTypeBasicAuth), HaveField("Data", HaveKeyWithValue("username", BeEquivalentTo("orders")))))
 }
 
@@ -121,15 +118,15 @@ func TestASetThatListsEveryRoleIsReadyBeforeItsDatabase(t *testing.T) {
 	forEach(t, func(t *testing.T, s subject) {
 		ns := gated(t)
 		p := profile.All()[slices.IndexFunc(profile.All(), func(p *profile.Profile) bool { return p.GroupVersionKind == s.Kind })]
-		db := p.Expect(ns.name, "orders")
+		db := p.Expect(ns.Name, "orders")
 		var entries []string
 		for _, role := range db.Roles() {
 			if need, _ := db.Role(role); !need.External {
 				entries = append(entries, fmt.Sprintf("{name: my-%s, role: %s, source: Generate}", strings.ToLower(string(role)), role))
 			}
 		}
-		ns.apply(setManifest(p.Kind, "orders", "secrets: ["+strings.Join(entries, ", ")+"]"))
-		ns.Eventually(ns.set("orders")).Should(And(beReady(), HaveField("Status.Secrets", HaveLen(len(entries)))))
+		ns.Apply(setFor(p.Kind, "orders", "secrets: ["+strings.Join(entries, ", ")+"]"))
+		ns.EventuallySet("orders").Should(And(BeReady(), HaveField("Status.Secrets", HaveLen(len(entries)))))
 	})
 }
 
@@ -141,23 +138,23 @@ func TestUpstreamSamples(t *testing.T) {
 		}
 		ns, found := gated(t), ""
 		files, err := filepath.Glob(filepath.Join(s.Upstream(), "*.yaml"))
-		ns.ok(err)
+		ns.OK(err)
 		for _, file := range files {
 			text, err := os.ReadFile(file)
-			ns.ok(err)
+			ns.OK(err)
 			for _, manifest := range regexp.MustCompile(`(?m)^---\n`).Split(string(text), -1) {
 				if !strings.Contains("\n"+manifest, "\nkind: "+s.Kind.Kind+"\n") {
 					continue
 				}
 				// Every datacenter is to be in this cluster.
-				ns.apply(regexp.MustCompile(`(?m)^ +k8sContext: .*\n`).ReplaceAllString(manifest, ""))
-				found = ns.parse(manifest).GetName()
+				ns.Apply(regexp.MustCompile(`(?m)^ +k8sContext: .*\n`).ReplaceAllString(manifest, ""))
+				found = ns.Parse(manifest)[0].GetName()
 			}
 		}
-		ns.Eventually(ns.annotations).Should(HaveKeyWithValue("certlatch.io/held", s.Kind.Kind+"/"+found))
+		ns.Eventually(ns.Annotations).Should(HaveKeyWithValue("certlatch.io/held", s.Kind.Kind+"/"+found))
 		ns.expectNothingMade(s)
-		ns.apply(setManifest(s.Kind.Kind, found, "unlisted: Generate"))
-		ns.Eventually(ns.set(found)).Should(beReleased())
+		ns.Apply(setFor(s.Kind.Kind, found, "unlisted: Generate"))
+		ns.EventuallySet(found).Should(BeReleased())
 		ns.Eventually(ns.workloads).ShouldNot(BeEmpty())
 		ns.expectQuiet()
 	})

@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/certlatch/certlatch/internal/testpki"
+	. "github.com/certlatch/certlatch/test/internal/fixture"
 	"github.com/certlatch/certlatch/test/internal/operators"
 )
 
@@ -16,15 +17,15 @@ const poolerManifest = "{apiVersion: postgresql.cnpg.io/v1, kind: Pooler, metada
 
 // addPooler starts the example on a set, and then gives it a Pooler.
 func (ns namespace) addPooler(set string) {
-	ns.t.Helper()
+	ns.T.Helper()
 	s := subjectOf(operators.CloudNativePG)
 	if s.IsReal() {
-		ns.t.Skip("the real operator would wait for a real database")
+		ns.T.Skip("the real operator would wait for a real database")
 	}
-	ns.apply(s.database(), setManifest("Cluster", "orders", set))
+	ns.Apply(s.database(), setFor("Cluster", "orders", set))
 	ns.awaitRunning()
-	ns.finishBootstrap(s)
-	ns.apply(poolerManifest)
+	ns.FinishBootstrap(s.Operator)
+	ns.Apply(poolerManifest)
 }
 
 func TestCloudNativePGSignsForAPoolerWithAGeneratedClientCA(t *testing.T) {
@@ -33,17 +34,17 @@ func TestCloudNativePGSignsForAPoolerWithAGeneratedClientCA(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			ns, company := gated(t), testpki.Root("company")
-			ns.create(&corev1.Secret{ObjectMeta: ns.meta("company"), Data: company.Data(company)})
+			ns.Create(&corev1.Secret{ObjectMeta: ns.Meta("company"), Data: company.Data(company)})
 			ns.addPooler("unlisted: Generate" + issuer)
-			ns.Eventually(ns.secret("orders-pooler")).Should(HaveField("Data", HaveKey("tls.crt")))
+			ns.EventuallySecret("orders-pooler").Should(HaveField("Data", HaveKey("tls.crt")))
 			ns.expectFullPass(operators.CloudNativePG)
-			ns.Expect(ns.set("orders")()).To(And(beReleased(), HaveField("Status.Secrets", HaveEach(HaveField("Reason", "Valid")))))
+			ns.Expect(ns.Set("orders")).To(And(BeReleased(), HaveField("Status.Secrets", HaveEach(HaveField("Reason", "Valid")))))
 
 			options := x509.VerifyOptions{Roots: x509.NewCertPool(), KeyUsages: []x509.ExtKeyUsage{x509.ExtKeyUsageClientAuth}}
-			options.Roots.AppendCertsFromPEM(ns.secret("orders-client-ca")().Data["ca.crt"])
+			options.Roots.AppendCertsFromPEM(ns.Data("orders-client-ca")["ca.crt"])
 			for _, name := range []string{"orders-pooler", "orders-replication-tls"} {
-				leaf, err := pemutil.ParseCertificate(ns.secret(name)().Data["tls.crt"])
-				ns.ok(err)
+				leaf, err := pemutil.ParseCertificate(ns.Data(name)["tls.crt"])
+				ns.OK(err)
 				ns.Expect(leaf.Verify(options)).NotTo(BeEmpty(), name)
 			}
 		})
@@ -53,9 +54,9 @@ func TestCloudNativePGSignsForAPoolerWithAGeneratedClientCA(t *testing.T) {
 func TestASuppliedClientCAWithoutItsKeyWarnsOfAPooler(t *testing.T) {
 	t.Parallel()
 	ns, root := gated(t), testpki.Root("company")
-	ns.create(&corev1.Secret{ObjectMeta: ns.meta("orders-client-ca"), Data: map[string][]byte{"ca.crt": testpki.PEM(root)}})
-	ns.create(&corev1.Secret{ObjectMeta: ns.meta("orders-replication-tls"), Data: root.Leaf("streaming_replica").Data()})
+	ns.Create(&corev1.Secret{ObjectMeta: ns.Meta("orders-client-ca"), Data: map[string][]byte{"ca.crt": testpki.PEM(root)}})
+	ns.Create(&corev1.Secret{ObjectMeta: ns.Meta("orders-replication-tls"), Data: root.Leaf("streaming_replica").Data()})
 	ns.addPooler("unlisted: Generate, secrets: [{name: orders-client-ca, role: clientCA}, {name: orders-replication-tls, role: replicationTLS}]")
-	ns.Eventually(ns.set("orders")).Should(And(beReleased(), HaveField("Status.Secrets", ContainElement(And(
+	ns.EventuallySet("orders").Should(And(BeReleased(), HaveField("Status.Secrets", ContainElement(And(
 		HaveField("Reason", "InvalidSecret"), HaveField("Message", MatchRegexp("orders-client-ca: the operator must sign a Pooler's certificate.*ca.key is missing")))))))
 }

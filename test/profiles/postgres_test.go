@@ -1,28 +1,26 @@
 package profiles
 
 import (
-	"os"
 	"testing"
 
 	. "github.com/onsi/gomega"
 
+	. "github.com/certlatch/certlatch/test/internal/fixture"
 	"github.com/certlatch/certlatch/test/internal/operators"
 	"github.com/certlatch/certlatch/test/internal/postgres"
 )
 
 func TestPostgreSQLAcceptsTheSecretsOfCloudNativePG(t *testing.T) {
-	if !postgres.Installed() && os.Getenv("CI") == "" {
-		t.Skip("PostgreSQL is missing; install micromamba and run make test again")
-	}
+	RequiresPrograms(t, "initdb")
 	t.Parallel()
 	ns := gated(t)
-	ns.apply(example("cloudnativepg", "database"), subjectOf(operators.CloudNativePG).generatingSet())
+	ns.Apply(ExampleFile("cloudnativepg/database"), subjectOf(operators.CloudNativePG).generatingSet())
 	ns.awaitRunning()
-	data := func(name string) map[string][]byte { return ns.secret("orders-" + name)().Data }
+	data := func(name string) map[string][]byte { return ns.Data("orders-" + name) }
 	start := func(config postgres.Config) *postgres.Server {
 		config.TLS = data("server-tls")
 		server, err := postgres.Start(ctx, config)
-		ns.ok(err)
+		ns.OK(err)
 		t.Cleanup(server.Stop)
 		return server
 	}
@@ -30,7 +28,7 @@ func TestPostgreSQLAcceptsTheSecretsOfCloudNativePG(t *testing.T) {
 	owner := data("owner")
 	server := start(postgres.Config{User: string(owner["username"]), Password: string(owner["password"])})
 	app := postgres.Client{CA: data("server-ca")["ca.crt"], Password: string(owner["password"])}
-	for _, app.Host = range []string{"orders-rw", "orders-ro." + ns.name, "orders-r." + ns.name + ".svc.cluster.local"} {
+	for _, app.Host = range []string{"orders-rw", "orders-ro." + ns.Name, "orders-r." + ns.Name + ".svc.cluster.local"} {
 		ns.Expect(server.Query(ctx, app, "select current_user")).To(Equal("orders"))
 	}
 	app.Host = "carts-rw"

@@ -6,12 +6,11 @@ import (
 
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
+	. "github.com/certlatch/certlatch/test/internal/fixture"
 	"github.com/certlatch/certlatch/test/internal/operators"
-	"github.com/certlatch/certlatch/test/internal/percona"
 )
 
 // The tests of this file change a database that runs, so that it comes to need another Secret.
@@ -61,69 +60,69 @@ func startRunning(t *testing.T, g growth, policy v1alpha1.UnlistedPolicy) runnin
 		t.Skip("the real operator would wait for a real database")
 	}
 	r, s := running{gated(t), g, policy}, subjectOf(g.operator)
-	r.apply(s.bareDatabase(g.before), setManifest(s.Kind.Kind, "orders", fmt.Sprintf("unlisted: %s, secrets: [%s]", policy, g.first)))
+	r.Apply(s.bareDatabase(g.before), setFor(s.Kind.Kind, "orders", fmt.Sprintf("unlisted: %s, secrets: [%s]", policy, g.first)))
 	r.awaitRunning()
-	r.finishBootstrap(s)
+	r.FinishBootstrap(s.Operator)
 	return r
 }
 
-func (r running) grow() { r.apply(subjectOf(r.operator).bareDatabase(r.before, r.after)) }
+func (r running) grow() { r.Apply(subjectOf(r.operator).bareDatabase(r.before, r.after)) }
 
-func (r running) shrink() { r.apply(subjectOf(r.operator).bareDatabase(r.before)) }
+func (r running) shrink() { r.Apply(subjectOf(r.operator).bareDatabase(r.before)) }
 
 // expectFullPass shows that an operator gets past its Secrets, by deleting what it makes next.
 func (ns namespace) expectFullPass(operator *operators.Operator) {
-	ns.t.Helper()
-	next := ns.parse("{apiVersion: v1, kind: Service, metadata: {name: orders-ro}}")
+	ns.T.Helper()
+	next := ns.Parse("{apiVersion: v1, kind: Service, metadata: {name: orders-ro}}")[0]
 	if operator == operators.K8ssandra {
-		next = ns.parse("{apiVersion: replication.k8ssandra.io/v1alpha1, kind: ReplicatedSecret, metadata: {name: orders}}")
+		next = ns.Parse("{apiVersion: replication.k8ssandra.io/v1alpha1, kind: ReplicatedSecret, metadata: {name: orders}}")[0]
 	}
-	ns.ok(kube.Client.Delete(ctx, next))
-	ns.ok(operator.Poke(ctx, kube, ns.name, "orders"))
+	ns.Delete(next)
+	ns.OK(operator.Poke(ctx, kube, ns.Name, "orders"))
 	ns.Eventually(kube.Client.Get).WithArguments(ctx, client.ObjectKeyFromObject(next), next).Should(Succeed(), "the operator has stopped")
 }
 
 func (r running) expectOperatorToGoOn() {
-	r.t.Helper()
+	r.T.Helper()
 	for _, name := range r.added {
-		r.Eventually(r.secret(name)).Should(HaveField("Data", HaveKey("password")), name)
+		r.EventuallySecret(name).Should(HaveField("Data", HaveKey("password")), name)
 	}
 	r.expectFullPass(r.operator)
 }
 
 func (ns namespace) expectAccepted(secrets ...string) {
-	ns.t.Helper()
+	ns.T.Helper()
 	for _, name := range secrets {
-		ns.Eventually(ns.set("orders")).Should(And(beReleased(), HaveField("Status.Secrets", ContainElement(HaveField("Name", name)))))
+		ns.EventuallySet("orders").Should(And(BeReleased(), HaveField("Status.Secrets", ContainElement(HaveField("Name", name)))))
 	}
 }
 
 // expectBack deletes a Secret. One that certlatch made must come back the same. One that the
 // operator made after the start stays the operator's to make, and to set in the database.
 func (ns namespace) expectBack(name string, poke func()) {
-	ns.t.Helper()
-	before := ns.secret(name)()
+	ns.T.Helper()
+	before := ns.Secret(name)
 	back := HaveField("Data", HaveLen(len(before.Data)))
 	if before.Labels[v1alpha1.SetLabel] != "" {
 		ns.awaitReserved(name)
 		back = HaveField("Data", before.Data)
 	}
-	ns.ok(kube.Client.Delete(ctx, before))
+	ns.Delete(before)
 	ns.Eventually(func() *corev1.Secret {
 		poke()
-		return ns.secret(name)()
+		return ns.Secret(name)
 	}).Should(back)
 	ns.expectQuiet()
 	ns.expectAccepted(name)
 }
 
 func (ns namespace) awaitReserved(name string) {
-	ns.t.Helper()
-	ns.Eventually(ns.annotations).Should(HaveKeyWithValue("certlatch.io/reserved", MatchRegexp(`(^|,)%s(,|$)`, name)))
+	ns.T.Helper()
+	ns.Eventually(ns.Annotations).Should(HaveKeyWithValue("certlatch.io/reserved", MatchRegexp(`(^|,)%s(,|$)`, name)))
 	ns.expectQuiet()
 }
 
-func (r running) poke() { r.ok(r.operator.Poke(ctx, kube, r.namespace.name, "orders")) }
+func (r running) poke() { r.OK(r.operator.Poke(ctx, kube, r.Name, "orders")) }
 
 func TestARunningDatabaseGetsTheSecretsThatItComesToNeed(t *testing.T) {
 	t.Parallel()
@@ -144,15 +143,15 @@ func TestARunningDatabaseGetsTheSecretsThatItComesToNeed(t *testing.T) {
 func TestASuppliedSecretThatCameLaterIsNotReplacedByTheOperator(t *testing.T) {
 	t.Parallel()
 	r := startRunning(t, superuserAccess, v1alpha1.UnlistedWait)
-	r.apply(secretManifest("orders-superuser", "username: postgres, password: Jq4vN8xwT2mK"))
+	r.Apply(SecretManifest("orders-superuser", "username: postgres, password: Jq4vN8xwT2mK"))
 	r.grow()
 	r.expectOperatorToGoOn()
 	r.awaitReserved("orders-superuser")
 
-	r.ok(kube.Client.Delete(ctx, r.secret("orders-superuser")()))
+	r.Delete(r.Secret("orders-superuser"))
 	r.poke()
-	r.Eventually(r.writes(r.operator.Account, refusedAs("orders-superuser is reserved"))).ShouldNot(BeEmpty())
-	r.Eventually(r.set("orders")).Should(haveCondition("Ready", "False", "WaitingForSecret", "/orders-superuser"))
+	r.Eventually(r.WritesBy).WithArguments(r.operator.Account, refusedAs("orders-superuser is reserved")).ShouldNot(BeEmpty())
+	r.EventuallySet("orders").Should(HaveCondition("Ready", "False", "WaitingForSecret", "/orders-superuser"))
 }
 
 func TestSuperuserAccessMayGoOffAndOnAgain(t *testing.T) {
@@ -169,7 +168,7 @@ func TestSuperuserAccessMayGoOffAndOnAgain(t *testing.T) {
 				// The operator deletes the Secret if it made it.
 				r.shrink()
 				r.expectFullPass(r.operator)
-				r.Eventually(r.set("orders")).Should(And(beReleased(), HaveField("Status.Secrets", HaveLen(1))))
+				r.EventuallySet("orders").Should(And(BeReleased(), HaveField("Status.Secrets", HaveLen(1))))
 			}
 		})
 	}
@@ -183,29 +182,23 @@ func TestARunningDatabaseGrowsWhileTheControllerIsStopped(t *testing.T) {
 			all = append(all, startRunning(t, g, policy))
 		}
 	}
-	start := func() {
-		var err error
-		controller, err = kube.RunController(ctx)
-		all[0].ok(err)
-	}
-
-	controller.Stop()
+	kube.Controller.Stop()
 	func() {
-		defer start()
+		defer func() { all[0].OK(kube.RestartController(ctx)) }()
 		for _, r := range all {
 			r.grow()
 			r.expectOperatorToGoOn()
 		}
 	}()
 	for _, r := range all {
-		made := r.secret(r.added[0])().Data
+		made := r.Data(r.added[0])
 		r.expectAccepted(r.added...)
-		r.Expect(r.secret(r.added[0])().Data).To(Equal(made))
+		r.Expect(r.Data(r.added[0])).To(Equal(made))
 	}
 }
 
 func TestPerconaGetsAPasswordForEachNewUser(t *testing.T) {
-	if percona.IsReal() {
+	if operators.Percona.IsReal() {
 		t.Skip("the real operator would wait for a real database")
 	}
 	t.Parallel()
@@ -215,33 +208,28 @@ func TestPerconaGetsAPasswordForEachNewUser(t *testing.T) {
 			t.Parallel()
 			ns := gated(t)
 			// With no pods, the stand-in cannot tell by itself that the database is ready.
-			reportReady := func() {
-				ns.ok(kube.Client.Status().Patch(ctx, percona.Database(ns.name, "orders"), client.RawPatch(types.MergePatchType, []byte(`{"status":{"state":"ready"}}`))))
-			}
+			reportReady := func() { ns.OK(operators.Percona.Bootstrap(ctx, kube, ns.Name, "orders")) }
 			database := "{apiVersion: psmdb.percona.com/v1, kind: PerconaServerMongoDB, metadata: {name: orders}, spec: {replsets: [{name: rs0, size: 3}]}}"
-			ns.apply(database, setManifest("PerconaServerMongoDB", "orders", "unlisted: "+string(policy)+`, secrets: [
+			ns.Apply(database, setFor("PerconaServerMongoDB", "orders", "unlisted: "+string(policy)+`, secrets: [
   {name: percona-server-mongodb-users, role: users, source: Generate}, {name: orders-mongodb-keyfile, role: keyFile, source: Generate},
   {name: orders-ssl, role: ssl, source: Generate}, {name: orders-ssl-internal, role: sslInternal, source: Generate},
   {name: orders-mongodb-encryption-key, role: encryptionKey, source: Generate}]`))
 			ns.awaitRunning()
-			ns.Eventually(func() map[string]string {
-				reportReady()
-				return ns.annotations()
-			}).ShouldNot(HaveKey("certlatch.io/frozen"))
+			ns.FinishBootstrap(operators.Percona)
 
 			var users string
 			earlier := map[string][]byte{}
 			for _, user := range []string{"reports", "billing"} {
 				users += fmt.Sprintf("{name: %s, db: admin, roles: [{name: read, db: %[1]s}]},", user)
-				ns.apply(patched(database, "users: ["+users+"]"))
+				ns.Apply(patched(database, "users: ["+users+"]"))
 				ns.Eventually(func() *corev1.Secret {
 					reportReady()
-					return ns.secret(passwords)()
+					return ns.Secret(passwords)
 				}).Should(HaveField("Data", HaveKey(user)))
 				ns.expectQuiet()
 				ns.expectAccepted(passwords)
-				earlier[user] = ns.secret(passwords)().Data[user]
-				ns.Expect(ns.secret(passwords)().Data).To(Equal(earlier))
+				earlier[user] = ns.Data(passwords)[user]
+				ns.Expect(ns.Data(passwords)).To(Equal(earlier))
 			}
 			ns.expectBack(passwords, reportReady)
 		})

@@ -2,9 +2,7 @@ package profiles
 
 import (
 	"cmp"
-	"errors"
 	"slices"
-	"strings"
 	"testing"
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
@@ -12,6 +10,8 @@ import (
 	"github.com/onsi/gomega/types"
 	"sigs.k8s.io/yaml"
 
+	"github.com/certlatch/certlatch/internal/testing/must"
+	. "github.com/certlatch/certlatch/test/internal/fixture"
 	"github.com/certlatch/certlatch/test/internal/operators"
 )
 
@@ -100,14 +100,14 @@ func (s subject) beOwnSecret() types.GomegaMatcher {
 	return MatchRegexp(" secrets/.*" + cmp.Or(s.own, "/") + "$")
 }
 
-func (s subject) database() string { return example(s.folder, "database") }
+func (s subject) database() string { return ExampleFile(s.folder + "/database") }
 
-func (s subject) set() string { return example(s.folder, "secretset") }
+func (s subject) set() string { return ExampleFile(s.folder + "/secretset") }
 
-func (s subject) secret() string { return secretManifest(s.external, s.data) }
+func (s subject) secret() string { return SecretManifest(s.external, s.data) }
 
 func (s subject) generatingSet() string {
-	return setManifest(s.Kind.Kind, "orders", "unlisted: Generate")
+	return setFor(s.Kind.Kind, "orders", "unlisted: Generate")
 }
 
 // bareDatabase returns the example after the patch bare and any others.
@@ -117,15 +117,9 @@ func (s subject) bareDatabase(patches ...string) string {
 
 // patched applies merge patches, written as the fields of a spec, to a manifest.
 func patched(manifest string, patches ...string) string {
-	result, err := yaml.YAMLToJSON([]byte(manifest))
+	result := must.Get(yaml.YAMLToJSON([]byte(manifest)))
 	for _, fields := range patches {
-		patch, invalid := yaml.YAMLToJSON([]byte("{spec: {" + strings.ReplaceAll(fields, "\t", " ") + "}}"))
-		if err = errors.Join(err, invalid); err == nil {
-			result, err = jsonpatch.MergePatch(result, patch)
-		}
-	}
-	if err != nil {
-		panic(err)
+		result = must.Get(jsonpatch.MergePatch(result, must.Get(MergePatch("spec: {"+fields+"}").Data(nil))))
 	}
 	return string(result)
 }

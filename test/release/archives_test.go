@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"runtime"
 	"strings"
@@ -15,6 +14,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/certlatch/certlatch/internal/testing/must"
+	. "github.com/certlatch/certlatch/test/internal/fixture"
 )
 
 func TestArchiveForThisPlatform(t *testing.T) {
@@ -41,9 +41,7 @@ func TestArchiveForThisPlatform(t *testing.T) {
 }
 
 func TestEveryPlatformIsPackedWithReleaseFlags(t *testing.T) {
-	if _, err := exec.LookPath("zip"); err != nil && os.Getenv("CI") == "" {
-		t.Skip("zip is missing; the Windows archive needs it")
-	}
+	RequiresPrograms(t, "zip")
 	g := NewWithT(t)
 	dist := t.TempDir()
 	run(t, root, "make", "archives", "VERSION="+version, "DIST="+dist, echoGo)

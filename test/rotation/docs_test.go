@@ -1,11 +1,8 @@
 package rotation
 
 import (
-	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"testing"
 
@@ -13,36 +10,20 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/certlatch/certlatch/internal/testing/must"
-	"github.com/certlatch/certlatch/test/internal/cluster"
+	. "github.com/certlatch/certlatch/test/internal/fixture"
 )
 
-// blocks returns the runbook's blocks in a language, which a list may have indented.
-func blocks(language string) (found []string) {
-	for _, match := range regexp.MustCompile("(?ms)^ *```"+language+"\n(.*?)^ *```").FindAllStringSubmatch(readFile("docs", "guides/rotate.md"), -1) {
-		found = append(found, match[1])
-	}
-	return found
-}
-
 func TestTheRunbookWorks(t *testing.T) {
-	ns, dir, manifests, commands := gated(t), t.TempDir(), blocks("yaml"), blocks("sh")
+	ns, dir, manifests, commands := gated(t), t.TempDir(), CodeBlocks("yaml", "docs/guides/rotate.md"), CodeBlocks("sh", "docs/guides/rotate.md")
 	ns.Expect(manifests).To(HaveLen(2))
 	ns.Expect(commands).To(HaveLen(6))
 	renew, start, export, approve, finish, explain := commands[0], commands[1], commands[2], commands[3], commands[4], commands[5]
-	run := func(commands string) string {
-		t.Helper()
-		shell := exec.CommandContext(ctx, "bash", "-euo", "pipefail", "-c", strings.NewReplacer("shop", ns.name, "=2h", "=5m").Replace(commands))
-		shell.Dir, shell.Env = dir, append(os.Environ(), "KUBECONFIG="+kube.Kubeconfig, "KUBECACHEDIR="+kube.Dir,
-			fmt.Sprintf("PATH=%s:%s:%s", cluster.Path("bin"), os.Getenv("KUBEBUILDER_ASSETS"), os.Getenv("PATH")))
-		output, err := shell.CombinedOutput()
-		ns.Expect(err).NotTo(HaveOccurred(), string(output))
-		return string(output)
-	}
+	run := func(commands string) string { return ns.RunShell(dir, strings.ReplaceAll(commands, "=2h", "=5m")) }
 
 	m := ns.runMembers("orders-tls")
-	ns.apply(manifests[0], statefulSet(3, "orders-tls"))
+	ns.Apply(manifests[0], statefulSet(3, "orders-tls"))
 	ns.awaitSettled(3)
-	ns.ok(kube.Client.Create(ctx, ns.parse(manifests[1]), client.DryRunAll, client.FieldValidation("Strict")))
+	ns.OK(ns.DryRun(ns.Parse(manifests[1])[0], client.FieldValidation("Strict")))
 	old := ns.roots("orders-tls")
 
 	run(renew)

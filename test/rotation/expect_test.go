@@ -8,57 +8,32 @@ import (
 	. "github.com/onsi/gomega"
 	"github.com/onsi/gomega/types"
 	"go.step.sm/crypto/pemutil"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
+	. "github.com/certlatch/certlatch/test/internal/fixture"
 )
 
-type status = v1alpha1.SecretSetStatus
-
-// status is empty while it describes an earlier spec.
-func (ns *namespace) status() status {
-	if set := ns.set(); set.Status.ObservedGeneration == set.Generation {
-		return set.Status
-	}
-	return status{}
-}
-
-func containAll(texts []string) types.GomegaMatcher {
-	var matchers []types.GomegaMatcher
-	for _, text := range texts {
-		matchers = append(matchers, ContainSubstring(text))
-	}
-	return And(matchers...)
-}
-
-func haveCondition(kind string, value metav1.ConditionStatus, reason string, texts ...string) types.GomegaMatcher {
-	return HaveField("Conditions", ContainElement(And(
-		HaveField("Type", kind), HaveField("Status", value), HaveField("Reason", reason), HaveField("Message", containAll(texts)))))
-}
-
-func beReady() types.GomegaMatcher { return haveCondition("Ready", "True", "SecretsReady") }
-
 func beRollingOut(texts ...string) types.GomegaMatcher {
-	return And(beReady(), haveCondition("InUse", "False", "RollingOut", texts...))
+	return And(BeReady(), HaveCondition("InUse", "False", "RollingOut", texts...))
 }
 
 func beSettled() types.GomegaMatcher {
-	return And(beReady(), haveCondition("InUse", "True", "Loaded"), HaveField("Rotation", BeNil()), HaveField("Freeze", BeNil()))
+	return And(BeReady(), HaveCondition("InUse", "True", "Loaded"), HaveField("Status.Rotation", BeNil()), HaveField("Status.Freeze", BeNil()))
 }
 
 func beAtStep(step v1alpha1.RotationStep, texts ...string) types.GomegaMatcher {
-	return And(beReady(), HaveField("Rotation", And(Not(BeNil()), HaveField("Step", step), HaveField("Message", containAll(texts)))))
+	return And(BeReady(), HaveField("Status.Rotation", And(Not(BeNil()), HaveField("Step", step), HaveField("Message", ContainAll(texts...)))))
 }
 
 func awaitApproval(step v1alpha1.RotationStep, texts ...string) types.GomegaMatcher {
-	return And(beAtStep(step, texts...), HaveField("Rotation.OverrideToken", Not(BeEmpty())))
+	return And(beAtStep(step, texts...), HaveField("Status.Rotation.OverrideToken", Not(BeEmpty())))
 }
 
 // awaitSettled waits for a database of so many pods to be up, on the certificates as they are.
 func (ns *namespace) awaitSettled(pods int) {
-	ns.t.Helper()
+	ns.T.Helper()
 	ns.Eventually(ns.serving).Should(HaveLen(pods))
-	ns.Eventually(ns.status).Should(beSettled())
+	ns.Eventually(ns.set).Should(beSettled())
 }
 
 func (ns *namespace) serving() (names []string) {
@@ -72,9 +47,9 @@ func (ns *namespace) serving() (names []string) {
 
 // expectRolls waits for certlatch to settle, by when every pod must have restarted just so often.
 func (ns *namespace) expectRolls(rolls int) {
-	ns.t.Helper()
+	ns.T.Helper()
 	ns.Eventually(ns.Restarts).Should(HaveEach(BeNumerically(">=", rolls)))
-	ns.Eventually(ns.status).Should(beSettled())
+	ns.Eventually(ns.set).Should(beSettled())
 	ns.Expect(ns.Restarts()).To(HaveEach(rolls))
 }
 
@@ -104,7 +79,7 @@ func (ns *namespace) roots(secret string) []string {
 
 // expectOneNewRoot checks the end of a rotation away from the roots old.
 func (ns *namespace) expectOneNewRoot(old []string, secrets ...string) {
-	ns.t.Helper()
+	ns.T.Helper()
 	roots := rootsIn(ns.bundle())
 	ns.Expect(old).NotTo(BeEmpty())
 	ns.Expect(roots).To(HaveExactElements(Not(BeElementOf(old))))

@@ -34,13 +34,13 @@ func (ns *namespace) runMembers(secrets ...string) *members {
 	ns.runPods(func(_ context.Context, pod node.Pod) (node.Process, error) {
 		return node.Process{Probe: alwaysReady, Stop: m.join(pod.Name, ns.load(secrets))}, nil
 	})
-	ns.t.Cleanup(func() { ns.Expect(m.takeRejections()).To(BeEmpty()) })
+	ns.T.Cleanup(func() { ns.Expect(m.takeRejections()).To(BeEmpty()) })
 	return m
 }
 
 func (ns *namespace) load(secrets []string) (l loaded) {
 	for _, name := range secrets {
-		files := ns.secret(name)
+		files := ns.Data(name)
 		if pem := files["tls.crt"]; pem != nil {
 			l.leaves = append(l.leaves, certificates(pem)[0])
 		}
@@ -102,7 +102,7 @@ func (m *members) takeRejections() (rejections []string) {
 
 // expectAllToHave checks that every running member has loaded the Secrets as they are now.
 func (ns *namespace) expectAllToHave(m *members, secrets ...string) {
-	ns.t.Helper()
+	ns.T.Helper()
 	present := ns.load(secrets)
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
@@ -114,19 +114,19 @@ func (ns *namespace) expectAllToHave(m *members, secrets ...string) {
 
 // startStatefulSet runs three members on the Secret orders-tls.
 func (ns *namespace) startStatefulSet(spec ...string) *members {
-	ns.t.Helper()
+	ns.T.Helper()
 	m := ns.runMembers("orders-tls")
-	ns.apply(secretSet("StatefulSet", spec...), statefulSet(3, "orders-tls"))
+	ns.Apply(secretSet("StatefulSet", spec...), statefulSet(3, "orders-tls"))
 	ns.awaitSettled(3)
 	return m
 }
 
 // restartByHand deletes each pod in turn, once the one before is back.
 func (ns *namespace) restartByHand(pods ...string) {
-	ns.t.Helper()
+	ns.T.Helper()
 	for _, pod := range pods {
 		before := ns.Serving(pod)
-		ns.ok(kube.Client.Delete(ctx, &corev1.Pod{ObjectMeta: ns.meta(pod)}))
+		ns.Delete(&corev1.Pod{ObjectMeta: ns.Meta(pod)})
 		ns.Eventually(ns.Serving).WithArguments(pod).ShouldNot(Or(BeEmpty(), Equal(before)))
 	}
 }

@@ -3,7 +3,6 @@ package rotation
 import (
 	"context"
 	"errors"
-	"os/exec"
 	"regexp"
 	"slices"
 	"testing"
@@ -16,8 +15,9 @@ import (
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
 	"github.com/certlatch/certlatch/internal/testpki"
+	. "github.com/certlatch/certlatch/test/internal/fixture"
 	"github.com/certlatch/certlatch/test/internal/mongo"
-	"github.com/certlatch/certlatch/test/internal/percona"
+	"github.com/certlatch/certlatch/test/internal/operators"
 )
 
 const (
@@ -35,9 +35,9 @@ func TestMongoDBGoesThroughARotationUnharmed(t *testing.T) {
 	db.start(generateAll)
 	old, traffic := db.roots("orders-ssl"), db.startTraffic("orders-ssl", db.insert)
 
-	db.annotate(v1alpha1.RotateAnnotation, "1")
-	db.Eventually(db.status).Should(beAtStep("Trust"))
-	db.Eventually(db.status).Should(beSettled())
+	db.request(v1alpha1.RotateAnnotation, "1")
+	db.Eventually(db.set).Should(beAtStep("Trust"))
+	db.Eventually(db.set).Should(beSettled())
 
 	db.expectNoHarm(traffic, db.records)
 	db.expectOneNewRoot(old, "orders-ssl", "orders-ssl-internal")
@@ -52,7 +52,7 @@ func TestMongoDBFailsIfItsCAIsSwappedInOneStep(t *testing.T) {
 	issue := func() {
 		root := testpki.Root("company")
 		for _, name := range []string{"orders-ssl", "orders-ssl-internal"} {
-			db.putSecret(name, db.forMembers(root).Data(root))
+			db.PutSecret(name, db.forMembers(root).Data(root))
 		}
 	}
 	issue()
@@ -70,7 +70,7 @@ func TestMongoDBFailsIfItsCAIsSwappedInOneStep(t *testing.T) {
 
 // forMembers issues a certificate that suits threeMembers.
 func (ns *namespace) forMembers(root *testpki.Pair) *testpki.Pair {
-	return root.Leaf("orders", testpki.Organization("PSMDB"), testpki.Names("localhost", "*.orders-rs0."+ns.name+".svc.cluster.local"))
+	return root.Leaf("orders", testpki.Organization("PSMDB"), testpki.Names("localhost", "*.orders-rs0."+ns.Name+".svc.cluster.local"))
 }
 
 // mongoDB is a real replica set behind the stand-in for Percona's operator.
@@ -81,29 +81,28 @@ type mongoDB struct {
 }
 
 func newMongoDB(t *testing.T) *mongoDB {
-	_, err := exec.LookPath("mongod")
-	requires(t, err == nil, "mongod")
+	RequiresPrograms(t, "mongod")
 	requiresPerconaStandIn(t)
 	return &mongoDB{namespace: gated(t), replicaSet: &mongo.ReplicaSet{Cluster: kube, Name: "rs0"}}
 }
 
 func requiresPerconaStandIn(t *testing.T) {
-	if percona.IsReal() {
+	if operators.Percona.IsReal() {
 		t.Skip("the real operator gets no pods")
 	}
 }
 
 func (db *mongoDB) start(spec ...string) {
 	db.runPods(db.replicaSet.Member)
-	db.apply(secretSet(perconaKind, append(spec, withBundle)...), threeMembers)
+	db.Apply(secretSet(perconaKind, append(spec, withBundle)...), threeMembers)
 	db.awaitSettled(3)
-	users := db.secret("orders-users")
+	users := db.Data("orders-users")
 	db.login = &options.Credential{Username: string(users["MONGODB_USER_ADMIN_USER"]), Password: string(users["MONGODB_USER_ADMIN_PASSWORD"])}
-	db.ok(db.replicaSet.Form(ctx, db.client(), []string{db.Port("orders-rs0-0"), db.Port("orders-rs0-1"), db.Port("orders-rs0-2")}))
+	db.OK(db.replicaSet.Form(ctx, db.client(), []string{db.Port("orders-rs0-0"), db.Port("orders-rs0-1"), db.Port("orders-rs0-2")}))
 }
 
 func (db *mongoDB) client() mongo.Client {
-	return mongo.Client{CA: db.bundle(), TLS: db.secret("orders-ssl"), Login: db.login}
+	return mongo.Client{CA: db.bundle(), TLS: db.Data("orders-ssl"), Login: db.login}
 }
 
 func (db *mongoDB) logged(pattern string) []string {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
 	"github.com/certlatch/certlatch/internal/testpki"
+	. "github.com/certlatch/certlatch/test/internal/fixture"
 	"github.com/certlatch/certlatch/test/internal/operators"
 )
 
@@ -37,16 +38,16 @@ const superuser = "{name: orders-superuser}, stringData: {username: admin, passw
 
 func (ns *namespace) startExample(e example) *members {
 	if e.IsReal() || (e.Operator == operators.K8ssandra && operators.Cassandra.IsReal()) {
-		ns.t.Skip("the real operator would wait for a real database")
+		ns.T.Skip("the real operator would wait for a real database")
 	}
 	m := ns.runMembers(e.loaded...)
-	ns.apply("{apiVersion: v1, kind: Secret, metadata: "+e.external+"}",
-		readFile("examples", e.folder, "secretset.yaml")+"  "+withBundle, readFile("examples", e.folder, "database.yaml"))
-	ns.Eventually(ns.status).Should(haveCondition("Released", "True", "Released"))
-	ns.Eventually(func() status {
-		ns.ok(e.Bootstrap(ctx, kube, ns.name, "orders"))
-		return ns.status()
-	}).Should(HaveField("Freeze", BeNil()))
+	ns.Apply("{apiVersion: v1, kind: Secret, metadata: "+e.external+"}",
+		ExampleFile(e.folder+"/secretset")+"  "+withBundle, ExampleFile(e.folder+"/database"))
+	ns.Eventually(ns.set).Should(HaveCondition("Released", "True", "Released"))
+	ns.Eventually(func() *v1alpha1.SecretSet {
+		ns.OK(e.Bootstrap(ctx, kube, ns.Name, "orders"))
+		return ns.set()
+	}).Should(HaveField("Status.Freeze", BeNil()))
 	ns.awaitSettled(3)
 	return m
 }
@@ -59,11 +60,11 @@ func TestEachOperatorRollsOnceForARenewalAndThriceForARotation(t *testing.T) {
 			m := ns.startExample(e)
 			old := rootsIn(ns.bundle())
 
-			ns.annotate(v1alpha1.RenewAnnotation, "1")
+			ns.request(v1alpha1.RenewAnnotation, "1")
 			ns.expectRolls(1)
 			ns.expectAllToHave(m, e.loaded...)
 
-			ns.annotate(v1alpha1.RotateAnnotation, "1")
+			ns.request(v1alpha1.RotateAnnotation, "1")
 			ns.expectRolls(1 + 3)
 			ns.expectAllToHave(m, e.loaded...)
 			ns.expectOneNewRoot(old, e.loaded...)
@@ -76,15 +77,15 @@ func TestCloudNativePGIsRestartedOnlyForTheProofThatARotationNeeds(t *testing.T)
 	ns.startExample(cloudNativePG)
 	// The operator's own CA for clients comes first, and stays.
 	old, signer := rootsIn(ns.bundle()), ns.roots("orders-client-ca")[0]
-	reloads := And(haveCondition("InUse", "Unknown", "NotObservable", "reloads its certificates in place"), HaveField("Rotation", BeNil()))
+	reloads := And(HaveCondition("InUse", "Unknown", "NotObservable", "reloads its certificates in place"), HaveField("Status.Rotation", BeNil()))
 
-	ns.annotate(v1alpha1.RenewAnnotation, "1")
-	ns.Eventually(ns.status).Should(reloads)
+	ns.request(v1alpha1.RenewAnnotation, "1")
+	ns.Eventually(ns.set).Should(reloads)
 	ns.Consistently(ns.Restarts).Should(HaveEach(0))
 
-	ns.annotate(v1alpha1.RotateAnnotation, "1")
+	ns.request(v1alpha1.RotateAnnotation, "1")
 	ns.Eventually(ns.Restarts).Should(HaveEach(BeNumerically(">=", 2)))
-	ns.Eventually(ns.status).Should(reloads)
+	ns.Eventually(ns.set).Should(reloads)
 	ns.expectOneNewRoot(old, "orders-server-ca")
 	ns.Expect(ns.roots("orders-client-ca")).To(Equal(append([]string{signer}, rootsIn(ns.bundle())...)))
 	ns.Expect(ns.Restarts()).To(HaveEach(2))
@@ -95,17 +96,17 @@ func TestAStuckRouterKeepsTheOldRoot(t *testing.T) {
 	ns := gated(t)
 	m := ns.runMembers("orders-ssl", "orders-ssl-internal")
 	sharded := strings.Replace(threeMembers, "size: 3}]", "size: 1}], sharding: {enabled: true, configsvrReplSet: {size: 1}, mongos: {size: 1}}", 1)
-	ns.apply(secretSet(perconaKind, generateAll, withBundle, "rotation: {approval: Manual}"), sharded)
+	ns.Apply(secretSet(perconaKind, generateAll, withBundle, "rotation: {approval: Manual}"), sharded)
 	ns.awaitSettled(3)
 	old := ns.roots("orders-ssl")
-	ns.annotate(v1alpha1.RotateAnnotation, "1")
-	ns.Eventually(ns.status).Should(awaitApproval("Trust"))
+	ns.request(v1alpha1.RotateAnnotation, "1")
+	ns.Eventually(ns.set).Should(awaitApproval("Trust"))
 
 	free := ns.Stick("orders-mongos-0")
 	ns.approve()
 	ns.expectHeldAt("orders-ssl-internal", beAtStep("Switch", "pod orders-mongos-0 is not ready"))
 	free()
-	ns.Eventually(ns.status).Should(beSettled())
+	ns.Eventually(ns.set).Should(beSettled())
 	ns.expectOneNewRoot(old, "orders-ssl", "orders-ssl-internal")
 	ns.expectAllToHave(m, "orders-ssl", "orders-ssl-internal")
 	ns.Expect(ns.writes()).NotTo(ContainElement(HavePrefix("statefulsets/")))
@@ -115,20 +116,20 @@ func TestTwoSourcesMayMoveToANewCAAtDifferentTimes(t *testing.T) {
 	requiresPerconaStandIn(t)
 	ns, before, after := gated(t), testpki.Root("company"), testpki.Root("company")
 	m := ns.runMembers("orders-ssl", "orders-ssl-internal")
-	ns.putSecret("first", ns.forMembers(before).Data(before))
-	ns.putSecret("second", ns.forMembers(before).Data(before))
-	ns.apply(threeMembers, secretSet(perconaKind, generateAll, withBundle,
+	ns.PutSecret("first", ns.forMembers(before).Data(before))
+	ns.PutSecret("second", ns.forMembers(before).Data(before))
+	ns.Apply(threeMembers, secretSet(perconaKind, generateAll, withBundle,
 		secrets("{name: orders-ssl, role: ssl, from: {name: first}}", "{name: orders-ssl-internal, role: sslInternal, from: {name: second}}")))
 	ns.awaitSettled(3)
 
 	for _, move := range []struct{ source, secret string }{{"first", "orders-ssl"}, {"second", "orders-ssl-internal"}} {
 		leaf := ns.forMembers(after)
-		ns.putSecret(move.source, leaf.Data(after))
+		ns.PutSecret(move.source, leaf.Data(after))
 		ns.Eventually(ns.leaf).WithArguments(move.secret).Should(Equal(keysOf(leaf.Certificate)))
-		ns.Eventually(ns.status).Should(beSettled())
+		ns.Eventually(ns.set).Should(beSettled())
 	}
 	ns.Eventually(ns.bundle).Should(Equal(testpki.PEM(after)))
-	ns.Eventually(ns.status).Should(beSettled())
+	ns.Eventually(ns.set).Should(beSettled())
 	ns.expectOneNewRoot(keysOf(before.Certificate), "orders-ssl", "orders-ssl-internal")
 	ns.expectAllToHave(m, "orders-ssl", "orders-ssl-internal")
 }
@@ -138,17 +139,17 @@ func TestARotationWaitsForTheWriterOfASecretThatMustTrustIt(t *testing.T) {
 	ns, before, after := gated(t), testpki.Root("company"), testpki.Root("company")
 	ns.runMembers("orders-ssl", "orders-ssl-internal")
 	internal, successor := ns.forMembers(before), ns.forMembers(after)
-	ns.putSecret("orders-issued", ns.forMembers(before).Data(before))
-	ns.putSecret("orders-ssl-internal", internal.Data(before))
-	ns.apply(threeMembers, secretSet(perconaKind, generateAll, withBundle,
+	ns.PutSecret("orders-issued", ns.forMembers(before).Data(before))
+	ns.PutSecret("orders-ssl-internal", internal.Data(before))
+	ns.Apply(threeMembers, secretSet(perconaKind, generateAll, withBundle,
 		secrets("{name: orders-ssl, role: ssl, from: {name: orders-issued}}", "{name: orders-ssl-internal, role: sslInternal}")))
 	ns.awaitSettled(3)
 
-	ns.putSecret("orders-issued", successor.Data(after))
+	ns.PutSecret("orders-issued", successor.Data(after))
 	ns.expectHeldAt("orders-ssl", beAtStep("Trust", "Secret orders-ssl-internal verifies orders-ssl and lacks its new root"))
-	ns.putSecret("orders-ssl-internal", internal.Data(before, after))
+	ns.PutSecret("orders-ssl-internal", internal.Data(before, after))
 	ns.Eventually(ns.leaf).WithArguments("orders-ssl").Should(Equal(keysOf(successor.Certificate)))
-	ns.Eventually(ns.status).Should(beSettled())
+	ns.Eventually(ns.set).Should(beSettled())
 	// The other certificate is still from the old root.
 	ns.Expect(ns.roots("orders-ssl")).To(ConsistOf(keysOf(before.Certificate, after.Certificate)))
 }
@@ -157,16 +158,16 @@ func TestMembersInAnotherClusterNeedAnApprovalForEachStep(t *testing.T) {
 	requiresPerconaStandIn(t)
 	ns := gated(t)
 	ns.runMembers("orders-ssl", "orders-ssl-internal")
-	ns.apply(secretSet(perconaKind, generateAll, withBundle), strings.Replace(threeMembers, "size: 3", "size: 3, externalNodes: [{host: east.invalid}]", 1))
+	ns.Apply(secretSet(perconaKind, generateAll, withBundle), strings.Replace(threeMembers, "size: 3", "size: 3, externalNodes: [{host: east.invalid}]", 1))
 	ns.awaitSettled(3)
 	old, leaf := ns.roots("orders-ssl"), ns.leaf("orders-ssl")
 
-	ns.annotate(v1alpha1.RotateAnnotation, "1")
+	ns.request(v1alpha1.RotateAnnotation, "1")
 	ns.expectHeldAt("orders-ssl", awaitApproval("Trust", "has members in another cluster"))
 	ns.Expect(ns.leaf("orders-ssl")).To(Equal(leaf))
 	ns.approve()
 	ns.expectHeldAt("orders-ssl", awaitApproval("Switch", "has members in another cluster"))
 	ns.approve()
-	ns.Eventually(ns.status).Should(And(HaveField("Rotation", BeNil()), haveCondition("InUse", "Unknown", "NotObservable", "the pods here have")))
+	ns.Eventually(ns.set).Should(And(HaveField("Status.Rotation", BeNil()), HaveCondition("InUse", "Unknown", "NotObservable", "the pods here have")))
 	ns.expectOneNewRoot(old, "orders-ssl", "orders-ssl-internal")
 }

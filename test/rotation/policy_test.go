@@ -6,18 +6,17 @@ import (
 	"time"
 
 	. "github.com/onsi/gomega"
-	"k8s.io/client-go/tools/clientcmd"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/certlatch/certlatch/internal/testing/must"
+	"github.com/certlatch/certlatch/test/internal/cluster"
+	. "github.com/certlatch/certlatch/test/internal/fixture"
 )
 
 func TestTheControllerMaySetARestartFieldAndNothingElse(t *testing.T) {
 	t.Parallel()
 	const mark, other = "annotations: {certlatch.io/revision: %s}", "annotations: {example.com/other: %s}"
-	config := must.Get(clientcmd.BuildConfigFromFlags("", must.Get(kube.KubeconfigFor(ctx, "certlatch-system", "certlatch"))))
-	config.QPS = -1
-	controller := must.Get(client.New(config, client.Options{}))
+	controller := must.Get(cluster.Connect(must.Get(kube.KubeconfigFor(ctx, "certlatch-system", "certlatch"))))
 
 	// Each is a patch with a place for a value.
 	restartFields := map[string]string{
@@ -51,20 +50,20 @@ func TestTheControllerMaySetARestartFieldAndNothingElse(t *testing.T) {
 	for file, restart := range restartFields {
 		t.Run(file, func(t *testing.T) {
 			ns := gated(t)
-			db := ns.parse(readFile("examples", file+".yaml"))
-			ns.ok(kube.Client.Create(ctx, db))
+			db := ns.Parse(ExampleFile(file))[0]
+			ns.Create(db)
 			if db.GetKind() == "StatefulSet" {
-				ns.patch(db, "spec: {template: {metadata: {annotations: {example.com/kept: kept}}}}")
+				ns.Patch(db, "spec: {template: {metadata: {annotations: {example.com/kept: kept}}}}")
 			}
 			// First while the field and those above it are absent, and then while they are there.
 			for _, value := range []string{"first", "second"} {
 				for _, patch := range append(refused[file], refusedAnywhere...) {
 					ns.Eventually(func() error {
-						return controller.Patch(ctx, db.DeepCopy(), mergePatch(fmt.Sprintf(patch, value)), client.DryRunAll)
+						return controller.Patch(ctx, db.DeepCopy(), MergePatch(fmt.Sprintf(patch, value)), client.DryRunAll)
 					}).WithTimeout(30*time.Second).Should(MatchError(ContainSubstring("certlatch-own-patches")), patch)
 				}
 				if restart != "" {
-					ns.Expect(controller.Patch(ctx, db, mergePatch(fmt.Sprintf(restart, value)))).To(Succeed())
+					ns.Expect(controller.Patch(ctx, db, MergePatch(fmt.Sprintf(restart, value)))).To(Succeed())
 					ns.Expect(string(must.Get(get(db).MarshalJSON()))).To(ContainSubstring(`"`+value+`"`), "the schema drops the field")
 				}
 			}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/certlatch/certlatch/internal/testing/must"
 	"github.com/certlatch/certlatch/internal/testpki"
+	. "github.com/certlatch/certlatch/test/internal/fixture"
 	"github.com/certlatch/certlatch/test/internal/node"
 	"github.com/certlatch/certlatch/test/internal/postgres"
 )
@@ -19,21 +20,21 @@ func TestPostgreSQLGoesThroughARotationUnharmed(t *testing.T) {
 	old, traffic := db.roots("orders-tls"), db.startTraffic("orders-tls", db.insert)
 
 	issued := underNewRoot()
-	db.putSecret("orders-issued", issued)
+	db.PutSecret("orders-issued", issued)
 	db.expectRolls(3)
 
 	db.expectNoHarm(traffic, db.records)
 	db.expectOneNewRoot(old, "orders-tls")
-	db.Expect(db.secret("orders-tls")).To(Equal(issued))
+	db.Expect(db.Data("orders-tls")).To(Equal(issued))
 }
 
 func TestPostgreSQLFailsIfItsCAIsSwappedInOneStep(t *testing.T) {
 	db := startPostgreSQL(t, "orders-tls", "{name: orders-tls, role: tls}")
 	traffic := db.startTraffic("orders-tls", db.insert)
-	client := postgres.Client{Host: "orders", CA: db.bundle(), TLS: db.secret("orders-tls")}
+	client := postgres.Client{Host: "orders", CA: db.bundle(), TLS: db.Data("orders-tls")}
 
-	db.putSecret("orders-tls", underNewRoot())
-	db.Eventually(db.status).Should(needConsent())
+	db.PutSecret("orders-tls", underNewRoot())
+	db.Eventually(db.set).Should(needConsent())
 	db.Consistently(func() (string, error) { return db.server.Query(ctx, client, "select 1") }).Should(Equal("1"))
 	// A client that has taken its own certificate from the swapped Secret is beyond help.
 	db.expectTLSFailure(traffic)
@@ -57,7 +58,7 @@ type postgreSQL struct {
 }
 
 func startPostgreSQL(t *testing.T, source, entry string) postgreSQL {
-	requires(t, postgres.Installed(), "PostgreSQL")
+	RequiresPrograms(t, "initdb")
 	db := postgreSQL{namespace: gated(t), server: must.Get(postgres.Create(ctx, postgres.Config{}))}
 	t.Cleanup(db.server.Stop)
 	db.runPods(func(ctx context.Context, pod node.Pod) (node.Process, error) {
@@ -69,8 +70,8 @@ func startPostgreSQL(t *testing.T, source, entry string) postgreSQL {
 		return node.Process{Probe: alwaysReady, Stop: db.server.Halt},
 			db.server.Restart(ctx, postgres.Config{TLS: files, ClientCA: files["ca.crt"], Port: pod.Port})
 	})
-	db.putSecret(source, underNewRoot())
-	db.apply(secretSet("StatefulSet", secrets(entry), withBundle), statefulSet(1, "orders-tls"))
+	db.PutSecret(source, underNewRoot())
+	db.Apply(secretSet("StatefulSet", secrets(entry), withBundle), statefulSet(1, "orders-tls"))
 	db.awaitSettled(1)
 	must.Get(db.query("create table records (number int)"))
 	_, err := db.server.Query(ctx, postgres.Client{Host: "orders", CA: db.bundle()}, "select 1")
@@ -81,7 +82,7 @@ func startPostgreSQL(t *testing.T, source, entry string) postgreSQL {
 func alwaysReady(context.Context) error { return nil }
 
 func (db postgreSQL) query(statement string) (string, error) {
-	return db.server.Query(ctx, postgres.Client{Host: "orders", CA: db.bundle(), TLS: db.secret("orders-tls")}, statement)
+	return db.server.Query(ctx, postgres.Client{Host: "orders", CA: db.bundle(), TLS: db.Data("orders-tls")}, statement)
 }
 
 func (db postgreSQL) insert(ctx context.Context, a attempt) (bool, error) {

@@ -5,15 +5,14 @@ import (
 
 	. "github.com/onsi/gomega"
 	appsv1 "k8s.io/api/apps/v1"
-	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
 	"github.com/certlatch/certlatch/internal/testpki"
+	. "github.com/certlatch/certlatch/test/internal/fixture"
 )
 
 func (ns *namespace) statefulSet() *appsv1.StatefulSet {
-	return get(&appsv1.StatefulSet{ObjectMeta: ns.meta("orders")})
+	return get(&appsv1.StatefulSet{ObjectMeta: ns.Meta("orders")})
 }
 
 func issuedBy(root *testpki.Pair) data {
@@ -27,8 +26,8 @@ func TestARenewalCausesOneRollAndThenNoWrite(t *testing.T) {
 	ns.Expect(ns.statefulSet().Spec.Template.Annotations).To(BeEmpty())
 
 	free := ns.Stick("orders-1")
-	ns.annotate(v1alpha1.RenewAnnotation, "1")
-	ns.Eventually(ns.status).Should(And(beRollingOut("pod orders-1 is not ready"), HaveField("Rotation", BeNil())))
+	ns.request(v1alpha1.RenewAnnotation, "1")
+	ns.Eventually(ns.set).Should(And(beRollingOut("pod orders-1 is not ready"), HaveField("Status.Rotation", BeNil())))
 	free()
 	ns.expectRolls(1)
 	ns.expectAllToHave(m, "orders-tls")
@@ -36,7 +35,7 @@ func TestARenewalCausesOneRollAndThenNoWrite(t *testing.T) {
 
 	// Git applies the StatefulSet again, without the annotation that certlatch has put there.
 	writes := ns.writes()
-	ns.apply(statefulSet(3, "orders-tls"))
+	ns.Apply(statefulSet(3, "orders-tls"))
 	ns.Consistently(ns.writes).Should(Equal(writes))
 	ns.Expect(ns.Restarts()).To(HaveEach(1))
 }
@@ -45,11 +44,11 @@ func TestTwoCertificatesThatRenewTogetherCauseOneRoll(t *testing.T) {
 	ns, root := gated(t), testpki.Root("company")
 	m := ns.runMembers("orders-tls", "orders-peer")
 	issue := func() {
-		ns.putSecret("orders-issued", issuedBy(root))
-		ns.putSecret("orders-peer", issuedBy(root))
+		ns.PutSecret("orders-issued", issuedBy(root))
+		ns.PutSecret("orders-peer", issuedBy(root))
 	}
 	issue()
-	ns.apply(secretSet("StatefulSet", secrets(delivered, "{name: orders-peer, role: tls}")), statefulSet(3, "orders-tls", "orders-peer"))
+	ns.Apply(secretSet("StatefulSet", secrets(delivered, "{name: orders-peer, role: tls}")), statefulSet(3, "orders-tls", "orders-peer"))
 	ns.awaitSettled(3)
 
 	issue()
@@ -60,21 +59,21 @@ func TestTwoCertificatesThatRenewTogetherCauseOneRoll(t *testing.T) {
 
 func TestACertificateThatIsUnreadOrBrokenCausesNoRoll(t *testing.T) {
 	ns, root := gated(t), testpki.Root("company")
-	ns.putSecret("orders-tls", issuedBy(root))
+	ns.PutSecret("orders-tls", issuedBy(root))
 	ns.startStatefulSet(secrets("{name: orders-tls, role: tls}", "{name: app-tls, role: tls, source: Generate, tls: {dnsNames: [app]}}"))
-	before := ns.secret("app-tls")
+	before := ns.Data("app-tls")
 
-	ns.annotate(v1alpha1.RenewAnnotation, "1")
-	ns.Eventually(ns.secret).WithArguments("app-tls").ShouldNot(Equal(before))
+	ns.request(v1alpha1.RenewAnnotation, "1")
+	ns.Eventually(ns.Data).WithArguments("app-tls").ShouldNot(Equal(before))
 	ns.Consistently(ns.Restarts).Should(HaveEach(0))
 
 	mismatched := issuedBy(root)
 	mismatched["tls.key"] = issuedBy(root)["tls.key"]
-	ns.putSecret("orders-tls", mismatched)
-	ns.Eventually(ns.status).Should(haveCondition("Ready", "False", "InvalidSecret"))
+	ns.PutSecret("orders-tls", mismatched)
+	ns.Eventually(ns.set).Should(HaveCondition("Ready", "False", "InvalidSecret"))
 	ns.Consistently(ns.Restarts).Should(HaveEach(0))
 
-	ns.putSecret("orders-tls", issuedBy(root))
+	ns.PutSecret("orders-tls", issuedBy(root))
 	ns.expectRolls(1)
 }
 
@@ -87,13 +86,13 @@ func TestRestartsCanBeLeftToTheUser(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			ns := gated(t)
 			m := ns.startStatefulSet(secrets(generated), "restart: {mode: "+c.restart+"}")
-			ns.patch(ns.statefulSet(), "spec: {updateStrategy: {rollingUpdate: null, type: "+c.strategy+"}}")
+			ns.Patch(ns.statefulSet(), "spec: {updateStrategy: {rollingUpdate: null, type: "+c.strategy+"}}")
 
-			ns.annotate(v1alpha1.RenewAnnotation, "1")
-			ns.Eventually(ns.status).Should(beRollingOut("pod orders-0 has yet to restart (0 of 3 have)", c.advice))
+			ns.request(v1alpha1.RenewAnnotation, "1")
+			ns.Eventually(ns.set).Should(beRollingOut("pod orders-0 has yet to restart (0 of 3 have)", c.advice))
 			ns.Consistently(ns.statefulSet).Should(HaveField("Spec.Template.Annotations", BeEmpty()))
 			ns.restartByHand("orders-0", "orders-1")
-			ns.Eventually(ns.status).Should(beRollingOut("pod orders-2 has yet to restart (2 of 3 have)"))
+			ns.Eventually(ns.set).Should(beRollingOut("pod orders-2 has yet to restart (2 of 3 have)"))
 			ns.restartByHand("orders-2")
 			ns.expectRolls(1)
 			ns.expectAllToHave(m, "orders-tls")
@@ -104,16 +103,16 @@ func TestRestartsCanBeLeftToTheUser(t *testing.T) {
 func TestPodsThatRanBeforeTheSetAreRestartedOnlyForAChange(t *testing.T) {
 	ns, root := gated(t), testpki.Root("company")
 	m := ns.runMembers("orders-tls")
-	ns.putSecret("orders-tls", issuedBy(root))
-	ns.patch(&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: ns.name}}, "metadata: {annotations: {certlatch.io/skip: StatefulSet/orders}}")
-	ns.apply(statefulSet(3, "orders-tls"))
+	ns.PutSecret("orders-tls", issuedBy(root))
+	ns.Annotate(ns.Object(), "certlatch.io/skip", "StatefulSet/orders")
+	ns.Apply(statefulSet(3, "orders-tls"))
 	ns.Eventually(ns.serving).Should(HaveLen(3))
 
-	ns.apply(secretSet("StatefulSet", secrets("{name: orders-tls, role: tls}")))
-	ns.Eventually(ns.status).Should(haveCondition("InUse", "Unknown", "NotObservable", "was running before"))
+	ns.Apply(secretSet("StatefulSet", secrets("{name: orders-tls, role: tls}")))
+	ns.Eventually(ns.set).Should(HaveCondition("InUse", "Unknown", "NotObservable", "was running before"))
 	ns.Consistently(ns.Restarts).Should(HaveEach(0))
 
-	ns.putSecret("orders-tls", issuedBy(root))
+	ns.PutSecret("orders-tls", issuedBy(root))
 	ns.expectRolls(1)
 	ns.expectAllToHave(m, "orders-tls")
 }

@@ -8,66 +8,66 @@ import (
 	. "github.com/onsi/gomega"
 	"github.com/onsi/gomega/types"
 
-	"github.com/certlatch/certlatch/internal/testing/must"
 	"github.com/certlatch/certlatch/internal/testpki"
+	. "github.com/certlatch/certlatch/test/internal/fixture"
 )
 
 const inPlace = "{name: orders-tls, role: tls}"
 
 func needConsent() types.GomegaMatcher {
-	return And(beReady(), haveCondition("InUse", "False", "ConsentNeeded", "/orders-tls: its CA was replaced in one step", "put the earlier certificates back"))
+	return And(BeReady(), HaveCondition("InUse", "False", "ConsentNeeded", "/orders-tls: its CA was replaced in one step", "put the earlier certificates back"))
 }
 
 func (ns *namespace) consent() {
-	ns.t.Helper()
-	token := ns.status().Secrets[0].OverrideToken
+	ns.T.Helper()
+	token := ns.set().Status.Secrets[0].OverrideToken
 	ns.Expect(token).NotTo(BeEmpty())
-	ns.patch(ns.set(), fmt.Sprintf("spec: {overrides: [{token: %s}]}", token))
+	ns.Patch(ns.set(), fmt.Sprintf("spec: {overrides: [{token: %s}]}", token))
 }
 
 func TestASwappedCAWaitsForConsentAcrossARestart(t *testing.T) {
 	ns := gatedAlone(t)
-	ns.putSecret("orders-tls", underNewRoot())
+	ns.PutSecret("orders-tls", underNewRoot())
 	m := ns.startStatefulSet(secrets(inPlace), withBundle)
 	old := ns.roots("orders-tls")
 
-	controller.Stop()
-	ns.putSecret("orders-tls", underNewRoot())
-	controller = must.Get(kube.RunController(ctx))
-	ns.Eventually(ns.status).Should(needConsent())
-	token := ns.status().Secrets[0].OverrideToken
+	kube.Controller.Stop()
+	ns.PutSecret("orders-tls", underNewRoot())
+	ns.OK(kube.RestartController(ctx))
+	ns.Eventually(ns.set).Should(needConsent())
+	token := ns.set().Status.Secrets[0].OverrideToken
 
-	controller.Stop()
-	ns.ok(kube.Client.Status().Patch(ctx, ns.set(), mergePatch("status: {secrets: null, conditions: null}")))
-	controller = must.Get(kube.RunController(ctx))
-	ns.Eventually(ns.status).Should(needConsent())
+	kube.Controller.Stop()
+	ns.PatchStatus(ns.set(), "{secrets: null, conditions: null}")
+	ns.OK(kube.RestartController(ctx))
+	ns.Eventually(ns.set).Should(needConsent())
 	ns.Consistently(ns.statefulSet).ShouldNot(HaveField("Spec.Template.Annotations", HaveKey("certlatch.io/revision")))
-	ns.Expect(ns.status().Secrets[0].OverrideToken).To(Equal(token))
+	ns.Expect(ns.set().Status.Secrets[0].OverrideToken).To(Equal(token))
 	ns.Expect(rootsIn(ns.bundle())).To(And(HaveLen(2), ContainElement(old[0])))
 
 	// This is the outage that certlatch would not start by itself.
 	ns.consent()
 	ns.expectRolls(1)
 	ns.Expect(m.takeRejections()).NotTo(BeEmpty())
-	ns.Eventually(ns.bundle).Should(Equal(ns.secret("orders-tls")["ca.crt"]))
+	ns.Eventually(ns.bundle).Should(Equal(ns.Data("orders-tls")["ca.crt"]))
 }
 
 func TestASwapCanBeUndoneAndThenStaged(t *testing.T) {
 	ns, old, next := gated(t), testpki.Root("company"), testpki.Root("company")
 	before, after := old.Leaf("orders"), next.Leaf("orders")
 	original := before.Data(old)
-	ns.putSecret("orders-tls", original)
+	ns.PutSecret("orders-tls", original)
 	m := ns.startStatefulSet(secrets(inPlace))
 	// Times on the API server have whole seconds, and the pods must be seen to precede the swap.
 	ns.Eventually(time.Now).Should(BeTemporally(">", time.Now().Add(time.Second)))
 
-	ns.putSecret("orders-tls", after.Data(next))
-	ns.Eventually(ns.status).Should(needConsent())
-	ns.putSecret("orders-tls", original)
+	ns.PutSecret("orders-tls", after.Data(next))
+	ns.Eventually(ns.set).Should(needConsent())
+	ns.PutSecret("orders-tls", original)
 	ns.expectRolls(0)
 
 	for i, step := range []data{before.Data(old, next), after.Data(old, next), after.Data(next)} {
-		ns.putSecret("orders-tls", step)
+		ns.PutSecret("orders-tls", step)
 		ns.expectRolls(i + 1)
 	}
 	ns.expectAllToHave(m, "orders-tls")

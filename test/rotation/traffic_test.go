@@ -54,11 +54,11 @@ func (ns *namespace) startTraffic(secret string, connect connector) *traffic {
 	running, cancel := context.WithCancel(ctx)
 	var clients sync.WaitGroup
 	t := &traffic{stop: func() { cancel(); clients.Wait() }}
-	ns.t.Cleanup(t.stop)
+	ns.T.Cleanup(t.stop)
 	for _, pod := range ns.serving() {
 		clients.Go(func() {
 			wait.Until(func() {
-				a, before := attempt{pod: pod, tls: ns.secret(secret), ca: ns.bundle(), record: t.next()}, ns.Serving(pod)
+				a, before := attempt{pod: pod, tls: ns.Data(secret), ca: ns.bundle(), record: t.next()}, ns.Serving(pod)
 				patience, done := context.WithTimeout(ctx, time.Minute)
 				defer done()
 				acknowledged, err := connect(patience, a)
@@ -109,10 +109,10 @@ func (t *traffic) sofar() tally {
 
 // expectNoHarm ends the traffic after a rotation. stored reads the records from the database.
 func (ns *namespace) expectNoHarm(t *traffic, stored func() ([]int, error)) {
-	ns.t.Helper()
+	ns.T.Helper()
 	ns.Eventually(t.sofar).Should(HaveField("Stages", ContainElement("new leaf, 1 trusted")))
 	t.stop()
-	ns.t.Logf("%d connections, %d more refused or dropped by a restarting pod, %d writes acknowledged", t.Connected, t.Excused, len(t.Acknowledged))
+	ns.T.Logf("%d connections, %d more refused or dropped by a restarting pod, %d writes acknowledged", t.Connected, t.Excused, len(t.Acknowledged))
 	ns.Expect(t.Failures).To(BeEmpty())
 	ns.Expect(t.Stages).To(Equal([]string{"old leaf, 1 trusted", "old leaf, 2 trusted", "new leaf, 2 trusted", "new leaf, 1 trusted"}))
 	var records []int
@@ -124,6 +124,6 @@ func (ns *namespace) expectNoHarm(t *traffic, stored func() ([]int, error)) {
 }
 
 func (ns *namespace) expectTLSFailure(t *traffic) {
-	ns.t.Helper()
+	ns.T.Helper()
 	ns.Eventually(t.sofar).Should(HaveField("Failures", ContainElement(MatchRegexp(tlsFailure.String()))))
 }

@@ -57,35 +57,18 @@ func Install(ctx context.Context, c *cluster.Cluster) (kubeconfig string, err er
 }
 
 // Start installs cert-manager, runs its controllers, and waits for company-ca.
-func Start(ctx context.Context, c *cluster.Cluster) (stop func(), err error) {
+func Start(ctx context.Context, c *cluster.Cluster) error {
 	kubeconfig, err := Install(ctx, c)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	var running sync.WaitGroup
-	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
-	stop = func() { cancel(); running.Wait() }
-	if err = run(ctx, kubeconfig, &running); err == nil {
-		_, err = c.Kubectl(ctx, "", "wait", "clusterissuer/company-ca", "--for=condition=Ready", "--timeout=1m")
-	}
-	if err != nil {
-		stop()
-		return nil, err
-	}
-	return stop, nil
+	c.Go(func(ctx context.Context) error { return Serve(ctx, kubeconfig) })
+	_, err = c.Kubectl(ctx, "", "wait", "clusterissuer/company-ca", "--for=condition=Ready", "--timeout=1m")
+	return err
 }
 
 // Serve runs the controllers until the context ends.
 func Serve(ctx context.Context, kubeconfig string) error {
-	var running sync.WaitGroup
-	if err := run(ctx, kubeconfig, &running); err != nil {
-		return err
-	}
-	running.Wait()
-	return nil
-}
-
-func run(ctx context.Context, kubeconfig string, running *sync.WaitGroup) error {
 	factory, err := controller.NewContextFactory(ctx, controller.ContextOptions{
 		Kubeconfig: kubeconfig,
 		// A negative rate turns the client's throttle off.
@@ -99,6 +82,7 @@ func run(ctx context.Context, kubeconfig string, running *sync.WaitGroup) error 
 	if err != nil {
 		return err
 	}
+	var running sync.WaitGroup
 	for _, name := range controllerNames {
 		built, err := controller.Known()[name](factory)
 		if err != nil {
@@ -113,5 +97,6 @@ func run(ctx context.Context, kubeconfig string, running *sync.WaitGroup) error 
 	}
 	shared.SharedInformerFactory.Start(ctx.Done())
 	shared.KubeSharedInformerFactory.Start(ctx.Done())
+	running.Wait()
 	return nil
 }

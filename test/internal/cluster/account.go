@@ -48,3 +48,13 @@ func (c *Cluster) AddAdmin(ctx context.Context, name string) (string, error) {
 	}
 	return c.KubeconfigFor(ctx, name, name)
 }
+
+// Connect returns a client for a kubeconfig. It has no cache and no limit on its rate.
+func Connect(kubeconfig string) (client.WithWatch, error) {
+	config, err := clientcmd.BuildConfigFromFlags("", kubeconfig)
+	if err != nil {
+		return nil, err
+	}
+	config.QPS = -1
+	return client.NewWithWatch(config, client.Options{})
+}

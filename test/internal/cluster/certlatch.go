@@ -3,7 +3,9 @@ package cluster
 import (
 	"context"
 	"fmt"
+	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -15,11 +17,13 @@ import (
 )
 
 // Install applies a Kustomize folder of the repository, as a user would.
-func (c *Cluster) Install(ctx context.Context, folder string) error {
-	if _, err := c.Kubectl(ctx, "", "apply", "--kustomize", Path(folder)); err != nil {
-		return err
+func Install(folder string) Step {
+	return func(ctx context.Context, c *Cluster) error {
+		if _, err := c.Kubectl(ctx, "", "apply", "--kustomize", Path(folder)); err != nil {
+			return err
+		}
+		return Until(ctx, func(ctx context.Context) error { return c.Client.List(ctx, &v1alpha1.SecretSetList{}) })
 	}
-	return Until(ctx, func(ctx context.Context) error { return c.Client.List(ctx, &v1alpha1.SecretSetList{}) })
 }
 
 // lastPolicy refuses one ConfigMap.
@@ -40,7 +44,7 @@ spec: {policyName: %[1]s, validationActions: [Deny]}
 
 // AwaitGate returns once every policy that has been applied is in force. No status says when one
 // is, but the API server takes them up in order, so it applies one more and waits for that.
-func (c *Cluster) AwaitGate(ctx context.Context) error {
+func AwaitGate(ctx context.Context, c *Cluster) error {
 	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{
 		GenerateName: "gate-probe-", Labels: map[string]string{v1alpha1.GateLabel: v1alpha1.GateEnforce},
 	}}
@@ -75,6 +79,20 @@ func (c *Cluster) Holds(ctx context.Context, namespace string) error {
 	return fmt.Errorf("the gate does not hold yet: %w", err)
 }
 
+// Controller starts the cluster's controller.
+func Controller(flags ...string) Step {
+	return func(ctx context.Context, c *Cluster) error { return c.RestartController(ctx, flags...) }
+}
+
+// RestartController kills the cluster's controller, if it runs, and starts another.
+func (c *Cluster) RestartController(ctx context.Context, flags ...string) (err error) {
+	if c.Controller != nil {
+		c.Controller.Stop()
+	}
+	c.Controller, err = c.RunController(ctx, flags...)
+	return err
+}
+
 // RunController starts bin/certlatch under its shipped ServiceAccount, in place of its pod.
 func (c *Cluster) RunController(ctx context.Context, flags ...string) (*Process, error) {
 	return c.RunControllerIn(ctx, "certlatch-system", flags...)
@@ -94,5 +112,14 @@ func (c *Cluster) RunControllerIn(ctx context.Context, namespace string, flags .
 func (c *Cluster) CLI(ctx context.Context, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, Path("bin", "certlatch"), args...)
 	cmd.Env = append(cmd.Environ(), "KUBECONFIG="+c.Kubeconfig)
+	return cmd
+}
+
+// Command returns a command that finds bin/certlatch and kubectl on its PATH, and gives them every right.
+func (c *Cluster) Command(ctx context.Context, dir, program string, args ...string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, program, args...)
+	cmd.Dir = dir
+	cmd.Env = append(cmd.Environ(), "KUBECONFIG="+c.Kubeconfig, "KUBECACHEDIR="+filepath.Join(c.Dir, "cache"),
+		fmt.Sprintf("PATH=%s:%s:%s", Path("bin"), c.assets, os.Getenv("PATH")))
 	return cmd
 }

@@ -10,15 +10,20 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"time"
 
+	"github.com/go-logr/logr"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
+	"k8s.io/klog/v2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
 	"github.com/certlatch/certlatch/internal/testing/must"
@@ -35,11 +40,15 @@ type Cluster struct {
 	// HasControllerManager is false if the assets lack kube-controller-manager. Then StatefulSets
 	// get no pods, and nothing is garbage collected.
 	HasControllerManager bool
+	// Controller is the process that the step Controller or RestartController started last.
+	Controller *Process
+	// Operated are the kinds of database for which an operator runs.
+	Operated []schema.GroupVersionKind
 
-	env       *envtest.Environment
-	assets    string
-	mutex     sync.Mutex
-	processes []*Process
+	env    *envtest.Environment
+	assets string
+	mutex  sync.Mutex
+	stops  []func()
 }
 
 // Path returns the absolute path of a file in the repository.
@@ -50,20 +59,31 @@ var root = sync.OnceValue(func() string {
 	return filepath.Dir(string(module))
 })
 
-// Start runs etcd, kube-apiserver and kube-controller-manager.
-func Start(ctx context.Context) (*Cluster, error) {
-	return StartFrom(ctx, os.Getenv("KUBEBUILDER_ASSETS"))
+// Step installs or starts something in a cluster. What it starts runs until the cluster stops.
+type Step func(context.Context, *Cluster) error
+
+// Start runs etcd, kube-apiserver and kube-controller-manager, and then the steps in order.
+func Start(ctx context.Context, steps ...Step) (*Cluster, error) {
+	return StartBare(ctx, append([]Step{controllerManager}, steps...)...)
+}
+
+// StartBare is Start without kube-controller-manager.
+func StartBare(ctx context.Context, steps ...Step) (*Cluster, error) {
+	return start(ctx, os.Getenv("KUBEBUILDER_ASSETS"), steps)
 }
 
 // StartFrom is Start with the Kubernetes binaries of a given folder.
-func StartFrom(ctx context.Context, assets string) (*Cluster, error) { return start(ctx, assets, true) }
-
-// StartBare is Start without kube-controller-manager.
-func StartBare(ctx context.Context) (*Cluster, error) {
-	return start(ctx, os.Getenv("KUBEBUILDER_ASSETS"), false)
+func StartFrom(ctx context.Context, assets string, steps ...Step) (*Cluster, error) {
+	return start(ctx, assets, append([]Step{controllerManager}, steps...))
 }
 
-func start(ctx context.Context, assets string, withControllerManager bool) (*Cluster, error) {
+// The controllers that run in this process would otherwise log among the results.
+func init() {
+	log.SetLogger(logr.Discard())
+	klog.SetLogger(logr.Discard())
+}
+
+func start(ctx context.Context, assets string, steps []Step) (*Cluster, error) {
 	if assets == "" {
 		return nil, errors.New("KUBEBUILDER_ASSETS is not set; use make test or make demo, which install a control plane")
 	}
@@ -72,16 +92,15 @@ func start(ctx context.Context, assets string, withControllerManager bool) (*Clu
 		return nil, err
 	}
 	c := &Cluster{Dir: dir, Kubeconfig: filepath.Join(dir, "admin.kubeconfig"), assets: assets}
-	if err = c.startAPIServer(); err == nil && withControllerManager {
-		err = c.startControllerManager(ctx)
-	}
-	if err != nil {
-		return nil, errors.Join(err, c.Stop())
+	for _, step := range append([]Step{apiServer}, steps...) {
+		if err := step(ctx, c); err != nil {
+			return nil, errors.Join(err, c.Stop())
+		}
 	}
 	return c, nil
 }
 
-func (c *Cluster) startAPIServer() (err error) {
+func apiServer(_ context.Context, c *Cluster) (err error) {
 	c.env = &envtest.Environment{UseExistingCluster: new(false), ControlPlaneStartTimeout: 2 * time.Minute, ControlPlaneStopTimeout: time.Minute}
 	c.env.ControlPlane.Etcd = &envtest.Etcd{Path: Path("bin", "etcd")}
 	c.env.ControlPlane.APIServer = &envtest.APIServer{Path: filepath.Join(c.assets, "kube-apiserver"), CertDir: c.Dir}
@@ -108,7 +127,7 @@ func (c *Cluster) RestartAPIServer() error {
 	return c.env.ControlPlane.APIServer.Start()
 }
 
-func (c *Cluster) startControllerManager(ctx context.Context) error {
+func controllerManager(ctx context.Context, c *Cluster) error {
 	manager, err := exec.LookPath(filepath.Join(c.assets, "kube-controller-manager"))
 	if c.HasControllerManager = err == nil; !c.HasControllerManager {
 		return nil
@@ -122,8 +141,8 @@ func (c *Cluster) startControllerManager(ctx context.Context) error {
 func (c *Cluster) Stop() error {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	for _, process := range c.processes {
-		process.Stop()
+	for _, stop := range slices.Backward(c.stops) {
+		stop()
 	}
 	return errors.Join(c.env.Stop(), os.RemoveAll(c.Dir))
 }
@@ -148,8 +167,13 @@ func (c *Cluster) InstallCRDs(paths ...string) error {
 
 // Until polls check until it returns nil. If that takes over a minute, it returns the last error.
 func Until(ctx context.Context, check func(context.Context) error) error {
+	return Within(ctx, time.Minute, check)
+}
+
+// Within is Until with a timeout of the caller's.
+func Within(ctx context.Context, timeout time.Duration, check func(context.Context) error) error {
 	var last error
-	if err := wait.PollUntilContextTimeout(ctx, 50*time.Millisecond, time.Minute, true, func(ctx context.Context) (bool, error) {
+	if err := wait.PollUntilContextTimeout(ctx, 50*time.Millisecond, timeout, true, func(ctx context.Context) (bool, error) {
 		last = check(ctx)
 		return last == nil, nil
 	}); err != nil {

@@ -40,10 +40,27 @@ func (c *Cluster) Run(ctx context.Context, name string, env []string, program st
 		kill()
 		_ = cmd.Wait()
 	})}
+	c.onStop(process.Stop)
+	return process, nil
+}
+
+// Go calls run in this process, with a context that ends when the cluster stops. An error before
+// then is a panic.
+func (c *Cluster) Go(run func(context.Context) error) {
+	var running sync.WaitGroup
+	ctx, cancel := context.WithCancel(context.Background())
+	running.Go(func() {
+		if err := run(ctx); err != nil && ctx.Err() == nil {
+			panic(err)
+		}
+	})
+	c.onStop(func() { cancel(); running.Wait() })
+}
+
+func (c *Cluster) onStop(stop func()) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	c.processes = append(c.processes, process)
-	return process, nil
+	c.stops = append(c.stops, stop)
 }
 
 // Log returns what the program has printed so far.

@@ -22,17 +22,18 @@ type command struct {
 }
 
 // startBinary gives the operator a file with its namespace, as a pod would have. The file is in a
-// mount namespace of its own, which takes Linux and root.
-func (o *Operator) startBinary(ctx context.Context, c *cluster.Cluster, kubeconfig string) (func(), error) {
+// mount namespace of its own, which takes Linux and root. There its resolver is loopback too, so
+// that it can look up no name outside.
+func (o *Operator) startBinary(ctx context.Context, c *cluster.Cluster, kubeconfig string) error {
 	cmd := &command{
 		dir: filepath.Join(c.Dir, o.Account), binary: o.setting("OPERATOR"), kubeconfig: kubeconfig,
 		account: o.Account, version: o.setting("VERSION"),
 	}
-	if err := errors.Join(requireIsolation(), os.Mkdir(cmd.dir, 0o700)); err != nil {
-		return nil, err
+	if err := errors.Join(o.requireIsolation(), os.Mkdir(cmd.dir, 0o700)); err != nil {
+		return err
 	}
 	if err := o.binary(ctx, c, cmd); err != nil {
-		return nil, err
+		return err
 	}
 	cmd.arguments = append(cmd.arguments, strings.Fields(o.setting("FLAGS"))...)
 	const script = `set -e
@@ -44,17 +45,17 @@ mkdir -p /var/run/secrets/kubernetes.io/serviceaccount
 printf %s "$2" > /var/run/secrets/kubernetes.io/serviceaccount/namespace
 shift 2
 exec "$@"`
-	process, err := c.Run(ctx, o.Account, append(cmd.environs, "KUBECONFIG="+kubeconfig, "WATCH_NAMESPACE="),
+	_, err := c.Run(ctx, o.Account, append(cmd.environs, "KUBECONFIG="+kubeconfig, "WATCH_NAMESPACE="),
 		"unshare", append([]string{"--mount", "sh", "-c", script, "sh", cmd.dir, o.Account, cmd.binary}, cmd.arguments...)...)
-	if err != nil {
-		return nil, err
-	}
-	return process.Stop, nil
+	return err
 }
 
 // requireIsolation wants a network of loopback alone. CloudNativePG's webhook listens on every
-// interface and cannot be turned off.
-func requireIsolation() error {
+// interface and cannot be turned off. Percona's operator listens on none.
+func (o *Operator) requireIsolation() error {
+	if o == Percona {
+		return nil
+	}
 	interfaces, err := net.Interfaces()
 	if slices.ContainsFunc(interfaces, func(i net.Interface) bool { return i.Flags&net.FlagUp != 0 && i.Flags&net.FlagLoopback == 0 }) {
 		return errors.New("a real operator runs only in a network namespace that has nothing but loopback; see docs/develop/testing.md")

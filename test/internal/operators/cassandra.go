@@ -28,8 +28,8 @@ var cassandraDatacenter = schema.GroupVersionKind{Group: "cassandra.datastax.com
 
 // Cassandra is cass-operator. Its stand-in follows 1.16, which ignores a datacenter's annotations.
 var Cassandra = &Operator{
-	Kind: cassandraDatacenter, Account: "cass-operator", variable: "CASSANDRA", upstream: "cass-operator",
-	bootstrapped: []string{"Initialized", "Ready"}, userAgent: "manager",
+	Kind: cassandraDatacenter, Account: "cass-operator", variable: "CASSANDRA", crds: "crds.yaml", upstream: "cass-operator",
+	bootstrapped: trueConditions("Initialized", "Ready"), userAgent: "manager",
 	standIn: func(s *standIn) error {
 		annotated := handler.EnqueueRequestsFromMapFunc(func(_ context.Context, secret client.Object) []reconcile.Request {
 			if name, ok := secret.GetAnnotations()[datacenterLabel]; ok {

@@ -27,8 +27,8 @@ var postgresCluster = schema.GroupVersionKind{Group: "postgresql.cnpg.io", Versi
 
 // CloudNativePG is that operator. Its stand-in follows 1.29, which never tries a refused volume or Job again.
 var CloudNativePG = &Operator{
-	Kind: postgresCluster, Account: "cnpg-manager", variable: "CNPG", upstream: "cnpg",
-	bootstrapped: []string{"Ready"}, userAgent: "manager",
+	Kind: postgresCluster, Account: "cnpg-manager", variable: "CNPG", crds: "crds.yaml", upstream: "cnpg",
+	bootstrapped: trueConditions("Ready"), userAgent: "manager",
 	standIn: func(s *standIn) error {
 		return builder.ControllerManagedBy(s.manager).For(object(postgresCluster, "", "")).Owns(&corev1.Pod{}).
 			Watches(object(pooler, "", ""), handler.EnqueueRequestsFromMapFunc(clusterOfPooler)).

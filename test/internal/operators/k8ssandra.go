@@ -30,7 +30,7 @@ var k8ssandraCluster = schema.GroupVersionKind{Group: "k8ssandra.io", Version: "
 // K8ssandra is that operator. It has only a stand-in, which follows 1.32, and needs Cassandra to
 // run in every cluster that has a datacenter.
 var K8ssandra = &Operator{
-	Kind: k8ssandraCluster, Account: "k8ssandra-operator", variable: "K8SSANDRA", upstream: "k8ssandra-operator", userAgent: "manager",
+	Kind: k8ssandraCluster, Account: "k8ssandra-operator", variable: "K8SSANDRA", crds: "crds.yaml", upstream: "k8ssandra-operator", userAgent: "manager",
 	standIn: func(s *standIn) error {
 		changed := predicate.Or(predicate.GenerationChangedPredicate{}, predicate.AnnotationChangedPredicate{})
 		return errors.Join(s.replicate(), builder.ControllerManagedBy(s.manager).For(object(k8ssandraCluster, "", ""), builder.WithPredicates(changed)).

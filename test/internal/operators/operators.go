@@ -1,5 +1,5 @@
-// Package operators runs the operators of Scylla, Cassandra, K8ssandra and CloudNativePG: stand-ins
-// by default, or a real binary if a variable such as SCYLLA_OPERATOR names one.
+// Package operators runs the operators of Percona, Scylla, Cassandra, K8ssandra and CloudNativePG:
+// stand-ins by default, or a real binary if a variable such as SCYLLA_OPERATOR names one.
 package operators
 
 import (
@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -30,10 +31,12 @@ type Operator struct {
 
 	// variable begins the names of the variables that choose the real parts.
 	variable string
-	// upstream is its folder under UPSTREAM.
+	// crds is the file with stand-ins for its CRDs.
+	crds string
+	// upstream is its folder under UPSTREAM, if it has one.
 	upstream string
-	// bootstrapped are the conditions that a database has once its pods are up.
-	bootstrapped []string
+	// bootstrapped returns the status that a database has once its pods are up.
+	bootstrapped func() fields
 	userAgent    string
 	standIn      func(*standIn) error
 	// binary prepares the cluster for the real operator. It is nil if there is no way to run one.
@@ -41,7 +44,7 @@ type Operator struct {
 }
 
 // All returns every operator.
-func All() []*Operator { return []*Operator{Scylla, Cassandra, K8ssandra, CloudNativePG} }
+func All() []*Operator { return []*Operator{Percona, Scylla, Cassandra, K8ssandra, CloudNativePG} }
 
 // Database returns an empty database resource.
 func (o *Operator) Database(namespace, name string) *unstructured.Unstructured {
@@ -55,49 +58,74 @@ func (o *Operator) IsReal() bool { return o.binary != nil && o.setting("OPERATOR
 
 // Upstream returns the folder with the operator's own CRDs and sample resources, or "".
 func (o *Operator) Upstream() string {
-	if root := os.Getenv("UPSTREAM"); root != "" {
+	if root := os.Getenv("UPSTREAM"); root != "" && o.upstream != "" {
 		return filepath.Join(root, o.upstream)
 	}
 	return ""
 }
 
-// InstallCRDs installs stand-ins for every operator's CRDs, and over them the real ones that
+// InstallCRDs installs stand-ins for the operators' CRDs, and over them the real ones that
 // variables such as SCYLLA_CRDS, or else UPSTREAM, name.
-func InstallCRDs(c *cluster.Cluster) error {
-	paths := []string{cluster.Path("test", "internal", "operators", "crds.yaml")}
-	for _, o := range All() {
-		if path := cmp.Or(o.setting("CRDS"), o.Upstream()); path != "" {
-			paths = append(paths, path)
+func InstallCRDs(operators ...*Operator) cluster.Step {
+	return func(ctx context.Context, c *cluster.Cluster) error {
+		var standIns, originals []string
+		for _, o := range operators {
+			standIns = append(standIns, cluster.Path("test", "internal", "operators", o.crds))
+			if path := o.realCRDs(); path != "" {
+				originals = append(originals, path)
+			}
 		}
+		// Of two definitions with one name, the later is installed.
+		if err := c.InstallCRDs(append(standIns, originals...)...); err != nil {
+			return err
+		}
+		if slices.Contains(operators, Cassandra) && Cassandra.realCRDs() != "" {
+			return freeCassandraConfig(ctx, c)
+		}
+		return nil
 	}
-	// Of two definitions with one name, the later is installed.
-	if err := c.InstallCRDs(paths...); err != nil || cmp.Or(Cassandra.setting("CRDS"), Cassandra.Upstream()) == "" {
-		return err
-	}
-	// As generated, this CRD takes spec.config for a string. The operator's installation frees it.
+}
+
+func (o *Operator) realCRDs() string { return cmp.Or(o.setting("CRDS"), o.Upstream()) }
+
+// freeCassandraConfig does what the operator's installation does. As generated, the CRD takes
+// spec.config for a string.
+func freeCassandraConfig(ctx context.Context, c *cluster.Cluster) error {
 	const spec = "/spec/versions/0/schema/openAPIV3Schema/properties/spec/properties/config"
 	crd := object(schema.GroupVersionKind{Group: "apiextensions.k8s.io", Version: "v1", Kind: "CustomResourceDefinition"}, "", "cassandradatacenters.cassandra.datastax.com")
-	return c.Client.Patch(context.Background(), crd, client.RawPatch(types.JSONPatchType,
+	return c.Client.Patch(ctx, crd, client.RawPatch(types.JSONPatchType,
 		[]byte(`[{"op":"add","path":"`+spec+`","value":{"type":"object","x-kubernetes-preserve-unknown-fields":true}}]`)))
+}
+
+// Run installs the operators' CRDs and starts them.
+func Run(operators ...*Operator) cluster.Step {
+	return func(ctx context.Context, c *cluster.Cluster) error {
+		err := InstallCRDs(operators...)(ctx, c)
+		for i := 0; i < len(operators) && err == nil; i++ {
+			err = operators[i].Start(ctx, c, nil)
+		}
+		return err
+	}
 }
 
 // Start runs the operator for all namespaces, after InstallCRDs. remotes are the other clusters
 // that K8ssandra may use, by the name of their context.
-func (o *Operator) Start(ctx context.Context, c *cluster.Cluster, remotes map[string]*cluster.Cluster) (stop func(), err error) {
+func (o *Operator) Start(ctx context.Context, c *cluster.Cluster, remotes map[string]*cluster.Cluster) error {
 	kubeconfig, err := c.AddAdmin(ctx, o.Account)
 	if err != nil {
-		return nil, err
+		return err
 	}
+	c.Operated = append(c.Operated, o.Kind)
 	if o.IsReal() {
 		return o.startBinary(ctx, c, kubeconfig)
 	}
-	return o.startStandIn(ctx, kubeconfig, remotes)
+	return o.startStandIn(ctx, c, kubeconfig, remotes)
 }
 
 // Bootstrap plays the part of the pods: it gives a database the status of one that is up. A real
 // operator may take that back at once. A K8ssandraCluster follows its datacenters instead.
 func (o *Operator) Bootstrap(ctx context.Context, c *cluster.Cluster, namespace, name string) error {
-	if len(o.bootstrapped) == 0 {
+	if o == K8ssandra {
 		datacenters := &unstructured.UnstructuredList{}
 		datacenters.SetGroupVersionKind(Cassandra.Kind)
 		err := c.Client.List(ctx, datacenters, client.MatchingLabels{clusterNameLabel: name, clusterNamespaceLabel: namespace})
@@ -106,11 +134,18 @@ func (o *Operator) Bootstrap(ctx context.Context, c *cluster.Cluster, namespace,
 		}
 		return err
 	}
-	var conditions []metav1.Condition
-	for _, kind := range o.bootstrapped {
-		conditions = append(conditions, metav1.Condition{Type: kind, Status: metav1.ConditionTrue, Reason: "Up", LastTransitionTime: metav1.Now()})
+	return setStatus(ctx, c.Client, o.Database(namespace, name), o.bootstrapped())
+}
+
+// trueConditions makes a status that has them.
+func trueConditions(kinds ...string) func() fields {
+	return func() fields {
+		var conditions []metav1.Condition
+		for _, kind := range kinds {
+			conditions = append(conditions, metav1.Condition{Type: kind, Status: metav1.ConditionTrue, Reason: "Up", LastTransitionTime: metav1.Now()})
+		}
+		return fields{"conditions": conditions}
 	}
-	return setStatus(ctx, c.Client, o.Database(namespace, name), fields{"conditions": conditions})
 }
 
 // Poke has the operator look at a database once more, as some change by a user would.

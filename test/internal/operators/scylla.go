@@ -22,8 +22,8 @@ var (
 // Scylla is the Scylla Operator. Its stand-in follows 1.21: a ScyllaDBDatacenter comes between the
 // cluster and its StatefulSets, and the cluster's annotations go all the way to the pods.
 var Scylla = &Operator{
-	Kind: scyllaCluster, Account: "scylla-operator", variable: "SCYLLA", upstream: "scylla",
-	bootstrapped: []string{"Available"}, userAgent: "scylla-operator (linux/amd64)",
+	Kind: scyllaCluster, Account: "scylla-operator", variable: "SCYLLA", crds: "crds.yaml", upstream: "scylla",
+	bootstrapped: trueConditions("Available"), userAgent: "scylla-operator (linux/amd64)",
 	standIn: func(s *standIn) error {
 		return errors.Join(
 			builder.ControllerManagedBy(s.manager).For(object(scyllaCluster, "", "")).Complete(reconciler(s, scyllaCluster, s.scyllaCluster)),

@@ -5,7 +5,7 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"maps"
-	"sync"
+	"reflect"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -36,47 +36,40 @@ type standIn struct {
 	clusters map[string]client.Client
 }
 
-func (o *Operator) startStandIn(ctx context.Context, kubeconfig string, remotes map[string]*cluster.Cluster) (func(), error) {
+func (o *Operator) startStandIn(ctx context.Context, c *cluster.Cluster, kubeconfig string, remotes map[string]*cluster.Cluster) error {
 	connect := func(kubeconfig string) (*rest.Config, client.Client, error) {
 		config, err := clientcmd.BuildConfigFromFlags("", kubeconfig)
 		if err != nil {
 			return nil, nil, err
 		}
 		config.UserAgent, config.QPS = o.userAgent, -1
-		c, err := client.New(config, client.Options{})
-		return config, c, err
+		uncached, err := client.New(config, client.Options{})
+		return config, uncached, err
 	}
 	local, uncached, err := connect(kubeconfig)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	s := &standIn{Client: uncached, clusters: map[string]client.Client{"": uncached}}
 	for name, remote := range remotes {
 		if kubeconfig, err = remote.AddAdmin(ctx, o.Account); err != nil {
-			return nil, err
+			return err
 		}
 		if _, s.clusters[name], err = connect(kubeconfig); err != nil {
-			return nil, err
+			return err
 		}
 	}
 	if s.manager, err = manager.New(local, manager.Options{
 		Metrics:    metrics.Options{BindAddress: "0"},
 		Controller: config.Controller{SkipNameValidation: new(true), MaxConcurrentReconciles: 2},
 	}); err != nil {
-		return nil, err
+		return err
 	}
 	if err := o.standIn(s); err != nil {
-		return nil, err
+		return err
 	}
-
-	var running sync.WaitGroup
-	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
-	running.Go(func() {
-		if err := s.manager.Start(ctx); err != nil && ctx.Err() == nil {
-			panic(err)
-		}
-	})
-	return func() { cancel(); running.Wait() }, nil
+	c.Go(s.manager.Start)
+	return nil
 }
 
 // fields is a part of a resource for which there is no Go type.
@@ -126,17 +119,23 @@ func (r resource[Spec]) child(name string, labels map[string]string) metav1.Obje
 	}
 }
 
+// sibling returns the metadata of an object beside the resource, with no owner.
+func (r resource[Spec]) sibling(name string) metav1.ObjectMeta {
+	return metav1.ObjectMeta{Namespace: r.GetNamespace(), Name: name}
+}
+
 // ensure creates an object, or reads it into wanted if it exists.
 func ensure(ctx context.Context, c client.Client, wanted client.Object) error {
-	key := client.ObjectKeyFromObject(wanted)
-	if err := c.Get(ctx, key, wanted.DeepCopyObject().(client.Object)); apierrors.IsNotFound(err) {
+	live := reflect.New(reflect.TypeOf(wanted).Elem())
+	// An empty object is read into, since decoding would merge the maps.
+	found := live.Interface().(client.Object)
+	found.GetObjectKind().SetGroupVersionKind(wanted.GetObjectKind().GroupVersionKind())
+	err := c.Get(ctx, client.ObjectKeyFromObject(wanted), found)
+	if apierrors.IsNotFound(err) {
 		return c.Create(ctx, wanted)
 	}
-	if secret, ok := wanted.(*corev1.Secret); ok {
-		// Decoding would merge the maps.
-		*secret = corev1.Secret{}
-	}
-	return c.Get(ctx, key, wanted)
+	reflect.ValueOf(wanted).Elem().Set(live.Elem())
+	return err
 }
 
 func getSecret(ctx context.Context, c client.Client, namespace, name string) (*corev1.Secret, error) {

@@ -54,12 +54,6 @@ type Server struct {
 	halt       func()
 }
 
-// Installed reports whether PostgreSQL is on the PATH.
-func Installed() bool {
-	_, err := exec.LookPath("initdb")
-	return err == nil
-}
-
 // Start makes a database, and returns when it takes connections. If the server refuses to start,
 // the error has its log.
 func Start(ctx context.Context, config Config) (*Server, error) {

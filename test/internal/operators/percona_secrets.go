@@ -1,12 +1,12 @@
-package percona
+package operators
 
 import (
 	"crypto/rand"
 	"encoding/base64"
 )
 
-// Users returns the data of a complete users Secret, with new passwords.
-func Users() map[string][]byte {
+// PerconaUsers returns the data of a complete users Secret, with new passwords.
+func PerconaUsers() map[string][]byte {
 	data := map[string][]byte{}
 	for role, name := range map[string]string{
 		"BACKUP": "backup", "CLUSTER_ADMIN": "clusterAdmin", "CLUSTER_MONITOR": "clusterMonitor",
@@ -18,8 +18,8 @@ func Users() map[string][]byte {
 	return data
 }
 
-// EncryptionKey returns the data of a Secret with a new encryption key.
-func EncryptionKey() map[string][]byte {
+// PerconaEncryptionKey returns the data of a Secret with a new encryption key.
+func PerconaEncryptionKey() map[string][]byte {
 	key := make([]byte, 32)
 	_, _ = rand.Read(key)
 	return map[string][]byte{"encryption-key": base64.StdEncoding.AppendEncode(nil, key)}

@@ -1,0 +1,145 @@
+package operators
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"maps"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/certlatch/certlatch/internal/testpki"
+	"github.com/certlatch/certlatch/test/internal/cluster"
+)
+
+const perconaAccount = "percona-server-mongodb-operator"
+
+var perconaServer = schema.GroupVersionKind{Group: "psmdb.percona.com", Version: "v1", Kind: "PerconaServerMongoDB"}
+
+// Percona is the Percona Operator for MongoDB. Its stand-in does what 1.14 does with Secrets and
+// StatefulSets, in the same order: it makes up every Secret that it does not find, and stops at the
+// first error. It watches only its resource.
+var Percona = &Operator{
+	Kind: perconaServer, Account: perconaAccount, variable: "PERCONA", crds: "percona-crd.yaml",
+	bootstrapped: func() fields { return fields{"state": "ready"} }, userAgent: perconaAccount,
+	standIn: func(s *standIn) error {
+		return builder.ControllerManagedBy(s.manager).For(object(perconaServer, "", "")).
+			WithOptions(controller.Options{MaxConcurrentReconciles: 1}).Complete(reconciler(s, perconaServer, s.perconaServer))
+	},
+	// The operator expects a Pod that is named after its host.
+	binary: func(ctx context.Context, c *cluster.Cluster, cmd *command) error {
+		cmd.arguments = []string{"--leader-elect=false", "--metrics-bind-address=0", "--health-probe-bind-address=0"}
+		cmd.environs = []string{"HOSTNAME=" + cmd.account, "DISABLE_TELEMETRY=true"}
+		_, err := c.Kubectl(ctx, "", "apply", "--filename", cluster.Path("test", "internal", "operators", "percona-real.yaml"))
+		return errors.Join(err, ensure(ctx, c.Client, &corev1.Pod{
+			ObjectMeta: metav1.ObjectMeta{Namespace: cmd.account, Name: cmd.account},
+			Spec:       corev1.PodSpec{Containers: []corev1.Container{{Name: cmd.account, Image: "registry.invalid/operator"}}},
+		}))
+	},
+}
+
+type perconaSpec struct {
+	Secrets struct{ Users, SSL, SSLInternal, EncryptionKey string }
+	Users   []struct {
+		Name              string
+		PasswordSecretRef *struct{}
+	}
+	Replsets []component
+	Sharding struct {
+		Enabled                  bool
+		ConfigsvrReplSet, Mongos component
+	}
+}
+
+type percona = resource[perconaSpec]
+
+func (s *standIn) perconaServer(ctx context.Context, db percona) (reconcile.Result, error) {
+	status := map[string]string{"state": "initializing"}
+	ready, err := s.buildPercona(ctx, db)
+	if err != nil {
+		status = map[string]string{"state": "error", "message": "Error: " + err.Error()}
+	} else if ready {
+		status["state"] = "ready"
+	}
+	// A test without a node plays the part of the pods, and sets the state to ready.
+	before, _, _ := unstructured.NestedStringMap(db.Object, "status")
+	if !maps.Equal(before, status) && (err != nil || before["state"] != "ready") {
+		err = errors.Join(err, unstructured.SetNestedStringMap(db.Object, status, "status"), s.Status().Update(ctx, db.Unstructured))
+	}
+	if err != nil {
+		return reconcile.Result{}, err
+	}
+	return reconcile.Result{RequeueAfter: time.Second}, nil
+}
+
+func (s *standIn) buildPercona(ctx context.Context, db percona) (ready bool, err error) {
+	name, named := db.GetName(), db.spec.Secrets
+	users := &corev1.Secret{ObjectMeta: db.sibling(cmp.Or(named.Users, "percona-server-mongodb-users")), Data: PerconaUsers()}
+	if err := s.ensureUsers(ctx, users); err != nil {
+		return false, err
+	}
+	ca := testpki.Root("Root CA")
+	certificate := ca.Leaf(name, testpki.Organization("PSMDB")).Data(ca)
+	ssl := &corev1.Secret{ObjectMeta: db.child(cmp.Or(named.SSL, name+"-ssl"), nil), Data: certificate}
+	internal := &corev1.Secret{ObjectMeta: db.child(cmp.Or(named.SSLInternal, name+"-ssl-internal"), nil), Data: maps.Clone(certificate)}
+	for _, secret := range []*corev1.Secret{
+		{ObjectMeta: db.sibling("internal-" + name + "-users"), Data: users.Data},
+		ssl,
+		internal,
+		madeUp(db.child(name+"-mongodb-keyfile", nil), "mongodb-key"),
+		{ObjectMeta: db.sibling(cmp.Or(named.EncryptionKey, name+"-mongodb-encryption-key")), Data: PerconaEncryptionKey()},
+	} {
+		if err := ensure(ctx, s, secret); err != nil {
+			return false, err
+		}
+	}
+	if ready, err = s.perconaWorkloads(ctx, db, ssl, internal); err != nil {
+		return false, err
+	}
+	return ready, s.customUsers(ctx, db)
+}
+
+// ensureUsers also adds the users that an existing Secret does not have.
+func (s *standIn) ensureUsers(ctx context.Context, users *corev1.Secret) error {
+	if err := ensure(ctx, s, users); err != nil {
+		return err
+	}
+	whole := PerconaUsers()
+	maps.Copy(whole, users.Data)
+	if len(whole) == len(users.Data) {
+		return nil
+	}
+	users.Data = whole
+	return s.Update(ctx, users)
+}
+
+// customUsers follows later operators. Once the database is ready, they make up a password for each
+// user that names no Secret, all in one Secret with no owner and no labels.
+func (s *standIn) customUsers(ctx context.Context, db percona) error {
+	if state, _, _ := unstructured.NestedString(db.Object, "status", "state"); state != "ready" {
+		return nil
+	}
+	for _, user := range db.spec.Users {
+		if user.PasswordSecretRef != nil {
+			continue
+		}
+		secret := madeUp(db.sibling(db.GetName()+"-custom-user-secret"), user.Name)
+		err := ensure(ctx, s, secret)
+		if err == nil && secret.Data[user.Name] == nil {
+			secret.StringData = map[string]string{user.Name: rand.Text()}
+			err = s.Update(ctx, secret)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
