@@ -84,11 +84,16 @@ func (p *Pair) Data(trust ...*Pair) map[string][]byte {
 	return map[string][]byte{"tls.crt": PEM(p), "tls.key": key, "ca.crt": PEM(trust...)}
 }
 
+// Encode returns a certificate as PEM.
+func Encode(certificate *x509.Certificate) []byte {
+	return pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate.Raw})
+}
+
 // PEM encodes the certificates of the pairs.
 func PEM(pairs ...*Pair) []byte {
 	var text []byte
 	for _, pair := range pairs {
-		text = append(text, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: pair.Certificate.Raw})...)
+		text = append(text, Encode(pair.Certificate)...)
 	}
 	return text
 }

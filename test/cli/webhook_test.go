@@ -2,7 +2,6 @@ package cli
 
 import (
 	"encoding/json"
-	"encoding/pem"
 	"fmt"
 	"io"
 	"log"
@@ -14,6 +13,8 @@ import (
 	registrationv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/certlatch/certlatch/internal/testpki"
 )
 
 // webhookMock refuses everything, as an operator's webhook may refuse a probe. Under /eks it plays
@@ -35,7 +36,7 @@ func unreachableWebhook(n namespace) {
 	mock.Config.ErrorLog = log.New(io.Discard, "", 0)
 	mock.StartTLS()
 	defer mock.Close()
-	trust := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: mock.Certificate().Raw})
+	trust := testpki.Encode(mock.Certificate())
 
 	registration := &registrationv1.ValidatingWebhookConfiguration{ObjectMeta: metav1.ObjectMeta{Name: n.Name}}
 	n.Create(registration)

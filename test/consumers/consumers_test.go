@@ -10,9 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"os"
 	"os/exec"
-	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -80,10 +78,8 @@ func openSSL(t *testing.T) consumer {
 		return cmd
 	}
 	return consumer{"OpenSSL", requirement(pki.Requirement{}), func(ctx context.Context, secret data) error {
-		for _, key := range []string{"tls.crt", "tls.key", "ca.crt"} {
-			if err := os.WriteFile(filepath.Join(dir, key), secret[key], 0o600); err != nil {
-				return err
-			}
+		if err := cluster.WriteFiles(dir, data{"tls.crt": secret["tls.crt"], "tls.key": secret["tls.key"], "ca.crt": secret["ca.crt"]}); err != nil {
+			return err
 		}
 		var complaints bytes.Buffer
 		ctx, stop := context.WithCancel(ctx)

@@ -64,8 +64,7 @@ func TestMembersShareAKeySavedInThreeWays(t *testing.T) {
 	g.Expect(err).NotTo(HaveOccurred())
 
 	createUser := func(name, password string) error {
-		_, err := node.Run(t.Context(), members[0], root, bson.D{{Key: "createUser", Value: name}, {Key: "pwd", Value: password},
-			{Key: "roles", Value: bson.A{"root"}}, {Key: "writeConcern", Value: bson.M{"w": 3}}})
+		_, err := node.Run(t.Context(), members[0], root, mongo.CreateRoot(&options.Credential{Username: name, Password: password}, 3))
 		return err
 	}
 	g.Expect(passes(credentials.Text, oddPassword)).To(BeTrue())

@@ -10,8 +10,6 @@ import (
 	"github.com/onsi/gomega/gbytes"
 	"github.com/onsi/gomega/gexec"
 	"github.com/onsi/gomega/types"
-	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/certlatch/certlatch/internal/testing/must"
 	. "github.com/certlatch/certlatch/test/internal/fixture"
@@ -93,8 +91,7 @@ var _ = Describe("An export", Label("backup"), func() {
 
 		DescribeTable("replaces what a set drew before the old volumes came back", func(set string) {
 			ns.wipe()
-			ns.ApplySet(set, listAll+", unlisted: Generate")
-			ns.EventuallySet(set).Should(BeReady())
+			ns.runSet(set, listAll+", unlisted: Generate")
 			ns.addVolume(ordersVolume)
 			ns.applyDatabase()
 			ns.EventuallySet(set).Should(beHeld("MaterialLost", "newly generated"))
@@ -143,8 +140,7 @@ var _ = Describe("An export", Label("backup"), func() {
 
 	It("goes through pipes under a passphrase, and says what it lacks", func() {
 		ns.putSecret(users, operators.PerconaUsers())
-		ns.ApplySet("app", "secrets: [{name: app, role: password, source: Generate}, {name: orders-users, role: opaque}]")
-		ns.EventuallySet("app").Should(BeReady())
+		ns.runSet("app", "secrets: [{name: app, role: password, source: Generate}, {name: orders-users, role: opaque}]")
 		original, passphrase := ns.Data("app"), v.identity
 
 		exported := ns.certlatch("export", "-n", ns.Name, "--passphrase-file", passphrase)
@@ -155,15 +151,14 @@ var _ = Describe("An export", Label("backup"), func() {
 		command := ns.CLI(ctx, "import", "-f", "-", "--passphrase-file", passphrase)
 		command.Stdin = gbytes.BufferWithBytes(exported.Out.Contents())
 		Expect(string(must.Get(command.CombinedOutput()))).To(Equal(ns.Name + "/app: restored app\n"))
-		ns.ApplySet("app", "secrets: [{name: app, role: password, source: Generate}]")
+		ns.ApplySet("app", appPassword)
 		ns.EventuallyData("app").Should(Equal(original))
 	})
 
 	Context("of two sets", func() {
 		BeforeEach(func() {
 			for _, name := range []string{"a", "b"} {
-				ns.ApplySet(name, "secrets: [{name: "+name+", role: password, source: Generate}]")
-				ns.EventuallySet(name).Should(BeReady())
+				ns.runSet(name, "secrets: [{name: "+name+", role: password, source: Generate}]")
 			}
 		})
 
@@ -178,8 +173,7 @@ var _ = Describe("An export", Label("backup"), func() {
 
 			By("counting the material of a set without a database as in use")
 			ns.deleteSecrets("b-certlatch-store")
-			ns.ApplySet("b", "secrets: [{name: b, role: password, source: Generate}]")
-			ns.EventuallySet("b").Should(BeReady())
+			ns.runSet("b", "secrets: [{name: b, role: password, source: Generate}]")
 			Expect(v.restore(ns)).To(exitWith(1, "nothing was imported", "its own version of b"))
 			Expect(ns.Data("a-certlatch-store")).To(BeEmpty())
 
@@ -190,13 +184,7 @@ var _ = Describe("An export", Label("backup"), func() {
 		It("is finished by a second run, if the API server stopped the first", func() {
 			Expect(v.export(ns)).To(gexec.Exit(0))
 			ns.wipe()
-			one := corev1.ResourceList{"secrets": resource.MustParse("1")}
-			quota := &corev1.ResourceQuota{ObjectMeta: ns.Meta("one-secret"), Spec: corev1.ResourceQuotaSpec{Hard: one}}
-			ns.Create(quota)
-			setUsed := func(used string) {
-				quota.Status = corev1.ResourceQuotaStatus{Hard: one, Used: corev1.ResourceList{"secrets": resource.MustParse(used)}}
-				Expect(ns.Client.Status().Update(ctx, quota)).To(Succeed())
-			}
+			quota, setUsed := ns.limitSecrets("1")
 			probe := func() error { return ns.DryRun(ns.ProbeSecret("any")) }
 			setUsed("1")
 			Eventually(probe).Should(MatchError(ContainSubstring("exceeded quota")))

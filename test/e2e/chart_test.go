@@ -130,8 +130,7 @@ var _ = Describe("The Helm chart", func() {
 			helm(c, "install", "certlatch", chart, "--create-namespace", "--namespace="+home, "--set=namespaces={"+shop.Name+"}", "--set="+install[1]+"=true")
 			Eventually(shop.asOperator(shop.ProbeSecret("any"))).Should(beRefused("is held"))
 			shops[home], pods[home] = shop, must.Get(c.RunControllerIn(ctx, home, "--namespaces="+shop.Name, "--leader-elect", "--leader-election-namespace="+home))
-			shop.Apply(ExampleFile("statefulset/statefulset"))
-			shop.Apply(ExampleFile("statefulset/secretset"))
+			shop.Apply(ExampleFile("statefulset/statefulset"), ExampleFile("statefulset/secretset"))
 		}
 		for home, other := range map[string]string{"east": "west", "west": "east"} {
 			own, foreign := shops[home], shops[other]
@@ -167,8 +166,7 @@ var _ = Describe("The Helm chart", func() {
 		for range 2 {
 			Eventually(func() error { return c.Client.Create(ctx, late.GatedObject()) }).Should(Succeed())
 			Expect(upgrade()).NotTo(ContainSubstring("does not exist"))
-			late.Apply(ExampleFile("statefulset/statefulset"))
-			late.Apply(ExampleFile("statefulset/secretset"))
+			late.Apply(ExampleFile("statefulset/statefulset"), ExampleFile("statefulset/secretset"))
 			late.EventuallySet("ledger").Should(BeReleased())
 
 			late.Delete(late.Object())
@@ -195,8 +193,7 @@ var _ = Describe("The Helm chart", func() {
 		Expect(other.asOperator(other.ProbeSecret("any"))()).To(Succeed())
 		pod := runPod()
 		other.Apply(ExampleFile("statefulset/secretset"))
-		listed.Apply(ExampleFile("statefulset/statefulset"))
-		listed.Apply(ExampleFile("statefulset/secretset"))
+		listed.Apply(ExampleFile("statefulset/statefulset"), ExampleFile("statefulset/secretset"))
 		listed.EventuallySet("ledger").Should(BeReleased())
 		Expect(other.Set("ledger").Status.ObservedGeneration).To(BeEquivalentTo(-1))
 		Expect(pod.Log()).NotTo(Or(ContainSubstring("cannot "), ContainSubstring("unknown namespace")))

@@ -8,7 +8,6 @@ import (
 	"github.com/onsi/gomega/gbytes"
 	"github.com/onsi/gomega/gexec"
 
-	"github.com/certlatch/certlatch/internal/testing/must"
 	. "github.com/certlatch/certlatch/test/internal/fixture"
 	"github.com/certlatch/certlatch/test/internal/operators"
 )
@@ -17,10 +16,7 @@ var _ = Describe("certlatch status", func() {
 	var ns namespace
 	BeforeEach(func() { ns = gatedNamespace() })
 	status := func(args ...string) *gexec.Session {
-		GinkgoHelper()
-		session := must.Get(gexec.Start(ns.CLI(ctx, append([]string{"status", "-n", ns.Name}, args...)...), GinkgoWriter, GinkgoWriter))
-		DeferCleanup(func() { session.Kill().Wait() })
-		return session
+		return inBackground(ns.CLI(ctx, append([]string{"status", "-n", ns.Name}, args...)...))
 	}
 
 	It("follows a database from before it exists to its release", func() {

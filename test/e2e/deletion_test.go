@@ -78,12 +78,6 @@ func (ns namespace) expectUnrequested(name string) {
 	Expect(ns.Secret(name)).To(And(HaveField("Data", Not(BeEmpty())), HaveField("Annotations", Not(HaveKey(store.DeletionAnnotation)))))
 }
 
-func (ns namespace) runApp(spec string) {
-	GinkgoHelper()
-	ns.ApplySet("app", spec)
-	ns.EventuallySet("app").Should(BeReady())
-}
-
 // asEarlierRelease leaves a set as a release did that had a finalizer for the policy.
 func (ns namespace) asEarlierRelease(name string) {
 	GinkgoHelper()
@@ -132,12 +126,12 @@ var _ = Describe("The policy Delete", Label("deletion"), func() {
 		returns, retains, hurries, cancels, control := plainNamespace(), plainNamespace(), plainNamespace(), plainNamespace(), plainNamespace()
 		originals := map[namespace]data{}
 		for _, ns := range []namespace{returns, retains, hurries, cancels, control} {
-			ns.runApp(appPassword + policyDelete)
+			ns.runSet("app", appPassword+policyDelete)
 			originals[ns] = ns.Data("app")
 		}
 		returns.prune("app")
-		returns.runApp(appPassword + policyDelete)
-		retains.runApp(appPassword)
+		returns.runSet("app", appPassword+policyDelete)
+		retains.runSet("app", appPassword)
 		retains.expectUnrequested(appStore)
 		retains.prune("app")
 		hurries.ApplySet("app", appPassword)
@@ -188,8 +182,7 @@ var _ = Describe("The policy Delete", Label("deletion"), func() {
 			original := ns.material()
 			ns.prune("orders")
 			ns.removeOrders()
-			ns.ApplySet("orders", generateAll+policyDelete)
-			ns.EventuallySet("orders").Should(BeReady())
+			ns.runSet("orders", generateAll+policyDelete)
 			ns.prune("orders")
 			ns.awaitSweep("DeletionWaiting", "PersistentVolumeClaim "+ordersVolume)
 			Expect(ns.material()).To(Equal(original))
@@ -199,7 +192,7 @@ var _ = Describe("The policy Delete", Label("deletion"), func() {
 	It("lets a set go with the controller down, and frees those that have the old finalizer", func() {
 		pruned, live, terminating, restored := plainNamespace(), plainNamespace(), gatedNamespace(), plainNamespace()
 		for _, ns := range []namespace{pruned, live, restored} {
-			ns.runApp(appPassword + policyDelete)
+			ns.runSet("app", appPassword+policyDelete)
 		}
 		terminating.runOrders(generateAll + policyDelete)
 		original := terminating.material()
@@ -231,11 +224,11 @@ var _ = Describe("The policy Delete", Label("deletion"), func() {
 
 	It("does not apply to what is imported after the set has gone", func() {
 		ns, safe := plainNamespace(), newSafe()
-		ns.runApp("secrets: [{name: earlier, role: password, source: Generate}]")
+		ns.runSet("app", "secrets: [{name: earlier, role: password, source: Generate}]")
 		Expect(safe.export(ns, "app")).To(exitWith(0))
 		ns.prune("app")
 		ns.deleteSecrets(appStore, "earlier")
-		ns.runApp(appPassword + policyDelete)
+		ns.runSet("app", appPassword+policyDelete)
 		ns.Apply("{apiVersion: v1, kind: Pod, metadata: {name: app}, spec: " + readsApp + "}")
 		ns.prune("app")
 		ns.awaitSweep("DeletionWaiting")
@@ -245,24 +238,23 @@ var _ = Describe("The policy Delete", Label("deletion"), func() {
 	})
 
 	It("deletes nothing when certlatch is uninstalled and installed again, or may not look", func() {
-		c := StartCluster(GinkgoTB(), withoutGate)
-		process := must.Get(c.RunController(ctx))
+		c := StartCluster(GinkgoTB(), withoutGate, cluster.Controller())
 		current, earlier, prunedFirst := plainIn(c), plainIn(c), plainIn(c)
 		originals := map[namespace]data{}
 		for _, ns := range []namespace{current, earlier, prunedFirst} {
-			ns.runApp(appPassword + policyDelete)
+			ns.runSet("app", appPassword+policyDelete)
 			originals[ns] = ns.Data("app")
 		}
-		process.Stop()
+		c.Controller.Stop()
 		earlier.asEarlierRelease("app")
 		prunedFirst.prune("app")
 
 		By("ending an uninstall that an earlier release's finalizer holds up")
 		must.Get(c.Kubectl(ctx, "", "delete", "--kustomize", cluster.Path("config", "crd"), "--wait=false"))
 		earlier.EventuallySet("app").ShouldNot(HaveField("DeletionTimestamp", BeNil()))
-		process = must.Get(c.RunController(ctx))
+		Expect(c.RestartController(ctx)).To(Succeed())
 		Eventually(current.kubectl).WithArguments("get", "crd").WithPolling(time.Second).ShouldNot(ContainSubstring("secretsets"))
-		process.Stop()
+		c.Controller.Stop()
 
 		By("installing again, with no set applied yet")
 		Expect(withoutGate(ctx, c)).To(Succeed())
@@ -274,7 +266,7 @@ var _ = Describe("The policy Delete", Label("deletion"), func() {
 			Expect(ns.Data("app")).To(Equal(original))
 		}
 
-		current.runApp(appPassword + policyDelete)
+		current.runSet("app", appPassword+policyDelete)
 		Expect(current.Data("app")).To(Equal(originals[current]))
 
 		By("taking away the right to list volumes, and giving it back")
@@ -303,7 +295,7 @@ func deletesAfterVolumes(ns namespace) {
 		{name: given, role: password, source: Generate}, {name: shared, role: password, source: Generate}]`)
 	ns.declareOwner("given", "external")
 	ns.eventuallyStatus("orders", "given").Should(HaveField("Owner", v1alpha1.OwnerExternal))
-	ns.runApp("secrets: [{name: shared, role: password}]")
+	ns.runSet("app", "secrets: [{name: shared, role: password}]")
 	ns.addVolume(ordersVolume)
 	ns.addVolume("unrelated")
 	original := ns.material()
@@ -327,7 +319,7 @@ func deletesAfterVolumes(ns namespace) {
 }
 
 func deletesAfterReaders(ns namespace) {
-	ns.runApp(appPassword + policyDelete)
+	ns.runSet("app", appPassword+policyDelete)
 	ns.Apply("{apiVersion: v1, kind: Pod, metadata: {name: app}, spec: " + readsApp + "}")
 	ns.Apply(`{apiVersion: apps/v1, kind: Deployment, metadata: {name: app}, spec: {replicas: 0, selector: {matchLabels: {a: b}},
 		template: {metadata: {labels: {a: b}}, spec: ` + readsApp + "}}}")

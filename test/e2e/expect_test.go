@@ -28,12 +28,25 @@ func report(state v1alpha1.SecretState, reason string, texts ...string) types.Go
 	return And(HaveField("State", state), HaveReason(reason, texts...))
 }
 
-// runOrders brings the example database up on a set with the given spec.
-func (ns namespace) runOrders(spec string) {
+// runSet applies a set and waits until it is ready.
+func (ns namespace) runSet(name, spec string) {
+	GinkgoHelper()
+	ns.ApplySet(name, spec)
+	ns.EventuallySet(name).Should(BeReady())
+}
+
+// startOrders has a set with the given spec release the example database.
+func (ns namespace) startOrders(spec string) {
 	GinkgoHelper()
 	ns.ApplySet("orders", spec)
 	ns.applyDatabase()
 	ns.awaitRunning()
+}
+
+// runOrders is startOrders up to the end of the bootstrap.
+func (ns namespace) runOrders(spec string) {
+	GinkgoHelper()
+	ns.startOrders(spec)
 	ns.FinishBootstrap(percona)
 }
 

@@ -32,9 +32,7 @@ var _ = Describe("In a fleet", func() {
 	var ns namespace
 	BeforeEach(func() {
 		ns = gatedNamespace()
-		DeferCleanup(func() {
-			ns.DeleteAll(&v1alpha1.SecretSet{})
-		})
+		DeferCleanup(ns.DeleteAll, &v1alpha1.SecretSet{})
 	})
 
 	It("a set of four certificates takes seven writes", func() {
@@ -72,11 +70,9 @@ var _ = Describe("In a fleet", func() {
 		ns.EventuallySet("orders").Should(BeReleased())
 		Expect(ns.OwnWrites()).NotTo(ContainElement(ContainSubstring("secrets/rsa-")))
 		ns.DeleteAll(&v1alpha1.SecretSet{})
-		restart := stopController()
-		restart()
+		stopController()()
 
-		ns.ApplySet("rsa", certificateEntries("rsa", 1, "privateKey: {algorithm: RSA}"))
-		ns.EventuallySet("rsa").Should(BeReady())
+		ns.runSet("rsa", certificateEntries("rsa", 1, "privateKey: {algorithm: RSA}"))
 	})
 
 	It("a database stays held, and says why, while the others fill the gate's annotations", func() {

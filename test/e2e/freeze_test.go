@@ -13,12 +13,12 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/client-go/tools/clientcmd"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
 	"github.com/certlatch/certlatch/internal/testing/must"
 	"github.com/certlatch/certlatch/internal/testpki"
+	"github.com/certlatch/certlatch/test/internal/cluster"
 	. "github.com/certlatch/certlatch/test/internal/fixture"
 	"github.com/certlatch/certlatch/test/internal/operators"
 )
@@ -36,9 +36,7 @@ var _ = Describe("The freeze", Label("gate", "percona"), func() {
 	bootstrap := func(secret, spec string) *v1alpha1.FreezeStatus {
 		GinkgoHelper()
 		ns.putSecret(secret, certificate())
-		ns.ApplySet("orders", spec)
-		ns.applyDatabase()
-		ns.awaitRunning()
+		ns.startOrders(spec)
 		freeze := ns.Set("orders").Status.Freeze
 		Expect(freeze).NotTo(BeNil())
 		return freeze
@@ -137,8 +135,7 @@ var _ = Describe("The freeze", Label("gate", "percona"), func() {
 var _ = Describe("A freeze that the API server does not enforce", Label("gate"), func() {
 	It("holds the database, across a restart, until it is enforced", func() {
 		ns := gatedNamespace()
-		ns.ApplySet("orders", generateAll+", secrets: [{name: app, role: password, source: Generate}]")
-		ns.EventuallySet("orders").Should(BeReady())
+		ns.runSet("orders", generateAll+", secrets: [{name: app, role: password, source: Generate}]")
 		exempt := func(namespaces string) {
 			binding := &admissionv1.ValidatingAdmissionPolicyBinding{ObjectMeta: metav1.ObjectMeta{Name: "certlatch-secrets"}}
 			ns.Patch(binding, `{"spec":{"matchResources":{"namespaceSelector":{"matchExpressions":`+namespaces+`}}}}`)
@@ -170,8 +167,7 @@ var _ = Describe("A Secret that certlatch writes", Label("gate"), func() {
 	var ns namespace
 	BeforeEach(func() {
 		ns = gatedNamespace()
-		ns.ApplySet("orders", forOrders+", secrets: [{name: app, role: password, source: Generate}, {name: key, role: encryptionKey, source: Generate}]")
-		ns.EventuallySet("orders").Should(BeReady())
+		ns.runSet("orders", forOrders+", secrets: [{name: app, role: password, source: Generate}, {name: key, role: encryptionKey, source: Generate}]")
 	})
 	handOver := func(name string, content data) error {
 		secret := ns.Secret(name)
@@ -215,8 +211,7 @@ var _ = Describe("certlatch's own patches", Label("gate"), func() {
 		ns.Patch(ns.Object(), `{"metadata":{"annotations":{"team":"orders"}}}`)
 		ns.Apply(ExampleFile("statefulset/statefulset"))
 		ns.applyDatabase()
-		config := must.Get(clientcmd.BuildConfigFromFlags("", must.Get(kube.KubeconfigFor(ctx, "certlatch-system", "certlatch"))))
-		asCertlatch := must.Get(client.New(config, client.Options{}))
+		asCertlatch := must.Get(cluster.Connect(must.Get(kube.KubeconfigFor(ctx, "certlatch-system", "certlatch"))))
 		try := func(object client.Object, patch string) error {
 			return asCertlatch.Patch(ctx, object, client.RawPatch(types.MergePatchType, []byte(patch)), client.DryRunAll)
 		}

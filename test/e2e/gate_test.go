@@ -27,27 +27,18 @@ func beRefused(texts ...string) types.GomegaMatcher {
 
 // asOperator returns a dry run of the operator creating an object.
 func (ns namespace) asOperator(object client.Object) func() error {
-	return func() error {
-		return ns.Client.Create(ctx, object.DeepCopyObject().(client.Object), client.DryRunAll, client.FieldOwner(percona.Account))
-	}
+	return func() error { return ns.DryRun(object, client.FieldOwner(percona.Account)) }
 }
 
 func (ns namespace) probeStatefulSet(db client.Object) *appsv1.StatefulSet {
-	labels := map[string]string{"app": "probe"}
-	sts := &appsv1.StatefulSet{ObjectMeta: ns.Meta(db.GetName() + "-rs9"), Spec: appsv1.StatefulSetSpec{
-		Selector: &metav1.LabelSelector{MatchLabels: labels},
-		Template: corev1.PodTemplateSpec{
-			ObjectMeta: metav1.ObjectMeta{Labels: labels},
-			Spec:       corev1.PodSpec{Containers: []corev1.Container{{Name: "db", Image: "registry.invalid/db"}}},
-		},
-	}}
+	sts := operators.StatefulSet(ns.Meta(db.GetName()+"-rs9"), map[string]string{"app": "probe"})
 	sts.OwnerReferences = []metav1.OwnerReference{*metav1.NewControllerRef(db, db.GetObjectKind().GroupVersionKind())}
 	return sts
 }
 
 func (ns namespace) skip(list string) {
 	GinkgoHelper()
-	ns.Patch(ns.Object(), fmt.Sprintf(`{"metadata":{"annotations":{"certlatch.io/skip":%q}}}`, list))
+	ns.Annotate(ns.Object(), "certlatch.io/skip", list)
 }
 
 var _ = Describe("The gate", Label("gate", "percona"), func() {
@@ -177,9 +168,7 @@ var _ = Describe("The gate", Label("gate", "percona"), func() {
 	})
 
 	It("writes erased annotations back, with or without the set", func() {
-		ns.ApplySet("orders", generateAll)
-		ns.applyDatabase()
-		ns.awaitRunning()
+		ns.startOrders(generateAll)
 		want := ns.Annotations()
 		Expect(want).To(HaveKey("certlatch.io/frozen"))
 		Expect(want).To(HaveKeyWithValue("certlatch.io/released", HaveSuffix(string(ns.database("orders").GetUID()))))

@@ -77,8 +77,7 @@ var _ = Describe("An installation", func() {
 	})
 
 	It("picks up policies and a database's CRD that come and go while it runs", func() {
-		c := StartCluster(GinkgoTB(), withoutGate)
-		process := must.Get(c.RunController(ctx, "--leader-elect"))
+		c := StartCluster(GinkgoTB(), withoutGate, cluster.Controller("--leader-elect"))
 		ns := gatedIn(c)
 		ns.ApplySet("orders", generateAll)
 		ns.EventuallySet("orders").Should(And(BeReady(), HaveCondition("Released", "Unknown", "GateNotEnforced", "ValidatingAdmissionPolicy")))
@@ -92,11 +91,11 @@ var _ = Describe("An installation", func() {
 			ns.EventuallySet("orders").Should(And(BeReleased(), HaveField("Status.Secrets", HaveLen(5))))
 			ns.kubectl("delete", "crd", "perconaservermongodbs.psmdb.percona.com")
 		}
-		Expect(process.Log()).NotTo(Or(ContainSubstring("panic"), ContainSubstring("cannot ")))
+		Expect(c.Controller.Log()).NotTo(Or(ContainSubstring("panic"), ContainSubstring("cannot ")))
 
 		By("leaving no namespace gated and every Secret in place when it is removed")
 		Expect(ns.asOperator(ns.ProbeSecret("held"))()).To(beRefused())
-		process.Stop()
+		c.Controller.Stop()
 		secrets := ns.kubectl("get", "secrets", "-o", "yaml")
 		must.Get(c.Kubectl(ctx, "", "delete", "--kustomize", cluster.Path("config", "default"), "--wait=false"))
 		Eventually(ns.asOperator(ns.ProbeSecret("held"))).Should(Succeed())

@@ -1,8 +1,8 @@
 package e2e
 
 import (
+	"encoding/base64"
 	"encoding/json"
-	"encoding/pem"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -24,6 +24,7 @@ import (
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
 	"github.com/certlatch/certlatch/internal/testing/must"
+	"github.com/certlatch/certlatch/internal/testpki"
 	"github.com/certlatch/certlatch/test/internal/cluster"
 	. "github.com/certlatch/certlatch/test/internal/fixture"
 )
@@ -50,26 +51,15 @@ var (
 // install makes the CRD. With a webhook, it stores in the newer version, and older objects need converting.
 func (k foreignKind) install(c *cluster.Cluster, webhook *httptest.Server) {
 	GinkgoHelper()
-	crd := &apiextensionsv1.CustomResourceDefinition{
-		TypeMeta:   metav1.TypeMeta{APIVersion: "apiextensions.k8s.io/v1", Kind: "CustomResourceDefinition"},
-		ObjectMeta: metav1.ObjectMeta{Name: k.plural + "." + k.Group},
-		Spec: apiextensionsv1.CustomResourceDefinitionSpec{
-			Group: k.Group, Scope: apiextensionsv1.NamespaceScoped, Names: apiextensionsv1.CustomResourceDefinitionNames{Kind: k.Kind, Plural: k.plural},
-		},
-	}
-	anything := &apiextensionsv1.CustomResourceValidation{OpenAPIV3Schema: &apiextensionsv1.JSONSchemaProps{Type: "object", XPreserveUnknownFields: new(true)}}
-	crd.Spec.Versions = []apiextensionsv1.CustomResourceDefinitionVersion{
-		{Name: "v0", Served: true, Storage: webhook == nil, Schema: anything},
-		{Name: k.Version, Served: true, Storage: webhook != nil, Schema: anything},
-	}
+	const anything = "served: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}"
+	spec := fmt.Sprintf("group: %s, scope: Namespaced, names: {kind: %s, plural: %s}, versions: [{name: v0, storage: %t, %s}, {name: %s, storage: %t, %[5]s}]",
+		k.Group, k.Kind, k.plural, webhook == nil, anything, k.Version, webhook != nil)
 	if webhook != nil {
-		ca := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: webhook.Certificate().Raw})
-		crd.Spec.Conversion = &apiextensionsv1.CustomResourceConversion{Strategy: apiextensionsv1.WebhookConverter, Webhook: &apiextensionsv1.WebhookConversion{
-			ConversionReviewVersions: []string{"v1"}, ClientConfig: &apiextensionsv1.WebhookClientConfig{URL: &webhook.URL, CABundle: ca},
-		}}
+		spec += fmt.Sprintf(", conversion: {strategy: Webhook, webhook: {conversionReviewVersions: [v1], clientConfig: {url: %q, caBundle: %s}}}",
+			webhook.URL, base64.StdEncoding.EncodeToString(testpki.Encode(webhook.Certificate())))
 	}
-	object := &unstructured.Unstructured{Object: must.Get(runtime.DefaultUnstructuredConverter.ToUnstructured(crd))}
-	Expect(c.Client.Apply(ctx, client.ApplyConfigurationFromUnstructured(object), client.FieldOwner("gitops"))).To(Succeed())
+	crd := fmt.Sprintf("{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: %s.%s}, spec: {%s}}", k.plural, k.Group, spec)
+	Expect(c.Client.Apply(ctx, client.ApplyConfigurationFromUnstructured(ParseObjects(crd)[0]), client.FieldOwner("gitops"))).To(Succeed())
 }
 
 func (ns namespace) addForeign(k foreignKind, name string) {
@@ -131,7 +121,6 @@ var _ = Describe("Another project's API that fails", Ordered, func() {
 	const app = "secrets: [{name: password, role: password, source: Generate}, {name: tls, role: tls, source: Generate, tls: {dnsNames: [app]}}]"
 	var (
 		c       *cluster.Cluster
-		pod     *cluster.Process
 		answer  atomic.Value
 		webhook *httptest.Server
 		// clean has no object that needs converting, old has ExternalSecrets of the old version, mixed
@@ -146,24 +135,19 @@ var _ = Describe("Another project's API that fails", Ordered, func() {
 		answer.Store(handler)
 		webhook.CloseClientConnections()
 	}
-	restart := func() {
-		pod.Stop()
-		pod = must.Get(c.RunController(ctx))
-	}
 
 	BeforeAll(func() {
 		answer.Store(http.HandlerFunc(failToConvert))
 		webhook = httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { answer.Load().(http.HandlerFunc)(w, r) }))
 		DeferCleanup(webhook.Close)
-		c = must.Get(cluster.StartBare(ctx))
+		c = must.Get(cluster.StartBare(ctx, withGate))
 		DeferCleanup(c.Stop)
 		DeferCleanup(func() { answerWith(convert) })
-		Expect(withGate(ctx, c)).To(Succeed())
 		for _, kind := range foreignKinds {
 			kind.install(c, nil)
 		}
 		Expect(cluster.AwaitGate(ctx, c)).To(Succeed())
-		pod = must.Get(c.RunController(ctx))
+		Expect(c.RestartController(ctx)).To(Succeed())
 		clean, old, mixed, databases = gatedIn(c), plainIn(c), plainIn(c), gatedIn(c)
 		restoring = gatedIn(c)
 		restoring.addForeign(perconaRestores, "old")
@@ -174,8 +158,7 @@ var _ = Describe("Another project's API that fails", Ordered, func() {
 		databases.applyDatabase()
 		databases.ApplySet("orders", generateAll)
 		for _, ns := range []namespace{clean, mixed} {
-			ns.ApplySet("app", app)
-			ns.EventuallySet("app").Should(BeReady())
+			ns.runSet("app", app)
 		}
 		databases.EventuallySet("orders").Should(BeReleased())
 		gate = databases.Annotations()
@@ -192,7 +175,7 @@ var _ = Describe("Another project's API that fails", Ordered, func() {
 	DescribeTable("stops only what depends on it", func(handler http.HandlerFunc, restarts bool, cause string) {
 		answerWith(handler)
 		if restarts {
-			restart()
+			Expect(c.RestartController(ctx)).To(Succeed())
 		}
 		unknowable, first, second := mixed.addPassword(), clean.addPassword(), old.addPassword()
 		waiting = append(waiting, unknowable)
@@ -236,7 +219,7 @@ var _ = Describe("Another project's API that fails", Ordered, func() {
 		restoring.applyDatabase()
 		restoring.ApplySet("orders", generateAll)
 		restoring.EventuallySet("orders").Should(waitBecause("RequestFailed", "perconaservermongodbrestores"))
-		restoring.addVolume("mongod-data-orders-rs0-0")
+		restoring.addVolume(ordersVolume)
 		restoring.EventuallySet("orders").Should(waitBecause("MaterialLost"))
 	})
 
@@ -253,10 +236,10 @@ var _ = Describe("Another project's API that fails", Ordered, func() {
 		Expect(c.Client.Get(ctx, client.ObjectKey{Name: "certlatch"}, role)).To(Succeed())
 		role.Rules = slices.DeleteFunc(role.Rules, func(rule rbacv1.PolicyRule) bool { return slices.Contains(rule.APIGroups, externalSecrets.Group) })
 		Expect(c.Client.Update(ctx, role)).To(Succeed())
-		restart()
+		Expect(c.RestartController(ctx)).To(Succeed())
 		clean.expectPasswordRestored()
 		clean.EventuallySet(clean.addPassword()).Should(waitBecause("RequestFailed", "externalsecrets", "forbidden"))
-		Expect(pod.Log()).NotTo(ContainSubstring("panic"))
+		Expect(c.Controller.Log()).NotTo(ContainSubstring("panic"))
 	})
 })
 
@@ -312,7 +295,7 @@ var _ = Describe("A fault stays where it is", func() {
 			entries += fmt.Sprintf(", {name: %s, role: opaque, keys: [{name: blob}]}", name)
 		}
 		ns.ApplySet("app", "secrets: ["+entries+"]")
-		DeferCleanup(func() error { return ns.Client.DeleteAllOf(ctx, &corev1.Secret{}, client.InNamespace(ns.Name)) })
+		DeferCleanup(ns.DeleteAll, &corev1.Secret{})
 		DeferCleanup(ns.deleteSet, "app")
 		ns.EventuallySet("app").Should(waitBecause("LimitExceeded", "large-8", "8 MiB", "9 of 10"))
 		ns.expectPasswordRestored()
@@ -325,15 +308,9 @@ var _ = Describe("A fault stays where it is", func() {
 		const crowd, keys = 6, 64
 		greedy, modest := plainNamespace(), plainNamespace()
 		ask := func(ns namespace, set string, count, bits int) {
-			entries := make([]string, count)
-			for i := range entries {
-				entries[i] = fmt.Sprintf("{name: %s-%d, role: tls, source: Generate, tls: {dnsNames: [app], privateKey: {algorithm: RSA, size: %d}}}", set, i, bits)
-			}
-			ns.ApplySet(set, "secrets: ["+strings.Join(entries, ", ")+"]")
+			ns.ApplySet(set, certificateEntries(set, count, fmt.Sprintf("privateKey: {algorithm: RSA, size: %d}", bits)))
 		}
-		DeferCleanup(func() error {
-			return kube.Client.DeleteAllOf(ctx, &v1alpha1.SecretSet{}, client.InNamespace(greedy.Name))
-		})
+		DeferCleanup(greedy.DeleteAll, &v1alpha1.SecretSet{})
 		for i := range crowd {
 			ask(greedy, fmt.Sprint("many-", i), keys, 4096)
 		}

@@ -21,9 +21,7 @@ import (
 func project(content data) string {
 	GinkgoHelper()
 	dir := GinkgoT().TempDir()
-	for key, value := range content {
-		Expect(os.WriteFile(filepath.Join(dir, key), value, 0o600)).To(Succeed())
-	}
+	Expect(cluster.WriteFiles(dir, content)).To(Succeed())
 	return dir
 }
 
@@ -54,10 +52,9 @@ var _ = Describe("Java stores", func() {
 	})
 
 	It("generates stores of either format that keytool reads and a JVM connects with", func() {
-		ns.ApplySet("app", `secrets: [
+		ns.runSet("app", `secrets: [
 			{name: server, role: keystore, source: Generate, keystore: {format: JKS}, tls: {ipAddresses: [127.0.0.1], privateKey: {algorithm: RSA}}},
 			{name: client, role: keystore, source: Generate}]`)
-		ns.EventuallySet("app").Should(BeReady())
 		server, client := ns.Data("server"), ns.Data("client")
 		Expect(keytool(project(server), "keystore", "-list")).To(ContainAll("Keystore type: JKS", "PrivateKeyEntry"))
 		Expect(keytool(project(client), "keystore", "-list")).To(ContainAll("Keystore type: PKCS12", "PrivateKeyEntry"))
@@ -75,10 +72,9 @@ var _ = Describe("Java stores", func() {
 		client["tls.crt"] = append(client["tls.crt"], testpki.PEM(intermediate)...)
 		ns.putSecret("client-pem", client)
 		ns.putSecret("server-pem", old.Leaf("server", func(c *x509.Certificate) { c.IPAddresses = []net.IP{net.IPv4(127, 0, 0, 1)} }).Data(old, next))
-		ns.ApplySet("app", `secrets: [
+		ns.runSet("app", `secrets: [
 			{name: server, role: keystore, from: {name: server-pem}},
 			{name: client, role: keystore, from: {name: client-pem}, keystore: {format: JKS}}]`)
-		ns.EventuallySet("app").Should(BeReady())
 		for _, name := range []string{"server", "client"} {
 			Expect(keytool(project(ns.Data(name)), "truststore", "-list")).To(ContainSubstring("contains 2 entries"))
 		}
@@ -95,8 +91,7 @@ var _ = Describe("Java stores", func() {
 			theirs[key] = must.Get(os.ReadFile(filepath.Join(dir, key)))
 		}
 		ns.putSecret("stores", theirs)
-		ns.ApplySet("app", "secrets: [{name: stores, role: keystore}]")
-		ns.EventuallySet("app").Should(BeReady())
+		ns.runSet("app", "secrets: [{name: stores, role: keystore}]")
 		Expect(handshake(theirs, theirs)).To(ContainSubstring("CN=node reached CN=node"))
 
 		theirs["truststore-password"] = theirs["keystore-password"]

@@ -47,10 +47,8 @@ var _ = Describe("Real MongoDB", Label("mongodb"), func() {
 	// createAdmin does what the operator does first, by the exception that MongoDB makes for localhost.
 	createAdmin := func(address string, copies int) *options.Credential {
 		GinkgoHelper()
-		secret := ns.Data(users)
-		login := &options.Credential{Username: string(secret["MONGODB_USER_ADMIN_USER"]), Password: string(secret["MONGODB_USER_ADMIN_PASSWORD"])}
-		patiently(run(address, nil, bson.E{Key: "createUser", Value: login.Username}, bson.E{Key: "pwd", Value: login.Password},
-			bson.E{Key: "roles", Value: bson.A{"root"}}, bson.E{Key: "writeConcern", Value: bson.M{"w": copies}}))
+		login := mongo.AdminOf(ns.Data(users))
+		patiently(run(address, nil, mongo.CreateRoot(login, copies)...))
 		return login
 	}
 
@@ -70,8 +68,7 @@ var _ = Describe("Real MongoDB", Label("mongodb"), func() {
 
 	It("runs a sharded cluster with mongos on the example's Secrets, from two CAs", func() {
 		ns.putSecret(users, operators.PerconaUsers())
-		ns.Apply(ExampleFile("percona/certificate"))
-		ns.Apply(ExampleFile("percona/secretset"))
+		ns.Apply(ExampleFile("percona/certificate"), ExampleFile("percona/secretset"))
 		ns.applyDatabase()
 		ns.awaitRunning()
 		startNode(ns.Data(ssl), ns.Data(sslInternal))

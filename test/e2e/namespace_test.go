@@ -3,12 +3,15 @@ package e2e
 import (
 	"net/http"
 	"os"
+	"os/exec"
 	"slices"
 	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+	"github.com/onsi/gomega/gexec"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
@@ -129,4 +132,30 @@ func (ns namespace) operatorWrites() []string {
 	return ns.WritesBy(percona.Account, func(write cluster.Write) bool {
 		return write.Landed() && slices.Contains([]string{"secrets", "statefulsets", "issuers", "certificates"}, write.Object.Resource)
 	})
+}
+
+// limitSecrets creates a quota. It is in force once setUsed has played the part of its controller.
+func (ns namespace) limitSecrets(limit string) (quota *corev1.ResourceQuota, setUsed func(string)) {
+	secrets := func(count string) corev1.ResourceList {
+		return corev1.ResourceList{"secrets": resource.MustParse(count)}
+	}
+	quota = &corev1.ResourceQuota{ObjectMeta: ns.Meta("secrets"), Spec: corev1.ResourceQuotaSpec{Hard: secrets(limit)}}
+	ns.Create(quota)
+	return quota, func(used string) {
+		quota.Status = corev1.ResourceQuotaStatus{Hard: secrets(limit), Used: secrets(used)}
+		Expect(ns.Client.Status().Update(ctx, quota)).To(Succeed())
+	}
+}
+
+func (ns namespace) pods() []corev1.Pod {
+	var list corev1.PodList
+	ns.List(&list)
+	return list.Items
+}
+
+// inBackground starts a command, which is killed if it outlasts the spec.
+func inBackground(cmd *exec.Cmd) *gexec.Session {
+	session := must.Get(gexec.Start(cmd, GinkgoWriter, GinkgoWriter))
+	DeferCleanup(func() { session.Kill().Wait() })
+	return session
 }

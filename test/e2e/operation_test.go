@@ -85,8 +85,7 @@ var _ = Describe("In operation", func() {
 		leader := startReplica()
 		Eventually(holder).ShouldNot(BeEmpty())
 		first, standby, reader := holder(), startReplica(), readerToken()
-		ns.ApplySet("app", "secrets: [{name: app, role: password, source: Generate}]")
-		ns.EventuallySet("app").Should(BeReady())
+		ns.runSet("app", appPassword)
 		Eventually(get(leader.metrics, reader)).Should(ContainSubstring("certlatch_secretset_ready"))
 		Eventually(get(standby.metrics, reader)).Should(And(ContainSubstring(`leader_election_master_status{name="certlatch"} 0`), Not(ContainSubstring("certlatch_"))))
 
@@ -107,11 +106,9 @@ var _ = Describe("In operation", func() {
 		ns.ApplySet("carts", strings.ReplaceAll(generateAll, "orders", "carts"))
 		ns.applyDatabase("name: rs0", "name: größe")
 		ns.ApplySet("orders", generateAll)
-		ns.ApplySet("app", "secrets: [{name: app, role: tls, source: Generate, tls: {dnsNames: [app]}}]")
-		ns.EventuallySet("app").Should(BeReady())
+		ns.runSet("app", "secrets: [{name: app, role: tls, source: Generate, tls: {dnsNames: [app]}}]")
 		requiresControllerManager()
-		ns.Apply(ExampleFile("statefulset/statefulset"))
-		ns.Apply(ExampleFile("statefulset/secretset"))
+		ns.Apply(ExampleFile("statefulset/statefulset"), ExampleFile("statefulset/secretset"))
 		Eventually(ns.playPodsOf).WithArguments("ledger").Should(And(
 			BeReleased(), HaveCondition("InUse", "True", "Loaded"), HaveField("Status.Freeze", BeNil())))
 		ns.kubectl("patch", "statefulset", "ledger", "--patch", `{"spec": {"updateStrategy": {"type": "OnDelete", "rollingUpdate": null}}}`)

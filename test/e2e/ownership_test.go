@@ -18,14 +18,13 @@ import (
 )
 
 var _ = Describe("Ownership", func() {
-	const generateApp = "secrets: [{name: app, role: password, source: Generate}]"
 	theirs := data{"username": []byte("app"), "password": []byte("their-own-password")}
 	var ns namespace
 	BeforeEach(func() { ns = gatedNamespace() })
 
 	It("names the writer of a Secret that is in the way, and takes either way out", func() {
 		ns.putSecret("app", theirs)
-		ns.ApplySet("app", generateApp)
+		ns.ApplySet("app", appPassword)
 		ns.EventuallySet("app").Should(waitBecause("OwnershipConflict", "field manager someone", "owner=external", "owner=certlatch"))
 
 		ns.declareOwner("app", "external")
@@ -39,8 +38,7 @@ var _ = Describe("Ownership", func() {
 	})
 
 	It("remembers a handover when the Secret is deleted", func() {
-		ns.ApplySet("app", generateApp)
-		ns.EventuallySet("app").Should(BeReady())
+		ns.runSet("app", appPassword)
 		ns.declareOwner("app", "external")
 		ns.eventuallyStatus("app", "app").Should(HaveField("Owner", v1alpha1.OwnerExternal))
 		ns.deleteSecrets("app")
@@ -54,7 +52,7 @@ var _ = Describe("Ownership", func() {
 	DescribeTable("finds a rival before generating, even of a kind installed after the controller started", func(manifest, rival string) {
 		Expect(kube.InstallCRDs(cluster.Path("test", "e2e", "testdata", "claim-crds.yaml"))).To(Succeed())
 		ns.Apply(manifest)
-		ns.ApplySet("app", generateApp)
+		ns.ApplySet("app", appPassword)
 		ns.EventuallySet("app").Should(waitBecause("OwnershipConflict", rival+" targets it"))
 		Expect(ns.OwnWrites()).NotTo(ContainElement(ContainSubstring("secrets/")))
 
@@ -69,8 +67,7 @@ var _ = Describe("Ownership", func() {
 	It("follows a rival's kind to a new version", func() {
 		crds := cluster.Path("test", "e2e", "testdata", "claim-crds.yaml")
 		Expect(kube.InstallCRDs(crds)).To(Succeed())
-		ns.ApplySet("before", "secrets: [{name: before, role: password, source: Generate}]")
-		ns.EventuallySet("before").Should(BeReady())
+		ns.runSet("before", "secrets: [{name: before, role: password, source: Generate}]")
 
 		DeferCleanup(func() { ns.kubectl("delete", "crd", "externalsecrets.external-secrets.io") })
 		ns.kubectl("patch", "crd", "externalsecrets.external-secrets.io", "--type=json", `--patch=[
@@ -81,14 +78,13 @@ var _ = Describe("Ownership", func() {
 		Eventually(func() error {
 			return ns.TryApply("{apiVersion: external-secrets.io/v2, kind: ExternalSecret, metadata: {name: app}}")
 		}).Should(Succeed())
-		ns.ApplySet("app", generateApp)
+		ns.ApplySet("app", appPassword)
 		ns.EventuallySet("app").Should(waitBecause("OwnershipConflict", "ExternalSecret app targets it"))
 	})
 
 	It("does not fight cert-manager for a Secret that it has overwritten", func() {
 		ns = plainNamespace()
-		ns.ApplySet("app", "secrets: [{name: orders-ssl, role: tls, source: Generate, tls: {dnsNames: [localhost]}}]")
-		ns.EventuallySet("app").Should(BeReady())
+		ns.runSet("app", "secrets: [{name: orders-ssl, role: tls, source: Generate, tls: {dnsNames: [localhost]}}]")
 		ns.Apply(ExampleFile("percona/certificate", "certlatch.io/owner", "note"))
 		Eventually(func() map[string]string { return ns.Secret(ssl).Annotations }).Should(HaveKey("cert-manager.io/certificate-name"))
 		ns.kubectl("delete", "certificate", "orders")
@@ -97,11 +93,10 @@ var _ = Describe("Ownership", func() {
 	})
 
 	It("lets two sets read a Secret and one write it", func() {
-		ns.ApplySet("writer", generateApp)
-		ns.EventuallySet("writer").Should(BeReady())
+		ns.runSet("writer", appPassword)
 		written := ns.Secret("app")
 		ns.ApplySet("a-reader", "secrets: [{name: app, role: password}]")
-		ns.ApplySet("a-rival", generateApp)
+		ns.ApplySet("a-rival", appPassword)
 		ns.EventuallySet("a-reader").Should(BeReady())
 		ns.EventuallySet("a-rival").Should(waitBecause("OwnershipConflict", "SecretSet writer writes it"))
 		ns.expectQuiet()

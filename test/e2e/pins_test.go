@@ -35,8 +35,8 @@ var _ = Describe("What data depends on", func() {
 		)
 		first, second := data{"password": []byte("first")}, data{"password": []byte("second")}
 		mark := func() string {
-			claim := &corev1.PersistentVolumeClaim{}
-			Expect(ns.Client.Get(ctx, ns.Key("disk"), claim)).To(Succeed())
+			claim := Volume(ns.Meta("disk"))
+			ns.Get(claim)
 			return claim.Annotations[profile.MarkAnnotation("StatefulSet/cache")]
 		}
 		run := func(spec string) {
@@ -84,9 +84,7 @@ var _ = Describe("What data depends on", func() {
 
 		It("is doubted when a volume of other material turns up after the release", func() {
 			run(generated)
-			restored := &corev1.PersistentVolumeClaim{}
-			Expect(ns.Client.Get(ctx, ns.Key("disk"), restored)).To(Succeed())
-			restored.ObjectMeta = ns.Meta("restored")
+			restored := Volume(ns.Meta("restored"))
 			restored.Annotations = map[string]string{profile.MarkAnnotation("StatefulSet/cache"): "0123456789abcdef"}
 			ns.Create(restored)
 			ns.EventuallySet("cache").Should(waitBecause("MaterialLost", "the volume restored holds data from before"))
@@ -156,8 +154,7 @@ var _ = Describe("What data depends on", func() {
 	})
 
 	It("is known from the status of a set without a database", func() {
-		ns.ApplySet("app", "secrets: [{name: app, role: password, source: Generate}]")
-		ns.EventuallySet("app").Should(BeReady())
+		ns.runSet("app", appPassword)
 		restart := stopController()
 		ns.deleteSecrets("app", "app-certlatch-store")
 		restart()
@@ -166,8 +163,7 @@ var _ = Describe("What data depends on", func() {
 	})
 
 	It("comes back with the labels and annotations that others added", func() {
-		ns.ApplySet("app", "secrets: [{name: app, role: password, source: Generate}]")
-		ns.EventuallySet("app").Should(BeReady())
+		ns.runSet("app", appPassword)
 		before := ns.Data("app-certlatch-store")
 		ns.Patch(&corev1.Secret{ObjectMeta: ns.Meta("app")}, `{"metadata":{"labels":{"team":"shop"},"annotations":{"reflector/allowed":"true"}}}`)
 		ns.EventuallyData("app-certlatch-store").ShouldNot(Equal(before))
@@ -183,9 +179,8 @@ var _ = Describe("A fault of one set or Secret", func() {
 
 	It("stays with a source that outgrows the store", func() {
 		ns.putSecret("source", data{"blob": []byte("small")})
-		ns.ApplySet("app", `secrets: [{name: copy, role: opaque, from: {name: source}}, {name: app, role: password, source: Generate},
+		ns.runSet("app", `secrets: [{name: copy, role: opaque, from: {name: source}}, {name: app, role: password, source: Generate},
 			{name: tls, role: tls, source: Generate, tls: {dnsNames: [app.example], duration: 10s}}]`)
-		ns.EventuallySet("app").Should(BeReady())
 		ns.putSecret("source", data{"blob": bytes.Repeat([]byte("x"), 800_000)})
 		ns.eventuallyStatus("app", "copy").Should(report("Ready", "LimitExceeded", "the last good value is still delivered"))
 
@@ -228,7 +223,7 @@ var _ = Describe("A fault of one set or Secret", func() {
 		secret := &corev1.Secret{ObjectMeta: ns.Meta("app"), Data: data{"password": []byte("theirs")}}
 		ns.Create(secret, client.FieldOwner("someone"))
 		ns.Patch(secret, `{"metadata":{"ownerReferences":[{"apiVersion":"example.com/v1","kind":"Thing","name":"a\u001b[2J\u009bb","uid":"1","controller":true}]}}`)
-		ns.ApplySet("app", "secrets: [{name: app, role: password, source: Generate}]")
+		ns.ApplySet("app", appPassword)
 		ns.EventuallySet("app").Should(waitBecause("OwnershipConflict", "the controller of Thing a\ufffd[2J\ufffdb"))
 	})
 })

@@ -30,14 +30,14 @@ var arrivals = map[string]func(ns namespace){
 	"credentials": func(ns namespace) { ns.putSecret(users, operators.PerconaUsers()) },
 }
 
-func permutations(items []string) [][]string {
+func permutations[T any](items []T) [][]T {
 	if len(items) == 0 {
-		return [][]string{nil}
+		return [][]T{nil}
 	}
-	var all [][]string
+	var all [][]T
 	for i, item := range items {
 		for _, rest := range permutations(slices.Concat(items[:i], items[i+1:])) {
-			all = append(all, append([]string{item}, rest...))
+			all = append(all, append([]T{item}, rest...))
 		}
 	}
 	return all

@@ -108,7 +108,7 @@ func restoreIn(ns namespace, order []part) {
 }
 
 var _ = Describe("A restore", Label("backup"), func() {
-	orders := ordersOf(veleroOrder)
+	orders := permutations(veleroOrder)
 	if os.Getenv("EVERY_RESTORE_ORDER") == "" {
 		behindGit := []part{theSet, theVolumes, theStore, theSecrets, theWorkloads, theDatabase}
 		storeLast := []part{theVolumes, theWorkloads, theDatabase, theSet, theSecrets, theStore}
@@ -154,8 +154,7 @@ var _ = Describe("A restore", Label("backup"), func() {
 			ns.wipe()
 
 			if declared == "after the set" {
-				ns.ApplySet("orders", listAll)
-				ns.EventuallySet("orders").Should(BeReady())
+				ns.runSet("orders", listAll)
 			}
 			Eventually(func() error { return ns.TryApply(restore) }).Should(Succeed())
 			ns.ApplySet("orders", listAll)
@@ -171,10 +170,6 @@ var _ = Describe("A restore", Label("backup"), func() {
 
 var _ = Describe("A database that is deleted", Label("backup"), func() {
 	BeforeEach(requiresControllerManager)
-	deleteDatabase := func(ns namespace) {
-		ns.Delete(percona.Database(ns.Name, "orders"))
-		Eventually(ns.StatefulSets).Should(BeEmpty())
-	}
 
 	It("comes back on its old volumes with the same material, whatever else was pruned", func() {
 		concurrently([]string{"nothing", "the set", "the set and the Secrets"}, func(ns namespace, pruned string) {
@@ -185,7 +180,7 @@ var _ = Describe("A database that is deleted", Label("backup"), func() {
 				ns.deleteSet("orders")
 				ns.awaitSetsSeen()
 			}
-			deleteDatabase(ns)
+			ns.removeOrders()
 			if strings.Contains(pruned, "Secrets") {
 				ns.deleteSecrets(ordersSecrets...)
 			}
@@ -203,7 +198,7 @@ var _ = Describe("A database that is deleted", Label("backup"), func() {
 		ns.runOrders(generateAll + ", deletion: {policy: Retain}, trustBundle: {name: roots}")
 		want := ns.secretNames()
 		ns.prune("orders")
-		deleteDatabase(ns)
+		ns.removeOrders()
 		ns.expectUnrequested(ordersStore)
 		Expect(ns.secretNames()).To(Equal(want))
 		Expect(ns.list(corev1.SchemeGroupVersion.WithKind("ConfigMap"))).To(HaveLen(1))

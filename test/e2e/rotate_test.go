@@ -12,11 +12,9 @@ import (
 	"github.com/onsi/gomega/gbytes"
 	"github.com/onsi/gomega/gexec"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
-	"github.com/certlatch/certlatch/internal/testing/must"
 	"github.com/certlatch/certlatch/pkg/pki"
 	. "github.com/certlatch/certlatch/test/internal/fixture"
 	"github.com/certlatch/certlatch/test/internal/operators"
@@ -44,15 +42,14 @@ func (ns namespace) runReplicaSet(spec string) {
 
 func (ns namespace) playPods() *v1alpha1.SecretSet { return ns.playPodsOf("orders") }
 
+var podIsReady = MergePatch(`status: {phase: Running, conditions: [{type: Ready, status: "True"}]}`)
+
 // playPodsOf reports every pod as ready, as a kubelet would, and returns the set.
 func (ns namespace) playPodsOf(set string) *v1alpha1.SecretSet {
 	GinkgoHelper()
-	var pods corev1.PodList
-	ns.List(&pods)
-	ready := client.RawPatch(types.MergePatchType, []byte(`{"status":{"phase":"Running","conditions":[{"type":"Ready","status":"True"}]}}`))
-	for _, pod := range pods.Items {
+	for _, pod := range ns.pods() {
 		if pod.Status.Phase != corev1.PodRunning {
-			Expect(client.IgnoreNotFound(ns.Client.Status().Patch(ctx, &pod, ready))).To(Succeed())
+			Expect(client.IgnoreNotFound(ns.Client.Status().Patch(ctx, &pod, podIsReady))).To(Succeed())
 		}
 	}
 	return ns.Set(set)
@@ -86,10 +83,7 @@ var _ = Describe("certlatch rotate", Label("backup"), func() {
 	var ns namespace
 	BeforeEach(func() { ns = gatedNamespace() })
 	rotate := func(args ...string) *gexec.Session {
-		GinkgoHelper()
-		session := must.Get(gexec.Start(ns.CLI(ctx, append([]string{"rotate", "-n", ns.Name}, args...)...), GinkgoWriter, GinkgoWriter))
-		DeferCleanup(func() { session.Kill().Wait() })
-		return session
+		return inBackground(ns.CLI(ctx, append([]string{"rotate", "-n", ns.Name}, args...)...))
 	}
 
 	It("follows a rotation to its end, and renews under the same CA", func() {
@@ -131,8 +125,7 @@ var _ = Describe("certlatch rotate", Label("backup"), func() {
 
 	It("asks for nothing that could have no effect", func() {
 		ns.putSecret("source", data{"username": []byte("app"), "password": []byte("their-own-password")})
-		ns.ApplySet("app", "secrets: [{name: app, role: password, from: {name: source}}, {name: own, role: password, source: Generate}]")
-		ns.EventuallySet("app").Should(BeReady())
+		ns.runSet("app", "secrets: [{name: app, role: password, from: {name: source}}, {name: own, role: password, source: Generate}]")
 		for message, args := range map[string][]string{
 			"has no database whose operator":           {"app", "--passwords", "own"},
 			"has issued no certificate":                {"app"},

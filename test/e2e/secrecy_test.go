@@ -158,7 +158,7 @@ func (p planted) plantIssuers(ns namespace) {
 	server.StartTLS()
 	DeferCleanup(server.Close)
 	ns.Create(&corev1.ConfigMap{ObjectMeta: ns.Meta("server"), Data: map[string]string{
-		"ca.crt": string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: ca.Root.Raw})),
+		"ca.crt": string(testpki.Encode(ca.Root)),
 	}})
 
 	step := fmt.Sprintf("stepCA: {url: %q, rootFingerprint: '%x', provisioner: %s, password: {name: %%s, key: value}}", server.URL, sha256.Sum256(ca.Root.Raw), stepca.Provisioner)

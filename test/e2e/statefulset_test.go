@@ -5,8 +5,6 @@ import (
 	. "github.com/onsi/gomega"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/types"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	. "github.com/certlatch/certlatch/test/internal/fixture"
 )
@@ -14,11 +12,6 @@ import (
 var _ = Describe("A plain StatefulSet", Label("gate"), func() {
 	const statefulSet, secretSet = "statefulset/statefulset", "statefulset/secretset"
 	var ns namespace
-	pods := func() []corev1.Pod {
-		var list corev1.PodList
-		ns.List(&list)
-		return list.Items
-	}
 	BeforeEach(func() {
 		requiresControllerManager()
 		ns = gatedNamespace()
@@ -32,11 +25,11 @@ var _ = Describe("A plain StatefulSet", Label("gate"), func() {
 		ns.ApplySet("ledger", "database: {kind: StatefulSet, name: ledger}, unlisted: Generate")
 		ns.EventuallySet("ledger").Should(beHeld("WaitingForSecret", "ledger-tls", "the volume tls"))
 		Expect(ns.Data("ledger-admin")).To(HaveKey("password"))
-		Expect(pods()).To(BeEmpty())
+		Expect(ns.pods()).To(BeEmpty())
 
 		ns.Apply(ExampleFile(secretSet))
 		ns.EventuallySet("ledger").Should(BeReleased())
-		Eventually(pods).Should(HaveLen(1))
+		Eventually(ns.pods).Should(HaveLen(1))
 		Expect(ns.StatefulSets()[0].Generation).To(BeEquivalentTo(1), "the nudge changed the spec")
 
 		By("freezing its Secrets, but not its other fields, until its pods are ready")
@@ -44,18 +37,17 @@ var _ = Describe("A plain StatefulSet", Label("gate"), func() {
 		Expect(repoint()).To(beRefused("the choice of Secrets is frozen while StatefulSet/ledger"))
 		Expect(ns.TryApply(ExampleFile(statefulSet, "secretName: ledger-tls", "secretName: another"))).To(beRefused("is frozen"))
 		ns.Apply(ExampleFile(statefulSet, "postgres:17", "postgres:18"))
-		ready := client.RawPatch(types.MergePatchType, []byte(`{"status":{"phase":"Running","conditions":[{"type":"Ready","status":"True"}]}}`))
 		Eventually(func(g Gomega) {
-			g.Expect(ns.Client.Status().Patch(ctx, &corev1.Pod{ObjectMeta: ns.Meta("ledger-0")}, ready)).To(Succeed())
+			g.Expect(ns.Client.Status().Patch(ctx, &corev1.Pod{ObjectMeta: ns.Meta("ledger-0")}, podIsReady)).To(Succeed())
 			g.Expect(repoint()).To(Succeed())
 		}).Should(Succeed())
-		Eventually(pods).Should(ConsistOf(HaveField("Status.Phase", corev1.PodPending)))
+		Eventually(ns.pods).Should(ConsistOf(HaveField("Status.Phase", corev1.PodPending)))
 
 		By("replacing a pod with the controller stopped")
 		stopController()
-		first := pods()[0]
+		first := ns.pods()[0]
 		ns.Delete(&first)
-		Eventually(pods).Should(ConsistOf(HaveField("UID", Not(Equal(first.UID)))))
+		Eventually(ns.pods).Should(ConsistOf(HaveField("UID", Not(Equal(first.UID)))))
 	})
 
 	It("is nudged again and again until it has a pod", func() {
@@ -63,11 +55,10 @@ var _ = Describe("A plain StatefulSet", Label("gate"), func() {
 			{Type: corev1.LimitTypePod, Max: corev1.ResourceList{"cpu": {}}},
 		}}}
 		ns.Create(quota)
-		ns.Apply(ExampleFile(secretSet))
-		ns.Apply(ExampleFile(statefulSet))
+		ns.Apply(ExampleFile(secretSet), ExampleFile(statefulSet))
 		Eventually(func() string { return ns.StatefulSets()[0].Annotations["certlatch.io/nudge"] }).Should(MatchRegexp(`^([3-9]|\d\d+) `))
 		ns.Delete(quota)
-		Eventually(pods).Should(HaveLen(1))
+		Eventually(ns.pods).Should(HaveLen(1))
 		ns.expectQuiet()
 	})
 
@@ -77,14 +68,14 @@ var _ = Describe("A plain StatefulSet", Label("gate"), func() {
 		ns.addVolume("data-ledger-0")
 		ns.Apply(ExampleFile(statefulSet))
 		ns.EventuallySet("ledger").Should(beHeld("MaterialLost", "data-ledger-0"))
-		Expect(pods()).To(BeEmpty())
+		Expect(ns.pods()).To(BeEmpty())
 	})
 
 	It("is not released by another set than its pods ask for", func() {
 		ns.Apply(ExampleFile(secretSet))
 		ns.Apply(ExampleFile(statefulSet, "certlatch.io/set: ledger", "certlatch.io/set: typo"))
 		ns.EventuallySet("ledger").Should(And(BeReady(), HaveCondition("Released", "False", "InvalidDatabase", "names SecretSet typo")))
-		Expect(pods()).To(BeEmpty())
+		Expect(ns.pods()).To(BeEmpty())
 	})
 
 	It("is released by hand", func() {
@@ -93,7 +84,7 @@ var _ = Describe("A plain StatefulSet", Label("gate"), func() {
 		ns.EventuallySet("ledger").Should(beHeld("WaitingForSecret"))
 		restart := stopController()
 		ns.skip("StatefulSet/ledger")
-		Eventually(pods).Should(HaveLen(1))
+		Eventually(ns.pods).Should(HaveLen(1))
 		restart()
 		ns.EventuallySet("ledger").Should(HaveField("Status.Conditions", ContainElement(And(HaveField("Type", "Released"), HaveField("Status", BeEquivalentTo("True"))))))
 	})
@@ -101,7 +92,7 @@ var _ = Describe("A plain StatefulSet", Label("gate"), func() {
 	It("is not held unless its pods have the label", func() {
 		ns.Apply(ExampleFile(statefulSet, "certlatch.io/set", "unrelated"))
 		ns.ApplySet("ledger", "database: {kind: StatefulSet, name: ledger}")
-		Eventually(pods).Should(HaveLen(1))
+		Eventually(ns.pods).Should(HaveLen(1))
 		ns.EventuallySet("ledger").Should(HaveCondition("Released", "Unknown", "GateNotEnforced", "pod template"))
 		Expect(ns.StatefulSets()).To(ConsistOf(WithTransform(func(s appsv1.StatefulSet) map[string]string { return s.Annotations }, BeEmpty())))
 	})

@@ -9,7 +9,6 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/resource"
 
 	. "github.com/certlatch/certlatch/test/internal/fixture"
 	"github.com/certlatch/certlatch/test/internal/operators"
@@ -20,19 +19,15 @@ var _ = Describe("Generated material", func() {
 	BeforeEach(func() { ns = gatedNamespace() })
 
 	Context("of a running database", Label("percona"), func() {
-		all := []string{ssl, sslInternal, users, keyFile, encryptionKey}
 		var original map[string]data
 		BeforeEach(func() {
 			ns.runOrders(generateAll)
-			original = map[string]data{}
-			for _, name := range all {
-				original[name] = ns.Data(name)
-			}
+			original = ns.material()
 		})
 
 		It("comes back with the same bytes when deleted", func() {
-			ns.deleteSecrets(all...)
-			for _, name := range all {
+			ns.deleteSecrets(ordersSecrets...)
+			for _, name := range ordersSecrets {
 				ns.EventuallyData(name).Should(Equal(original[name]))
 			}
 			Eventually(ns.Events).Should(ContainElement(HavePrefix("Normal Restored Secret " + ns.Name + "/" + users)))
@@ -51,7 +46,7 @@ var _ = Describe("Generated material", func() {
 			By("coming back with a set of another name")
 			ns.ApplySet("renamed", generateAll)
 			ns.EventuallySet("renamed").Should(BeReleased())
-			for _, name := range all {
+			for _, name := range ordersSecrets {
 				Expect(ns.Data(name)).To(Equal(original[name]))
 			}
 			Expect(ns.Set("renamed").Status.Secrets).To(HaveEach(HaveField("Reason", "Valid")), "the CA was not inherited")
@@ -64,8 +59,7 @@ var _ = Describe("Generated material", func() {
 			settled := ns.expectQuiet()
 			stopController()()
 			witness := gatedNamespace()
-			witness.ApplySet("witness", "secrets: [{name: any, role: password, source: Generate}]")
-			witness.EventuallySet("witness").Should(BeReady())
+			witness.runSet("witness", "secrets: [{name: any, role: password, source: Generate}]")
 			Consistently(ns.OwnWrites).Should(Equal(settled))
 		})
 
@@ -85,7 +79,7 @@ var _ = Describe("Generated material", func() {
 			ns.eventuallyStatus("orders", ssl).Should(report("Ready", "MaterialLost", "cannot be renewed", "expires at"))
 			Expect(ns.Set("orders")).To(BeReleased())
 			ns.deleteSecrets(users)
-			for _, name := range all {
+			for _, name := range ordersSecrets {
 				ns.EventuallyData(name).Should(Equal(original[name]))
 			}
 		})
@@ -167,14 +161,11 @@ var _ = Describe("Generated material", func() {
 	})
 
 	It("is not delivered while the store cannot be written", func() {
-		none := corev1.ResourceList{"secrets": resource.MustParse("0")}
-		quota := &corev1.ResourceQuota{ObjectMeta: ns.Meta("no-secrets"), Spec: corev1.ResourceQuotaSpec{Hard: none}}
-		ns.Create(quota)
-		quota.Status = corev1.ResourceQuotaStatus{Hard: none, Used: none}
-		Expect(ns.Client.Status().Update(ctx, quota)).To(Succeed())
+		quota, setUsed := ns.limitSecrets("0")
+		setUsed("0")
 		Eventually(func() error { return ns.DryRun(ns.ProbeSecret("any")) }).ShouldNot(Succeed())
 
-		ns.ApplySet("app", "secrets: [{name: app, role: password, source: Generate}]")
+		ns.ApplySet("app", appPassword)
 		ns.EventuallySet("app").Should(waitBecause("RequestFailed", "app-certlatch-store", "exceeded quota"))
 		Expect(ns.OwnWrites()).NotTo(ContainElement("create secrets/app"))
 		ns.Delete(quota)
@@ -182,7 +173,7 @@ var _ = Describe("Generated material", func() {
 	})
 
 	It("is not drawn over old volumes", func() {
-		ns.addVolume("mongod-data-orders-rs0-0")
+		ns.addVolume(ordersVolume)
 		ns.runOrdersUntilRefused(generateAll)
 		ns.EventuallySet("orders").Should(beHeld("MaterialLost", "the volume mongod-data-orders-rs0-0"))
 		Expect(ns.kubectl("get", "secrets")).To(HavePrefix("No resources"))
@@ -192,7 +183,7 @@ var _ = Describe("Generated material", func() {
 		spec := generateAll + ", secrets: [{name: orders-users, role: users, source: Generate}]"
 		ns.ApplySet("orders", spec)
 		ns.EventuallySet("orders").Should(And(BeReady(), HaveCondition("Released", "False", "DatabaseNotFound")))
-		ns.addVolume("mongod-data-orders-rs0-0")
+		ns.addVolume(ordersVolume)
 		ns.runOrdersUntilRefused(spec)
 		ns.eventuallyStatus("orders", users).Should(report("Faulty", "MaterialLost", "newly generated", "certlatch.io/owner=external"))
 
@@ -213,8 +204,7 @@ var _ = Describe("Generated material", func() {
 	})
 
 	It("is renewed in time, under the same CA", func() {
-		ns.ApplySet("app", "secrets: [{name: app, role: tls, source: Generate, tls: {dnsNames: [app.example], duration: 10s}}]")
-		ns.EventuallySet("app").Should(BeReady())
+		ns.runSet("app", "secrets: [{name: app, role: tls, source: Generate, tls: {dnsNames: [app.example], duration: 10s}}]")
 		first, expiry := ns.Secret("app"), ns.secretStatus("app", "app").Expiry
 		Expect(first.Type).To(Equal(corev1.SecretTypeTLS))
 		ns.eventuallyStatus("app", "app").Should(HaveField("Expiry.Time", BeTemporally(">", expiry.Time)))

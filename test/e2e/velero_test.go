@@ -130,19 +130,6 @@ func (v velero) restore(parts ...part) (created bool) {
 	return created
 }
 
-func ordersOf(parts []part) [][]part {
-	if len(parts) == 0 {
-		return [][]part{nil}
-	}
-	var orders [][]part
-	for i, first := range parts {
-		for _, rest := range ordersOf(slices.Delete(slices.Clone(parts), i, i+1)) {
-			orders = append(orders, append([]part{first}, rest...))
-		}
-	}
-	return orders
-}
-
 // covering adds to the picked orders until any three parts come in each of their orders.
 func covering(orders [][]part, picked ...[]part) [][]part {
 	covered := map[[3]part]bool{}

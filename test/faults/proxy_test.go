@@ -3,7 +3,6 @@ package faults
 import (
 	"bytes"
 	"context"
-	"encoding/pem"
 	"io"
 	"log"
 	"maps"
@@ -22,6 +21,8 @@ import (
 	"k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
+
+	"github.com/certlatch/certlatch/internal/testpki"
 )
 
 // taps has the tap of each run, by its namespace.
@@ -59,7 +60,7 @@ func throughProxy(t *testing.T, kubeconfig, client string) string {
 	config, err := clientcmd.LoadFromFile(kubeconfig)
 	g.Expect(err).NotTo(HaveOccurred())
 	for _, c := range config.Clusters {
-		c.Server, c.CertificateAuthorityData = server.URL, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})
+		c.Server, c.CertificateAuthorityData = server.URL, testpki.Encode(server.Certificate())
 	}
 	path := filepath.Join(t.TempDir(), "kubeconfig")
 	g.Expect(clientcmd.WriteToFile(*config, path)).To(Succeed())

@@ -179,7 +179,7 @@ var certManagerCases = map[string]func(*bench){
 		root := testpki.Root("Example Root CA")
 		authority := must.Get(pki.ParseAuthority(testpki.PEM(root), root.Data()["tls.key"]))
 		sign := func(request cmapi.CertificateRequest) []byte {
-			return encode(must.Get(authority.Sign(must.Get(pemutil.ParseCertificateRequest(request.Spec.Request)), nil, time.Hour, time.Now())))
+			return testpki.Encode(must.Get(authority.Sign(must.Get(pemutil.ParseCertificateRequest(request.Spec.Request)), nil, time.Hour, time.Now())))
 		}
 		var request cmapi.CertificateRequest
 		// Each request has a duration of its own, by which it is told from the one before.

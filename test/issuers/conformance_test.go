@@ -19,6 +19,7 @@ import (
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
 	"github.com/certlatch/certlatch/internal/testing/must"
+	"github.com/certlatch/certlatch/internal/testpki"
 	. "github.com/certlatch/certlatch/test/internal/fixture"
 	"github.com/certlatch/certlatch/test/internal/operators"
 )
@@ -176,7 +177,7 @@ var conformance = map[string]func(*bench, backend){
 		b.Eventually(b.status).Should(HaveReason(v1alpha1.ReasonValid))
 		before := b.delivered()
 		b.Expect(lintFindings(leafOf(before))).To(BeEmpty())
-		bothRoots := And(ContainSubstring(string(before["ca.crt"])), ContainSubstring(string(encode(issuer.root))))
+		bothRoots := And(ContainSubstring(string(before["ca.crt"])), ContainSubstring(string(testpki.Encode(issuer.root))))
 
 		b.ask(issuer.spec, forHost)
 		token := b.awaitStep(v1alpha1.StepTrust)
@@ -266,10 +267,6 @@ func lintFindings(certificate *x509.Certificate) []string {
 		}
 	}
 	return findings
-}
-
-func encode(certificate *x509.Certificate) []byte {
-	return pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate.Raw})
 }
 
 func leafOf(content data) *x509.Certificate {

@@ -2,7 +2,6 @@ package issuers
 
 import (
 	"crypto/x509"
-	"os"
 	"path/filepath"
 	"strings"
 
@@ -13,6 +12,7 @@ import (
 	"github.com/certlatch/certlatch/internal/testing/must"
 	"github.com/certlatch/certlatch/internal/testpki"
 	"github.com/certlatch/certlatch/test/internal/certmanager"
+	"github.com/certlatch/certlatch/test/internal/cluster"
 	. "github.com/certlatch/certlatch/test/internal/fixture"
 	"github.com/certlatch/certlatch/test/internal/stepca"
 )
@@ -30,11 +30,8 @@ func (b *bench) follow(page, example string, files data, oldNew ...string) {
 
 	replace := strings.NewReplacer(oldNew...).Replace
 	dir := b.T.TempDir()
-	b.Expect(os.MkdirAll(filepath.Join(dir, filepath.Dir(path)), 0o700)).To(Succeed())
 	files[path] = []byte(b.Localize(replace(ReadFile(path))))
-	for name, content := range files {
-		b.Expect(os.WriteFile(filepath.Join(dir, name), content, 0o600)).To(Succeed())
-	}
+	b.OK(cluster.WriteFiles(dir, files))
 	var env []string
 	if vaultServer != nil {
 		env = vaultServer.Env

@@ -66,7 +66,7 @@ func (b *bench) mountPKI(with setup, holdsRoot bool) mount {
 	proxy, t := httputil.NewSingleHostReverseProxy(must.Get(url.Parse(vaultServer.Address()))), &tap{}
 	proxy.Transport = vaultServer.CloneConfig().HttpClient.Transport
 	server := t.serve(b, proxy)
-	b.putTrust("vault-ca", encode(server.Certificate()))
+	b.putTrust("vault-ca", testpki.Encode(server.Certificate()))
 	spec := fmt.Sprintf("vault: {url: %q, serverTrust: {configMap: {name: vault-ca}}, mount: %s, role: databases, auth: {%s}}", server.URL, b.Name, b.login())
 	return mount{overHTTP(t, with, spec, root.Certificate), server.URL}
 }
@@ -197,7 +197,7 @@ var vaultCases = map[string]func(*bench){
 		b.grantLogin(issuer.url)
 		b.ask(issuer.spec, forHost)
 		b.awaitWithheld(HaveReason(v1alpha1.ReasonIssuerFailed, "gave no CA", "trust"))
-		b.putTrust("root", encode(issuer.root))
+		b.putTrust("root", testpki.Encode(issuer.root))
 		b.ask(strings.Replace(issuer.spec, "vault: {", "vault: {trust: {configMap: {name: root}}, ", 1), forHost)
 		b.awaitCertificate(issuer.root)
 	},

@@ -10,7 +10,6 @@ import (
 	"testing"
 
 	. "github.com/onsi/gomega"
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -52,10 +51,7 @@ func TestScyllasStatefulSetIsHeldWhicheverKindOwnsIt(t *testing.T) {
 	ns.Apply(subjectOf(operators.Scylla).bareDatabase())
 	try := func(version, kind, owner string) error {
 		labels := map[string]string{"scylla/cluster": owner}
-		return ns.DryRun(&appsv1.StatefulSet{ObjectMeta: ns.ownedBy("rack", "scylla.scylladb.com/"+version, kind, owner, labels), Spec: appsv1.StatefulSetSpec{
-			Selector: &metav1.LabelSelector{MatchLabels: labels},
-			Template: corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: labels}, Spec: corev1.PodSpec{Containers: []corev1.Container{{Name: "a", Image: "a"}}}},
-		}}, client.FieldOwner("anyone"))
+		return ns.DryRun(operators.StatefulSet(ns.ownedBy("rack", "scylla.scylladb.com/"+version, kind, owner, labels), labels), client.FieldOwner("anyone"))
 	}
 	ns.Expect(try("v1", "ScyllaCluster", "orders")).To(MatchError(ContainSubstring("is held")))
 	ns.Eventually(try).WithArguments("v1alpha1", "ScyllaDBDatacenter", "orders").Should(MatchError(ContainSubstring("is held")))

@@ -96,8 +96,7 @@ func (db *mongoDB) start(spec ...string) {
 	db.runPods(db.replicaSet.Member)
 	db.Apply(secretSet(perconaKind, append(spec, withBundle)...), threeMembers)
 	db.awaitSettled(3)
-	users := db.Data("orders-users")
-	db.login = &options.Credential{Username: string(users["MONGODB_USER_ADMIN_USER"]), Password: string(users["MONGODB_USER_ADMIN_PASSWORD"])}
+	db.login = mongo.AdminOf(db.Data("orders-users"))
 	db.OK(db.replicaSet.Form(ctx, db.client(), []string{db.Port("orders-rs0-0"), db.Port("orders-rs0-1"), db.Port("orders-rs0-2")}))
 }
 

@@ -81,3 +81,12 @@ func FreePort(ctx context.Context) (string, error) {
 	_, port, err := net.SplitHostPort(listener.Addr().String())
 	return port, errors.Join(err, listener.Close())
 }
+
+// WriteFiles writes a file in dir for each key, as a kubelet does with a Secret.
+func WriteFiles(dir string, files map[string][]byte) (err error) {
+	for name, content := range files {
+		path := filepath.Join(dir, name)
+		err = errors.Join(err, os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, content, 0o600))
+	}
+	return err
+}

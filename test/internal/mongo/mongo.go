@@ -6,9 +6,7 @@ package mongo
 import (
 	"context"
 	"crypto/tls"
-	"crypto/x509"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -36,24 +34,18 @@ func NewNode(c *cluster.Cluster, ssl, internal map[string][]byte) (*Node, error)
 	if err != nil {
 		return nil, err
 	}
-	for flag, content := range map[string][]byte{
+	files := map[string][]byte{
 		"tlsCertificateKeyFile": slices.Concat(ssl["tls.key"], ssl["tls.crt"]),
 		"tlsCAFile":             ssl["ca.crt"],
 		"tlsClusterFile":        slices.Concat(internal["tls.key"], internal["tls.crt"]),
 		"tlsClusterCAFile":      internal["ca.crt"],
-	} {
-		path := filepath.Join(n.dir, flag)
-		if err := os.WriteFile(path, content, 0o600); err != nil {
-			return nil, err
-		}
-		n.flags = append(n.flags, "--"+flag+"="+path)
 	}
-
+	for flag := range files {
+		n.flags = append(n.flags, "--"+flag+"="+filepath.Join(n.dir, flag))
+	}
 	// The operator and the probes present ssl as their client certificate.
-	pair, err := tls.X509KeyPair(ssl["tls.crt"], ssl["tls.key"])
-	n.clientTLS = &tls.Config{Certificates: []tls.Certificate{pair}, RootCAs: x509.NewCertPool(), MinVersion: tls.VersionTLS12}
-	n.clientTLS.RootCAs.AppendCertsFromPEM(ssl["ca.crt"])
-	return n, err
+	n.clientTLS, err = Client{CA: ssl["ca.crt"], TLS: ssl}.config()
+	return n, errors.Join(err, cluster.WriteFiles(n.dir, files))
 }
 
 // NewPlainNode runs servers without TLS, for members that know each other by a key file.
@@ -87,7 +79,7 @@ func (n *Node) Mongod(ctx context.Context, replicaSet string, members int, flags
 		if err != nil {
 			return nil, err
 		}
-		address, err := n.start(ctx, "mongod", append(flags, "--auth", "--replSet="+replicaSet, "--dbpath="+data, "--wiredTigerCacheSizeGB=0.25", "--oplogSize=32"))
+		address, err := n.start(ctx, "mongod", append(flags, memberFlags(replicaSet, data)...))
 		if err != nil {
 			return nil, err
 		}
@@ -130,13 +122,35 @@ func (n *Node) Run(ctx context.Context, address string, login *options.Credentia
 
 // Initiate asks the first member to form a replica set with the others, and to lead it.
 func (n *Node) Initiate(ctx context.Context, replicaSet string, addresses []string) error {
+	_, err := n.Run(ctx, addresses[0], nil, initiate(replicaSet, addresses, bson.M{"electionTimeoutMillis": 3000}, "priority"))
+	return err
+}
+
+func memberFlags(replicaSet, data string) []string {
+	return []string{"--auth", "--replSet=" + replicaSet, "--dbpath=" + data, "--wiredTigerCacheSizeGB=0.25", "--oplogSize=32"}
+}
+
+// initiate returns the command that forms a replica set. The fields onlyFirst are 1 for the first
+// member and 0 for the others.
+func initiate(replicaSet string, addresses []string, settings bson.M, onlyFirst ...string) bson.D {
 	var members bson.A
 	for i, address := range addresses {
-		members = append(members, bson.M{"_id": i, "host": address, "priority": max(1-i, 0)})
+		member := bson.M{"_id": i, "host": address}
+		for _, field := range onlyFirst {
+			member[field] = max(1-i, 0)
+		}
+		members = append(members, member)
 	}
-	config := bson.M{"_id": replicaSet, "members": members, "settings": bson.M{"electionTimeoutMillis": 3000}}
-	if _, err := n.Run(ctx, addresses[0], nil, bson.D{{Key: "replSetInitiate", Value: config}}); err != nil {
-		return fmt.Errorf("initiating %s: %w", replicaSet, err)
-	}
-	return nil
+	return bson.D{{Key: "replSetInitiate", Value: bson.M{"_id": replicaSet, "members": members, "settings": settings}}}
+}
+
+// CreateRoot returns the command that creates a root user, and waits until so many members have it.
+func CreateRoot(login *options.Credential, copies int) bson.D {
+	return bson.D{{Key: "createUser", Value: login.Username}, {Key: "pwd", Value: login.Password},
+		{Key: "roles", Value: bson.A{"root"}}, {Key: "writeConcern", Value: bson.M{"w": copies, "wtimeout": 60_000}}}
+}
+
+// AdminOf returns the login of the user admin in the data of Percona's users Secret.
+func AdminOf(users map[string][]byte) *options.Credential {
+	return &options.Credential{Username: string(users["MONGODB_USER_ADMIN_USER"]), Password: string(users["MONGODB_USER_ADMIN_PASSWORD"])}
 }

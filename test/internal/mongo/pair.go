@@ -2,9 +2,7 @@ package mongo
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"time"
@@ -68,9 +66,7 @@ func (p *Pair) Stop() {
 }
 
 func (p *Pair) project(data map[string][]byte) error {
-	return errors.Join(
-		os.WriteFile(filepath.Join(p.node.dir, "tls.pem"), slices.Concat(data["tls.key"], data["tls.crt"]), 0o600),
-		os.WriteFile(filepath.Join(p.node.dir, "ca.crt"), data["ca.crt"], 0o600))
+	return cluster.WriteFiles(p.node.dir, map[string][]byte{"tls.pem": slices.Concat(data["tls.key"], data["tls.crt"]), "ca.crt": data["ca.crt"]})
 }
 
 // Try has both members load the data of a TLS Secret, and one call the other on a new connection.
@@ -112,29 +108,16 @@ func (p *Pair) Try(ctx context.Context, data map[string][]byte) error {
 // Form initiates a replica set in which only the first member votes, so that it leads whatever
 // happens to the others. It returns the login of a root user once every member has it.
 func (n *Node) Form(ctx context.Context, replicaSet string, addresses []string) (*options.Credential, error) {
-	var members bson.A
-	for i, address := range addresses {
-		members = append(members, bson.M{"_id": i, "host": address, "priority": max(1-i, 0), "votes": max(1-i, 0)})
-	}
-	config := bson.M{"_id": replicaSet, "members": members, "settings": bson.M{"heartbeatIntervalMillis": 50}}
 	login := &options.Credential{Username: "root", Password: "root"}
-	for _, step := range []func() error{
-		func() error {
-			_, err := n.Run(ctx, addresses[0], nil, bson.D{{Key: "replSetInitiate", Value: config}})
-			return err
-		},
-		func() error {
-			_, err := n.Run(ctx, addresses[0], nil, bson.D{{Key: "createUser", Value: login.Username}, {Key: "pwd", Value: login.Password},
-				{Key: "roles", Value: bson.A{"root"}}, {Key: "writeConcern", Value: bson.M{"w": len(addresses), "wtimeout": 60_000}}})
-			return err
-		},
+	for _, command := range []bson.D{
+		initiate(replicaSet, addresses, bson.M{"heartbeatIntervalMillis": 50}, "priority", "votes"),
+		CreateRoot(login, len(addresses)),
 	} {
-		var last error
-		if wait.PollUntilContextTimeout(ctx, 100*time.Millisecond, 2*time.Minute, true, func(context.Context) (bool, error) {
-			last = step()
-			return last == nil, nil
-		}) != nil {
-			return nil, last
+		if err := cluster.Within(ctx, 2*time.Minute, func(ctx context.Context) error {
+			_, err := n.Run(ctx, addresses[0], nil, command)
+			return err
+		}); err != nil {
+			return nil, err
 		}
 	}
 	return login, nil

@@ -5,6 +5,7 @@ import (
 	"crypto/tls"
 	"crypto/x509"
 	"errors"
+	"slices"
 	"sync/atomic"
 	"syscall"
 
@@ -34,10 +35,10 @@ func (r *ReplicaSet) Member(ctx context.Context, pod node.Pod) (node.Process, er
 	if err := errors.Join(sslErr, internalErr, err); err != nil {
 		return node.Process{}, err
 	}
-	process, err := r.Cluster.Run(ctx, "mongod-"+pod.Namespace, nil, "mongod", append(member.flags,
-		"--auth", "--replSet="+r.Name, "--port="+pod.Port, "--dbpath="+pod.Data, "--wiredTigerCacheSizeGB=0.25", "--oplogSize=32",
+	process, err := r.Cluster.Run(ctx, "mongod-"+pod.Namespace, nil, "mongod", slices.Concat(member.flags, memberFlags(r.Name, pod.Data), []string{
 		// By default a member lingers for 15 seconds, to let its clients move.
-		"--setParameter=shutdownTimeoutMillisForSignaledShutdown=500", "--setParameter=diagnosticDataCollectionEnabled=false")...)
+		"--port=" + pod.Port, "--setParameter=shutdownTimeoutMillisForSignaledShutdown=500", "--setParameter=diagnosticDataCollectionEnabled=false",
+	})...)
 	if err != nil {
 		return node.Process{}, err
 	}
@@ -63,17 +64,14 @@ func (r *ReplicaSet) Member(ctx context.Context, pod node.Pod) (node.Process, er
 
 // Form makes the running members a set in which any may lead, with the client's login as its root.
 func (r *ReplicaSet) Form(ctx context.Context, client Client, ports []string) error {
-	var members bson.A
-	for i, port := range ports {
-		members = append(members, bson.M{"_id": i, "host": "localhost:" + port})
+	var addresses []string
+	for _, port := range ports {
+		addresses = append(addresses, "localhost:"+port)
 	}
-	config := bson.M{"_id": r.Name, "members": members, "settings": bson.M{"electionTimeoutMillis": 4000, "heartbeatIntervalMillis": 250}}
-	login := client.Login
+	settings := bson.M{"electionTimeoutMillis": 4000, "heartbeatIntervalMillis": 250}
+	commands := []bson.D{initiate(r.Name, addresses, settings), CreateRoot(client.Login, len(ports))}
 	client.Login = nil
-	for _, command := range []bson.D{
-		{{Key: "replSetInitiate", Value: config}},
-		{{Key: "createUser", Value: login.Username}, {Key: "pwd", Value: login.Password}, {Key: "roles", Value: bson.A{"root"}}, {Key: "writeConcern", Value: bson.M{"w": len(ports)}}},
-	} {
+	for _, command := range commands {
 		if err := cluster.Until(ctx, func(ctx context.Context) (err error) {
 			for _, port := range ports {
 				if err = client.Use(ctx, port, func(ctx context.Context, db *mongo.Database) error {
@@ -104,14 +102,19 @@ type Client struct {
 	Login *options.Credential
 }
 
+func (c Client) config() (*tls.Config, error) {
+	pair, err := tls.X509KeyPair(c.TLS["tls.crt"], c.TLS["tls.key"])
+	config := &tls.Config{Certificates: []tls.Certificate{pair}, RootCAs: x509.NewCertPool(), ServerName: "localhost", MinVersion: tls.VersionTLS12}
+	config.RootCAs.AppendCertsFromPEM(c.CA)
+	return config, err
+}
+
 // Use calls use with new connections to one member. If those fail, it returns why at once.
 func (c Client) Use(ctx context.Context, port string, use func(context.Context, *mongo.Database) error) error {
-	pair, err := tls.X509KeyPair(c.TLS["tls.crt"], c.TLS["tls.key"])
+	config, err := c.config()
 	if err != nil {
 		return err
 	}
-	config := &tls.Config{Certificates: []tls.Certificate{pair}, RootCAs: x509.NewCertPool(), ServerName: "localhost", MinVersion: tls.VersionTLS12}
-	config.RootCAs.AppendCertsFromPEM(c.CA)
 
 	// The driver would otherwise retry, and hide the very failures that tests look for.
 	attempt, fail := context.WithCancelCause(ctx)

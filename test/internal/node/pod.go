@@ -17,6 +17,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/certlatch/certlatch/test/internal/cluster"
 )
 
 // Pod is what a Program is given.
@@ -106,10 +108,7 @@ func (n *Node) prepare(ctx context.Context, pod *Pod) (err error) {
 		if ptr.Deref(volume.Secret.Optional, false) {
 			err = client.IgnoreNotFound(err)
 		}
-		errs = append(errs, err, os.MkdirAll(dir, 0o700))
-		for key, content := range secret.Data {
-			errs = append(errs, os.WriteFile(filepath.Join(dir, key), content, 0o600))
-		}
+		errs = append(errs, err, os.MkdirAll(dir, 0o700), cluster.WriteFiles(dir, secret.Data))
 	}
 	return errors.Join(errs...)
 }

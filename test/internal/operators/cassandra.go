@@ -5,8 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -111,9 +109,7 @@ metrics: {bindAddress: "0"}, disableWebhooks: true, imageConfigFile: images.yaml
 images: {system-logger: registry.invalid/logger, config-builder: registry.invalid/builder},
 defaults: {cassandra: {repository: registry.invalid/cassandra}}}`
 		cmd.arguments = []string{"--config=config.yaml"}
-		return errors.Join(
-			os.WriteFile(filepath.Join(cmd.dir, "config.yaml"), []byte("---\n"+config), 0o600),
-			os.WriteFile(filepath.Join(cmd.dir, "images.yaml"), []byte("---\n"+images), 0o600))
+		return cluster.WriteFiles(cmd.dir, map[string][]byte{"config.yaml": []byte("---\n" + config), "images.yaml": []byte("---\n" + images)})
 	}
 	const images = `---
 {apiVersion: config.k8ssandra.io/v1beta2, kind: ImageConfig, defaults: {registry: registry.invalid}, types: {cassandra: {name: cassandra}},

@@ -40,8 +40,7 @@ var CloudNativePG = &Operator{
 		cmd.environs = []string{"OPERATOR_NAMESPACE=" + cmd.account, "WEBHOOK_CERT_DIR=" + cmd.dir, "PLUGIN_SOCKET_DIR=" + filepath.Join(cmd.dir, "plugins")}
 		pair := testpki.Root("webhook").Leaf("webhook").Data()
 		return errors.Join(
-			os.WriteFile(filepath.Join(cmd.dir, "apiserver.crt"), pair["tls.crt"], 0o600),
-			os.WriteFile(filepath.Join(cmd.dir, "apiserver.key"), pair["tls.key"], 0o600),
+			cluster.WriteFiles(cmd.dir, map[string][]byte{"apiserver.crt": pair["tls.crt"], "apiserver.key": pair["tls.key"]}),
 			os.Mkdir(filepath.Join(cmd.dir, "plugins"), 0o700),
 			os.Mkdir(filepath.Join(cmd.dir, "operator"), 0o700),
 			os.Symlink(cmd.binary, filepath.Join(cmd.dir, "operator", "manager_"+runtime.GOARCH)))

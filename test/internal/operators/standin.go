@@ -165,11 +165,15 @@ func podTemplate(labels map[string]string) corev1.PodTemplateSpec {
 	}
 }
 
+// StatefulSet returns one whose pods have these labels and one container.
+func StatefulSet(meta metav1.ObjectMeta, labels map[string]string) *appsv1.StatefulSet {
+	return &appsv1.StatefulSet{ObjectMeta: meta, Spec: appsv1.StatefulSetSpec{Selector: &metav1.LabelSelector{MatchLabels: labels}, Template: podTemplate(labels)}}
+}
+
 // ensureStatefulSet creates a StatefulSet, and from then on keeps the annotations of its pods.
 func ensureStatefulSet(ctx context.Context, c client.Client, meta metav1.ObjectMeta, replicas int32, annotations map[string]string) error {
-	sts := &appsv1.StatefulSet{ObjectMeta: meta, Spec: appsv1.StatefulSetSpec{
-		Replicas: new(max(replicas, 1)), Selector: &metav1.LabelSelector{MatchLabels: meta.Labels}, Template: podTemplate(meta.Labels),
-	}}
+	sts := StatefulSet(meta, meta.Labels)
+	sts.Spec.Replicas = new(max(replicas, 1))
 	sts.Spec.Template.Annotations = annotations
 	live := &appsv1.StatefulSet{}
 	if err := c.Get(ctx, client.ObjectKeyFromObject(sts), live); apierrors.IsNotFound(err) {

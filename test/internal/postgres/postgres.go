@@ -8,6 +8,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -176,13 +177,10 @@ func (s *Server) Query(ctx context.Context, client Client, statement string) (_ 
 		return "", err
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(home)) }()
-	for name, content := range map[string][]byte{"ca.crt": client.CA, "tls.crt": client.TLS["tls.crt"], "tls.key": client.TLS["tls.key"]} {
-		if content == nil {
-			continue
-		}
-		if err := os.WriteFile(filepath.Join(home, name), content, 0o600); err != nil {
-			return "", err
-		}
+	files := map[string][]byte{"ca.crt": client.CA, "tls.crt": client.TLS["tls.crt"], "tls.key": client.TLS["tls.key"]}
+	maps.DeleteFunc(files, func(_ string, content []byte) bool { return content == nil })
+	if err := cluster.WriteFiles(home, files); err != nil {
+		return "", err
 	}
 	psql := exec.CommandContext(ctx, "psql", "--no-psqlrc", "--no-password", "--no-align", "--tuples-only", "--command="+statement, "sslpassword=none")
 	psql.Dir, psql.Env = home, []string{
