@@ -17,6 +17,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
+	"github.com/certlatch/certlatch/internal/testing/must"
 	"github.com/certlatch/certlatch/test/internal/cluster"
 	"github.com/certlatch/certlatch/test/internal/operators"
 )
@@ -45,43 +46,31 @@ type churn struct {
 // period has what the controller used between two restarts of the API server.
 type period struct{ residentMiB, heapMiB, goroutines samples }
 
-func measureChurn(ctx context.Context, r *rig) (err error) {
-	if err := operators.Run(operators.Percona)(ctx, r.Cluster); err != nil {
-		return err
-	}
-	c, err := r.startController(ctx)
-	if err != nil {
-		return err
-	}
-	ch := &churn{rig: r, random: rand.New(rand.NewPCG(1, 1))}
-	if err := ch.begin(ctx); err != nil {
-		return err
-	}
+func measureChurn(r *rig) {
+	must.Do(operators.Run(operators.Percona)(r.ctx, r.Cluster))
+	c := r.startController()
+	ch := &churn{rig: r, namespace: r.namespace(gated), random: rand.New(rand.NewPCG(1, 1))}
+	ch.begin()
 
 	periods := make([]period, churnPeriods)
 	for i := range periods {
 		if i > 0 {
-			if err := r.RestartAPIServer(); err != nil {
-				return err
-			}
+			must.Do(r.RestartAPIServer())
 		}
 		p := &periods[i]
-		if err := ch.play(ctx, c, p); err != nil {
-			return err
-		}
+		ch.play(c, p)
 		fmt.Printf("period %d: %s MiB resident, %s MiB of heap, %s goroutines\n", i+1, p.residentMiB.spread(0), p.heapMiB.spread(0), p.goroutines.spread(0))
 	}
 	for i := range churnSets {
-		if err := cluster.Until(ctx, func(ctx context.Context) error { return ch.verify(ctx, i) }); err != nil {
-			return fmt.Errorf("%s: %w", ch.set(i).Name, err)
+		if err := cluster.Until(r.ctx, func(ctx context.Context) error { return ch.verify(ctx, i) }); err != nil {
+			must.Do(fmt.Errorf("%s: %w", ch.set(i).Name, err))
 		}
 	}
 	fmt.Printf("After %d changes and %d restarts, all %d sets are right.\n", ch.changes, churnPeriods-1, churnSets)
 	early, late := periods[1], periods[churnPeriods-1]
 	if late.residentMiB.median() > mostGrowth*early.residentMiB.median() || late.goroutines.median() > mostGrowth*early.goroutines.median() {
-		return errors.New("the controller grew")
+		must.Do(errors.New("the controller grew"))
 	}
-	return nil
 }
 
 // set has a database, and besides its Secrets some certificates that are renewed every two minutes.
@@ -91,45 +80,32 @@ func (ch *churn) set(i int) *v1alpha1.SecretSet {
 	return set
 }
 
-func (ch *churn) begin(ctx context.Context) (err error) {
-	if ch.namespace, err = ch.rig.namespace(ctx, gated); err != nil {
-		return err
-	}
-	if _, err := setsAre(v1alpha1.ConditionReleased, churnSets).timed(ctx, ch.rig, ch.namespace, func() error {
-		return inParallel(churnSets, func(i int) error {
+func (ch *churn) begin() {
+	setsAre(v1alpha1.ConditionReleased, churnSets).timed(ch.rig, ch.namespace, func() {
+		inParallel(churnSets, func(i int) {
 			db, _ := newDatabase(ch.namespace, ch.set(i).Name)
-			return errors.Join(ch.user.Create(ctx, db), ch.user.Create(ctx, ch.set(i)))
+			ch.create(db, ch.set(i))
 		})
-	}); err != nil {
-		return err
-	}
-	ch.passwords = make([]string, churnSets)
-	return inParallel(churnSets, func(i int) (err error) {
-		ch.passwords[i], err = ch.password(ctx, i)
-		return err
 	})
+	ch.passwords = make([]string, churnSets)
+	inParallel(churnSets, func(i int) { ch.passwords[i] = must.Get(ch.password(ch.ctx, i)) })
 }
 
-func (ch *churn) play(ctx context.Context, c *controller, p *period) error {
+func (ch *churn) play(c *controller, p *period) {
 	change, sample, end := time.Tick(100*time.Millisecond), time.Tick(5*time.Second), time.After(*churnFor/churnPeriods)
 	for {
 		select {
 		case <-change:
-			if err := ch.change(ctx); err != nil {
-				return err
-			}
+			must.Do(ch.change(ch.ctx))
 		case <-sample:
-			sums, err := c.scrape(ctx)
-			if err != nil {
-				return err
-			}
+			sums := must.Get(c.scrape(ch.ctx))
 			p.residentMiB.add(sums["process_resident_memory_bytes"] / mebibyte)
 			p.heapMiB.add(sums["go_memstats_heap_inuse_bytes"] / mebibyte)
 			p.goroutines.add(sums["go_goroutines"])
 		case <-end:
-			return nil
-		case <-ctx.Done():
-			return ctx.Err()
+			return
+		case <-ch.ctx.Done():
+			must.Do(ch.ctx.Err())
 		}
 	}
 }

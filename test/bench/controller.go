@@ -11,6 +11,7 @@ import (
 	"github.com/prometheus/procfs"
 	"k8s.io/apimachinery/pkg/util/wait"
 
+	"github.com/certlatch/certlatch/internal/testing/must"
 	"github.com/certlatch/certlatch/test/internal/cluster"
 )
 
@@ -23,36 +24,28 @@ type controller struct {
 }
 
 // startController returns once the controller has looked at everything that exists.
-func (r *rig) startController(ctx context.Context) (*controller, error) {
-	port, err := cluster.FreePort(ctx)
-	if err != nil {
-		return nil, err
-	}
-	c := &controller{address: "127.0.0.1:" + port}
-	if c.Process, err = r.RunController(ctx, "--metrics-secure=false", "--metrics-bind-address="+c.address); err != nil {
-		return nil, err
-	}
-	return c, c.awaitIdle(ctx)
+func (r *rig) startController() *controller {
+	address := "127.0.0.1:" + must.Get(cluster.FreePort(r.ctx))
+	c := &controller{must.Get(r.RunController(r.ctx, "--metrics-secure=false", "--metrics-bind-address="+address)), address}
+	c.awaitIdle(r.ctx)
+	return c
 }
 
 // awaitIdle waits for two scrapes in a row that show no work, and none done between them.
-func (c *controller) awaitIdle(ctx context.Context) error {
+func (c *controller) awaitIdle(ctx context.Context) {
 	var before float64
-	return wait.PollUntilContextTimeout(ctx, time.Second, patience, false, func(ctx context.Context) (bool, error) {
+	must.Do(wait.PollUntilContextTimeout(ctx, time.Second, patience, false, func(ctx context.Context) (bool, error) {
 		sums, err := c.scrape(ctx)
 		done := sums["controller_runtime_reconcile_total"]
 		idle := err == nil && done > 0 && done == before && sums["workqueue_depth"] == 0 && sums["controller_runtime_active_workers"] == 0
 		before = done
 		return idle, nil
-	})
+	}))
 }
 
 // scrape returns the sum of each gauge and counter.
 func (c *controller) scrape(ctx context.Context) (map[string]float64, error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+c.address+"/metrics", nil)
-	if err != nil {
-		return nil, err
-	}
+	request := must.Get(http.NewRequestWithContext(ctx, http.MethodGet, "http://"+c.address+"/metrics", nil))
 	response, err := http.DefaultClient.Do(request)
 	if err != nil {
 		return nil, err
@@ -70,12 +63,7 @@ func (c *controller) scrape(ctx context.Context) (map[string]float64, error) {
 // usage is what a process has taken since it started.
 type usage struct{ peakMiB, cpuSeconds float64 }
 
-func usageOf(process *cluster.Process) (usage, error) {
-	proc, err := procfs.NewProc(process.OS.Pid)
-	if err != nil {
-		return usage{}, err
-	}
-	status, statusErr := proc.NewStatus()
-	stat, statErr := proc.Stat()
-	return usage{float64(status.VmHWM) / mebibyte, stat.CPUTime()}, errors.Join(statusErr, statErr)
+func usageOf(process *cluster.Process) usage {
+	proc := must.Get(procfs.NewProc(process.OS.Pid))
+	return usage{float64(must.Get(proc.NewStatus()).VmHWM) / mebibyte, must.Get(proc.Stat()).CPUTime()}
 }

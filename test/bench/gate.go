@@ -1,18 +1,16 @@
 package main
 
 import (
-	"context"
 	"crypto/rand"
-	"errors"
 	"fmt"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/certlatch/certlatch/internal/gate"
 	"github.com/certlatch/certlatch/internal/profile"
+	"github.com/certlatch/certlatch/internal/testing/must"
 	"github.com/certlatch/certlatch/test/internal/operators"
 )
 
@@ -22,66 +20,51 @@ const gateWrites = 1000
 type writeTimes struct{ creates, updates samples }
 
 // measureGate writes in turn to a gated namespace, which has a released database, and to a plain one.
-func measureGate(ctx context.Context, r *rig) error {
-	if err := operators.InstallCRDs(operators.Percona)(ctx, r.Cluster); err != nil {
-		return err
-	}
-	c, err := r.startController(ctx)
-	if err != nil {
-		return err
-	}
-	db, err := r.hold(ctx)
-	if err != nil {
-		return err
-	}
-	plain, err := r.namespace(ctx, nil)
-	if err := errors.Join(err, r.release(ctx, db, &samples{}), c.awaitIdle(ctx)); err != nil {
-		return err
-	}
+func measureGate(r *rig) {
+	must.Do(operators.InstallCRDs(operators.Percona)(r.ctx, r.Cluster))
+	c := r.startController()
+	db := r.hold()
+	plain := r.namespace(nil)
+	r.release(db)
+	c.awaitIdle(r.ctx)
 	c.Stop()
 
 	fmt.Printf("What the gate adds to the median of %d writes of an unrelated Secret\n", gateWrites)
-	if err := r.compareWrites(ctx, "every profile", plain, db.GetNamespace()); err != nil {
-		return err
-	}
+	r.compareWrites("every profile", plain, db.GetNamespace())
 	for _, p := range profile.All() {
 		if p.Kind != db.GetKind() {
-			_, deleteErr := r.Kubectl(ctx, "", "delete", "validatingadmissionpolicies,validatingadmissionpolicybindings", gate.PolicyName(p))
-			err = errors.Join(err, deleteErr)
+			must.Get(r.Kubectl(r.ctx, "", "delete", "validatingadmissionpolicies,validatingadmissionpolicybindings", gate.PolicyName(p)))
 		}
 	}
-	return errors.Join(err, r.compareWrites(ctx, "Percona alone", plain, db.GetNamespace()))
+	r.compareWrites("Percona alone", plain, db.GetNamespace())
 }
 
-func (r *rig) compareWrites(ctx context.Context, policies, plain, gated string) error {
+func (r *rig) compareWrites(policies, plain, gated string) {
 	var creates, updates samples
 	var with, without writeTimes
 	for range *runs {
 		with, without = writeTimes{}, writeTimes{}
 		for range gateWrites {
-			if err := errors.Join(without.write(ctx, r.user, plain), with.write(ctx, r.user, gated)); err != nil {
-				return err
-			}
+			without.write(r, plain)
+			with.write(r, gated)
 		}
 		creates.add(100 * (with.creates.median()/without.creates.median() - 1))
 		updates.add(100 * (with.updates.median()/without.updates.median() - 1))
 	}
 	fmt.Printf("%s: create %s%% of %.0f µs, update %s%% of %.0f µs\n",
 		policies, creates.spread(1), without.creates.median(), updates.spread(1), without.updates.median())
-	return nil
 }
 
-func (t *writeTimes) write(ctx context.Context, user client.Client, namespace string) error {
+func (t *writeTimes) write(r *rig, namespace string) {
 	secret := smallSecret(namespace, "unrelated")
 	start := time.Now()
-	if err := user.Create(ctx, secret); err != nil {
-		return err
-	}
+	r.create(secret)
 	t.creates.add(float64(time.Since(start).Microseconds()))
-	secret.Data["password"], start = []byte(rand.Text()), time.Now()
-	err := user.Update(ctx, secret)
+	secret.Data["password"] = []byte(rand.Text())
+	start = time.Now()
+	must.Do(r.user.Update(r.ctx, secret))
 	t.updates.add(float64(time.Since(start).Microseconds()))
-	return errors.Join(err, user.Delete(ctx, secret))
+	must.Do(r.user.Delete(r.ctx, secret))
 }
 
 // smallSecret looks as if kubectl had applied it.

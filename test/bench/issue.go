@@ -1,8 +1,6 @@
 package main
 
 import (
-	"context"
-	"errors"
 	"fmt"
 	"os"
 	"time"
@@ -30,13 +28,11 @@ const (
 type tally struct{ seconds, writes, peakMiB, cpuSeconds samples }
 
 // count adds what a controller took for so many things in a namespace.
-func (t *tally) count(r *rig, process *cluster.Process, account, namespace string, things int) error {
-	writes, writesErr := r.Writes(account, namespace)
-	used, usageErr := usageOf(process)
-	t.writes.add(float64(len(writes)) / float64(things))
+func (t *tally) count(r *rig, process *cluster.Process, account, namespace string, things int) {
+	t.writes.add(float64(len(must.Get(r.Writes(account, namespace)))) / float64(things))
+	used := usageOf(process)
 	t.peakMiB.add(used.peakMiB)
 	t.cpuSeconds.add(used.cpuSeconds)
-	return errors.Join(writesErr, usageErr)
 }
 
 func (t *tally) String() string {
@@ -45,84 +41,57 @@ func (t *tally) String() string {
 
 // measureIssue takes the contenders in turn, so that a drift of the machine touches all alike.
 // Only one controller runs at a time, as each would watch the other's Secrets.
-func measureIssue(ctx context.Context, r *rig) error {
-	kubeconfig, err := certmanager.Install(ctx, r.Cluster)
-	if err != nil {
-		return err
-	}
+func measureIssue(r *rig) {
+	kubeconfig := must.Get(certmanager.Install(r.ctx, r.Cluster))
 	var floor, theirs, ours tally
 	for range *runs {
-		if err := errors.Join(r.runFloor(ctx, &floor), r.runCertManager(ctx, kubeconfig, &theirs), r.runSets(ctx, certificates/perSet, &ours)); err != nil {
-			return err
-		}
+		r.runFloor(&floor)
+		r.runCertManager(kubeconfig, &theirs)
+		r.runSets(certificates/perSet, &ours)
 	}
 	fmt.Printf("%d certificates, to Ready\nfloor         %s s\ncert-manager  %s\ncertlatch     %s\n", certificates, floor.seconds.spread(2), &theirs, &ours)
 	fmt.Printf("certlatch has %.1f times cert-manager's speed, and takes %.1f times as long as the floor\n",
 		theirs.seconds.median()/ours.seconds.median(), ours.seconds.median()/floor.seconds.median())
-	return nil
 }
 
 func host(name string) string { return name + ".example.com" }
 
 // runFloor signs the certificates and creates their Secrets, and does nothing else.
-func (r *rig) runFloor(ctx context.Context, t *tally) error {
-	namespace, namespaceErr := r.namespace(ctx, nil)
-	authority, err := pki.NewAuthority(pki.Subject{CommonName: "floor"}, must.Get(pki.KeySpec{}.Generate()), time.Now())
-	if err := errors.Join(namespaceErr, err); err != nil {
-		return err
-	}
+func (r *rig) runFloor(t *tally) {
+	namespace := r.namespace(nil)
+	authority := must.Get(pki.NewAuthority(pki.Subject{CommonName: "floor"}, must.Get(pki.KeySpec{}.Generate()), time.Now()))
 	start := time.Now()
-	err = inParallel(certificates, func(i int) error {
+	inParallel(certificates, func(i int) {
 		name := fmt.Sprint("tls-", i)
 		request := pki.Request{DNSNames: []string{host(name)}, Duration: time.Hour}
-		data, err := authority.Issue(request, must.Get(request.Key.Generate()), time.Now())
-		if err != nil {
-			return err
-		}
-		return r.user.Create(ctx, &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name}, Type: corev1.SecretTypeTLS, Data: data})
+		data := must.Get(authority.Issue(request, must.Get(request.Key.Generate()), time.Now()))
+		r.create(&corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name}, Type: corev1.SecretTypeTLS, Data: data})
 	})
 	t.seconds.add(time.Since(start).Seconds())
-	return errors.Join(err, r.empty(ctx, namespace))
+	r.empty(namespace)
 }
 
-func (r *rig) runCertManager(ctx context.Context, kubeconfig string, t *tally) error {
-	self, err := os.Executable()
-	if err != nil {
-		return err
-	}
-	process, err := r.Run(ctx, certmanager.Account, nil, self, "-as-cert-manager", kubeconfig)
-	if err != nil {
-		return err
-	}
-	defer process.Stop()
+func (r *rig) runCertManager(kubeconfig string, t *tally) {
+	process := must.Get(r.Run(r.ctx, certmanager.Account, nil, must.Get(os.Executable()), "-as-cert-manager", kubeconfig))
 	// The first certificate shows that it has started.
-	warmUp, _, err := r.issueCertificates(ctx, 1)
-	if err != nil {
-		return err
-	}
-	namespace, seconds, err := r.issueCertificates(ctx, certificates)
+	warmUp, _ := r.issueCertificates(1)
+	namespace, seconds := r.issueCertificates(certificates)
 	t.seconds.add(seconds)
-	err = errors.Join(err, t.count(r, process, certmanager.Account, namespace, certificates))
+	t.count(r, process, certmanager.Account, namespace, certificates)
 	process.Stop()
 	for _, used := range []string{warmUp, namespace} {
-		err = errors.Join(err, r.empty(ctx, used, &cmapi.Certificate{}, &cmapi.CertificateRequest{}))
+		r.empty(used, &cmapi.Certificate{}, &cmapi.CertificateRequest{})
 	}
-	return err
 }
 
-func (r *rig) issueCertificates(ctx context.Context, count int) (namespace string, seconds float64, err error) {
-	if namespace, err = r.namespace(ctx, nil); err != nil {
-		return "", 0, err
-	}
+func (r *rig) issueCertificates(count int) (namespace string, seconds float64) {
+	namespace = r.namespace(nil)
 	ready := goal[*cmapi.Certificate]{&cmapi.CertificateList{}, count, func(c *cmapi.Certificate) bool {
 		return cmutil.CertificateHasCondition(c, cmapi.CertificateCondition{Type: cmapi.CertificateConditionReady, Status: cmmeta.ConditionTrue})
 	}}
-	seconds, err = ready.timed(ctx, r, namespace, func() error {
-		return inParallel(count, func(i int) error {
-			return r.user.Create(ctx, newCertificate(namespace, fmt.Sprint("tls-", i)))
-		})
+	return namespace, ready.timed(r, namespace, func() {
+		inParallel(count, func(i int) { r.create(newCertificate(namespace, fmt.Sprint("tls-", i))) })
 	})
-	return namespace, seconds, err
 }
 
 func newCertificate(namespace, name string) *cmapi.Certificate {
@@ -134,33 +103,22 @@ func newCertificate(namespace, name string) *cmapi.Certificate {
 }
 
 // runSets counts writes until the controller is idle, which is some time after the sets are Ready.
-func (r *rig) runSets(ctx context.Context, count int, t *tally) error {
-	c, err := r.startController(ctx)
-	if err != nil {
-		return err
-	}
-	defer c.Stop()
-	namespace, seconds, err := r.issueSets(ctx, count, nil)
-	if err != nil {
-		return err
-	}
+func (r *rig) runSets(count int, t *tally) {
+	c := r.startController()
+	namespace, seconds := r.issueSets(count, nil)
 	t.seconds.add(seconds)
-	err = errors.Join(c.awaitIdle(ctx), t.count(r, c.Process, "certlatch", namespace, count*perSet))
+	c.awaitIdle(r.ctx)
+	t.count(r, c.Process, "certlatch", namespace, count*perSet)
 	c.Stop()
-	return errors.Join(err, r.empty(ctx, namespace, &v1alpha1.SecretSet{}))
+	r.empty(namespace, &v1alpha1.SecretSet{})
 }
 
 // issueSets uses the default kind of key if key is nil.
-func (r *rig) issueSets(ctx context.Context, count int, key *v1alpha1.PrivateKey) (namespace string, seconds float64, err error) {
-	if namespace, err = r.namespace(ctx, nil); err != nil {
-		return "", 0, err
-	}
-	seconds, err = setsAre(v1alpha1.ConditionReady, count).timed(ctx, r, namespace, func() error {
-		return inParallel(count, func(i int) error {
-			return r.user.Create(ctx, newSet(namespace, fmt.Sprint("set-", i), v1alpha1.TLS{PrivateKey: key}))
-		})
+func (r *rig) issueSets(count int, key *v1alpha1.PrivateKey) (namespace string, seconds float64) {
+	namespace = r.namespace(nil)
+	return namespace, setsAre(v1alpha1.ConditionReady, count).timed(r, namespace, func() {
+		inParallel(count, func(i int) { r.create(newSet(namespace, fmt.Sprint("set-", i), v1alpha1.TLS{PrivateKey: key})) })
 	})
-	return namespace, seconds, err
 }
 
 func setsAre(condition string, count int) goal[*v1alpha1.SecretSet] {

@@ -12,13 +12,14 @@ import (
 
 	"sigs.k8s.io/controller-runtime/pkg/manager/signals"
 
+	"github.com/certlatch/certlatch/internal/testing/must"
 	"github.com/certlatch/certlatch/test/internal/certmanager"
 )
 
 // measure has a control plane to itself.
 type measure struct {
 	name string
-	run  func(context.Context, *rig) error
+	run  func(*rig)
 }
 
 var measures = []measure{
@@ -54,7 +55,7 @@ func run(ctx context.Context, names []string) error {
 			return fmt.Errorf("there is no measure %q; see docs/develop/performance.md", name)
 		}
 		fmt.Printf("\n== %s\n", name)
-		if err := withRig(ctx, measures[at].run); err != nil {
+		if err := must.Catch(func() { withRig(ctx, measures[at].run) }); err != nil {
 			return fmt.Errorf("%s: %w", name, err)
 		}
 	}

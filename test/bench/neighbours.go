@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
+	"github.com/certlatch/certlatch/internal/testing/must"
 	"github.com/certlatch/certlatch/test/internal/cluster"
 )
 
@@ -29,39 +30,25 @@ func setOf(namespace, name string, count int, entry v1alpha1.SecretEntry) *v1alp
 }
 
 // measureLarge starts the controller on more sets than it has workers, each with the largest inputs there can be.
-func measureLarge(ctx context.Context, r *rig) error {
+func measureLarge(r *rig) {
 	const sets = 9
-	namespace, err := r.namespace(ctx, nil)
-	if err != nil {
-		return err
-	}
-	if err := inParallel(mostEntries, func(i int) error {
+	namespace := r.namespace(nil)
+	inParallel(mostEntries, func(i int) {
 		secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: fmt.Sprint("large-", i)}}
 		secret.Data = map[string][]byte{"blob": make([]byte, mebibyte)}
-		return r.Client.Create(ctx, secret)
-	}); err != nil {
-		return err
-	}
+		must.Do(r.Client.Create(r.ctx, secret))
+	})
 	var peak samples
 	for run := range *runs {
-		if err := inParallel(sets, func(i int) error {
-			return r.user.Create(ctx, setOf(namespace, fmt.Sprint("set-", run, "-", i), mostEntries, v1alpha1.SecretEntry{Name: "large", Role: v1alpha1.RoleOpaque}))
-		}); err != nil {
-			return err
-		}
-		c, err := r.startController(ctx)
-		if err != nil {
-			return err
-		}
-		used, err := usageOf(c.Process)
-		peak.add(used.peakMiB)
+		inParallel(sets, func(i int) {
+			r.create(setOf(namespace, fmt.Sprint("set-", run, "-", i), mostEntries, v1alpha1.SecretEntry{Name: "large", Role: v1alpha1.RoleOpaque}))
+		})
+		c := r.startController()
+		peak.add(usageOf(c.Process).peakMiB)
 		c.Stop()
-		if err := errors.Join(err, r.Client.DeleteAllOf(ctx, &v1alpha1.SecretSet{}, client.InNamespace(namespace))); err != nil {
-			return err
-		}
+		must.Do(r.Client.DeleteAllOf(r.ctx, &v1alpha1.SecretSet{}, client.InNamespace(namespace)))
 	}
 	fmt.Printf("%d sets that each name %d Secrets of 1 MiB: peak %s MiB\n", sets, mostEntries, peak.spread(0))
-	return nil
 }
 
 func rsaKeys(namespace string, count int, bits int32) *v1alpha1.SecretSet {
@@ -71,78 +58,50 @@ func rsaKeys(namespace string, count int, bits int32) *v1alpha1.SecretSet {
 }
 
 // measureTurns times one RSA key behind another namespace's many.
-func measureTurns(ctx context.Context, r *rig) error {
+func measureTurns(r *rig) {
 	var waited samples
 	for range *runs {
-		greedy, greedyErr := r.namespace(ctx, nil)
-		modest, modestErr := r.namespace(ctx, nil)
-		c, err := r.startController(ctx)
-		if err := errors.Join(greedyErr, modestErr, err); err != nil {
-			return err
-		}
-		if err := r.user.Create(ctx, rsaKeys(greedy, mostEntries, 4096)); err != nil {
-			return err
-		}
-		seconds, err := setsAre(v1alpha1.ConditionReady, 1).timed(ctx, r, modest, func() error { return r.user.Create(ctx, rsaKeys(modest, 1, 2048)) })
-		waited.add(seconds)
+		greedy, modest := r.namespace(nil), r.namespace(nil)
+		c := r.startController()
+		r.create(rsaKeys(greedy, mostEntries, 4096))
+		waited.add(setsAre(v1alpha1.ConditionReady, 1).timed(r, modest, func() { r.create(rsaKeys(modest, 1, 2048)) }))
 		c.Stop()
-		if err := errors.Join(err, r.empty(ctx, greedy, &v1alpha1.SecretSet{})); err != nil {
-			return err
-		}
+		r.empty(greedy, &v1alpha1.SecretSet{})
 	}
 	fmt.Printf("One RSA-2048 certificate, just after another namespace asked for %d of RSA-4096: %s s\n", mostEntries, waited.spread(1))
-	return nil
 }
 
 // measureQuota times the recovery from a quota that lasted long enough for the retries to slow down.
-func measureQuota(ctx context.Context, r *rig) error {
+func measureQuota(r *rig) {
 	const outage = 88 * time.Second
-	if _, err := r.startController(ctx); err != nil {
-		return err
-	}
+	r.startController()
 	var recovery samples
 	for range *runs {
-		quota, err := r.forbidSecrets(ctx)
-		if err != nil {
-			return err
-		}
-		if err := r.user.Create(ctx, newSet(quota.Namespace, "app", v1alpha1.TLS{})); err != nil {
-			return err
-		}
+		quota := r.forbidSecrets()
+		r.create(newSet(quota.Namespace, "app", v1alpha1.TLS{}))
 		select {
-		case <-ctx.Done():
+		case <-r.ctx.Done():
 		case <-time.After(outage):
 		}
-		seconds, err := setsAre(v1alpha1.ConditionReady, 1).timed(ctx, r, quota.Namespace, func() error { return r.user.Delete(ctx, quota) })
-		if err != nil {
-			return err
-		}
-		recovery.add(seconds)
+		recovery.add(setsAre(v1alpha1.ConditionReady, 1).timed(r, quota.Namespace, func() { must.Do(r.user.Delete(r.ctx, quota)) }))
 	}
 	fmt.Printf("To Ready, after a quota of no Secrets that lasted %s is lifted: %s s\n", outage, recovery.spread(1))
-	return nil
 }
 
 // forbidSecrets returns a quota that is in force in a new namespace.
-func (r *rig) forbidSecrets(ctx context.Context) (*corev1.ResourceQuota, error) {
-	namespace, err := r.namespace(ctx, nil)
-	if err != nil {
-		return nil, err
-	}
+func (r *rig) forbidSecrets() *corev1.ResourceQuota {
+	namespace := r.namespace(nil)
 	none := corev1.ResourceList{corev1.ResourceSecrets: resource.MustParse("0")}
 	quota := &corev1.ResourceQuota{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: "no-secrets"}, Spec: corev1.ResourceQuotaSpec{Hard: none}}
-	if err := r.user.Create(ctx, quota); err != nil {
-		return nil, err
-	}
+	r.create(quota)
 	// No controller is here to count what is used.
 	quota.Status = corev1.ResourceQuotaStatus{Hard: none, Used: none}
-	if err := r.user.Status().Update(ctx, quota); err != nil {
-		return nil, err
-	}
-	return quota, cluster.Until(ctx, func(ctx context.Context) error {
+	must.Do(r.user.Status().Update(r.ctx, quota))
+	must.Do(cluster.Until(r.ctx, func(ctx context.Context) error {
 		if r.user.Create(ctx, smallSecret(namespace, "probe"), client.DryRunAll) == nil {
 			return errors.New("the quota is not in force")
 		}
 		return nil
-	})
+	}))
+	return quota
 }

@@ -17,6 +17,7 @@ import (
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
 	"github.com/certlatch/certlatch/internal/gate"
+	"github.com/certlatch/certlatch/internal/testing/must"
 	"github.com/certlatch/certlatch/test/internal/cluster"
 	"github.com/certlatch/certlatch/test/internal/operators"
 )
@@ -24,14 +25,9 @@ import (
 // releases is how many are timed under each load.
 const releases = 100
 
-func measureRelease(ctx context.Context, r *rig) error {
-	if err := operators.InstallCRDs(operators.Percona)(ctx, r.Cluster); err != nil {
-		return err
-	}
-	c, err := r.startController(ctx)
-	if err != nil {
-		return err
-	}
+func measureRelease(r *rig) {
+	must.Do(operators.InstallCRDs(operators.Percona)(r.ctx, r.Cluster))
+	c := r.startController()
 	fmt.Printf("From the last Secret to the nudge and the operator's first StatefulSet, over %d releases\n", releases)
 	for _, load := range []struct {
 		name string
@@ -43,36 +39,24 @@ func measureRelease(ctx context.Context, r *rig) error {
 		{"while RSA-4096 keys are drawn", 10, &v1alpha1.PrivateKey{Algorithm: "RSA", Size: 4096}},
 	} {
 		held := make([]*unstructured.Unstructured, releases)
-		err := inParallel(releases, func(i int) (err error) {
-			held[i], err = r.hold(ctx)
-			return err
-		})
-		if err := errors.Join(err, c.awaitIdle(ctx)); err != nil {
-			return err
-		}
+		inParallel(releases, func(i int) { held[i] = r.hold() })
+		c.awaitIdle(r.ctx)
 		var took samples
 		for len(took) < releases {
 			// A release counts only if it begins while the load lasts.
 			over := make(chan error, 1)
 			if load.sets > 0 {
-				go func() {
-					_, _, err := r.issueSets(ctx, load.sets, load.key)
-					over <- err
-				}()
+				go func() { over <- must.Catch(func() { r.issueSets(load.sets, load.key) }) }()
 			}
-			for err == nil && len(took) < releases && len(over) == 0 {
-				err = r.release(ctx, held[len(took)], &took)
+			for len(took) < releases && len(over) == 0 {
+				took.add(r.release(held[len(took)]))
 			}
 			if load.sets > 0 {
-				err = errors.Join(err, <-over)
-			}
-			if err != nil {
-				return err
+				must.Do(<-over)
 			}
 		}
 		fmt.Printf("%-36s median %.0f ms, p99 %.0f ms, most %.0f ms\n", load.name, took.median(), took.quantile(0.99), took.quantile(1))
 	}
-	return nil
 }
 
 func newDatabase(namespace, name string) (*unstructured.Unstructured, *v1alpha1.SecretSet) {
@@ -88,60 +72,48 @@ func newDatabase(namespace, name string) (*unstructured.Unstructured, *v1alpha1.
 }
 
 // hold returns a database, in a namespace of its own, that lacks only its users.
-func (r *rig) hold(ctx context.Context) (*unstructured.Unstructured, error) {
-	namespace, err := r.namespace(ctx, gated)
-	if err != nil {
-		return nil, err
-	}
-	db, set := newDatabase(namespace, "orders")
+func (r *rig) hold() *unstructured.Unstructured {
+	db, set := newDatabase(r.namespace(gated), "orders")
 	set.Spec.Secrets = []v1alpha1.SecretEntry{{Name: "orders-users", Role: "users"}}
-	if err := errors.Join(r.user.Create(ctx, db), r.user.Create(ctx, set)); err != nil {
-		return nil, err
-	}
-	return db, r.awaitReason(ctx, db, v1alpha1.ReasonWaitingForSecret)
+	r.create(db, set)
+	r.awaitReason(db, v1alpha1.ReasonWaitingForSecret)
+	return db
 }
 
 // awaitReason waits for a reason of the condition Released, on the database's set.
-func (r *rig) awaitReason(ctx context.Context, db *unstructured.Unstructured, reason string) error {
-	return cluster.Until(ctx, func(ctx context.Context) error {
+func (r *rig) awaitReason(db *unstructured.Unstructured, reason string) {
+	must.Do(cluster.Until(r.ctx, func(ctx context.Context) error {
 		var set v1alpha1.SecretSet
 		err := r.user.Get(ctx, client.ObjectKeyFromObject(db), &set)
 		if released := meta.FindStatusCondition(set.Status.Conditions, v1alpha1.ConditionReleased); released == nil || released.Reason != reason {
 			return errors.Join(err, fmt.Errorf("the set in %s has yet to report %s", db.GetNamespace(), reason))
 		}
 		return nil
-	})
+	}))
 }
 
-// release adds the milliseconds from the last Secret until the nudge has come and the gate is open.
-func (r *rig) release(ctx context.Context, db *unstructured.Unstructured, took *samples) error {
+// release returns the milliseconds from the last Secret until the nudge has come and the gate is open.
+func (r *rig) release(db *unstructured.Unstructured) float64 {
 	list := &unstructured.UnstructuredList{}
 	list.SetGroupVersionKind(db.GroupVersionKind().GroupVersion().WithKind(db.GetKind() + "List"))
 	nudged := goal[*unstructured.Unstructured]{list, 1, func(db *unstructured.Unstructured) bool { return db.GetAnnotations()[gate.NudgeAnnotation] != "" }}
 	var start time.Time
-	if _, err := nudged.timed(ctx, r, db.GetNamespace(), func() error {
+	nudged.timed(r, db.GetNamespace(), func() {
 		start = time.Now()
-		return r.user.Create(ctx, &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: db.GetNamespace(), Name: "orders-users"}, Data: operators.PerconaUsers()})
-	}); err != nil {
-		return err
-	}
-	err := retry.OnError(wait.Backoff{Duration: time.Millisecond, Steps: 1000}, func(error) bool { return true }, func() error {
-		return r.user.Create(ctx, workloadOf(db))
+		r.create(&corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: db.GetNamespace(), Name: "orders-users"}, Data: operators.PerconaUsers()})
 	})
-	took.add(time.Since(start).Seconds() * 1000)
-	return errors.Join(err, r.awaitReason(ctx, db, v1alpha1.ReasonReleased))
+	must.Do(retry.OnError(wait.Backoff{Duration: time.Millisecond, Steps: 1000}, func(error) bool { return true }, func() error {
+		return r.user.Create(r.ctx, workloadOf(db))
+	}))
+	took := time.Since(start).Seconds() * 1000
+	r.awaitReason(db, v1alpha1.ReasonReleased)
+	return took
 }
 
 // workloadOf returns what the operator would create, which the gate knows by its owner.
 func workloadOf(db *unstructured.Unstructured) *appsv1.StatefulSet {
-	labels := map[string]string{"app": db.GetName()}
-	return &appsv1.StatefulSet{
-		ObjectMeta: metav1.ObjectMeta{
-			Namespace: db.GetNamespace(), Name: db.GetName() + "-rs0",
-			OwnerReferences: []metav1.OwnerReference{*metav1.NewControllerRef(db, db.GroupVersionKind())},
-		},
-		Spec: appsv1.StatefulSetSpec{Selector: &metav1.LabelSelector{MatchLabels: labels}, Template: corev1.PodTemplateSpec{
-			ObjectMeta: metav1.ObjectMeta{Labels: labels}, Spec: corev1.PodSpec{Containers: []corev1.Container{{Name: "mongod", Image: "mongod"}}},
-		}},
-	}
+	return operators.StatefulSet(metav1.ObjectMeta{
+		Namespace: db.GetNamespace(), Name: db.GetName() + "-rs0",
+		OwnerReferences: []metav1.OwnerReference{*metav1.NewControllerRef(db, db.GroupVersionKind())},
+	}, map[string]string{"app": db.GetName()})
 }

@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"time"
 
@@ -28,47 +27,51 @@ const (
 	patience = 10 * time.Minute
 )
 
-// rig is an API server with certlatch's manifests installed.
+// rig is an API server with certlatch's manifests installed. Any error ends the measure, by a panic
+// that must.Catch turns into the program's error.
 type rig struct {
 	*cluster.Cluster
+	ctx context.Context
 	// user is a ServiceAccount like the controllers, so that its requests cost the same.
 	user client.WithWatch
 }
 
-func withRig(ctx context.Context, run func(context.Context, *rig) error) (err error) {
+func withRig(ctx context.Context, run func(*rig)) {
 	must.Do(cmapi.AddToScheme(scheme.Scheme))
-	r := &rig{}
-	if r.Cluster, err = cluster.StartBare(ctx, cluster.Install("config/default"), cluster.AwaitGate); err != nil {
-		return err
+	c := must.Get(cluster.StartBare(ctx, cluster.Install("config/default"), cluster.AwaitGate))
+	defer func() { must.Do(c.Stop()) }()
+	run(&rig{c, ctx, must.Get(cluster.Connect(must.Get(c.AddAdmin(ctx, "user"))))})
+}
+
+// create creates objects as the user.
+func (r *rig) create(objects ...client.Object) {
+	for _, object := range objects {
+		must.Do(r.user.Create(r.ctx, object))
 	}
-	defer func() { err = errors.Join(err, r.Stop()) }()
-	r.user = must.Get(cluster.Connect(must.Get(r.AddAdmin(ctx, "user"))))
-	return run(ctx, r)
 }
 
 var gated = map[string]string{v1alpha1.GateLabel: v1alpha1.GateEnforce}
 
-func (r *rig) namespace(ctx context.Context, labels map[string]string) (string, error) {
+func (r *rig) namespace(labels map[string]string) string {
 	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{GenerateName: "bench-", Labels: labels}}
-	err := r.user.Create(ctx, namespace)
-	return namespace.Name, err
+	r.create(namespace)
+	return namespace.Name
 }
 
 // empty removes what a run left, so that the next starts on the same server.
-func (r *rig) empty(ctx context.Context, namespace string, kinds ...client.Object) (err error) {
+func (r *rig) empty(namespace string, kinds ...client.Object) {
 	for _, kind := range append(kinds, &corev1.Secret{}) {
-		err = errors.Join(err, r.Client.DeleteAllOf(ctx, kind, client.InNamespace(namespace)))
+		must.Do(r.Client.DeleteAllOf(r.ctx, kind, client.InNamespace(namespace)))
 	}
-	return err
 }
 
-func inParallel(n int, do func(int) error) error {
+func inParallel(n int, do func(int)) {
 	var group errgroup.Group
 	group.SetLimit(clients)
 	for i := range n {
-		group.Go(func() error { return do(i) })
+		group.Go(func() error { return must.Catch(func() { do(i) }) })
 	}
-	return group.Wait()
+	must.Do(group.Wait())
 }
 
 // goal is that so many objects of a kind have come to be done.
@@ -79,26 +82,21 @@ type goal[T client.Object] struct {
 }
 
 // timed returns the seconds from the start of act until the goal is reached in a namespace.
-func (g goal[T]) timed(ctx context.Context, r *rig, namespace string, act func() error) (float64, error) {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+func (g goal[T]) timed(r *rig, namespace string, act func()) float64 {
+	ctx, cancel := context.WithTimeout(r.ctx, patience)
 	defer cancel()
 	newList := func() client.ObjectList { return g.list.DeepCopyObject().(client.ObjectList) }
 	before := newList()
-	if err := r.user.List(ctx, before, client.InNamespace(namespace)); err != nil {
-		return 0, err
-	}
-	watcher, err := watchtools.NewRetryWatcherWithContext(ctx, before.GetResourceVersion(), &cache.ListWatch{
+	must.Do(r.user.List(ctx, before, client.InNamespace(namespace)))
+	watcher := must.Get(watchtools.NewRetryWatcherWithContext(ctx, before.GetResourceVersion(), &cache.ListWatch{
 		WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
 			return r.user.Watch(ctx, newList(), &client.ListOptions{Namespace: namespace, Raw: &options})
 		},
-	})
-	if err != nil {
-		return 0, err
-	}
+	}))
 
 	start, done := time.Now(), sets.New[string]()
 	group, ctx := errgroup.WithContext(ctx)
-	group.Go(act)
+	group.Go(func() error { return must.Catch(act) })
 	group.Go(func() error {
 		_, err := watchtools.UntilWithoutRetry(ctx, watcher, func(event watch.Event) (bool, error) {
 			if object, ok := event.Object.(T); ok && g.done(object) {
@@ -111,6 +109,6 @@ func (g goal[T]) timed(ctx context.Context, r *rig, namespace string, act func()
 		}
 		return nil
 	})
-	err = group.Wait()
-	return time.Since(start).Seconds(), err
+	must.Do(group.Wait())
+	return time.Since(start).Seconds()
 }

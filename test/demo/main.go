@@ -13,6 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/manager/signals"
 
+	"github.com/certlatch/certlatch/internal/testing/must"
 	"github.com/certlatch/certlatch/test/internal/certmanager"
 	"github.com/certlatch/certlatch/test/internal/cluster"
 	"github.com/certlatch/certlatch/test/internal/operators"
@@ -22,14 +23,14 @@ const namespace = "shop"
 
 func main() {
 	start := time.Now()
-	if err := run(signals.SetupSignalHandler()); err != nil {
+	if err := must.Catch(func() { run(signals.SetupSignalHandler()) }); err != nil {
 		fmt.Fprintln(os.Stderr, "demo:", err)
 		os.Exit(1)
 	}
 	fmt.Printf("\nDone in %s.\n", time.Since(start).Round(time.Second))
 }
 
-func run(ctx context.Context) (err error) {
+func run(ctx context.Context) {
 	operator := "a stand-in for the Percona operator, which makes up missing Secrets as the real one does"
 	if operators.Percona.IsReal() {
 		operator = "none for the operator: PERCONA_OPERATOR names the real one"
@@ -38,25 +39,16 @@ func run(ctx context.Context) (err error) {
 	fmt.Printf("Real: etcd, kube-apiserver, cert-manager's controllers, and certlatch under its shipped RBAC.\nStand-ins: %s.\n", operator)
 	fmt.Println("There is no kubelet, so no pod runs.")
 
-	c, err := cluster.Start(ctx, cluster.Install("config/default"), cluster.Controller(),
-		certmanager.Start, operators.Run(operators.Percona), cluster.AwaitGate)
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, c.Stop()) }()
-
-	d := &demo{Cluster: c}
-	d.story(ctx)
-	return d.err
+	c := must.Get(cluster.Start(ctx, cluster.Install("config/default"), cluster.Controller(),
+		certmanager.Start, operators.Run(operators.Percona), cluster.AwaitGate))
+	defer func() { must.Do(c.Stop()) }()
+	demo{c}.story(ctx)
 }
 
-// demo stops doing anything after its first error.
-type demo struct {
-	*cluster.Cluster
-	err error
-}
+// demo panics on any error.
+type demo struct{ *cluster.Cluster }
 
-func (d *demo) story(ctx context.Context) {
+func (d demo) story(ctx context.Context) {
 	say("1. The database arrives first. Its operator is refused, and makes nothing.")
 	d.apply(ctx, "namespace.yaml")
 	d.apply(ctx, "database.yaml")
@@ -71,79 +63,57 @@ func (d *demo) story(ctx context.Context) {
 	d.certlatch(ctx, "status")
 
 	say("3. The passwords arrive from a secret store, and cert-manager issues from the company's CA.")
-	d.do(func() error {
-		return d.Client.Create(ctx, &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: "orders-users"}, Data: operators.PerconaUsers()})
-	})
+	must.Do(d.Client.Create(ctx, &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: "orders-users"}, Data: operators.PerconaUsers()}))
 	d.apply(ctx, "certificate.yaml")
 	d.certlatch(ctx, "status", "--wait", "--timeout=1m")
 
 	say("4. The operator was woken, and builds the database on the right Secrets.")
 	d.await(ctx, "orders-rs0", "statefulsets")
 	d.kubectl(ctx, "get", "statefulsets")
-	d.do(d.showOperatorSecrets)
+	d.showOperatorSecrets()
 }
 
-func (d *demo) showOperatorSecrets() error {
-	writes, err := d.Writes(operators.Percona.Account, namespace)
+func (d demo) showOperatorSecrets() {
 	var made []string
-	for _, write := range writes {
+	for _, write := range must.Get(d.Writes(operators.Percona.Account, namespace)) {
 		if write.Object.Resource == "secrets" && write.Landed() {
 			made = append(made, write.Object.Name)
 		}
 	}
 	fmt.Printf("\nSecrets that the operator wrote, by the audit log: %s\n", strings.Join(made, ", "))
 	if len(made) != 1 || made[0] != "internal-orders-users" {
-		return errors.Join(err, errors.New("the operator should have written only its own copy of the users Secret"))
+		must.Do(errors.New("the operator should have written only its own copy of the users Secret"))
 	}
-	return err
 }
 
 func say(text string) { fmt.Printf("\n== %s\n", text) }
 
-func (d *demo) do(step func() error) {
-	if d.err == nil {
-		d.err = step()
-	}
+func (d demo) apply(ctx context.Context, file string) {
+	fmt.Printf("\n$ kubectl apply -f examples/percona/%s\n", file)
+	fmt.Print(must.Get(d.Kubectl(ctx, "", "apply", "-f", cluster.Path("examples", "percona", file))))
 }
 
-func (d *demo) apply(ctx context.Context, file string) {
-	d.do(func() error {
-		fmt.Printf("\n$ kubectl apply -f examples/percona/%s\n", file)
-		output, err := d.Kubectl(ctx, "", "apply", "-f", cluster.Path("examples", "percona", file))
-		fmt.Print(output)
-		return err
-	})
+func (d demo) kubectl(ctx context.Context, args ...string) {
+	args = append(args, "-n", namespace)
+	fmt.Printf("\n$ kubectl %s\n", strings.Join(args, " "))
+	fmt.Print(must.Get(d.Kubectl(ctx, "", args...)))
 }
 
-func (d *demo) kubectl(ctx context.Context, args ...string) {
-	d.do(func() error {
-		args = append(args, "-n", namespace)
-		fmt.Printf("\n$ kubectl %s\n", strings.Join(args, " "))
-		output, err := d.Kubectl(ctx, "", args...)
-		fmt.Print(output)
-		return err
-	})
-}
-
-func (d *demo) certlatch(ctx context.Context, args ...string) {
-	d.do(func() error {
-		args = append(args, "-n", namespace)
-		fmt.Printf("\n$ certlatch %s\n", strings.Join(args, " "))
-		cmd := d.CLI(ctx, args...)
-		cmd.Stdout, cmd.Stderr = os.Stdout, os.Stdout
-		return cmd.Run()
-	})
+func (d demo) certlatch(ctx context.Context, args ...string) {
+	args = append(args, "-n", namespace)
+	fmt.Printf("\n$ certlatch %s\n", strings.Join(args, " "))
+	cmd := d.CLI(ctx, args...)
+	cmd.Stdout, cmd.Stderr = os.Stdout, os.Stdout
+	must.Do(cmd.Run())
 }
 
 // await waits until kubectl get prints the text.
-func (d *demo) await(ctx context.Context, text string, args ...string) {
-	d.do(func() error {
-		return cluster.Until(ctx, func(ctx context.Context) error {
-			output, err := d.Kubectl(ctx, "", append([]string{"get", "-n", namespace}, args...)...)
-			if err == nil && !strings.Contains(output, text) {
-				err = fmt.Errorf("waiting for %q in: %s", text, output)
-			}
-			return err
-		})
-	})
+func (d demo) await(ctx context.Context, text string, args ...string) {
+	must.Do(cluster.Until(ctx, func(ctx context.Context) error {
+		output, err := d.Kubectl(ctx, "", append([]string{"get", "-n", namespace}, args...)...)
+		if err == nil && !strings.Contains(output, text) {
+			err = fmt.Errorf("waiting for %q in: %s", text, output)
+		}
+		return err
+	}))
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/certlatch/certlatch/internal/testing/must"
 	"github.com/certlatch/certlatch/test/internal/cluster"
 	. "github.com/certlatch/certlatch/test/internal/fixture"
+	"github.com/certlatch/certlatch/test/internal/operators"
 )
 
 // The Secrets of the database in examples/percona.
@@ -91,7 +92,7 @@ func (ns namespace) deleteSet(name string) {
 
 func (ns namespace) addVolume(name string) {
 	GinkgoHelper()
-	ns.Create(Volume(ns.Meta(name)))
+	ns.Create(operators.Volume(ns.Meta(name)))
 }
 
 func (ns namespace) secretStatus(set, name string) v1alpha1.SecretStatus {

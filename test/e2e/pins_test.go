@@ -12,6 +12,7 @@ import (
 
 	"github.com/certlatch/certlatch/internal/profile"
 	. "github.com/certlatch/certlatch/test/internal/fixture"
+	"github.com/certlatch/certlatch/test/internal/operators"
 )
 
 func keyOf(letter string) data {
@@ -35,7 +36,7 @@ var _ = Describe("What data depends on", func() {
 		)
 		first, second := data{"password": []byte("first")}, data{"password": []byte("second")}
 		mark := func() string {
-			claim := Volume(ns.Meta("disk"))
+			claim := operators.Volume(ns.Meta("disk"))
 			ns.Get(claim)
 			return claim.Annotations[profile.MarkAnnotation("StatefulSet/cache")]
 		}
@@ -84,7 +85,7 @@ var _ = Describe("What data depends on", func() {
 
 		It("is doubted when a volume of other material turns up after the release", func() {
 			run(generated)
-			restored := Volume(ns.Meta("restored"))
+			restored := operators.Volume(ns.Meta("restored"))
 			restored.Annotations = map[string]string{profile.MarkAnnotation("StatefulSet/cache"): "0123456789abcdef"}
 			ns.Create(restored)
 			ns.EventuallySet("cache").Should(waitBecause("MaterialLost", "the volume restored holds data from before"))

@@ -13,7 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/certlatch/certlatch/internal/cli/backup"
-	. "github.com/certlatch/certlatch/test/internal/fixture"
+	"github.com/certlatch/certlatch/test/internal/operators"
 )
 
 // importer has every right, and writes through the proxy like the controller.
@@ -43,7 +43,7 @@ func importing(r *run) {
 
 	r.create(r.gatedNamespace(), r.unfrozenSet())
 	r.await(func() error { return r.settled() })
-	volume := Volume(r.meta("data-" + name + "-0"))
+	volume := operators.Volume(r.meta("data-" + name + "-0"))
 	sts := r.statefulSet()
 	sts.Spec.VolumeClaimTemplates = []corev1.PersistentVolumeClaim{{ObjectMeta: r.meta("data"), Spec: volume.Spec}}
 	r.create(volume, sts)

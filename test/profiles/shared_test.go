@@ -181,7 +181,7 @@ func TestLossAfterTheStart(t *testing.T) {
 func TestWithoutItsStoreALostSecretIsReportedAndNotDrawnAgain(t *testing.T) {
 	forEach(t, func(t *testing.T, s subject) {
 		ns := gated(t)
-		ns.Create(Volume(metav1.ObjectMeta{Namespace: ns.Name, Name: "restored", Labels: s.volume}))
+		ns.Create(operators.Volume(metav1.ObjectMeta{Namespace: ns.Name, Name: "restored", Labels: s.volume}))
 		ns.Apply(s.generatingSet(), s.bareDatabase())
 		ns.EventuallySet("orders").Should(beHeld("MaterialLost", s.needed, "the volume restored"))
 		ns.expectNothingMade(s)

@@ -4,7 +4,7 @@ package must
 // Do panics if err is not nil.
 func Do(err error) {
 	if err != nil {
-		panic(err)
+		panic(failure{err})
 	}
 }
 
@@ -13,3 +13,20 @@ func Get[T any](value T, err error) T {
 	Do(err)
 	return value
 }
+
+// Catch calls steps, and returns the error on which Do or Get panicked, if any.
+func Catch(steps func()) (err error) {
+	defer func() {
+		switch caught := recover().(type) {
+		case nil:
+		case failure:
+			err = caught.error
+		default:
+			panic(caught)
+		}
+	}()
+	steps()
+	return nil
+}
+
+type failure struct{ error }

@@ -12,7 +12,6 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	quantity "k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -144,10 +143,7 @@ func (s *standIn) initDB(ctx context.Context, db postgres, labels map[string]str
 	if status, _ := db.Object["status"].(fields); status["latestGeneratedNode"] != nil {
 		return nil
 	}
-	volume := &corev1.PersistentVolumeClaim{ObjectMeta: db.child(db.GetName()+"-1", labels), Spec: corev1.PersistentVolumeClaimSpec{
-		AccessModes: []corev1.PersistentVolumeAccessMode{corev1.ReadWriteOnce},
-		Resources:   corev1.VolumeResourceRequirements{Requests: corev1.ResourceList{corev1.ResourceStorage: quantity.MustParse("1Gi")}},
-	}}
+	volume := Volume(db.child(db.GetName()+"-1", labels))
 	job := &batchv1.Job{ObjectMeta: db.child(db.GetName()+"-1-initdb", labels), Spec: batchv1.JobSpec{Template: podTemplate(labels)}}
 	job.Spec.Template.Spec.RestartPolicy = corev1.RestartPolicyNever
 	if err := setStatus(ctx, s, db.Unstructured, fields{"latestGeneratedNode": 1}); err != nil {
