@@ -47,7 +47,7 @@ type churn struct {
 type period struct{ residentMiB, heapMiB, goroutines samples }
 
 func measureChurn(r *rig) {
-	must.Do(operators.Run(operators.Percona)(r.ctx, r.Cluster))
+	must.Do(r.Do(r.ctx, operators.Run(operators.Percona)))
 	c := r.startController()
 	ch := &churn{rig: r, namespace: r.namespace(gated), random: rand.New(rand.NewPCG(1, 1))}
 	ch.begin()

@@ -21,7 +21,7 @@ type writeTimes struct{ creates, updates samples }
 
 // measureGate writes in turn to a gated namespace, which has a released database, and to a plain one.
 func measureGate(r *rig) {
-	must.Do(operators.InstallCRDs(operators.Percona)(r.ctx, r.Cluster))
+	must.Do(r.Do(r.ctx, operators.InstallCRDs(operators.Percona)))
 	c := r.startController()
 	db := r.hold()
 	plain := r.namespace(nil)

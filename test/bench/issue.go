@@ -42,7 +42,7 @@ func (t *tally) String() string {
 // measureIssue takes the contenders in turn, so that a drift of the machine touches all alike.
 // Only one controller runs at a time, as each would watch the other's Secrets.
 func measureIssue(r *rig) {
-	kubeconfig := must.Get(certmanager.Install(r.ctx, r.Cluster))
+	kubeconfig := certmanager.Install(r.ctx, r.Cluster)
 	var floor, theirs, ours tally
 	for range *runs {
 		r.runFloor(&floor)

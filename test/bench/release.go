@@ -26,7 +26,7 @@ import (
 const releases = 100
 
 func measureRelease(r *rig) {
-	must.Do(operators.InstallCRDs(operators.Percona)(r.ctx, r.Cluster))
+	must.Do(r.Do(r.ctx, operators.InstallCRDs(operators.Percona)))
 	c := r.startController()
 	fmt.Printf("From the last Secret to the nudge and the operator's first StatefulSet, over %d releases\n", releases)
 	for _, load := range []struct {

@@ -68,8 +68,8 @@ func (r *rig) measureRestart(count int) {
 }
 
 func measureDatabases(r *rig) {
-	must.Do(operators.Run(operators.Percona)(r.ctx, r.Cluster))
-	must.Get(certmanager.Install(r.ctx, r.Cluster))
+	must.Do(r.Do(r.ctx, operators.Run(operators.Percona)))
+	certmanager.Install(r.ctx, r.Cluster)
 	fmt.Println("Databases in one namespace, with five generated Secrets each, to Released. For each there are three volumes and a Certificate of others.")
 	for _, count := range []int{50, 500} {
 		fmt.Printf("%3d databases  %s\n", count, repeat(r.runDatabases, count))

@@ -68,7 +68,7 @@ func main() {
 
 	must.Get(c.Kubectl(ctx, "", "apply", "--kustomize", filepath.Join(tree, "config", "default")))
 	c.kubectl("", "wait", "crd/secretsets.certlatch.io", "--for=condition=Established")
-	must.Do(cluster.AwaitGate(ctx, c.Cluster))
+	cluster.AwaitGate(ctx, c.Cluster)
 	kubeconfig := must.Get(c.KubeconfigFor(ctx, "certlatch-system", "certlatch"))
 	controller := must.Get(c.Run(ctx, "certlatch", nil, c.program, "controller", "--kubeconfig", kubeconfig, "--health-probe-bind-address=0"))
 

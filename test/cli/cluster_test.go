@@ -49,8 +49,7 @@ func TestAgainstACluster(t *testing.T) {
 		"ClientConfigs":             clientConfigs,
 	})
 
-	g.Expect(cluster.Install("config/default")(ctx, kube)).To(Succeed())
-	g.Expect(cluster.AwaitGate(ctx, kube)).To(Succeed())
+	g.Expect(kube.Do(ctx, cluster.Install("config/default"), cluster.AwaitGate)).To(Succeed())
 	stage("without the controller", map[string]func(namespace){
 		"a set that nobody reads": controllerAway,
 		"other people's text":     othersTextStaysText,

@@ -5,9 +5,6 @@ import (
 	"strings"
 
 	. "github.com/onsi/gomega"
-	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	. "github.com/certlatch/certlatch/test/internal/fixture"
 )
@@ -133,12 +130,8 @@ func stuckPods(n namespace) {
 func refusedPods(n namespace) {
 	Requires(n.T, n.HasControllerManager, "kube-controller-manager")
 	n.AddLabel("pod-security.kubernetes.io/enforce", "restricted")
-	n.Eventually(func() error {
-		return n.Client.Create(n.T.Context(), &corev1.Pod{
-			ObjectMeta: metav1.ObjectMeta{Namespace: n.Name, Name: "probe"},
-			Spec:       corev1.PodSpec{Containers: []corev1.Container{{Name: "db", Image: "db"}}},
-		}, client.DryRunAll)
-	}).Should(MatchError(ContainSubstring("PodSecurity")))
+	probe := n.Parse("{apiVersion: v1, kind: Pod, metadata: {name: probe}, spec: {" + anyContainer + "}}")[0]
+	n.Eventually(n.DryRun).WithArguments(probe).Should(MatchError(ContainSubstring("PodSecurity")))
 	n.Apply(shared("ledger"), SecretManifest("ledger-admin", "password: hunter2Xq81LmPz7"))
 	n.Eventually(n.doctor).Should(And(says(1, "StatefulSet ledger cannot create its pods", "violates PodSecurity"), omits("NotExamined")))
 }

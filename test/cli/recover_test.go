@@ -39,9 +39,7 @@ func (n namespace) replacedPassword(times int) (values []map[string][]byte) {
 func recoversReplacedValues(n namespace) {
 	values := n.replacedPassword(2)
 	n.Delete(n.await("app", "Ready", "SecretsReady"))
-	n.Apply(account("reader"),
-		"{apiVersion: rbac.authorization.k8s.io/v1, kind: Role, metadata: {name: reader}, rules: [{apiGroups: [''], resources: [secrets], resourceNames: [app-certlatch-store], verbs: [get]}]}",
-		"{apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, metadata: {name: reader}, roleRef: {kind: Role, name: reader}, subjects: [{kind: ServiceAccount, name: reader, namespace: "+n.Name+"}]}")
+	n.grant("reader", "- {apiGroups: [''], resources: [secrets], resourceNames: [app-certlatch-store], verbs: [get]}")
 	// It may do nothing but read the store.
 	base := []string{"recover", "app", "-n", n.Name, "--kubeconfig", must.Get(n.KubeconfigFor(n.T.Context(), n.Name, "reader"))}
 	run := func(args string) outcome { return certlatch(n.T, "", append(base, strings.Fields(args)...)...) }

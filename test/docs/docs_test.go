@@ -13,10 +13,12 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/certlatch/certlatch/internal/testing/must"
+	"github.com/certlatch/certlatch/test/internal/cluster"
+	. "github.com/certlatch/certlatch/test/internal/fixture"
 )
 
 var (
-	repository = os.DirFS("../..")
+	repository = os.DirFS(cluster.Path())
 
 	codeBlock   = regexp.MustCompile("(?ms)^ *```(\\w*)\n(.*?)^ *```")
 	link        = regexp.MustCompile(`\]\(([^)\s]+)\)`)
@@ -24,18 +26,7 @@ var (
 	punctuation = regexp.MustCompile(`[^\w -]`)
 )
 
-func read(name string) string { return string(must.Get(fs.ReadFile(repository, name))) }
-
-func prose(page string) string { return codeBlock.ReplaceAllString(read(page), "") }
-
-func blocks(language, page string) (found []string) {
-	for _, match := range codeBlock.FindAllStringSubmatch(read(page), -1) {
-		if match[1] == language {
-			found = append(found, match[2])
-		}
-	}
-	return found
-}
+func prose(page string) string { return codeBlock.ReplaceAllString(ReadFile(page), "") }
 
 // files returns the files below a folder that have an extension, but for those that make builds.
 func files(t *testing.T, folder, extension string) (found []string) {
@@ -84,18 +75,18 @@ func TestEveryLinkResolves(t *testing.T) {
 
 func TestTheIndexListsEveryPage(t *testing.T) {
 	for _, page := range must.Get(fs.Glob(repository, "docs/*/*.md")) {
-		NewWithT(t).Expect(read("docs/README.md")).To(ContainSubstring("(%s)", strings.TrimPrefix(page, "docs/")))
+		NewWithT(t).Expect(ReadFile("docs/README.md")).To(ContainSubstring("(%s)", strings.TrimPrefix(page, "docs/")))
 	}
 }
 
 func TestQuotedManifestsAreExamples(t *testing.T) {
 	var examples []string
 	for _, name := range files(t, "examples", ".yaml") {
-		examples = append(examples, read(name))
+		examples = append(examples, ReadFile(name))
 	}
 	pages := append(files(t, "docs/databases", ".md"), "docs/start/quickstart.md", "docs/guides/own-secrets.md")
 	for _, page := range pages {
-		for _, manifest := range blocks("yaml", page) {
+		for _, manifest := range CodeBlocks("yaml", page) {
 			if !slices.Contains(examples, manifest) {
 				t.Errorf("%s has a manifest that is no file of examples:\n%s", page, manifest)
 			}
@@ -104,8 +95,8 @@ func TestQuotedManifestsAreExamples(t *testing.T) {
 }
 
 func TestTheReadmeInstallsAsTheQuickstartDoes(t *testing.T) {
-	quickstart := strings.Join(blocks("sh", "docs/start/quickstart.md"), "")
-	for command := range strings.Lines(blocks("sh", "README.md")[1]) {
+	quickstart := strings.Join(CodeBlocks("sh", "docs/start/quickstart.md"), "")
+	for command := range strings.Lines(CodeBlocks("sh", "README.md")[1]) {
 		if !strings.HasPrefix(command, "#") {
 			NewWithT(t).Expect(quickstart).To(ContainSubstring(command))
 		}

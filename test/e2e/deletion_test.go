@@ -257,7 +257,7 @@ var _ = Describe("The policy Delete", Label("deletion"), func() {
 		c.Controller.Stop()
 
 		By("installing again, with no set applied yet")
-		Expect(withoutGate(ctx, c)).To(Succeed())
+		Expect(c.Do(ctx, withoutGate)).To(Succeed())
 		must.Get(c.RunController(ctx))
 		current.awaitSweep("DeletionCancelled", "installed anew")
 		prunedFirst.awaitSweep("DeletionCancelled", "installed anew")
@@ -280,7 +280,7 @@ var _ = Describe("The policy Delete", Label("deletion"), func() {
 		current.prune("app")
 		current.awaitSweep("RequestFailed", "nothing is deleted until", "PersistentVolume")
 		Expect(current.secretNames()).To(ConsistOf("app", appStore))
-		Expect(withoutGate(ctx, c)).To(Succeed())
+		Expect(c.Do(ctx, withoutGate)).To(Succeed())
 		current.expectSwept()
 	})
 })

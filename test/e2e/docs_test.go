@@ -88,8 +88,7 @@ var _ = Describe("The docs", func() {
 		follow("shop", steps[1])
 		// This stands in for the kubelet.
 		must.Get(c.Kubectl(ctx, "", "wait", "crd/secretsets.certlatch.io", "--for=condition=Established"))
-		must.Get(c.RunController(ctx))
-		Expect(cluster.AwaitGate(ctx, c)).To(Succeed())
+		Expect(c.Do(ctx, cluster.Controller(), cluster.AwaitGate)).To(Succeed())
 		Expect(follow("shop", steps[2:]...)).To(ContainAll(CodeBlocks("text", quickstart)...))
 
 		By("following the page of each database")

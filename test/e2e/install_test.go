@@ -83,10 +83,10 @@ var _ = Describe("An installation", func() {
 		ns.EventuallySet("orders").Should(And(BeReady(), HaveCondition("Released", "Unknown", "GateNotEnforced", "ValidatingAdmissionPolicy")))
 		Expect(c.Client.Get(ctx, client.ObjectKey{Namespace: "certlatch-system", Name: "certlatch"}, &coordinationv1.Lease{})).To(Succeed())
 
-		Expect(withGate(ctx, c)).To(Succeed())
+		Expect(c.Do(ctx, withGate)).To(Succeed())
 		for range 2 {
 			ns.EventuallySet("orders").Should(HaveCondition("Released", "False", "DatabaseNotFound"))
-			Expect(operators.InstallCRDs(percona)(ctx, c)).To(Succeed())
+			Expect(c.Do(ctx, operators.InstallCRDs(percona))).To(Succeed())
 			Eventually(func() error { return ns.TryApply(ExampleFile("percona/database")) }).Should(Succeed())
 			ns.EventuallySet("orders").Should(And(BeReleased(), HaveField("Status.Secrets", HaveLen(5))))
 			ns.kubectl("delete", "crd", "perconaservermongodbs.psmdb.percona.com")

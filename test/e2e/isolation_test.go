@@ -146,8 +146,7 @@ var _ = Describe("Another project's API that fails", Ordered, func() {
 		for _, kind := range foreignKinds {
 			kind.install(c, nil)
 		}
-		Expect(cluster.AwaitGate(ctx, c)).To(Succeed())
-		Expect(c.RestartController(ctx)).To(Succeed())
+		Expect(c.Do(ctx, cluster.AwaitGate, cluster.Controller())).To(Succeed())
 		clean, old, mixed, databases = gatedIn(c), plainIn(c), plainIn(c), gatedIn(c)
 		restoring = gatedIn(c)
 		restoring.addForeign(perconaRestores, "old")

@@ -50,7 +50,7 @@ var _ = Describe("Ownership", func() {
 	})
 
 	DescribeTable("finds a rival before generating, even of a kind installed after the controller started", func(manifest, rival string) {
-		Expect(kube.InstallCRDs(cluster.Path("test", "e2e", "testdata", "claim-crds.yaml"))).To(Succeed())
+		Expect(kube.Do(ctx, cluster.CRDs(cluster.Path("test", "e2e", "testdata", "claim-crds.yaml")))).To(Succeed())
 		ns.Apply(manifest)
 		ns.ApplySet("app", appPassword)
 		ns.EventuallySet("app").Should(waitBecause("OwnershipConflict", rival+" targets it"))
@@ -66,7 +66,7 @@ var _ = Describe("Ownership", func() {
 
 	It("follows a rival's kind to a new version", func() {
 		crds := cluster.Path("test", "e2e", "testdata", "claim-crds.yaml")
-		Expect(kube.InstallCRDs(crds)).To(Succeed())
+		Expect(kube.Do(ctx, cluster.CRDs(crds))).To(Succeed())
 		ns.runSet("before", "secrets: [{name: before, role: password, source: Generate}]")
 
 		DeferCleanup(func() { ns.kubectl("delete", "crd", "externalsecrets.external-secrets.io") })

@@ -144,7 +144,7 @@ var _ = Describe("A restore", Label("backup"), func() {
 
 	It("of a backup into a new database asks for the original credentials", func() {
 		if !percona.IsReal() {
-			Expect(kube.InstallCRDs(cluster.Path("test", "e2e", "testdata", "restore-crd.yaml"))).To(Succeed())
+			Expect(kube.Do(ctx, cluster.CRDs(cluster.Path("test", "e2e", "testdata", "restore-crd.yaml")))).To(Succeed())
 		}
 		const restore = "{apiVersion: psmdb.percona.com/v1, kind: PerconaServerMongoDBRestore, metadata: {name: nightly}, spec: {clusterName: orders, backupName: nightly}}"
 		concurrently([]string{"before the set", "after the set"}, func(ns namespace, declared string) {

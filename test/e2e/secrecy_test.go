@@ -146,7 +146,7 @@ func (p planted) plantInputs(ns namespace) (entries []string) {
 // plantIssuers has step-ca sign with the right password, and it and a Vault refuse the wrong ones.
 func (p planted) plantIssuers(ns namespace) {
 	GinkgoHelper()
-	ca := must.Get(stepca.New(stepca.Options{}))
+	ca := stepca.New(stepca.Options{})
 	routes := http.NewServeMux()
 	routes.Handle("/", ca)
 	// This Vault is a stand-in, and as careless as a proxy's error page.

@@ -15,13 +15,13 @@ import (
 	"sync"
 	"testing"
 
-	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 
+	"github.com/certlatch/certlatch/internal/testing/must"
 	"github.com/certlatch/certlatch/internal/testpki"
 )
 
@@ -30,12 +30,9 @@ var taps sync.Map
 
 // throughProxy returns a kubeconfig with the identity of another, whose requests pass the taps.
 func throughProxy(t *testing.T, kubeconfig, client string) string {
-	g := NewWithT(t)
-	upstream, err := url.Parse(kube.Config.Host)
-	g.Expect(err).NotTo(HaveOccurred())
+	upstream := must.Get(url.Parse(kube.Config.Host))
 	forward := &httputil.ReverseProxy{Rewrite: func(r *httputil.ProxyRequest) { r.SetURL(upstream) }, ErrorLog: log.New(io.Discard, "", 0)}
-	forward.Transport, err = rest.TransportFor(rest.AnonymousClientConfig(kube.Config))
-	g.Expect(err).NotTo(HaveOccurred())
+	forward.Transport = must.Get(rest.TransportFor(rest.AnonymousClientConfig(kube.Config)))
 
 	server := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		namespace, object := target(r.URL.Path)
@@ -57,13 +54,12 @@ func throughProxy(t *testing.T, kubeconfig, client string) string {
 		server.Close()
 	})
 
-	config, err := clientcmd.LoadFromFile(kubeconfig)
-	g.Expect(err).NotTo(HaveOccurred())
+	config := must.Get(clientcmd.LoadFromFile(kubeconfig))
 	for _, c := range config.Clusters {
 		c.Server, c.CertificateAuthorityData = server.URL, testpki.Encode(server.Certificate())
 	}
 	path := filepath.Join(t.TempDir(), "kubeconfig")
-	g.Expect(clientcmd.WriteToFile(*config, path)).To(Succeed())
+	must.Do(clientcmd.WriteToFile(*config, path))
 	return path
 }
 

@@ -19,6 +19,7 @@ import (
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
 	. "github.com/certlatch/certlatch/test/internal/fixture"
+	"github.com/certlatch/certlatch/test/internal/operators"
 )
 
 const (
@@ -92,15 +93,12 @@ func (r *run) set() *v1alpha1.SecretSet {
 }
 
 func (r *run) statefulSet() *appsv1.StatefulSet {
-	labels := map[string]string{"app": name, v1alpha1.SetLabel: name}
-	pod := corev1.PodSpec{Containers: []corev1.Container{{Name: name, Image: "database"}}}
+	sts := operators.StatefulSet(r.meta(name), map[string]string{"app": name, v1alpha1.SetLabel: name})
+	pod := &sts.Spec.Template.Spec
 	for _, secret := range append([]string{passwordSecret}, r.certificates...) {
 		pod.Volumes = append(pod.Volumes, corev1.Volume{Name: secret, VolumeSource: corev1.VolumeSource{Secret: &corev1.SecretVolumeSource{SecretName: secret}}})
 	}
-	return &appsv1.StatefulSet{ObjectMeta: r.meta(name), Spec: appsv1.StatefulSetSpec{
-		Selector: &metav1.LabelSelector{MatchLabels: labels},
-		Template: corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: labels}, Spec: pod},
-	}}
+	return sts
 }
 
 // arm ends the setup: the writes from here on are the scenario's.

@@ -174,10 +174,7 @@ type healthExprs struct {
 
 // evaluate tries the expressions in Flux's order.
 func (h healthExprs) evaluate(live *unstructured.Unstructured) (*status.Result, error) {
-	env, err := cel.NewEnv(cel.Variable("status", cel.DynType))
-	if err != nil {
-		return nil, err
-	}
+	env := must.Get(cel.NewEnv(cel.Variable("status", cel.DynType)))
 	for _, check := range []struct {
 		expression string
 		verdict    status.Status
@@ -186,11 +183,7 @@ func (h healthExprs) evaluate(live *unstructured.Unstructured) (*status.Result, 
 		if issues.Err() != nil {
 			return nil, issues.Err()
 		}
-		program, err := env.Program(ast)
-		if err != nil {
-			return nil, err
-		}
-		value, _, err := program.Eval(live.Object)
+		value, _, err := must.Get(env.Program(ast)).Eval(live.Object)
 		if err != nil {
 			return nil, err
 		}

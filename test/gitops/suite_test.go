@@ -30,8 +30,7 @@ func TestGitOps(t *testing.T) {
 }
 
 var _ = BeforeSuite(func() {
-	theirCRDs := func(_ context.Context, c *cluster.Cluster) error { return c.InstallCRDs("testdata/crds.yaml") }
-	kube = StartCluster(GinkgoTB(), cluster.Install("config/default"), theirCRDs, cluster.Controller(),
+	kube = StartCluster(GinkgoTB(), cluster.Install("config/default"), cluster.CRDs("testdata/crds.yaml"), cluster.Controller(),
 		certmanager.Start, operators.Run(operators.Percona), cluster.AwaitGate)
 	kubectl("create", "namespace", argoNamespace)
 	kubectl("create", "namespace", fluxNamespace)

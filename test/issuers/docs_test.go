@@ -32,11 +32,7 @@ func (b *bench) follow(page, example string, files data, oldNew ...string) {
 	dir := b.T.TempDir()
 	files[path] = []byte(b.Localize(replace(ReadFile(path))))
 	b.OK(cluster.WriteFiles(dir, files))
-	var env []string
-	if vaultServer != nil {
-		env = vaultServer.Env
-	}
-	b.RunShell(dir, replace(commands), env...)
+	b.RunShell(dir, replace(commands), vaultServer.Env...)
 }
 
 func (b *bench) awaitExample(root *x509.Certificate) {
@@ -84,7 +80,7 @@ var docsCases = map[string]func(*bench){
 	},
 
 	"the page on Vault": func(b *bench) {
-		Requires(b.T, vaultServer != nil, "vault")
+		RequiresPrograms(b.T, "vault")
 		b.vaultWrite("sys/mounts/pki", fields{"type": "pki", "config": fields{"max_lease_ttl": "8760h"}})
 		root := must.Get(vaultServer.Logical().WriteWithContext(ctx, "pki/root/generate/internal", fields{"common_name": "Example Root CA", "key_type": "ec", "ttl": "8760h"}))
 		b.follow("issuers/vault.md", "vault.yaml", data{"vault-ca.crt": vaultServer.CA}, exampleVault, vaultServer.Address())

@@ -10,7 +10,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
-	"github.com/certlatch/certlatch/internal/testing/must"
 	. "github.com/certlatch/certlatch/test/internal/fixture"
 	"github.com/certlatch/certlatch/test/internal/stepca"
 )
@@ -41,7 +40,7 @@ func (b *bench) serveStepCA(with setup) (issuer *signer, url string) {
 		options.Template = b.Localize(ReadFile("examples/issuers/step-ca-members.tpl"))
 	}
 	b.keepSecret(stepca.Password)
-	ca, t := must.Get(stepca.New(options)), &tap{}
+	ca, t := stepca.New(options), &tap{}
 	url = t.serve(b, ca, ca.Serving).URL
 	spec := fmt.Sprintf("stepCA: {url: %q, rootFingerprint: %q, provisioner: %s, password: {name: step-password}}", url, x509util.Fingerprint(ca.Root), stepca.Provisioner)
 	return overHTTP(t, with, spec, ca.Root), url

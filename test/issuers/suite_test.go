@@ -26,8 +26,8 @@ const anyServer = "--allowed-issuer-urls=*"
 var (
 	ctx  = context.Background()
 	kube *cluster.Cluster
-	// vaultServer is nil if Vault is not installed.
-	vaultServer *vault.Server
+	// vaultServer stays empty if Vault is not installed.
+	vaultServer = &vault.Server{}
 )
 
 func TestMain(m *testing.M) {
@@ -43,12 +43,12 @@ func TestMain(m *testing.M) {
 func TestIssuers(t *testing.T) {
 	kube = StartCluster(t, cluster.Install("config/default"), cluster.Controller(anyServer), operators.Run(operators.Percona))
 	if _, err := exec.LookPath("vault"); err == nil {
-		vaultServer = must.Get(vault.Start(ctx, kube))
+		must.Do(kube.Do(ctx, vaultServer.Start))
 	}
 	must.Get(kube.Kubectl(ctx, "", "apply", "--filename", "testdata/approval.yaml"))
-	NewWithT(t).Expect(cluster.AwaitGate(ctx, kube)).To(Succeed())
+	NewWithT(t).Expect(kube.Do(ctx, cluster.AwaitGate)).To(Succeed())
 
-	install := sync.OnceFunc(func() { must.Do(certmanager.Start(ctx, kube)) })
+	install := sync.OnceFunc(func() { must.Do(kube.Do(ctx, certmanager.Start)) })
 	// These change what all cases share, so they run first and one at a time.
 	t.Run("cert-manager arrives late", func(t *testing.T) { arrivesLate(newBench(t), install) })
 	install()

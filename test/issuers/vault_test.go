@@ -41,7 +41,7 @@ type mount struct {
 }
 
 func (b *bench) mountPKI(with setup, holdsRoot bool) mount {
-	Requires(b.T, vaultServer != nil, "vault")
+	RequiresPrograms(b.T, "vault")
 	root := testpki.Root("Example Root CA")
 	ca := root.CA("Example Vault CA").Data(root)
 	bundle := string(ca["tls.key"]) + string(ca["tls.crt"])

@@ -52,7 +52,7 @@ const cutOff = `
 
 func TestThreeClustersGetTheSameCredentialsAndTrust(t *testing.T) {
 	home, east, west := newSite(t), newSite(t), newSite(t)
-	home.OK(operators.K8ssandra.Start(ctx, home.Cluster, map[string]*cluster.Cluster{"east": east.Cluster, "west": west.Cluster}))
+	home.OK(home.Do(ctx, operators.K8ssandra.Start(map[string]*cluster.Cluster{"east": east.Cluster, "west": west.Cluster})))
 
 	// East has no set. West has one of the same name as at home, which would generate if it could.
 	west.Apply(cutOff)

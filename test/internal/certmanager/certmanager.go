@@ -25,6 +25,7 @@ import (
 	_ "github.com/cert-manager/cert-manager/pkg/issuer/ca" // Issuers register themselves.
 	_ "github.com/cert-manager/cert-manager/pkg/issuer/selfsigned"
 
+	"github.com/certlatch/certlatch/internal/testing/must"
 	"github.com/certlatch/certlatch/test/internal/cluster"
 )
 
@@ -41,30 +42,19 @@ var controllerNames = []string{
 }
 
 // Install adds cert-manager's CRDs and the ClusterIssuer company-ca, and returns its kubeconfig.
-func Install(ctx context.Context, c *cluster.Cluster) (kubeconfig string, err error) {
-	module, err := exec.CommandContext(ctx, "go", "-C", cluster.Path(), "list", "-m", "-f", "{{.Dir}}", "github.com/cert-manager/cert-manager").Output()
-	if err != nil {
-		return "", fmt.Errorf("finding cert-manager's CRDs: %w", err)
-	}
-	if err := c.InstallCRDs(filepath.Join(strings.TrimSpace(string(module)), "deploy", "crds")); err != nil {
-		return "", err
-	}
-	if kubeconfig, err = c.AddAdmin(ctx, Account); err != nil {
-		return "", err
-	}
-	_, err = c.Kubectl(ctx, "", "apply", "--filename", cluster.Path("test", "internal", "certmanager", "company-ca.yaml"))
-	return kubeconfig, err
+func Install(ctx context.Context, c *cluster.Cluster) (kubeconfig string) {
+	module := must.Get(exec.CommandContext(ctx, "go", "-C", cluster.Path(), "list", "-m", "-f", "{{.Dir}}", "github.com/cert-manager/cert-manager").Output())
+	cluster.CRDs(filepath.Join(strings.TrimSpace(string(module)), "deploy", "crds"))(ctx, c)
+	kubeconfig = must.Get(c.AddAdmin(ctx, Account))
+	must.Get(c.Kubectl(ctx, "", "apply", "--filename", cluster.Path("test", "internal", "certmanager", "company-ca.yaml")))
+	return kubeconfig
 }
 
-// Start installs cert-manager, runs its controllers, and waits for company-ca.
-func Start(ctx context.Context, c *cluster.Cluster) error {
-	kubeconfig, err := Install(ctx, c)
-	if err != nil {
-		return err
-	}
+// Start is the step that installs cert-manager, runs its controllers, and waits for company-ca.
+func Start(ctx context.Context, c *cluster.Cluster) {
+	kubeconfig := Install(ctx, c)
 	c.Go(func(ctx context.Context) error { return Serve(ctx, kubeconfig) })
-	_, err = c.Kubectl(ctx, "", "wait", "clusterissuer/company-ca", "--for=condition=Ready", "--timeout=1m")
-	return err
+	must.Get(c.Kubectl(ctx, "", "wait", "clusterissuer/company-ca", "--for=condition=Ready", "--timeout=1m"))
 }
 
 // Serve runs the controllers until the context ends.

@@ -14,15 +14,14 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
+	"github.com/certlatch/certlatch/internal/testing/must"
 )
 
 // Install applies a Kustomize folder of the repository, as a user would.
 func Install(folder string) Step {
-	return func(ctx context.Context, c *Cluster) error {
-		if _, err := c.Kubectl(ctx, "", "apply", "--kustomize", Path(folder)); err != nil {
-			return err
-		}
-		return Until(ctx, func(ctx context.Context) error { return c.Client.List(ctx, &v1alpha1.SecretSetList{}) })
+	return func(ctx context.Context, c *Cluster) {
+		must.Get(c.Kubectl(ctx, "", "apply", "--kustomize", Path(folder)))
+		must.Do(Until(ctx, func(ctx context.Context) error { return c.Client.List(ctx, &v1alpha1.SecretSetList{}) }))
 	}
 }
 
@@ -44,28 +43,21 @@ spec: {policyName: %[1]s, validationActions: [Deny]}
 
 // AwaitGate returns once every policy that has been applied is in force. No status says when one
 // is, but the API server takes them up in order, so it applies one more and waits for that.
-func AwaitGate(ctx context.Context, c *Cluster) error {
+func AwaitGate(ctx context.Context, c *Cluster) {
 	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{
 		GenerateName: "gate-probe-", Labels: map[string]string{v1alpha1.GateLabel: v1alpha1.GateEnforce},
 	}}
-	if err := c.Client.Create(ctx, namespace); err != nil {
-		return err
-	}
+	must.Do(c.Client.Create(ctx, namespace))
 	policy := fmt.Sprintf(lastPolicy, namespace.Name)
-	if _, err := c.Kubectl(ctx, policy, "create", "--validate=false", "--filename", "-"); err != nil {
-		return err
-	}
-	if err := Until(ctx, func(ctx context.Context) error {
+	must.Get(c.Kubectl(ctx, policy, "create", "--validate=false", "--filename", "-"))
+	must.Do(Until(ctx, func(ctx context.Context) error {
 		probe := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: namespace.Name, Name: namespace.Name}}
 		if err := c.Client.Create(ctx, probe, client.DryRunAll); !apierrors.IsInvalid(err) {
 			return fmt.Errorf("the last policy is not in force yet: %w", err)
 		}
 		return c.Holds(ctx, namespace.Name)
-	}); err != nil {
-		return err
-	}
-	_, err := c.Kubectl(ctx, policy, "delete", "--wait=false", "--filename", "-")
-	return err
+	}))
+	must.Get(c.Kubectl(ctx, policy, "delete", "--wait=false", "--filename", "-"))
 }
 
 // Holds fails unless the API server refuses an operator's Secret in the namespace. Its admission
@@ -81,7 +73,7 @@ func (c *Cluster) Holds(ctx context.Context, namespace string) error {
 
 // Controller starts the cluster's controller.
 func Controller(flags ...string) Step {
-	return func(ctx context.Context, c *Cluster) error { return c.RestartController(ctx, flags...) }
+	return func(ctx context.Context, c *Cluster) { must.Do(c.RestartController(ctx, flags...)) }
 }
 
 // RestartController kills the cluster's controller, if it runs, and starts another.

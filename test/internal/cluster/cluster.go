@@ -60,7 +60,17 @@ var root = sync.OnceValue(func() string {
 })
 
 // Step installs or starts something in a cluster. What it starts runs until the cluster stops.
-type Step func(context.Context, *Cluster) error
+// It fails through package must.
+type Step func(context.Context, *Cluster)
+
+// Do runs steps in order, up to the first that fails.
+func (c *Cluster) Do(ctx context.Context, steps ...Step) error {
+	return must.Catch(func() {
+		for _, step := range steps {
+			step(ctx, c)
+		}
+	})
+}
 
 // Start runs etcd, kube-apiserver and kube-controller-manager, and then the steps in order.
 func Start(ctx context.Context, steps ...Step) (*Cluster, error) {
@@ -92,15 +102,13 @@ func start(ctx context.Context, assets string, steps []Step) (*Cluster, error) {
 		return nil, err
 	}
 	c := &Cluster{Dir: dir, Kubeconfig: filepath.Join(dir, "admin.kubeconfig"), assets: assets}
-	for _, step := range append([]Step{apiServer}, steps...) {
-		if err := step(ctx, c); err != nil {
-			return nil, errors.Join(err, c.Stop())
-		}
+	if err := c.Do(ctx, append([]Step{apiServer}, steps...)...); err != nil {
+		return nil, errors.Join(err, c.Stop())
 	}
 	return c, nil
 }
 
-func apiServer(_ context.Context, c *Cluster) (err error) {
+func apiServer(_ context.Context, c *Cluster) {
 	c.env = &envtest.Environment{UseExistingCluster: new(false), ControlPlaneStartTimeout: 2 * time.Minute, ControlPlaneStopTimeout: time.Minute}
 	c.env.ControlPlane.Etcd = &envtest.Etcd{Path: Path("bin", "etcd")}
 	c.env.ControlPlane.APIServer = &envtest.APIServer{Path: filepath.Join(c.assets, "kube-apiserver"), CertDir: c.Dir}
@@ -109,14 +117,10 @@ func apiServer(_ context.Context, c *Cluster) (err error) {
 	flags.Set("advertise-address", "127.0.0.1").Set("endpoint-reconciler-type", "none")
 	flags.Set("service-cluster-ip-range", "10.0.0.0/16").Set("shutdown-watch-termination-grace-period", "1s")
 	flags.Set("audit-policy-file", Path("test", "internal", "cluster", "audit.yaml")).Set("audit-log-path", c.auditLog())
-	if c.Config, err = c.env.Start(); err != nil {
-		return fmt.Errorf("starting the control plane: %w", err)
-	}
-	if err := errors.Join(v1alpha1.AddToScheme(scheme.Scheme), os.WriteFile(c.Kubeconfig, c.env.KubeConfig, 0o600)); err != nil {
-		return err
-	}
-	c.Client, err = client.New(c.Config, client.Options{})
-	return err
+	c.Config = must.Get(c.env.Start())
+	must.Do(v1alpha1.AddToScheme(scheme.Scheme))
+	must.Do(os.WriteFile(c.Kubeconfig, c.env.KubeConfig, 0o600))
+	c.Client = must.Get(client.New(c.Config, client.Options{}))
 }
 
 // RestartAPIServer returns once a new process serves at the same address.
@@ -127,14 +131,13 @@ func (c *Cluster) RestartAPIServer() error {
 	return c.env.ControlPlane.APIServer.Start()
 }
 
-func controllerManager(ctx context.Context, c *Cluster) error {
+func controllerManager(ctx context.Context, c *Cluster) {
 	manager, err := exec.LookPath(filepath.Join(c.assets, "kube-controller-manager"))
-	if c.HasControllerManager = err == nil; !c.HasControllerManager {
-		return nil
+	c.HasControllerManager = err == nil
+	if c.HasControllerManager {
+		must.Get(c.Run(ctx, "kube-controller-manager", nil, manager, "--kubeconfig", c.Kubeconfig, "--leader-elect=false", "--secure-port=0",
+			"--controllers=statefulset,garbagecollector,namespace,pvc-protection", "--kube-api-qps=200", "--kube-api-burst=400"))
 	}
-	_, err = c.Run(ctx, "kube-controller-manager", nil, manager, "--kubeconfig", c.Kubeconfig, "--leader-elect=false", "--secure-port=0",
-		"--controllers=statefulset,garbagecollector,namespace,pvc-protection", "--kube-api-qps=200", "--kube-api-burst=400")
-	return err
 }
 
 // Stop ends everything that the cluster started, and removes its files.
@@ -159,10 +162,11 @@ func (c *Cluster) Kubectl(ctx context.Context, stdin string, args ...string) (st
 	return string(output), nil
 }
 
-// InstallCRDs creates the CRDs in files or folders, and waits until they are served.
-func (c *Cluster) InstallCRDs(paths ...string) error {
-	_, err := envtest.InstallCRDs(c.Config, envtest.CRDInstallOptions{Paths: paths, ErrorIfPathMissing: true, MaxTime: time.Minute})
-	return err
+// CRDs creates the CRDs in files or folders, and waits until they are served.
+func CRDs(paths ...string) Step {
+	return func(_ context.Context, c *Cluster) {
+		must.Get(envtest.InstallCRDs(c.Config, envtest.CRDInstallOptions{Paths: paths, ErrorIfPathMissing: true, MaxTime: time.Minute}))
+	}
 }
 
 // Until polls check until it returns nil. If that takes over a minute, it returns the last error.

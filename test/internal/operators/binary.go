@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/certlatch/certlatch/internal/testing/must"
 	"github.com/certlatch/certlatch/test/internal/cluster"
 )
 
@@ -24,17 +25,15 @@ type command struct {
 // startBinary gives the operator a file with its namespace, as a pod would have. The file is in a
 // mount namespace of its own, which takes Linux and root. There its resolver is loopback too, so
 // that it can look up no name outside.
-func (o *Operator) startBinary(ctx context.Context, c *cluster.Cluster, kubeconfig string) error {
+func (o *Operator) startBinary(ctx context.Context, c *cluster.Cluster) {
+	must.Do(o.requireIsolation())
+	kubeconfig := must.Get(c.AddAdmin(ctx, o.Account))
 	cmd := &command{
 		dir: filepath.Join(c.Dir, o.Account), binary: o.setting("OPERATOR"), kubeconfig: kubeconfig,
 		account: o.Account, version: o.setting("VERSION"),
 	}
-	if err := errors.Join(o.requireIsolation(), os.Mkdir(cmd.dir, 0o700)); err != nil {
-		return err
-	}
-	if err := o.binary(ctx, c, cmd); err != nil {
-		return err
-	}
+	must.Do(os.Mkdir(cmd.dir, 0o700))
+	must.Do(o.binary(ctx, c, cmd))
 	cmd.arguments = append(cmd.arguments, strings.Fields(o.setting("FLAGS"))...)
 	const script = `set -e
 cd "$1"
@@ -45,9 +44,8 @@ mkdir -p /var/run/secrets/kubernetes.io/serviceaccount
 printf %s "$2" > /var/run/secrets/kubernetes.io/serviceaccount/namespace
 shift 2
 exec "$@"`
-	_, err := c.Run(ctx, o.Account, append(cmd.environs, "KUBECONFIG="+kubeconfig, "WATCH_NAMESPACE="),
-		"unshare", append([]string{"--mount", "sh", "-c", script, "sh", cmd.dir, o.Account, cmd.binary}, cmd.arguments...)...)
-	return err
+	must.Get(c.Run(ctx, o.Account, append(cmd.environs, "KUBECONFIG="+kubeconfig, "WATCH_NAMESPACE="),
+		"unshare", append([]string{"--mount", "sh", "-c", script, "sh", cmd.dir, o.Account, cmd.binary}, cmd.arguments...)...))
 }
 
 // requireIsolation wants a network of loopback alone. CloudNativePG's webhook listens on every

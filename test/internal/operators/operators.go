@@ -19,6 +19,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/certlatch/certlatch/internal/testing/must"
 	"github.com/certlatch/certlatch/test/internal/cluster"
 )
 
@@ -67,7 +68,7 @@ func (o *Operator) Upstream() string {
 // InstallCRDs installs stand-ins for the operators' CRDs, and over them the real ones that
 // variables such as SCYLLA_CRDS, or else UPSTREAM, name.
 func InstallCRDs(operators ...*Operator) cluster.Step {
-	return func(ctx context.Context, c *cluster.Cluster) error {
+	return func(ctx context.Context, c *cluster.Cluster) {
 		var standIns, originals []string
 		for _, o := range operators {
 			standIns = append(standIns, cluster.Path("test", "internal", "operators", o.crds))
@@ -76,13 +77,10 @@ func InstallCRDs(operators ...*Operator) cluster.Step {
 			}
 		}
 		// Of two definitions with one name, the later is installed.
-		if err := c.InstallCRDs(append(standIns, originals...)...); err != nil {
-			return err
-		}
+		cluster.CRDs(append(standIns, originals...)...)(ctx, c)
 		if slices.Contains(operators, Cassandra) && Cassandra.realCRDs() != "" {
-			return freeCassandraConfig(ctx, c)
+			must.Do(freeCassandraConfig(ctx, c))
 		}
-		return nil
 	}
 }
 
@@ -99,27 +97,25 @@ func freeCassandraConfig(ctx context.Context, c *cluster.Cluster) error {
 
 // Run installs the operators' CRDs and starts them.
 func Run(operators ...*Operator) cluster.Step {
-	return func(ctx context.Context, c *cluster.Cluster) error {
-		err := InstallCRDs(operators...)(ctx, c)
-		for i := 0; i < len(operators) && err == nil; i++ {
-			err = operators[i].Start(ctx, c, nil)
+	return func(ctx context.Context, c *cluster.Cluster) {
+		InstallCRDs(operators...)(ctx, c)
+		for _, o := range operators {
+			o.Start(nil)(ctx, c)
 		}
-		return err
 	}
 }
 
 // Start runs the operator for all namespaces, after InstallCRDs. remotes are the other clusters
 // that K8ssandra may use, by the name of their context.
-func (o *Operator) Start(ctx context.Context, c *cluster.Cluster, remotes map[string]*cluster.Cluster) error {
-	kubeconfig, err := c.AddAdmin(ctx, o.Account)
-	if err != nil {
-		return err
+func (o *Operator) Start(remotes map[string]*cluster.Cluster) cluster.Step {
+	return func(ctx context.Context, c *cluster.Cluster) {
+		c.Operated = append(c.Operated, o.Kind)
+		if o.IsReal() {
+			o.startBinary(ctx, c)
+		} else {
+			o.startStandIn(ctx, c, remotes)
+		}
 	}
-	c.Operated = append(c.Operated, o.Kind)
-	if o.IsReal() {
-		return o.startBinary(ctx, c, kubeconfig)
-	}
-	return o.startStandIn(ctx, c, kubeconfig, remotes)
 }
 
 // Bootstrap plays the part of the pods: it gives a database the status of one that is up. A real

@@ -23,6 +23,7 @@ import (
 	metrics "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
+	"github.com/certlatch/certlatch/internal/testing/must"
 	"github.com/certlatch/certlatch/test/internal/cluster"
 )
 
@@ -37,40 +38,24 @@ type standIn struct {
 	clusters map[string]client.Client
 }
 
-func (o *Operator) startStandIn(ctx context.Context, c *cluster.Cluster, kubeconfig string, remotes map[string]*cluster.Cluster) error {
-	connect := func(kubeconfig string) (*rest.Config, client.Client, error) {
-		config, err := clientcmd.BuildConfigFromFlags("", kubeconfig)
-		if err != nil {
-			return nil, nil, err
-		}
+func (o *Operator) startStandIn(ctx context.Context, c *cluster.Cluster, remotes map[string]*cluster.Cluster) {
+	configFor := func(c *cluster.Cluster) *rest.Config {
+		config := must.Get(clientcmd.BuildConfigFromFlags("", must.Get(c.AddAdmin(ctx, o.Account))))
 		config.UserAgent, config.QPS = o.userAgent, -1
-		uncached, err := client.New(config, client.Options{})
-		return config, uncached, err
+		return config
 	}
-	local, uncached, err := connect(kubeconfig)
-	if err != nil {
-		return err
-	}
-	s := &standIn{Client: uncached, clusters: map[string]client.Client{"": uncached}}
+	local := configFor(c)
+	s := &standIn{Client: must.Get(client.New(local, client.Options{}))}
+	s.clusters = map[string]client.Client{"": s.Client}
 	for name, remote := range remotes {
-		if kubeconfig, err = remote.AddAdmin(ctx, o.Account); err != nil {
-			return err
-		}
-		if _, s.clusters[name], err = connect(kubeconfig); err != nil {
-			return err
-		}
+		s.clusters[name] = must.Get(client.New(configFor(remote), client.Options{}))
 	}
-	if s.manager, err = manager.New(local, manager.Options{
+	s.manager = must.Get(manager.New(local, manager.Options{
 		Metrics:    metrics.Options{BindAddress: "0"},
 		Controller: config.Controller{SkipNameValidation: new(true), MaxConcurrentReconciles: 2},
-	}); err != nil {
-		return err
-	}
-	if err := o.standIn(s); err != nil {
-		return err
-	}
+	}))
+	must.Do(o.standIn(s))
 	c.Go(s.manager.Start)
-	return nil
 }
 
 // fields is a part of a resource for which there is no Go type.

@@ -18,6 +18,7 @@ import (
 	"github.com/smallstep/certificates/authority/provisioner"
 	"go.step.sm/crypto/jose"
 
+	"github.com/certlatch/certlatch/internal/testing/must"
 	"github.com/certlatch/certlatch/internal/testpki"
 )
 
@@ -51,22 +52,15 @@ type provisionerKey struct {
 }
 
 // Encrypting a key is slow by design, so all CAs share one.
-var sharedKey = sync.OnceValues(func() (key provisionerKey, err error) {
+var sharedKey = sync.OnceValue(func() provisionerKey {
 	public, encrypted, err := jose.GenerateDefaultKeyPair([]byte(Password))
-	if err != nil {
-		return key, err
-	}
-	key.public = public
-	key.encrypted, err = encrypted.CompactSerialize()
-	return key, err
+	must.Do(err)
+	return provisionerKey{public, must.Get(encrypted.CompactSerialize())}
 })
 
 // New makes a CA with a new root.
-func New(options Options) (*CA, error) {
-	key, err := sharedKey()
-	if err != nil {
-		return nil, err
-	}
+func New(options Options) *CA {
+	key := sharedKey()
 	jwk := &provisioner.JWK{
 		Type: "JWK", Name: Provisioner, Key: key.public, EncryptedKey: key.encrypted,
 		Claims:  &provisioner.Claims{MinTLSDur: duration(options.MinLifetime), MaxTLSDur: duration(options.MaxLifetime), DefaultTLSDur: duration(options.MaxLifetime)},
@@ -79,11 +73,8 @@ func New(options Options) (*CA, error) {
 
 	root := testpki.Root("Example Root CA")
 	intermediate := root.CA("Example Intermediate CA")
-	signer, err := authority.NewEmbedded(authority.WithConfig(settings), authority.WithQuietInit(),
-		authority.WithX509RootCerts(root.Certificate), authority.WithX509Signer(intermediate.Certificate, intermediate.Key))
-	if err != nil {
-		return nil, err
-	}
+	signer := must.Get(authority.NewEmbedded(authority.WithConfig(settings), authority.WithQuietInit(),
+		authority.WithX509RootCerts(root.Certificate), authority.WithX509Signer(intermediate.Certificate, intermediate.Key)))
 	router := chi.NewRouter()
 	api.Route(router)
 	serving := intermediate.Leaf("Step Online CA", func(c *x509.Certificate) { c.IPAddresses = []net.IP{net.IPv4(127, 0, 0, 1)} })
@@ -93,7 +84,7 @@ func New(options Options) (*CA, error) {
 		Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			router.ServeHTTP(w, r.WithContext(authority.NewContext(context.WithoutCancel(r.Context()), signer)))
 		}),
-	}, nil
+	}
 }
 
 func duration(d time.Duration) *provisioner.Duration {
