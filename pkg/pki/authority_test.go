@@ -69,7 +69,7 @@ func TestAuthorityLimits(t *testing.T) {
 	ca, err := pki.NewAuthority(pki.Subject{CommonName: "ca"}, must.Get(pki.KeySpec{}.Generate()), now)
 	g.Expect(err).NotTo(HaveOccurred())
 	request := pki.Request{Subject: pki.Subject{CommonName: "db"}, Duration: 10 * time.Second}
-	g.Expect(issue(g, ca, request, now).RenewAt()).To(BeTemporally(">", now.Add(5*time.Second)), "a short certificate is due at once")
+	g.Expect(issue(g, ca, request, now).Leaf().NotBefore).To(BeTemporally(">", now.Add(-5*time.Second)), "a short certificate is backdated too far")
 
 	request.Duration = time.Hour
 	end := ca.Certificate.NotAfter

@@ -140,7 +140,6 @@ func TestExpiryIsTheEarliestInTheChain(t *testing.T) {
 	unrelated := testpki.Root("unrelated", testpki.Valid(start, start.Add(2*time.Hour)))
 	bundle, _ := pki.Parse(short.Leaf("db", testpki.Valid(start, start.Add(900*time.Hour))).Data(unrelated, short, root))
 	g.Expect(bundle.Expiry()).To(BeTemporally("==", start.Add(30*time.Hour)))
-	g.Expect(bundle.RenewAt()).To(BeTemporally("==", start.Add(20*time.Hour)))
 	g.Expect(bundle.NextChange(now)).To(BeTemporally("~", bundle.Expiry(), time.Second))
 	g.Expect(bundle.NextChange(start.Add(31 * time.Hour))).To(BeZero())
 }

@@ -12,13 +12,6 @@ func (b *Bundle) Expiry() time.Time {
 	return slices.MinFunc(b.path, func(x, y *x509.Certificate) int { return x.NotAfter.Compare(y.NotAfter) }).NotAfter
 }
 
-// RenewAt returns when two thirds of the bundle's lifetime will have passed. That lifetime is the
-// one granted, cut short by any CA that expires first.
-func (b *Bundle) RenewAt() time.Time {
-	expiry := b.Expiry()
-	return expiry.Add(-expiry.Sub(b.Leaf().NotBefore) / 3)
-}
-
 // NextChange returns when the passing of time alone next changes what Check says, or the zero time
 // if it never will.
 func (b *Bundle) NextChange(now time.Time) time.Time {
