@@ -6,9 +6,10 @@ import (
 	"crypto/x509"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
-	"go.step.sm/crypto/keyutil"
+	"github.com/certlatch/certlatch/pkg/finding"
 )
 
 const (
@@ -41,7 +42,8 @@ func NewAuthority(subject Subject, key crypto.Signer, now time.Time) (*Authority
 		IsCA:                  true,
 		MaxPathLenZero:        true,
 	}
-	certificate, err := createCertificate(template, template, key.Public(), key)
+	self := Authority{Certificate: template, key: key}
+	certificate, err := self.create(template, key.Public())
 	if err != nil {
 		return nil, err
 	}
@@ -54,11 +56,58 @@ func ParseAuthority(certificate, key []byte) (*Authority, error) {
 	if fault != nil {
 		return nil, errors.New(fault.Cause)
 	}
-	signer, fault := parsePrivateKey(key)
-	if fault != nil || !keyutil.Equal(certificates[0].PublicKey, signer.Public()) {
+	signer, fault := parseKey(PrivateKeyKey, key)
+	if fault != nil || !certifies(certificates[0], signer) {
 		return nil, errors.New("the CA's key is damaged or belongs to another certificate")
 	}
 	return &Authority{Certificate: certificates[0], key: signer}, nil
+}
+
+// OpenAuthority reads a CA from the data of a TLS Secret, or says why it cannot sign. Its root may
+// be in ca.crt or in tls.crt.
+func OpenAuthority(data map[string][]byte, now time.Time) (*Authority, *finding.Finding) {
+	trust := data[TrustKey]
+	if len(trust) == 0 {
+		trust = data[CertificateKey]
+	}
+	bundle, fault := Parse(map[string][]byte{
+		CertificateKey: data[CertificateKey], PrivateKeyKey: data[PrivateKeyKey], TrustKey: trust,
+	})
+	if fault != nil {
+		return nil, fault
+	}
+	ca := bundle.Leaf()
+	if !ca.IsCA || !allows(ca, x509.KeyUsageCertSign) {
+		return nil, finding.New("tls.crt is not a CA that may sign certificates",
+			"supply one that is (isCA: true on a Certificate)")
+	}
+	for _, fault := range bundle.Check(Requirement{}, now) {
+		if fault.Waiver == "" {
+			return nil, fault
+		}
+	}
+	return &Authority{Certificate: ca, key: bundle.key, bundle: bundle}, nil
+}
+
+// Chain returns what follows a leaf of the CA in tls.crt, and what goes in ca.crt.
+func (a *Authority) Chain() (intermediates, roots []*x509.Certificate) {
+	if a.bundle == nil {
+		return nil, []*x509.Certificate{a.Certificate}
+	}
+	return slices.DeleteFunc(slices.Clone(a.bundle.path), isRoot), rootsAmong(a.bundle.Trust)
+}
+
+// Expiry returns the earliest expiry on the way from the CA to its root.
+func (a *Authority) Expiry() time.Time {
+	if a.bundle == nil {
+		return a.Certificate.NotAfter
+	}
+	return a.bundle.Expiry()
+}
+
+// KeySpec returns the kind of the CA's key.
+func (a *Authority) KeySpec() KeySpec {
+	return KeySpec{Algorithm: a.Certificate.PublicKeyAlgorithm, Bits: keyBits(a.Certificate)}
 }
 
 // Encode returns the CA's certificate and key as PEM.
@@ -82,7 +131,9 @@ func (a *Authority) Issue(request Request, key crypto.Signer, now time.Time) (ma
 }
 
 // Sign issues a leaf with the subject and names of the request. It never outlives the CA.
-func (a *Authority) Sign(csr *x509.CertificateRequest, usages []x509.ExtKeyUsage, lifetime time.Duration, now time.Time) (*x509.Certificate, error) {
+func (a *Authority) Sign(
+	csr *x509.CertificateRequest, usages []x509.ExtKeyUsage, lifetime time.Duration, now time.Time,
+) (*x509.Certificate, error) {
 	if !now.Before(a.Certificate.NotAfter) {
 		return nil, fmt.Errorf("the CA expired at %s", timestamp(a.Certificate.NotAfter))
 	}
@@ -101,11 +152,12 @@ func (a *Authority) Sign(csr *x509.CertificateRequest, usages []x509.ExtKeyUsage
 	if csr.PublicKeyAlgorithm == x509.RSA {
 		template.KeyUsage |= x509.KeyUsageKeyEncipherment
 	}
-	return createCertificate(template, a.Certificate, csr.PublicKey, a.key)
+	return a.create(template, csr.PublicKey)
 }
 
-func createCertificate(template, parent *x509.Certificate, public crypto.PublicKey, signer crypto.Signer) (*x509.Certificate, error) {
-	der, err := x509.CreateCertificate(rand.Reader, template, parent, public, signer)
+// create signs a certificate with the CA's key.
+func (a *Authority) create(template *x509.Certificate, public crypto.PublicKey) (*x509.Certificate, error) {
+	der, err := x509.CreateCertificate(rand.Reader, template, a.Certificate, public, a.key)
 	if err != nil {
 		return nil, fmt.Errorf("signing a certificate: %w", err)
 	}

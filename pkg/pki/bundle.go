@@ -1,4 +1,4 @@
-// Package pki parses, checks, issues and schedules certificates. It has no Kubernetes client and
+// Package pki parses, checks, repairs and issues certificates. It has no Kubernetes client and
 // no clock: bytes and the time go in, values and findings come out.
 package pki
 
@@ -42,20 +42,23 @@ func Parse(data map[string][]byte) (*Bundle, *finding.Finding) {
 	if fault != nil {
 		return nil, fault
 	}
-	if isTemporary(chain[0]) {
+	// Only the issuer identifies it: cert-manager 1.21 drops the fixed serial number when it signs.
+	if chain[0].Issuer.CommonName == "cert-manager.local" {
 		return nil, &finding.Finding{
 			Cause:   "tls.crt is the temporary certificate that cert-manager writes while it is still issuing",
 			Fix:     "wait, or look at the Certificate if this lasts",
 			Pending: true,
 		}
 	}
-	key, fault := parsePrivateKey(data[PrivateKeyKey])
+	key, fault := parseKey(PrivateKeyKey, data[PrivateKeyKey])
 	if fault != nil {
 		return nil, fault
 	}
 	if len(data[TrustKey]) == 0 {
-		return nil, finding.New("ca.crt is missing or empty, and waiting will not help if the issuer gives no CA, as with ACME",
-			"add the root CA as ca.crt, or deliver the Secret with from and name a Secret or ConfigMap that has it in from.trust")
+		return nil, finding.New(
+			"ca.crt is missing or empty, and waiting will not help if the issuer gives no CA, as with ACME",
+			"add the root CA as ca.crt, or deliver the Secret with from "+
+				"and name a Secret or ConfigMap that has it in from.trust")
 	}
 	trust, fault := ParseCertificates(TrustKey, data[TrustKey])
 	if fault != nil {
@@ -82,11 +85,8 @@ func Encode(key crypto.Signer, chain, trust []*x509.Certificate) (map[string][]b
 // Leaf returns the certificate that the bundle's holder presents.
 func (b *Bundle) Leaf() *x509.Certificate { return b.Chain[0] }
 
-// Trusts reports whether ca.crt holds the certificate.
-func (b *Bundle) Trusts(ca *x509.Certificate) bool {
-	return slices.ContainsFunc(b.Trust, ca.Equal)
-}
+// PrivateKey returns tls.key.
+func (b *Bundle) PrivateKey() crypto.Signer { return b.key }
 
-// isTemporary goes by the issuer alone. cert-manager means to give the subject a fixed serial number
-// too, but 1.21 drops it when it signs.
-func isTemporary(leaf *x509.Certificate) bool { return leaf.Issuer.CommonName == "cert-manager.local" }
+// Trusts reports whether ca.crt holds the certificate.
+func (b *Bundle) Trusts(ca *x509.Certificate) bool { return slices.ContainsFunc(b.Trust, ca.Equal) }

@@ -1,7 +1,6 @@
 package pki
 
 import (
-	"bytes"
 	"cmp"
 	"crypto/x509"
 	"errors"
@@ -12,44 +11,7 @@ import (
 	"github.com/certlatch/certlatch/pkg/finding"
 )
 
-// maxSignatureChecks bounds the work on a bundle full of CAs that share a name.
-const maxSignatureChecks = 100
-
-func isRoot(certificate *x509.Certificate) bool {
-	return bytes.Equal(certificate.RawIssuer, certificate.RawSubject) &&
-		(len(certificate.AuthorityKeyId) == 0 || bytes.Equal(certificate.AuthorityKeyId, certificate.SubjectKeyId))
-}
-
-// findPath follows signatures from the leaf for as far as they lead, whatever the dates. Where there
-// is a choice it takes a trusted root, then ca.crt before tls.crt as OpenSSL does, and then the
-// issuer that lasts longest.
-func (b *Bundle) findPath() []*x509.Certificate {
-	longestFirst := func(certificates []*x509.Certificate) []*x509.Certificate {
-		return slices.SortedStableFunc(slices.Values(certificates), func(x, y *x509.Certificate) int { return y.NotAfter.Compare(x.NotAfter) })
-	}
-	roots := slices.DeleteFunc(longestFirst(b.Trust), func(c *x509.Certificate) bool { return !isRoot(c) })
-	candidates := slices.Concat(roots, longestFirst(b.Trust), longestFirst(b.Chain[1:]))
-
-	path, budget := []*x509.Certificate{b.Leaf()}, maxSignatureChecks
-	// A leaf may have the subject of its CA, and so look like a root.
-	for top := b.Leaf(); !isRoot(top) || len(path) == 1 && !b.Trusts(top) && !IssuedBy(top, top); {
-		next := slices.IndexFunc(candidates, func(ca *x509.Certificate) bool {
-			if !bytes.Equal(top.RawIssuer, ca.RawSubject) || slices.Contains(path, ca) {
-				return false
-			}
-			budget--
-			return budget >= 0 && IssuedBy(top, ca)
-		})
-		if next < 0 {
-			break
-		}
-		top = candidates[next]
-		path = append(path, top)
-	}
-	return path
-}
-
-// checkChain wants a path to a self-signed root in ca.crt. Go would stop at a trusted
+// checkChain requires a path to a self-signed root in ca.crt. Go would stop at a trusted
 // intermediate, but OpenSSL, and so most databases, will not.
 func checkChain(b *Bundle, want Requirement, now time.Time) *finding.Finding {
 	options := x509.VerifyOptions{
@@ -77,62 +39,82 @@ func checkChain(b *Bundle, want Requirement, now time.Time) *finding.Finding {
 	return b.checkOpenSSLPath(now)
 }
 
+// explainChain turns an error from Verify into a finding that names the certificate at fault.
 func (b *Bundle) explainChain(err error, want Requirement, now time.Time) *finding.Finding {
 	for i, certificate := range b.path {
-		if fault := cmp.Or(checkDates(nameInPath(i, certificate), certificate, now), checkLink(i, certificate)); fault != nil {
+		dates := checkDates(nameInPath(i, certificate), certificate, now)
+		if fault := cmp.Or(dates, checkLink(i, certificate)); fault != nil {
 			return fault
 		}
 	}
-	var invalid x509.CertificateInvalidError
-	switch top := b.path[len(b.path)-1]; {
+	const (
+		noRoot    = "ca.crt has an intermediate but not the root %.200q"
+		needsRoot = ", and OpenSSL accepts no chain without its root"
+		addRoot   = "add the root to ca.crt"
+	)
+	switch top := b.Root(); {
 	case !slices.ContainsFunc(b.path, b.Trusts):
-		return finding.New(fmt.Sprintf("tls.crt is not signed by any CA in ca.crt: its chain ends at the issuer %.200q", top.Issuer),
+		return finding.New(
+			fmt.Sprintf("tls.crt is not signed by any CA in ca.crt: its chain ends at the issuer %.200q", top.Issuer),
 			"add that CA to ca.crt, add a missing intermediate to tls.crt, or reissue the certificate")
 	case want.PartialChain || isRoot(top) && b.Trusts(top):
+		// The path ends where it should, so only the error can say what is wrong.
 	case !slices.ContainsFunc(b.path[1:], b.Trusts):
-		return finding.New(fmt.Sprintf("ca.crt has the certificate itself but not its issuer %.200q, and OpenSSL accepts no chain without its root", b.Leaf().Issuer),
-			"put the root in ca.crt")
+		cause := fmt.Sprintf("ca.crt has the certificate itself but not its issuer %.200q", b.Leaf().Issuer)
+		return finding.New(cause+needsRoot, "put the root in ca.crt")
 	case isRoot(top):
-		return finding.New(fmt.Sprintf("ca.crt has an intermediate but not the root %.200q: the root is only in tls.crt, where OpenSSL does not trust it", top.Issuer),
-			"add the root to ca.crt")
+		cause := fmt.Sprintf(noRoot+": the root is only in tls.crt, where OpenSSL does not trust it", top.Issuer)
+		return finding.New(cause, addRoot)
 	default:
-		return finding.New(fmt.Sprintf("ca.crt has an intermediate but not the root %.200q, and OpenSSL accepts no chain without its root", top.Issuer),
-			"add the root to ca.crt")
+		return finding.New(fmt.Sprintf(noRoot+needsRoot, top.Issuer), addRoot)
 	}
-	if errors.As(err, &invalid) && invalid.Reason == x509.CANotAuthorizedForThisName {
-		return finding.New(fmt.Sprintf("tls.crt has a name that the name constraints of its CA forbid (%.300s)", invalid.Detail),
-			"reissue it without that name, or use another CA")
+	invalid, ok := errors.AsType[x509.CertificateInvalidError](err)
+	if ok && invalid.Reason == x509.CANotAuthorizedForThisName {
+		cause := fmt.Sprintf("tls.crt has a name that the name constraints of its CA forbid (%.300s)", invalid.Detail)
+		return finding.New(cause, "reissue it without that name, or use another CA")
 	}
-	return finding.New(fmt.Sprintf("the chain of tls.crt is not valid (%.300v)", err), "reissue the certificate or its CA")
+	cause := fmt.Sprintf("the chain of tls.crt is not valid (%.300v)", err)
+	return finding.New(cause, "reissue the certificate or its CA")
 }
 
-// nameInPath is what a message calls the certificate at a place on the way from the leaf to its root.
-func nameInPath(place int, certificate *x509.Certificate) string {
-	if place == 0 {
+// nameInPath is what a message calls the certificate at a depth of the path. The leaf is at 0.
+func nameInPath(depth int, certificate *x509.Certificate) string {
+	if depth == 0 {
 		return CertificateKey
 	}
 	return fmt.Sprintf("the CA %.200q, on which tls.crt depends,", certificate.Subject)
 }
 
-// checkLink says why a certificate cannot have its place on the way from the leaf to its root.
-func checkLink(place int, certificate *x509.Certificate) *finding.Finding {
-	name := nameInPath(place, certificate)
-	switch {
-	case weakSignature(certificate) != "":
-		return finding.New(name+" "+weakSignature(certificate), "reissue it with SHA-256")
-	case len(certificate.UnhandledCriticalExtensions) > 0:
-		return finding.New(fmt.Sprintf("%s has the critical extension %.100s, which verifiers do not know", name, certificate.UnhandledCriticalExtensions[0]),
+// weakSignatures are refused at OpenSSL's security level 2, which is the default since 3.2, and in
+// Debian and Red Hat before that.
+var weakSignatures = []x509.SignatureAlgorithm{x509.MD5WithRSA, x509.SHA1WithRSA, x509.DSAWithSHA1, x509.ECDSAWithSHA1}
+
+// checkLink says why a certificate is not valid at its depth of the path.
+func checkLink(depth int, c *x509.Certificate) *finding.Finding {
+	fault := func(cause, fix string) *finding.Finding { return finding.New(nameInPath(depth, c)+" "+cause, fix) }
+	switch unknown := c.UnhandledCriticalExtensions; {
+	case slices.Contains(weakSignatures, c.SignatureAlgorithm) && !isRoot(c): // Nobody checks a root's signature.
+		cause := fmt.Sprintf("is signed with %s, which is no longer accepted", c.SignatureAlgorithm)
+		return fault(cause, "reissue it with SHA-256")
+	case len(unknown) > 0:
+		return fault(fmt.Sprintf("has the critical extension %.100s, which verifiers do not know", unknown[0]),
 			"reissue it without that extension, or with it not critical")
-	case place == 0:
-	case !certificate.IsCA && (certificate.Version >= 3 || !isRoot(certificate)):
-		return finding.New(name+" is not marked as a CA, so the chain of tls.crt is not valid", "issue under a CA that has basicConstraints CA:TRUE")
-	case certificate.KeyUsage != 0 && certificate.KeyUsage&x509.KeyUsageCertSign == 0:
-		return finding.New(name+" lacks the key usage keyCertSign", "reissue the CA with that usage")
-	case certificate.IsCA && certificate.MaxPathLen >= 0 && place-1 > certificate.MaxPathLen:
-		return finding.New(fmt.Sprintf("%s allows %d intermediates under it, but there are %d", name, certificate.MaxPathLen, place-1),
+	case depth == 0:
+	case !c.IsCA && (c.Version >= 3 || !isRoot(c)):
+		return fault("is not marked as a CA, so the chain of tls.crt is not valid",
+			"issue under a CA that has basicConstraints CA:TRUE")
+	case !allows(c, x509.KeyUsageCertSign):
+		return fault("lacks the key usage keyCertSign", "reissue the CA with that usage")
+	case c.IsCA && c.MaxPathLen >= 0 && depth-1 > c.MaxPathLen:
+		return fault(fmt.Sprintf("allows %d intermediates under it, but there are %d", c.MaxPathLen, depth-1),
 			"issue from a CA higher up, or reissue that one with a greater path length")
 	}
 	return nil
+}
+
+// allows reports whether a certificate has a key usage. One that lists none has them all.
+func allows(certificate *x509.Certificate, usage x509.KeyUsage) bool {
+	return certificate.KeyUsage == 0 || certificate.KeyUsage&usage != 0
 }
 
 func checkDates(name string, certificate *x509.Certificate, now time.Time) *finding.Finding {

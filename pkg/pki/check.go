@@ -8,8 +8,6 @@ import (
 	"slices"
 	"time"
 
-	"go.step.sm/crypto/keyutil"
-
 	"github.com/certlatch/certlatch/pkg/finding"
 )
 
@@ -47,7 +45,7 @@ var checks = []func(*Bundle, Requirement, time.Time) *finding.Finding{
 	checkSubject,
 	checkMembership,
 	checkJoinable,
-	checkMarks,
+	checkBOMs,
 	checkPKCS8,
 	checkNames,
 	checkHosts,
@@ -65,34 +63,37 @@ func (b *Bundle) Check(want Requirement, now time.Time) []*finding.Finding {
 }
 
 func checkKeyMatches(b *Bundle, _ Requirement, _ time.Time) *finding.Finding {
-	matches := func(c *x509.Certificate) bool { return keyutil.Equal(c.PublicKey, b.key.Public()) }
-	switch slices.IndexFunc(b.Chain, matches) {
+	switch indexOfKey(b.Chain, b.key) {
 	case 0:
 		return nil
 	case -1:
-		return finding.New("tls.key does not match the certificate in tls.crt", "write a key and its certificate together")
+		return finding.New("tls.key does not match the certificate in tls.crt",
+			"write a key and its certificate together")
 	default:
-		return finding.New("tls.key matches a certificate in tls.crt, but not the first", "put the leaf first and its issuers after it")
+		return finding.New("tls.key matches a certificate in tls.crt, but not the first",
+			"put the leaf first and its issuers after it")
 	}
 }
 
 func checkKeyKind(b *Bundle, want Requirement, _ time.Time) *finding.Finding {
-	algorithm, bits, least := b.Leaf().PublicKeyAlgorithm, keyBits(b.Leaf()), want.Key.Bits
-	// TLS 1.3 has no smaller curve than P-256.
-	if least = max(least, 256); algorithm == x509.RSA {
+	algorithm := b.Leaf().PublicKeyAlgorithm
+	least := max(want.Key.Bits, 256) // TLS 1.3 has no smaller curve than P-256.
+	if algorithm == x509.RSA {
 		least = max(least, minRSABits)
 	}
-	switch {
+	switch bits := keyBits(b.Leaf()); {
 	case want.Key.Algorithm != x509.UnknownPublicKeyAlgorithm && algorithm != want.Key.Algorithm:
-		return finding.New(fmt.Sprintf("tls.key is %s, but %s is required", algorithm, want.Key.Algorithm), "reissue it with such a key")
+		return finding.New(fmt.Sprintf("tls.key is %s, but %s is required", algorithm, want.Key.Algorithm),
+			"reissue it with such a key")
 	case bits < least:
-		return finding.New(fmt.Sprintf("tls.key has %d bits, but at least %d are required", bits, least), "reissue it with a larger key")
+		return finding.New(fmt.Sprintf("tls.key has %d bits, but at least %d are required", bits, least),
+			"reissue it with a larger key")
 	}
 	return nil
 }
 
 func checkUsages(b *Bundle, want Requirement, _ time.Time) *finding.Finding {
-	if usage := b.Leaf().KeyUsage; len(want.Usages) > 0 && usage != 0 && usage&x509.KeyUsageDigitalSignature == 0 {
+	if len(want.Usages) > 0 && !allows(b.Leaf(), x509.KeyUsageDigitalSignature) {
 		return finding.New("tls.crt lacks the key usage digitalSignature", "reissue it with that usage")
 	}
 	for _, usage := range want.Usages {
@@ -105,7 +106,8 @@ func checkUsages(b *Bundle, want Requirement, _ time.Time) *finding.Finding {
 			if i == 0 {
 				return finding.New(fmt.Sprintf("tls.crt lacks the usage %s", usage), "reissue it with that usage")
 			}
-			return finding.New(fmt.Sprintf("the CA %.200q of tls.crt may not issue for %s", certificate.Subject, usage), "use a CA that may")
+			cause := fmt.Sprintf("the CA %.200q of tls.crt may not issue for %s", certificate.Subject, usage)
+			return finding.New(cause, "use a CA that may")
 		}
 	}
 	return nil
@@ -118,7 +120,8 @@ func checkNetscapeType(b *Bundle, want Requirement, _ time.Time) *finding.Findin
 	_, err := asn1.Unmarshal(extension(b.Leaf(), asn1.ObjectIdentifier{2, 16, 840, 1, 113730, 1, 1}), &kinds)
 	for bit, usage := range []x509.ExtKeyUsage{x509.ExtKeyUsageClientAuth, x509.ExtKeyUsageServerAuth} {
 		if err == nil && kinds.At(bit) == 0 && slices.Contains(want.Usages, usage) {
-			return finding.New(fmt.Sprintf("tls.crt has an nsCertType that rules out %s", usage), "reissue it without that extension")
+			cause := fmt.Sprintf("tls.crt has an nsCertType that rules out %s", usage)
+			return finding.New(cause, "reissue it without that extension")
 		}
 	}
 	return nil
@@ -164,7 +167,8 @@ func checkHosts(b *Bundle, want Requirement, _ time.Time) *finding.Finding {
 }
 
 func (b *Bundle) uncovered(names []string, waiver string) *finding.Finding {
-	missing := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return b.Leaf().VerifyHostname(name) == nil })
+	covers := func(name string) bool { return b.Leaf().VerifyHostname(name) == nil }
+	missing := slices.DeleteFunc(slices.Clone(names), covers)
 	if len(missing) == 0 {
 		return nil
 	}
@@ -172,9 +176,6 @@ func (b *Bundle) uncovered(names []string, waiver string) *finding.Finding {
 	if len(b.Leaf().DNSNames)+len(b.Leaf().IPAddresses) == 0 {
 		cause += ": it has no subject alternative names, and many clients ignore the CN"
 	}
-	return &finding.Finding{
-		Cause:  cause,
-		Fix:    "reissue it with those names (a wildcard covers one label)",
-		Waiver: waiver,
-	}
+	const fix = "reissue it with those names (a wildcard covers one label)"
+	return &finding.Finding{Cause: cause, Fix: fix, Waiver: waiver}
 }

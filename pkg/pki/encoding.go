@@ -17,57 +17,61 @@ import (
 // maxLayers is how many encodings may lie on top of each other, as UTF-16 under base64 does.
 const maxLayers = 4
 
-// A disguise is something that happens to PEM on its way into a Secret, and loses nothing.
-type disguise struct {
-	// cause follows the name of the key, and repair says what remove did.
-	cause, fix, repair string
-	// remove returns nil if the text is not in this disguise.
-	remove func(text []byte) []byte
+// An encodingFault is a reversible change that happens to PEM on its way into a Secret.
+type encodingFault struct {
+	// undo returns nil if the text does not have the fault.
+	undo func(text []byte) []byte
+	// repair says what undo did, and cause follows the name of the key.
+	repair, cause, fix string
 }
 
-var disguises = []disguise{
-	{"is UTF-16, as Windows PowerShell's > writes it", "save it as ASCII (Set-Content -Encoding ascii)", "converted from UTF-16", fromUTF16},
-	{"is binary DER", "convert it to PEM (openssl x509, pkey or pkcs7, with -inform DER)", "converted from DER", fromDER},
-	{"has no BEGIN and END lines, or is the base64 text of DER", "store the whole PEM file", "added the BEGIN and END lines",
-		func(text []byte) []byte { return fromDER(fromBase64(text)) }},
-	{"has no PEM block but a second layer of base64", "encode it once under data, or not at all under stringData", "removed a layer of base64", fromBase64},
-	{`has the characters \n in place of line breaks`, "unescape it (jq -r), or load it from the file", `turned \n into line breaks`, rewrapIf(`\\[nr]`)},
-	{"has invisible characters, as a web page or a chat leaves them", "load it from the original file", "removed invisible characters",
-		rewrapIf(`[\x{A0}\x{AD}\x{200B}-\x{200F}\x{2028}\x{2029}\x{2060}\x00]`)},
-	{"is wrapped in quotes", "store it without them", "removed quotes", rewrapIf(`["'“‘]-----BEGIN`)},
-	{"ends its lines with CR alone", "save it with LF or CRLF", "turned CR into LF", rewrapIf(`-----\r[A-Za-z0-9+/]`)},
-	{"has lost its line breaks, as in an unquoted $VARIABLE, a one-line field or YAML's >", "quote the variable, use | in YAML, or load it from the file",
-		"restored line breaks", rewrapIf(`-----BEGIN [A-Z0-9 ]+-----[ \t\r]*[A-Za-z0-9+/]`)},
-	{"has two PEM blocks that share a line", "end each file with a newline before joining them", "separated PEM blocks", rewrapIf(`----------BEGIN`)},
-	{"is indented", "start each line at the margin, and check indent and nindent in a template", "removed indentation", rewrapIf(`(?m)^[ \t]+-----`)},
-	{"has empty or broken lines within a PEM block", "load it from the original file", "mended lines", rewrapIf(``)},
+// encodingFaults are tried in order.
+var encodingFaults = []encodingFault{
+	{fromUTF16, "converted from UTF-16",
+		"is UTF-16, as Windows PowerShell's > writes it", "save it as ASCII (Set-Content -Encoding ascii)"},
+	{fromDER, "converted from DER",
+		"is binary DER", "convert it to PEM (openssl x509, pkey or pkcs7, with -inform DER)"},
+	{func(text []byte) []byte { return fromDER(fromBase64(text)) }, "added the BEGIN and END lines",
+		"has no BEGIN and END lines, or is the base64 text of DER", "store the whole PEM file"},
+	{fromBase64, "removed a layer of base64",
+		"has no PEM block but a second layer of base64", "encode it once under data, or not at all under stringData"},
+	{rewrapIf(`\\[nr]`), `turned \n into line breaks`,
+		`has the characters \n in place of line breaks`, "unescape it (jq -r), or load it from the file"},
+	{rewrapIf(`[\x{A0}\x{AD}\x{200B}-\x{200F}\x{2028}\x{2029}\x{2060}\x00]`), "removed invisible characters",
+		"has invisible characters, as a web page or a chat leaves them", reload},
+	{rewrapIf(`["'“‘]-----BEGIN`), "removed quotes", "is wrapped in quotes", "store it without them"},
+	{rewrapIf(`-----\r[A-Za-z0-9+/]`), "turned CR into LF", "ends its lines with CR alone", "save it with LF or CRLF"},
+	{rewrapIf(`-----BEGIN [A-Z0-9 ]+-----[ \t\r]*[A-Za-z0-9+/]`), "restored line breaks",
+		"has lost its line breaks, as in an unquoted $VARIABLE, a one-line field or YAML's >",
+		"quote the variable, use | in YAML, or load it from the file"},
+	{rewrapIf(`----------BEGIN`), "separated PEM blocks",
+		"has two PEM blocks that share a line", "end each file with a newline before joining them"},
+	{rewrapIf(`(?m)^[ \t]+-----`), "removed indentation",
+		"is indented", "start each line at the margin, and check indent and nindent in a template"},
+	{rewrapIf(``), "mended lines", "has empty or broken lines within a PEM block", reload},
 }
 
-// unmask takes disguises off the text until it is well-formed PEM, and returns them, the outermost
-// first. If it never is, there are no blocks.
-func unmask(text []byte) (blocks []*pem.Block, worn []disguise) {
-	for {
-		if checkSize("", text, maxTrust) != nil {
-			return nil, nil
+// recoverPEM undoes encoding faults until the text is well-formed PEM. It returns the blocks and
+// the faults, the outermost first, or nothing if it does not succeed.
+func recoverPEM(text []byte) (blocks []*pem.Block, undone []encodingFault) {
+	for len(text) > 0 && checkSize("", text, maxTrust) == nil {
+		if blocks := decodeBlocks(text); blocks != nil {
+			return blocks, undone
 		}
-		if blocks = decodeBlocks(text); blocks != nil {
-			return blocks, worn
+		if len(undone) == maxLayers {
+			break
 		}
-		if len(worn) == maxLayers {
-			return nil, nil
-		}
-		var bare []byte
-		for _, d := range disguises {
-			if bare = d.remove(text); len(bare) > 0 {
-				worn = append(worn, d)
+		var inner []byte
+		for _, fault := range encodingFaults {
+			inner = fault.undo(text)
+			if len(inner) > 0 {
+				undone = append(undone, fault)
 				break
 			}
 		}
-		if len(bare) == 0 {
-			return nil, nil
-		}
-		text = bare
+		text = inner
 	}
+	return nil, nil
 }
 
 func fromUTF16(text []byte) []byte {
@@ -133,7 +137,7 @@ func rewrapIf(symptom string) func([]byte) []byte {
 	}
 }
 
-// rewrap lays out anew blocks whose lines are damaged. It gives up on one that follows other text
+// rewrap encodes afresh blocks whose lines are damaged. It gives up on one that follows other text
 // on its line, which may be commented out, or be one of many fields in a document.
 func rewrap(text []byte) []byte {
 	text = []byte(unescaper.Replace(string(text)))
@@ -144,12 +148,15 @@ func rewrap(text []byte) []byte {
 	var wrapped []byte
 	end := 0
 	for _, at := range matches {
-		before, kind, der := text[end:at[0]], text[at[2]:at[3]], fromBase64(text[at[4]:at[5]])
+		kind, endKind := text[at[2]:at[3]], text[at[6]:at[7]]
+		der := fromBase64(text[at[4]:at[5]])
+		before := text[end:at[0]]
 		before = bytes.TrimFunc(before[bytes.LastIndexAny(before, "\r\n")+1:], isBlank)
-		if len(bytes.Trim(before, `"'“‘`)) > 0 || len(der) == 0 || !bytes.Equal(kind, text[at[6]:at[7]]) {
+		if len(bytes.Trim(before, `"'“‘`)) > 0 || len(der) == 0 || !bytes.Equal(kind, endKind) {
 			return nil
 		}
-		wrapped, end = append(wrapped, encodeBlock(string(kind), der)...), at[1]
+		wrapped = append(wrapped, encodeBlock(string(kind), der)...)
+		end = at[1]
 	}
 	return wrapped
 }

@@ -11,31 +11,44 @@ import (
 	"github.com/certlatch/certlatch/pkg/finding"
 )
 
-const storePEM = "store the content of the PEM file there"
+const (
+	storePEM = "store the content of the PEM file there"
+	storeKey = "store the key that belongs to the certificate there"
+	reload   = "load it from the original file"
+)
 
 // lookalikes are what people take for PEM, and what no repair can turn into it.
 var lookalikes = []struct {
 	shows      func([]byte) bool
 	cause, fix string
 }{
-	{isPKCS12, "is a PKCS#12 (PFX) file", "take the key and the certificates out of it (openssl pkcs12 -noenc, or the pkcs12 functions of an ExternalSecret's template)"},
-	{func(text []byte) bool {
-		return bytes.HasPrefix(text, []byte("\xFE\xED\xFE\xED")) || bytes.HasPrefix(text, []byte("\xCE\xCE\xCE\xCE"))
-	}, "is a Java key store", "export it (keytool -importkeystore to PKCS#12, then openssl pkcs12 -noenc)"},
-	{matches(`^PuTTY-User-Key-File`), "is a PuTTY key", "store the key that belongs to the certificate there, as PKCS#8"},
+	{isPKCS12, "is a PKCS#12 (PFX) file", "take the key and the certificates out of it " +
+		"(openssl pkcs12 -noenc, or the pkcs12 functions of an ExternalSecret's template)"},
+	{isJavaKeystore, "is a Java key store",
+		"export it (keytool -importkeystore to PKCS#12, then openssl pkcs12 -noenc)"},
+	{matches(`^PuTTY-User-Key-File`), "is a PuTTY key", storeKey + ", as PKCS#8"},
 	{matches(`^(ssh-(rsa|ed25519)|ecdsa-sha2-\w+) AAAA|^---- BEGIN SSH2`), "is an SSH key", storePEM},
-	{matches(`[–—−]-* ?BEGIN `), "has had its dashes changed by a word processor", "load it from the original file"},
-	{matches(`(?m)^[ \t]*(#|//|>)[ \t]*-----BEGIN`), "has a PEM block that is commented out or quoted from an email", "remove the block, or the marks before its lines"},
-	{matches(`[^\s\x{FEFF}"'-][ \t"']*-----BEGIN`), "has other text before a BEGIN line, on the same line", "load it from the original file, with its line breaks"},
+	{matches(`[–—−]-* ?BEGIN `), "has had its dashes changed by a word processor", reload},
+	{matches(`(?m)^[ \t]*(#|//|>)[ \t]*-----BEGIN`), "has a PEM block that is commented out or quoted from an email",
+		"remove the block, or the marks before its lines"},
+	{matches(`[^\s\x{FEFF}"'-][ \t"']*-----BEGIN`), "has other text before a BEGIN line, on the same line",
+		reload + ", with its line breaks"},
 	{matches(`-----BEGIN`), "has a PEM block that is cut short or damaged", "copy it again from the original file"},
 	{matches(`^Certificate:\s+Data:`), "is only the description of a certificate", "export it again without -noout"},
-	{func(text []byte) bool { return len(bytes.TrimFunc(text, isBlank)) == 0 }, "has nothing but white space", storePEM},
-	{func(text []byte) bool { return !utf8.Valid(text) }, "is binary, and neither a certificate nor a key without a passphrase", storePEM},
+	{func(text []byte) bool { return len(bytes.TrimFunc(text, isBlank)) == 0 },
+		"has nothing but white space", storePEM},
+	{func(text []byte) bool { return !utf8.Valid(text) },
+		"is binary, and neither a certificate nor a key without a passphrase", storePEM},
 }
 
 func matches(pattern string) func([]byte) bool { return regexp.MustCompile(pattern).Match }
 
-// isPKCS12 goes by the outline alone, which needs no password. Azure Key Vault hands out such
+func isJavaKeystore(text []byte) bool {
+	const jks, jceks = "\xFE\xED\xFE\xED", "\xCE\xCE\xCE\xCE"
+	return bytes.HasPrefix(text, []byte(jks)) || bytes.HasPrefix(text, []byte(jceks))
+}
+
+// isPKCS12 reads only the header, which needs no password. Azure Key Vault hands out such
 // files in base64.
 func isPKCS12(text []byte) bool {
 	if decoded := fromBase64(text); decoded != nil {
@@ -47,8 +60,8 @@ func isPKCS12(text []byte) bool {
 
 // explainText says why a value is not PEM.
 func explainText(key string, text []byte) *finding.Finding {
-	if _, worn := unmask(text); len(worn) > 0 {
-		return finding.New(key+" "+worn[0].cause, worn[0].fix)
+	if _, undone := recoverPEM(text); len(undone) > 0 {
+		return finding.New(key+" "+undone[0].cause, undone[0].fix)
 	}
 	if fault := mistake.Explain(key, text); fault != nil {
 		return fault

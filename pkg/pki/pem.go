@@ -14,6 +14,8 @@ import (
 	"slices"
 	"strings"
 
+	"go.step.sm/crypto/keyutil"
+
 	"github.com/certlatch/certlatch/pkg/finding"
 )
 
@@ -51,12 +53,14 @@ func decodeBlocks(text []byte) []*pem.Block {
 			break
 		}
 		read := rest[:len(rest)-len(after)]
-		if hasGap(read[max(0, bytes.LastIndex(read, blockStart)):]) || block.Type == certificateBlock && len(block.Headers) > 0 {
+		blockText := read[max(0, bytes.LastIndex(read, blockStart)):]
+		if hasGap(blockText) || block.Type == certificateBlock && len(block.Headers) > 0 {
 			return nil
 		}
-		blocks, rest = append(blocks, block), after
+		blocks = append(blocks, block)
+		rest = after
 	}
-	// pem.Decode passes over a damaged block without a word.
+	// pem.Decode skips a damaged block silently.
 	if len(blocks) != bytes.Count(text, blockStart) {
 		return nil
 	}
@@ -78,10 +82,12 @@ func hasGap(block []byte) bool {
 
 func checkSize(key string, text []byte, limit int) *finding.Finding {
 	if len(text) > maxBytes {
-		return finding.New(fmt.Sprintf("%s has %d bytes, and the limit is %d", key, len(text), maxBytes), "remove what is not needed")
+		return finding.New(fmt.Sprintf("%s has %d bytes, and the limit is %d", key, len(text), maxBytes),
+			"remove what is not needed")
 	}
 	if begun := bytes.Count(text, blockStart); begun > limit {
-		return finding.New(fmt.Sprintf("%s has %d PEM blocks, and the limit is %d", key, begun, limit), "remove those that are not needed")
+		return finding.New(fmt.Sprintf("%s has %d PEM blocks, and the limit is %d", key, begun, limit),
+			"remove those that are not needed")
 	}
 	return nil
 }
@@ -116,7 +122,8 @@ func parseCertificates(key string, text []byte, limit int) ([]*x509.Certificate,
 			return nil, finding.New(fmt.Sprintf("PEM block %d of %s is not a certificate but %s", i+1, key, what), fix)
 		}
 		if err != nil {
-			return nil, finding.New(fmt.Sprintf("certificate %d of %s cannot be read (%.200v)", i+1, key, err), "copy it again, or reissue it")
+			return nil, finding.New(fmt.Sprintf("certificate %d of %s cannot be read (%.200v)", i+1, key, err),
+				"copy it again, or reissue it")
 		}
 	}
 	return certificates, nil
@@ -139,8 +146,21 @@ func isEncrypted(block *pem.Block) bool {
 	return strings.Contains(block.Type+block.Headers["Proc-Type"], "ENCRYPTED")
 }
 
-func parsePrivateKey(text []byte) (crypto.Signer, *finding.Finding) {
-	return parseKey(PrivateKeyKey, text)
+// firstKey returns the block that consumers take for the key, or nil. EC parameters may precede it.
+func firstKey(blocks []*pem.Block) *pem.Block {
+	if at := slices.IndexFunc(blocks, isKey); at >= 0 {
+		return blocks[at]
+	}
+	return nil
+}
+
+func certifies(certificate *x509.Certificate, key crypto.Signer) bool {
+	return keyutil.Equal(certificate.PublicKey, key.Public())
+}
+
+// indexOfKey returns the index of the first certificate for a key, or -1.
+func indexOfKey(certificates []*x509.Certificate, key crypto.Signer) int {
+	return slices.IndexFunc(certificates, func(c *x509.Certificate) bool { return certifies(c, key) })
 }
 
 func parseKey(key string, text []byte) (crypto.Signer, *finding.Finding) {
@@ -148,30 +168,30 @@ func parseKey(key string, text []byte) (crypto.Signer, *finding.Finding) {
 	if fault != nil {
 		return nil, fault
 	}
-	// OpenSSL may put EC parameters first, and consumers take the first key that they find.
-	first := slices.IndexFunc(blocks, isKey)
-	if first < 0 {
+	block := firstKey(blocks)
+	if block == nil {
 		what, _ := explainBlock(blocks[len(blocks)-1])
-		return nil, finding.New(key+" holds no private key but "+what, "store the key that belongs to the certificate there")
+		return nil, finding.New(key+" holds no private key but "+what, storeKey)
 	}
-	block := blocks[first]
 	signer, form := decodeKey(block.Bytes)
 	switch {
 	case isEncrypted(block):
 		return nil, finding.New(key+" is protected by a passphrase", "store it without one (openssl pkey -in FILE)")
 	case block.Type == "OPENSSH PRIVATE KEY":
-		return nil, finding.New(key+" is an OpenSSH key", "store the key that belongs to the certificate there, as PKCS#8")
+		return nil, finding.New(key+" is an OpenSSH key", storeKey+", as PKCS#8")
 	case signer == nil:
-		return nil, finding.New(key+" holds no private key of RSA, Ed25519 or a NIST curve in PKCS#8, PKCS#1 or SEC 1 form",
+		return nil, finding.New(
+			key+" holds no private key of RSA, Ed25519 or a NIST curve in PKCS#8, PKCS#1 or SEC 1 form",
 			"copy it again, or reissue the certificate with such a key")
 	case isMislabelled(block, signer, form):
-		return nil, finding.New(fmt.Sprintf("the BEGIN line of %s does not fit its content, which is that of %q", key, form),
-			"restore the line, and convert the key with openssl pkey instead of editing it")
+		cause := fmt.Sprintf("the BEGIN line of %s does not fit its content, which is that of %q", key, form)
+		return nil, finding.New(cause, "restore the line, and convert the key with openssl pkey instead of editing it")
 	}
 	return signer, nil
 }
 
-// isMislabelled allows what OpenSSL does: PKCS#8 under the label of its key's algorithm.
+// isMislabelled reports whether a key's BEGIN line does not fit its form. Like OpenSSL, it allows
+// PKCS#8 under the label of the key's algorithm.
 func isMislabelled(block *pem.Block, key crypto.Signer, form string) bool {
 	switch key.(type) {
 	case *rsa.PrivateKey:
@@ -190,7 +210,7 @@ func DecodeKey(der []byte) crypto.Signer {
 
 // decodeKey reads a private key, and returns the type of PEM block that fits its form.
 func decodeKey(der []byte) (crypto.Signer, string) {
-	if len(der) > maxKeyBytes || lacksCRT(der) {
+	if len(der) > maxKeyBytes || omitsCRT(der) {
 		return nil, ""
 	}
 	if key, err := x509.ParsePKCS8PrivateKey(der); err == nil {
@@ -206,9 +226,9 @@ func decodeKey(der []byte) (crypto.Signer, string) {
 	return nil, ""
 }
 
-// lacksCRT reports whether an RSA key is without the values that RFC 8017 derives from its primes.
+// omitsCRT reports whether an RSA key is without the values that RFC 8017 derives from its primes.
 // OpenSSL refuses such a key. Go works them out, which takes minutes for a few kilobytes of prime.
-func lacksCRT(der []byte) bool {
+func omitsCRT(der []byte) bool {
 	var pkcs8 struct {
 		Version   int
 		Algorithm pkix.AlgorithmIdentifier

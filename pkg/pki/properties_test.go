@@ -22,7 +22,7 @@ import (
 	"github.com/certlatch/certlatch/pkg/pki"
 )
 
-// TestMain fixes the seed. The flags still win: -rapid.seed=0 draws a new one.
+// TestMain fixes the seed. The flags still win: -rapid.seed=0 picks a new one.
 func TestMain(m *testing.M) {
 	must.Do(cmp.Or(flag.Set("rapid.seed", "1"), flag.Set("rapid.checks", "500"), flag.Set("rapid.nofailfile", "true")))
 	os.Exit(m.Run())

@@ -8,8 +8,6 @@ import (
 	"encoding/pem"
 	"maps"
 	"slices"
-
-	"go.step.sm/crypto/keyutil"
 )
 
 // Repair corrects what is only a matter of encoding or arrangement in tls.crt, tls.key and ca.crt
@@ -17,12 +15,13 @@ import (
 // repair. A value that its consumer accepts keeps its bytes, and so does one that is beyond repair:
 // Parse and Check say what is left.
 //
-// All that it ever adds to ca.crt are the issuers of a CA which is there already, from tls.crt.
+// It adds nothing to ca.crt but the issuers, from tls.crt, of a CA that ca.crt has already.
 func Repair(data map[string][]byte, want Requirement) (repaired map[string][]byte, repairs []string) {
-	chain, key, trust := openFile(data, CertificateKey, want), openFile(data, PrivateKeyKey, want), openFile(data, TrustKey, want)
+	open := func(name string) *file { return openFile(name, data[name], want) }
+	chain, key, trust := open(CertificateKey), open(PrivateKeyKey), open(TrustKey)
 	files := []*file{chain, key, trust}
 	if len(data[CertificateKey])+len(data[PrivateKeyKey]) == 0 {
-		signer := openFile(data, SignerKey, want)
+		signer := open(SignerKey)
 		files = append(files, signer)
 		arrangeSigner(trust, signer)
 	} else {
@@ -49,16 +48,17 @@ func Repair(data map[string][]byte, want Requirement) (repaired map[string][]byt
 type file struct {
 	name string
 	text []byte
-	// blocks is empty if the value is, or if it is beyond repair.
+	// blocks is empty if the value is empty or beyond repair.
 	blocks  []*pem.Block
 	repairs []string
 }
 
-func openFile(data map[string][]byte, name string, want Requirement) *file {
-	f := &file{name: name, text: data[name]}
-	blocks, worn := unmask(f.text)
-	for _, d := range worn {
-		f.note(d.repair)
+// openFile decodes a value, and notes the repairs that writing its blocks anew would make.
+func openFile(name string, text []byte, want Requirement) *file {
+	f := &file{name: name, text: text}
+	blocks, undone := recoverPEM(text)
+	for _, fault := range undone {
+		f.note(fault.repair)
 	}
 	for _, block := range blocks {
 		f.blocks = append(f.blocks, f.unpack(block)...)
@@ -66,10 +66,10 @@ func openFile(data map[string][]byte, name string, want Requirement) *file {
 	if len(f.blocks) == 0 || len(f.blocks) > maxTrust || name != TrustKey && len(f.blocks) > maxChain {
 		return &file{name: name, text: f.text}
 	}
-	if len(worn) > 0 {
+	if len(undone) > 0 {
 		return f
 	}
-	if isMarked(f.text) {
+	if bomHidesBlock(f.text) {
 		f.note("removed a byte order mark")
 	}
 	if want.Plain && bytes.Contains(f.text, []byte("\r")) {
@@ -124,27 +124,28 @@ func (f *file) certificates() (certificates []*x509.Certificate, only bool) {
 
 // key returns the first private key of the file, if it can be read.
 func (f *file) key() (block *pem.Block, key crypto.Signer, form string) {
-	first := slices.IndexFunc(f.blocks, isKey)
-	if first < 0 || isEncrypted(f.blocks[first]) {
+	block = firstKey(f.blocks)
+	if block == nil || isEncrypted(block) {
 		return nil, nil, ""
 	}
-	key, form = decodeKey(f.blocks[first].Bytes)
-	return f.blocks[first], key, form
+	key, form = decodeKey(block.Bytes)
+	return block, key, form
 }
 
 // dropKeys takes private keys out of a file of certificates.
 func (f *file) dropKeys() {
-	rest := slices.DeleteFunc(slices.Clone(f.blocks), func(block *pem.Block) bool { return isKey(block) || block.Type == parametersBlock })
+	isPartOfKey := func(block *pem.Block) bool { return isKey(block) || block.Type == parametersBlock }
+	rest := slices.DeleteFunc(slices.Clone(f.blocks), isPartOfKey)
 	if len(rest) > 0 && len(rest) < len(f.blocks) {
 		f.set(rest, "removed a private key")
 	}
 }
 
-// lead puts first the certificate that belongs to the key, and its issuers after it, each once.
-// Unless it is to be strict, any order will do that has the right one first.
-func (f *file) lead(key crypto.Signer, strict bool) {
+// reorder puts the key's certificate first and its issuers after it, each once. Unless strict is
+// set, it leaves alone a file that begins with the key's certificate.
+func (f *file) reorder(key crypto.Signer, strict bool) {
 	certificates, only := f.certificates()
-	own := slices.IndexFunc(certificates, func(c *x509.Certificate) bool { return keyutil.Equal(c.PublicKey, key.Public()) })
+	own := indexOfKey(certificates, key)
 	if !only || own < 0 || own == 0 && !strict {
 		return
 	}
@@ -155,13 +156,13 @@ func (f *file) lead(key crypto.Signer, strict bool) {
 	}
 }
 
+// arrangePair moves certificates to tls.crt and the key to tls.key, in the forms that are wanted.
 func arrangePair(chain, key *file, want Requirement) {
-	// A file that is beyond repair may be the one that was meant, so nothing takes its place.
-	replaceable := func(f *file) bool { return len(f.text) == 0 || len(f.blocks) > 0 }
 	inChain, _ := chain.certificates()
 	inKey, _ := key.certificates()
 	stray, strayKey, _ := chain.key()
-	takeKey := strayKey != nil && replaceable(key) && !slices.ContainsFunc(key.blocks, isKey)
+	// A file that is beyond repair may be the one that was meant, so nothing takes its place.
+	takeKey := strayKey != nil && (len(key.text) == 0 || len(key.blocks) > 0) && firstKey(key.blocks) == nil
 	takeChain := len(inKey) > 0 && len(inChain) == 0 && (len(chain.text) == 0 || takeKey)
 	if takeChain {
 		chain.set(certificateBlocks(inKey), "took the certificates from tls.key")
@@ -175,8 +176,8 @@ func arrangePair(chain, key *file, want Requirement) {
 	if signer == nil {
 		return
 	}
-	chain.lead(signer, want.Plain)
-	if want.Joined && shadows(key.blocks, signer) {
+	chain.reorder(signer, want.Plain)
+	if want.Joined && hasForeignCertificate(key.blocks, signer) {
 		key.set([]*pem.Block{block}, "removed certificates")
 	}
 	if want.PKCS8 && (block.Type != pkcs8Block || form != pkcs8Block) {
@@ -188,14 +189,16 @@ func arrangePair(chain, key *file, want Requirement) {
 	}
 }
 
+// arrangeSigner puts ca.crt and ca.key in the form that CheckSigner requires.
 func arrangeSigner(trust, signer *file) {
 	trust.dropKeys()
 	block, key, form := signer.key()
 	if key == nil {
 		return
 	}
-	trust.lead(key, false)
-	if key, ok := key.(*ecdsa.PrivateKey); ok && (form != sec1Block || block.Type != sec1Block || block != signer.blocks[0]) {
+	trust.reorder(key, false)
+	beginsWithSEC1 := form == sec1Block && block.Type == sec1Block && block == signer.blocks[0]
+	if key, ok := key.(*ecdsa.PrivateKey); ok && !beginsWithSEC1 {
 		if der, err := x509.MarshalECPrivateKey(key); err == nil {
 			signer.set([]*pem.Block{{Type: sec1Block, Bytes: der}}, "converted to SEC 1")
 		}
@@ -211,7 +214,8 @@ func completeTrust(chain, trust *file) {
 	}
 	bundle := &Bundle{Chain: presented, Trust: trusted}
 	path := bundle.findPath()
-	root, lowest := path[len(path)-1], slices.IndexFunc(path[1:], bundle.Trusts)
+	root := path[len(path)-1]
+	lowest := slices.IndexFunc(path[1:], bundle.Trusts)
 	if lowest < 0 || !isRoot(root) {
 		return
 	}
@@ -225,7 +229,7 @@ func completeTrust(chain, trust *file) {
 	}
 }
 
-// certificateBlocks has each certificate once.
+// certificateBlocks returns a block for each distinct certificate.
 func certificateBlocks(certificates []*x509.Certificate) []*pem.Block {
 	var blocks []*pem.Block
 	seen := map[string]bool{}

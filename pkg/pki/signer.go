@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"time"
 
-	"go.step.sm/crypto/keyutil"
-
 	"github.com/certlatch/certlatch/pkg/finding"
 )
 
@@ -17,7 +15,7 @@ const SignerKey = "ca.key"
 // CheckTrust returns the first fault of a Secret whose ca.crt an operator reads by itself, or nil.
 func CheckTrust(data map[string][]byte) *finding.Finding {
 	_, unreadable := ParseCertificates(TrustKey, data[TrustKey])
-	return cmp.Or(finding.MissingKeys(data, TrustKey), unreadable, checkUnmarked(data, TrustKey))
+	return cmp.Or(finding.MissingKeys(data, TrustKey), unreadable, checkNoBOM(data, TrustKey))
 }
 
 // CheckSigner returns the first fault of a Secret with ca.crt and ca.key that CloudNativePG signs
@@ -34,20 +32,24 @@ func CheckSigner(data map[string][]byte, now time.Time) *finding.Finding {
 	if fault != nil {
 		return fault
 	}
-	if fault := checkUnmarked(data, TrustKey, SignerKey); fault != nil {
+	if fault := checkNoBOM(data, TrustKey, SignerKey); fault != nil {
 		return fault
 	}
-	ca, first := certificates[0], decodeBlocks(data[SignerKey])[0]
+	ca := certificates[0]
+	first := decodeBlocks(data[SignerKey])[0]
 	switch _, form := decodeKey(first.Bytes); {
-	case !keyutil.Equal(ca.PublicKey, key.Public()):
-		return finding.New("ca.key does not match the first certificate in ca.crt", "write a key and its certificate together, and put that certificate first")
-	case !ca.IsCA || ca.KeyUsage != 0 && ca.KeyUsage&x509.KeyUsageCertSign == 0:
-		return finding.New("the first certificate in ca.crt may not sign others", "use a CA (isCA: true on a Certificate)")
+	case !certifies(ca, key):
+		return finding.New("ca.key does not match the first certificate in ca.crt",
+			"write a key and its certificate together, and put that certificate first")
+	case !ca.IsCA || !allows(ca, x509.KeyUsageCertSign):
+		return finding.New("the first certificate in ca.crt may not sign others",
+			"use a CA (isCA: true on a Certificate)")
 	case ca.PublicKeyAlgorithm != x509.ECDSA:
 		return finding.New(fmt.Sprintf("ca.key is %s, but the operator signs only with ECDSA", ca.PublicKeyAlgorithm),
 			"use a CA with such a key, or supply the certificates that it would sign")
 	case first.Type != sec1Block || form != sec1Block:
-		return finding.New("ca.key does not begin with an EC PRIVATE KEY block (SEC 1), the only form that the operator reads",
+		return finding.New(
+			"ca.key does not begin with an EC PRIVATE KEY block (SEC 1), the only form that the operator reads",
 			"convert it (openssl ec -in FILE)")
 	}
 	return checkDates(TrustKey, ca, now)

@@ -8,11 +8,7 @@ import (
 	"strings"
 )
 
-var (
-	oidOrganization       = asn1.ObjectIdentifier{2, 5, 4, 10}
-	oidOrganizationalUnit = asn1.ObjectIdentifier{2, 5, 4, 11}
-	oidDomainComponent    = asn1.ObjectIdentifier{0, 9, 2342, 19200300, 100, 1, 25}
-)
+var oidDomainComponent = asn1.ObjectIdentifier{0, 9, 2342, 19200300, 100, 1, 25}
 
 // Subject holds the attributes of a distinguished name that databases look at.
 type Subject struct {
@@ -25,7 +21,9 @@ type Subject struct {
 // Subject returns the subject of the leaf.
 func (b *Bundle) Subject() Subject {
 	name := b.Leaf().Subject
-	subject := Subject{CommonName: name.CommonName, Organizations: name.Organization, OrganizationalUnits: name.OrganizationalUnit}
+	subject := Subject{
+		CommonName: name.CommonName, Organizations: name.Organization, OrganizationalUnits: name.OrganizationalUnit,
+	}
 	for _, attribute := range name.Names {
 		if attribute.Type.Equal(oidDomainComponent) {
 			subject.DomainComponents = append(subject.DomainComponents, fmt.Sprint(attribute.Value))
@@ -46,34 +44,34 @@ func (s Subject) Membership() string {
 	return strings.Join(parts, ", ")
 }
 
+// attribute is one attribute of a subject, with the ASN.1 string type of its values.
 type attribute struct {
 	label  string
 	oid    asn1.ObjectIdentifier
+	tag    int
 	values []string
 }
 
 func (s Subject) attributes() []attribute {
 	return []attribute{
-		{"DC", oidDomainComponent, s.DomainComponents},
-		{"O", oidOrganization, s.Organizations},
-		{"OU", oidOrganizationalUnit, s.OrganizationalUnits},
+		{"DC", oidDomainComponent, asn1.TagIA5String, s.DomainComponents},
+		{"O", asn1.ObjectIdentifier{2, 5, 4, 10}, asn1.TagUTF8String, s.Organizations},
+		{"OU", asn1.ObjectIdentifier{2, 5, 4, 11}, asn1.TagUTF8String, s.OrganizationalUnits},
 	}
 }
 
-// marshal gives each value a relative name of its own, as OpenSSL does. pkix.Name would put all
-// values of one attribute in a single set.
-func (s Subject) marshal() ([]byte, error) {
-	var sequence pkix.RDNSequence
+// name gives each value a relative name of its own, as OpenSSL does, and puts CN last. The other
+// fields of pkix.Name would put all values of one attribute in a single set.
+func (s Subject) name() pkix.Name {
+	var names []pkix.AttributeTypeAndValue
 	for _, attribute := range s.attributes() {
-		tag := asn1.TagUTF8String
-		if attribute.oid.Equal(oidDomainComponent) {
-			tag = asn1.TagIA5String
-		}
 		for _, value := range attribute.values {
-			sequence = append(sequence, pkix.RelativeDistinguishedNameSET{{
-				Type: attribute.oid, Value: asn1.RawValue{Tag: tag, Bytes: []byte(value)},
-			}})
+			encoded := asn1.RawValue{Tag: attribute.tag, Bytes: []byte(value)}
+			names = append(names, pkix.AttributeTypeAndValue{Type: attribute.oid, Value: encoded})
 		}
 	}
-	return asn1.Marshal(append(sequence, pkix.Name{CommonName: s.CommonName}.ToRDNSequence()...))
+	if s.CommonName != "" {
+		names = append(names, pkix.AttributeTypeAndValue{Type: asn1.ObjectIdentifier{2, 5, 4, 3}, Value: s.CommonName})
+	}
+	return pkix.Name{ExtraNames: names}
 }
