@@ -32,9 +32,10 @@ func Check(data map[string][]byte, keys []Key) []*finding.Finding {
 func (k Key) check(value []byte) []*finding.Finding {
 	var likely []*finding.Finding
 	if k.Syntax != nil {
-		if fault := k.Syntax.Check(k.Name, value); fault != nil && fault.Waiver == "" {
-			return []*finding.Finding{fault}
-		} else if fault != nil {
+		if fault := k.Syntax.Check(k.Name, value); fault != nil {
+			if fault.Waiver == "" {
+				return []*finding.Finding{fault}
+			}
 			likely = append(likely, fault)
 		}
 	}
@@ -45,8 +46,7 @@ func (k Key) check(value []byte) []*finding.Finding {
 	case Text:
 		return append(likely, mistake.InText(k.Name, value)...)
 	case KeyFile:
-		// mongod takes off quotes and white space, and any key is as good as another, unless it is
-		// one that everybody knows.
+		// mongod strips quotes and white space, so only a placeholder matters: everybody knows that key.
 		return append(likely, slices.DeleteFunc(mistake.InText(k.Name, value), func(f *finding.Finding) bool {
 			return f.Waiver != mistake.Placeholder
 		})...)

@@ -4,6 +4,7 @@ package credentials
 import (
 	"cmp"
 	"encoding/base64"
+	"fmt"
 
 	"go.step.sm/crypto/randutil"
 
@@ -39,6 +40,8 @@ type Key struct {
 	Value string
 	// Length is that of a random Text or Opaque value. Zero means 32.
 	Length int
+	// Wrapper, if set, is a format for fmt with one verb, which takes the random value.
+	Wrapper string
 	// Forbidden holds characters that the value's reader cannot handle.
 	Forbidden string
 	// Syntax, if set, is a further rule that the value's reader has.
@@ -49,11 +52,9 @@ type Key struct {
 type Syntax interface {
 	// Check returns the fault of a value that is not empty, or nil.
 	Check(key string, value []byte) *finding.Finding
-	// Wrap makes a value around a random password.
-	Wrap(password string) []byte
 }
 
-// Generate draws a value for the key. Passwords have letters and digits only, because operators
+// Generate makes a value for the key. Passwords have letters and digits only, because operators
 // paste them into shell commands and URIs.
 func (k Key) Generate() ([]byte, error) {
 	switch {
@@ -64,19 +65,11 @@ func (k Key) Generate() ([]byte, error) {
 	case k.Format == EncryptionKey:
 		return randomBase64(encryptionKeyBytes)
 	}
-	password, err := randomPassword(cmp.Or(k.Length, defaultLength))
-	if k.Syntax != nil {
-		return k.Syntax.Wrap(password), err
-	}
-	return []byte(password), err
-}
-
-// randomPassword draws again in the rare case that Check would take the password for a mistake.
-func randomPassword(length int) (string, error) {
 	for {
-		password, err := randutil.Alphanumeric(length)
+		password, err := randutil.Alphanumeric(cmp.Or(k.Length, defaultLength))
+		// Try again in the rare case that Check would take the password for a mistake.
 		if err != nil || len(mistake.InText("", []byte(password))) == 0 {
-			return password, err
+			return fmt.Appendf(nil, cmp.Or(k.Wrapper, "%s"), password), err
 		}
 	}
 }

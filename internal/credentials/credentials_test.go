@@ -95,7 +95,7 @@ func TestOnlyWhatTheReaderAcceptsCanBeWaived(t *testing.T) {
 }
 
 func TestAGeneratedPasswordIsNeverTakenForAMistake(t *testing.T) {
-	// At this length one draw in 15,000 spells nil or tbd.
+	// At this length one password in 15,000 spells nil or tbd.
 	for range 80_000 {
 		password, err := credentials.Key{Format: credentials.Text, Length: 3}.Generate()
 		if found := check(credentials.Text, string(password)); err != nil || len(found) > 0 {

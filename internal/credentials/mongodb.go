@@ -19,8 +19,9 @@ const (
 	// maxKeyFile leaves room for two keys and many comments.
 	maxKeyFile = 64 << 10
 
-	encodeOnce = "encode it once under data, or not at all under stringData"
-	encodeText = "put its base64 text under stringData, or encode that text again for data"
+	decodedOnce = "as when the key is put under data and so is decoded"
+	encodeOnce  = "encode it once under data, or not at all under stringData"
+	encodeText  = "put its base64 text under stringData, or encode that text again for data"
 )
 
 var (
@@ -29,17 +30,19 @@ var (
 )
 
 func checkKeyFile(name string, value []byte) *finding.Finding {
+	fault := func(problem, fix string) *finding.Finding {
+		return finding.New(name+" is not a MongoDB key file: "+problem, fix)
+	}
 	problem := keyFileProblem(value)
-	if problem == "" {
+	switch {
+	case problem == "":
 		return nil
+	case keyFileProblem(decode(value)) == "":
+		return fault("it has a second layer of base64", encodeOnce)
+	case !utf8.Valid(value):
+		return fault("it is binary, "+decodedOnce, encodeText)
 	}
-	fix := "make one with: openssl rand -base64 756"
-	if inner := decode(value); len(inner) > 0 && keyFileProblem(inner) == "" {
-		problem, fix = "it has a second layer of base64", encodeOnce
-	} else if !utf8.Valid(value) {
-		problem, fix = "it is binary, as when the key is put under data and so is decoded", encodeText
-	}
-	return finding.New(name+" is not a MongoDB key file: "+problem, fix)
+	return fault(problem, "make one with: openssl rand -base64 756")
 }
 
 // keyFileProblem reads the file as mongod does, as YAML: one key, or two in a list during a rollover.
@@ -80,25 +83,25 @@ func keyFileProblem(value []byte) string {
 }
 
 func checkEncryptionKey(name string, value []byte) *finding.Finding {
-	raw := decode(value)
-	if len(raw) == encryptionKeyBytes {
-		return nil
-	}
-	problem, fix := "", "supply the key that encrypted the data or, for a new database, make one with: openssl rand -base64 32"
+	const supply = "supply the key that encrypted the data or, for a new database, " +
+		"make one with: openssl rand -base64 32"
+	cause := name + " is not the base64 text of 32 bytes"
 	fromHex, notHex := hex.AppendDecode(nil, bytes.TrimSpace(value))
-	switch {
+	switch raw := decode(value); {
+	case len(raw) == encryptionKeyBytes:
+		return nil
 	case len(decode(raw)) == encryptionKeyBytes:
-		problem, fix = ": it has a second layer of base64", encodeOnce
+		return finding.New(cause+": it has a second layer of base64", encodeOnce)
 	case len(value) == encryptionKeyBytes && !utf8.Valid(value):
-		problem, fix = ": it is the bytes themselves, as when the key is put under data and so is decoded", encodeText
+		return finding.New(cause+": it is the bytes themselves, "+decodedOnce, encodeText)
 	case notHex == nil && len(fromHex) == encryptionKeyBytes:
-		problem, fix = ": it is hexadecimal", "convert it (xxd -r -p | base64)"
+		return finding.New(cause+": it is hexadecimal", "convert it (xxd -r -p | base64)")
 	case bytes.HasPrefix(value, []byte("\uFEFF")):
-		problem, fix = ": it begins with a byte order mark", "save it without the mark"
+		return finding.New(cause+": it begins with a byte order mark", "save it without the mark")
 	case len(raw) > 0:
-		problem = ": it is that of a key of another size"
+		return finding.New(cause+": it is that of a key of another size", supply)
 	}
-	return finding.New(name+" is not the base64 text of 32 bytes"+problem, fix)
+	return finding.New(cause, supply)
 }
 
 // decode returns nil for anything but base64.

@@ -19,7 +19,7 @@ import (
 	"github.com/certlatch/certlatch/internal/testpki"
 )
 
-// TestMain fixes the seed. The flags still win: -rapid.seed=0 draws a new one.
+// TestMain fixes the seed. The flags still win: -rapid.seed=0 picks a new one.
 func TestMain(m *testing.M) {
 	must.Do(cmp.Or(flag.Set("rapid.seed", "1"), flag.Set("rapid.checks", "1000"), flag.Set("rapid.nofailfile", "true")))
 	os.Exit(m.Run())
@@ -73,7 +73,7 @@ func TestAMishapIsFoundWhateverThePassword(t *testing.T) {
 
 func TestRandomKeysPassHoweverTheyAreWrapped(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		// The last bytes keep rapid from drawing xxxxxxxx.
+		// The last bytes keep rapid from generating xxxxxxxx.
 		raw := append(rapid.SliceOfN(rapid.Byte(), 29, 765).Draw(t, "key"), 0xFB, 0xEF, 0xBE)
 		var text []byte
 		end := rapid.SampledFrom([]string{"\n", "\r\n", ""}).Draw(t, "line end")

@@ -2,7 +2,6 @@ package profile
 
 import (
 	"cmp"
-	"crypto/x509"
 	"encoding/json"
 	"fmt"
 	"regexp"
@@ -18,7 +17,6 @@ import (
 	"github.com/certlatch/certlatch/api/v1alpha1"
 	"github.com/certlatch/certlatch/internal/credentials"
 	"github.com/certlatch/certlatch/pkg/finding"
-	"github.com/certlatch/certlatch/pkg/pki"
 )
 
 const (
@@ -29,13 +27,17 @@ const (
 
 // cassandra covers cass-operator, 1.16 to 1.32.
 var cassandra = &Profile{
-	GroupVersionKind: schema.GroupVersionKind{Group: "cassandra.datastax.com", Version: "v1beta1", Kind: "CassandraDatacenter"},
-	Resource:         "cassandradatacenters",
-	Name:             "cassandra",
+	GroupVersionKind: schema.GroupVersionKind{
+		Group: "cassandra.datastax.com", Version: "v1beta1", Kind: "CassandraDatacenter",
+	},
+	Resource: "cassandradatacenters",
+	Name:     "cassandra",
 	Operator: &Operator{
-		ManagedBy:       cassandraOperator,
-		NameLabel:       cassandraDatacenterLabel,
-		ServiceAccounts: []string{"cass-operator-controller-manager", cassandraOperator, "k8ssandra-operator-cass-operator"},
+		ManagedBy: cassandraOperator,
+		NameLabel: cassandraDatacenterLabel,
+		ServiceAccounts: []string{
+			"cass-operator-controller-manager", cassandraOperator, "k8ssandra-operator-cass-operator",
+		},
 		// The operator makes its superuser only after the StatefulSets.
 		Children:    []schema.GroupVersionResource{{Group: "apps", Version: "v1", Resource: "statefulsets"}},
 		Regenerates: true,
@@ -43,7 +45,8 @@ var cassandra = &Profile{
 		SecretTrigger: cassandraDatacenterLabel,
 	},
 	References: append(
-		texts("superuserSecretName", "configSecret", "managementApiAuth.manual.clientSecretName", "managementApiAuth.manual.serverSecretName"),
+		texts("superuserSecretName", "configSecret",
+			"managementApiAuth.manual.clientSecretName", "managementApiAuth.manual.serverSecretName"),
 		each(ObjectPlaceholder, "spec.users", text("x", "secretName")),
 		each(ObjectPlaceholder, "spec.podTemplateSpec.spec.volumes", text("x", "secret.secretName"))),
 	Progress: func(resource *unstructured.Unstructured) Progress {
@@ -52,8 +55,12 @@ var cassandra = &Profile{
 	read:   readCassandra,
 	volume: cassandraVolume,
 	claims: []string{"storageConfig.cassandraDataVolumeClaimSpec"},
-	Rollout: byPodAnnotation("spec", "podTemplateSpec", "metadata").besidePodSpec("spec", "podTemplateSpec", "spec").
-		applying("superuser", v1alpha1.RolePassword),
+	Rollout: Rollout{
+		Field:         []string{"spec", "podTemplateSpec", "metadata", "annotations", revisionAnnotation},
+		PodAnnotation: revisionAnnotation,
+		PodSpec:       []string{"spec", "podTemplateSpec", "spec"},
+		applies:       []v1alpha1.Role{"superuser", v1alpha1.RolePassword},
+	},
 	elsewhere: func(db *Database) string {
 		if db.Parent.Name != "" {
 			return "is one datacenter of K8ssandraCluster " + db.Parent.Name
@@ -89,19 +96,20 @@ type cassandraSpec struct {
 func readCassandra(db *Database) error {
 	var spec cassandraSpec
 	err := db.decode(&spec)
-	name, labels := db.Resource.GetName(), db.Resource.GetLabels()
+	name := db.Resource.GetName()
 	cluster := cassandraName(cmp.Or(spec.ClusterName, name))
-	if labels[k8ssandraNameLabel] != "" {
+	if labels := db.Resource.GetLabels(); labels[k8ssandraNameLabel] != "" {
 		db.Parent = types.NamespacedName{Namespace: labels[k8ssandraNamespaceLabel], Name: labels[k8ssandraNameLabel]}
 	}
 
 	superuser := cmp.Or(spec.Superuser, cluster+"-superuser")
-	db.offer(cassandraUser("superuser", superuser, "spec.superuserSecretName"), true)
+	db.addRole(cassandraUser("superuser", superuser, "spec.superuserSecretName"), true)
 	for i, user := range spec.Users {
-		db.Needs = append(db.Needs, cassandraUser(v1alpha1.RolePassword, user.Secret, fmt.Sprintf("spec.users[%d].secretName", i)))
+		field := fmt.Sprintf("spec.users[%d].secretName", i)
+		db.Needs = append(db.Needs, cassandraUser(v1alpha1.RolePassword, user.Secret, field))
 	}
-	spec.ManagementAPI.offer(db, "spec", cassandraHosts(cluster, db.Resource.GetNamespace(), name, spec.DatacenterName))
-	db.offer(Need{
+	spec.ManagementAPI.addTo(db, "spec", cassandraHosts(cluster, db.Resource.GetNamespace(), name, spec.DatacenterName))
+	db.addRole(Need{
 		Role: "configSecret", Secret: spec.ConfigSecret, Field: "spec.configSecret", External: true,
 		Keys: []credentials.Key{{Name: "config", Syntax: jsonObject{}}},
 	}, spec.ConfigSecret != "")
@@ -110,17 +118,18 @@ func readCassandra(db *Database) error {
 	for _, volume := range spec.Storage.Volumes {
 		pod.Volumes = append(pod.Volumes, corev1.Volume{Name: volume.Name, VolumeSource: volume.Source})
 	}
-	db.Needs = append(db.Needs, awaited(podNeeds(pod))...)
+	db.Needs = append(db.Needs, asExternal(podNeeds(pod))...)
 	db.own = spec.ownSecrets(cluster, db.Resource)
 	if db.Parent.Name != "" {
-		// K8ssandra brings every Secret that it names, and cass-operator makes a superuser if it names none.
-		if db.Needs = awaited(db.Needs); spec.Superuser == "" {
+		// K8ssandra supplies every Secret that it names, and cass-operator makes a superuser if it names none.
+		db.Needs = asExternal(db.Needs)
+		if spec.Superuser == "" {
 			db.own = append(db.own, superuser)
 		}
 	}
 
 	db.Pods = []Pod{spec.pod()}
-	db.PodLabels = map[string]string{ManagedByLabel: cassandraOperator, cassandraClusterLabel: cassandraLabel(spec.ClusterName)}
+	db.PodLabels = cassandraPodLabels(spec.ClusterName)
 	if spec.DatacenterName == "" {
 		// With that field, the label depends on the version that made the datacenter.
 		db.PodLabels[cassandraDatacenterLabel] = name
@@ -135,7 +144,7 @@ func (s *cassandraSpec) ownSecrets(cluster string, resource *unstructured.Unstru
 		own = append(own, cluster+"-"+name+"-config")
 	}
 	for _, options := range []string{"server_encryption_options", "client_encryption_options"} {
-		path, _, _ := unstructured.NestedString(resource.Object, "spec", "config", "cassandra-yaml", options, "keystore")
+		path := valueAt[string](resource, "spec.config.cassandra-yaml."+options+".keystore")
 		if path == "/etc/encryption/node-keystore.jks" {
 			return append(own, name+"-ca-keystore", name+"-keystore")
 		}
@@ -166,8 +175,8 @@ type managementAPI struct {
 	} `json:"manual"`
 }
 
-// offer adds the two certificates by which the operator and the nodes know each other.
-func (m managementAPI) offer(db *Database, field string, hosts []string) {
+// addTo adds the two certificates by which the operator and the nodes know each other.
+func (m managementAPI) addTo(db *Database, field string, hosts []string) {
 	var client, server string
 	if m.Manual != nil {
 		client, server = m.Manual.Client, m.Manual.Server
@@ -175,13 +184,10 @@ func (m managementAPI) offer(db *Database, field string, hosts []string) {
 	side := func(role v1alpha1.Role, name, secret, peer string) {
 		// The operator verifies the client's certificate as a server's, and the probes present the
 		// server's as a client's.
-		tls := &TLS{IssueNames: hosts, Requirement: pki.Requirement{
-			Usages: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth, x509.ExtKeyUsageClientAuth}, PKCS8: true, Unmarked: true,
-		}}
-		if peer != "" {
-			tls.VerifiedBy = []string{peer}
-		}
-		db.offer(Need{
+		tls := newTLS(peer, serverAuth, clientAuth)
+		tls.IssueNames = hosts
+		tls.PKCS8, tls.Unmarked = true, true
+		db.addRole(Need{
 			Role: role, Secret: secret, Field: field + ".managementApiAuth.manual." + name,
 			TLS: tls, Trust: &Trust{}, Type: corev1.SecretTypeTLS, TypeRequired: true,
 		}, m.Manual != nil)
@@ -195,8 +201,10 @@ func (m managementAPI) offer(db *Database, field string, hosts []string) {
 func cassandraHosts(cluster, namespace string, names ...string) []string {
 	hosts := []string{"localhost"}
 	for _, name := range slices.Compact(names) {
-		if prefix := cluster + "-" + cassandraName(name); name != "" {
-			hosts = slices.Concat(hosts, serviceNames(prefix+"-service", namespace), serviceNames("*."+prefix+"-all-pods-service", namespace))
+		if name != "" {
+			prefix := cluster + "-" + cassandraName(name)
+			hosts = append(hosts, serviceNames(prefix+"-service", namespace)...)
+			hosts = append(hosts, serviceNames("*."+prefix+"-all-pods-service", namespace)...)
 		}
 	}
 	return hosts
@@ -207,32 +215,31 @@ var (
 	labelParts = regexp.MustCompile(`[A-Za-z0-9]([-\w.]*[A-Za-z0-9])?`)
 )
 
-// cassandraName is what the operators make of a Cassandra name to use it in an object's.
+// cassandraName sanitises a cluster's or datacenter's name for an object's name, as the operators do.
 func cassandraName(name string) string {
 	return strings.Join(nameParts.FindAllString(strings.ReplaceAll(strings.ToLower(name), "_", "-"), -1), "")
 }
 
-// cassandraLabel is what they make of it for the value of a label.
-func cassandraLabel(name string) string {
-	return strings.Join(labelParts.FindAllString(strings.ReplaceAll(name, " ", ""), -1), "")
+// cassandraPodLabels selects a cluster's pods. It sanitises the name for a label, as the operators do.
+func cassandraPodLabels(cluster string) map[string]string {
+	label := strings.Join(labelParts.FindAllString(strings.ReplaceAll(cluster, " ", ""), -1), "")
+	return map[string]string{ManagedByLabel: cassandraOperator, cassandraClusterLabel: label}
 }
 
 func cassandraVolume(db *Database, volume metav1.Object) volumeUse {
-	override, _, _ := unstructured.NestedString(db.Resource.Object, "spec", "datacenterName")
+	override := cassandraName(valueAt[string](db.Resource, "spec.datacenterName"))
 	labels := volume.GetLabels()
 	datacenter := labels[cassandraDatacenterLabel]
-	if datacenter != "" && labels[cassandraClusterLabel] == db.PodLabels[cassandraClusterLabel] &&
-		(datacenter == db.Resource.GetName() || datacenter == cassandraName(override)) {
-		return written
-	}
-	return unrelated
+	return writtenIf(datacenter != "" && labels[cassandraClusterLabel] == db.PodLabels[cassandraClusterLabel] &&
+		(datacenter == db.Resource.GetName() || datacenter == override))
 }
 
-type jsonObject struct{ bare }
+type jsonObject struct{}
 
 func (jsonObject) Check(key string, value []byte) *finding.Finding {
 	if json.Unmarshal(value, &map[string]json.RawMessage{}) != nil {
-		return finding.New(key+" is not a JSON object", "write it as JSON, without a byte order mark; the operator does not read YAML here")
+		return finding.New(key+" is not a JSON object",
+			"write it as JSON, without a byte order mark; the operator does not read YAML here")
 	}
 	return nil
 }

@@ -2,7 +2,6 @@ package profile
 
 import (
 	"cmp"
-	"crypto/x509"
 	"fmt"
 	"maps"
 	"slices"
@@ -16,7 +15,6 @@ import (
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
 	"github.com/certlatch/certlatch/internal/credentials"
-	"github.com/certlatch/certlatch/pkg/pki"
 )
 
 const postgresClusterLabel = "cnpg.io/cluster"
@@ -31,28 +29,33 @@ var cloudNativePG = &Profile{
 		NameLabel:       postgresClusterLabel,
 		ServiceAccounts: []string{"cnpg-manager", "cloudnative-pg", "cnpg-cloudnative-pg"},
 		// Never the volume or the Job: before 1.30, one refusal leaves the Cluster unrecoverable.
-		Children: []schema.GroupVersionResource{{Version: "v1", Resource: "secrets"}, {Version: "v1", Resource: "services"}},
-		// This Service precedes both, and cannot be turned off.
+		Children: []schema.GroupVersionResource{
+			{Version: "v1", Resource: "secrets"}, {Version: "v1", Resource: "services"},
+		},
+		// The operator creates this Service before either, and it cannot be turned off.
 		Only:       map[string]string{"services": NamePlaceholder + "-rw"},
 		OwnSecrets: []string{NamePlaceholder + "-pull"},
 	},
 	References: append(
-		texts("certificates.serverCASecret", "certificates.serverTLSSecret", "certificates.clientCASecret", "certificates.replicationTLSSecret",
-			"superuserSecret.name", "bootstrap.initdb.secret.name", "bootstrap.recovery.secret.name", "bootstrap.pg_basebackup.secret.name"),
+		texts("certificates.serverCASecret", "certificates.serverTLSSecret", "certificates.clientCASecret",
+			"certificates.replicationTLSSecret", "superuserSecret.name",
+			"bootstrap.initdb.secret.name", "bootstrap.recovery.secret.name", "bootstrap.pg_basebackup.secret.name"),
 		each(ObjectPlaceholder, "spec.managed.roles", text("x", "passwordSecret.name"))),
 	Progress: func(resource *unstructured.Unstructured) Progress {
 		// The condition Initialized is no use: it is true before initdb has run.
 		ready := hasCondition(resource, "Ready")
 		// Volumes alone are not workloads. After a restore they come first, and the Secrets may not have.
-		hasPods := ready || statusOf[int64](resource, "jobCount") > 0 || statusOf[string](resource, "currentPrimary") != "" ||
-			len(statusOf[map[string]any](resource, "instancesStatus")) > 0
-		return Progress{HasPods: hasPods, Bootstrapped: ready, Signing: len(poolerSecrets(resource)) > 0}
+		hasPods := ready || valueAt[int64](resource, "status.jobCount") > 0 ||
+			valueAt[string](resource, "status.currentPrimary") != "" ||
+			len(valueAt[map[string]any](resource, "status.instancesStatus")) > 0
+		return Progress{hasPods: hasPods, Bootstrapped: ready, Signing: len(poolerSecrets(resource)) > 0}
 	},
 	read:   readPostgres,
 	volume: volumeByLabel,
 	Rollout: Rollout{
 		Field: []string{"metadata", "annotations", restartedAt}, PodAnnotation: restartedAt, Reloads: true,
-	}.applying("app", "superuser", v1alpha1.RolePassword),
+		applies: []v1alpha1.Role{"app", "superuser", v1alpha1.RolePassword},
+	},
 }
 
 const restartedAt = "kubectl.kubernetes.io/restartedAt"
@@ -137,31 +140,32 @@ func reloaded(need Need) Need {
 	return need
 }
 
-// certificates adds those that the resource names. The others are the operator's own: it would
-// sign anew one that merely has a default name.
+// certificates adds those that the resource names. The others are the operator's own: it reissues
+// a certificate that merely has the default name.
 func (s *postgresSpec) certificates(db *Database) {
-	name, given := db.Resource.GetName(), s.Certificates
-	add := func(role v1alpha1.Role, secret, suffix string, need Need) {
-		need.Role, need.Secret, need.Field = role, secret, "spec.certificates."+string(role)+"Secret"
-		if db.offer(reloaded(need), secret != ""); secret == "" && suffix != "" {
-			db.own = append(db.own, name+suffix)
+	name := db.Resource.GetName()
+	given := s.Certificates
+	add := func(role v1alpha1.Role, secret, ownSuffix string, need Need) {
+		need.Role = role
+		need.Secret = secret
+		need.Field = "spec.certificates." + string(role) + "Secret"
+		db.addRole(reloaded(need), secret != "")
+		if secret == "" && ownSuffix != "" {
+			db.own = append(db.own, name+ownSuffix)
 		}
-	}
-	leaf := func(ca string, usage x509.ExtKeyUsage) *TLS {
-		tls := &TLS{Requirement: pki.Requirement{Usages: []x509.ExtKeyUsage{usage}, Unmarked: true}, NoTrust: true}
-		if ca != "" {
-			tls.VerifiedBy = []string{ca}
-		}
-		return tls
 	}
 
-	server, replication := leaf(given.ServerCA, x509.ExtKeyUsageServerAuth), leaf(given.ClientCA, x509.ExtKeyUsageClientAuth)
-	server.IssueNames, server.Hosts = s.serviceNames(name, db.Resource.GetNamespace()), []string{name + "-rw"}
+	server, replication := newTLS(given.ServerCA, serverAuth), newTLS(given.ClientCA, clientAuth)
+	server.Unmarked, replication.Unmarked = true, true
+	server.NoTrust, replication.NoTrust = true, true
+	server.Hosts = []string{name + "-rw"}
+	server.IssueNames = s.serviceNames(name, db.Resource.GetNamespace())
 	if common := name + "-rw"; len(common) <= 64 {
 		server.IssueSubject.CommonName = common
 	}
 	replication.IssueSubject.CommonName = "streaming_replica"
-	if !slices.ContainsFunc(s.PostgreSQL.Ident, func(line string) bool { return strings.Contains(line, "cnpg_streaming_replica") }) {
+	// A line in pg_ident may map another name to that user.
+	if !strings.Contains(strings.Join(s.PostgreSQL.Ident, "\n"), "cnpg_streaming_replica") {
 		replication.Subject = replication.IssueSubject
 	}
 	add("serverTLS", given.Server, "-server", Need{TLS: server})
@@ -182,14 +186,16 @@ func (s *postgresSpec) clientTrust(resource *unstructured.Unstructured) *Trust {
 	}
 	trust := &Trust{Signs: s.Certificates.Replication == "", MaySign: true}
 	if secrets := poolerSecrets(resource); len(secrets) > 0 {
-		trust.Requested = fmt.Sprintf("a Pooler's certificate in Secret %.253q, and manages the Cluster no further while it cannot", secrets[0])
+		trust.Requested = fmt.Sprintf("a Pooler's certificate in Secret %.253q, "+
+			"and manages the Cluster no further while it cannot", secrets[0])
 	}
 	return trust
 }
 
 // poolerSecrets names the certificates that the operator is to sign for Poolers.
 func poolerSecrets(resource *unstructured.Unstructured) []string {
-	secrets, _, _ := unstructured.NestedStringSlice(resource.Object, "status", "poolerIntegrations", "pgBouncerIntegration", "secrets")
+	secrets, _, _ := unstructured.NestedStringSlice(resource.Object,
+		"status", "poolerIntegrations", "pgBouncerIntegration", "secrets")
 	return secrets
 }
 
@@ -230,20 +236,22 @@ func (s *postgresSpec) users(db *Database) {
 		if role != "app" || db.Resource.Object["spec"] != nil {
 			fixed = exactly{name: user, why: why}
 		}
-		return reloaded(Need{Role: role, Secret: secret, Field: field, Keys: login(user, fixed, nil), Type: corev1.SecretTypeBasicAuth})
+		keys := login(user, fixed, nil)
+		return reloaded(Need{Role: role, Secret: secret, Field: field, Keys: keys, Type: corev1.SecretTypeBasicAuth})
 	}
 
 	method, bootstrap := s.bootstrap()
 	// A replica has its source's users, and an import of a whole server makes none unless asked.
 	hasOwner := !s.isReplica(name) && (bootstrap.Import.Type != "monolith" || bootstrap.Database != "")
-	db.offer(user("app", cmp.Or(bootstrap.Secret.Name, name+"-app"), "spec.bootstrap."+method+".secret",
+	db.addRole(user("app", cmp.Or(bootstrap.Secret.Name, name+"-app"), "spec.bootstrap."+method+".secret",
 		cmp.Or(bootstrap.Owner, bootstrap.Database, "app"), "the owner of the database"), hasOwner)
-	db.offer(user("superuser", cmp.Or(s.Superuser.Name, name+"-superuser"), "spec.superuserSecret",
+	db.addRole(user("superuser", cmp.Or(s.Superuser.Name, name+"-superuser"), "spec.superuserSecret",
 		"postgres", "the only superuser that the operator manages"), s.SuperuserAccess)
 	for i, role := range s.Managed.Roles {
 		if role.Secret.Name != "" && role.Ensure != "absent" {
 			field := fmt.Sprintf("spec.managed.roles[%d].passwordSecret", i)
-			db.Needs = append(db.Needs, user(v1alpha1.RolePassword, role.Secret.Name, field, role.Name, "the name of the role"))
+			need := user(v1alpha1.RolePassword, role.Secret.Name, field, role.Name, "the name of the role")
+			db.Needs = append(db.Needs, need)
 		}
 	}
 }
@@ -251,26 +259,26 @@ func (s *postgresSpec) users(db *Database) {
 // integrations adds the Secrets for backups, and for the cluster that this one starts from. Other
 // external clusters may not exist yet.
 func (s *postgresSpec) integrations(db *Database) {
-	awaitSelectors(db, "spec.backup.barmanObjectStore", s.Backup.Store, 2)
+	addSelectors(db, "spec.backup.barmanObjectStore", s.Backup.Store, 2)
 	_, bootstrap := s.bootstrap()
 	for i, cluster := range s.ExternalClusters {
 		if cluster["name"] == bootstrap.Source {
-			awaitSelectors(db, fmt.Sprintf("spec.externalClusters[%d]", i), cluster, 3)
+			addSelectors(db, fmt.Sprintf("spec.externalClusters[%d]", i), cluster, 3)
 		}
 	}
 }
 
-// awaitSelectors awaits every object with a name and a key that is at most depth fields down.
-func awaitSelectors(db *Database, field string, object map[string]any, depth int) {
+// addSelectors adds an external Secret for every object with a name and a key that is at most depth fields down.
+func addSelectors(db *Database, field string, object map[string]any, depth int) {
 	secret, _ := object["name"].(string)
 	if key, _ := object["key"].(string); key != "" {
-		db.await(field, secret, key)
+		db.addExternal(field, secret, key)
 	}
 	for _, name := range slices.Sorted(maps.Keys(object)) {
-		// These hold the user's own words.
+		// These are free-form, so a name and a key in them refer to nothing.
 		freeForm := name == "connectionParameters" || name == "plugin" || name == "tags" || name == "historyTags"
 		if inner, ok := object[name].(map[string]any); ok && depth > 0 && !freeForm {
-			awaitSelectors(db, field+"."+name, inner, depth-1)
+			addSelectors(db, field+"."+name, inner, depth-1)
 		}
 	}
 }

@@ -2,7 +2,6 @@ package profile
 
 import (
 	"cmp"
-	"crypto/x509"
 	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
@@ -15,7 +14,6 @@ import (
 	"github.com/certlatch/certlatch/api/v1alpha1"
 	"github.com/certlatch/certlatch/internal/keystore"
 	"github.com/certlatch/certlatch/pkg/ownership"
-	"github.com/certlatch/certlatch/pkg/pki"
 )
 
 const (
@@ -47,17 +45,23 @@ var k8ssandra = &Profile{
 	Progress: func(resource *unstructured.Unstructured) Progress {
 		initialized := hasCondition(resource, "CassandraInitialized")
 		// The datacenters may all be in other clusters, so only the status can tell of them.
-		return Progress{HasPods: initialized || len(statusOf[map[string]any](resource, "datacenters")) > 0, Bootstrapped: initialized}
+		datacenters := valueAt[map[string]any](resource, "status.datacenters")
+		return Progress{hasPods: initialized || len(datacenters) > 0, Bootstrapped: initialized}
 	},
 	read: readK8ssandra,
 	volume: func(db *Database, volume metav1.Object) volumeUse {
-		if cluster := volume.GetLabels()[cassandraClusterLabel]; cluster != "" && cluster == db.PodLabels[cassandraClusterLabel] {
-			return written
-		}
-		return unrelated
+		cluster := volume.GetLabels()[cassandraClusterLabel]
+		return writtenIf(cluster != "" && cluster == db.PodLabels[cassandraClusterLabel])
 	},
-	claims:  []string{"cassandra.storageConfig.cassandraDataVolumeClaimSpec", "cassandra.datacenters.storageConfig.cassandraDataVolumeClaimSpec"},
-	Rollout: byPodAnnotation("spec", "cassandra", "metadata", "pods").applying("superuser"),
+	claims: []string{
+		"cassandra.storageConfig.cassandraDataVolumeClaimSpec",
+		"cassandra.datacenters.storageConfig.cassandraDataVolumeClaimSpec",
+	},
+	Rollout: Rollout{
+		Field:         []string{"spec", "cassandra", "metadata", "pods", "annotations", revisionAnnotation},
+		PodAnnotation: revisionAnnotation,
+		applies:       []v1alpha1.Role{"superuser"},
+	},
 	elsewhere: func(db *Database) string {
 		if len(db.Pods) < len(objectsAt(db.Resource.Object, "spec", "cassandra", "datacenters")) {
 			return "has datacenters in other namespaces or clusters"
@@ -67,13 +71,15 @@ var k8ssandra = &Profile{
 }
 
 func k8ssandraReferences() []string {
-	references := texts("cassandra.superuserSecretRef.name", "medusa.cassandraUserSecretRef.name", "reaper.cassandraUserSecretRef.name", "reaper.uiUserSecretRef.name")
+	references := texts("cassandra.superuserSecretRef.name", "medusa.cassandraUserSecretRef.name",
+		"reaper.cassandraUserSecretRef.name", "reaper.uiUserSecretRef.name")
 	for _, side := range []string{"client", "server"} {
 		for _, ref := range []string{"keystore", "keystorePassword", "truststore", "truststorePassword"} {
 			references = append(references, texts("cassandra."+side+"EncryptionStores."+ref+"SecretRef.name")...)
 		}
 		path := "managementApiAuth.manual." + side + "SecretName"
-		references = append(references, text(ObjectPlaceholder, "spec.cassandra."+path), each(ObjectPlaceholder, "spec.cassandra.datacenters", text("x", path)))
+		references = append(references, text(ObjectPlaceholder, "spec.cassandra."+path),
+			each(ObjectPlaceholder, "spec.cassandra.datacenters", text("x", path)))
 	}
 	return references
 }
@@ -158,20 +164,21 @@ func readK8ssandra(db *Database) error {
 		return fmt.Errorf("it has %d datacenters, and the limit is %d", count, maxDatacenters)
 	}
 	name := cmp.Or(r.Cassandra.ClusterName, db.Resource.GetName())
-	r.cluster, db.idle = cassandraName(name), len(r.Cassandra.Datacenters) == 0
-	db.PodLabels = map[string]string{ManagedByLabel: cassandraOperator, cassandraClusterLabel: cassandraLabel(name)}
+	r.cluster = cassandraName(name)
+	db.idle = len(r.Cassandra.Datacenters) == 0
+	db.PodLabels = cassandraPodLabels(name)
 
 	r.locate()
 	r.users()
 	r.certificates()
-	err := r.stores()
+	err := r.keystores()
 	r.labelForCopying()
 	r.localDatacenters()
 	return err
 }
 
-// internal reports whether the operator reads, generates and copies Secrets at all.
-func (r *k8ssandraReader) internal() bool { return r.SecretsProvider != "external" }
+// managesSecrets reports whether the operator reads, generates and copies Secrets at all.
+func (r *k8ssandraReader) managesSecrets() bool { return r.SecretsProvider != "external" }
 
 func (r *k8ssandraReader) namespaceOf(dc k8ssandraDatacenter) string {
 	return cmp.Or(dc.Metadata.Namespace, r.db.Resource.GetNamespace())
@@ -182,18 +189,20 @@ func (r *k8ssandraReader) isLocal(dc k8ssandraDatacenter) bool {
 }
 
 func (r *k8ssandraReader) locate() {
-	hosts, contexts := sets.New("localhost"), sets.New[string]()
+	hosts := sets.New("localhost")
+	contexts := sets.New[string]()
 	for _, dc := range r.Cassandra.Datacenters {
 		hosts.Insert(cassandraHosts(r.cluster, r.namespaceOf(dc), dc.Metadata.Name, dc.DatacenterName)...)
 		contexts.Insert(dc.Context)
 		r.spread = r.spread || !r.isLocal(dc)
 	}
-	r.hosts, r.db.Contexts = sets.List(hosts), sets.List(contexts.Delete(""))
+	r.hosts = sets.List(hosts)
+	r.db.Contexts = sets.List(contexts.Delete(""))
 }
 
 func (r *k8ssandraReader) users() {
 	user := func(role v1alpha1.Role, field, secret, suffix string, used bool) {
-		r.db.offer(cassandraUser(role, cmp.Or(secret, r.cluster+suffix), field), used && r.internal())
+		r.db.addRole(cassandraUser(role, cmp.Or(secret, r.cluster+suffix), field), used && r.managesSecrets())
 	}
 	user("superuser", "spec.cassandra.superuserSecretRef", r.Cassandra.Superuser.Name, "-superuser", true)
 
@@ -212,14 +221,15 @@ func (r *k8ssandraReader) users() {
 }
 
 func (r *k8ssandraReader) certificates() {
-	r.Cassandra.ManagementAPI.offer(r.db, "spec.cassandra", r.hosts)
+	r.Cassandra.ManagementAPI.addTo(r.db, "spec.cassandra", r.hosts)
 	for i, dc := range r.Cassandra.Datacenters {
-		dc.ManagementAPI.offer(r.db, fmt.Sprintf("spec.cassandra.datacenters[%d]", i), r.hosts)
+		dc.ManagementAPI.addTo(r.db, fmt.Sprintf("spec.cassandra.datacenters[%d]", i), r.hosts)
 	}
 
 	secrets := ptr.Deref(r.Reaper, k8ssandraReaper{}).Encryption
-	server := &TLS{Requirement: pki.Requirement{Usages: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth}}, IssueNames: []string{"localhost"}}
-	client := &TLS{Requirement: pki.Requirement{Usages: []x509.ExtKeyUsage{x509.ExtKeyUsageClientAuth}, Unmarked: true}}
+	server, client := newTLS("", serverAuth), newTLS("", clientAuth)
+	client.Unmarked = true
+	server.IssueNames = []string{"localhost"}
 	for _, dc := range r.Cassandra.Datacenters {
 		service := r.cluster + "-" + cassandraName(dc.Metadata.Name) + "-reaper-service"
 		server.IssueNames = append(server.IssueNames, serviceNames(service, r.namespaceOf(dc))...)
@@ -228,20 +238,21 @@ func (r *k8ssandraReader) certificates() {
 		server.VerifiedBy, client.VerifiedBy = []string{secrets.Client}, []string{secrets.Server}
 	}
 	builtIn := keystore.Password{Fixed: "changeit"}
-	r.db.offer(Need{
-		Role: "reaperServerCert", Secret: secrets.Server, Field: "spec.reaper.encryption.serverCertName", TLS: server, Trust: &Trust{},
-		Stores: []keystore.Store{
+	r.db.addRole(Need{
+		Role: "reaperServerCert", Secret: secrets.Server, Field: "spec.reaper.encryption.serverCertName",
+		TLS: server, Trust: &Trust{}, Stores: []keystore.Store{
 			{Key: "keystore.jks", Format: keystore.JKS, Password: builtIn},
 			{Key: "truststore.jks", Format: keystore.JKS, Password: builtIn, Trust: true},
 		},
 	}, secrets.Server != "")
-	r.db.offer(Need{
-		Role: "reaperClientCert", Secret: secrets.Client, Field: "spec.reaper.encryption.clientCertName", TLS: client, Trust: &Trust{},
+	r.db.addRole(Need{
+		Role: "reaperClientCert", Secret: secrets.Client, Field: "spec.reaper.encryption.clientCertName",
+		TLS: client, Trust: &Trust{},
 	}, secrets.Client != "")
 }
 
-// labelForCopying has K8ssandra take every Secret so far to the datacenters. It labels the users'
-// by itself, but no others.
+// labelForCopying labels the needs found so far, so that K8ssandra copies them to the datacenters.
+// K8ssandra labels the Secrets of users by itself, but no others.
 func (r *k8ssandraReader) labelForCopying() {
 	labels := map[string]string{
 		ownership.ReplicatedByLabel: "k8ssandracluster-controller",
@@ -251,7 +262,7 @@ func (r *k8ssandraReader) labelForCopying() {
 	label := func(need Need) Need {
 		need.Labels = labels
 		isUser := len(need.Keys) > 0 && need.Keys[0].Name == corev1.BasicAuthUsernameKey
-		if r.spread && r.internal() && !isUser {
+		if r.spread && r.managesSecrets() && !isUser {
 			need.Unlabelled = "K8ssandra does not copy it to the datacenters in other namespaces and clusters"
 		}
 		return need
@@ -274,7 +285,8 @@ func (r *k8ssandraReader) localDatacenters() {
 		if dc.ServerImage != "" {
 			image = Image{dc.ServerImage, fmt.Sprintf("spec.cassandra.datacenters[%d].serverImage", i)}
 		}
-		r.db.Pods = append(r.db.Pods, Pod{Images: named(image), ServiceAccount: cmp.Or(dc.ServiceAccount, r.Cassandra.ServiceAccount, defaultAccount)})
+		account := cmp.Or(dc.ServiceAccount, r.Cassandra.ServiceAccount, defaultAccount)
+		r.db.Pods = append(r.db.Pods, Pod{Images: named(image), ServiceAccount: account})
 		r.db.Needs = append(r.db.Needs, volumeNeeds(dc.ExtraVolumes.Volumes)...)
 	}
 	if len(r.db.Pods) == 0 {
@@ -282,6 +294,6 @@ func (r *k8ssandraReader) localDatacenters() {
 	}
 	r.db.Needs = append(r.db.Needs, volumeNeeds(r.Cassandra.ExtraVolumes.Volumes)...)
 	if r.Medusa != nil {
-		r.db.await("spec.medusa.storageProperties.storageSecretRef", r.Medusa.Storage.Secret.Name)
+		r.db.addExternal("spec.medusa.storageProperties.storageSecretRef", r.Medusa.Storage.Secret.Name)
 	}
 }

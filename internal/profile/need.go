@@ -1,6 +1,8 @@
 package profile
 
 import (
+	"cmp"
+	"crypto/x509"
 	"fmt"
 	"slices"
 	"strings"
@@ -32,7 +34,7 @@ type Need struct {
 	TLS  *TLS
 	// Trust is set if the database reads CAs from the Secret, for the certificate of another.
 	Trust *Trust
-	// Stores are read in place of PEM: a key store for TLS, a trust store for Trust. A password
+	// Stores are read in place of PEM: a keystore for TLS, a truststore for Trust. A password
 	// that is kept in a Secret is also one of the Keys of some need.
 	Stores []keystore.Store
 	// Type and Labels are given to the Secret if certlatch writes it.
@@ -40,7 +42,7 @@ type Need struct {
 	Labels map[string]string
 	// TypeRequired is set if the operator refuses a Secret of another Type, whoever writes it.
 	TypeRequired bool
-	// Unlabelled says what goes amiss if someone else writes the Secret without the Labels. It is
+	// Unlabelled says what goes wrong if someone else writes the Secret without the Labels. It is
 	// "" if nothing does.
 	Unlabelled string
 	// External is set if only someone else can know what belongs in the Secret.
@@ -61,6 +63,20 @@ type TLS struct {
 	NoTrust bool
 }
 
+const (
+	serverAuth = x509.ExtKeyUsageServerAuth
+	clientAuth = x509.ExtKeyUsageClientAuth
+)
+
+// newTLS asks for a certificate with some usages. verifiedBy may be "".
+func newTLS(verifiedBy string, usages ...x509.ExtKeyUsage) *TLS {
+	tls := &TLS{Requirement: pki.Requirement{Usages: usages}}
+	if verifiedBy != "" {
+		tls.VerifiedBy = []string{verifiedBy}
+	}
+	return tls
+}
+
 // Trust is what a database asks of a Secret's CAs.
 type Trust struct {
 	// Signs is set if the operator issues certificates with the CA. It needs ca.key then, in SEC 1.
@@ -75,9 +91,17 @@ type Trust struct {
 	Requested string
 }
 
-// validate keeps what users typed into a database resource from reaching requests and the gate's
-// annotations as anything but a name.
-func validate(needs []Need) error {
+// validate sets the database's Fault to readErr or to that of its needs. With a fault it has no needs.
+func (d *Database) validate(readErr error) {
+	d.Fault = cmp.Or(readErr, checkNeeds(d.Needs))
+	if d.Fault != nil {
+		d.Needs = nil
+	}
+}
+
+// checkNeeds bounds the needs and checks their names, which come from users and end up in requests
+// and in the gate's annotations.
+func checkNeeds(needs []Need) error {
 	if len(needs) > maxNeeds {
 		return fmt.Errorf("it has %d references to Secrets, and the limit is %d", len(needs), maxNeeds)
 	}
@@ -86,7 +110,8 @@ func validate(needs []Need) error {
 			return fmt.Errorf("%s: %.100q is not a valid name for a Secret", need.Field, need.Secret)
 		}
 		if need.TLS != nil && len(need.TLS.IssueNames) > maxNames {
-			return fmt.Errorf("%s: its certificate would have %d names, and the limit is %d", need.Field, len(need.TLS.IssueNames), maxNames)
+			return fmt.Errorf("%s: its certificate would have %d names, and the limit is %d",
+				need.Field, len(need.TLS.IssueNames), maxNames)
 		}
 		for _, key := range need.Keys {
 			if len(validation.IsConfigMapKey(key.Name)) > 0 {
@@ -113,9 +138,11 @@ func EncryptionKeys() []string {
 	return names
 }
 
-// offer makes a need's role one of the profile's own. The database needs the Secret if it is used.
-func (d *Database) offer(need Need, used bool) {
-	if _, offered := d.roles[need.Role]; !offered || (used && !d.uses(need.Role)) {
+// addRole makes a need's role one of the profile's own, and adds the need if the database uses it.
+// The first need that is used defines the role, or else the first that is not.
+func (d *Database) addRole(need Need, used bool) {
+	sameRole := func(other Need) bool { return other.Role == need.Role }
+	if _, known := d.roles[need.Role]; !known || used && !slices.ContainsFunc(d.Needs, sameRole) {
 		d.roles[need.Role] = need
 	}
 	if used {
@@ -123,18 +150,25 @@ func (d *Database) offer(need Need, used bool) {
 	}
 }
 
-func (d *Database) uses(role v1alpha1.Role) bool {
-	return slices.ContainsFunc(d.Needs, func(need Need) bool { return need.Role == role })
+// passwordNeed returns the need for a password under one key of a Secret.
+func passwordNeed(field, secret, key string) Need {
+	keys := []credentials.Key{{Name: key, Format: credentials.Text}}
+	return Need{Secret: secret, Field: field, Role: v1alpha1.RolePassword, Keys: keys}
 }
 
-// await adds a Secret, if one is named, whose content only someone else can know.
-func (d *Database) await(field, secret string, keys ...string) {
+// external returns the need for a Secret whose content only someone else can know.
+func external(field, secret string, keys ...string) Need {
 	need := Need{Secret: secret, Field: field, Role: v1alpha1.RoleOpaque, External: true}
 	for _, key := range keys {
 		need.Keys = append(need.Keys, credentials.Key{Name: key})
 	}
+	return need
+}
+
+// addExternal adds an external Secret, if one is named.
+func (d *Database) addExternal(field, secret string, keys ...string) {
 	if secret != "" {
-		d.Needs = append(d.Needs, need)
+		d.Needs = append(d.Needs, external(field, secret, keys...))
 	}
 }
 
@@ -145,7 +179,9 @@ func (d *Database) Reads(secret string) bool {
 
 // OwnedByOperator reports whether the Secret is one that only the database's operator writes.
 func (d *Database) OwnedByOperator(secret string) bool {
-	return slices.Contains(d.own, secret) || d.Profile.Operator != nil && slices.ContainsFunc(d.Profile.Operator.OwnSecrets, func(pattern string) bool {
+	matches := func(pattern string) bool {
 		return strings.ReplaceAll(pattern, NamePlaceholder, d.Resource.GetName()) == secret
-	})
+	}
+	operator := d.Profile.Operator
+	return slices.Contains(d.own, secret) || operator != nil && slices.ContainsFunc(operator.OwnSecrets, matches)
 }

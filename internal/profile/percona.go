@@ -2,7 +2,6 @@ package profile
 
 import (
 	"cmp"
-	"crypto/x509"
 	"fmt"
 	"maps"
 	"slices"
@@ -49,20 +48,23 @@ var percona = &Profile{
 	},
 	References: []string{ObjectPlaceholder + ".?spec.?secrets.orValue({})"},
 	Progress: func(resource *unstructured.Unstructured) Progress {
-		state, _, _ := unstructured.NestedString(resource.Object, "status", "state")
-		return Progress{Bootstrapped: state == "ready"}
+		return Progress{Bootstrapped: valueAt[string](resource, "status.state") == "ready"}
 	},
 	read:   readPercona,
 	volume: perconaVolume,
 	claims: []string{"replsets.volumeSpec.persistentVolumeClaim"},
 	RestoreKind: &Kind{
-		schema.GroupVersionKind{Group: "psmdb.percona.com", Version: "v1", Kind: "PerconaServerMongoDBRestore"}, "perconaservermongodbrestores",
+		schema.GroupVersionKind{Group: "psmdb.percona.com", Version: "v1", Kind: "PerconaServerMongoDBRestore"},
+		"perconaservermongodbrestores",
 	},
 	Rollout: Rollout{
-		hashes: map[v1alpha1.Role]string{"ssl": "percona.com/ssl-hash", "sslInternal": "percona.com/ssl-internal-hash"},
-	}.applying("users", v1alpha1.RolePassword),
+		hashes: map[v1alpha1.Role]string{
+			"ssl": "percona.com/ssl-hash", "sslInternal": "percona.com/ssl-internal-hash",
+		},
+		applies: []v1alpha1.Role{"users", v1alpha1.RolePassword},
+	},
 	elsewhere: func(db *Database) string {
-		unmanaged, _, _ := unstructured.NestedBool(db.Resource.Object, "spec", "unmanaged")
+		unmanaged := valueAt[bool](db.Resource, "spec.unmanaged")
 		if unmanaged || len(objectsAt(db.Resource.Object, "spec", "replsets", "externalNodes")) > 0 {
 			return "has members in another cluster"
 		}
@@ -70,12 +72,10 @@ var percona = &Profile{
 	},
 }
 
-type perconaResource struct {
-	Metadata metav1.ObjectMeta `json:"metadata"`
-	Spec     perconaSpec       `json:"spec"`
-}
-
 type perconaSpec struct {
+	// name and namespace are those of the resource.
+	name, namespace string
+
 	CRVersion   string                        `json:"crVersion"`
 	Image       string                        `json:"image"`
 	PullSecrets []corev1.LocalObjectReference `json:"imagePullSecrets"`
@@ -149,49 +149,45 @@ type perconaStorage struct {
 }
 
 func readPercona(db *Database) error {
-	cr := perconaResource{Metadata: metav1.ObjectMeta{Namespace: db.Resource.GetNamespace(), Name: db.Resource.GetName()}}
-	err := db.decode(&cr.Spec)
-	if len(cr.Spec.Replsets) == 0 {
-		cr.Spec.Replsets = []perconaReplset{{Name: "rs0"}}
+	spec := perconaSpec{name: db.Resource.GetName(), namespace: db.Resource.GetNamespace()}
+	err := db.decode(&spec)
+	if len(spec.Replsets) == 0 {
+		spec.Replsets = []perconaReplset{{Name: "rs0"}}
 	}
-	for _, need := range cr.roles() {
-		// With spec.vault the operator fills the users Secret from Vault.
-		unused := (need.TLS != nil && !cr.Spec.tlsEnabled()) || (need.Role == "users" && cr.Spec.Vault.EndpointURL != "")
-		db.offer(need, !unused)
-	}
-	db.Needs = slices.Concat(db.Needs, cr.customUsers(), cr.Spec.integrations())
-	db.Pods = cr.Spec.pods()
-	db.PodLabels = map[string]string{ManagedByLabel: perconaManager, InstanceLabel: cr.Metadata.Name}
+	spec.roles(db)
+	spec.customUsers(db)
+	spec.integrations(db)
+	db.Pods = spec.pods()
+	db.PodLabels = map[string]string{ManagedByLabel: perconaManager, InstanceLabel: spec.name}
 	return err
 }
 
-// roles returns the Secrets that the operator makes up when it does not find them.
-func (cr *perconaResource) roles() []Need {
-	name, given, tls := cr.Metadata.Name, cr.Spec.Secrets, cr.tls()
-	needs := []Need{
-		{Role: "ssl", Secret: cmp.Or(given.SSL, name+"-ssl"), TLS: tls},
-		// The operator starts without this one, and restarts the pods when it turns up.
-		{Role: "sslInternal", Secret: cmp.Or(given.SSLInternal, name+"-ssl-internal"), TLS: tls},
-		// An unmanaged cluster joins members elsewhere, and must use their passwords.
-		{Role: "users", Secret: cmp.Or(given.Users, "percona-server-mongodb-users"), Keys: perconaUserKeys(), External: cr.Spec.Unmanaged},
-		{
-			Role: "keyFile", Secret: cmp.Or(given.KeyFile, name+"-mongodb-keyfile"),
-			Keys: []credentials.Key{{Name: "mongodb-key", Format: credentials.KeyFile}},
-		},
-		{
-			Role: "encryptionKey", Secret: cmp.Or(given.EncryptionKey, name+"-mongodb-encryption-key"),
-			Keys: []credentials.Key{{Name: perconaEncryptionKey, Format: credentials.EncryptionKey}},
-		},
+// roles adds the Secrets that the operator generates when it does not find them.
+func (s *perconaSpec) roles(db *Database) {
+	add := func(role v1alpha1.Role, secret string, need Need, used bool) {
+		need.Role = role
+		need.Secret = secret
+		need.Field = "spec.secrets." + string(role)
+		db.addRole(need, used)
 	}
-	for i := range needs {
-		needs[i].Field = "spec.secrets." + string(needs[i].Role)
-	}
-	return needs
+	given := s.Secrets
+	certificate := Need{TLS: s.tls()}
+	add("ssl", cmp.Or(given.SSL, s.name+"-ssl"), certificate, s.tlsEnabled())
+	// The operator starts without this one, and restarts the pods when it turns up.
+	add("sslInternal", cmp.Or(given.SSLInternal, s.name+"-ssl-internal"), certificate, s.tlsEnabled())
+	// An unmanaged cluster joins members elsewhere, and must use their passwords. With spec.vault the
+	// operator fills the Secret from Vault.
+	add("users", cmp.Or(given.Users, "percona-server-mongodb-users"),
+		Need{Keys: perconaUserKeys(), External: s.Unmanaged}, s.Vault.EndpointURL == "")
+	add("keyFile", cmp.Or(given.KeyFile, s.name+"-mongodb-keyfile"),
+		Need{Keys: []credentials.Key{{Name: "mongodb-key", Format: credentials.KeyFile}}}, true)
+	add("encryptionKey", cmp.Or(given.EncryptionKey, s.name+"-mongodb-encryption-key"),
+		Need{Keys: []credentials.Key{{Name: perconaEncryptionKey, Format: credentials.EncryptionKey}}}, true)
 }
 
 func perconaUserKeys() []credentials.Key {
 	var keys []credentials.Key
-	for _, user := range []struct{ role, name, forbidden string }{
+	for _, user := range []struct{ role, name, unsafe string }{
 		{"BACKUP", "backup", ""},
 		{"CLUSTER_ADMIN", "clusterAdmin", ""},
 		{"CLUSTER_MONITOR", "clusterMonitor", ""},
@@ -199,52 +195,42 @@ func perconaUserKeys() []credentials.Key {
 		// The operator pastes this user into a JavaScript string.
 		{"USER_ADMIN", "userAdmin", `"\`},
 	} {
+		prefix := "MONGODB_" + user.role
 		keys = append(keys,
-			credentials.Key{Name: "MONGODB_" + user.role + "_USER", Format: credentials.Text, Forbidden: user.forbidden, Value: user.name},
-			credentials.Key{Name: "MONGODB_" + user.role + "_PASSWORD", Format: credentials.Text, Forbidden: user.forbidden})
+			credentials.Key{Name: prefix + "_USER", Format: credentials.Text, Forbidden: user.unsafe, Value: user.name},
+			credentials.Key{Name: prefix + "_PASSWORD", Format: credentials.Text, Forbidden: user.unsafe})
 	}
 	return keys
 }
 
-func (cr *perconaResource) customUsers() []Need {
-	var needs []Need
-	for i, user := range cr.Spec.Users {
-		if user.DB == "$external" {
-			continue
+func (s *perconaSpec) customUsers(db *Database) {
+	for i, user := range s.Users {
+		field := fmt.Sprintf("spec.users[%d].passwordSecretRef", i)
+		switch ref := user.SecretRef; {
+		case user.DB == "$external":
+		case ref != nil:
+			db.Needs = append(db.Needs, passwordNeed(field, ref.Name, cmp.Or(ref.Key, "password")))
+		default:
+			db.Needs = append(db.Needs, passwordNeed(field, s.name+"-custom-user-secret", user.Name))
 		}
-		secret, key := cr.Metadata.Name+"-custom-user-secret", user.Name
-		if ref := user.SecretRef; ref != nil {
-			secret, key = ref.Name, cmp.Or(ref.Key, "password")
-		}
-		needs = append(needs, Need{
-			Secret: secret, Field: fmt.Sprintf("spec.users[%d].passwordSecretRef", i), Role: v1alpha1.RolePassword,
-			Keys: []credentials.Key{{Name: key, Format: credentials.Text}},
-		})
 	}
-	return needs
 }
 
-// integrations returns the Secrets that give access to other systems.
-func (s *perconaSpec) integrations() []Need {
-	var needs []Need
-	add := func(field, secret string, keys ...credentials.Key) {
-		if secret != "" {
-			needs = append(needs, Need{Secret: secret, Field: field, Role: v1alpha1.RoleOpaque, Keys: keys, External: true})
-		}
-	}
-	add("spec.secrets.vault", s.Secrets.Vault)
-	add("spec.secrets.sse", s.Secrets.SSE)
-	add("spec.secrets.ldapSecret", s.Secrets.LDAP, credentials.Key{Name: pki.TrustKey})
+// integrations adds the Secrets that give access to other systems.
+func (s *perconaSpec) integrations(db *Database) {
+	db.addExternal("spec.secrets.vault", s.Secrets.Vault)
+	db.addExternal("spec.secrets.sse", s.Secrets.SSE)
+	db.addExternal("spec.secrets.ldapSecret", s.Secrets.LDAP, pki.TrustKey)
 	if !s.Backup.Enabled {
-		return needs
+		return
 	}
 	for _, name := range slices.Sorted(maps.Keys(s.Backup.Storages)) {
 		storage := s.Backup.Storages[name]
+		field := fmt.Sprintf("credentialsSecret in spec.backup.storages[%.63q]", name)
 		for _, backend := range []perconaStorage{storage.S3, storage.Minio, storage.GCS, storage.Azure} {
-			add(fmt.Sprintf("credentialsSecret in spec.backup.storages[%.63q]", name), backend.CredentialsSecret)
+			db.addExternal(field, backend.CredentialsSecret)
 		}
 	}
-	return needs
 }
 
 func (s *perconaSpec) pods() []Pod {
@@ -255,13 +241,15 @@ func (s *perconaSpec) pods() []Pod {
 	if s.PMM.Enabled {
 		images = append(images, named(Image{s.PMM.Image, "spec.pmm.image"})...)
 	}
-	replsets, accounts := s.Replsets, sets.New[string]()
+	replsets := s.Replsets
+	accounts := sets.New[string]()
 	if s.Sharding.Enabled {
 		replsets = append(slices.Clip(replsets), s.Sharding.Config)
 		accounts.Insert(cmp.Or(s.Sharding.Mongos.ServiceAccount, defaultAccount))
 	}
 	for _, replset := range replsets {
-		for _, pods := range []perconaPods{{true, replset.ServiceAccount}, replset.Arbiter, replset.NonVoting, replset.Hidden} {
+		accounts.Insert(cmp.Or(replset.ServiceAccount, defaultAccount))
+		for _, pods := range []perconaPods{replset.Arbiter, replset.NonVoting, replset.Hidden} {
 			if pods.Enabled {
 				accounts.Insert(cmp.Or(pods.ServiceAccount, defaultAccount))
 			}
@@ -281,61 +269,57 @@ func (s *perconaSpec) tlsEnabled() bool {
 	return s.TLS.Mode != "disabled"
 }
 
-func (cr *perconaResource) tls() *TLS {
-	return &TLS{
-		Requirement: pki.Requirement{
-			Hosts:  append(cr.hosts(), cr.horizons()...),
-			Usages: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth, x509.ExtKeyUsageClientAuth},
-			// Either of these fields switches the members from X.509 to the key file.
-			Member:   cr.Spec.Secrets.KeyFile == "" && cr.Spec.TLS.Mode != "allowTLS",
-			Joined:   true,
-			Unmarked: true,
-		},
-		IssueNames:   append(cr.serviceNames(), cr.horizons()...),
-		IssueSubject: pki.Subject{Organizations: []string{"PSMDB"}},
-	}
+func (s *perconaSpec) tls() *TLS {
+	tls := newTLS("", serverAuth, clientAuth)
+	tls.Hosts = append(s.hosts(), s.horizons()...)
+	// Either of these fields switches the members from X.509 to the key file.
+	tls.Member = s.Secrets.KeyFile == "" && s.TLS.Mode != "allowTLS"
+	tls.Joined, tls.Unmarked = true, true
+	tls.IssueNames = append(s.serviceNames(), s.horizons()...)
+	tls.IssueSubject.Organizations = []string{"PSMDB"}
+	return tls
 }
 
-func (cr *perconaResource) domain() string {
-	return cr.Metadata.Namespace + "." + cmp.Or(cr.Spec.DNSSuffix, "svc.cluster.local")
+func (s *perconaSpec) domain() string {
+	return s.namespace + "." + cmp.Or(s.DNSSuffix, "svc.cluster.local")
 }
 
 // hosts returns the names that members and routers are dialled by.
-func (cr *perconaResource) hosts() []string {
+func (s *perconaSpec) hosts() []string {
 	const maxMembers = 50 // of a MongoDB replica set
 	var hosts []string
 	members := func(replset string, size int) {
-		service := cr.Metadata.Name + "-" + replset
+		service := s.name + "-" + replset
 		for i := range min(size, maxMembers) {
-			hosts = append(hosts, fmt.Sprintf("%s-%d.%[1]s.%[3]s", service, i, cr.domain()))
+			hosts = append(hosts, fmt.Sprintf("%s-%d.%[1]s.%[3]s", service, i, s.domain()))
 		}
 	}
-	for _, replset := range cr.Spec.Replsets {
+	for _, replset := range s.Replsets {
 		members(replset.Name, replset.Size)
 	}
-	if cr.Spec.Sharding.Enabled {
-		members("cfg", cr.Spec.Sharding.Config.Size)
-		hosts = append(hosts, cr.Metadata.Name+"-mongos."+cr.domain())
+	if s.Sharding.Enabled {
+		members("cfg", s.Sharding.Config.Size)
+		hosts = append(hosts, s.name+"-mongos."+s.domain())
 	}
 	return hosts
 }
 
 // serviceNames returns the names that the operator would put in a certificate of its own.
-func (cr *perconaResource) serviceNames() []string {
-	clusterSet := cr.Metadata.Namespace + "." + cmp.Or(cr.Spec.MultiCluster.DNSSuffix, "svc.clusterset.local")
+func (s *perconaSpec) serviceNames() []string {
+	clusterSet := s.namespace + "." + cmp.Or(s.MultiCluster.DNSSuffix, "svc.clusterset.local")
 	names := []string{"localhost", "*." + clusterSet}
-	for _, component := range append([]perconaReplset{{Name: "mongos"}, {Name: "cfg"}}, cr.Spec.Replsets...) {
-		for _, suffix := range []string{"", "." + cr.Metadata.Namespace, "." + cr.domain(), "." + clusterSet} {
-			name := cr.Metadata.Name + "-" + component.Name + suffix
+	for _, component := range append([]perconaReplset{{Name: "mongos"}, {Name: "cfg"}}, s.Replsets...) {
+		for _, suffix := range []string{"", "." + s.namespace, "." + s.domain(), "." + clusterSet} {
+			name := s.name + "-" + component.Name + suffix
 			names = append(names, name, "*."+name)
 		}
 	}
 	return names
 }
 
-func (cr *perconaResource) horizons() []string {
+func (s *perconaSpec) horizons() []string {
 	var hosts []string
-	for _, replset := range cr.Spec.Replsets {
+	for _, replset := range s.Replsets {
 		for _, member := range replset.Horizons {
 			for _, address := range member {
 				if host, _, _ := strings.Cut(address, ":"); host != "" {
@@ -349,10 +333,9 @@ func (cr *perconaResource) horizons() []string {
 }
 
 func perconaVolume(db *Database, volume metav1.Object) volumeUse {
-	name, labelled := db.Resource.GetName(), instanceOf(volume)
-	if labelled == (instance{perconaManager, name}) ||
-		(labelled.manager != perconaManager && strings.HasPrefix(volume.GetName(), "mongod-data-"+name+"-")) {
-		return written
+	name := db.Resource.GetName()
+	if labels := volume.GetLabels(); labels[ManagedByLabel] == perconaManager {
+		return writtenIf(labels[InstanceLabel] == name)
 	}
-	return unrelated
+	return writtenIf(strings.HasPrefix(volume.GetName(), "mongod-data-"+name+"-"))
 }

@@ -47,7 +47,8 @@ func podOf(spec corev1.PodSpec, field string) Pod {
 	}
 	add := func(list string, containers []corev1.Container) {
 		for i, container := range containers {
-			pod.Images = append(pod.Images, named(Image{container.Image, fmt.Sprintf("%s.%s[%d].image", field, list, i)})...)
+			image := Image{container.Image, fmt.Sprintf("%s.%s[%d].image", field, list, i)}
+			pod.Images = append(pod.Images, named(image)...)
 		}
 	}
 	add("initContainers", spec.InitContainers)
@@ -64,8 +65,8 @@ func podNeeds(spec corev1.PodSpec) []Need {
 	return needs
 }
 
-// awaited marks needs as ones that cannot be generated.
-func awaited(needs []Need) []Need {
+// asExternal marks needs as ones that cannot be generated.
+func asExternal(needs []Need) []Need {
 	for i := range needs {
 		needs[i].External = true
 	}
@@ -79,7 +80,7 @@ func volumeNeeds(volumes []corev1.Volume) []Need {
 		if ptr.Deref(optional, false) {
 			return
 		}
-		need := Need{Secret: secret, Field: "the volume " + volume, Role: v1alpha1.RoleOpaque, External: true}
+		need := external("the volume "+volume, secret)
 		for _, item := range items {
 			need.Keys = append(need.Keys, credentials.Key{Name: item.Key})
 		}
@@ -101,7 +102,8 @@ func volumeNeeds(volumes []corev1.Volume) []Need {
 func envNeeds(container corev1.Container) []Need {
 	var needs []Need
 	for _, env := range container.Env {
-		if ref := ptr.Deref(env.ValueFrom, corev1.EnvVarSource{}).SecretKeyRef; ref != nil && !ptr.Deref(ref.Optional, false) {
+		ref := ptr.Deref(env.ValueFrom, corev1.EnvVarSource{}).SecretKeyRef
+		if ref != nil && !ptr.Deref(ref.Optional, false) {
 			needs = append(needs, Need{
 				Secret: ref.Name, Field: fmt.Sprintf("the variable %s of container %s", env.Name, container.Name),
 				Role: v1alpha1.RoleOpaque, Keys: []credentials.Key{{Name: ref.Key}},
@@ -110,7 +112,7 @@ func envNeeds(container corev1.Container) []Need {
 	}
 	for _, source := range container.EnvFrom {
 		if ref := source.SecretRef; ref != nil && !ptr.Deref(ref.Optional, false) {
-			needs = append(needs, Need{Secret: ref.Name, Field: "envFrom of container " + container.Name, Role: v1alpha1.RoleOpaque, External: true})
+			needs = append(needs, external("envFrom of container "+container.Name, ref.Name))
 		}
 	}
 	return needs

@@ -1,6 +1,8 @@
 package profile
 
 import (
+	"cmp"
+	"strings"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -20,31 +22,25 @@ type Workloads struct {
 	owners sets.Set[types.UID]
 	// orphans holds Kind/name for those without an owner, as a restore leaves them.
 	orphans sets.Set[string]
-	// newest has the age of the youngest that each owner has, by the owner's Kind/name.
+	// newest has the creation time of each owner's newest one, by the owner's Kind/name.
 	newest map[string]time.Time
-}
-
-type instance struct{ manager, name string }
-
-func instanceOf(object metav1.Object) instance {
-	labels := object.GetLabels()
-	return instance{labels[ManagedByLabel], labels[InstanceLabel]}
 }
 
 // IndexWorkloads indexes the StatefulSets of one namespace.
 func IndexWorkloads(statefulSets []unstructured.Unstructured) Workloads {
 	index := Workloads{owners: sets.New[types.UID](), orphans: sets.New[string](), newest: map[string]time.Time{}}
-	for i := range statefulSets {
-		workload := &statefulSets[i]
-		owners, created := workload.GetOwnerReferences(), workload.GetCreationTimestamp().Time
+	for _, workload := range statefulSets {
+		owners := workload.GetOwnerReferences()
+		created := workload.GetCreationTimestamp().Time
+		live := workload.GetDeletionTimestamp() == nil
 		for _, owner := range owners {
 			index.owners.Insert(owner.UID)
-			if key := owner.Kind + "/" + owner.Name; workload.GetDeletionTimestamp() == nil && created.After(index.newest[key]) {
+			if key := owner.Kind + "/" + owner.Name; live && created.After(index.newest[key]) {
 				index.newest[key] = created
 			}
 		}
-		if len(owners) == 0 && workload.GetDeletionTimestamp() == nil {
-			index.orphans.Insert(labelledParents(workload)...)
+		if live && len(owners) == 0 {
+			index.orphans.Insert(labelledParents(&workload)...)
 		}
 	}
 	return index
@@ -54,8 +50,8 @@ func IndexWorkloads(statefulSets []unstructured.Unstructured) Workloads {
 // which are only waiting to be collected, do not count.
 func (d *Database) Runs(workloads Workloads) bool {
 	operator := d.Profile.Operator
-	if operator == nil || d.Progress.HasPods {
-		return d.Progress.HasPods
+	if operator == nil || d.Progress.hasPods {
+		return d.Progress.hasPods
 	}
 	// An intermediate's UID is not known here, so a workload's age tells whose it is.
 	newest, found := workloads.newest[operator.Intermediate+"/"+d.Resource.GetName()]
@@ -107,22 +103,39 @@ func (d *Database) Presence(workloads Workloads, volumes []metav1.PartialObjectM
 		if use == blank && !open && !presence.Runs {
 			continue
 		}
-		presence.Volume = first(presence.Volume, volume.Name)
+		presence.Volume = minName(presence.Volume, volume.Name)
 		if use == written && (d.youngerThan(volume) || restored || !presence.Runs) {
-			presence.OldVolume = first(presence.OldVolume, volume.Name)
+			presence.OldVolume = minName(presence.OldVolume, volume.Name)
 		}
 	}
 	return presence
+}
+
+// Restore names what is to fill the database from a backup, with the passwords of that time, or is
+// "". It takes the namespace's resources of the RestoreKind. CloudNativePG is never named, because
+// it sets the passwords itself after a recovery.
+func (d *Database) Restore(restores []unstructured.Unstructured) (what string) {
+	for _, path := range d.Profile.claims {
+		for _, claim := range objectsAt(d.Resource.Object["spec"], strings.Split(path, ".")...) {
+			if claim["dataSource"] != nil || claim["dataSourceRef"] != nil {
+				return "the dataSource of its volumes"
+			}
+		}
+	}
+	for _, restore := range restores {
+		target := valueAt[string](&restore, "spec.clusterName")
+		state := valueAt[string](&restore, "status.state")
+		if target == d.Resource.GetName() && state != "ready" && state != "error" {
+			what = minName(what, restore.GetKind()+" "+restore.GetName())
+		}
+	}
+	return what
 }
 
 func (d *Database) youngerThan(object metav1.Object) bool {
 	return d.Resource.GetCreationTimestamp().After(object.GetCreationTimestamp().Time)
 }
 
-// first picks the same name whatever the order of a list, so that messages do not change.
-func first(sofar, name string) string {
-	if sofar == "" {
-		return name
-	}
-	return min(sofar, name)
-}
+// minName is min, for a sofar that may still be "". Messages name the least of several objects, so
+// that they do not change with the order of a list.
+func minName(sofar, name string) string { return min(cmp.Or(sofar, name), name) }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -22,7 +23,7 @@ type Profile struct {
 	schema.GroupVersionKind
 	// Resource is the kind's plural.
 	Resource string
-	// Name tells the profile's admission policy from the others.
+	// Name is the part of its admission policy's name that is particular to the profile.
 	Name string
 	// Operator is nil if the database resource is itself the workload. Its pods are held then.
 	Operator *Operator
@@ -47,7 +48,7 @@ type Profile struct {
 	volume func(*Database, metav1.Object) volumeUse
 	// claims are the paths, under spec, of the specs of its volumes. Those may name a snapshot.
 	claims []string
-	// elsewhere, if set, is Database.Elsewhere.
+	// elsewhere, if set, implements Database.Elsewhere.
 	elsewhere func(*Database) string
 }
 
@@ -91,18 +92,19 @@ type Operator struct {
 	// Prefixes begin the names of whatever else the operator makes for a database.
 	Prefixes []string
 	// CredentialKeys are keys of Secrets that the operator makes with no sign of their database.
-	// A prefix does not vouch for those: orders- also begins the Secrets of orders-eu.
+	// A prefix cannot attribute those to a database: orders- also begins the Secrets of orders-eu.
 	CredentialKeys []string
 }
 
 // Progress is how far a database has come, by its own status.
 type Progress struct {
-	// HasPods is set if the status shows workloads. Most operators' StatefulSets tell that instead.
-	HasPods bool
-	// Bootstrapped may fall back during a restart or a fault.
+	// Bootstrapped is set once it has come up. It may be unset again during a restart or a fault.
 	Bootstrapped bool
 	// Signing is set while the operator has been asked to sign certificates for others.
 	Signing bool
+
+	// hasPods is set if the status shows workloads. For most operators, StatefulSets show that instead.
+	hasPods bool
 }
 
 const (
@@ -117,20 +119,37 @@ func All() []*Profile {
 	return []*Profile{percona, scylla, cassandra, k8ssandra, cloudNativePG, statefulSet}
 }
 
+func ofKind(kind string) *Profile {
+	for _, p := range All() {
+		if p.Kind == kind {
+			return p
+		}
+	}
+	return nil
+}
+
 // Find returns the profile that a reference asks for. Its error names the field at fault.
 func Find(ref v1alpha1.DatabaseReference) (*Profile, error) {
-	var kinds []string
-	for _, p := range All() {
-		kinds = append(kinds, p.Kind)
-		if p.Kind != ref.Kind {
-			continue
+	p := ofKind(ref.Kind)
+	if p == nil {
+		var kinds []string
+		for _, p := range All() {
+			kinds = append(kinds, p.Kind)
 		}
-		if ref.Group != "" && ref.Group != p.Group {
-			return nil, fmt.Errorf("spec.database.group: a %s is in the group %s, not %q; correct the field or leave it out", p.Kind, p.Group, ref.Group)
-		}
-		return p, nil
+		return nil, fmt.Errorf("spec.database.kind: %s is not supported; use one of %s", ref.Kind, finding.List(kinds))
 	}
-	return nil, fmt.Errorf("spec.database.kind: %s is not supported; use one of %s", ref.Kind, finding.List(kinds))
+	if ref.Group != "" && ref.Group != p.Group {
+		return nil, fmt.Errorf("spec.database.group: a %s is in the group %s, not %q; "+
+			"correct the field or leave it out", p.Kind, p.Group, ref.Group)
+	}
+	return p, nil
+}
+
+// Parse returns the profile and the name of a database that is given as Kind/name. The profile is
+// nil if none covers the kind.
+func Parse(database string) (*Profile, string) {
+	kind, name, _ := strings.Cut(database, "/")
+	return ofKind(kind), name
 }
 
 // Of returns Kind/name of a set's database, or "" if it has none that a profile covers.
@@ -146,12 +165,7 @@ func Of(set *v1alpha1.SecretSet) string {
 // Read works out what a database resource needs.
 func (p *Profile) Read(resource *unstructured.Unstructured) *Database {
 	db := &Database{Profile: p, Resource: resource, Progress: p.Progress(resource), roles: map[v1alpha1.Role]Need{}}
-	if db.Fault = p.read(db); db.Fault == nil {
-		db.Fault = validate(db.Needs)
-	}
-	if db.Fault != nil {
-		db.Needs = nil
-	}
+	db.validate(p.read(db))
 	return db
 }
 
@@ -191,7 +205,7 @@ type Database struct {
 
 	// own names Secrets that are the operator's own because of what the resource says.
 	own []string
-	// roles holds what each of the profile's own roles asks of a Secret of this database.
+	// roles has what each of the profile's own roles asks of a Secret of this database.
 	roles map[v1alpha1.Role]Need
 	// idle is whether the resource asks for no workload.
 	idle bool
@@ -199,12 +213,12 @@ type Database struct {
 	claimTemplates []string
 }
 
-// Maker returns what tells a Secret that the profile's operator made. It is zero without an operator.
+// Maker returns how to recognise a Secret that the profile's operator made. It is zero without an operator.
 func (p *Profile) Maker() ownership.Operator {
-	if p.Operator == nil {
-		return ownership.Operator{}
+	if o := p.Operator; o != nil {
+		return ownership.Operator{Kind: p.Kind, Group: p.Group, Manager: o.Manager, ManagedBy: o.ManagedBy}
 	}
-	return ownership.Operator{Kind: p.Kind, Group: p.Group, Manager: p.Operator.Manager, ManagedBy: p.Operator.ManagedBy}
+	return ownership.Operator{}
 }
 
 // Exists reports whether the resource has arrived.

@@ -12,13 +12,13 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 )
 
-// decode reads the resource's spec into a struct that has the fields which a profile cares for.
+// decode reads the resource's spec into a struct with the fields that a profile uses.
 func (d *Database) decode(spec any) error {
 	document, err := json.Marshal(d.Resource.Object["spec"])
 	if err != nil {
 		return err
 	}
-	// Unlike encoding/json this minds the case of a field's name, as the API server does.
+	// Unlike encoding/json this matches field names case-sensitively, as the API server does.
 	err = utiljson.Unmarshal(document, spec)
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		return fmt.Errorf("%s has the wrong type (%s)", strings.TrimSuffix("spec."+wrong.Field, "."), wrong.Value)
@@ -26,15 +26,15 @@ func (d *Database) decode(spec any) error {
 	return err
 }
 
-// statusOf returns a field of a resource's status, or the zero value if it has none of that type.
-func statusOf[T any](resource *unstructured.Unstructured, field string) T {
-	found, _, _ := unstructured.NestedFieldNoCopy(resource.Object, "status", field)
+// valueAt returns the field of a resource at a dotted path, or the zero value if it has none of that type.
+func valueAt[T any](resource *unstructured.Unstructured, path string) T {
+	found, _, _ := unstructured.NestedFieldNoCopy(resource.Object, strings.Split(path, ".")...)
 	value, _ := found.(T)
 	return value
 }
 
 func hasCondition(resource *unstructured.Unstructured, kind string) bool {
-	return slices.ContainsFunc(statusOf[[]any](resource, "conditions"), func(item any) bool {
+	return slices.ContainsFunc(valueAt[[]any](resource, "status.conditions"), func(item any) bool {
 		condition, _ := item.(map[string]any)
 		return condition["type"] == kind && condition["status"] == "True"
 	})
@@ -61,10 +61,11 @@ func texts(paths ...string) []string {
 	return references
 }
 
-// serviceNames returns the names by which a Service, or with *. its pods, can be dialled. It leaves
-// out any that users' text has made invalid.
+// serviceNames returns the names of a Service, or of its pods if service begins with "*.". It
+// leaves out any that is not a valid DNS name.
 func serviceNames(service, namespace string) []string {
-	names := []string{service, service + "." + namespace, service + "." + namespace + ".svc", service + "." + namespace + ".svc.cluster.local"}
+	qualified := service + "." + namespace
+	names := []string{service, qualified, qualified + ".svc", qualified + ".svc.cluster.local"}
 	return slices.DeleteFunc(names, func(name string) bool {
 		return len(validation.IsDNS1123Subdomain(strings.TrimPrefix(name, "*."))) > 0
 	})

@@ -18,8 +18,8 @@ const revisionAnnotation = "certlatch.io/revision"
 
 // Rollout says how changed material gets into a running database.
 type Rollout struct {
-	// Field is the path of a text in the resource whose change has the pods restarted one by one.
-	// It is nil if the operator restarts them by itself. PodAnnotation has that text on a new pod.
+	// Field is the path of a string in the resource whose change has the pods restarted one by one.
+	// It is nil if the operator restarts them by itself. PodAnnotation has that value on a new pod.
 	Field         []string
 	PodAnnotation string
 	// PodSpec is the path of a pod's spec that must exist once Field does. An operator that writes
@@ -35,28 +35,16 @@ type Rollout struct {
 	applies []v1alpha1.Role
 }
 
-func byPodAnnotation(template ...string) Rollout {
-	return Rollout{Field: append(template, "annotations", revisionAnnotation), PodAnnotation: revisionAnnotation}
-}
-
-func (r Rollout) besidePodSpec(path ...string) Rollout {
-	r.PodSpec = path
-	return r
-}
-
-func (r Rollout) applying(roles ...v1alpha1.Role) Rollout {
-	r.applies = roles
-	return r
-}
-
 // RestartPatch returns the JSON merge patch that has the database's pods restarted.
 func (d *Database) RestartPatch(revision string) ([]byte, error) {
-	patch, rollout := &unstructured.Unstructured{Object: map[string]any{}}, d.Profile.Rollout
+	rollout := d.Profile.Rollout
+	patch := &unstructured.Unstructured{Object: map[string]any{}}
 	err := unstructured.SetNestedField(patch.Object, revision, rollout.Field...)
 	if _, present, _ := unstructured.NestedFieldNoCopy(d.Resource.Object, rollout.PodSpec...); !present {
 		// It must not replace containers that have been added since the resource was read.
 		patch.SetResourceVersion(d.Resource.GetResourceVersion())
-		err = errors.Join(err, unstructured.SetNestedField(patch.Object, map[string]any{"containers": []any{}}, rollout.PodSpec...))
+		podSpec := map[string]any{"containers": []any{}}
+		err = errors.Join(err, unstructured.SetNestedField(patch.Object, podSpec, rollout.PodSpec...))
 	}
 	if err != nil {
 		return nil, err
@@ -64,10 +52,11 @@ func (d *Database) RestartPatch(revision string) ([]byte, error) {
 	return json.Marshal(patch.Object)
 }
 
-// Marks returns the annotations of a pod that was started for a revision of the Secrets, whose
-// data it gets by name. It is empty if there is no telling.
+// Marks returns the annotations that a pod has if it was started for a revision of the Secrets.
+// data returns a Secret's data. The result is empty if the pods show nothing of their revision.
 func (d *Database) Marks(revision string, data func(secret string) map[string][]byte) map[string]string {
-	rollout, marks := d.Profile.Rollout, map[string]string{}
+	rollout := d.Profile.Rollout
+	marks := map[string]string{}
 	if rollout.PodAnnotation != "" && revision != "" {
 		marks[rollout.PodAnnotation] = revision
 	}
@@ -97,10 +86,7 @@ func (d *Database) Applies(secret, key string) bool {
 }
 
 // Instances is the number of pods that the resource asks for, if they belong to no StatefulSet.
-func (d *Database) Instances() int {
-	instances, _, _ := unstructured.NestedInt64(d.Resource.Object, "spec", "instances")
-	return int(instances)
-}
+func (d *Database) Instances() int { return int(valueAt[int64](d.Resource, "spec.instances")) }
 
 // Elsewhere says why some of the database's members cannot be seen from its namespace, or is "".
 func (d *Database) Elsewhere() string {

@@ -2,7 +2,6 @@ package profile
 
 import (
 	"cmp"
-	"crypto/x509"
 	"fmt"
 
 	"go.yaml.in/yaml/v3"
@@ -13,7 +12,6 @@ import (
 	"github.com/certlatch/certlatch/internal/credentials"
 	"github.com/certlatch/certlatch/internal/mistake"
 	"github.com/certlatch/certlatch/pkg/finding"
-	"github.com/certlatch/certlatch/pkg/pki"
 )
 
 const scyllaClusterLabel = "scylla/cluster"
@@ -51,11 +49,15 @@ var scylla = &Profile{
 			each("rack", "volumes", text("x", "secret.secretName")) + ").filter(names, size(names) > 0)",
 	},
 	Progress: func(resource *unstructured.Unstructured) Progress {
-		return Progress{HasPods: statusOf[int64](resource, "readyMembers") > 0, Bootstrapped: hasCondition(resource, "Available")}
+		hasPods := valueAt[int64](resource, "status.readyMembers") > 0
+		return Progress{hasPods: hasPods, Bootstrapped: hasCondition(resource, "Available")}
 	},
-	read:    readScylla,
-	volume:  volumeByLabel,
-	Rollout: Rollout{Field: []string{"spec", "forceRedeploymentReason"}, PodAnnotation: "scylla-operator.scylladb.com/force-redeployment-reason"},
+	read:   readScylla,
+	volume: volumeByLabel,
+	Rollout: Rollout{
+		Field:         []string{"spec", "forceRedeploymentReason"},
+		PodAnnotation: "scylla-operator.scylladb.com/force-redeployment-reason",
+	},
 }
 
 type scyllaSpec struct {
@@ -83,9 +85,9 @@ func readScylla(db *Database) error {
 	name := db.Resource.GetName()
 
 	// A rack that names no agent config mounts a default one, but starts without it.
-	db.offer(scyllaAgentConfig(0, "scylla-agent-config-secret"), false)
+	db.addRole(scyllaAgentConfig(0, "scylla-agent-config-secret"), false)
 	for i, rack := range spec.Datacenter.Racks {
-		db.offer(scyllaAgentConfig(i, rack.AgentConfig), rack.AgentConfig != "")
+		db.addRole(scyllaAgentConfig(i, rack.AgentConfig), rack.AgentConfig != "")
 		db.Needs = append(db.Needs, volumeNeeds(rack.Volumes)...)
 	}
 
@@ -95,35 +97,34 @@ func readScylla(db *Database) error {
 	if !supplied {
 		db.own = []string{alternator}
 	}
-	db.offer(Need{
-		Role: "servingCertificate", Secret: alternator, Field: "spec.alternator.servingCertificate",
-		TLS: &TLS{
-			Requirement: pki.Requirement{Usages: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth}},
-			IssueNames:  serviceNames(name+"-client", db.Resource.GetNamespace()),
-			NoTrust:     true,
-		},
-	}, supplied)
+	tls := newTLS("", serverAuth)
+	tls.IssueNames = serviceNames(name+"-client", db.Resource.GetNamespace())
+	tls.NoTrust = true
+	const field = "spec.alternator.servingCertificate"
+	db.addRole(Need{Role: "servingCertificate", Secret: alternator, Field: field, TLS: tls}, supplied)
 
 	db.idle = len(spec.Datacenter.Racks) == 0
+	image := func(repository, standard, version string) string {
+		return cmp.Or(repository, "docker.io/scylladb/"+standard) + ":" + cmp.Or(version, "latest")
+	}
 	db.Pods = []Pod{{ServiceAccount: name + "-member", PullSecrets: namesOf(spec.PullSecrets), Images: []Image{
-		{cmp.Or(spec.Repository, "docker.io/scylladb/scylla") + ":" + cmp.Or(spec.Version, "latest"), "spec.repository"},
-		{cmp.Or(spec.AgentRepository, "docker.io/scylladb/scylla-manager-agent") + ":" + cmp.Or(spec.AgentVersion, "latest"), "spec.agentRepository"},
+		{image(spec.Repository, "scylla", spec.Version), "spec.repository"},
+		{image(spec.AgentRepository, "scylla-manager-agent", spec.AgentVersion), "spec.agentRepository"},
 	}}}
 	db.PodLabels = map[string]string{scyllaClusterLabel: name, "app.kubernetes.io/name": "scylla"}
 	return err
 }
 
 func scyllaAgentConfig(rack int, secret string) Need {
-	return Need{
-		Role: "scyllaAgentConfig", Secret: secret, Field: fmt.Sprintf("spec.datacenter.racks[%d].scyllaAgentConfig", rack),
-		Keys: []credentials.Key{{Name: "scylla-manager-agent.yaml", Length: 128, Syntax: agentConfig{}}},
+	key := credentials.Key{
+		Name: "scylla-manager-agent.yaml", Length: 128, Wrapper: "auth_token: %q\n", Syntax: agentConfig{},
 	}
+	field := fmt.Sprintf("spec.datacenter.racks[%d].scyllaAgentConfig", rack)
+	return Need{Role: "scyllaAgentConfig", Secret: secret, Field: field, Keys: []credentials.Key{key}}
 }
 
-// agentConfig is the file of the ScyllaDB Manager agent. If it has no token, the operator draws one.
+// agentConfig is the file of the ScyllaDB Manager agent. If it has no token, the operator generates one.
 type agentConfig struct{}
-
-func (agentConfig) Wrap(token string) []byte { return fmt.Appendf(nil, "auth_token: %q\n", token) }
 
 func (agentConfig) Check(key string, value []byte) *finding.Finding {
 	var config struct {
@@ -131,7 +132,8 @@ func (agentConfig) Check(key string, value []byte) *finding.Finding {
 	}
 	// The parser's message may quote the token.
 	if yaml.Unmarshal(value, &config) != nil {
-		return finding.New(key+" is not a YAML mapping in which auth_token, if present, is text", "write it in the form auth_token: TOKEN")
+		return finding.New(key+" is not a YAML mapping in which auth_token, if present, is text",
+			"write it in the form auth_token: TOKEN")
 	}
 	if config.Token == "" {
 		return nil

@@ -21,30 +21,32 @@ var statefulSet = &Profile{
 	Name:             "statefulset",
 	References: []string{
 		podSpec + ".?volumes.orValue([]).map(v, has(v.secret), v.secret.?secretName.orValue(''))",
-		podSpec + ".?volumes.orValue([]).map(v, v.?projected.?sources.orValue([]).map(s, has(s.secret), s.secret)).filter(l, size(l) > 0)",
-		containers + ".map(c, c.?env.orValue([]).map(e, e.?valueFrom.?secretKeyRef.hasValue(), e.valueFrom.secretKeyRef)).filter(l, size(l) > 0)",
-		containers + ".map(c, c.?envFrom.orValue([]).map(e, has(e.secretRef), e.secretRef)).filter(l, size(l) > 0)",
+		podSpec + ".?volumes.orValue([]).map(v, v.?projected.?sources.orValue([]).map(s, has(s.secret), s.secret))" +
+			nonEmptyLists,
+		containers + ".map(c, c.?env.orValue([]).map(e, e.?valueFrom.?secretKeyRef.hasValue(), " +
+			"e.valueFrom.secretKeyRef))" + nonEmptyLists,
+		containers + ".map(c, c.?envFrom.orValue([]).map(e, has(e.secretRef), e.secretRef))" + nonEmptyLists,
 	},
 	Progress: statefulSetProgress,
 	read:     readStatefulSet,
 	volume:   statefulSetVolume,
 	claims:   []string{"volumeClaimTemplates.spec"},
-	Rollout:  byPodAnnotation("spec", "template", "metadata"),
+	Rollout: Rollout{
+		Field:         []string{"spec", "template", "metadata", "annotations", revisionAnnotation},
+		PodAnnotation: revisionAnnotation,
+	},
 }
 
 const (
-	podSpec    = ObjectPlaceholder + ".spec.template.spec"
-	containers = "(" + podSpec + ".?initContainers.orValue([]) + " + podSpec + ".containers)"
+	podSpec       = ObjectPlaceholder + ".spec.template.spec"
+	containers    = "(" + podSpec + ".?initContainers.orValue([]) + " + podSpec + ".containers)"
+	nonEmptyLists = ".filter(l, size(l) > 0)"
 )
 
 func statefulSetProgress(sts *unstructured.Unstructured) Progress {
-	count := func(path ...string) int64 {
-		n, _, _ := unstructured.NestedInt64(sts.Object, path...)
-		return n
-	}
 	return Progress{
-		HasPods:      count("status", "replicas") > 0,
-		Bootstrapped: count("status", "readyReplicas") >= max(count("spec", "replicas"), 1),
+		hasPods:      valueAt[int64](sts, "status.replicas") > 0,
+		Bootstrapped: valueAt[int64](sts, "status.readyReplicas") >= max(valueAt[int64](sts, "spec.replicas"), 1),
 	}
 }
 
@@ -54,7 +56,8 @@ func readStatefulSet(db *Database) error {
 		return err
 	}
 	set, optedIn := sts.Spec.Template.Labels[v1alpha1.SetLabel]
-	if db.Set = set; db.Exists() && !optedIn {
+	db.Set = set
+	if db.Exists() && !optedIn {
 		db.OptedOut = "give its pod template the label " + v1alpha1.SetLabel + " with the name of its SecretSet"
 	}
 	db.idle = ptr.Deref(sts.Spec.Replicas, 1) == 0
@@ -63,7 +66,9 @@ func readStatefulSet(db *Database) error {
 	}
 
 	pod := sts.Spec.Template.Spec
-	db.Needs, db.Pods, db.PodLabels = podNeeds(pod), []Pod{podOf(pod, "spec.template.spec")}, sts.Spec.Template.Labels
+	db.Needs = podNeeds(pod)
+	db.Pods = []Pod{podOf(pod, "spec.template.spec")}
+	db.PodLabels = sts.Spec.Template.Labels
 	if selector := sts.Spec.Selector; selector != nil && len(selector.MatchLabels) > 0 {
 		db.PodLabels = selector.MatchLabels
 	}

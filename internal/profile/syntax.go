@@ -17,16 +17,8 @@ func login(user string, username, password credentials.Syntax) []credentials.Key
 	}
 }
 
-// bare is part of a syntax that puts nothing around a generated value.
-type bare struct{}
-
-func (bare) Wrap(password string) []byte { return []byte(password) }
-
-// exactly is a user name that the database resource has settled already.
-type exactly struct {
-	bare
-	name, why string
-}
+// exactly is a user name that the database resource determines.
+type exactly struct{ name, why string }
 
 func (e exactly) Check(key string, value []byte) *finding.Finding {
 	if string(value) == e.name {
@@ -36,16 +28,13 @@ func (e exactly) Check(key string, value []byte) *finding.Finding {
 }
 
 // bcrypted is a password that Cassandra will hash.
-type bcrypted struct{ bare }
+type bcrypted struct{}
 
 func (bcrypted) Check(key string, value []byte) *finding.Finding {
 	const longest = 55
 	if len(value) <= longest {
 		return nil
 	}
-	return &finding.Finding{
-		Cause:  fmt.Sprintf("%s has more than the %d bytes that every version of Cassandra's bcrypt takes whole", key, longest),
-		Fix:    "choose a shorter one",
-		Waiver: "Length",
-	}
+	const cause = "%s has more than the %d bytes that every version of Cassandra's bcrypt takes whole"
+	return &finding.Finding{Cause: fmt.Sprintf(cause, key, longest), Fix: "choose a shorter one", Waiver: "Length"}
 }

@@ -7,6 +7,7 @@ import (
 	"iter"
 	"maps"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -15,7 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 )
 
-// What others note on a PersistentVolumeClaim.
+// What Kubernetes and Velero note on a PersistentVolumeClaim.
 const (
 	selectedNodeAnnotation = "volume.kubernetes.io/selected-node"
 	boundAnnotation        = "pv.kubernetes.io/bind-completed"
@@ -27,14 +28,23 @@ const (
 // appliedTogether is how much older than its database a claim may be, and still be from the same sync.
 const appliedTogether = time.Minute
 
+// volumeUse is what a PersistentVolumeClaim is to a database.
 type volumeUse int
 
 const (
 	unrelated volumeUse = iota
 	// blank is a volume that was made for a pod which may never have been let through.
 	blank
+	// written is a volume that may hold the database's data.
 	written
 )
+
+func writtenIf(belongs bool) volumeUse {
+	if belongs {
+		return written
+	}
+	return unrelated
+}
 
 // Volume is one of a database's PersistentVolumeClaims.
 type Volume struct {
@@ -54,7 +64,7 @@ func (d *Database) Volumes(claims []metav1.PartialObjectMetadata) []Volume {
 	var volumes []Volume
 	annotation := MarkAnnotation(d.String())
 	for claim := range d.claimsAmong(claims, false) {
-		volumes = append(volumes, Volume{Name: claim.Name, ResourceVersion: claim.ResourceVersion, Mark: claim.Annotations[annotation]})
+		volumes = append(volumes, Volume{claim.Name, claim.ResourceVersion, claim.Annotations[annotation]})
 	}
 	slices.SortFunc(volumes, func(a, b Volume) int { return cmp.Compare(a.Name, b.Name) })
 	return volumes
@@ -63,12 +73,40 @@ func (d *Database) Volumes(claims []metav1.PartialObjectMetadata) []Volume {
 // MayOwn guesses, without the resource, whether a claim belongs to a database given as Kind/name.
 func MayOwn(database string, claim metav1.Object) bool {
 	name := path.Base(database)
-	return strings.Contains(claim.GetName(), name) || slices.Contains(slices.Collect(maps.Values(claim.GetLabels())), name) ||
-		claim.GetAnnotations()[MarkAnnotation(database)] != ""
+	return strings.Contains(claim.GetName(), name) || claim.GetAnnotations()[MarkAnnotation(database)] != "" ||
+		slices.Contains(slices.Collect(maps.Values(claim.GetLabels())), name)
 }
 
-// claimsAmong yields the claims that the database has to do with. runs is whether it has workloads.
-func (d *Database) claimsAmong(claims []metav1.PartialObjectMetadata, runs bool) iter.Seq2[*metav1.PartialObjectMetadata, volumeUse] {
+// HasClaim reports whether a PersistentVolumeClaim is the database's, with or without data.
+func (d *Database) HasClaim(claim metav1.Object) bool {
+	return d.Profile.volume(d, claim) != unrelated
+}
+
+// NamesClaims reports whether the name of a database is enough to recognise all of its claims. For
+// the other kinds that takes the spec, which is gone once the resource is.
+func (p *Profile) NamesClaims() bool {
+	return p != statefulSet && p != cassandra && p != k8ssandra
+}
+
+// MayHaveLeft reports whether a claim looks like one of a database whose resource is gone. It errs
+// towards yes.
+func (p *Profile) MayHaveLeft(name string, claim metav1.Object) bool {
+	switch {
+	case p.Expect(claim.GetNamespace(), name).HasClaim(claim):
+		return true
+	case p.NamesClaims():
+		return false
+	case p.Operator != nil:
+		return claim.GetLabels()[p.Operator.NameLabel] == name
+	}
+	// Any template may have made it.
+	return regexp.MustCompile(`-` + regexp.QuoteMeta(name) + `-[0-9]+$`).MatchString(claim.GetName())
+}
+
+// claimsAmong yields the claims that belong to the database. runs is whether it has workloads.
+func (d *Database) claimsAmong(
+	claims []metav1.PartialObjectMetadata, runs bool,
+) iter.Seq2[*metav1.PartialObjectMetadata, volumeUse] {
 	annotation := MarkAnnotation(d.String())
 	mounted := sets.New(mountedClaims(d.Resource.Object["spec"])...)
 	return func(yield func(*metav1.PartialObjectMetadata, volumeUse) bool) {
@@ -124,8 +162,5 @@ func (d *Database) mountedVolume(claim *metav1.PartialObjectMetadata, runs bool)
 // volumeByLabel serves an operator that puts its NameLabel on volumes, and makes none for a
 // database that is held.
 func volumeByLabel(db *Database, volume metav1.Object) volumeUse {
-	if volume.GetLabels()[db.Profile.Operator.NameLabel] == db.Resource.GetName() {
-		return written
-	}
-	return unrelated
+	return writtenIf(volume.GetLabels()[db.Profile.Operator.NameLabel] == db.Resource.GetName())
 }
