@@ -14,10 +14,8 @@ import (
 
 var jksMagic = []byte{0xFE, 0xED, 0xFE, 0xED}
 
-const keyAlias = "certificate"
-
 func buildJKS(content Content, password string, now time.Time) ([]byte, error) {
-	store := jks.New(jks.WithOrderedAliases())
+	file := jks.New(jks.WithOrderedAliases())
 	var chain []jks.Certificate
 	for _, certificate := range content.Certificates {
 		chain = append(chain, jks.Certificate{Type: "X.509", Content: certificate.Raw})
@@ -25,15 +23,16 @@ func buildJKS(content Content, password string, now time.Time) ([]byte, error) {
 	var err error
 	if content.Key == nil {
 		for i, ca := range content.Certificates {
-			err = errors.Join(err, store.SetTrustedCertificateEntry(alias(ca), jks.TrustedCertificateEntry{CreationTime: now, Certificate: chain[i]}))
+			entry := jks.TrustedCertificateEntry{CreationTime: now, Certificate: chain[i]}
+			err = errors.Join(err, file.SetTrustedCertificateEntry(alias(ca), entry))
 		}
 	} else {
 		key, encodeErr := x509.MarshalPKCS8PrivateKey(content.Key)
 		entry := jks.PrivateKeyEntry{CreationTime: now, PrivateKey: key, CertificateChain: chain}
-		err = errors.Join(encodeErr, store.SetPrivateKeyEntry(keyAlias, entry, []byte(password)))
+		err = errors.Join(encodeErr, file.SetPrivateKeyEntry("certificate", entry, []byte(password)))
 	}
 	var encoded bytes.Buffer
-	err = errors.Join(err, store.Store(&encoded, []byte(password)))
+	err = errors.Join(err, file.Store(&encoded, []byte(password)))
 	return encoded.Bytes(), err
 }
 
@@ -41,19 +40,19 @@ func openJKS(encoded []byte, password string, trust bool) (Content, error) {
 	if err := checkLengths(encoded); err != nil {
 		return Content{}, err
 	}
-	store := jks.New(jks.WithOrderedAliases())
-	if err := store.Load(bytes.NewReader(encoded), []byte(password)); err != nil {
+	file := jks.New(jks.WithOrderedAliases())
+	if err := file.Load(bytes.NewReader(encoded), []byte(password)); err != nil {
 		return Content{}, jksError(err)
 	}
 	if !trust {
-		return firstKey(store, password)
+		return firstKey(file, password)
 	}
 	var cas []jks.Certificate
-	for _, name := range store.Aliases() {
-		if entry, err := store.GetTrustedCertificateEntry(name); err == nil {
+	for _, name := range file.Aliases() {
+		if entry, err := file.GetTrustedCertificateEntry(name); err == nil {
 			cas = append(cas, entry.Certificate)
-		} else if chain, _ := store.GetPrivateKeyEntryCertificateChain(name); len(chain) > 0 {
-			// Java also trusts the certificate of a key in the store.
+		} else if chain, _ := file.GetPrivateKeyEntryCertificateChain(name); len(chain) > 0 {
+			// Java also trusts the certificate of a key in the keystore.
 			cas = append(cas, chain[0])
 		}
 	}
@@ -61,12 +60,12 @@ func openJKS(encoded []byte, password string, trust bool) (Content, error) {
 	return Content{Certificates: certificates}, err
 }
 
-func firstKey(store jks.KeyStore, password string) (Content, error) {
-	for _, name := range store.Aliases() {
-		if !store.IsPrivateKeyEntry(name) {
+func firstKey(file jks.KeyStore, password string) (Content, error) {
+	for _, name := range file.Aliases() {
+		if !file.IsPrivateKeyEntry(name) {
 			continue
 		}
-		entry, err := store.GetPrivateKeyEntry(name, []byte(password))
+		entry, err := file.GetPrivateKeyEntry(name, []byte(password))
 		if err != nil {
 			return Content{}, jksError(err)
 		}
@@ -97,7 +96,7 @@ func jksError(err error) error {
 	return err
 }
 
-// checkLengths follows the lengths in a store. The library allocates whatever a length claims, so
+// checkLengths checks the length fields of a keystore. The library allocates whatever a length claims, so
 // four wrong bytes could exhaust the memory.
 func checkLengths(encoded cryptobyte.String) error {
 	const keyEntry, timestampSize, digestSize = 1, 8, 20
@@ -111,8 +110,8 @@ func checkLengths(encoded cryptobyte.String) error {
 		chain = 1
 		if tag == keyEntry {
 			ok = ok && skipBytes() && encoded.ReadUint32(&chain)
-			if ok && length > maxSealedKeyBytes {
-				return fmt.Errorf("a key in it has more than %d bytes", maxSealedKeyBytes)
+			if ok && length > maxEncryptedKeyBytes {
+				return fmt.Errorf("a key in it has more than %d bytes", maxEncryptedKeyBytes)
 			}
 		}
 		for ; ok && chain > 0; chain-- {

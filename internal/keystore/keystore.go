@@ -1,4 +1,4 @@
-// Package keystore builds and opens Java key stores and trust stores.
+// Package keystore builds and opens Java keystores and truststores.
 package keystore
 
 import (
@@ -17,7 +17,7 @@ import (
 	"github.com/certlatch/certlatch/pkg/pki"
 )
 
-// Format is the encoding of a store.
+// Format is the encoding of a keystore.
 type Format string
 
 // The values of Format, by Java's names for them.
@@ -26,41 +26,43 @@ const (
 	PKCS12 Format = "PKCS12"
 )
 
-// Store describes one store in a Secret.
+// Store describes one keystore or truststore in a Secret.
 type Store struct {
-	// Key is the Secret's key that holds the store.
+	// Key is the Secret's key that holds the keystore.
 	Key string
-	// Trust is set for a store of CAs, and unset for that of a private key and its chain.
+	// Trust is set for a truststore, which has CAs in place of a private key and its chain.
 	Trust bool
-	// Format is what Build makes. Open takes either, as Java does.
+	// Format is what Build makes. Opener takes either, as Java does.
 	Format   Format
 	Password Password
 }
 
-// Password says where the password of a store is.
+// Password says where the password of a keystore is.
 type Password struct {
-	// Secret is "" if that is the store's own Secret.
+	// Secret is "" if that is the keystore's own Secret.
 	Secret, Key string
 	// Fixed is the password itself, for a reader that has it built in.
 	Fixed string
 }
 
-// Content is what a store holds: a key with its chain, or CAs and no key.
+// Content is what a keystore holds: a key with its chain, or CAs and no key.
 type Content struct {
 	Key          crypto.Signer
 	Certificates []*x509.Certificate
 }
 
 var (
-	errPassword = errors.New("wrong password")
-	errDamaged  = errors.New("it is damaged")
-	errNoKey    = errors.New("no private key")
+	errPassword  = errors.New("wrong password")
+	errDamaged   = errors.New("it is damaged")
+	errNoKey     = errors.New("no private key")
+	errUntrusted = errors.New("not marked as trusted")
 )
 
-// Build encodes a store. Its bytes differ each time, so use Opener.Holds to tell whether one is current.
+// Build encodes a keystore. Its bytes differ each time, so use Opener.Holds to tell whether one is current.
 func (s Store) Build(content Content, password string, now time.Time) ([]byte, error) {
 	if !isASCII(password) {
-		return nil, errors.New("the password of " + s.Key + " has characters other than ASCII, which Java refuses for a store")
+		return nil, fmt.Errorf("the password of %s has characters other than ASCII, "+
+			"which Java refuses for a store", s.Key)
 	}
 	if len(password) > maxPasswordBytes {
 		return nil, fmt.Errorf("the password of %s has more than %d bytes; use a shorter one", s.Key, maxPasswordBytes)
@@ -74,7 +76,7 @@ func (s Store) Build(content Content, password string, now time.Time) ([]byte, e
 	return buildPKCS12(content, password)
 }
 
-// Holds reports whether a store opens with the password and has exactly this content.
+// Holds reports whether a keystore opens with the password and has exactly this content.
 func (o *Opener) Holds(s Store, encoded []byte, content Content, password string) bool {
 	have, fault := o.Open(s, encoded, password)
 	if fault != nil {
@@ -87,7 +89,7 @@ func (o *Opener) Holds(s Store, encoded []byte, content Content, password string
 		slices.EqualFunc(have.Certificates, content.Certificates, (*x509.Certificate).Equal)
 }
 
-// FormatOf tells a store's format by its first bytes. It is "" for anything else.
+// FormatOf tells a keystore's format by its first bytes. It is "" for anything else.
 func FormatOf(encoded []byte) Format {
 	switch {
 	case bytes.HasPrefix(encoded, jksMagic):
@@ -98,13 +100,9 @@ func FormatOf(encoded []byte) Format {
 	return ""
 }
 
-// Open reads a store, or says why Java would not.
-func (s Store) Open(encoded []byte, password string) (Content, *finding.Finding) {
-	return s.open(encoded, password, &budget{limit: maxRounds})
-}
-
+// open reads a keystore, or says why Java would not.
 func (s Store) open(encoded []byte, password string, work *budget) (content Content, fault *finding.Finding) {
-	// The library for JKS indexes into what it is given.
+	// The JKS library panics on some malformed input.
 	defer func() {
 		if recover() != nil {
 			content, fault = Content{}, s.explain(errDamaged, password)
@@ -119,13 +117,13 @@ func (s Store) open(encoded []byte, password string, work *budget) (content Cont
 	case format == JKS:
 		content, err = openJKS(encoded, password, s.Trust)
 	default:
-		content, err = openPKCS12(encoded, password, s.Trust, work)
+		content, err = decrypter{password, work}.openPKCS12(encoded, s.Trust)
 	}
-	if err == nil && len(content.Certificates) == 0 {
-		return Content{}, finding.New(s.Key+" has no certificate", "import the CAs with keytool -importcert")
-	}
-	if err != nil {
+	switch {
+	case err != nil:
 		return Content{}, s.explain(err, password)
+	case len(content.Certificates) == 0:
+		return Content{}, finding.New(s.Key+" has no certificate", "import the CAs with keytool -importcert")
 	}
 	return content, nil
 }
@@ -145,29 +143,34 @@ func (s Store) explain(err error, password string) *finding.Finding {
 	case errors.Is(err, errNoKey):
 		return finding.New(s.Key+" has no private key", "check that the key store and the trust store are not swapped")
 	case errors.Is(err, errUntrusted):
-		return finding.New(s.Key+" has certificates that are not marked as trusted, so Java finds it empty", "build it with keytool -importcert")
+		return finding.New(s.Key+" has certificates that are not marked as trusted, so Java finds it empty",
+			"build it with keytool -importcert")
 	}
 	return &finding.Finding{
-		Cause: fmt.Sprintf("%s cannot be read (%.200v)", s.Key, err), Fix: "build it again with keytool, with one key and an ASCII password", Waiver: waiver,
+		Cause:  fmt.Sprintf("%s cannot be read (%.200v)", s.Key, err),
+		Fix:    "build it again with keytool, with one key and an ASCII password",
+		Waiver: waiver,
 	}
 }
 
-// waiver is for a store that Java may read although certlatch cannot.
+// waiver is for a keystore that Java may read although certlatch cannot.
 const waiver = "Keystore"
 
 func (s Store) explainFormat(encoded []byte) *finding.Finding {
-	begins := func(prefixes ...string) bool {
-		return slices.ContainsFunc(prefixes, func(prefix string) bool { return bytes.HasPrefix(encoded, []byte(prefix)) })
-	}
 	switch {
 	case bytes.Contains(encoded, []byte("-----BEGIN")):
-		return finding.New(s.Key+" is PEM, not a Java store", "deliver tls.crt, tls.key and ca.crt with from, and certlatch builds the store")
-	case begins("/u3+7Q", "MII"):
-		return finding.New(s.Key+" is the base64 text of a store", "encode it once: put that text under data, not stringData")
+		return finding.New(s.Key+" is PEM, not a Java store",
+			"deliver tls.crt, tls.key and ca.crt with from, and certlatch builds the store")
+	case bytes.HasPrefix(encoded, []byte("/u3+7Q")), bytes.HasPrefix(encoded, []byte("MII")):
+		return finding.New(s.Key+" is the base64 text of a store",
+			"encode it once: put that text under data, not stringData")
 	case bytes.Contains(encoded[:min(len(encoded), 16)], []byte("\uFFFD")):
-		return finding.New(s.Key+" was damaged by being handled as text", "copy the original file again, as binary or base64")
+		return finding.New(s.Key+" was damaged by being handled as text",
+			"copy the original file again, as binary or base64")
 	}
-	return &finding.Finding{Cause: s.Key + " is neither JKS nor PKCS#12", Fix: "convert it with keytool -importkeystore", Waiver: waiver}
+	return &finding.Finding{
+		Cause: s.Key + " is neither JKS nor PKCS#12", Fix: "convert it with keytool -importkeystore", Waiver: waiver,
+	}
 }
 
 // String says where the password is, and never what it is.
@@ -186,8 +189,8 @@ func (p Password) String() string {
 func alias(ca *x509.Certificate) string { return fmt.Sprintf("ca-%.8x", sha256.Sum256(ca.Raw)) }
 
 func distinct(certificates []*x509.Certificate) []*x509.Certificate {
-	sorted := slices.SortedFunc(slices.Values(certificates), func(a, b *x509.Certificate) int { return bytes.Compare(a.Raw, b.Raw) })
-	return slices.CompactFunc(sorted, (*x509.Certificate).Equal)
+	byBytes := func(a, b *x509.Certificate) int { return bytes.Compare(a.Raw, b.Raw) }
+	return slices.CompactFunc(slices.SortedFunc(slices.Values(certificates), byBytes), (*x509.Certificate).Equal)
 }
 
 func isASCII(text string) bool {

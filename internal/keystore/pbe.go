@@ -51,9 +51,6 @@ type blockCipher struct {
 	create  func(key []byte) (cipher.Block, error)
 }
 
-// twoStep is the parameters of PBES2 and PBMAC1: how the key is derived, and what it is then for.
-type twoStep struct{ Derivation, Use pkix.AlgorithmIdentifier }
-
 type macData struct {
 	MAC struct {
 		Algorithm pkix.AlgorithmIdentifier
@@ -63,25 +60,25 @@ type macData struct {
 	Rounds int `asn1:"optional,default:1"`
 }
 
-// unsealer uses a password on the parts of one store. All key stretching goes through stretch.
-type unsealer struct {
+// decrypter uses a password on the parts of one keystore. All key stretching goes through stretch.
+type decrypter struct {
 	password string
 	work     *budget
 }
 
-func (u unsealer) stretch(s stretching) ([]byte, error) {
-	if err := u.work.spend(s.rounds); err != nil {
+func (d decrypter) stretch(s stretching) ([]byte, error) {
+	if err := d.work.spend(s.rounds); err != nil {
 		return nil, err
 	}
-	return s.derive(u.password)
+	return s.derive(d.password)
 }
 
-func (u unsealer) verify(mac macData, message []byte) error {
+func (d decrypter) verify(mac macData, message []byte) error {
 	hash, how, err := mac.scheme()
 	if err != nil {
 		return err
 	}
-	key, err := u.stretch(how)
+	key, err := d.stretch(how)
 	if err != nil {
 		return err
 	}
@@ -114,20 +111,20 @@ func (m macData) scheme() (crypto.Hash, stretching, error) {
 	return hash, how, err
 }
 
-func (u unsealer) decrypt(algorithm pkix.AlgorithmIdentifier, sealed []byte) ([]byte, error) {
-	prepare := u.legacyCipher
+func (d decrypter) decrypt(algorithm pkix.AlgorithmIdentifier, ciphertext []byte) ([]byte, error) {
+	prepare := d.legacyCipher
 	if algorithm.Algorithm.String() == oidPBES2 {
-		prepare = u.pbes2Cipher
+		prepare = d.pbes2Cipher
 	}
 	block, iv, err := prepare(algorithm)
 	if err != nil {
 		return nil, err
 	}
-	if len(iv) != block.BlockSize() || len(sealed) == 0 || len(sealed)%len(iv) != 0 {
+	if len(iv) != block.BlockSize() || len(ciphertext) == 0 || len(ciphertext)%len(iv) != 0 {
 		return nil, errDamaged
 	}
-	padded := make([]byte, len(sealed))
-	cipher.NewCBCDecrypter(block, iv).CryptBlocks(padded, sealed)
+	padded := make([]byte, len(ciphertext))
+	cipher.NewCBCDecrypter(block, iv).CryptBlocks(padded, ciphertext)
 	padding := int(padded[len(padded)-1])
 	if padding == 0 || padding > len(iv) || !bytes.HasSuffix(padded, bytes.Repeat([]byte{byte(padding)}, padding)) {
 		return nil, errPassword
@@ -135,7 +132,7 @@ func (u unsealer) decrypt(algorithm pkix.AlgorithmIdentifier, sealed []byte) ([]
 	return padded[:len(padded)-padding], nil
 }
 
-func (u unsealer) pbes2Cipher(algorithm pkix.AlgorithmIdentifier) (block cipher.Block, iv []byte, err error) {
+func (d decrypter) pbes2Cipher(algorithm pkix.AlgorithmIdentifier) (block cipher.Block, iv []byte, err error) {
 	how, use, err := parseTwoStep(algorithm)
 	if err != nil {
 		return nil, nil, err
@@ -145,7 +142,7 @@ func (u unsealer) pbes2Cipher(algorithm pkix.AlgorithmIdentifier) (block cipher.
 		return nil, nil, unsupported(use)
 	}
 	how.size = chosen.keySize
-	key, err := u.stretch(how)
+	key, err := d.stretch(how)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -153,7 +150,7 @@ func (u unsealer) pbes2Cipher(algorithm pkix.AlgorithmIdentifier) (block cipher.
 	return block, use.Parameters.Bytes, err
 }
 
-func (u unsealer) legacyCipher(algorithm pkix.AlgorithmIdentifier) (block cipher.Block, iv []byte, err error) {
+func (d decrypter) legacyCipher(algorithm pkix.AlgorithmIdentifier) (block cipher.Block, iv []byte, err error) {
 	chosen, known := legacyCiphers[algorithm.Algorithm.String()]
 	if !known {
 		return nil, nil, unsupported(algorithm)
@@ -165,20 +162,21 @@ func (u unsealer) legacyCipher(algorithm pkix.AlgorithmIdentifier) (block cipher
 	if err := unmarshal(algorithm.Parameters.FullBytes, &parameters); err != nil {
 		return nil, nil, err
 	}
-	key, err := u.stretch(stretching{forKey, crypto.SHA1, parameters.Salt, parameters.Rounds, chosen.keySize})
+	key, err := d.stretch(stretching{forKey, crypto.SHA1, parameters.Salt, parameters.Rounds, chosen.keySize})
 	if err != nil {
 		return nil, nil, err
 	}
 	if block, err = chosen.create(key); err != nil {
 		return nil, nil, err
 	}
-	// The store asks for these rounds once, and they have been counted for the key.
-	iv, err = stretching{forIV, crypto.SHA1, parameters.Salt, parameters.Rounds, block.BlockSize()}.derive(u.password)
+	// The keystore asks for these rounds once, and they have been counted for the key.
+	iv, err = stretching{forIV, crypto.SHA1, parameters.Salt, parameters.Rounds, block.BlockSize()}.derive(d.password)
 	return block, iv, err
 }
 
+// parseTwoStep reads the parameters of PBES2 or PBMAC1: how the key is derived, and what it is for.
 func parseTwoStep(algorithm pkix.AlgorithmIdentifier) (how stretching, use pkix.AlgorithmIdentifier, err error) {
-	var steps twoStep
+	var steps struct{ Derivation, Use pkix.AlgorithmIdentifier }
 	if err := unmarshal(algorithm.Parameters.FullBytes, &steps); err != nil {
 		return how, use, err
 	}

@@ -12,19 +12,17 @@ import (
 	"software.sslmate.com/src/go-pkcs12"
 )
 
-// The library only writes stores. Its reader does whatever key stretching a store asks for, even
+// The library only writes keystores. Its reader does whatever key stretching a keystore asks for, even
 // from inside an encrypted part, and can be neither limited nor stopped.
 
 const (
-	oidData          = "1.2.840.113549.1.7.1"
-	oidEncryptedData = "1.2.840.113549.1.7.6"
-	oidKeyBag        = "1.2.840.113549.1.12.10.1.1"
-	oidSealedKeyBag  = "1.2.840.113549.1.12.10.1.2"
-	oidCertBag       = "1.2.840.113549.1.12.10.1.3"
-	oidJavaTrusts    = "2.16.840.1.113894.746875.1.1"
+	oidData           = "1.2.840.113549.1.7.1"
+	oidEncryptedData  = "1.2.840.113549.1.7.6"
+	oidKeyBag         = "1.2.840.113549.1.12.10.1.1"
+	oidShroudedKeyBag = "1.2.840.113549.1.12.10.1.2"
+	oidCertBag        = "1.2.840.113549.1.12.10.1.3"
+	oidJavaTrusts     = "2.16.840.1.113894.746875.1.1"
 )
-
-var errUntrusted = errors.New("not marked as trusted")
 
 // Java reads this profile from 8u301 and 11.0.12 on.
 var encoder = pkcs12.Modern2023
@@ -40,8 +38,8 @@ func buildPKCS12(content Content, password string) ([]byte, error) {
 	return encoder.EncodeTrustStoreEntries(entries, password)
 }
 
-// typed is the shape of both a ContentInfo and a SafeBag in RFC 7292. Only a bag has attributes.
-type typed struct {
+// element is the shape of both a ContentInfo and a SafeBag in RFC 7292. Only a bag has attributes.
+type element struct {
 	Type       asn1.ObjectIdentifier
 	Value      asn1.RawValue `asn1:"tag:0,explicit"`
 	Attributes []attribute   `asn1:"set,optional"`
@@ -52,13 +50,12 @@ type attribute struct {
 	Values asn1.RawValue `asn1:"set"`
 }
 
-func (t typed) isTrusted() bool {
-	return slices.ContainsFunc(t.Attributes, func(a attribute) bool { return a.Type.String() == oidJavaTrusts })
+func (e element) isTrusted() bool {
+	return slices.ContainsFunc(e.Attributes, func(a attribute) bool { return a.Type.String() == oidJavaTrusts })
 }
 
-func openPKCS12(encoded []byte, password string, trust bool, work *budget) (Content, error) {
-	u := unsealer{password, work}
-	bags, err := u.bags(encoded)
+func (d decrypter) openPKCS12(encoded []byte, trust bool) (Content, error) {
+	bags, err := d.bags(encoded)
 	if err != nil {
 		return Content{}, err
 	}
@@ -71,11 +68,11 @@ func openPKCS12(encoded []byte, password string, trust bool, work *budget) (Cont
 			certificate, err = certificateIn(bag)
 			content.Certificates = append(content.Certificates, certificate)
 			allTrusted = allTrusted && bag.isTrusted()
-		case oidKeyBag, oidSealedKeyBag:
+		case oidKeyBag, oidShroudedKeyBag:
 			if content.Key != nil {
 				return Content{}, errors.New("it has several keys")
 			}
-			content.Key, err = u.keyIn(bag)
+			content.Key, err = d.keyIn(bag)
 		}
 		if err != nil {
 			return Content{}, err
@@ -89,15 +86,15 @@ func openPKCS12(encoded []byte, password string, trust bool, work *budget) (Cont
 	case content.Key == nil && !allTrusted:
 		return Content{}, errUntrusted
 	}
-	// One file may serve as both stores.
+	// One file may serve as both keystore and truststore.
 	return Content{Certificates: content.Certificates}, nil
 }
 
-// bags verifies a store, and returns the bags of all its parts.
-func (u unsealer) bags(encoded []byte) ([]typed, error) {
+// bags verifies a keystore, and returns the bags of all its parts.
+func (d decrypter) bags(encoded []byte) ([]element, error) {
 	var file struct {
 		Version int
-		Body    typed
+		Body    element
 		MAC     macData `asn1:"optional"`
 	}
 	if err := unmarshal(encoded, &file); err != nil {
@@ -110,10 +107,10 @@ func (u unsealer) bags(encoded []byte) ([]typed, error) {
 	if err := unmarshal(file.Body.Value.Bytes, &body); err != nil {
 		return nil, err
 	}
-	if err := u.verify(file.MAC, body); err != nil {
+	if err := d.verify(file.MAC, body); err != nil {
 		return nil, err
 	}
-	var parts, all []typed
+	var parts, all []element
 	if err := unmarshal(body, &parts); err != nil {
 		return nil, err
 	}
@@ -121,11 +118,11 @@ func (u unsealer) bags(encoded []byte) ([]typed, error) {
 		return nil, fmt.Errorf("it has more than %d parts", maxParts)
 	}
 	for _, part := range parts {
-		plain, err := u.contentOf(part)
+		plain, err := d.contentOf(part)
 		if err != nil {
 			return nil, err
 		}
-		var bags []typed
+		var bags []element
 		if err := unmarshal(plain, &bags); err != nil {
 			return nil, err
 		}
@@ -134,7 +131,7 @@ func (u unsealer) bags(encoded []byte) ([]typed, error) {
 	return all, nil
 }
 
-func (u unsealer) contentOf(part typed) (plain []byte, err error) {
+func (d decrypter) contentOf(part element) (plain []byte, err error) {
 	if part.Type.String() == oidData {
 		err = unmarshal(part.Value.Bytes, &plain)
 		return plain, err
@@ -145,36 +142,36 @@ func (u unsealer) contentOf(part typed) (plain []byte, err error) {
 	var encrypted struct {
 		Version int
 		Content struct {
-			Type      asn1.ObjectIdentifier
-			Algorithm pkix.AlgorithmIdentifier
-			Sealed    []byte `asn1:"tag:0"`
+			Type       asn1.ObjectIdentifier
+			Algorithm  pkix.AlgorithmIdentifier
+			Ciphertext []byte `asn1:"tag:0"`
 		}
 	}
 	if err := unmarshal(part.Value.Bytes, &encrypted); err != nil {
 		return nil, err
 	}
-	return u.decrypt(encrypted.Content.Algorithm, encrypted.Content.Sealed)
+	return d.decrypt(encrypted.Content.Algorithm, encrypted.Content.Ciphertext)
 }
 
-func (u unsealer) keyIn(bag typed) (crypto.Signer, error) {
+func (d decrypter) keyIn(bag element) (crypto.Signer, error) {
 	if bag.Type.String() == oidKeyBag {
 		return parseKey(bag.Value.Bytes)
 	}
 	var encrypted struct {
-		Algorithm pkix.AlgorithmIdentifier
-		Sealed    []byte
+		Algorithm  pkix.AlgorithmIdentifier
+		Ciphertext []byte
 	}
 	if err := unmarshal(bag.Value.Bytes, &encrypted); err != nil {
 		return nil, err
 	}
-	der, err := u.decrypt(encrypted.Algorithm, encrypted.Sealed)
+	der, err := d.decrypt(encrypted.Algorithm, encrypted.Ciphertext)
 	if err != nil {
 		return nil, err
 	}
 	return parseKey(der)
 }
 
-func certificateIn(bag typed) (*x509.Certificate, error) {
+func certificateIn(bag element) (*x509.Certificate, error) {
 	var certificate struct {
 		Type asn1.ObjectIdentifier
 		DER  []byte `asn1:"tag:0,explicit"`

@@ -6,8 +6,8 @@ import (
 	"math/bits"
 )
 
-// rc2 is the expanded key of the cipher in RFC 2268, with which OpenSSL 1 and older Java seal the
-// certificates of a store. Go has no public package for it.
+// rc2 is the expanded key of the cipher in RFC 2268, with which OpenSSL 1 and older Java encrypt the
+// certificates of a keystore. Go has no public package for it.
 type rc2 [64]uint16
 
 // newRC2 uses every bit of the key, as PKCS#12 does.
@@ -31,16 +31,17 @@ func (*rc2) BlockSize() int { return 8 }
 
 func (*rc2) Encrypt(_, _ []byte) { panic("RC2 is only for reading old stores") }
 
-func (key *rc2) Decrypt(plain, sealed []byte) {
+func (key *rc2) Decrypt(plain, ciphertext []byte) {
 	var r [4]uint16
 	for i := range r {
-		r[i] = binary.LittleEndian.Uint16(sealed[2*i:])
+		r[i] = binary.LittleEndian.Uint16(ciphertext[2*i:])
 	}
 	rotations := [4]int{1, 2, 3, 5}
 	for round := 15; round >= 0; round-- {
 		for i := 3; i >= 0; i-- {
 			previous := r[(i+3)%4]
-			r[i] = bits.RotateLeft16(r[i], -rotations[i]) - key[4*round+i] - (previous & r[(i+2)%4]) - (^previous & r[(i+1)%4])
+			r[i] = bits.RotateLeft16(r[i], -rotations[i])
+			r[i] -= key[4*round+i] + (previous & r[(i+2)%4]) + (^previous & r[(i+1)%4])
 		}
 		if round == 11 || round == 5 {
 			for i := 3; i >= 0; i-- {

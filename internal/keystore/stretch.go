@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"crypto"
 	"crypto/pbkdf2"
-	_ "crypto/sha1" // These register the hashes that a store may name.
+	_ "crypto/sha1" // These register the hashes that a keystore may name.
 	_ "crypto/sha256"
 	_ "crypto/sha512"
 	"encoding/binary"
@@ -33,7 +33,7 @@ const (
 	forMAC
 )
 
-// stretched keeps the latest derived keys, because every reconcile opens the same stores again.
+// stretched keeps the latest derived keys, because every reconcile opens the same keystores again.
 // It saves time and changes no outcome: rounds count whether or not they are done again.
 var stretched = lru.New(8192)
 

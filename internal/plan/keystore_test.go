@@ -22,7 +22,7 @@ const (
 
 func (w *world) open(name, key string, password []byte) keystore.Content {
 	w.t.Helper()
-	content, fault := keystore.Store{Key: key, Trust: key != "keystore"}.Open(w.data(name)[key], string(password))
+	content, fault := new(keystore.Opener).Open(keystore.Store{Key: key, Trust: key != "keystore"}, w.data(name)[key], string(password))
 	w.Expect(fault).To(BeNil())
 	return content
 }
