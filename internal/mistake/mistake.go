@@ -3,37 +3,38 @@
 // password almost never shows it.
 package mistake
 
-import (
-	"slices"
+import "github.com/certlatch/certlatch/pkg/finding"
 
-	"github.com/certlatch/certlatch/pkg/finding"
-)
+// Placeholder is the name of the check for values that only stand for a secret.
+const Placeholder = "Placeholder"
 
-// The names by which an entry waives the findings.
-const (
-	Ciphertext  = "Ciphertext"
-	Encoding    = "Encoding"
-	Placeholder = "Placeholder"
-	Whitespace  = "Whitespace"
-	Wrapping    = "Wrapping"
-)
+// checks has the most telling first, and so has each list of signs. An entry waives a check by its name.
+var checks = []struct {
+	name  string
+	signs []sign
+}{
+	{"Ciphertext", ciphertextSigns},
+	{Placeholder, placeholderSigns},
+	{"Wrapping", wrappingSigns},
+	{"Encoding", encodingSigns},
+	{"Whitespace", whitespaceSigns},
+}
 
-// reach says in which values a sign means a mistake.
-type reach int
+// scope says in which values a sign means a mistake.
+type scope int
 
 const (
 	// anyValue includes documents, scripts and binary files.
-	anyValue reach = iota
+	anyValue scope = iota
 	// token is any value that stands for a secret or a file, and is not a document.
 	token
-	// typed is a value that someone could type: one line of text.
-	typed
+	// text is a value that someone could type: one line of text.
+	text
 )
 
 type sign struct {
-	waiver string
-	reach  reach
-	shows  func(value []byte) bool
+	scope scope
+	shows func(value []byte) bool
 	// cause follows the name of the key.
 	cause, fix string
 }
@@ -42,7 +43,7 @@ type sign struct {
 func InOpaque(key string, value []byte) []*finding.Finding { return find(key, value, anyValue) }
 
 // InText returns what is wrong with a password or a user name.
-func InText(key string, value []byte) []*finding.Finding { return find(key, value, typed) }
+func InText(key string, value []byte) []*finding.Finding { return find(key, value, text) }
 
 // Explain names the mistake in a value that its reader rejects, or returns nil. The finding cannot
 // be waived.
@@ -53,13 +54,15 @@ func Explain(key string, value []byte) *finding.Finding {
 	return nil
 }
 
-// find returns a finding for each waiver, so that waiving one check hides no other.
-func find(key string, value []byte, within reach) []*finding.Finding {
+// find returns a finding for each check that fails, so that waiving one hides no other.
+func find(key string, value []byte, within scope) []*finding.Finding {
 	var found []*finding.Finding
-	for _, s := range signs {
-		reported := slices.ContainsFunc(found, func(f *finding.Finding) bool { return f.Waiver == s.waiver })
-		if s.reach <= within && !reported && s.shows(value) {
-			found = append(found, &finding.Finding{Cause: key + " " + s.cause, Fix: s.fix, Waiver: s.waiver})
+	for _, check := range checks {
+		for _, s := range check.signs {
+			if s.scope <= within && s.shows(value) {
+				found = append(found, &finding.Finding{Cause: key + " " + s.cause, Fix: s.fix, Waiver: check.name})
+				break
+			}
 		}
 	}
 	return found

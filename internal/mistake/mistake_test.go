@@ -64,8 +64,10 @@ var mistakes = map[string][]string{
 
 func TestEachMistakeHasItsOwnMessage(t *testing.T) {
 	untried := map[string]bool{}
-	for _, s := range signs {
-		untried["k "+s.cause] = true
+	for _, check := range checks {
+		for _, s := range check.signs {
+			untried["k "+s.cause] = true
+		}
 	}
 	for cause, values := range mistakes {
 		for _, value := range values {
@@ -107,7 +109,7 @@ func TestAnOpaqueValueMayBeAnyDocument(t *testing.T) {
 }
 
 func TestWaivingOneCheckHidesNoOther(t *testing.T) {
-	NewWithT(t).Expect(InText("k", []byte("\"hunter2\"\n"))).To(HaveExactElements(HaveField("Waiver", Wrapping), HaveField("Waiver", Whitespace)))
+	NewWithT(t).Expect(InText("k", []byte("\"hunter2\"\n"))).To(HaveExactElements(HaveField("Waiver", "Wrapping"), HaveField("Waiver", "Whitespace")))
 }
 
 func TestTheAPIAndTheDocsHaveEveryWaiver(t *testing.T) {
@@ -133,8 +135,8 @@ func TestTheAPIAndTheDocsHaveEveryWaiver(t *testing.T) {
 			}
 		}
 	}
-	for _, s := range signs {
-		used = append(used, s.waiver)
+	for _, check := range checks {
+		used = append(used, check.name)
 	}
 	slices.Sort(used)
 	g.Expect(enum).To(ConsistOf(slices.Compact(used)))
@@ -143,10 +145,10 @@ func TestTheAPIAndTheDocsHaveEveryWaiver(t *testing.T) {
 	}
 }
 
-// These draws are uniform, as a password manager's are. rapid favours edge cases, and so measures no rate.
+// These samples are uniform, as a password manager's are. rapid favours edge cases, and so measures no rate.
 func TestRandomPasswordsPass(t *testing.T) {
 	const (
-		draws        = 100_000
+		samples      = 100_000
 		alphanumeric = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789"
 		printable    = alphanumeric + "!\"#$%&'()*+,-./:;<=>?@[\\]^_`{|}~"
 	)
@@ -154,9 +156,9 @@ func TestRandomPasswordsPass(t *testing.T) {
 		name, alphabet string
 		length, most   int
 	}{
-		{"printable", printable, 12, draws / 10_000},
-		{"printable", printable, 24, draws / 50_000},
-		{"with common symbols", alphanumeric + "!@#$%^&*", 16, draws / 50_000},
+		{"printable", printable, 12, samples / 10_000},
+		{"printable", printable, 24, samples / 50_000},
+		{"with common symbols", alphanumeric + "!@#$%^&*", 16, samples / 50_000},
 		{"hex", "0123456789abcdef", 32, 0},
 		{"base64", "", 16, 0},
 		{"base64", "", 24, 0},
@@ -166,7 +168,7 @@ func TestRandomPasswordsPass(t *testing.T) {
 			source := rand.NewChaCha8([32]byte{byte(tc.length)})
 			random := rand.New(source)
 			var flagged []string
-			for range draws {
+			for range samples {
 				password := make([]byte, tc.length)
 				if tc.alphabet == "" {
 					_, _ = source.Read(password)
@@ -180,7 +182,7 @@ func TestRandomPasswordsPass(t *testing.T) {
 					flagged = append(flagged, string(password))
 				}
 			}
-			t.Logf("%d of %d flagged: %q", len(flagged), draws, flagged)
+			t.Logf("%d of %d flagged: %q", len(flagged), samples, flagged)
 			NewWithT(t).Expect(len(flagged)).To(BeNumerically("<=", tc.most))
 		})
 	}
