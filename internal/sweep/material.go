@@ -30,7 +30,7 @@ func (f *Facts) material() material {
 	var m material
 	var neighbours []Store
 	for _, other := range f.Others {
-		if f.Store.succeeds(other) && !f.hasSet(other) && f.holdsAllOf(other) {
+		if f.Store.succeeds(other) && !f.hasSet(other) && f.includesAllOf(other) {
 			m.stores = append(m.stores, other)
 		} else {
 			neighbours = append(neighbours, other)
@@ -44,33 +44,35 @@ func (f *Facts) material() material {
 	for _, name := range slices.Sorted(maps.Keys(f.Store.Content.Secrets)) {
 		secret, record := f.Secrets[name], f.Store.Content.Secrets[name]
 		sharers := slices.DeleteFunc(slices.Clone(neighbours), func(s Store) bool { return !s.hasRecord(name) })
-		if record.History != ownership.Written || f.namedBySet(name) || slices.ContainsFunc(sharers, f.stays) {
+		if record.History != ownership.Written || f.namedBySet(name) || slices.ContainsFunc(sharers, f.isKept) {
 			continue
 		}
 		m.names = append(m.names, name)
 		for _, sharer := range sharers {
 			m.dependents = append(m.dependents, dependentsOf(sharer.Content)...)
 		}
-		if m.marks(secret) && isAsWritten(secret, record) {
+		if m.owns(secret) && isAsWritten(secret, record) {
 			m.secrets = append(m.secrets, secret)
 		}
 	}
-	if bundle := f.TrustBundle; bundle != nil && bundle.Labels[v1alpha1.SetLabel] == f.Store.set() && !f.trustedBySet(bundle.Name) {
+	bundle := f.TrustBundle
+	if bundle != nil && bundle.Labels[v1alpha1.SetLabel] == f.Store.set() && !f.trustedBySet(bundle.Name) {
 		m.trustBundle = bundle
 	}
 	return m
 }
 
-// holdsAllOf reports whether an earlier copy of the store has gone no way of its own since, as it
-// would if a set had its name again for a while.
-func (f *Facts) holdsAllOf(earlier Store) bool {
+// includesAllOf reports whether the store has every Secret and dependent of an earlier copy. The copy
+// may have gained others, if a set had its name again for a while.
+func (f *Facts) includesAllOf(earlier Store) bool {
 	own := f.Store.Content
 	for name := range earlier.Content.Secrets {
 		if own.Secrets[name] == nil {
 			return false
 		}
 	}
-	return !slices.ContainsFunc(earlier.Content.Dependents, func(d store.Dependent) bool { return !own.Serves(d.Database) })
+	isExtra := func(d store.Dependent) bool { return !own.Serves(d.Database) }
+	return !slices.ContainsFunc(earlier.Content.Dependents, isExtra)
 }
 
 // dependentsOf includes the database that the store is for, even if it was never seen to start.
@@ -86,8 +88,8 @@ func (s Store) hasRecord(name string) bool {
 	return slices.Contains(store.Summarize(s.Secret).Secrets, name)
 }
 
-// stays reports whether another store is to be kept, and with it the Secrets that it relies on.
-func (f *Facts) stays(other Store) bool {
+// isKept reports whether another store is to be kept, and with it the Secrets that it relies on.
+func (f *Facts) isKept(other Store) bool {
 	request := store.DeletionOf(other.Secret)
 	return other.Content == nil || request.CRD != f.CRD || request.Store != other.Secret.UID || f.hasSet(other)
 }
@@ -110,12 +112,12 @@ func (f *Facts) trustedBySet(name string) bool {
 	})
 }
 
-// marks reports whether the Secret is marked as the set's, under any of its names. It may be nil.
-func (m material) marks(secret *corev1.Secret) bool {
+// owns reports whether the Secret is marked as the set's, under any of its names. It may be nil.
+func (m material) owns(secret *corev1.Secret) bool {
 	return slices.ContainsFunc(m.stores, func(s Store) bool { return ownership.Protected(secret, s.set()) })
 }
 
-// isAsWritten reports whether nobody has taken the Secret over. Months may have passed since the set went.
+// isAsWritten reports whether nobody has taken the Secret over. Months may have passed since the set was deleted.
 func isAsWritten(secret *corev1.Secret, record *store.Record) bool {
 	for key, stored := range record.Data {
 		value, present := secret.Data[key]

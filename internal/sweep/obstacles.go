@@ -2,7 +2,6 @@ package sweep
 
 import (
 	"cmp"
-	"fmt"
 	"path"
 	"slices"
 	"strings"
@@ -14,32 +13,33 @@ import (
 	"github.com/certlatch/certlatch/internal/store"
 )
 
-// The kinds of obstacle that are neither a database nor a workload.
+// Two values of Obstacle.Kind.
 const (
-	SetKind    = "SecretSet"
-	ClaimKind  = "PersistentVolumeClaim"
-	VolumeKind = "PersistentVolume"
+	SetKind   = "SecretSet"
+	ClaimKind = "PersistentVolumeClaim"
 )
 
-const unneeded = "; delete it once it is not needed"
+func obstacle(kind, name, cause string) *Obstacle {
+	return &Obstacle{kind, name, cause + "; delete it once it is not needed"}
+}
 
 func (m material) serves(database string) bool {
 	return slices.ContainsFunc(m.dependents, func(d store.Dependent) bool { return d.Database == database })
 }
 
-// claimant finds a set that may yet inherit the store.
-func (f *Facts) claimant(m material) *Obstacle {
+// successor finds a set that may yet inherit the store.
+func (f *Facts) successor(m material) *Obstacle {
 	for i := range f.Sets {
 		set := &f.Sets[i]
 		if database := profile.Of(set); m.serves(database) {
-			return &Obstacle{SetKind, set.Name, "is for " + database + " too" + unneeded}
+			return obstacle(SetKind, set.Name, "is for "+database+" too")
 		}
 		for _, entry := range set.Spec.Secrets {
 			name := string(entry.Name)
 			record, secret := f.Store.Content.Secrets[name], f.Secrets[name]
 			writes := entry.Source == v1alpha1.SourceGenerate || entry.From != nil
-			if writes && record != nil && record.History.Ours() && (secret == nil || m.marks(secret)) {
-				return &Obstacle{SetKind, set.Name, "is to write Secret " + name + unneeded}
+			if writes && record != nil && record.History.Ours() && (secret == nil || m.owns(secret)) {
+				return obstacle(SetKind, set.Name, "is to write Secret "+name)
 			}
 		}
 	}
@@ -49,10 +49,10 @@ func (f *Facts) claimant(m material) *Obstacle {
 func (f *Facts) database(m material) *Obstacle {
 	for _, db := range f.Databases {
 		if m.serves(db.String()) {
-			return &Obstacle{db.Profile.Kind, db.Resource.GetName(), "exists" + unneeded}
+			return obstacle(db.Profile.Kind, db.Resource.GetName(), "exists")
 		}
 		if at := slices.IndexFunc(m.names, db.Reads); at >= 0 {
-			return &Obstacle{db.Profile.Kind, db.Resource.GetName(), "reads Secret " + m.names[at] + unneeded}
+			return obstacle(db.Profile.Kind, db.Resource.GetName(), "reads Secret "+m.names[at])
 		}
 	}
 	return nil
@@ -61,45 +61,47 @@ func (f *Facts) database(m material) *Obstacle {
 func (f *Facts) workload(m material) *Obstacle {
 	for _, w := range f.Workloads {
 		if at := slices.IndexFunc(w.parents, m.serves); at >= 0 {
-			return &Obstacle{w.kind, w.name, "belongs to " + w.parents[at] + unneeded}
+			return obstacle(w.kind, w.name, "belongs to "+w.parents[at])
 		}
 		if at := slices.IndexFunc(m.names, w.secrets.Has); at >= 0 {
-			return &Obstacle{w.kind, w.name, "reads Secret " + m.names[at] + unneeded}
+			return obstacle(w.kind, w.name, "reads Secret "+m.names[at])
 		}
 		if m.trustBundle != nil && w.configMaps.Has(m.trustBundle.Name) {
-			return &Obstacle{w.kind, w.name, "reads ConfigMap " + m.trustBundle.Name + unneeded}
+			return obstacle(w.kind, w.name, "reads ConfigMap "+m.trustBundle.Name)
 		}
 	}
 	return nil
 }
 
-// claim counts one that is being deleted, since its data is there until it is gone.
+// claim finds a claim with data. One that is being deleted counts, since its data is there until it is gone.
 func (f *Facts) claim(m material) *Obstacle {
 	for i := range f.Claims {
 		claim := &f.Claims[i]
-		if why := f.holdsData(m, claim); why != "" {
-			return &Obstacle{ClaimKind, claim.Name, why + unneeded}
+		if why := f.dataIn(m, claim); why != "" {
+			return obstacle(ClaimKind, claim.Name, why)
 		}
 	}
 	return nil
 }
 
-// volume finds one that has outlived its claim, as under the reclaim policy Retain.
+// volume finds a PersistentVolume that has outlived its claim, as under the reclaim policy Retain.
 func (f *Facts) volume(m material) *Obstacle {
 	for _, volume := range f.Volumes {
-		if slices.ContainsFunc(f.Claims, func(claim metav1.PartialObjectMetadata) bool { return claim.Name == volume.Claim }) {
+		isItsClaim := func(claim metav1.PartialObjectMetadata) bool { return claim.Name == volume.Claim }
+		if slices.ContainsFunc(f.Claims, isItsClaim) {
 			continue
 		}
-		if why := cmp.Or(f.holdsData(m, &metav1.ObjectMeta{Name: volume.Claim}), m.namesake(volume.Claim)); why != "" {
-			return &Obstacle{VolumeKind, volume.Name, fmt.Sprintf("had the claim %s, and %s%s", volume.Claim, why, unneeded)}
+		why := cmp.Or(f.dataIn(m, &metav1.ObjectMeta{Name: volume.Claim}), m.dataByName(volume.Claim))
+		if why != "" {
+			return obstacle("PersistentVolume", volume.Name, "had the claim "+volume.Claim+", and "+why)
 		}
 	}
 	return nil
 }
 
-// namesake stands in for the labels that went with a claim: every operator puts the database's name
-// in those of its claims. It answers as holdsData does.
-func (m material) namesake(claim string) string {
+// dataByName is dataIn for a deleted claim, whose labels are gone. It goes by the name, since every
+// operator puts the database's name in the names of its claims.
+func (m material) dataByName(claim string) string {
 	for _, d := range m.dependents {
 		if strings.Contains("-"+claim+"-", "-"+path.Base(d.Database)+"-") {
 			return "may have data of " + d.Database
@@ -108,14 +110,14 @@ func (m material) namesake(claim string) string {
 	return ""
 }
 
-// holdsData says why a claim may hold data that depends on the material, or returns "".
-func (f *Facts) holdsData(m material, claim metav1.Object) string {
+// dataIn says why a claim may hold data that depends on the material, or returns "".
+func (f *Facts) dataIn(m material, claim metav1.Object) string {
 	for _, d := range m.dependents {
 		if slices.Contains(d.Volumes, claim.GetName()) || isMarked(claim, d.Database) {
 			return "has data of " + d.Database
 		}
 	}
-	if f.isAnothers(m, claim) {
+	if f.belongsToOther(m, claim) {
 		return ""
 	}
 	for _, d := range m.dependents {
@@ -139,12 +141,13 @@ func (f *Facts) knowsClaims() bool {
 	})
 }
 
-// isAnothers reports whether a claim belongs to something that has no need of the material. No
-// database or workload that has is left by now.
-func (f *Facts) isAnothers(m material, claim metav1.Object) bool {
+// belongsToOther reports whether a claim belongs to something that does not need the material. Any
+// database or workload will do, since the earlier checks have stopped at those that need it.
+func (f *Facts) belongsToOther(m material, claim metav1.Object) bool {
+	markedForOther := func(database string) bool { return !m.serves(database) && isMarked(claim, database) }
 	return slices.ContainsFunc(f.Workloads, func(w Workload) bool { return w.claims.Has(claim.GetName()) }) ||
 		slices.ContainsFunc(f.Databases, func(db *profile.Database) bool { return db.HasClaim(claim) }) ||
-		slices.ContainsFunc(f.Served, func(database string) bool { return !m.serves(database) && isMarked(claim, database) })
+		slices.ContainsFunc(f.Served, markedForOther)
 }
 
 func isMarked(claim metav1.Object, database string) bool {

@@ -8,6 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
 	"github.com/certlatch/certlatch/internal/profile"
@@ -21,14 +22,14 @@ const (
 	ReasonDeleted   = "Deleted"
 )
 
-// Facts is all that a decision depends on. Apart from the CRD and the volumes, it is of one namespace.
+// Facts is all that a decision depends on. All but the CRD and the volumes are from one namespace.
 type Facts struct {
 	// Store has a request for deletion.
 	Store Store
 	// Others has the other stores that are Related to it.
 	Others []Store
 	Sets   []v1alpha1.SecretSet
-	// CRD is the UID of the SecretSet CRD, read after Sets. It is "" if that is gone or on its way.
+	// CRD is the UID of the SecretSet CRD, read after Sets. It is "" if that is gone or being deleted.
 	CRD types.UID
 
 	// Secrets has those that the store has a record of, with nil for any that does not exist.
@@ -58,7 +59,7 @@ type Volume struct{ Name, Claim string }
 
 // Plan is what to do. At most one of Cancel, Wait and Delete is set.
 type Plan struct {
-	// Cancel says why the request is void, and is to be removed.
+	// Cancel says why the request no longer counts, and is to be removed.
 	Cancel string
 	Wait   *Obstacle
 	// Delete is in the order of deletion. The store is last, since it tells how to resume.
@@ -76,7 +77,7 @@ func (o *Obstacle) String() string { return o.Kind + " " + o.Name + " " + o.Why 
 
 // Related reports whether another store may be a copy of this one, or depend on its Secrets.
 func Related(own, other store.Summary) bool {
-	return other.Name != own.Name && slices.ContainsFunc(other.Secrets, func(name string) bool { return slices.Contains(own.Secrets, name) })
+	return other.Name != own.Name && sets.New(own.Secrets...).HasAny(other.Secrets...)
 }
 
 // Decide returns an empty plan while the set exists or certlatch is being uninstalled.
@@ -84,20 +85,20 @@ func Decide(f *Facts) Plan {
 	if f.hasSet(f.Store) || f.CRD == "" {
 		return Plan{}
 	}
-	if why := f.void(); why != "" {
+	if why := f.cancelReason(); why != "" {
 		return Plan{Cancel: why}
 	}
-	doomed := f.material()
-	for _, check := range []func(material) *Obstacle{f.claimant, f.database, f.workload, f.claim, f.volume} {
-		if obstacle := check(doomed); obstacle != nil {
-			return Plan{Wait: obstacle}
+	m := f.material()
+	for _, check := range []func(material) *Obstacle{f.successor, f.database, f.workload, f.claim, f.volume} {
+		if found := check(m); found != nil {
+			return Plan{Wait: found}
 		}
 	}
-	return Plan{Delete: doomed.objects()}
+	return Plan{Delete: m.objects()}
 }
 
-// void says why the request no longer counts, or returns "".
-func (f *Facts) void() string {
+// cancelReason says why the request no longer counts, or returns "".
+func (f *Facts) cancelReason() string {
 	request := store.DeletionOf(f.Store.Secret)
 	switch {
 	case request.CRD != f.CRD:

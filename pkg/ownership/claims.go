@@ -32,10 +32,11 @@ type ClaimKind struct {
 
 // ClaimKinds returns the kinds whose resources can claim a Secret.
 func ClaimKinds() []ClaimKind {
+	kind := func(group, kind string) schema.GroupKind { return schema.GroupKind{Group: group, Kind: kind} }
 	return []ClaimKind{
-		{schema.GroupKind{Group: "cert-manager.io", Kind: "Certificate"}, "certificates", certificateTarget},
-		{schema.GroupKind{Group: "external-secrets.io", Kind: "ExternalSecret"}, "externalsecrets", externalSecretTarget},
-		{schema.GroupKind{Group: "bitnami.com", Kind: "SealedSecret"}, "sealedsecrets", (*unstructured.Unstructured).GetName},
+		{kind("cert-manager.io", "Certificate"), "certificates", certificateTarget},
+		{kind("external-secrets.io", "ExternalSecret"), "externalsecrets", externalSecretTarget},
+		{kind("bitnami.com", "SealedSecret"), "sealedsecrets", (*unstructured.Unstructured).GetName},
 	}
 }
 

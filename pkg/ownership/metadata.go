@@ -11,17 +11,18 @@ import (
 // maxRestorable is how many bytes of labels, and of annotations, are remembered for one Secret.
 const maxRestorable = 4 << 10
 
-// tracking begins the keys by which a tool takes an object for its own, and may prune or rewrite it.
-var tracking = []string{
-	"certlatch.io/", "cert-manager.io/", "helm.toolkit.fluxcd.io/", "meta.helm.sh/", "kapp.k14s.io/", "applyset.kubernetes.io/",
-	"app.kubernetes.io/instance", "argocd.argoproj.io/instance", "kustomize.toolkit.fluxcd.io/namespace",
-	corev1.LastAppliedConfigAnnotation, CopyLabel,
+// trackingPrefixes begin the keys by which a tool takes an object for its own, and may prune or rewrite it.
+var trackingPrefixes = []string{
+	"certlatch.io/", "cert-manager.io/", "helm.toolkit.fluxcd.io/", "meta.helm.sh/", "kapp.k14s.io/",
+	"applyset.kubernetes.io/", "app.kubernetes.io/instance", "argocd.argoproj.io/instance",
+	"kustomize.toolkit.fluxcd.io/namespace", corev1.LastAppliedConfigAnnotation, CopyLabel,
 }
 
 // Restorable returns those of a Secret's labels or annotations that belong on it again if it is
 // deleted and restored, or nil if there are none.
 func Restorable(metadata map[string]string) map[string]string {
-	kept, room := map[string]string{}, maxRestorable
+	kept := map[string]string{}
+	room := maxRestorable
 	for _, key := range slices.Sorted(maps.Keys(metadata)) {
 		value := metadata[key]
 		if size := len(key) + len(value); size <= room && !isTracking(key, value) {
@@ -37,6 +38,6 @@ func Restorable(metadata map[string]string) map[string]string {
 
 func isTracking(key, value string) bool {
 	return (key == managedByLabel && value == "Helm") ||
-		slices.ContainsFunc(tracking, func(prefix string) bool { return strings.HasPrefix(key, prefix) }) ||
+		slices.ContainsFunc(trackingPrefixes, func(prefix string) bool { return strings.HasPrefix(key, prefix) }) ||
 		slices.ContainsFunc(marks, func(m mark) bool { return m.key == key })
 }

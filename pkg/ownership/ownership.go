@@ -32,7 +32,7 @@ func (h History) Ours() bool { return h == Written || h == Adopted }
 type Facts struct {
 	// Set is the name of the set that asks.
 	Set string
-	// Predecessors are the names of the deleted sets that it succeeds.
+	// Predecessors are the names of the deleted sets whose store it has inherited.
 	Predecessors []string
 	// Writes is whether the set's spec has it write the Secret.
 	Writes bool
@@ -90,16 +90,18 @@ func Decide(f Facts) Verdict {
 	case declared == v1alpha1.OwnerExternal:
 		return Verdict{Action: Read}
 	case isCopy(f.Secret) && f.Writes:
-		return f.refuse("K8ssandra copies it here, and would put back any change; list it with source: External and no from")
+		return f.refuse("K8ssandra copies it here, and would put back any change; " +
+			"list it with source: External and no from")
 	case isCopy(f.Secret):
 		return Verdict{Action: Read}
 	case declared == v1alpha1.OwnerCertlatch:
 		return f.write()
 	case declared != "":
-		return f.refuse("its annotation %s is %.40q; set it to external or certlatch, or remove it", v1alpha1.OwnerAnnotation, declared)
+		return f.refuse("its annotation %s is %.40q; set it to external or certlatch, or remove it",
+			v1alpha1.OwnerAnnotation, declared)
 	case f.History == HandedOver:
 		return f.read(HandedOver)
-	case f.Yields && f.History == NotOurs && f.Secret != nil && f.Operator.Made(f.Secret, f.Claims):
+	case f.Yields && f.History == NotOurs && f.madeByOperator():
 		return Verdict{Action: Read}
 	case f.Writes || f.History == Adopted:
 		return f.write()
@@ -115,9 +117,12 @@ func (f Facts) declared() v1alpha1.Owner {
 	return v1alpha1.Owner(f.Secret.Annotations[v1alpha1.OwnerAnnotation])
 }
 
+func (f Facts) madeByOperator() bool { return f.Secret != nil && f.Operator.Made(f.Secret, f.Claims) }
+
 func (f Facts) read(history History) Verdict {
-	if f.Secret != nil && !f.Started && f.Operator.Made(f.Secret, f.Claims) {
-		return f.refuse("the database operator (%s) made it before the real one arrived; delete it and let its real source write it, or annotate it %s=external to use it as it is",
+	if !f.Started && f.madeByOperator() {
+		return f.refuse("the database operator (%s) made it before the real one arrived; "+
+			"delete it and let its real source write it, or annotate it %s=external to use it as it is",
 			f.Operator.name(), v1alpha1.OwnerAnnotation)
 	}
 	return Verdict{Action: Read, History: history}
@@ -128,17 +133,20 @@ func (f Facts) write() Verdict {
 	case f.OtherSet != "" && !f.Writes:
 		return Verdict{Action: Read}
 	case f.OtherSet != "":
-		return f.refuse("SecretSet %s writes it already, and only one set may; list it here with source: External, or give this set a Secret of its own", f.OtherSet)
+		return f.refuse("SecretSet %s writes it already, and only one set may; "+
+			"list it here with source: External, or give this set a Secret of its own", f.OtherSet)
 	case len(f.Claims) > 0:
-		return f.refuse("%s targets it too; to use that, list the Secret with source: External or annotate it %s=external, and to have certlatch write it, delete %[1]s",
+		return f.refuse("%s targets it too; to use that, list the Secret with source: External "+
+			"or annotate it %s=external, and to have certlatch write it, delete %[1]s",
 			f.Claims[0], v1alpha1.OwnerAnnotation)
 	case f.declared() == v1alpha1.OwnerCertlatch:
 		return f.adopt()
 	case !f.History.Ours():
 		return f.writeFirst()
-	case f.Altered && (!f.Relied || markedWriter(f.Secret) != ""):
+	case f.Altered && (!f.Relied || managingController(f.Secret) != ""):
 		// Putting the stored value back would start a fight with a controller, or undo a restore.
-		return f.refuse("%s changed it after certlatch wrote it; delete it to get the stored value back, or %s", Describe(f.Secret), waysOut)
+		return f.refuse("%s changed it after certlatch wrote it; delete it to get the stored value back, or %s",
+			Describe(f.Secret), waysOut)
 	default:
 		return Verdict{Action: Write, History: f.History}
 	}
@@ -157,7 +165,7 @@ func (f Facts) writeFirst() Verdict {
 		return Verdict{Action: Write, History: Written}
 	}
 	set := f.Secret.Labels[v1alpha1.SetLabel]
-	if (set == f.Set || slices.Contains(f.Predecessors, set)) && markedWriter(f.Secret) == "" {
+	if (set == f.Set || slices.Contains(f.Predecessors, set)) && managingController(f.Secret) == "" {
 		return Verdict{Action: Take, History: Written}
 	}
 	return f.refuse("it exists already, written by %s; %s", Describe(f.Secret), waysOut)

@@ -20,7 +20,7 @@ func Writer(name string, secret *corev1.Secret, set *v1alpha1.SecretSet, others 
 			candidates = append(candidates, other)
 		}
 	}
-	standing := func(s *v1alpha1.SecretSet) int {
+	rank := func(s *v1alpha1.SecretSet) int {
 		switch {
 		case markedFor(secret, s.Name):
 			return 0
@@ -31,7 +31,7 @@ func Writer(name string, secret *corev1.Secret, set *v1alpha1.SecretSet, others 
 		}
 	}
 	winner := slices.MinFunc(candidates, func(a, b *v1alpha1.SecretSet) int {
-		return cmp.Or(standing(a)-standing(b), BySeniority(a, b))
+		return cmp.Or(rank(a)-rank(b), BySeniority(a, b))
 	})
 	if winner == set {
 		return ""

@@ -8,6 +8,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
 	"github.com/certlatch/certlatch/pkg/finding"
@@ -61,15 +62,15 @@ func isCopy(secret *corev1.Secret) bool {
 	if secret == nil {
 		return false
 	}
-	// Without the label of a copy, only its writer tells it from an original that certlatch made.
-	return metav1.HasLabel(secret.ObjectMeta, CopyLabel) ||
-		(metav1.HasLabel(secret.ObjectMeta, ReplicatedByLabel) && metav1.HasLabel(secret.ObjectMeta, v1alpha1.SetLabel) &&
-			slices.Equal(dataManagers(secret), []string{AnonymousManager}))
+	has := labels.Set(secret.Labels).Has
+	// Without CopyLabel, only the field manager tells a copy from an original that certlatch made.
+	return has(CopyLabel) || has(ReplicatedByLabel) && has(v1alpha1.SetLabel) &&
+		slices.Equal(dataManagers(secret), []string{AnonymousManager})
 }
 
 // Describe names whoever other than certlatch wrote the Secret, as well as its metadata tells.
 func Describe(secret *corev1.Secret) string {
-	if writer := markedWriter(secret); writer != "" {
+	if writer := managingController(secret); writer != "" {
 		return writer
 	}
 	others := slices.DeleteFunc(dataManagers(secret), func(manager string) bool { return manager == FieldManager })
@@ -83,7 +84,9 @@ func Describe(secret *corev1.Secret) string {
 	}
 }
 
-func markedWriter(secret *corev1.Secret) string {
+// managingController names a controller that keeps writing the Secret, by its mark or its owner
+// reference, or returns "".
+func managingController(secret *corev1.Secret) string {
 	if writer := markedBy(secret); writer != "" {
 		return writer
 	}
@@ -93,6 +96,7 @@ func markedWriter(secret *corev1.Secret) string {
 	return ""
 }
 
+// markedBy names the controller whose mark is on the Secret, or returns "".
 func markedBy(secret *corev1.Secret) string {
 	if isCopy(secret) {
 		return "K8ssandra's replication"
