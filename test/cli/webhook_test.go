@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"encoding/base64"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -10,9 +11,8 @@ import (
 
 	. "github.com/onsi/gomega"
 	admissionv1 "k8s.io/api/admission/v1"
-	registrationv1 "k8s.io/api/admissionregistration/v1"
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/certlatch/certlatch/internal/testpki"
 )
@@ -38,25 +38,15 @@ func unreachableWebhook(n namespace) {
 	defer mock.Close()
 	trust := testpki.Encode(mock.Certificate())
 
-	registration := &registrationv1.ValidatingWebhookConfiguration{ObjectMeta: metav1.ObjectMeta{Name: n.Name}}
-	n.Create(registration)
-	defer n.Delete(registration)
+	var registration client.Object
 	register := func(url string, trust []byte, groups ...string) {
-		registration.Webhooks = nil
+		var webhooks string
 		for _, group := range groups {
-			registration.Webhooks = append(registration.Webhooks, registrationv1.ValidatingWebhook{
-				Name:         "validate." + group,
-				ClientConfig: registrationv1.WebhookClientConfig{URL: &url, CABundle: trust},
-				Rules: []registrationv1.RuleWithOperations{{
-					Operations: []registrationv1.OperationType{registrationv1.Create},
-					Rule:       registrationv1.Rule{APIGroups: []string{group}, APIVersions: []string{"*"}, Resources: []string{"*"}},
-				}},
-				NamespaceSelector:       &metav1.LabelSelector{MatchLabels: map[string]string{corev1.LabelMetadataName: n.Name}},
-				SideEffects:             new(registrationv1.SideEffectClassNone),
-				AdmissionReviewVersions: []string{"v1"},
-			})
+			webhooks += fmt.Sprintf(`{name: validate.%s, clientConfig: {url: %q, caBundle: %q}, sideEffects: None, admissionReviewVersions: [v1],
+				rules: [{operations: [CREATE], apiGroups: [%[1]s], apiVersions: ["*"], resources: ["*"]}],
+				namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: shop}}},`, group, url, base64.StdEncoding.EncodeToString(trust))
 		}
-		n.Expect(n.Client.Update(n.T.Context(), registration)).To(Succeed())
+		registration = n.Apply("{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingWebhookConfiguration, metadata: {name: shop}, webhooks: [" + webhooks + "]}")
 	}
 
 	// Each probe must get past its kind's schema to reach a validating webhook.
@@ -66,6 +56,7 @@ func unreachableWebhook(n namespace) {
 		parts = append(parts, fmt.Sprintf("error: the API server cannot reach the webhook validate.%s, so a dry run", group))
 	}
 	register("https://127.0.0.1:1", trust, groups...)
+	defer n.Delete(registration)
 	n.Eventually(n.doctor).Should(says(1, parts...))
 
 	register(mock.URL+"/eks", trust, "k8ssandra.io")

@@ -242,34 +242,10 @@ var _ = Describe("Another project's API that fails", Ordered, func() {
 	})
 })
 
-// refuse has a policy refuse every write of a Secret, until the result is called.
-func (ns namespace) refuse(name string) (lift func()) {
-	GinkgoHelper()
-	manifests := fmt.Sprintf(`
-apiVersion: admissionregistration.k8s.io/v1
-kind: ValidatingAdmissionPolicy
-metadata: {name: %[1]s}
-spec:
-  matchConstraints:
-    namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: %[1]s}}
-    resourceRules: [{apiGroups: [""], apiVersions: [v1], operations: [CREATE, UPDATE], resources: [secrets]}]
-  validations: [{expression: "object.metadata.name != '%[2]s'", message: company policy}]
----
-apiVersion: admissionregistration.k8s.io/v1
-kind: ValidatingAdmissionPolicyBinding
-metadata: {name: %[1]s}
-spec: {policyName: %[1]s, validationActions: [Deny]}`, ns.Name, name)
-	must.Get(ns.Kubectl(ctx, manifests, "apply", "--filename=-"))
-	lift = func() { must.Get(ns.Kubectl(ctx, manifests, "delete", "--ignore-not-found", "--filename=-")) }
-	DeferCleanup(lift)
-	Eventually(func() error { return ns.DryRun(ns.ProbeSecret(name)) }).Should(MatchError(ContainSubstring("company policy")))
-	return lift
-}
-
 var _ = Describe("A fault stays where it is", func() {
 	It("when the write of one Secret is refused", func() {
 		ns := gatedNamespace()
-		lift := ns.refuse(encryptionKey)
+		lift := ns.RefuseSecret(encryptionKey)
 		ns.applyDatabase()
 		ns.ApplySet("orders", generateAll+", trustBundle: {name: orders-ca}")
 		ns.eventuallyStatus("orders", encryptionKey).Should(report("Faulty", "RequestFailed", "company policy"))

@@ -36,7 +36,7 @@ var _ = BeforeSuite(func() {
 	kubectl("create", "namespace", fluxNamespace)
 })
 
-func kubectl(args ...string) string {
+func kubectl(args ...string) {
 	GinkgoHelper()
-	return must.Get(kube.Kubectl(ctx, "", args...))
+	must.Get(kube.Kubectl(ctx, "", args...))
 }

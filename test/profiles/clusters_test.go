@@ -41,22 +41,13 @@ func (s site) start(datacenter string) {
 	s.Expect(operators.Cassandra.Bootstrap(ctx, s.Cluster, "shop", datacenter)).To(Succeed())
 }
 
-// cutOff has the API server turn the copy of the stores away, as a broken link would.
-const cutOff = `
-{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingAdmissionPolicy, metadata: {name: cut-off}, spec: {
-  matchConstraints: {resourceRules: [{apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [secrets]}]},
-  validations: [{expression: "object.metadata.name != 'orders-internode'"}]}}
----
-{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingAdmissionPolicyBinding, metadata: {name: cut-off},
-  spec: {policyName: cut-off, validationActions: [Deny]}}`
-
 func TestThreeClustersGetTheSameCredentialsAndTrust(t *testing.T) {
 	home, east, west := newSite(t), newSite(t), newSite(t)
 	home.OK(home.Do(ctx, operators.K8ssandra.Start(map[string]*cluster.Cluster{"east": east.Cluster, "west": west.Cluster})))
 
 	// East has no set. West has one of the same name as at home, which would generate if it could.
-	west.Apply(cutOff)
-	west.Eventually(west.DryRun).WithArguments(west.ProbeSecret("orders-internode")).Should(MatchError(ContainSubstring("cut-off")))
+	// Its API server turns the copy of the keystores away, as a broken link would.
+	reconnect := west.RefuseSecret("orders-internode")
 	west.Apply(`{apiVersion: certlatch.io/v1alpha1, kind: SecretSet, metadata: {name: orders}, spec: {database: {kind: CassandraDatacenter, name: dc3},
   unlisted: Generate, secrets: [{name: orders-superuser, role: superuser}, {name: orders-internode, role: keystore}]}}`)
 
@@ -69,7 +60,7 @@ func TestThreeClustersGetTheSameCredentialsAndTrust(t *testing.T) {
 
 	west.EventuallySet("orders").Should(HaveCondition("Ready", "False", "WaitingForSecret", "shop/orders-internode"))
 	west.Expect(west.StatefulSets()).To(BeEmpty())
-	west.Expect(west.Kubectl(ctx, "", "delete", "validatingadmissionpolicybinding", "cut-off")).Error().NotTo(HaveOccurred())
+	reconnect()
 	west.start("dc3")
 	west.EventuallySet("orders").Should(BeReleased())
 	west.Expect(west.Set("orders").Status.Secrets).To(HaveEach(And(HaveField("Owner", v1alpha1.OwnerExternal), HaveField("Reason", "Valid"))))
