@@ -36,7 +36,7 @@ func measureRelease(r *rig) {
 	}{
 		{name: "idle"},
 		{"while 1,000 certificates are issued", certificates / perSet, nil},
-		{"while RSA-4096 keys are drawn", 10, &v1alpha1.PrivateKey{Algorithm: "RSA", Size: 4096}},
+		{"while RSA-4096 keys are generated", 10, &v1alpha1.PrivateKey{Algorithm: "RSA", Size: 4096}},
 	} {
 		held := make([]*unstructured.Unstructured, releases)
 		inParallel(releases, func(i int) { held[i] = r.hold() })

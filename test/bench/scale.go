@@ -76,7 +76,7 @@ func measureDatabases(r *rig) {
 	}
 }
 
-// addNeighbour creates what certlatch must look through before it draws or releases.
+// addNeighbour creates what certlatch must look through before it generates or releases.
 func (r *rig) addNeighbour(namespace, name string) {
 	r.create(newCertificate(namespace, name))
 	for i := range 3 {

@@ -89,7 +89,7 @@ var _ = Describe("An export", Label("backup"), func() {
 			Expect(v.export(ns, "orders")).To(exitWith(0, ns.Name+"/orders: exported 5 Secrets and the CA\n"))
 		})
 
-		DescribeTable("replaces what a set drew before the old volumes came back", func(set string) {
+		DescribeTable("replaces what a set generated before the old volumes came back", func(set string) {
 			ns.wipe()
 			ns.runSet(set, listAll+", unlisted: Generate")
 			ns.addVolume(ordersVolume)

@@ -23,7 +23,8 @@ func fieldsOf(schema apiextensionsv1.JSONSchemaProps) []string {
 	}
 	var fields []string
 	for name, property := range schema.Properties {
-		if fields = append(fields, name); name != "conditions" {
+		fields = append(fields, name)
+		if name != "conditions" {
 			Expect(property.Description).NotTo(BeEmpty(), name)
 			fields = append(fields, fieldsOf(property)...)
 		}

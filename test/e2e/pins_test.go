@@ -83,7 +83,7 @@ var _ = Describe("What data depends on", func() {
 			Expect(ns.Data("cache")).To(BeEmpty())
 		})
 
-		It("is doubted when a volume of other material turns up after the release", func() {
+		It("is reported lost when a volume of other material turns up after the release", func() {
 			run(generated)
 			restored := operators.Volume(ns.Meta("restored"))
 			restored.Annotations = map[string]string{profile.MarkAnnotation("StatefulSet/cache"): "0123456789abcdef"}

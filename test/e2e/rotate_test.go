@@ -109,7 +109,7 @@ var _ = Describe("certlatch rotate", Label("backup"), func() {
 		Expect(ns.Data(users)).To(Equal(original[users]))
 	})
 
-	It("redraws passwords that the operator applies, and no user name or encryption key", func() {
+	It("replaces passwords that the operator applies, and no user name or encryption key", func() {
 		ns.runOrders(generateAll)
 		original := ns.material()
 		Eventually(rotate("orders", "--passwords", users, "--wait")).Should(exitWith(0, "new passwords in orders-users", "done"))
@@ -167,11 +167,11 @@ var _ = Describe("A changed source", Label("backup"), func() {
 		ns.EventuallyData(users).Should(Equal(third))
 	})
 
-	It("never reaches a database that cannot follow, however often it is redrawn", func() {
+	It("never reaches a database that cannot follow, however often it is regenerated", func() {
 		requiresControllerManager()
 		ns := gatedNamespace()
-		redraw := func() { ns.putSecret("rendered", data{"password": []byte(rand.Text())}) }
-		redraw()
+		regenerate := func() { ns.putSecret("rendered", data{"password": []byte(rand.Text())}) }
+		regenerate()
 		ns.ApplySet("orders", `database: {kind: StatefulSet, name: ledger}, secrets: [{name: ledger-tls, role: tls, source: Generate, tls: {dnsNames: [ledger]}},
 			{name: ledger-admin, role: password, keys: [{name: password}], from: {name: rendered}}]`)
 		ns.Apply(ExampleFile("statefulset/statefulset", "certlatch.io/set: ledger", "certlatch.io/set: orders"))
@@ -179,7 +179,7 @@ var _ = Describe("A changed source", Label("backup"), func() {
 		delivered := ns.Secret("ledger-admin")
 
 		for range 3 {
-			redraw()
+			regenerate()
 			ns.eventuallyStatus("orders", "ledger-admin").Should(report("Ready", "SecretChanged", "old value is still delivered"))
 		}
 		ns.expectQuiet()

@@ -114,7 +114,8 @@ func (r *run) playUntilStopped() {
 func (tr *trial) playUntilStopped() {
 	first := tr.undisturbed
 	// The rivals come now, while neither controller is too busy to race.
-	if each(append([]*run{first}, tr.rivals...), (*run).playUntilStopped); first.err != nil {
+	each(append([]*run{first}, tr.rivals...), (*run).playUntilStopped)
+	if first.err != nil {
 		return
 	}
 	first.tap.locked(func() { tr.writes = slices.Clone(first.tap.writes) })

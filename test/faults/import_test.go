@@ -34,7 +34,8 @@ var original = sync.OnceValues(func() (*run, *backup.Export) {
 // importing brings a store to a set that has run ahead of the restore of its database's volume.
 func importing(r *run) {
 	from, exported := original()
-	if r.err = from.err; r.err != nil {
+	r.err = from.err
+	if r.err != nil {
 		return
 	}
 	export := *exported

@@ -66,7 +66,8 @@ func (r *run) totals(g Gomega) totals {
 		keys.Insert(string(data["tls.key"]))
 	}
 	for _, secret := range r.tap.secrets {
-		if note(secret.Data); secret.Name != store.Name(name) {
+		note(secret.Data)
+		if secret.Name != store.Name(name) {
 			continue
 		}
 		stored, err := store.Decode(secret)
@@ -75,7 +76,8 @@ func (r *run) totals(g Gomega) totals {
 			caKeys.Insert(string(stored.Authority.Key))
 		}
 		for _, record := range stored.Secrets {
-			if note(record.Data); record.Signing != nil {
+			note(record.Data)
+			if record.Signing != nil {
 				keys.Insert(string(record.Signing.Key))
 			}
 		}
@@ -83,7 +85,7 @@ func (r *run) totals(g Gomega) totals {
 	return totals{passwords.Delete("").Len(), caKeys.Len(), keys.Delete("").Len(), len(r.loaded)}
 }
 
-// verify checks what holds of every run, and returns its final state, less what is drawn at random.
+// verify checks what holds of every run, and returns its final state, less what is random.
 func (r *run) verify(g Gomega) []string {
 	g.Expect(r.err).NotTo(HaveOccurred())
 	r.tap.locked(func() { g.Expect(r.totals(g)).To(Equal(r.want), "after the writes %v", r.tap.writes) })

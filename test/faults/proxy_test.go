@@ -148,7 +148,8 @@ func (t *tap) serve(w http.ResponseWriter, r *http.Request, client, object strin
 	reply := httptest.NewRecorder()
 	forward.ServeHTTP(reply, r.WithContext(context.WithoutCancel(r.Context())))
 	if reply.Code < http.StatusMultipleChoices {
-		switch t.record(this, secret); {
+		t.record(this, secret)
+		switch {
 		case due && t.fault == loseReply:
 			panic(http.ErrAbortHandler)
 		case due:

@@ -81,7 +81,8 @@ func (t *tap) serve(b *bench, handler http.Handler, certificates ...tls.Certific
 			b.keepSecret(credential)
 		}
 		paused := t.paused.Load()
-		if t.record(m); m.CSR != "" && paused {
+		t.record(m)
+		if m.CSR != "" && paused {
 			t.waiting.Add(1)
 			<-r.Context().Done()
 			t.waiting.Add(-1)

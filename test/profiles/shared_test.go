@@ -159,7 +159,7 @@ func TestLossAfterTheStart(t *testing.T) {
 		ns.Delete(original)
 		ns.EventuallySecret(s.needed).Should(And(HaveField("Data", original.Data), HaveField("UID", Not(Equal(original.UID)))))
 
-		// With the set pruned too, nobody restores it, and the operator must not draw another.
+		// With the set pruned too, nobody restores it, and the operator must not generate another.
 		ns.Delete(ns.Set("orders"))
 		// The controller hears of sets in order, so its answer to this one shows that it knows.
 		ns.Apply("{apiVersion: certlatch.io/v1alpha1, kind: SecretSet, metadata: {name: later}, spec: {secrets: [{name: never-written, role: opaque}]}}")
@@ -178,7 +178,7 @@ func TestLossAfterTheStart(t *testing.T) {
 	})
 }
 
-func TestWithoutItsStoreALostSecretIsReportedAndNotDrawnAgain(t *testing.T) {
+func TestWithoutItsStoreALostSecretIsReportedAndNotGeneratedAgain(t *testing.T) {
 	forEach(t, func(t *testing.T, s subject) {
 		ns := gated(t)
 		ns.Create(operators.Volume(metav1.ObjectMeta{Namespace: ns.Name, Name: "restored", Labels: s.volume}))

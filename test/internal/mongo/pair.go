@@ -98,7 +98,8 @@ func (p *Pair) Try(ctx context.Context, data map[string][]byte) error {
 			return false, err
 		}
 		peer := status.Members[1]
-		if seen = slices.CompactFunc(append(seen, peer.Heartbeat), time.Time.Equal); len(seen) == 3 && peer.Health == 0 {
+		seen = slices.CompactFunc(append(seen, peer.Heartbeat), time.Time.Equal)
+		if len(seen) == 3 && peer.Health == 0 {
 			return false, fmt.Errorf("the heartbeat failed: %s", peer.Message)
 		}
 		return len(seen) == 3, nil

@@ -91,7 +91,8 @@ func (n *Node) prepare(ctx context.Context, pod *Pod) (err error) {
 		if s.port == "" {
 			s.port, s.data = freePort(ctx), filepath.Join(n.cluster.Dir, "data", pod.Namespace, pod.Name)
 		}
-		if pod.Port, pod.Data = s.port, s.data; s.stuck {
+		pod.Port, pod.Data = s.port, s.data
+		if s.stuck {
 			err = errors.New("stuck")
 		}
 	})

@@ -116,7 +116,8 @@ func (s *standIn) instances(ctx context.Context, db postgres, labels map[string]
 	restart := db.GetAnnotations()[restartedAt]
 	for i := range db.spec.Instances {
 		pod := &corev1.Pod{ObjectMeta: db.child(fmt.Sprintf("%s-%d", db.GetName(), i+1), labels), Spec: podTemplate(nil).Spec}
-		if pod.Labels["cnpg.io/podRole"] = "instance"; restart != "" {
+		pod.Labels["cnpg.io/podRole"] = "instance"
+		if restart != "" {
 			pod.Annotations = map[string]string{restartedAt: restart}
 		}
 		live := &corev1.Pod{}

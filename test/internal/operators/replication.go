@@ -64,7 +64,8 @@ func (s *standIn) replicatedSecret(ctx context.Context, replication resource[rep
 		for i := 0; i < len(secrets.Items) && err == nil; i++ {
 			err = s.copySecret(ctx, &secrets.Items[i], target, replication.GetNamespace()+"."+replication.GetName())
 		}
-		if errs = append(errs, err); err == nil {
+		errs = append(errs, err)
+		if err == nil {
 			reached = append(reached, target.Context)
 		}
 	}

@@ -84,7 +84,8 @@ func (s *standIn) scyllaDatacenter(ctx context.Context, dc resource[scyllaDatace
 		ensure(ctx, s, madeUp(dc.child(dc.GetName()+"-local-serving-ca", labels), "tls.crt", "tls.key")),
 	}
 	annotations := map[string]string{}
-	if maps.Copy(annotations, dc.GetAnnotations()); dc.spec.ForceRedeploymentReason != "" {
+	maps.Copy(annotations, dc.GetAnnotations())
+	if dc.spec.ForceRedeploymentReason != "" {
 		annotations["scylla-operator.scylladb.com/force-redeployment-reason"] = dc.spec.ForceRedeploymentReason
 	}
 	for _, rack := range dc.spec.Racks {
