@@ -12,8 +12,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
-	"github.com/certlatch/certlatch/internal/plan"
 	"github.com/certlatch/certlatch/internal/profile"
+	"github.com/certlatch/certlatch/internal/snapshot"
 	"github.com/certlatch/certlatch/internal/store"
 )
 
@@ -29,12 +29,8 @@ var (
 
 var statefulSetKind = appsv1.SchemeGroupVersion.WithKind("StatefulSet")
 
-// The cache's indexes.
+// The cache's indexes, besides those of package snapshot, which find both sets and stores.
 const (
-	// byDatabase finds sets and stores by Kind/name.
-	byDatabase = "database"
-	// bySecret finds sets by the name of any Secret that they read or write, and stores by their records.
-	bySecret = "secret"
 	// byConfigMap finds sets by the name of any ConfigMap that they read.
 	byConfigMap = "configMap"
 	// readsAccounts finds the sets that read any ServiceAccount, under the one value readsAccounts.
@@ -45,62 +41,51 @@ const (
 	isStore = "store"
 )
 
-func addIndexes(ctx context.Context, indexer client.FieldIndexer) error {
-	return errors.Join(
-		indexer.IndexField(ctx, &v1alpha1.SecretSet{}, byDatabase, func(o client.Object) []string {
-			return []string{profile.Of(o.(*v1alpha1.SecretSet))}
-		}),
-		indexer.IndexField(ctx, &v1alpha1.SecretSet{}, bySecret, func(o client.Object) []string {
-			return secretsOf(o.(*v1alpha1.SecretSet))
-		}),
-		indexer.IndexField(ctx, &v1alpha1.SecretSet{}, byConfigMap, func(o client.Object) []string {
-			_, configMaps := plan.Inputs(o.(*v1alpha1.SecretSet))
-			return configMaps
-		}),
-		indexer.IndexField(ctx, &v1alpha1.SecretSet{}, readsAccounts, func(o client.Object) []string {
-			if plan.ReadsAccounts(o.(*v1alpha1.SecretSet)) {
-				return []string{readsAccounts}
-			}
-			return nil
-		}),
-		indexer.IndexField(ctx, unstructuredOf(statefulSetKind), byParent, func(o client.Object) (names []string) {
-			for _, parent := range profile.Parents(o) {
-				names = append(names, path.Base(parent))
-			}
-			return names
-		}),
-		indexer.IndexField(ctx, metadataOf(secretKind), byDatabase, func(o client.Object) []string {
-			if database := store.Summarize(o).Database; database != "" {
-				return []string{database}
-			}
-			return nil
-		}),
-		indexer.IndexField(ctx, metadataOf(secretKind), bySecret, func(o client.Object) []string {
-			return store.Summarize(o).Secrets
-		}),
-		indexer.IndexField(ctx, metadataOf(secretKind), isStore, func(o client.Object) []string {
-			if _, ok := store.SetOf(o.GetName()); ok {
-				return []string{isStore}
-			}
-			return nil
-		}),
-	)
+func addIndexes(ctx context.Context, indexer client.FieldIndexer) (err error) {
+	index := func(kind client.Object, name string, values client.IndexerFunc) {
+		err = errors.Join(err, indexer.IndexField(ctx, kind, name, values))
+	}
+	indexSets := func(name string, values func(*v1alpha1.SecretSet) []string) {
+		index(&v1alpha1.SecretSet{}, name, func(o client.Object) []string { return values(o.(*v1alpha1.SecretSet)) })
+	}
+	indexSets(snapshot.ByDatabase, func(set *v1alpha1.SecretSet) []string { return []string{profile.Of(set)} })
+	indexSets(snapshot.BySecret, secretsOf)
+	indexSets(byConfigMap, func(set *v1alpha1.SecretSet) []string { return snapshot.NamedBy(set).ConfigMaps })
+	indexSets(readsAccounts, func(set *v1alpha1.SecretSet) []string {
+		return valueIf(snapshot.ReadsAccounts(set), readsAccounts)
+	})
+
+	secret := metadataOf(secretKind)
+	index(secret, snapshot.ByDatabase, func(o client.Object) []string {
+		database := store.Summarize(o).Database
+		return valueIf(database != "", database)
+	})
+	index(secret, snapshot.BySecret, func(o client.Object) []string { return store.Summarize(o).Secrets })
+	index(secret, isStore, func(o client.Object) []string { return valueIf(isNamedAsStore(o), isStore) })
+
+	index(unstructuredOf(statefulSetKind), byParent, func(o client.Object) (names []string) {
+		for _, parent := range profile.Parents(o) {
+			names = append(names, path.Base(parent))
+		}
+		return names
+	})
+	return err
 }
 
-// secretsOf names the Secrets of a set. Only status knows the unlisted ones.
+func valueIf(indexed bool, value string) []string {
+	if !indexed {
+		return nil
+	}
+	return []string{value}
+}
+
+func isNamedAsStore(secret client.Object) bool {
+	_, ok := store.SetOf(secret.GetName())
+	return ok
+}
+
 func secretsOf(set *v1alpha1.SecretSet) []string {
-	names, _ := plan.Inputs(set)
-	names = append(names, store.Name(set.Name))
-	for _, entry := range set.Spec.Secrets {
-		names = append(names, string(entry.Name))
-		if entry.From != nil {
-			names = append(names, string(entry.From.Name))
-		}
-	}
-	for _, secret := range set.Status.Secrets {
-		names = append(names, secret.Name)
-	}
-	return names
+	return append(snapshot.NamedBy(set).Secrets, store.Name(set.Name))
 }
 
 // trim drops what is never read before an object enters the cache.
@@ -137,7 +122,7 @@ func trimToName(cached any) (any, error) {
 		return cached, nil
 	}
 	kept := metav1.ObjectMeta{Namespace: object.Namespace, Name: object.Name, ResourceVersion: object.ResourceVersion}
-	if _, isStore := store.SetOf(object.Name); isStore {
+	if isNamedAsStore(object) {
 		dropLastApplied(object)
 		kept.Annotations = object.Annotations
 	}

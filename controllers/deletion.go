@@ -13,6 +13,7 @@ import (
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
 	"github.com/certlatch/certlatch/internal/plan"
+	"github.com/certlatch/certlatch/internal/plan/state"
 	"github.com/certlatch/certlatch/internal/profile"
 	"github.com/certlatch/certlatch/internal/store"
 )
@@ -30,24 +31,27 @@ func wantsDeletion(set *v1alpha1.SecretSet) bool {
 }
 
 // finalize frees a set of the old finalizer, and reports whether the set is on its way out.
-func (r *secretSetReconciler) finalize(ctx context.Context, set *v1alpha1.SecretSet, namespace *corev1.Namespace) (done bool, err error) {
+func (r *secretSetReconciler) finalize(
+	ctx context.Context, set *v1alpha1.SecretSet, namespace *corev1.Namespace,
+) (done bool, err error) {
 	done = set.DeletionTimestamp != nil || namespace.DeletionTimestamp != nil
 	if !controllerutil.ContainsFinalizer(set, oldFinalizer) {
 		return done, nil
 	}
 	// This is the last chance to move its policy to the store. If that fails, the material stays.
-	if done && namespace.DeletionTimestamp == nil && meta.IsStatusConditionTrue(set.Status.Conditions, v1alpha1.ConditionReady) {
+	if done && namespace.DeletionTimestamp == nil &&
+		meta.IsStatusConditionTrue(set.Status.Conditions, v1alpha1.ConditionReady) {
 		err = r.savePolicy(ctx, set)
 	}
 	before := set.DeepCopy()
 	controllerutil.RemoveFinalizer(set, oldFinalizer)
-	return done, errors.Join(err, r.writer.Patch(ctx, set, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{})))
+	return done, errors.Join(err, r.patch(ctx, before, set))
 }
 
 // recordPolicy keeps the request for deletion on a store in line with its set. A set with a fault
 // can withdraw a request, but not make one.
-func (r *secretSetReconciler) recordPolicy(ctx context.Context, seen *observation, decided *plan.Plan) error {
-	set, secret, faulted := seen.Set, seen.storeSecret, decided.Store == nil
+func (r *secretSetReconciler) recordPolicy(ctx context.Context, snap *state.Snapshot, decided *plan.Plan) error {
+	set, secret, faulted := snap.Set, snap.StoreSecret, decided.Store == nil
 	switch {
 	case faulted && wantsDeletion(set):
 		return nil
@@ -75,7 +79,8 @@ func (r *secretSetReconciler) savePolicy(ctx context.Context, set *v1alpha1.Secr
 	}
 	if !wanted.IsZero() {
 		// The cached set may have gone with an earlier CRD than the one just read.
-		current, err := listSets(ctx, r.live, client.InNamespace(set.Namespace), client.MatchingFields{"metadata.name": set.Name})
+		current, err := listSets(ctx, r.live, client.InNamespace(set.Namespace),
+			client.MatchingFields{"metadata.name": set.Name})
 		if err != nil {
 			return err
 		}
@@ -88,7 +93,9 @@ func (r *secretSetReconciler) savePolicy(ctx context.Context, set *v1alpha1.Secr
 }
 
 // deletionFor returns the request that belongs on a set's store.
-func deletionFor(ctx context.Context, reader client.Reader, set *v1alpha1.SecretSet, secret *corev1.Secret) (store.Deletion, error) {
+func deletionFor(
+	ctx context.Context, reader client.Reader, set *v1alpha1.SecretSet, secret *corev1.Secret,
+) (store.Deletion, error) {
 	if !wantsDeletion(set) {
 		return store.Deletion{}, nil
 	}

@@ -40,18 +40,21 @@ type feed struct {
 	forbidden atomic.Pointer[error]
 }
 
+type informerMaker struct{ listed bool }
+
 // newInformer makes feeds of other projects' kinds and, if only listed namespaces are served, of
 // each namespace's own informers. Without the other informers there is nothing to do.
-func newInformer(listed bool) func(toolscache.ListerWatcher, runtime.Object, time.Duration, toolscache.Indexers) toolscache.SharedIndexInformer {
-	return func(source toolscache.ListerWatcher, kind runtime.Object, resync time.Duration, indexers toolscache.Indexers) toolscache.SharedIndexInformer {
-		if !isForeign(kind) && (!listed || isClusterScoped(kind)) {
-			return toolscache.NewSharedIndexInformer(source, kind, resync, indexers)
-		}
-		f := &feed{source: toolscache.ToListerWatcherWithContext(source), isForeign: isForeign(kind), stopped: make(chan struct{})}
-		observed := &toolscache.ListWatch{ListWithContextFunc: f.list, WatchFuncWithContext: f.watch}
-		f.SharedIndexInformer = toolscache.NewSharedIndexInformer(observed, kind, resync, indexers)
-		return f
+func (m informerMaker) newInformer(
+	source toolscache.ListerWatcher, kind runtime.Object, resync time.Duration, indexers toolscache.Indexers,
+) toolscache.SharedIndexInformer {
+	if !isForeign(kind) && (!m.listed || isClusterScoped(kind)) {
+		return toolscache.NewSharedIndexInformer(source, kind, resync, indexers)
 	}
+	f := &feed{isForeign: isForeign(kind), stopped: make(chan struct{})}
+	f.source = toolscache.ToListerWatcherWithContext(source)
+	observed := &toolscache.ListWatch{ListWithContextFunc: f.list, WatchFuncWithContext: f.watch}
+	f.SharedIndexInformer = toolscache.NewSharedIndexInformer(observed, kind, resync, indexers)
+	return f
 }
 
 func isForeign(kind runtime.Object) bool {
@@ -127,7 +130,9 @@ func (f *feed) isExcused() bool { return f.isForeign || f.forbidden.Load() != ni
 // HasSynced tells the manager that there is nothing to wait for.
 func (f *feed) HasSynced() bool { return f.isExcused() || f.SharedIndexInformer.HasSynced() }
 
-func (f *feed) AddEventHandlerWithOptions(handler toolscache.ResourceEventHandler, options toolscache.HandlerOptions) (toolscache.ResourceEventHandlerRegistration, error) {
+func (f *feed) AddEventHandlerWithOptions(
+	handler toolscache.ResourceEventHandler, options toolscache.HandlerOptions,
+) (toolscache.ResourceEventHandlerRegistration, error) {
 	registration, err := f.SharedIndexInformer.AddEventHandlerWithOptions(handler, options)
 	return feedHandler{registration, f}, err
 }

@@ -9,6 +9,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/certlatch/certlatch/internal/profile"
 )
 
 // Other projects' resources are read from the cache while their watch is up, and otherwise from the
@@ -20,10 +22,12 @@ import (
 const pageSize = 500
 
 // get returns nil for a resource that does not exist.
-func (k *kinds) get(ctx context.Context, reader client.Reader, wanted schema.GroupVersionKind, resource string, key client.ObjectKey) (*unstructured.Unstructured, error) {
-	served, err := k.served(ctx, wanted, resource)
+func (k *kinds) get(
+	ctx context.Context, reader client.Reader, wanted profile.Kind, key client.ObjectKey,
+) (*unstructured.Unstructured, error) {
+	served, err := k.served(ctx, wanted)
 	if err != nil || served.Empty() {
-		return nil, unreadable(wanted, resource, key.Namespace, err)
+		return nil, unreadable(wanted, key.Namespace, err)
 	}
 	object := unstructuredOf(served)
 	if reader != k.live {
@@ -33,20 +37,33 @@ func (k *kinds) get(ctx context.Context, reader client.Reader, wanted schema.Gro
 		k.noteGap()
 	}
 	if reader == k.live || errors.Is(err, errUnwatched) {
-		err = k.patienceWith(served).read(ctx, key.Namespace, func(ctx context.Context) error { return k.live.Get(ctx, key, object) })
+		err = k.patienceWith(served).read(ctx, key.Namespace, func(ctx context.Context) error {
+			return k.live.Get(ctx, key, object)
+		})
 	}
 	if err != nil {
-		return nil, unreadable(wanted, resource, key.Namespace, client.IgnoreNotFound(err))
+		return nil, unreadable(wanted, key.Namespace, client.IgnoreNotFound(err))
 	}
 	return object, nil
 }
 
-// list returns the resources of a kind in a namespace. They may be the cache's own, and must not
-// be changed.
-func (k *kinds) list(ctx context.Context, reader client.Reader, wanted schema.GroupVersionKind, resource, namespace string) ([]unstructured.Unstructured, error) {
-	served, err := k.served(ctx, wanted, resource)
+// lister is the snapshot.Lister of one namespace.
+type lister struct {
+	kinds     *kinds
+	reader    client.Reader
+	namespace string
+}
+
+func (k *kinds) in(reader client.Reader, namespace string) lister {
+	return lister{k, reader, namespace}
+}
+
+// List returns resources that may be the cache's own, and must not be changed.
+func (l lister) List(ctx context.Context, wanted profile.Kind) ([]unstructured.Unstructured, error) {
+	k, reader, namespace := l.kinds, l.reader, l.namespace
+	served, err := k.served(ctx, wanted)
 	if err != nil || served.Empty() {
-		return nil, unreadable(wanted, resource, namespace, err)
+		return nil, unreadable(wanted, namespace, err)
 	}
 	if reader != k.live {
 		resources, err := listUnstructured(ctx, reader, served, client.InNamespace(namespace))
@@ -60,15 +77,17 @@ func (k *kinds) list(ctx context.Context, reader client.Reader, wanted schema.Gr
 		return resources, nil
 	}
 	// Objects need no conversion to the version in which they were stored.
-	for _, other := range k.otherVersions(served, resource) {
+	for _, other := range k.otherVersions(wanted, served) {
 		if resources, err := k.listLive(ctx, other, namespace); err == nil {
 			return resources, nil
 		}
 	}
-	return nil, unreadable(wanted, resource, namespace, err)
+	return nil, unreadable(wanted, namespace, err)
 }
 
-func (k *kinds) listLive(ctx context.Context, kind schema.GroupVersionKind, namespace string) (resources []unstructured.Unstructured, _ error) {
+func (k *kinds) listLive(
+	ctx context.Context, kind schema.GroupVersionKind, namespace string,
+) (resources []unstructured.Unstructured, _ error) {
 	for next := ""; ; {
 		page := &unstructured.UnstructuredList{}
 		page.SetGroupVersionKind(kind.GroupVersion().WithKind(kind.Kind + "List"))
@@ -91,18 +110,19 @@ func (k *kinds) patienceWith(kind schema.GroupVersionKind) *patience {
 }
 
 // unreadable passes nil on.
-func unreadable(kind schema.GroupVersionKind, resource, namespace string, cause error) error {
+func unreadable(kind profile.Kind, namespace string, cause error) error {
 	if cause == nil {
 		return nil
 	}
-	return fmt.Errorf("%s.%s in namespace %s could not be read: %w; repair that API, or certlatch's permission to read it", resource, kind.Group, namespace, cause)
+	return fmt.Errorf("%s in namespace %s could not be read: %w; repair that API, or certlatch's permission to read it",
+		crdName(kind), namespace, cause)
 }
 
 // unwatched returns the kinds whose changes in a namespace wake nobody at present.
 func (k *kinds) unwatched(ctx context.Context, namespace string) (down []schema.GroupKind) {
 	for _, kind := range k.byName {
-		watched := kind.current()
-		if !watched.Empty() && errors.Is(k.cache.Get(ctx, client.ObjectKey{Namespace: namespace}, unstructuredOf(watched)), errUnwatched) {
+		watched, key := kind.current(), client.ObjectKey{Namespace: namespace}
+		if !watched.Empty() && errors.Is(k.cache.Get(ctx, key, unstructuredOf(watched)), errUnwatched) {
 			down = append(down, watched.GroupKind())
 		}
 	}

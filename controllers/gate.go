@@ -12,7 +12,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/util/sets"
-	"k8s.io/client-go/tools/events"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -26,38 +25,28 @@ import (
 	"github.com/certlatch/certlatch/api/v1alpha1"
 	"github.com/certlatch/certlatch/internal/gate"
 	"github.com/certlatch/certlatch/internal/profile"
+	"github.com/certlatch/certlatch/internal/snapshot"
 	"github.com/certlatch/certlatch/internal/store"
-	"github.com/certlatch/certlatch/pkg/ownership"
 )
 
 // gateReconciler is the only writer of a Namespace's gate annotations. It needs no SecretSet, so
 // it also serves databases that have none or have lost theirs.
 type gateReconciler struct {
-	writer       client.Client
-	cached, live client.Reader
-	kinds        *kinds
-	metrics      *metrics
-	replaced     replaced
-	pace         pace
+	cluster
+	replaced replaced
+	pace     pace
 	// watched is empty if every namespace is.
 	watched map[string]cache.Config
-	events  events.EventRecorder
-	now     func() time.Time
 }
 
-func addGateController(mgr manager.Manager, kinds *kinds, metrics *metrics, watched map[string]cache.Config) error {
-	r := &gateReconciler{
-		writer: mgr.GetClient(), cached: mgr.GetCache(), live: mgr.GetAPIReader(), kinds: kinds, metrics: metrics, watched: watched,
-		events: mgr.GetEventRecorder(ownership.FieldManager), now: time.Now,
-	}
-	itsNamespace := handler.EnqueueRequestsFromMapFunc(func(_ context.Context, object client.Object) []reconcile.Request {
-		return []reconcile.Request{{NamespacedName: client.ObjectKey{Name: object.GetNamespace()}}}
+func addGateController(mgr manager.Manager, shared cluster, watched map[string]cache.Config) error {
+	r := &gateReconciler{cluster: shared, watched: watched}
+	itsNamespace := handler.EnqueueRequestsFromMapFunc(func(_ context.Context, o client.Object) []reconcile.Request {
+		return []reconcile.Request{requestFor("", o.GetNamespace())}
 	})
-	stores := predicate.NewPredicateFuncs(func(secret client.Object) bool {
-		_, ok := store.SetOf(secret.GetName())
-		return ok
-	})
-	c, err := builder.ControllerManagedBy(mgr).Named("gate").For(&corev1.Namespace{}).WithOptions(controller.Options{RateLimiter: newBackoff()}).
+	stores := predicate.NewPredicateFuncs(isNamedAsStore)
+	c, err := builder.ControllerManagedBy(mgr).Named("gate").For(&corev1.Namespace{}).
+		WithOptions(controller.Options{RateLimiter: newBackoff()}).
 		Watches(&v1alpha1.SecretSet{}, itsNamespace, builder.WithPredicates(lifecycleChanged)).
 		Watches(metadataOf(secretKind), itsNamespace, builder.WithPredicates(stores)).
 		WatchesRawSource(polling(r.namespacesToPoll)).
@@ -66,7 +55,10 @@ func addGateController(mgr manager.Manager, kinds *kinds, metrics *metrics, watc
 		return err
 	}
 	for _, p := range profile.All() {
-		err = errors.Join(err, kinds.watch(c, p.GroupVersionKind, p.Resource, itsNamespace, databaseChanged(p)))
+		err = errors.Join(err, r.kinds.watch(c, p.OwnKind(), itsNamespace, databaseChanged(p)))
+		if kind := p.Consults; kind != nil {
+			err = errors.Join(err, r.kinds.watch(c, *kind, itsNamespace, lifecycleChanged))
+		}
 	}
 	return err
 }
@@ -86,7 +78,7 @@ func (r *gateReconciler) Reconcile(ctx context.Context, request reconcile.Reques
 	if r.replaced.has(namespace) {
 		return reconcile.Result{RequeueAfter: retryRaceAfter}, nil
 	}
-	if wait := r.pace.wait(namespace.Name, r.now()); wait > 0 {
+	if wait := r.pace.wait(namespace.Name, time.Now()); wait > 0 {
 		return reconcile.Result{RequeueAfter: wait}, nil
 	}
 	databases, unread := r.observeDatabases(ctx, namespace)
@@ -95,13 +87,13 @@ func (r *gateReconciler) Reconcile(ctx context.Context, request reconcile.Reques
 		return reconcile.Result{}, err
 	}
 	facts.Databases = databases
-	defer func() { r.pace.rest(namespace.Name, len(facts.Databases), r.now()) }()
+	defer func() { r.pace.rest(namespace.Name, len(facts.Databases), time.Now()) }()
 
 	before := namespace.DeepCopy()
-	thaw := gate.AnnotateRead(namespace, facts, sets.KeySet(unread), r.now())
+	thaw := gate.Annotate(namespace, facts, sets.KeySet(unread), time.Now())
 	if !maps.Equal(before.Annotations, namespace.Annotations) {
 		// The lock keeps a stale cache from taking back a release.
-		switch err := r.writer.Patch(ctx, namespace, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{})); {
+		switch err := r.patch(ctx, before, namespace); {
 		case lostRace(err):
 			return reconcile.Result{RequeueAfter: retryRaceAfter}, nil
 		case apierrors.IsInvalid(err):
@@ -109,8 +101,8 @@ func (r *gateReconciler) Reconcile(ctx context.Context, request reconcile.Reques
 			fallthrough
 		case err != nil:
 			// An event about a cluster-scoped object would go to the namespace default.
-			inItself := &corev1.ObjectReference{APIVersion: "v1", Kind: "Namespace", Namespace: namespace.Name, Name: namespace.Name}
-			record(r.events, inItself, nil, corev1.EventTypeWarning, v1alpha1.ReasonRequestFailed, "the gate cannot be updated: "+err.Error())
+			r.record(reference("Namespace", namespace.Name, namespace.Name), nil,
+				corev1.EventTypeWarning, v1alpha1.ReasonRequestFailed, "the gate cannot be updated: "+err.Error())
 			return reconcile.Result{}, fmt.Errorf("annotating the Namespace: %w", err)
 		}
 		r.replaced.add(request.NamespacedName, before.ResourceVersion, namespace.ResourceVersion)
@@ -137,16 +129,19 @@ func sooner(a, b time.Duration) time.Duration {
 }
 
 // observeDatabases returns the databases that can be read, and by kind why the others cannot.
-func (r *gateReconciler) observeDatabases(ctx context.Context, namespace *corev1.Namespace) (databases []*profile.Database, unread map[string]error) {
+func (r *gateReconciler) observeDatabases(
+	ctx context.Context, namespace *corev1.Namespace,
+) (databases []*profile.Database, unread map[string]error) {
 	unread = map[string]error{}
 	read := func(reader client.Reader, p *profile.Profile) {
-		resources, err := r.kinds.list(ctx, reader, p.GroupVersionKind, p.Resource, namespace.Name)
-		if err != nil {
+		found, err := snapshot.ReadAll(ctx, r.kinds.in(reader, namespace.Name), p)
+		if err != nil && len(found) == 0 {
 			unread[p.Kind] = err
+		} else if err != nil {
+			// Their sets cannot read these either, and release nothing meanwhile.
+			log.FromContext(ctx).Error(err, "The gate goes on without what some databases refer to")
 		}
-		for i := range resources {
-			databases = append(databases, p.Read(&resources[i]))
-		}
+		databases = append(databases, found...)
 	}
 	for _, p := range profile.All() {
 		read(r.cached, p)
@@ -172,7 +167,7 @@ func (r *gateReconciler) observe(ctx context.Context, namespace string) (facts g
 	if facts.Sets, err = listSets(ctx, r.cached, client.InNamespace(namespace)); err != nil {
 		return facts, err
 	}
-	stores, err := listMetadata(ctx, r.cached, secretKind, client.InNamespace(namespace), client.MatchingFields{isStore: isStore})
+	stores, err := r.listStores(ctx, namespace)
 	for i := range stores {
 		facts.Stores = append(facts.Stores, store.Summarize(&stores[i]))
 	}

@@ -15,7 +15,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
-	"github.com/certlatch/certlatch/internal/plan"
+	"github.com/certlatch/certlatch/internal/plan/state"
+	"github.com/certlatch/certlatch/internal/snapshot"
 )
 
 // maxInputBytes is how much of the Secrets and ConfigMaps of its entries a set may hold in memory.
@@ -84,48 +85,45 @@ func (o *oversized) note(set client.ObjectKey, dropped []weighed) {
 	}
 }
 
-// observeInputs reads the set's Secrets and ConfigMaps. Those of its issuer and its trust bundle are
-// few and serve every entry, so they are read whatever their size.
-func (r *secretSetReconciler) observeInputs(ctx context.Context, seen *observation) (err error) {
-	key, withoutEntries := client.ObjectKeyFromObject(seen.Set), *seen.Set
-	withoutEntries.Spec.Secrets = nil
-	secrets, configMaps := plan.Inputs(&withoutEntries)
-	if seen.Secrets, err = readAll[corev1.Secret](ctx, r.live, key.Namespace, secrets); err != nil {
-		return err
+// Inputs reads those that serve every entry whatever their size, and of the others as many as fit.
+func (s clusterSource) Inputs(ctx context.Context, wanted snapshot.Wanted) (read state.Inputs, err error) {
+	r, key := s.r, client.ObjectKeyFromObject(s.set)
+	if read.Secrets, err = readAll[corev1.Secret](ctx, r.live, key.Namespace, wanted.Shared.Secrets); err != nil {
+		return read, err
 	}
-	if seen.ConfigMaps, err = readAll[corev1.ConfigMap](ctx, r.live, key.Namespace, configMaps); err != nil {
-		return err
+	read.ConfigMaps, err = readAll[corev1.ConfigMap](ctx, r.live, key.Namespace, wanted.Shared.ConfigMaps)
+	if err != nil {
+		return read, err
 	}
 
-	secrets, configMaps = plan.Inputs(seen.Set)
-	for _, entry := range seen.Entries {
-		secrets = append(secrets, entry.Name, entry.From)
-	}
-	inputs := slices.Concat(addMissing(seen.Secrets, secretKind, secrets), addMissing(seen.ConfigMaps, configMapKind, configMaps))
+	inputs := slices.Concat(
+		addMissing(read.Secrets, secretKind, wanted.OfEntries.Secrets),
+		addMissing(read.ConfigMaps, configMapKind, wanted.OfEntries.ConfigMaps))
 	weights, err := r.weigh(ctx, key.Namespace, inputs, r.oversized.of(key))
 	if err == nil && slices.ContainsFunc(weights.kept, func(w weighed) bool { return w.object == nil }) {
 		// There is room again for one that was passed over.
 		weights, err = r.weigh(ctx, key.Namespace, inputs, nil)
 	}
 	if err != nil {
-		return err
+		return read, err
 	}
 	r.oversized.note(key, weights.dropped)
 	for _, w := range weights.kept {
 		switch object := w.object.(type) {
 		case *corev1.Secret:
-			seen.Secrets[w.name] = object
+			read.Secrets[w.name] = object
 		case *corev1.ConfigMap:
-			seen.ConfigMaps[w.name] = object
+			read.ConfigMaps[w.name] = object
 		}
 	}
-	seen.Unread = explainUnread(seen.Set, weights.dropped)
-	return nil
+	read.Unread = explainUnread(s.set, weights.dropped)
+	read.ServiceAccounts, err = readAll[corev1.ServiceAccount](ctx, r.live, key.Namespace, wanted.ServiceAccounts)
+	return read, err
 }
 
 // addMissing enters the names that are not among the objects yet, as nil, and returns them.
 func addMissing[T any](objects map[string]*T, kind schema.GroupVersionKind, names []string) (added []input) {
-	for _, name := range sets.List(sets.New(names...).Delete("")) {
+	for _, name := range sets.List(sets.New(names...)) {
 		if _, present := objects[name]; !present {
 			objects[name] = nil
 			added = append(added, input{kind, name})
@@ -135,13 +133,16 @@ func addMissing[T any](objects map[string]*T, kind schema.GroupVersionKind, name
 }
 
 // weigh reads the inputs, but for those whose size is known.
-func (r *secretSetReconciler) weigh(ctx context.Context, namespace string, inputs []input, known []weighed) (*scale, error) {
+func (r *secretSetReconciler) weigh(
+	ctx context.Context, namespace string, inputs []input, known []weighed,
+) (*scale, error) {
 	weights := &scale{}
 	var group errgroup.Group
 	group.SetLimit(readsAtOnce)
 	for _, in := range inputs {
 		key := client.ObjectKey{Namespace: namespace, Name: in.name}
-		if at := slices.IndexFunc(known, func(w weighed) bool { return w.input == in }); at >= 0 && r.isUnchanged(ctx, key, known[at]) {
+		at := slices.IndexFunc(known, func(w weighed) bool { return w.input == in })
+		if at >= 0 && r.isUnchanged(ctx, key, known[at]) {
 			weights.add(known[at])
 			continue
 		}
@@ -171,12 +172,14 @@ func (r *secretSetReconciler) isUnchanged(ctx context.Context, key client.Object
 func explainUnread(set *v1alpha1.SecretSet, dropped []weighed) map[string]string {
 	unread := map[string]string{}
 	why := func(what string, w weighed) string {
-		return fmt.Sprintf("%s has %d KiB and is not read, because the set's smaller Secrets and ConfigMaps leave too little of the %d MiB that one set may have; "+
-			"make it smaller, or move entries to another set", what, w.size>>10, maxInputBytes>>20)
+		return fmt.Sprintf("%s has %d KiB and is not read, because the set's smaller Secrets and ConfigMaps "+
+			"leave too little of the %d MiB that one set may have; make it smaller, or move entries to another set",
+			what, w.size>>10, maxInputBytes>>20)
 	}
 	for _, entry := range set.Spec.Secrets {
 		if at := slices.IndexFunc(dropped, func(w weighed) bool { return w.input == trustOf(entry.From) }); at >= 0 {
-			unread[string(entry.From.Name)] = why(dropped[at].kind.Kind+" "+dropped[at].name+" of from.trust", dropped[at])
+			trust := dropped[at]
+			unread[string(entry.From.Name)] = why(trust.kind.Kind+" "+trust.name+" of from.trust", trust)
 		}
 	}
 	for _, w := range dropped {

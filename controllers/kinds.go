@@ -22,6 +22,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 	"sigs.k8s.io/controller-runtime/pkg/source"
+
+	"github.com/certlatch/certlatch/internal/profile"
 )
 
 var crdKind = apiextensionsv1.SchemeGroupVersion.WithKind("CustomResourceDefinition")
@@ -60,18 +62,24 @@ type revision struct {
 }
 
 func newKinds(mgr manager.Manager) *kinds {
-	return &kinds{cache: mgr.GetCache(), live: mgr.GetAPIReader(), mapper: mgr.GetRESTMapper(), byName: map[string]*kind{}}
+	return &kinds{
+		cache: mgr.GetCache(), live: mgr.GetAPIReader(), mapper: mgr.GetRESTMapper(), byName: map[string]*kind{},
+	}
 }
 
+func crdName(kind profile.Kind) string { return kind.Resource + "." + kind.Group }
+
 // watch has a controller watch a kind whenever the cluster serves it.
-func (k *kinds) watch(c controller.Controller, wanted schema.GroupVersionKind, resource string, h handler.EventHandler, filters ...predicate.Predicate) error {
+func (k *kinds) watch(
+	c controller.Controller, wanted profile.Kind, h handler.EventHandler, filters ...predicate.Predicate,
+) error {
 	start := func(object client.Object) error { return c.Watch(source.Kind(k.cache, object, h, filters...)) }
 	if clientgoscheme.Scheme.IsGroupRegistered(wanted.Group) {
-		return start(unstructuredOf(wanted))
+		return start(unstructuredOf(wanted.GroupVersionKind))
 	}
-	name := resource + "." + wanted.Group
+	name := crdName(wanted)
 	if k.byName[name] == nil {
-		k.byName[name] = &kind{wanted: wanted}
+		k.byName[name] = &kind{wanted: wanted.GroupVersionKind}
 	}
 	k.byName[name].watchers = append(k.byName[name].watchers, start)
 	return nil
@@ -154,22 +162,32 @@ func (k *kinds) follow(ctx context.Context, name string, kind *kind) error {
 }
 
 // served returns the version in which to read a kind, or an empty one if the cluster lacks the kind.
-func (k *kinds) served(ctx context.Context, wanted schema.GroupVersionKind, resource string) (schema.GroupVersionKind, error) {
-	if name := resource + "." + wanted.Group; k.byName[name] != nil {
+func (k *kinds) served(ctx context.Context, wanted profile.Kind) (schema.GroupVersionKind, error) {
+	if name := crdName(wanted); k.byName[name] != nil {
 		return k.sync(ctx, name)
 	}
-	return wanted, nil
+	return wanted.GroupVersionKind, nil
+}
+
+// serves reports whether the cluster has a kind.
+func (k *kinds) serves(ctx context.Context, wanted profile.Kind) (bool, error) {
+	served, err := k.served(ctx, wanted)
+	if meta.IsNoMatchError(err) {
+		// Discovery follows a new CRD by a moment.
+		err = nil
+	}
+	return !served.Empty(), err
 }
 
 // otherVersions returns the versions of a kind that would do as well as the one in use.
-func (k *kinds) otherVersions(inUse schema.GroupVersionKind, resource string) []schema.GroupVersionKind {
-	kind := k.byName[resource+"."+inUse.Group]
+func (k *kinds) otherVersions(wanted profile.Kind, inUse schema.GroupVersionKind) []schema.GroupVersionKind {
+	kind := k.byName[crdName(wanted)]
 	if kind == nil {
 		return nil
 	}
 	kind.mutex.Lock()
 	defer kind.mutex.Unlock()
-	return slices.DeleteFunc(slices.Clone(kind.usable), func(version schema.GroupVersionKind) bool { return version == inUse })
+	return slices.DeleteFunc(slices.Clone(kind.usable), func(v schema.GroupVersionKind) bool { return v == inUse })
 }
 
 func (k *kind) current() schema.GroupVersionKind {

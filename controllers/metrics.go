@@ -17,19 +17,26 @@ import (
 const scrapeTimeout = 5 * time.Second
 
 var (
-	heldMetric = prometheus.NewDesc("certlatch_database_held_seconds",
-		"How long the gate has held a database. Absent once it is released.", []string{"namespace", "kind", "name"}, nil)
-	readyMetric = prometheus.NewDesc("certlatch_secretset_ready",
-		"Whether every Secret of a SecretSet is present and valid.", []string{"namespace", "secretset"}, nil)
-	expiryMetric = prometheus.NewDesc("certlatch_certificate_expiry_timestamp_seconds",
-		"The earliest expiry in the chain of a Secret's certificate.", []string{"namespace", "secretset", "secret"}, nil)
-	rolloutMetric = prometheus.NewDesc("certlatch_secretset_rollout_pending",
-		"1 while a database's pods lack its present certificates. Absent otherwise.", []string{"namespace", "secretset"}, nil)
-	rotationMetric = prometheus.NewDesc("certlatch_rotation_step_start_timestamp_seconds",
-		"When the present step of a change of CA began. Absent if none is under way.", []string{"namespace", "secretset", "step"}, nil)
-	lostMetric = prometheus.NewDesc("certlatch_material_lost",
-		"1 while a password, key or CA that data may depend on is lost. Absent otherwise.", []string{"namespace", "secretset", "secret"}, nil)
+	heldMetric = describe("certlatch_database_held_seconds",
+		"How long the gate has held a database. Absent once it is released.", "kind", "name")
+	readyMetric = describe("certlatch_secretset_ready",
+		"Whether every Secret of a SecretSet is present and valid.", "secretset")
+	expiryMetric = describe("certlatch_certificate_expiry_timestamp_seconds",
+		"The earliest expiry in the chain of a Secret's certificate.", "secretset", "secret")
+	rolloutMetric = describe("certlatch_secretset_rollout_pending",
+		"1 while a database's pods lack its present certificates. Absent otherwise.", "secretset")
+	rotationMetric = describe("certlatch_rotation_step_start_timestamp_seconds",
+		"When the present step of a change of CA began. Absent if none is under way.", "secretset", "step")
+	lostMetric = describe("certlatch_material_lost",
+		"1 while a password, key or CA that data may depend on is lost. Absent otherwise.", "secretset", "secret")
+
+	gauges = []*prometheus.Desc{heldMetric, readyMetric, expiryMetric, rolloutMetric, rotationMetric, lostMetric}
 )
+
+// describe puts the label namespace before the others.
+func describe(name, help string, labels ...string) *prometheus.Desc {
+	return prometheus.NewDesc(name, help, append([]string{"namespace"}, labels...), nil)
+}
 
 // metrics reads gauges off the cache at each scrape, so that none can outlive its object.
 type metrics struct {
@@ -42,9 +49,10 @@ type metrics struct {
 }
 
 func newMetrics(cached client.Reader) *metrics {
-	return &metrics{cached: cached, held: map[string][]*profile.Database{}, failures: prometheus.NewCounterVec(prometheus.CounterOpts{
+	failures := prometheus.NewCounterVec(prometheus.CounterOpts{
 		Name: "certlatch_issuance_failures_total", Help: "Attempts to issue a certificate that failed.",
-	}, []string{"namespace", "secretset"})}
+	}, []string{"namespace", "secretset"})
+	return &metrics{cached: cached, failures: failures, held: map[string][]*profile.Database{}}
 }
 
 // Start exports the metrics for as long as this replica leads, so that no series appears twice.
@@ -66,14 +74,15 @@ func (m *metrics) forget(set client.ObjectKey) { m.failures.DeleteLabelValues(se
 func (m *metrics) setHeld(namespace string, held []*profile.Database) {
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
-	if m.held[namespace] = held; len(held) == 0 {
+	m.held[namespace] = held
+	if len(held) == 0 {
 		delete(m.held, namespace)
 	}
 }
 
 func (m *metrics) Describe(out chan<- *prometheus.Desc) {
 	m.failures.Describe(out)
-	for _, metric := range []*prometheus.Desc{heldMetric, readyMetric, expiryMetric, rolloutMetric, rotationMetric, lostMetric} {
+	for _, metric := range gauges {
 		out <- metric
 	}
 }
@@ -117,7 +126,8 @@ func (m *metrics) Collect(out chan<- prometheus.Metric) {
 	for namespace, held := range m.held {
 		for _, db := range held {
 			// Release is one-way, so a held database has been held since it arrived.
-			gauge(heldMetric, time.Since(db.Resource.GetCreationTimestamp().Time).Seconds(), namespace, db.Profile.Kind, db.Resource.GetName())
+			age := time.Since(db.Resource.GetCreationTimestamp().Time)
+			gauge(heldMetric, age.Seconds(), namespace, db.Profile.Kind, db.Resource.GetName())
 		}
 	}
 }

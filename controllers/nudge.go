@@ -19,7 +19,8 @@ import (
 func (r *gateReconciler) nudge(ctx context.Context, state gate.State, facts gate.Facts) (next time.Duration, _ error) {
 	var errs []error
 	for _, db := range facts.Databases {
-		if !state.Open(db) || db.OptedOut != "" || db.Runs(facts.Workloads) || db.Idle() || db.Resource.GetDeletionTimestamp() != nil {
+		if !state.Open(db) || db.OptedOut != "" || db.Runs(facts.Workloads) ||
+			db.Idle() || db.Resource.GetDeletionTimestamp() != nil {
 			continue
 		}
 		wake := r.annotate
@@ -27,8 +28,9 @@ func (r *gateReconciler) nudge(ctx context.Context, state gate.State, facts gate
 			wake = r.touch
 		}
 		wait, err := wake(ctx, db, facts)
+		next = sooner(next, wait)
 		// Whoever won a race may not have woken the operator, but the next nudge will.
-		if next = sooner(next, wait); err != nil && !lostRace(err) {
+		if err != nil && !lostRace(err) {
 			errs = append(errs, fmt.Errorf("nudging %s: %w", db, err))
 		}
 	}
@@ -36,7 +38,7 @@ func (r *gateReconciler) nudge(ctx context.Context, state gate.State, facts gate
 }
 
 func (r *gateReconciler) annotate(ctx context.Context, db *profile.Database, facts gate.Facts) (time.Duration, error) {
-	value, wait := gate.Nudge(db.Resource, r.now())
+	value, wait := gate.Nudge(db.Resource, time.Now())
 	if value == "" {
 		return wait, nil
 	}
@@ -74,9 +76,9 @@ func (r *gateReconciler) touch(ctx context.Context, db *profile.Database, _ gate
 		return 0, err
 	}
 	after := before.DeepCopy()
-	touched, wait := gate.Touch(after, db.Profile.GroupVersion().String(), r.now())
+	touched, wait := gate.Touch(after, db.Profile.GroupVersion().String(), time.Now())
 	if !touched {
 		return wait, nil
 	}
-	return wait, r.writer.Patch(ctx, after, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}))
+	return wait, r.patch(ctx, before, after)
 }

@@ -9,7 +9,6 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/wait"
-	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
@@ -24,7 +23,7 @@ const pollEvery = 10 * time.Second
 
 // polling stands in for the events of such a watch.
 func polling(due func(context.Context) []reconcile.Request) source.Source {
-	return source.Func(func(ctx context.Context, queue workqueue.TypedRateLimitingInterface[reconcile.Request]) error {
+	return source.Func(func(ctx context.Context, queue requestQueue) error {
 		go func() {
 			_ = wait.PollUntilContextCancel(ctx, pollEvery, false, func(ctx context.Context) (done bool, _ error) {
 				for _, request := range due(ctx) {
@@ -56,19 +55,22 @@ func (r *secretSetReconciler) setsToPoll(ctx context.Context) []reconcile.Reques
 }
 
 func isWaiting(status v1alpha1.SecretSetStatus) bool {
-	return meta.IsStatusConditionFalse(status.Conditions, v1alpha1.ConditionReady) || meta.IsStatusConditionFalse(status.Conditions, v1alpha1.ConditionReleased)
+	return meta.IsStatusConditionFalse(status.Conditions, v1alpha1.ConditionReady) ||
+		meta.IsStatusConditionFalse(status.Conditions, v1alpha1.ConditionReleased)
 }
 
 // namespacesToPoll returns the gated namespaces in which a kind of database is not watched.
 func (r *gateReconciler) namespacesToPoll(ctx context.Context) (requests []reconcile.Request) {
 	var namespaces corev1.NamespaceList
-	if err := r.cached.List(ctx, &namespaces, client.MatchingLabels{v1alpha1.GateLabel: v1alpha1.GateEnforce}, client.UnsafeDisableDeepCopy); err != nil {
+	gated := client.MatchingLabels{v1alpha1.GateLabel: v1alpha1.GateEnforce}
+	if err := r.cached.List(ctx, &namespaces, gated, client.UnsafeDisableDeepCopy); err != nil {
 		log.FromContext(ctx).Error(err, "Cannot list the Namespaces to wake")
 	}
 	for _, namespace := range namespaces.Items {
 		down := r.kinds.unwatched(ctx, namespace.Name)
-		if slices.ContainsFunc(profile.All(), func(p *profile.Profile) bool { return slices.Contains(down, p.GroupKind()) }) {
-			requests = append(requests, reconcile.Request{NamespacedName: client.ObjectKey{Name: namespace.Name}})
+		isDown := func(p *profile.Profile) bool { return slices.Contains(down, p.GroupKind()) }
+		if slices.ContainsFunc(profile.All(), isDown) {
+			requests = append(requests, requestFor("", namespace.Name))
 		}
 	}
 	return requests

@@ -16,7 +16,8 @@ import (
 // watched for only once status names it, so that update must be followed by another look.
 var setChanged = predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
 	before, after := e.ObjectOld.(*v1alpha1.SecretSet), e.ObjectNew.(*v1alpha1.SecretSet)
-	return before.Generation != after.Generation || before.UID != after.UID || !maps.Equal(before.Annotations, after.Annotations) ||
+	return before.Generation != after.Generation || before.UID != after.UID ||
+		!maps.Equal(before.Annotations, after.Annotations) ||
 		before.Status.ObservedGeneration != after.Status.ObservedGeneration ||
 		!slices.EqualFunc(before.Status.Secrets, after.Status.Secrets, func(a, b v1alpha1.SecretStatus) bool {
 			return a.Name == b.Name && a.Owner == b.Owner && a.State == b.State

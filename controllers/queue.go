@@ -5,7 +5,6 @@ import (
 	"sync"
 	"time"
 
-	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/client-go/util/workqueue"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -27,14 +26,17 @@ const (
 // No event tells when a quota is lifted or another project's API is repaired.
 const longestRetry = 15 * time.Second
 
+type requestQueue = workqueue.TypedRateLimitingInterface[reconcile.Request]
+
 func newBackoff() workqueue.TypedRateLimiter[reconcile.Request] {
 	return workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](5*time.Millisecond, longestRetry)
 }
 
 // newFirst wakes a set that has never been looked at.
-var newFirst = handler.Funcs{CreateFunc: func(_ context.Context, e event.CreateEvent, queue workqueue.TypedRateLimitingInterface[reconcile.Request]) {
-	if ranked, ok := queue.(priorityqueue.PriorityQueue[reconcile.Request]); ok && isNew(e.Object.(*v1alpha1.SecretSet)) {
-		ranked.AddWithOpts(priorityqueue.AddOpts{Priority: new(newPriority)}, reconcile.Request{NamespacedName: client.ObjectKeyFromObject(e.Object)})
+var newFirst = handler.Funcs{CreateFunc: func(_ context.Context, e event.CreateEvent, queue requestQueue) {
+	ranked, ok := queue.(priorityqueue.PriorityQueue[reconcile.Request])
+	if set := e.Object.(*v1alpha1.SecretSet); ok && isNew(set) {
+		ranked.AddWithOpts(priorityqueue.AddOpts{Priority: new(newPriority)}, requestFor(set.Namespace, set.Name))
 	}
 }}
 
@@ -46,9 +48,11 @@ type heldFirst struct {
 	woken  *wakeTimes
 }
 
-func (r *secretSetReconciler) newQueue(name string, limiter workqueue.TypedRateLimiter[reconcile.Request]) workqueue.TypedRateLimitingInterface[reconcile.Request] {
+func (r *secretSetReconciler) newQueue(
+	name string, limiter workqueue.TypedRateLimiter[reconcile.Request],
+) requestQueue {
 	limit := func(options *priorityqueue.Opts[reconcile.Request]) { options.RateLimiter = limiter }
-	return heldFirst{priorityqueue.New(name, limit), r.cached, r.woken}
+	return heldFirst{priorityqueue.New(name, limit), r.cached, &r.woken}
 }
 
 func (q heldFirst) Add(set reconcile.Request) { q.AddWithOpts(priorityqueue.AddOpts{}, set) }
@@ -74,7 +78,7 @@ func (q heldFirst) AddWithOpts(options priorityqueue.AddOpts, sets ...reconcile.
 func (q heldFirst) holds(request reconcile.Request) bool {
 	var set v1alpha1.SecretSet
 	return q.cached.Get(context.Background(), request.NamespacedName, &set, client.UnsafeDisableDeepCopy) == nil &&
-		meta.IsStatusConditionFalse(set.Status.Conditions, v1alpha1.ConditionReleased)
+		isHeld(&set)
 }
 
 // wakeTimes has when each waiting set was last woken, unless it waits for a timer.

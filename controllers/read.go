@@ -5,7 +5,6 @@ import (
 	"fmt"
 
 	"golang.org/x/sync/errgroup"
-	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -18,11 +17,6 @@ import (
 
 // readsAtOnce is for each worker. A reply may have a mebibyte, and takes several while it is decoded.
 const readsAtOnce = 4
-
-func (r *secretSetReconciler) readSecret(ctx context.Context, namespace, name string) (*corev1.Secret, error) {
-	secrets, err := readAll[corev1.Secret](ctx, r.live, namespace, []string{name})
-	return secrets[name], err
-}
 
 // readAll returns objects by name, with nil for those that do not exist. It passes over empty names.
 func readAll[T any, P interface {
@@ -68,7 +62,9 @@ func unstructuredOf(kind schema.GroupVersionKind) *unstructured.Unstructured {
 }
 
 // listMetadata returns objects that may be the cache's own, and must not be changed.
-func listMetadata(ctx context.Context, reader client.Reader, kind schema.GroupVersionKind, options ...client.ListOption) ([]metav1.PartialObjectMetadata, error) {
+func listMetadata(
+	ctx context.Context, reader client.Reader, kind schema.GroupVersionKind, options ...client.ListOption,
+) ([]metav1.PartialObjectMetadata, error) {
 	list := &metav1.PartialObjectMetadataList{}
 	list.SetGroupVersionKind(kind.GroupVersion().WithKind(kind.Kind + "List"))
 	err := reader.List(ctx, list, append(options, client.UnsafeDisableDeepCopy)...)
@@ -76,7 +72,9 @@ func listMetadata(ctx context.Context, reader client.Reader, kind schema.GroupVe
 }
 
 // listUnstructured returns objects that may be the cache's own, and must not be changed.
-func listUnstructured(ctx context.Context, reader client.Reader, kind schema.GroupVersionKind, options ...client.ListOption) ([]unstructured.Unstructured, error) {
+func listUnstructured(
+	ctx context.Context, reader client.Reader, kind schema.GroupVersionKind, options ...client.ListOption,
+) ([]unstructured.Unstructured, error) {
 	list := &unstructured.UnstructuredList{}
 	list.SetGroupVersionKind(kind.GroupVersion().WithKind(kind.Kind + "List"))
 	if err := reader.List(ctx, list, append(options, client.UnsafeDisableDeepCopy)...); err != nil {

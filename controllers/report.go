@@ -5,14 +5,12 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/client-go/tools/events"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
@@ -22,8 +20,11 @@ import (
 
 // report writes the status if it has changed, and an event for each thing done or newly wrong.
 func (r *secretSetReconciler) report(ctx context.Context, set *v1alpha1.SecretSet, decided *plan.Plan) error {
+	// The recorder would merge events that have the same related object.
+	about := func(secret string) runtime.Object { return reference(secretKind.Kind, set.Namespace, secret) }
 	for _, event := range decided.Events {
-		record(r.events, set, secretReference(set, cmp.Or(event.Secret, store.Name(set.Name))), corev1.EventTypeNormal, event.Reason, event.Message)
+		r.record(set, about(cmp.Or(event.Secret, store.Name(set.Name))),
+			corev1.EventTypeNormal, event.Reason, event.Message)
 	}
 	before, version := set.Status, set.ResourceVersion
 	if equality.Semantic.DeepEqual(before, decided.Status) {
@@ -46,12 +47,12 @@ func (r *secretSetReconciler) report(ctx context.Context, set *v1alpha1.SecretSe
 		if secret.State == v1alpha1.SecretWaiting || secret.Reason == v1alpha1.ReasonIssuerPending {
 			severity = corev1.EventTypeNormal
 		}
-		record(r.events, set, secretReference(set, secret.Name), severity, secret.Reason, secret.Message)
+		r.record(set, about(secret.Name), severity, secret.Reason, secret.Message)
 	}
 	for _, c := range set.Status.Conditions {
 		old := meta.FindStatusCondition(before.Conditions, c.Type)
 		if severity := severityOf(c); severity != "" && (old == nil || old.Reason != c.Reason) {
-			record(r.events, set, nil, severity, c.Reason, c.Message)
+			r.record(set, nil, severity, c.Reason, c.Message)
 		}
 	}
 	return nil
@@ -63,23 +64,15 @@ func severityOf(c metav1.Condition) string {
 		v1alpha1.ReasonInvalidSpec, v1alpha1.ReasonDuplicateDatabase, v1alpha1.ReasonInvalidDatabase,
 		v1alpha1.ReasonInvalidStore, v1alpha1.ReasonRequestFailed,
 	}
+	isPublished := c.Type == v1alpha1.ConditionPublished
 	switch {
 	case c.Type == v1alpha1.ConditionReleased && c.Status == metav1.ConditionTrue:
 		return corev1.EventTypeNormal
-	case c.Reason == v1alpha1.ReasonGateNotEnforced, c.Type == v1alpha1.ConditionPublished && c.Reason == v1alpha1.ReasonOwnershipConflict,
-		c.Reason == v1alpha1.ReasonRequestFailed && (c.Type == v1alpha1.ConditionPublished || c.Type == v1alpha1.ConditionInUse),
+	case c.Reason == v1alpha1.ReasonGateNotEnforced,
+		isPublished && c.Reason == v1alpha1.ReasonOwnershipConflict,
+		c.Reason == v1alpha1.ReasonRequestFailed && (isPublished || c.Type == v1alpha1.ConditionInUse),
 		c.Type == v1alpha1.ConditionReady && slices.Contains(setFaults, c.Reason):
 		return corev1.EventTypeWarning
 	}
 	return ""
-}
-
-// secretReference tells events about different Secrets apart, which the recorder would merge.
-func secretReference(set *v1alpha1.SecretSet, name string) runtime.Object {
-	return &corev1.ObjectReference{APIVersion: "v1", Kind: secretKind.Kind, Namespace: set.Namespace, Name: name}
-}
-
-func record(recorder events.EventRecorder, regarding, related runtime.Object, severity, reason, message string) {
-	const longest = 1024 // bytes; the API server refuses a longer note
-	recorder.Eventf(regarding, related, severity, reason, "Reconcile", "%s", strings.ToValidUTF8(message[:min(len(message), longest)], ""))
 }

@@ -5,12 +5,12 @@ import (
 
 	. "github.com/onsi/gomega"
 
-	"github.com/certlatch/certlatch/internal/backend"
+	"github.com/certlatch/certlatch/internal/issuer/backend"
 )
 
 func TestTheCacheKeepsNoBodyOfARequest(t *testing.T) {
 	g := NewWithT(t)
-	request, certificate := unstructuredOf(backend.RequestKind), unstructuredOf(backend.RequestKind.GroupVersion().WithKind("Certificate"))
+	request, certificate := unstructuredOf(backend.Requests.GroupVersionKind), unstructuredOf(backend.Requests.GroupVersion().WithKind("Certificate"))
 	request.SetName("app")
 	request.Object["spec"], request.Object["status"], certificate.Object["spec"] = "large", "large", "read"
 

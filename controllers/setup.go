@@ -9,7 +9,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"time"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
@@ -22,6 +21,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
+	"github.com/certlatch/certlatch/internal/issuer/backend"
 	"github.com/certlatch/certlatch/pkg/ownership"
 )
 
@@ -49,16 +49,13 @@ const (
 	reconcileTimeout = 2 * time.Minute
 )
 
-// NewManager returns a manager that runs certlatch's controllers. It sets the scheme, the cache's
-// transform and the field manager, and takes the rest from options. Cache.DefaultNamespaces limits
-// it to those namespaces.
-func NewManager(ctx context.Context, config *rest.Config, options manager.Options) (manager.Manager, error) {
-	return Config{}.NewManager(ctx, config, options)
-}
-
-// NewManager is the function NewManager with an administrator's settings.
-func (c Config) NewManager(ctx context.Context, config *rest.Config, options manager.Options) (manager.Manager, error) {
-	if err := c.policy().Validate(); err != nil {
+// NewManager returns a manager that runs certlatch's controllers, with the issuers that the
+// administrator allows. It sets the scheme, the cache's transform and the field manager, and takes
+// the rest from options. Cache.DefaultNamespaces limits it to those namespaces.
+func NewManager(
+	ctx context.Context, config *rest.Config, options manager.Options, issuers backend.Policy,
+) (manager.Manager, error) {
+	if err := issuers.Validate(); err != nil {
 		return nil, err
 	}
 	options.Scheme = runtime.NewScheme()
@@ -69,14 +66,12 @@ func (c Config) NewManager(ctx context.Context, config *rest.Config, options man
 	); err != nil {
 		return nil, err
 	}
-	options.Cache.DefaultTransform, options.Cache.ByObject = trim, maps.Clone(options.Cache.ByObject)
-	if options.Cache.ByObject == nil {
-		options.Cache.ByObject = map[client.Object]cache.ByObject{}
-	}
+	options.Cache.DefaultTransform = trim
+	options.Cache.ByObject = map[client.Object]cache.ByObject{}
 	for _, kind := range []schema.GroupVersionKind{secretKind, configMapKind, accountKind} {
 		options.Cache.ByObject[metadataOf(kind)] = cache.ByObject{Transform: trimToName}
 	}
-	options.Cache.NewInformer = newInformer(len(options.Cache.DefaultNamespaces) > 0)
+	options.Cache.NewInformer = informerMaker{listed: len(options.Cache.DefaultNamespaces) > 0}.newInformer
 	// The policies know certlatch's own writes by this name, whatever the binary is called.
 	options.Client.FieldOwner = ownership.FieldManager
 	options.Controller.MaxConcurrentReconciles = Workers
@@ -86,16 +81,15 @@ func (c Config) NewManager(ctx context.Context, config *rest.Config, options man
 	if err != nil {
 		return nil, fmt.Errorf("creating the manager: %w", err)
 	}
-	kinds := newKinds(mgr)
 	if err := addIndexes(ctx, mgr.GetFieldIndexer()); err != nil {
 		return nil, fmt.Errorf("%w; is the SecretSet CRD installed?", err)
 	}
-	metrics := newMetrics(mgr.GetCache())
+	c := newCluster(mgr)
 	return mgr, errors.Join(
-		mgr.Add(metrics),
-		addSecretSetController(mgr, kinds, metrics, c),
-		addGateController(mgr, kinds, metrics, options.Cache.DefaultNamespaces),
-		addSweeper(mgr, kinds),
-		kinds.followCRDs(mgr),
+		mgr.Add(c.metrics),
+		addSecretSetController(mgr, c, issuers),
+		addGateController(mgr, c, options.Cache.DefaultNamespaces),
+		addSweeper(mgr, c),
+		c.kinds.followCRDs(mgr),
 	)
 }

@@ -10,7 +10,7 @@ const keepShared = 10 * time.Second
 
 // shared lets sets that wait together share one read of their whole namespace, so that the start of
 // a fleet is not quadratic. A read that began after a set was woken is as good as one of its own:
-// it is what the set would have seen, had a worker been free.
+// it is what the set would have snap, had a worker been free.
 type shared[T any] struct{ answers sync.Map }
 
 type question struct {

@@ -1,17 +1,16 @@
 package controllers
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"sync"
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/certlatch/certlatch/internal/issuer"
-	"github.com/certlatch/certlatch/internal/plan"
 )
 
 const (
@@ -37,7 +36,7 @@ type calls struct {
 
 type call struct {
 	// answer is nil until the issuer has said anything.
-	answer *plan.Answer
+	answer *issuer.Answer
 	// running is set while the issuer is being asked, and again if that may have begun too early
 	// to see what woke the set.
 	running, again bool
@@ -47,7 +46,7 @@ type call struct {
 func newSigning() *signing { return &signing{sets: map[types.NamespacedName]*calls{}} }
 
 // Start makes it a source of the controller, whose reconciles begin only after this.
-func (s *signing) Start(ctx context.Context, queue workqueue.TypedRateLimitingInterface[reconcile.Request]) error {
+func (s *signing) Start(ctx context.Context, queue requestQueue) error {
 	s.run = func(set types.NamespacedName, call func(context.Context) bool) {
 		go func() {
 			if call(ctx) {
@@ -58,10 +57,10 @@ func (s *signing) Start(ctx context.Context, queue workqueue.TypedRateLimitingIn
 	return nil
 }
 
-func (s *signing) answers(set types.NamespacedName) map[string]plan.Answer {
+func (s *signing) answers(set types.NamespacedName) map[string]issuer.Answer {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	answers := map[string]plan.Answer{}
+	answers := map[string]issuer.Answer{}
 	if known := s.sets[set]; known != nil {
 		for id, c := range known.byID {
 			if c.answer != nil {
@@ -73,7 +72,7 @@ func (s *signing) answers(set types.NamespacedName) map[string]plan.Answer {
 }
 
 // ask sends each request that has no final answer, and forgets the set's other requests.
-func (s *signing) ask(set types.NamespacedName, backend issuer.Issuer, requests []issuer.Request) {
+func (s *signing) ask(set types.NamespacedName, remote issuer.Issuer, requests []issuer.Request) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	before := s.sets[set]
@@ -82,23 +81,22 @@ func (s *signing) ask(set types.NamespacedName, backend issuer.Issuer, requests 
 	}
 	after := &calls{slots: before.slots, byID: map[string]*call{}}
 	for _, request := range requests {
-		c := before.byID[request.ID]
-		if delete(before.byID, request.ID); c == nil {
-			c = &call{}
-		}
+		c := cmp.Or(before.byID[request.ID], &call{})
+		delete(before.byID, request.ID)
 		after.byID[request.ID] = c
 		switch {
 		case c.running:
 			c.again = true
-		case c.answer == nil || isPending(c.answer.Err):
+		case c.answer == nil || issuer.IsPending(c.answer.Err):
 			c.running = true
-			s.run(set, func(ctx context.Context) bool { return s.call(ctx, c, after.slots, backend, request) })
+			s.run(set, func(ctx context.Context) bool { return s.call(ctx, c, after.slots, remote, request) })
 		}
 	}
 	for _, c := range before.byID {
 		c.dropped = true
 	}
-	if s.sets[set] = after; len(requests) == 0 {
+	s.sets[set] = after
+	if len(requests) == 0 {
 		delete(s.sets, set)
 	}
 }
@@ -107,12 +105,15 @@ func (s *signing) forget(set types.NamespacedName) { s.ask(set, nil, nil) }
 
 // call reports whether the set should look again. An answer that is still pending in the same
 // words is no reason to, or the two would wake each other for ever.
-func (s *signing) call(ctx context.Context, c *call, slots chan struct{}, backend issuer.Issuer, request issuer.Request) (news bool) {
+func (s *signing) call(
+	ctx context.Context, c *call, slots chan struct{}, remote issuer.Issuer, request issuer.Request,
+) (news bool) {
 	slots <- struct{}{}
 	defer func() { <-slots }()
 	for s.begin(c) && ctx.Err() == nil {
-		changed, again := s.finish(c, sign(ctx, backend, request))
-		if news = news || changed; !again {
+		changed, again := s.finish(c, sign(ctx, remote, request))
+		news = news || changed
+		if !again {
 			break
 		}
 	}
@@ -126,28 +127,25 @@ func (s *signing) begin(c *call) (wanted bool) {
 	return !c.dropped
 }
 
-func (s *signing) finish(c *call, answer plan.Answer) (changed, again bool) {
+func (s *signing) finish(c *call, answer issuer.Answer) (changed, again bool) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	changed = c.answer == nil || !isPending(answer.Err) || c.answer.Err.Error() != answer.Err.Error()
-	c.answer, c.running = &answer, c.again && isPending(answer.Err)
+	changed = c.answer == nil || !issuer.IsPending(answer.Err) || c.answer.Err.Error() != answer.Err.Error()
+	c.answer = &answer
+	c.running = c.again && issuer.IsPending(answer.Err)
 	return changed, c.running
 }
 
-func sign(ctx context.Context, backend issuer.Issuer, request issuer.Request) (answer plan.Answer) {
+func sign(ctx context.Context, remote issuer.Issuer, request issuer.Request) (answer issuer.Answer) {
 	ctx, cancel := context.WithTimeout(ctx, signTimeout)
 	defer cancel()
 	// A set's author chooses the server, and its reply must not be able to end the process.
 	defer func() {
 		if recover() != nil {
-			answer.Err = errors.New("the issuer's reply could not be read; check that spec.issuer names the right server")
+			answer.Err = errors.New(
+				"the issuer's reply could not be read; check that spec.issuer names the right server")
 		}
 	}()
-	answer.Certificate, answer.Err = backend.Sign(ctx, request)
+	answer.Certificate, answer.Err = remote.Sign(ctx, request)
 	return answer
-}
-
-func isPending(err error) bool {
-	_, pending := errors.AsType[issuer.Pending](err)
-	return pending
 }

@@ -1,6 +1,7 @@
 package controllers
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"sync"
@@ -9,7 +10,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/client-go/tools/events"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
@@ -32,12 +32,7 @@ const (
 // sweeper carries out the policy Delete. It looks after the stores that have a request for
 // deletion and no set.
 type sweeper struct {
-	writer       client.Client
-	cached, live client.Reader
-	kinds        *kinds
-	events       events.EventRecorder
-	now          func() time.Time
-
+	cluster
 	// retained has the keys of the stores whose set was deleted under the policy Retain. The set's
 	// reconciler may not have had the time to withdraw an earlier request.
 	retained sync.Map
@@ -84,7 +79,8 @@ func (r *sweeper) sweep(ctx context.Context, key client.ObjectKey) (time.Duratio
 	decided, err := r.decide(ctx, secret)
 	switch {
 	case err != nil:
-		r.tell(secret, nil, corev1.EventTypeWarning, v1alpha1.ReasonRequestFailed, "nothing is deleted until certlatch can tell that nothing needs it: "+err.Error())
+		r.tell(secret, nil, corev1.EventTypeWarning, v1alpha1.ReasonRequestFailed,
+			"nothing is deleted until certlatch can tell that nothing needs it: "+err.Error())
 		return 0, err
 	case decided.Cancel != "":
 		return 0, r.cancel(ctx, secret, decided.Cancel)
@@ -107,12 +103,13 @@ func (r *sweeper) isDue(ctx context.Context, key client.ObjectKey) (bool, error)
 		return false, client.IgnoreNotFound(err)
 	}
 	set, _ := store.SetOf(key.Name)
-	if err := r.cached.Get(ctx, client.ObjectKey{Namespace: key.Namespace, Name: set}, &v1alpha1.SecretSet{}); !apierrors.IsNotFound(err) {
+	err := r.cached.Get(ctx, client.ObjectKey{Namespace: key.Namespace, Name: set}, &v1alpha1.SecretSet{})
+	if !apierrors.IsNotFound(err) {
 		return false, err
 	}
 	// A namespace that is being deleted takes everything along.
 	namespace := &corev1.Namespace{}
-	err := r.cached.Get(ctx, client.ObjectKey{Name: key.Namespace}, namespace)
+	err = r.cached.Get(ctx, client.ObjectKey{Name: key.Namespace}, namespace)
 	return err == nil && namespace.DeletionTimestamp == nil, err
 }
 
@@ -136,10 +133,13 @@ func (r *sweeper) cancel(ctx context.Context, secret *corev1.Secret, why string)
 // await says what the store waits for, and returns when to look again.
 func (r *sweeper) await(secret *corev1.Secret, obstacle *sweep.Obstacle) time.Duration {
 	related := &corev1.ObjectReference{Kind: obstacle.Kind, Name: obstacle.Name}
-	r.tell(secret, related, corev1.EventTypeNormal, sweep.ReasonWaiting, "nothing is deleted yet, because "+obstacle.String())
+	r.tell(secret, related, corev1.EventTypeNormal, sweep.ReasonWaiting,
+		"nothing is deleted yet, because "+obstacle.String())
 
 	waited := r.waited(secret, obstacle.String())
-	if p, _ := profile.Parse(obstacle.Kind); p != nil || obstacle.Kind == sweep.ClaimKind || obstacle.Kind == sweep.SetKind {
+	// These are watched.
+	p, _ := profile.Parse(obstacle.Kind)
+	if p != nil || obstacle.Kind == sweep.ClaimKind || obstacle.Kind == sweep.SetKind {
 		return slowestSweep
 	}
 	return min(max(waited/8, fastestSweep), slowestSweep)
@@ -150,10 +150,10 @@ func (r *sweeper) waited(secret *corev1.Secret, obstacle string) time.Duration {
 	known, _ := r.waits.Load(key)
 	wait, _ := known.(sweepWait)
 	if wait.version != secret.ResourceVersion || wait.obstacle != obstacle {
-		wait = sweepWait{version: secret.ResourceVersion, obstacle: obstacle, since: r.now()}
+		wait = sweepWait{version: secret.ResourceVersion, obstacle: obstacle, since: time.Now()}
 		r.waits.Store(key, wait)
 	}
-	return r.now().Sub(wait.since)
+	return time.Since(wait.since)
 }
 
 // delete stops at the first object that has changed since it was read. A set that returns midway
@@ -165,16 +165,16 @@ func (r *sweeper) delete(ctx context.Context, secret *corev1.Secret, objects []m
 			return fmt.Errorf("deleting %s/%s: %w", object.GetNamespace(), object.GetName(), err)
 		}
 	}
-	r.tell(secret, nil, corev1.EventTypeNormal, sweep.ReasonDeleted, "what it made is deleted, since nothing needs it any more")
+	r.tell(secret, nil, corev1.EventTypeNormal, sweep.ReasonDeleted,
+		"what it made is deleted, since nothing needs it any more")
 	return nil
 }
 
 // tell records an event on a store. The recorder would merge two whose related object is the same.
 func (r *sweeper) tell(secret *corev1.Secret, related *corev1.ObjectReference, severity, reason, message string) {
 	set, _ := store.SetOf(secret.Name)
-	regarding := &corev1.ObjectReference{APIVersion: "v1", Kind: secretKind.Kind, Namespace: secret.Namespace, Name: secret.Name, UID: secret.UID}
-	if related == nil {
-		related = regarding
-	}
-	record(r.events, regarding, related, severity, reason, fmt.Sprintf("SecretSet %s/%s is gone; %s", secret.Namespace, set, message))
+	regarding := reference(secretKind.Kind, secret.Namespace, secret.Name)
+	regarding.UID = secret.UID
+	message = fmt.Sprintf("SecretSet %s/%s is gone; %s", secret.Namespace, set, message)
+	r.record(regarding, cmp.Or(related, regarding), severity, reason, message)
 }

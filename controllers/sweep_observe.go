@@ -15,6 +15,7 @@ import (
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
 	"github.com/certlatch/certlatch/internal/profile"
+	"github.com/certlatch/certlatch/internal/snapshot"
 	"github.com/certlatch/certlatch/internal/store"
 	"github.com/certlatch/certlatch/internal/sweep"
 )
@@ -31,7 +32,8 @@ func (r *sweeper) decide(ctx context.Context, secret *corev1.Secret) (sweep.Plan
 	if err := r.observeSets(ctx, facts); err != nil || facts.CRD == "" {
 		return sweep.Plan{}, err
 	}
-	for _, step := range []func(context.Context, *sweep.Facts) error{r.observeStores, r.observeMaterial, r.observeDatabases, r.observeWorkloads} {
+	type step = func(context.Context, *sweep.Facts) error
+	for _, step := range []step{r.observeStores, r.observeMaterial, r.observeDatabases, r.observeWorkloads} {
 		if err := step(ctx, facts); err != nil {
 			return sweep.Plan{}, err
 		}
@@ -40,7 +42,7 @@ func (r *sweeper) decide(ctx context.Context, secret *corev1.Secret) (sweep.Plan
 		return decided, nil
 	}
 	// Only now is it worth listing the whole cluster's volumes. The sets come last, to be the freshest.
-	for _, step := range []func(context.Context, *sweep.Facts) error{r.observeVolumes, r.observeSets} {
+	for _, step := range []step{r.observeVolumes, r.observeSets} {
 		if err := step(ctx, facts); err != nil {
 			return sweep.Plan{}, err
 		}
@@ -58,7 +60,8 @@ func openForSweep(secret *corev1.Secret) sweep.Store {
 func (r *sweeper) observeSets(ctx context.Context, facts *sweep.Facts) (err error) {
 	sets, unlisted := listSets(ctx, r.live, client.InNamespace(facts.Store.Secret.Namespace))
 	facts.Sets = sets
-	if facts.CRD, err = installation(ctx, r.live); facts.CRD != "" && unlisted != nil {
+	facts.CRD, err = installation(ctx, r.live)
+	if facts.CRD != "" && unlisted != nil {
 		return fmt.Errorf("listing each SecretSet: %w", unlisted)
 	}
 	return err
@@ -66,7 +69,8 @@ func (r *sweeper) observeSets(ctx context.Context, facts *sweep.Facts) (err erro
 
 func (r *sweeper) observeStores(ctx context.Context, facts *sweep.Facts) error {
 	namespace, own := facts.Store.Secret.Namespace, store.Summarize(facts.Store.Secret)
-	marked, err := listMetadata(ctx, r.live, secretKind, client.InNamespace(namespace), client.HasLabels{v1alpha1.SetLabel})
+	marked, err := listMetadata(ctx, r.live, secretKind, client.InNamespace(namespace),
+		client.HasLabels{v1alpha1.SetLabel})
 	if err != nil {
 		return fmt.Errorf("listing the stores: %w", err)
 	}
@@ -97,7 +101,8 @@ func (r *sweeper) observeMaterial(ctx context.Context, facts *sweep.Facts) (err 
 	records := maps.Clone(facts.Store.Content.Secrets)
 	maps.DeleteFunc(records, func(_ string, record *store.Record) bool { return !record.History.Ours() })
 	namespace, bundle := facts.Store.Secret.Namespace, store.DeletionOf(facts.Store.Secret).TrustBundle
-	if facts.Secrets, err = readAll[corev1.Secret](ctx, r.live, namespace, slices.Collect(maps.Keys(records))); err != nil {
+	facts.Secrets, err = readAll[corev1.Secret](ctx, r.live, namespace, slices.Collect(maps.Keys(records)))
+	if err != nil {
 		return err
 	}
 	bundles, err := readAll[corev1.ConfigMap](ctx, r.live, namespace, []string{bundle})
@@ -108,13 +113,11 @@ func (r *sweeper) observeMaterial(ctx context.Context, facts *sweep.Facts) (err 
 func (r *sweeper) observeDatabases(ctx context.Context, facts *sweep.Facts) (err error) {
 	namespace := facts.Store.Secret.Namespace
 	for _, p := range profile.All() {
-		resources, err := r.kinds.list(ctx, r.live, p.GroupVersionKind, p.Resource, namespace)
+		databases, err := snapshot.ReadAll(ctx, r.kinds.in(r.live, namespace), p)
 		if err != nil {
 			return err
 		}
-		for i := range resources {
-			facts.Databases = append(facts.Databases, p.Read(&resources[i]))
-		}
+		facts.Databases = append(facts.Databases, databases...)
 	}
 	if facts.Claims, err = listMetadata(ctx, r.live, volumeKind, client.InNamespace(namespace)); err != nil {
 		return fmt.Errorf("listing each PersistentVolumeClaim: %w", err)
@@ -138,13 +141,14 @@ func (r *sweeper) observeWorkloads(ctx context.Context, facts *sweep.Facts) erro
 		case *batchv1.CronJob:
 			add("CronJob", w, &w.Spec.JobTemplate.Spec.Template.Spec)
 		case *corev1.Pod:
-			if w.Status.Phase != corev1.PodSucceeded && w.Status.Phase != corev1.PodFailed {
+			if !hasEnded(w) {
 				add("Pod", w, &w.Spec)
 			}
 		}
 	}
 	for _, list := range []client.ObjectList{
-		&appsv1.StatefulSetList{}, &appsv1.DeploymentList{}, &appsv1.DaemonSetList{}, &batchv1.CronJobList{}, &corev1.PodList{},
+		&appsv1.StatefulSetList{}, &appsv1.DeploymentList{}, &appsv1.DaemonSetList{},
+		&batchv1.CronJobList{}, &corev1.PodList{},
 	} {
 		if err := r.eachItem(ctx, list, facts.Store.Secret.Namespace, visit); err != nil {
 			return fmt.Errorf("listing the workloads: %w", err)
@@ -166,10 +170,13 @@ func (r *sweeper) observeVolumes(ctx context.Context, facts *sweep.Facts) error 
 }
 
 // eachItem visits the objects of a kind a page at a time. empty is an empty list of them.
-func (r *sweeper) eachItem(ctx context.Context, empty client.ObjectList, namespace string, visit func(runtime.Object)) error {
+func (r *sweeper) eachItem(
+	ctx context.Context, empty client.ObjectList, namespace string, visit func(runtime.Object),
+) error {
 	for next := ""; ; {
 		page := empty.DeepCopyObject().(client.ObjectList)
-		if err := r.live.List(ctx, page, client.InNamespace(namespace), client.Limit(sweepPage), client.Continue(next)); err != nil {
+		err := r.live.List(ctx, page, client.InNamespace(namespace), client.Limit(sweepPage), client.Continue(next))
+		if err != nil {
 			return err
 		}
 		items, err := meta.ExtractList(page)

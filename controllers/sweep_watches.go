@@ -19,7 +19,6 @@ import (
 	"github.com/certlatch/certlatch/api/v1alpha1"
 	"github.com/certlatch/certlatch/internal/profile"
 	"github.com/certlatch/certlatch/internal/store"
-	"github.com/certlatch/certlatch/pkg/ownership"
 )
 
 const (
@@ -28,20 +27,13 @@ const (
 	sweepBatch = time.Second
 )
 
-type sweepQueue = workqueue.TypedRateLimitingInterface[reconcile.Request]
-
-func addSweeper(mgr manager.Manager, kinds *kinds) error {
-	r := &sweeper{
-		writer: mgr.GetClient(), cached: mgr.GetCache(), live: mgr.GetAPIReader(), kinds: kinds,
-		events: mgr.GetEventRecorder(ownership.FieldManager), now: time.Now,
-	}
-	requested := predicate.NewPredicateFuncs(func(secret client.Object) bool { return !store.DeletionOf(secret).IsZero() })
+func addSweeper(mgr manager.Manager, shared cluster) error {
+	r := &sweeper{cluster: shared}
+	backoff := workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](sweepBatch, slowestSweep)
+	requested := predicate.NewPredicateFuncs(func(o client.Object) bool { return !store.DeletionOf(o).IsZero() })
 	gone := handler.Funcs{DeleteFunc: r.wakeNamespace}
 	c, err := builder.ControllerManagedBy(mgr).Named("sweep").
-		WithOptions(controller.Options{
-			MaxConcurrentReconciles: sweepWorkers,
-			RateLimiter:             workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](sweepBatch, slowestSweep),
-		}).
+		WithOptions(controller.Options{MaxConcurrentReconciles: sweepWorkers, RateLimiter: backoff}).
 		Watches(metadataOf(secretKind), &handler.EnqueueRequestForObject{}, builder.WithPredicates(requested)).
 		Watches(&v1alpha1.SecretSet{}, handler.Funcs{DeleteFunc: r.wakeForSet}).
 		Watches(metadataOf(volumeKind), gone).
@@ -50,12 +42,12 @@ func addSweeper(mgr manager.Manager, kinds *kinds) error {
 		return err
 	}
 	for _, p := range profile.All() {
-		err = errors.Join(err, kinds.watch(c, p.GroupVersionKind, p.Resource, gone))
+		err = errors.Join(err, r.kinds.watch(c, p.OwnKind(), gone))
 	}
 	return err
 }
 
-func (r *sweeper) wakeForSet(ctx context.Context, e event.DeleteEvent, queue sweepQueue) {
+func (r *sweeper) wakeForSet(ctx context.Context, e event.DeleteEvent, queue requestQueue) {
 	key := client.ObjectKey{Namespace: e.Object.GetNamespace(), Name: store.Name(e.Object.GetName())}
 	if !wantsDeletion(e.Object.(*v1alpha1.SecretSet)) {
 		r.retained.Store(key, true)
@@ -67,8 +59,8 @@ func (r *sweeper) wakeForSet(ctx context.Context, e event.DeleteEvent, queue swe
 }
 
 // wakeNamespace wakes the stores that may have been waiting for an object to go.
-func (r *sweeper) wakeNamespace(ctx context.Context, e event.DeleteEvent, queue sweepQueue) {
-	stores, err := listMetadata(ctx, r.cached, secretKind, client.InNamespace(e.Object.GetNamespace()), client.MatchingFields{isStore: isStore})
+func (r *sweeper) wakeNamespace(ctx context.Context, e event.DeleteEvent, queue requestQueue) {
+	stores, err := r.listStores(ctx, e.Object.GetNamespace())
 	if err != nil {
 		log.FromContext(ctx).Error(err, "Cannot list the stores to wake")
 	}

@@ -21,10 +21,11 @@ import (
 func (r *secretSetReconciler) markVolumes(ctx context.Context, db *profile.Database, decided *plan.Plan) error {
 	for _, volume := range decided.Marks {
 		before := metadataOf(volumeKind)
-		before.Namespace, before.Name, before.ResourceVersion = db.Resource.GetNamespace(), volume.Name, volume.ResourceVersion
+		before.Namespace, before.Name = db.Resource.GetNamespace(), volume.Name
+		before.ResourceVersion = volume.ResourceVersion
 		after := before.DeepCopy()
 		metav1.SetMetaDataAnnotation(&after.ObjectMeta, profile.MarkAnnotation(db.String()), decided.Store.Mark)
-		switch err := r.writer.Patch(ctx, after, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{})); {
+		switch err := r.patch(ctx, before, after); {
 		case lostRace(err):
 			return err
 		case err != nil:
@@ -34,11 +35,12 @@ func (r *secretSetReconciler) markVolumes(ctx context.Context, db *profile.Datab
 	return nil
 }
 
-// setsOfVolume wakes the sets that a claim can matter to: those that lack material, and those whose
+// setsOfVolume wakes the sets that a claim can matter to: those that miss material, and those whose
 // database it may belong to. The others look at volumes when their database changes.
 func (r *secretSetReconciler) setsOfVolume(ctx context.Context, claim client.Object) []reconcile.Request {
 	return r.setsWhere(ctx, func(set *v1alpha1.SecretSet) bool {
 		database := profile.Of(set)
-		return database != "" && (!meta.IsStatusConditionTrue(set.Status.Conditions, v1alpha1.ConditionReady) || profile.MayOwn(database, claim))
+		isReady := meta.IsStatusConditionTrue(set.Status.Conditions, v1alpha1.ConditionReady)
+		return database != "" && (!isReady || profile.MayOwn(database, claim))
 	}, client.InNamespace(claim.GetNamespace()))
 }

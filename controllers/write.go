@@ -9,44 +9,47 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/certlatch/certlatch/internal/plan"
+	"github.com/certlatch/certlatch/internal/plan/state"
+	"github.com/certlatch/certlatch/internal/profile"
 	"github.com/certlatch/certlatch/internal/store"
 )
 
 // write carries a plan out, and returns it as far as it came true. It saves the store first, so that
 // a crash after any write resumes with the same material. Every write is conditional on what was read.
-func (r *secretSetReconciler) write(ctx context.Context, seen *observation, decided *plan.Plan) (*plan.Plan, error) {
+func (r *secretSetReconciler) write(ctx context.Context, snap *state.Snapshot, decided *plan.Plan) (*plan.Plan, error) {
 	if decided.Store == nil {
 		return decided, nil
 	}
-	if err := r.saveStore(ctx, seen, decided.Store); err != nil {
-		return r.failed(seen, err), orBehind(err)
+	if err := r.saveStore(ctx, snap, decided.Store); err != nil {
+		return failed(snap, err), orBehind(err)
 	}
-	return decided, r.deliver(ctx, seen, decided)
+	return decided, r.deliver(ctx, snap, decided)
 }
 
-func (r *secretSetReconciler) saveStore(ctx context.Context, seen *observation, next *store.Store) error {
-	secret := seen.storeSecret.DeepCopy()
+func (r *secretSetReconciler) saveStore(ctx context.Context, snap *state.Snapshot, next *store.Store) error {
+	secret := snap.StoreSecret.DeepCopy()
 	if secret == nil {
 		if len(next.Secrets) == 0 && next.Released == "" && next.Freeze == nil {
 			return nil
 		}
-		secret = &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: seen.Set.Namespace, Name: store.Name(seen.Set.Name)}}
+		secret = &corev1.Secret{}
+		secret.Namespace, secret.Name = snap.Set.Namespace, store.Name(snap.Set.Name)
 	}
-	if err := next.EncodeInto(secret, seen.Set.Name); err != nil {
+	if err := next.EncodeInto(secret, snap.Set.Name); err != nil {
 		return fmt.Errorf("the store %s/%s cannot be saved: %w", secret.Namespace, secret.Name, err)
 	}
-	if equality.Semantic.DeepEqual(secret, seen.storeSecret) {
+	if equality.Semantic.DeepEqual(secret, snap.StoreSecret) {
 		return nil
 	}
 	return r.save(ctx, "Secret", secret)
 }
 
 // deliver goes on past a write that fails, and amends the plan. Only a lost race ends it.
-func (r *secretSetReconciler) deliver(ctx context.Context, seen *observation, decided *plan.Plan) error {
+func (r *secretSetReconciler) deliver(ctx context.Context, snap *state.Snapshot, decided *plan.Plan) error {
 	failures := map[string]error{}
 	for _, secret := range decided.Secrets {
 		switch err := r.put(ctx, secret); {
@@ -56,7 +59,7 @@ func (r *secretSetReconciler) deliver(ctx context.Context, seen *observation, de
 			failures[secret.Name] = fmt.Errorf("the API server refused to write it: %w", err)
 		}
 	}
-	if r.markVolumes(ctx, seen.Database, decided) != nil {
+	if r.markVolumes(ctx, snap.Database, decided) != nil {
 		return errBehind
 	}
 	decided.SecretsFailed(failures)
@@ -72,7 +75,7 @@ func (r *secretSetReconciler) deliver(ctx context.Context, seen *observation, de
 		}
 	}
 	if decided.Restart != "" {
-		if err := r.restart(ctx, seen.Database, decided.Restart); err != nil {
+		if err := r.restart(ctx, snap.Database, decided.Restart); err != nil {
 			decided.RestartFailed(err)
 			errs = append(errs, orBehind(err))
 		}
@@ -82,7 +85,8 @@ func (r *secretSetReconciler) deliver(ctx context.Context, seen *observation, de
 
 func (r *secretSetReconciler) save(ctx context.Context, kind string, object client.Object) error {
 	if err := r.put(ctx, object); err != nil {
-		return fmt.Errorf("the API server refused to write %s %s/%s: %w", kind, object.GetNamespace(), object.GetName(), err)
+		return fmt.Errorf("the API server refused to write %s %s/%s: %w",
+			kind, object.GetNamespace(), object.GetName(), err)
 	}
 	return nil
 }
@@ -92,4 +96,16 @@ func (r *secretSetReconciler) put(ctx context.Context, object client.Object) err
 		return r.writer.Create(ctx, object)
 	}
 	return r.writer.Update(ctx, object)
+}
+
+// restart has the database's own controller restart its pods, in the order that is safe for it.
+func (r *secretSetReconciler) restart(ctx context.Context, db *profile.Database, revision string) error {
+	patch, err := db.RestartPatch(revision)
+	if err != nil {
+		return err
+	}
+	if err := r.writer.Patch(ctx, db.Resource.DeepCopy(), client.RawPatch(types.MergePatchType, patch)); err != nil {
+		return fmt.Errorf("the API server refused the restart of %s: %w", db, err)
+	}
+	return nil
 }

@@ -22,12 +22,13 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/metrics/filters"
 
 	"github.com/certlatch/certlatch/controllers"
+	"github.com/certlatch/certlatch/internal/issuer/backend"
 )
 
 func controllerCommand() *cobra.Command {
 	var logging zap.Options
 	var namespaces []string
-	var settings controllers.Config
+	var issuers backend.Policy
 	options := manager.Options{LeaderElectionID: "certlatch", LeaderElectionReleaseOnCancel: true}
 	cmd := &cobra.Command{
 		Use:   "controller",
@@ -48,7 +49,7 @@ func controllerCommand() *cobra.Command {
 			if options.Cache.DefaultNamespaces, err = limitTo(namespaces); err != nil {
 				return err
 			}
-			mgr, err := settings.NewManager(cmd.Context(), cluster, options)
+			mgr, err := controllers.NewManager(cmd.Context(), cluster, options, issuers)
 			if err != nil {
 				return err
 			}
@@ -71,10 +72,10 @@ func controllerCommand() *cobra.Command {
 	flags.BoolVar(&options.Metrics.SecureServing, "metrics-secure", true,
 		"Serve metrics over HTTPS, and only to those whom RBAC lets get /metrics.")
 	flags.StringSliceVar(&namespaces, "namespaces", nil, "The only namespaces to look after. The default is all.")
-	flags.StringSliceVar(&settings.AllowedIssuerURLs, "allowed-issuer-urls", nil,
+	flags.StringSliceVar(&issuers.URLs, "allowed-issuer-urls", nil,
 		"The step-ca and Vault servers that sets may use: https://HOST, https://HOST:PORT, or * for any. "+
 			"The default is none.")
-	flags.StringSliceVar(&settings.AllowedClusterIssuers, "allowed-cluster-issuers", []string{"*"},
+	flags.StringSliceVar(&issuers.Issuers, "allowed-cluster-issuers", []string{"*"},
 		"What sets may use through cert-manager besides an Issuer of their own: "+
 			"the name of a ClusterIssuer, KIND.GROUP/NAME or KIND.GROUP/*. An empty value allows none.")
 	flags.StringVar(&options.HealthProbeBindAddress, "health-probe-bind-address", ":8081",

@@ -24,14 +24,9 @@ type Facts struct {
 
 // Annotate brings the Namespace's annotations in line with the facts. A release is never taken
 // back while its resource exists; all else is derived afresh, so that erased annotations return.
-// It returns how long until a freeze runs out, or zero if there is none.
-func Annotate(namespace metav1.Object, facts Facts, now time.Time) time.Duration {
-	return AnnotateRead(namespace, facts, nil, now)
-}
-
-// AnnotateRead is Annotate for facts without the databases of some kinds, which could not be read.
-// What the annotations say of such databases stays as it is.
-func AnnotateRead(namespace metav1.Object, facts Facts, unread sets.Set[string], now time.Time) time.Duration {
+// What they say of databases whose kind is unread stays as it is. It returns how long until a freeze
+// runs out, or zero if there is none.
+func Annotate(namespace metav1.Object, facts Facts, unread sets.Set[string], now time.Time) time.Duration {
 	a := annotator{Facts: facts, covers: facts.coversByDatabase(), before: Read(namespace), now: now}
 	a.lists = a.keptEntries(namespace, unread)
 	a.Databases = nil

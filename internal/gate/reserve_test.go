@@ -41,7 +41,7 @@ func TestWhatIsReserved(t *testing.T) {
 			namespace := &metav1.ObjectMeta{}
 			gate.Annotate(namespace, gate.Facts{
 				Databases: []*profile.Database{postgres.Read(resource), neighbour}, Sets: []v1alpha1.SecretSet{set}, Stores: []store.Summary{tc.store},
-			}, time.Now())
+			}, nil, time.Now())
 			g.Expect(strings.Split(namespace.Annotations["certlatch.io/reserved"], ",")).To(Equal(tc.want))
 		})
 	}

@@ -35,7 +35,7 @@ func TestACrowdOfDatabasesStartsInTurns(t *testing.T) {
 	}
 	releaseFrozen := func() (crowded []*profile.Database) {
 		for range 2 {
-			gate.Annotate(namespace, facts, now)
+			gate.Annotate(namespace, facts, nil, now)
 			g.Expect(validation.ValidateAnnotationsSize(namespace.Annotations)).To(Succeed())
 			state := gate.Read(namespace)
 			crowded = nil

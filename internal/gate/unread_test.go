@@ -30,7 +30,7 @@ func TestAKindThatIsNotReadKeepsItsEntries(t *testing.T) {
 	facts := gate.Facts{Databases: []*profile.Database{orders, other}, Stores: []store.Summary{
 		{Name: "orders-store", Database: orders.String(), Released: "orders", Freeze: &store.Freeze{Database: "orders", Until: now.Add(time.Hour)}},
 	}}
-	gate.Annotate(namespace, facts, now)
+	gate.Annotate(namespace, facts, nil, now)
 	before := maps.Clone(namespace.Annotations)
 	g.Expect(before).To(And(HaveKey("certlatch.io/released"), HaveKey("certlatch.io/reserved"), HaveKey("certlatch.io/frozen")))
 	g.Expect(gate.Vanished(namespace, facts.Databases)).To(BeEmpty())
@@ -38,14 +38,14 @@ func TestAKindThatIsNotReadKeepsItsEntries(t *testing.T) {
 	facts.Databases = []*profile.Database{other}
 	unread := sets.New("PerconaServerMongoDB")
 	g.Expect(gate.Vanished(namespace, facts.Databases)).To(Equal(unread))
-	gate.AnnotateRead(namespace, facts, unread, now)
+	gate.Annotate(namespace, facts, unread, now)
 	g.Expect(namespace.Annotations).To(Equal(before))
 
 	facts.Stores = append(facts.Stores, store.Summary{Name: "other-store", Database: other.String(), Released: "other"})
-	gate.AnnotateRead(namespace, facts, unread, now)
+	gate.Annotate(namespace, facts, unread, now)
 	g.Expect(gate.Read(namespace).Released(other)).To(BeTrue())
 
-	gate.AnnotateRead(namespace, facts, nil, now)
+	gate.Annotate(namespace, facts, nil, now)
 	g.Expect(gate.Read(namespace).Released(orders)).To(BeFalse())
 }
 
@@ -56,9 +56,9 @@ func TestAChildOfAParentThatIsNotReadFollowsItsLastState(t *testing.T) {
 	for _, released := range []types.UID{"", "ring"} {
 		namespace := &metav1.ObjectMeta{}
 		facts := gate.Facts{Databases: []*profile.Database{parent}, Stores: []store.Summary{{Database: parent.String(), Released: released}}}
-		gate.Annotate(namespace, facts, now)
+		gate.Annotate(namespace, facts, nil, now)
 		facts.Databases = []*profile.Database{child}
-		gate.AnnotateRead(namespace, facts, unread, now)
+		gate.Annotate(namespace, facts, unread, now)
 		g.Expect(gate.Read(namespace).Released(child)).To(Equal(released != ""))
 	}
 }

@@ -27,7 +27,8 @@ func main() {
 	if err := errors.Join(apiErr, commandsErr); err != nil {
 		log.Fatal(err)
 	}
-	if err := errors.Join(rewrite("docs/reference/api.md", api), rewrite("docs/reference/cli.md", commands)); err != nil {
+	if err := errors.Join(rewrite("docs/reference/api.md", api),
+		rewrite("docs/reference/cli.md", commands)); err != nil {
 		log.Fatal(err)
 	}
 }

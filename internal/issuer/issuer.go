@@ -4,7 +4,10 @@ package issuer
 import (
 	"context"
 	"crypto/x509"
+	"errors"
 	"time"
+
+	"github.com/certlatch/certlatch/api/v1alpha1"
 )
 
 // Issuer signs certificates. It sees a signing request and never the private key.
@@ -32,6 +35,12 @@ type Pending string
 
 func (p Pending) Error() string { return string(p) }
 
+// IsPending reports whether an error is Pending.
+func IsPending(err error) bool {
+	_, pending := errors.AsType[Pending](err)
+	return pending
+}
+
 // Refused is the error of an issuer that has turned the request down.
 type Refused string
 
@@ -43,4 +52,28 @@ type Certificate struct {
 	Chain []*x509.Certificate
 	// Roots are what a peer must trust to accept the chain.
 	Roots []*x509.Certificate
+}
+
+// Answer is what an issuer said to a request.
+type Answer struct {
+	Certificate Certificate
+	Err         error
+}
+
+// Description is what the plan needs to know of a set's issuer. It is zero for the built-in CA.
+type Description struct {
+	// Name is what messages call the issuer.
+	Name string
+	// ID is kept with each certificate, so that a change of issuer is noticed. It is stored, so it
+	// must stay the same for the same spec. Only a remote issuer has one.
+	ID string
+	// CA names the Secret of a CA that certlatch signs with itself.
+	CA string
+	// Secrets and ServiceAccount name the credentials that the issuer is asked with.
+	Secrets        []string
+	ServiceAccount string
+	// Trust has every list of CAs that the spec names. Roots is the one among them that has the
+	// issuer's root, if there is one.
+	Trust []*v1alpha1.TrustSource
+	Roots *v1alpha1.TrustSource
 }

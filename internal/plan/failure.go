@@ -1,14 +1,14 @@
 package plan
 
 import (
-	"cmp"
 	"slices"
 	"time"
 
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
+	"github.com/certlatch/certlatch/internal/plan/publish"
+	"github.com/certlatch/certlatch/internal/plan/state"
 )
 
 // These methods amend a plan whose Store is saved, after one of its later writes has failed. The
@@ -22,52 +22,46 @@ func (p *Plan) SecretsFailed(failures map[string]error) {
 	if len(failures) == 0 {
 		return
 	}
-	d := p.decision
-	aboutSet := p.Events[len(d.secretEvents()):]
+	d := p.stages.draft
 	for name, cause := range failures {
-		it := d.byName[name]
-		it.result, it.ready = d.unwritten(it, cause), false
-		for i := range d.deeds {
-			d.deeds[i].secrets = slices.DeleteFunc(d.deeds[i].secrets, func(secret string) bool { return secret == name })
-		}
+		s := d.Secret(name)
+		s.Outcome = unwritten(d, s, cause)
+		s.Events = slices.DeleteFunc(s.Events, func(event state.Event) bool { return event.Secret == name })
 		if d.Database != nil && d.Database.Reads(name) {
 			p.Restart = ""
 		}
 	}
-	d.deeds = slices.DeleteFunc(d.deeds, func(done deed) bool { return len(done.secrets) == 0 })
-	p.Events = append(d.secretEvents(), aboutSet...)
-
-	p.TrustBundle = nil
-	meta.RemoveStatusCondition(&d.conditions, v1alpha1.ConditionPublished)
-	d.publish()
-	p.Status = d.status(d.secretStatuses())
+	p.stages.bundle = publish.Decide(d)
+	p.TrustBundle = p.stages.bundle.Write
+	p.report()
 }
 
-// unwritten is the result for a Secret that stays as it was.
-func (d *decision) unwritten(it *item, cause error) result {
-	r := faulty(v1alpha1.ReasonRequestFailed, "%v"+refusalFix, cause)
-	if !it.ready {
+// unwritten is the outcome for a Secret that stays as it was.
+func unwritten(d *state.Draft, s *state.Secret, cause error) state.Outcome {
+	outcome := state.Faulty(v1alpha1.ReasonRequestFailed, "%v"+refusalFix, cause)
+	if !s.Outcome.Ready() {
 		// Its own fault may come with a token, which lasts only as long as the reason.
-		it.result.message = r.message + ". Also, " + it.result.message
-		r = it.result
+		outcome = s.Outcome.Prefixed(outcome.Message + ". Also, ")
 	}
-	r.expiry = time.Time{}
-	for _, before := range d.Set.Status.Secrets {
-		if before.Name == it.Name && it.live != nil {
-			r.expiry = cmp.Or(before.Expiry, &metav1.Time{}).Time
-		}
+	outcome.Expiry = time.Time{}
+	if before := d.LastStatus(s.Name).Expiry; before != nil && s.Live != nil {
+		outcome.Expiry = before.Time
 	}
-	return r
+	return outcome
 }
 
 // TrustBundleFailed changes Status to say that TrustBundle was not written.
-func (p *Plan) TrustBundleFailed(cause error) { p.conditionFailed(v1alpha1.ConditionPublished, cause) }
+func (p *Plan) TrustBundleFailed(cause error) {
+	p.stages.bundle.Condition = failed(v1alpha1.ConditionPublished, cause)
+	p.report()
+}
 
 // RestartFailed changes Status to say that Restart was not written.
-func (p *Plan) RestartFailed(cause error) { p.conditionFailed(v1alpha1.ConditionInUse, cause) }
+func (p *Plan) RestartFailed(cause error) {
+	p.stages.rollout.Condition = failed(v1alpha1.ConditionInUse, cause)
+	p.report()
+}
 
-func (p *Plan) conditionFailed(kind string, cause error) {
-	d := p.decision
-	meta.SetStatusCondition(&d.conditions, condition(kind, metav1.ConditionFalse, v1alpha1.ReasonRequestFailed, cause.Error()+refusalFix))
-	p.Status = d.status(d.secretStatuses())
+func failed(kind string, cause error) metav1.Condition {
+	return state.Condition(kind, metav1.ConditionFalse, v1alpha1.ReasonRequestFailed, "%v"+refusalFix, cause)
 }

@@ -1,6 +1,8 @@
 package plan_test
 
 import (
+	"crypto"
+	"crypto/x509"
 	"errors"
 	"fmt"
 	"slices"
@@ -13,21 +15,43 @@ import (
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
 	"github.com/certlatch/certlatch/internal/plan"
+	"github.com/certlatch/certlatch/internal/plan/state"
 	"github.com/certlatch/certlatch/internal/store"
+	"github.com/certlatch/certlatch/internal/testing/must"
 	"github.com/certlatch/certlatch/pkg/ownership"
+	"github.com/certlatch/certlatch/pkg/pki"
 )
 
-// slice is a pass that has time for one RSA key.
-func (w *world) slice(earlier *plan.Progress) *plan.Progress {
-	done, progress, err := plan.CompleteSlice(w.t.Context(), w.snapshot(), func() time.Time { return w.now }, earlier, func() bool { return true })
-	w.Expect(err).NotTo(HaveOccurred())
+// rsaKeys has only the RSA keys that have been made for it, by Secret.
+type rsaKeys struct {
+	state.Random
+	made map[string]crypto.Signer
+}
+
+func (g rsaKeys) PrivateKey(request state.KeyRequest) (crypto.Signer, error) {
+	if key := g.made[request.Secret]; key != nil {
+		return key, nil
+	}
+	return nil, state.ErrPending
+}
+
+// passWithKeys is a pass in which only these Secrets have a new RSA key. That of the built-in CA is "".
+func (w *world) passWithKeys(secrets ...string) *plan.Plan {
+	keys := rsaKeys{made: map[string]crypto.Signer{}}
+	for _, name := range secrets {
+		keys.made[name] = must.Get(pki.KeySpec{Algorithm: x509.RSA}.Generate())
+	}
+	done := plan.Decide(w.snapshot(), w.now, keys)
+	if done.AwaitsCA {
+		return done
+	}
 	stored := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: store.Name("set")}}
 	w.Expect(done.Store.EncodeInto(stored, "set")).To(Succeed())
 	for _, secret := range append(done.Secrets, stored) {
 		w.save(secret, ownership.FieldManager)
 	}
 	w.last, w.set.Status = done, done.Status
-	return progress
+	return done
 }
 
 // reported is status without a further pass.
@@ -40,28 +64,36 @@ func rsaEntry(name, tls string) string {
 	return fmt.Sprintf("{name: %s, role: tls, source: Generate, tls: {privateKey: {algorithm: RSA, size: 2048}, %s}}", name, tls)
 }
 
-func TestSlicesKeepWhatTheyMadeAndPostponeOnlyRSAKeys(t *testing.T) {
+func TestAKeyThatIsBeingMadeHoldsUpOnlyItsOwnSecret(t *testing.T) {
 	w := newWorld(t, "secrets: ["+rsaEntry("a", "dnsNames: [a]")+", "+rsaEntry("b", "dnsNames: [b]")+", {name: z, role: password, source: Generate}]")
-	progress := w.slice(nil)
+	w.Expect(w.passWithKeys("", "a").Generating).To(BeTrue())
 	first := w.secrets["a"].Data
 	w.Expect([]v1alpha1.SecretStatus{w.reported("a"), w.reported("z")}).To(HaveEach(beValid()))
 	w.Expect(w.reported("b")).To(report("Waiting", "IssuerPending", "being generated"))
-	w.Expect(w.slice(progress)).To(BeNil())
+	w.Expect(w.passWithKeys("b").Generating).To(BeFalse())
 	w.Expect(w.reported("b")).To(beValid())
 	w.Expect(w.secrets["a"].Data).To(Equal(first))
 
 	second := w.secrets["b"].Data
 	w.set.Annotations = map[string]string{v1alpha1.RenewAnnotation: "now"}
-	w.Expect(w.slice(w.slice(nil))).To(BeNil())
+	w.passWithKeys("a")
+	w.Expect(w.passWithKeys("b").Generating).To(BeFalse())
 	w.Expect(w.secrets["a"].Data).NotTo(Equal(first))
-	w.Expect(w.secrets["b"].Data).NotTo(Equal(second), "the request was forgotten between slices")
+	w.Expect(w.secrets["b"].Data).NotTo(Equal(second), "the request was forgotten while its key was being made")
 }
 
-func TestAnOrderThatFailsDoesNotTakeEverySlice(t *testing.T) {
+func TestARequestForANewCAWaitsForItsKey(t *testing.T) {
+	w := newWorld(t, "secrets: ["+rsaEntry("a", "dnsNames: [a]")+"]")
+	before := w.passWithKeys("", "a").Store.Authority
+	w.set.Annotations = map[string]string{v1alpha1.RotateAnnotation: "now"}
+	w.Expect(w.passWithKeys("a").AwaitsCA).To(BeTrue())
+	w.Expect(w.passWithKeys("").Store.Previous).To(Equal(before))
+}
+
+func TestACertificateThatFailsHoldsUpNoOther(t *testing.T) {
 	w := newWorld(t, "secrets: ["+rsaEntry("a", "dnsNames: [größe]")+", "+rsaEntry("b", "dnsNames: [b]")+"]")
-	progress := w.slice(nil)
-	w.Expect(progress).NotTo(BeNil())
-	w.Expect(w.slice(progress)).To(BeNil())
+	w.Expect(w.passWithKeys("", "a").Generating).To(BeTrue())
+	w.Expect(w.passWithKeys("a", "b").Generating).To(BeFalse())
 	w.Expect(w.reported("a")).To(HaveField("Reason", "IssuerFailed"))
 	w.Expect(w.reported("b")).To(beValid())
 }

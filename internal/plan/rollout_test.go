@@ -9,7 +9,6 @@ import (
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
 	"github.com/certlatch/certlatch/internal/issuer"
-	"github.com/certlatch/certlatch/internal/plan"
 	"github.com/certlatch/certlatch/internal/testpki"
 )
 
@@ -42,7 +41,9 @@ func TestARestartThatIsOwedWaitsForACertificateThatIsOnItsWay(t *testing.T) {
 	w.now = w.now.Add(time.Hour)
 	w.request(v1alpha1.RenewAnnotation, "2")
 	sign := w.remote
-	w.remote = func(issuer.Request) plan.Answer { return plan.Answer{Err: issuer.Pending("it waits for an approval")} }
+	w.remote = func(issuer.Request) issuer.Answer {
+		return issuer.Answer{Err: issuer.Pending("it waits for an approval")}
+	}
 	w.settle()
 	w.remote = sign
 	w.Expect(w.restartsInAWhile()).To(HaveLen(before + 1))

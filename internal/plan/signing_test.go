@@ -13,7 +13,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/certlatch/certlatch/internal/issuer"
-	"github.com/certlatch/certlatch/internal/plan"
 	"github.com/certlatch/certlatch/internal/profile"
 	"github.com/certlatch/certlatch/internal/testpki"
 	"github.com/certlatch/certlatch/pkg/pki"
@@ -34,9 +33,9 @@ type company struct {
 func (w *world) useCompany() *company {
 	root := testpki.Root("company", testpki.Valid(w.now.Add(-day), w.now.Add(3650*day)))
 	c := &company{root: root, ca: root, lifetime: 30 * day, bend: func(*x509.Certificate) {}}
-	w.remote = func(request issuer.Request) plan.Answer {
+	w.remote = func(request issuer.Request) issuer.Answer {
 		if c.asked = append(c.asked, request); c.fails != nil {
-			return plan.Answer{Err: c.fails}
+			return issuer.Answer{Err: c.fails}
 		}
 		template := &x509.Certificate{
 			Subject: request.CSR.Subject, DNSNames: request.CSR.DNSNames, ExtKeyUsage: request.Usages, PublicKey: request.CSR.PublicKey,
@@ -46,7 +45,7 @@ func (w *world) useCompany() *company {
 		der, err := x509.CreateCertificate(rand.Reader, template, c.ca.Certificate, template.PublicKey, c.ca.Key)
 		w.Expect(err).NotTo(HaveOccurred())
 		leaf, err := x509.ParseCertificate(der)
-		answer := plan.Answer{Err: err, Certificate: issuer.Certificate{Chain: []*x509.Certificate{leaf}}}
+		answer := issuer.Answer{Err: err, Certificate: issuer.Certificate{Chain: []*x509.Certificate{leaf}}}
 		if c.ca != c.root {
 			answer.Certificate.Chain = append(answer.Certificate.Chain, c.ca.Certificate)
 		}

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strconv"
 	"testing"
@@ -23,8 +22,11 @@ import (
 	"github.com/certlatch/certlatch/api/v1alpha1"
 	"github.com/certlatch/certlatch/internal/issuer"
 	"github.com/certlatch/certlatch/internal/plan"
+	"github.com/certlatch/certlatch/internal/plan/state"
 	"github.com/certlatch/certlatch/internal/profile"
+	"github.com/certlatch/certlatch/internal/snapshot"
 	"github.com/certlatch/certlatch/internal/store"
+	"github.com/certlatch/certlatch/internal/testing/must"
 	"github.com/certlatch/certlatch/pkg/ownership"
 	"github.com/certlatch/certlatch/pkg/pki"
 )
@@ -57,8 +59,8 @@ type world struct {
 	pods        []corev1.Pod
 	restarts    []string
 	// remote answers the requests of one pass before the next.
-	remote  func(issuer.Request) plan.Answer
-	answers map[string]plan.Answer
+	remote  func(issuer.Request) issuer.Answer
+	answers map[string]issuer.Answer
 }
 
 func newWorld(t *testing.T, spec string) *world {
@@ -138,37 +140,30 @@ func (w *world) ready() *metav1.Condition {
 	return meta.FindStatusCondition(w.set.Status.Conditions, v1alpha1.ConditionReady)
 }
 
-func (w *world) snapshot() *plan.Snapshot {
-	snap := &plan.Snapshot{Set: w.set, Presence: w.presence, FreezeUnconfirmed: w.unconfirmed, Secrets: w.secrets, Volumes: w.volumes}
-	snap.ConfigMaps, snap.ServiceAccounts, snap.Answers = w.configMaps, w.accounts, w.answers
-	var err error
-	if ref := w.set.Spec.Database; ref != nil {
-		p, _ := profile.Find(*ref)
-		if snap.Database = p.Expect("shop", ref.Name); w.resource != nil && w.resource.GetName() == ref.Name && w.resource.GetKind() == ref.Kind {
-			snap.Database = p.Read(w.resource)
+func (w *world) snapshot() *state.Snapshot {
+	objects := snapshot.NewObjects()
+	objects.Inputs = state.Inputs{Secrets: w.secrets, ConfigMaps: w.configMaps, ServiceAccounts: w.accounts}
+	objects.Members = &state.Members{Pods: w.pods, Wanted: 3}
+	if w.resource != nil {
+		db := must.Get(profile.Find(v1alpha1.DatabaseReference{Kind: w.resource.GetKind()})).Read(w.resource)
+		objects.Databases[db.String()] = db
+	}
+	for name, secret := range w.secrets {
+		if _, isStore := store.SetOf(name); isStore {
+			objects.AddStore(secret)
 		}
 	}
-	snap.Entries, err = plan.Entries(w.set, snap.Database)
-	w.Expect(err).NotTo(HaveOccurred())
-	var others []plan.OtherStore
-	for _, name := range slices.Sorted(maps.Keys(w.secrets)) {
-		if set, isStore := store.SetOf(name); isStore && set != w.set.Name {
-			others = append(others, plan.OtherStore{Secret: w.secrets[name], Orphaned: true})
-		}
+	snap := objects.Load(w.set)
+	if snap.Fault != nil {
+		w.Expect(snap.Fault.Reason).NotTo(Equal("InvalidSpec"), snap.Fault.Message)
 	}
-	snap.OpenStores(w.secrets[store.Name(w.set.Name)], others)
-	if snap.NeedsMembers() {
-		snap.Members = &plan.Members{Pods: w.pods, Wanted: 3}
-	}
+	snap.Presence, snap.Volumes, snap.FreezeUnconfirmed, snap.Answers = w.presence, w.volumes, w.unconfirmed, w.answers
 	return snap
 }
 
 // pass decides once and carries out at most limit writes. It returns how many the plan had.
 func (w *world) pass(limit int) int {
-	var err error
-	w.last, err = plan.Complete(w.t.Context(), w.snapshot(), func() time.Time { return w.now })
-	w.Expect(err).NotTo(HaveOccurred())
-
+	w.last = w.decide(w.snapshot())
 	if w.last.Store == nil {
 		w.set.Status = w.last.Status
 		return 0
@@ -202,7 +197,7 @@ func (w *world) pass(limit int) int {
 // ask puts the last plan's requests to the remote issuer, and returns how many answers are new.
 func (w *world) ask() (news int) {
 	before := w.answers
-	w.answers = map[string]plan.Answer{}
+	w.answers = map[string]issuer.Answer{}
 	for _, request := range w.last.Requests {
 		answer, known := before[request.ID]
 		if _, pending := errors.AsType[issuer.Pending](answer.Err); !known || pending {

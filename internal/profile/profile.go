@@ -119,6 +119,9 @@ func All() []*Profile {
 	return []*Profile{percona, scylla, cassandra, k8ssandra, cloudNativePG, statefulSet}
 }
 
+// OwnKind is that of the database resource.
+func (p *Profile) OwnKind() Kind { return Kind{p.GroupVersionKind, p.Resource} }
+
 func ofKind(kind string) *Profile {
 	for _, p := range All() {
 		if p.Kind == kind {
@@ -128,7 +131,12 @@ func ofKind(kind string) *Profile {
 	return nil
 }
 
-// Find returns the profile that a reference asks for. Its error names the field at fault.
+// Unsupported is the error of a reference that no profile covers.
+type Unsupported struct{ Field, Problem string }
+
+func (u *Unsupported) Error() string { return u.Field + ": " + u.Problem }
+
+// Find returns the profile that a reference asks for, or fails with Unsupported.
 func Find(ref v1alpha1.DatabaseReference) (*Profile, error) {
 	p := ofKind(ref.Kind)
 	if p == nil {
@@ -136,11 +144,12 @@ func Find(ref v1alpha1.DatabaseReference) (*Profile, error) {
 		for _, p := range All() {
 			kinds = append(kinds, p.Kind)
 		}
-		return nil, fmt.Errorf("spec.database.kind: %s is not supported; use one of %s", ref.Kind, finding.List(kinds))
+		problem := fmt.Sprintf("%s is not supported; use one of %s", ref.Kind, finding.List(kinds))
+		return nil, &Unsupported{"spec.database.kind", problem}
 	}
 	if ref.Group != "" && ref.Group != p.Group {
-		return nil, fmt.Errorf("spec.database.group: a %s is in the group %s, not %q; "+
-			"correct the field or leave it out", p.Kind, p.Group, ref.Group)
+		return nil, &Unsupported{"spec.database.group", fmt.Sprintf(
+			"a %s is in the group %s, not %q; correct the field or leave it out", p.Kind, p.Group, ref.Group)}
 	}
 	return p, nil
 }

@@ -64,5 +64,7 @@ func (r *Record) Keeps(key string, value []byte) bool {
 
 // Had reports whether the record itself once had a value, as opposed to finding it in the Secret.
 func (r *Record) Had(key string, value []byte) bool {
-	return slices.ContainsFunc(r.Displaced, func(d Displaced) bool { return d.Version == "" && bytes.Equal(d.Data[key], value) })
+	return slices.ContainsFunc(r.Displaced, func(d Displaced) bool {
+		return d.Version == "" && bytes.Equal(d.Data[key], value)
+	})
 }

@@ -25,7 +25,7 @@ type Record struct {
 	Superseded map[string]string `json:"superseded,omitempty"`
 	// Displaced keeps values that lost their place to others, the oldest first.
 	Displaced []Displaced `json:"displaced,omitempty"`
-	// Generated is set if this store saw Data drawn. Such data is provisional until it has Served.
+	// Generated is set if Data was generated for this store. It is provisional until it has Served.
 	Generated bool `json:"generated,omitempty"`
 	// Served is set once the database has been released or seen running on these values.
 	Served bool `json:"served,omitempty"`
@@ -41,9 +41,9 @@ type Record struct {
 	// IssuedAt is when a remote issuer's certificate arrived. Its validity may begin well before.
 	IssuedAt time.Time `json:"issuedAt,omitzero"`
 	Signing  *Signing  `json:"signing,omitempty"`
-	// Doubted is set once provisional data has met a volume that it never served. That stands,
+	// MetOldData is set once provisional data has met a volume that it never served. It stays set,
 	// although the volume will soon look like the database's own.
-	Doubted bool `json:"doubted,omitempty"`
+	MetOldData bool `json:"doubted,omitempty"`
 	// Due is set while a request for a new certificate, CA or password has yet to be met.
 	Due bool `json:"due,omitempty"`
 
@@ -52,8 +52,8 @@ type Record struct {
 	// Pins has the keys whose values a database's data may depend on. A pin is never taken out,
 	// whatever becomes of the entry, the set or the database.
 	Pins map[string]Pin `json:"pins,omitempty"`
-	// Uses has the roles and fields by which the database refers to the Secret, each with the one key that it
-	// reads, or "". They tell a Secret that was renamed from one that is new.
+	// Uses has the roles and fields by which the database refers to the Secret, each with the one key
+	// that it reads, or "". They tell a Secret that was renamed from one that is new.
 	Uses map[string]string `json:"uses,omitempty"`
 	// Marks are those of the volumes that the values are known to fit; see Store.Mark.
 	Marks []string `json:"marks,omitempty"`

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"crypto/x509"
 	"maps"
 	"slices"
 	"time"
@@ -76,7 +77,22 @@ type Successor struct {
 	Root string `json:"root"`
 }
 
-func (r *Rollout) clone() *Rollout {
+// NeedsProof reports whether the next step depends on what the pods have. Like the other methods
+// of a Rotation, it may be called on nil.
+func (r *Rotation) NeedsProof() bool { return r != nil && r.Step != v1alpha1.StepDrop }
+
+// Includes reports whether a CA is among the old and the new ones.
+func (r *Rotation) Includes(ca *x509.Certificate) bool {
+	return r != nil && slices.Contains(r.CAs, Fingerprint(ca.Raw))
+}
+
+// IsStaged reports whether a Secret's successor from a source only waits for the step Switch.
+func (r *Rotation) IsStaged(secret, source string) bool {
+	return r != nil && r.Step == v1alpha1.StepTrust && r.Secrets[secret].Source == source
+}
+
+// Clone returns a copy that shares only what nobody changes in place, or nil for nil.
+func (r *Rollout) Clone() *Rollout {
 	if r == nil {
 		return nil
 	}
@@ -86,7 +102,8 @@ func (r *Rollout) clone() *Rollout {
 	return &clone
 }
 
-func (r *Rotation) clone() *Rotation {
+// Clone returns a copy, or nil for nil.
+func (r *Rotation) Clone() *Rotation {
 	if r == nil {
 		return nil
 	}

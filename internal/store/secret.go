@@ -23,7 +23,6 @@ const (
 	formatVersion = 3
 
 	nameSuffix = "-certlatch-store"
-	secretType = "certlatch.io/store"
 	dataKey    = "store.json"
 
 	databaseAnnotation = "certlatch.io/database"
@@ -32,6 +31,9 @@ const (
 	secretsAnnotation  = "certlatch.io/secrets"
 	rolesAnnotation    = "certlatch.io/roles"
 )
+
+// SecretType is that of a store.
+const SecretType = "certlatch.io/store"
 
 type document struct {
 	Version int `json:"version"`
@@ -50,13 +52,16 @@ func Decode(secret *corev1.Secret) (*Store, error) {
 		Version int `json:"version"`
 	}
 	if err := json.Unmarshal(secret.Data[dataKey], &header); err != nil || header.Version < 1 {
-		return nil, errors.New(dataKey + " is missing or damaged; restore the store from a backup, or delete it to have it rebuilt from the set's Secrets")
+		return nil, errors.New(dataKey + " is missing or damaged; " +
+			"restore the store from a backup, or delete it to have it rebuilt from the set's Secrets")
 	}
 	if header.Version > formatVersion {
-		return nil, fmt.Errorf("it has format version %d and this certlatch reads up to %d; upgrade certlatch", header.Version, formatVersion)
+		return nil, fmt.Errorf("it has format version %d and this certlatch reads up to %d; upgrade certlatch",
+			header.Version, formatVersion)
 	}
 	doc := document{Store: &Store{}}
-	if err := json.Unmarshal(secret.Data[dataKey], &doc); err != nil || slices.Contains(slices.Collect(maps.Values(doc.Secrets)), nil) {
+	err := json.Unmarshal(secret.Data[dataKey], &doc)
+	if err != nil || slices.Contains(slices.Collect(maps.Values(doc.Secrets)), nil) {
 		return nil, errors.New(dataKey + " has a damaged record; restore the store from a backup")
 	}
 	if header.Version < 3 {
@@ -102,18 +107,21 @@ func (s *Store) EncodeInto(secret *corev1.Secret, set string) error {
 		return err
 	}
 	if len(data) > corev1.MaxSecretSize {
-		return fmt.Errorf("it would have %d bytes and a Secret holds %d; move large Secrets to another set", len(data), corev1.MaxSecretSize)
+		return fmt.Errorf("it would have %d bytes and a Secret holds %d; move large Secrets to another set",
+			len(data), corev1.MaxSecretSize)
 	}
 	if secret.Data == nil {
-		secret.Type, secret.Data = secretType, map[string][]byte{}
+		secret.Type, secret.Data = SecretType, map[string][]byte{}
 	}
 	secret.Data[dataKey] = data
 	Mark(secret, set)
 	metav1.SetMetaDataAnnotation(&secret.ObjectMeta, databaseAnnotation, s.Database)
 	metav1.SetMetaDataAnnotation(&secret.ObjectMeta, releasedAnnotation, string(s.Released))
-	metav1.SetMetaDataAnnotation(&secret.ObjectMeta, secretsAnnotation, strings.Join(slices.Sorted(maps.Keys(s.Secrets)), ","))
+	names := slices.Sorted(maps.Keys(s.Secrets))
+	metav1.SetMetaDataAnnotation(&secret.ObjectMeta, secretsAnnotation, strings.Join(names, ","))
 	metav1.SetMetaDataAnnotation(&secret.ObjectMeta, rolesAnnotation, strings.Join(s.roles(), ","))
-	if secret.Annotations[freezeAnnotation] = string(freeze); s.Freeze == nil {
+	secret.Annotations[freezeAnnotation] = string(freeze)
+	if s.Freeze == nil {
 		delete(secret.Annotations, freezeAnnotation)
 	}
 	return nil

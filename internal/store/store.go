@@ -12,6 +12,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/certlatch/certlatch/pkg/pki"
 )
 
 // Store is the content of a set's store. Its JSON form is the stored format: see formatVersion.
@@ -58,6 +60,16 @@ func (s *Store) Serves(database string) bool {
 	return slices.ContainsFunc(s.Dependents, func(d Dependent) bool { return d.Database == database })
 }
 
+// HasServed reports whether the store has any data that something may have read.
+func (s *Store) HasServed() bool {
+	for _, record := range s.Secrets {
+		if record.Served && len(record.Data) > 0 {
+			return true
+		}
+	}
+	return false
+}
+
 // AddDependent records that the material serves a database and its volumes.
 func (s *Store) AddDependent(database string, volumes ...string) {
 	at := slices.IndexFunc(s.Dependents, func(d Dependent) bool { return d.Database == database })
@@ -99,6 +111,15 @@ type Authority struct {
 	Key         []byte `json:"key"`
 }
 
+// Open returns nil for a CA that is nil or damaged.
+func (a *Authority) Open() *pki.Authority {
+	if a == nil {
+		return nil
+	}
+	opened, _ := pki.ParseAuthority(a.Certificate, a.Key)
+	return opened
+}
+
 // Fingerprint identifies a value. That of a weak password is open to guessing, so it is as secret
 // as the store.
 func Fingerprint(value []byte) string {
@@ -112,8 +133,8 @@ func (s *Store) Clone() *Store {
 	clone := *s
 	clone.Asked = slices.Clone(s.Asked)
 	clone.Dependents = slices.Clone(s.Dependents)
-	clone.Rollout = s.Rollout.clone()
-	clone.Rotation = s.Rotation.clone()
+	clone.Rollout = s.Rollout.Clone()
+	clone.Rotation = s.Rotation.Clone()
 	clone.Secrets = make(map[string]*Record, len(s.Secrets))
 	for name, record := range s.Secrets {
 		clone.Secrets[name] = record.Clone()

@@ -9,7 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
-	"github.com/certlatch/certlatch/internal/plan"
+	"github.com/certlatch/certlatch/internal/snapshot"
 	"github.com/certlatch/certlatch/internal/store"
 	"github.com/certlatch/certlatch/pkg/ownership"
 )
@@ -96,19 +96,13 @@ func (f *Facts) isKept(other Store) bool {
 
 func (f *Facts) namedBySet(name string) bool {
 	return slices.ContainsFunc(f.Sets, func(set v1alpha1.SecretSet) bool {
-		inputs, _ := plan.Inputs(&set)
-		return slices.Contains(inputs, name) ||
-			slices.ContainsFunc(set.Status.Secrets, func(s v1alpha1.SecretStatus) bool { return s.Name == name }) ||
-			slices.ContainsFunc(set.Spec.Secrets, func(e v1alpha1.SecretEntry) bool {
-				return string(e.Name) == name || (e.From != nil && string(e.From.Name) == name)
-			})
+		return slices.Contains(snapshot.NamedBy(&set).Secrets, name)
 	})
 }
 
 func (f *Facts) trustedBySet(name string) bool {
 	return slices.ContainsFunc(f.Sets, func(set v1alpha1.SecretSet) bool {
-		_, configMaps := plan.Inputs(&set)
-		return slices.Contains(configMaps, name)
+		return slices.Contains(snapshot.NamedBy(&set).ConfigMaps, name)
 	})
 }
 

@@ -116,6 +116,11 @@ func (a *Authority) Encode() (certificate, key []byte, err error) {
 	return EncodeCertificates([]*x509.Certificate{a.Certificate}), key, err
 }
 
+// Signed reports whether the CA issued a bundle's leaf. It is false if either is nil.
+func (a *Authority) Signed(bundle *Bundle) bool {
+	return a != nil && bundle != nil && IssuedBy(bundle.Leaf(), a.Certificate)
+}
+
 // Issue certifies a private key, and returns the data of a TLS Secret.
 func (a *Authority) Issue(request Request, key crypto.Signer, now time.Time) (map[string][]byte, error) {
 	csr, err := request.CSR(key)

@@ -186,7 +186,7 @@ func (s site) unused() bool {
 // hasWrongValues reports whether a volume has shown that its data depends on other values than the store's.
 func (s site) hasWrongValues() bool {
 	records := slices.Collect(maps.Values(s.store.Secrets))
-	return slices.ContainsFunc(records, func(record *store.Record) bool { return record.Doubted })
+	return slices.ContainsFunc(records, func(record *store.Record) bool { return record.MetOldData })
 }
 
 // provisional reports whether the set generated or copied a Secret's values here, and nothing has used
@@ -198,7 +198,7 @@ func (s site) provisional(name string) bool {
 		return false
 	}
 	if record.Served || s.store.Released != "" {
-		return record.Doubted
+		return record.MetOldData
 	}
 	isCopy := func(e v1alpha1.SecretEntry) bool { return string(e.Name) == name && e.From != nil }
 	return record.Generated || (s.set != nil && slices.ContainsFunc(s.set.Spec.Secrets, isCopy))

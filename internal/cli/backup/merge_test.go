@@ -74,7 +74,7 @@ func TestMerge(t *testing.T) {
 			"kept the cluster's own version of admin, tls, the CA", []string{"admin", "the CA"}, "new",
 		},
 		"a password that a marked volume has shown to be wrong": {
-			inStore(generated(other, "new", "new-uid"), func(s *store.Store) { s.Secrets["admin"].Doubted = true }),
+			inStore(generated(other, "new", "new-uid"), func(s *store.Store) { s.Secrets["admin"].MetOldData = true }),
 			"replaced admin; kept the cluster's own version of tls, the CA", nil, "original",
 		},
 		"the same store": {inStore(exported, nil), "the cluster has all of its material", nil, "original"},

@@ -40,7 +40,7 @@ func (in *Input) Check(now time.Time) *Result {
 			if it.set != nil {
 				result.Sets++
 			}
-			if it.database != nil && it.Senior == "" {
+			if it.database != nil && (it.Fault == nil || it.Fault.Reason != v1alpha1.ReasonDuplicateDatabase) {
 				result.Databases++
 			}
 		}

@@ -15,7 +15,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
-	"github.com/certlatch/certlatch/internal/plan"
 	"github.com/certlatch/certlatch/internal/profile"
 	"github.com/certlatch/certlatch/pkg/finding"
 )
@@ -59,8 +58,8 @@ func (in *Input) withoutSets() []*subject {
 	anyOptedIn := false
 	for _, name := range slices.Sorted(maps.Keys(in.namespaces)) {
 		for _, it := range in.namespaces[name].subjects(true) {
-			if entries, _ := it.Entries(); it.set != nil {
-				it.claim(entries)
+			if it.set != nil {
+				it.claim()
 			} else {
 				all = append(all, it)
 			}
@@ -78,7 +77,7 @@ func (in *Input) nothingToInit() error {
 		kinds = append(kinds, p.Kind)
 	}
 	for _, n := range in.namespaces {
-		if len(n.databases) > 0 {
+		if len(n.Databases) > 0 {
 			return errors.New("every database among the files has a SecretSet already; " +
 				"give only the database's file to get a new one")
 		}
@@ -87,8 +86,8 @@ func (in *Input) nothingToInit() error {
 }
 
 // claim tells the sets that are drafted later what this one writes.
-func (it *subject) claim(entries []plan.Entry) {
-	for _, entry := range entries {
+func (it *subject) claim() {
+	for _, entry := range it.Entries {
 		if entry.Writes() {
 			written := v1alpha1.SecretStatus{Name: entry.Name, Owner: v1alpha1.OwnerCertlatch}
 			it.Set.Status.Secrets = append(it.Set.Status.Secrets, written)
@@ -114,11 +113,11 @@ func (it *subject) draft(now time.Time) (*yaml.Node, error) {
 		return nil, fmt.Errorf("%s needs %d entries, and a SecretSet has at most %d; "+
 			"write one by hand with unlisted: Wait", it.Database, len(set.Spec.Secrets), maxEntries)
 	}
-	entries, fault := it.Entries()
-	if fault != nil {
-		return nil, errors.New(fault.Message)
+	it.reload()
+	if it.Fault != nil {
+		return nil, errors.New(it.Fault.Message)
 	}
-	it.claim(entries)
+	it.claim()
 	it.namespace.setManifests[set.Name] = it.database
 	return it.render(comments, sets.List(generated)), nil
 }
@@ -126,8 +125,8 @@ func (it *subject) draft(now time.Time) (*yaml.Node, error) {
 // listEntries fills the spec's list. It returns a comment for each entry, and what is left unlisted.
 func (it *subject) listEntries(now time.Time) (comments map[string]string, generated sets.Set[string]) {
 	set := it.Set
-	possible, _ := it.Entries()
-	trial := it.namespace.Decide(it.Case, now)
+	it.reload()
+	trial := it.Decide(now)
 	comments = map[string]string{}
 	generated = sets.New[string]()
 	list := func(secret string, role v1alpha1.Role, source v1alpha1.Source, comment string) {
@@ -135,7 +134,7 @@ func (it *subject) listEntries(now time.Time) (comments map[string]string, gener
 		set.Spec.Secrets = append(set.Spec.Secrets, entry)
 		comments[secret] = comment
 	}
-	for _, entry := range possible {
+	for _, entry := range it.Entries {
 		need := it.need(entry.Name)
 		switch writer := it.namespace.writerOf(entry.Name); {
 		case writer != "" || !entry.Writes():
@@ -154,8 +153,8 @@ func (it *subject) listEntries(now time.Time) (comments map[string]string, gener
 		}
 	}
 	// Once a role is listed for one Secret, an unlisted Secret of that role is taken for a mistake.
-	entries, _ := it.Entries()
-	for _, entry := range entries {
+	it.reload()
+	for _, entry := range it.Entries {
 		if generated.Has(entry.Name) && !entry.Writes() {
 			list(entry.Name, it.need(entry.Name).Role, v1alpha1.SourceGenerate, "for "+it.need(entry.Name).Field)
 			generated.Delete(entry.Name)

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"context"
 	"fmt"
 	"maps"
 	"reflect"
@@ -10,7 +11,6 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -22,6 +22,7 @@ import (
 	"github.com/certlatch/certlatch/internal/manifest"
 	"github.com/certlatch/certlatch/internal/profile"
 	"github.com/certlatch/certlatch/internal/report"
+	"github.com/certlatch/certlatch/internal/snapshot"
 	"github.com/certlatch/certlatch/pkg/ownership"
 )
 
@@ -48,22 +49,20 @@ type Input struct {
 
 // namespace holds the Secrets whose values the files show. The others are only in supplies.
 type namespace struct {
-	*review.Namespace
+	*snapshot.Objects
 	name string
 	// declared is the Namespace's own manifest, or nil.
 	declared *manifest.Object
 	// sets are those that the API server would admit. setManifests has all, by name.
 	sets         []*v1alpha1.SecretSet
 	setManifests map[string]*manifest.Object
-	// databases and databaseManifests are by Kind/name.
-	databases         map[string]*profile.Database
+	// databaseManifests are by Kind/name.
 	databaseManifests map[string]*manifest.Object
 	// named has Kind/name of the databases that a set names, even one that is refused.
 	named sets.Set[string]
 	// supplies are by the name of the Secret.
 	supplies      map[string][]*supply
 	clientConfigs []*manifest.Object
-	restores      []unstructured.Unstructured
 	pulls         logins
 }
 
@@ -89,22 +88,30 @@ func Read(source manifest.Source) (*Input, error) {
 		switch first := seen[id]; {
 		case readers[id.kind] == nil:
 			// Passing over it would report what it provides as missing, or have that generated.
-			return nil, fmt.Errorf("%s:%d: there is no kind %.100q; write %s", object.File, object.Line("kind"), id.kind.Kind, spelling[folded(id.kind)])
+			return nil, fmt.Errorf("%s:%d: there is no kind %.100q; write %s",
+				object.File, object.Line("kind"), id.kind.Kind, spelling[folded(id.kind)])
 		case first == nil:
 			seen[id] = object
 			readers[id.kind](object)
 		case !reflect.DeepEqual(first.Object, object.Object):
 			in.add(object, "", report.New(report.Warning, reasonDuplicateObject,
-				"%s %s differs from the one at %s:%d, and only that one is checked; remove one, or render overlays and patches first",
+				"%s %s differs from the one at %s:%d, and only that one is checked; "+
+					"remove one, or render overlays and patches first",
 				id.kind.Kind, id.name, first.File, first.Line("")))
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(in.namespaces)) {
 		n := in.namespaces[name]
-		if n.pulls = n.readLogins(); max(len(n.pulls.Usable), len(n.clientConfigs), len(n.restores)) > maxShared {
-			return nil, fmt.Errorf("namespace %.100q has more than %d pull secrets, ClientConfigs or restores among the files; check a part at a time", name, maxShared)
+		n.pulls = n.readLogins()
+		most := len(n.pulls.Usable)
+		for _, resources := range n.Resources {
+			most = max(most, len(resources))
 		}
-		n.consult()
+		if most > maxShared {
+			return nil, fmt.Errorf("namespace %.100q has more than %d pull secrets, ClientConfigs or restores "+
+				"among the files; check a part at a time", name, maxShared)
+		}
+		n.readDatabases()
 	}
 	return in, nil
 }
@@ -120,16 +127,14 @@ func folded(kind schema.GroupKind) schema.GroupKind {
 	return kind
 }
 
-// consult gives each database the ClientConfigs beside it.
-func (n *namespace) consult() {
-	var resources []unstructured.Unstructured
-	for _, object := range n.clientConfigs {
-		resources = append(resources, object.Unstructured)
-	}
-	for _, db := range n.databases {
-		if db.Profile.Consults != nil {
-			db.Consult(resources)
-		}
+// readDatabases takes each as it will be when it has just been created.
+func (n *namespace) readDatabases() {
+	for name, object := range n.databaseManifests {
+		resource := object.DeepCopy()
+		resource.SetUID("manifest")
+		delete(resource.Object, "status")
+		p, _ := profile.Parse(name)
+		n.Databases[name], _ = snapshot.Read(context.Background(), n, p, resource) // Files have been listed.
 	}
 }
 
@@ -140,13 +145,13 @@ func (in *Input) readers() map[schema.GroupKind]func(*manifest.Object) {
 		secretKind:                          func(o *manifest.Object) { in.of(o).addSupply(readSecret(o)) },
 		{Kind: "Namespace"}:                 in.addNamespace,
 		{Kind: "ConfigMap"}:                 func(o *manifest.Object) { addTyped(in.of(o).ConfigMaps, o) },
-		{Kind: "ServiceAccount"}:            func(o *manifest.Object) { addTyped(in.of(o).Accounts, o) },
+		{Kind: "ServiceAccount"}:            func(o *manifest.Object) { addTyped(in.of(o).ServiceAccounts, o) },
 		review.ClientConfigKind.GroupKind(): in.addClientConfig,
 	}
 	for _, p := range profile.All() {
 		readers[p.GroupKind()] = func(o *manifest.Object) { in.addDatabase(p, o) }
 		if kind := p.RestoreKind; kind != nil {
-			readers[kind.GroupKind()] = func(o *manifest.Object) { in.of(o).restores = append(in.of(o).restores, o.Unstructured) }
+			readers[kind.GroupKind()] = in.addResource
 		}
 	}
 	for _, kind := range ownership.ClaimKinds() {
@@ -170,9 +175,12 @@ func (in *Input) of(object *manifest.Object) *namespace { return in.namespace(ob
 func (in *Input) namespace(name string) *namespace {
 	if in.namespaces[name] == nil {
 		in.namespaces[name] = &namespace{
-			Namespace: review.NewNamespace(), name: name,
-			setManifests: map[string]*manifest.Object{}, databaseManifests: map[string]*manifest.Object{},
-			databases: map[string]*profile.Database{}, named: sets.New[string](), supplies: map[string][]*supply{},
+			Objects:           snapshot.NewObjects(),
+			name:              name,
+			setManifests:      map[string]*manifest.Object{},
+			databaseManifests: map[string]*manifest.Object{},
+			named:             sets.New[string](),
+			supplies:          map[string][]*supply{},
 		}
 		// A Namespace that is kept elsewhere is given the benefit of the doubt.
 		in.namespaces[name].Gate.Labelled = true
@@ -195,7 +203,8 @@ func (in *Input) addSet(object *manifest.Object) {
 	admitted, faults := loadSchema().admit(&object.Unstructured)
 	const most = 20
 	for _, fault := range faults[:min(len(faults), most)] {
-		in.add(object, fault.Field, report.New(report.Error, v1alpha1.ReasonInvalidSpec, "SecretSet %s/%s: %s; the API server refuses it until that is corrected",
+		in.add(object, fault.Field, report.New(report.Error, v1alpha1.ReasonInvalidSpec,
+			"SecretSet %s/%s: %s; the API server refuses it until that is corrected",
 			ns.name, object.GetName(), describe(fault)))
 	}
 	if admitted != nil {
@@ -205,22 +214,25 @@ func (in *Input) addSet(object *manifest.Object) {
 }
 
 func (in *Input) addDatabase(p *profile.Profile, object *manifest.Object) {
-	if len(validation.IsDNS1123Subdomain(object.GetName())) > 0 || len(validation.IsDNS1123Label(object.GetNamespace())) > 0 {
+	if len(validation.IsDNS1123Subdomain(object.GetName())) > 0 ||
+		len(validation.IsDNS1123Label(object.GetNamespace())) > 0 {
 		in.add(object, "metadata", report.New(report.Error, v1alpha1.ReasonInvalidDatabase,
-			"%s %.100q in namespace %.100q: a name or a namespace has only lower-case letters, digits and hyphens; correct it", p.Kind, object.GetName(), object.GetNamespace()))
+			"%s %.100q in namespace %.100q: a name or a namespace has only lower-case letters, "+
+				"digits and hyphens; correct it", p.Kind, object.GetName(), object.GetNamespace()))
 		return
 	}
-	// The database is judged as it will be when it has just been created.
-	resource := object.DeepCopy()
-	resource.SetUID("manifest")
-	delete(resource.Object, "status")
-	ns, db := in.of(object), p.Read(resource)
-	ns.databases[db.String()], ns.databaseManifests[db.String()] = db, object
+	in.of(object).databaseManifests[p.Kind+"/"+object.GetName()] = object
+}
+
+func (in *Input) addResource(object *manifest.Object) {
+	resources, kind := in.of(object).Resources, object.GroupVersionKind().GroupKind()
+	resources[kind] = append(resources[kind], object.Unstructured)
 }
 
 func (in *Input) addClientConfig(object *manifest.Object) {
 	ns := in.of(object)
 	ns.clientConfigs = append(ns.clientConfigs, object)
+	in.addResource(object)
 	in.contexts.Insert(review.ReadClientConfig(object.Unstructured).Context)
 }
 
@@ -236,7 +248,8 @@ func (n *namespace) addSupply(s *supply) {
 	name := s.secret.Name
 	n.supplies[name] = append(n.supplies[name], s)
 	// With two supplies, neither shows all that the Secret will hold.
-	if delete(n.Secrets, name); s.plain && len(n.supplies[name]) == 1 {
+	delete(n.Secrets, name)
+	if s.plain && len(n.supplies[name]) == 1 {
 		n.Secrets[name] = s.secret
 	}
 }
@@ -245,17 +258,8 @@ func (n *namespace) addSupply(s *supply) {
 // not opted in.
 func (n *namespace) subjects(all bool) []*subject {
 	var subjects []*subject
-	for _, c := range review.Pair(n.sets, n.databases) {
-		c.HasPolicy = true
-		it := &subject{Case: c, namespace: n}
-		if c.Database != nil {
-			it.database = n.databaseManifests[c.Database.String()]
-			if c.Database.Profile.RestoreKind == nil {
-				it.Presence.Restore = c.Database.Restore(nil)
-			} else {
-				it.Presence.Restore = c.Database.Restore(n.restores)
-			}
-		}
+	for _, c := range review.Cases(n.Objects, n.sets) {
+		it := &subject{Case: c, namespace: n, database: n.databaseManifests[profile.Of(c.Set)]}
 		if !c.StandIn {
 			it.set = n.setManifests[c.Set.Name]
 		} else if n.named.Has(c.Database.String()) || !all && c.Database.OptedOut != "" {

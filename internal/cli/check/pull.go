@@ -9,9 +9,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
-	"github.com/certlatch/certlatch/internal/plan"
 	"github.com/certlatch/certlatch/internal/pull"
 	"github.com/certlatch/certlatch/internal/report"
+	"github.com/certlatch/certlatch/internal/snapshot"
 )
 
 // maxPullFindings limits the findings for one database.
@@ -26,8 +26,8 @@ type logins struct {
 
 func (n *namespace) readLogins() logins {
 	found := logins{Secrets: pull.Read(n.Secrets), linked: map[string]string{}}
-	for _, name := range slices.Sorted(maps.Keys(n.Accounts)) {
-		for _, ref := range n.Accounts[name].ImagePullSecrets {
+	for _, name := range slices.Sorted(maps.Keys(n.ServiceAccounts)) {
+		for _, ref := range n.ServiceAccounts[name].ImagePullSecrets {
 			found.linked[ref.Name] = cmp.Or(found.linked[ref.Name], name)
 		}
 	}
@@ -39,7 +39,7 @@ func (n *namespace) readLogins() logins {
 func (it *subject) accounts(assumed []string) pull.Accounts {
 	n := it.namespace
 	accounts := pull.Accounts{}
-	names := plan.Accounts(it.Set, it.Database)
+	names := snapshot.WantedBy(it.Set, it.Database, nil).ServiceAccounts
 	var links []corev1.LocalObjectReference
 	for _, secret := range assumed {
 		if account := n.pulls.linked[secret]; account != "" {
@@ -56,7 +56,7 @@ func (it *subject) accounts(assumed []string) pull.Accounts {
 		}
 	}
 	for _, name := range names {
-		if account := n.Accounts[name]; account != nil {
+		if account := n.ServiceAccounts[name]; account != nil {
 			accounts[name] = account
 		}
 	}
@@ -85,7 +85,7 @@ func (it *subject) checkPulls() []report.Finding {
 		diagnosis := n.pulls.Diagnose(pod, pods)
 		// A Secret that the files do not show may have a login for any image.
 		hidden := slices.ContainsFunc(diagnosis, func(f pull.Finding) bool { return f.Problem == pull.Missing })
-		linksAssumed := len(pod.PullSecrets) == 0 && n.Accounts[pod.ServiceAccount] == nil
+		linksAssumed := len(pod.PullSecrets) == 0 && n.ServiceAccounts[pod.ServiceAccount] == nil
 		for _, f := range diagnosis {
 			severity, reason := report.Warning, v1alpha1.ReasonPullSecretMismatch
 			switch {

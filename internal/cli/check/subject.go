@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -14,7 +13,9 @@ import (
 	"github.com/certlatch/certlatch/internal/cli/review"
 	"github.com/certlatch/certlatch/internal/manifest"
 	"github.com/certlatch/certlatch/internal/plan"
+	"github.com/certlatch/certlatch/internal/plan/state"
 	"github.com/certlatch/certlatch/internal/report"
+	"github.com/certlatch/certlatch/internal/snapshot"
 	"github.com/certlatch/certlatch/internal/store"
 )
 
@@ -23,36 +24,39 @@ type subject struct {
 	review.Case
 	namespace     *namespace
 	set, database *manifest.Object
-	// inputs are the Secrets that it reads.
-	inputs []string
-
 	// shown is decided on the Secrets whose values the files show. promised is decided with made-up
 	// values for the others as well, which is good only for their owners and their keys.
-	shown, promised v1alpha1.SecretSetStatus
+	shown, promised *plan.Plan
 }
+
+// reload takes in changes to the set, and to what the others write.
+func (it *subject) reload() { it.Case = it.Reload(it.namespace.Objects) }
 
 func (it *subject) decide(now time.Time) {
 	n := it.namespace
-	hoped := *n.Namespace
-	hoped.Accounts = it.accounts(it.listedPullSecrets())
-	it.shown = hoped.Decide(it.Case, now)
+	assumed := *n.Objects
+	assumed.ServiceAccounts = it.accounts(it.listedPullSecrets())
+	it.shown = it.Reload(&assumed).Decide(now)
 
-	hoped.Secrets = map[string]*corev1.Secret{}
-	it.inputs, _ = it.Inputs()
-	for _, name := range it.inputs {
-		hoped.Secrets[name] = n.promise(name)
+	assumed.Secrets = map[string]*corev1.Secret{}
+	for _, name := range it.inputs() {
+		assumed.Secrets[name] = n.promise(name)
 	}
-	it.promised = hoped.Decide(it.Case, now)
+	it.promised = it.Reload(&assumed).Decide(now)
 	if it.set != nil {
-		it.Set.Status = it.promised
+		it.Set.Status = it.promised.Status
 		n.AddSet(it.Set)
 	}
 }
 
+// inputs names the Secrets that the set reads, its store among them.
+func (it *subject) inputs() []string { return append(it.Wanted().Secrets, store.Name(it.Set.Name)) }
+
 // promise returns the Secret as the files describe it, or nil if they tell nothing but its name.
 func (n *namespace) promise(name string) *corev1.Secret {
 	for _, s := range n.supplies[name] {
-		if s.GetKind() == secretKind.Kind || len(s.secret.Data) > 0 || s.secret.Annotations[v1alpha1.OwnerAnnotation] != "" {
+		if s.GetKind() == secretKind.Kind || len(s.secret.Data) > 0 ||
+			s.secret.Annotations[v1alpha1.OwnerAnnotation] != "" {
 			return s.secret
 		}
 	}
@@ -60,26 +64,27 @@ func (n *namespace) promise(name string) *corev1.Secret {
 }
 
 func (it *subject) findings() []report.Finding {
-	entries, fault := it.Entries()
-	if fault != nil {
-		return []report.Finding{it.fault(fault)}
+	if it.Fault != nil {
+		return []report.Finding{it.locateFault()}
 	}
 	findings := slices.Concat(it.checkGate(), it.checkPulls())
-	for _, name := range it.inputs {
+	for _, name := range it.inputs() {
 		findings = append(findings, it.namespace.checkSupplies(name)...)
 	}
-	for _, entry := range entries {
+	for _, entry := range it.Entries {
 		findings = append(findings, it.checkEntry(entry)...)
 	}
 	return findings
 }
 
-func (it *subject) fault(fault *plan.Fault) report.Finding {
+func (it *subject) locateFault() report.Finding {
+	fault := it.Fault
 	if it.set == nil || fault.Reason == v1alpha1.ReasonInvalidDatabase && it.database != nil {
-		return report.New(report.Error, fault.Reason, "%s", fault.Message).At(it.database.File, it.database.Line("spec"))
+		return report.New(report.Error, fault.Reason, "%s", fault.Message).
+			At(it.database.File, it.database.Line("spec"))
 	}
-	field, _, _ := strings.Cut(fault.Message, ":")
-	return report.New(report.Error, fault.Reason, "SecretSet %s/%s: %s", it.Set.Namespace, it.Set.Name, fault.Message).At(it.set.File, it.set.Line(field))
+	return report.New(report.Error, fault.Reason, "SecretSet %s/%s: %s", it.Set.Namespace, it.Set.Name, fault.Message).
+		At(it.set.File, it.set.Line(fault.Field))
 }
 
 func (it *subject) checkGate() []report.Finding {
@@ -88,9 +93,10 @@ func (it *subject) checkGate() []report.Finding {
 		held := n.declared != nil && n.Gate.Labelled && !n.Gate.Skipped(it.Database) && it.Database.Parent.Name == ""
 		return []report.Finding{review.NoSet(it.Database, held).At(it.database.File, it.database.Line(""))}
 	}
-	released := meta.FindStatusCondition(it.shown.Conditions, v1alpha1.ConditionReleased)
+	released := meta.FindStatusCondition(it.shown.Status.Conditions, v1alpha1.ConditionReleased)
 	tell := func(severity report.Severity, at *manifest.Object, field string) []report.Finding {
-		return []report.Finding{report.New(severity, released.Reason, "%s", released.Message).At(at.File, at.Line(field))}
+		return []report.Finding{report.New(severity, released.Reason, "%s", released.Message).
+			At(at.File, at.Line(field))}
 	}
 	const podLabels = "spec.template.metadata.labels"
 	switch {
@@ -99,7 +105,8 @@ func (it *subject) checkGate() []report.Finding {
 		return tell(report.Warning, n.declared, "metadata.labels")
 	case it.database == nil:
 		return []report.Finding{report.New(report.Note, released.Reason,
-			"%s is not among the files for namespace %s, so only what SecretSet %s lists is checked", it.Database, n.name, it.Set.Name,
+			"%s is not among the files for namespace %s, so only what SecretSet %s lists is checked",
+			it.Database, n.name, it.Set.Name,
 		).At(it.set.File, it.set.Line("spec.database"))}
 	case released.Reason == v1alpha1.ReasonGateNotEnforced:
 		return tell(report.Warning, it.database, podLabels)
@@ -109,15 +116,15 @@ func (it *subject) checkGate() []report.Finding {
 	return nil
 }
 
-func statusOf(status v1alpha1.SecretSetStatus, name string) v1alpha1.SecretStatus {
-	at, found := slices.BinarySearchFunc(status.Secrets, name, func(s v1alpha1.SecretStatus, name string) int { return cmp.Compare(s.Name, name) })
-	if !found {
-		return v1alpha1.SecretStatus{}
+func statusOf(decided *plan.Plan, name string) v1alpha1.SecretStatus {
+	byName := func(s v1alpha1.SecretStatus, name string) int { return cmp.Compare(s.Name, name) }
+	if at, found := slices.BinarySearchFunc(decided.Status.Secrets, name, byName); found {
+		return decided.Status.Secrets[at]
 	}
-	return status.Secrets[at]
+	return v1alpha1.SecretStatus{}
 }
 
-func (it *subject) checkEntry(entry plan.Entry) []report.Finding {
+func (it *subject) checkEntry(entry state.Entry) []report.Finding {
 	n, source := it.namespace, cmp.Or(entry.From, entry.Name)
 	shown, promised := statusOf(it.shown, entry.Name), statusOf(it.promised, entry.Name)
 	if fight := it.checkGitWriter(entry, promised); fight != nil {
@@ -143,13 +150,14 @@ func (it *subject) checkEntry(entry plan.Entry) []report.Finding {
 		// The wait is for something else than the entry's own source.
 		switch {
 		case shown.Reason != v1alpha1.ReasonWaitingForSecret:
-		case it.lacksInput():
+		case it.missesInput():
 			return tell(report.Note, shown, "")
 		case !it.awaitsUnseen(entry):
 			return tell(report.Error, shown, source)
 		}
 	case len(supplies) == 1 && len(supplies[0].faults) == 0 && len(supplies[0].secret.Data) > 0:
-		if strings.Contains(promised.Message, missingKeys) {
+		// That is the one fault that made-up values can show.
+		if it.promised.MissesKeys(entry.Name) {
 			return tell(report.Error, promised, source)
 		}
 	case len(supplies) > 0 || n.HasWriter(source):
@@ -162,22 +170,18 @@ func (it *subject) checkEntry(entry plan.Entry) []report.Finding {
 	return nil
 }
 
-// missingKeys is in the message of finding.MissingKeys, the one fault that made-up values can show.
-const missingKeys = "it has no value for "
-
-// lacksInput reports whether nothing provides something that the set reads besides its entries.
-func (it *subject) lacksInput() bool {
-	n := it.namespace
-	secrets, configMaps := plan.Inputs(it.Set)
-	return slices.ContainsFunc(secrets, func(name string) bool { return len(n.supplies[name]) == 0 && !n.HasWriter(name) }) ||
-		slices.ContainsFunc(configMaps, func(name string) bool { return n.ConfigMaps[name] == nil })
+// missesInput reports whether nothing provides something that the set reads besides its entries.
+func (it *subject) missesInput() bool {
+	n, names := it.namespace, snapshot.WantedBy(it.Set, nil, nil).All()
+	isMissing := func(secret string) bool { return len(n.supplies[secret]) == 0 && !n.HasWriter(secret) }
+	return slices.ContainsFunc(names.Secrets, isMissing) ||
+		slices.ContainsFunc(names.ConfigMaps, func(name string) bool { return n.ConfigMaps[name] == nil })
 }
 
 // awaitsUnseen reports whether the set reads any Secret but the entry's whose values are yet to come.
-func (it *subject) awaitsUnseen(entry plan.Entry) bool {
-	return slices.ContainsFunc(it.inputs, func(name string) bool {
-		_, isStore := store.SetOf(name)
-		return name != entry.Name && !isStore && it.namespace.Secrets[name] == nil
+func (it *subject) awaitsUnseen(entry state.Entry) bool {
+	return slices.ContainsFunc(it.Wanted().Secrets, func(name string) bool {
+		return name != entry.Name && it.namespace.Secrets[name] == nil
 	})
 }
 
@@ -186,7 +190,7 @@ func (it *subject) listedAt(secret string) int {
 }
 
 // locate points at what supplies the Secret named by about, or else at what asks for the entry.
-func (it *subject) locate(f report.Finding, entry plan.Entry, about string) report.Finding {
+func (it *subject) locate(f report.Finding, entry state.Entry, about string) report.Finding {
 	if supplies := it.namespace.supplies[about]; about != "" && len(supplies) > 0 {
 		return f.At(supplies[0].File, supplies[0].Line(""))
 	}

@@ -2,14 +2,14 @@ package check
 
 import (
 	"github.com/certlatch/certlatch/api/v1alpha1"
-	"github.com/certlatch/certlatch/internal/plan"
+	"github.com/certlatch/certlatch/internal/plan/state"
 	"github.com/certlatch/certlatch/internal/report"
 )
 
 // The controller cannot see git, so conflicts with what git applies are found only here.
 
 // checkGitWriter reports data in git for a Secret that the set writes.
-func (it *subject) checkGitWriter(entry plan.Entry, status v1alpha1.SecretStatus) []report.Finding {
+func (it *subject) checkGitWriter(entry state.Entry, status v1alpha1.SecretStatus) []report.Finding {
 	for _, s := range it.namespace.supplies[entry.Name] {
 		cause := "SecretSet " + it.Set.Name + " writes it"
 		fix := "remove it from the files, or list it with source: External and no from"

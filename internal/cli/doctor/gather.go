@@ -22,12 +22,13 @@ import (
 	"github.com/certlatch/certlatch/internal/profile"
 	"github.com/certlatch/certlatch/internal/pull"
 	"github.com/certlatch/certlatch/internal/report"
-	"github.com/certlatch/certlatch/pkg/ownership"
+	"github.com/certlatch/certlatch/internal/snapshot"
+	"github.com/certlatch/certlatch/internal/store"
 )
 
 // evidence is everything that a diagnosis depends on.
 type evidence struct {
-	*review.Namespace
+	*snapshot.Objects
 	name string
 
 	cases         []review.Case
@@ -57,6 +58,7 @@ const (
 	theNamespace     = "the Namespace"
 	theSets          = "SecretSets"
 	theSecrets       = "Secrets"
+	theStores        = "the stores of other sets"
 	thePullSecrets   = "pull secrets"
 	theConfigMaps    = "ConfigMaps"
 	theAccounts      = "ServiceAccounts"
@@ -80,7 +82,7 @@ type gatherer struct {
 
 // gather fails only if the cluster does not answer. What it may not read goes into unread.
 func gather(ctx context.Context, cluster client.Client, namespace, name string) (*evidence, error) {
-	g := gatherer{&evidence{Namespace: review.NewNamespace(), name: namespace, unread: map[string]error{}}, cluster}
+	g := gatherer{&evidence{Objects: snapshot.NewObjects(), name: namespace, unread: map[string]error{}}, cluster}
 	declared := &corev1.Namespace{}
 	switch err := cluster.Get(ctx, client.ObjectKey{Name: namespace}, declared); {
 	case apierrors.IsNotFound(err):
@@ -95,8 +97,12 @@ func gather(ctx context.Context, cluster client.Client, namespace, name string) 
 	g.readCases(ctx, name)
 	if len(g.cases) > 0 {
 		g.readWorkloads(ctx)
-		g.readSecrets(ctx)
 		g.readInstallation(ctx)
+		// The stores settle which set has a database, and so which Secrets each reads.
+		g.readStores(ctx)
+		g.reload()
+		g.readSecrets(ctx)
+		g.reload()
 	}
 	g.readClientConfigs(ctx)
 	g.probes = g.probe(ctx)
@@ -116,7 +122,9 @@ func (g gatherer) list(ctx context.Context, what string, into client.ObjectList,
 }
 
 // listKind takes the preferred version if the kind has none.
-func (g gatherer) listKind(ctx context.Context, kind schema.GroupVersionKind, namespace string) ([]unstructured.Unstructured, error) {
+func (g gatherer) listKind(
+	ctx context.Context, kind schema.GroupVersionKind, namespace string,
+) ([]unstructured.Unstructured, error) {
 	mapping, err := g.cluster.RESTMapper().RESTMapping(kind.GroupKind(), kind.Version)
 	if err != nil {
 		return nil, err
@@ -127,6 +135,24 @@ func (g gatherer) listKind(ctx context.Context, kind schema.GroupVersionKind, na
 	return list.Items, err
 }
 
+// List implements snapshot.Lister, and keeps what it has read.
+func (g gatherer) List(ctx context.Context, kind profile.Kind) ([]unstructured.Unstructured, error) {
+	resources, read := g.Resources[kind.GroupKind()]
+	if !read {
+		var err error
+		resources, err = g.listKind(ctx, kind.GroupVersionKind, g.name)
+		g.note(kind.Kind+"s", err)
+		g.Resources[kind.GroupKind()] = resources
+	}
+	return resources, nil
+}
+
+func (g gatherer) reload() {
+	for i, c := range g.cases {
+		g.cases[i] = c.Reload(g.Objects)
+	}
+}
+
 // readCases pairs sets with databases. name, if set, is that of a set or a database.
 func (g gatherer) readCases(ctx context.Context, name string) {
 	var all v1alpha1.SecretSetList
@@ -134,18 +160,10 @@ func (g gatherer) readCases(ctx context.Context, name string) {
 	g.note(theSets, err)
 	g.noAPI = meta.IsNoMatchError(err)
 
-	databases := map[string]*profile.Database{}
 	for _, p := range profile.All() {
-		resources, err := g.listKind(ctx, p.GroupVersionKind, g.name)
-		g.note(p.Kind+"s", err)
-		for i := range resources {
-			db := p.Read(&resources[i])
-			if kind := p.Consults; kind != nil {
-				consulted, err := g.listKind(ctx, kind.GroupVersionKind, g.name)
-				g.note(kind.Kind+"s", err)
-				db.Consult(consulted)
-			}
-			databases[db.String()] = db
+		databases, _ := snapshot.ReadAll(ctx, g, p)
+		for _, db := range databases {
+			g.Databases[db.String()] = db
 		}
 	}
 	var secretSets []*v1alpha1.SecretSet
@@ -153,21 +171,21 @@ func (g gatherer) readCases(ctx context.Context, name string) {
 		secretSets = append(secretSets, &all.Items[i])
 		g.AddSet(&all.Items[i])
 	}
-	g.cases = slices.DeleteFunc(review.Pair(secretSets, databases), func(c review.Case) bool {
-		if name != "" {
-			return c.Set.Name != name && (c.Database == nil || c.Database.Resource.GetName() != name && c.Database.Parent.Name != name)
+	g.cases = slices.DeleteFunc(review.Cases(g.Objects, secretSets), func(c review.Case) bool {
+		db := c.Database
+		if name == "" {
+			return c.StandIn && db.OptedOut != ""
 		}
-		return c.StandIn && c.Database.OptedOut != ""
+		return c.Set.Name != name && (db == nil || (db.Resource.GetName() != name && db.Parent.Name != name))
 	})
 }
 
 func (g gatherer) readWorkloads(ctx context.Context) {
 	var (
-		pods     corev1.PodList
-		volumes  corev1.PersistentVolumeClaimList
-		typed    appsv1.StatefulSetList
-		events   corev1.EventList
-		metadata []metav1.PartialObjectMetadata
+		pods    corev1.PodList
+		volumes corev1.PersistentVolumeClaimList
+		typed   appsv1.StatefulSetList
+		events  corev1.EventList
 	)
 	g.list(ctx, thePods, &pods)
 	g.list(ctx, theVolumes, &volumes)
@@ -176,41 +194,52 @@ func (g gatherer) readWorkloads(ctx context.Context) {
 	g.pods, g.volumes, g.workloads, g.events = pods.Items, volumes.Items, typed.Items, indexEvents(events.Items)
 
 	for _, volume := range g.volumes {
-		metadata = append(metadata, metav1.PartialObjectMetadata{ObjectMeta: volume.ObjectMeta})
+		g.Volumes = append(g.Volumes, metav1.PartialObjectMetadata{ObjectMeta: volume.ObjectMeta})
 	}
-	statefulSets, err := g.listKind(ctx, appsv1.SchemeGroupVersion.WithKind("StatefulSet"), g.name)
-	g.note(theWorkloads, err)
-	index := profile.IndexWorkloads(statefulSets)
-	for i, c := range g.cases {
-		if db := c.Database; db != nil {
-			g.cases[i].Presence = db.Presence(index, metadata, g.Gate.Open(db))
-			g.cases[i].Presence.Restore = db.Restore(g.readRestores(ctx, db.Profile))
+	g.Workloads = profile.IndexWorkloads(g.Resources[schema.GroupKind{Group: appsv1.GroupName, Kind: "StatefulSet"}])
+	for _, c := range g.cases {
+		if c.Database != nil && c.Database.Profile.RestoreKind != nil {
+			_, _ = g.List(ctx, *c.Database.Profile.RestoreKind)
 		}
 	}
 }
 
-func (g gatherer) readRestores(ctx context.Context, p *profile.Profile) []unstructured.Unstructured {
-	kind := p.RestoreKind
-	if kind == nil {
-		return nil
+// readStores reads those of other sets too, since a set may have inherited one.
+func (g gatherer) readStores(ctx context.Context) {
+	var stores corev1.SecretList
+	unlisted := g.cluster.List(ctx, &stores, client.InNamespace(g.name),
+		client.MatchingFields{"type": store.SecretType})
+	for i := range stores.Items {
+		g.AddStore(&stores.Items[i])
 	}
-	restores, err := g.listKind(ctx, kind.GroupVersionKind, g.name)
-	g.note(kind.Kind+"s", err)
-	return restores
+	for _, c := range g.cases {
+		name := store.Name(c.Set.Name)
+		g.readSecret(ctx, name)
+		if g.Secrets[name] == nil && !c.StandIn && g.knows(theSecrets) {
+			g.note(theStores, unlisted)
+		}
+	}
+}
+
+func (g gatherer) readSecret(ctx context.Context, name string) {
+	secret, key := &corev1.Secret{}, client.ObjectKey{Namespace: g.name, Name: name}
+	if g.Secrets[name] == nil && g.note(theSecrets, g.cluster.Get(ctx, key, secret)) {
+		g.Secrets[name] = secret
+	}
 }
 
 // readSecrets reads only the Secrets that a set, a database or a waiting pod refers to.
 func (g gatherer) readSecrets(ctx context.Context) {
 	secrets, configMaps := sets.New[string](), sets.New[string]()
 	for _, c := range g.cases {
-		moreSecrets, moreConfigMaps := c.Inputs()
-		secrets.Insert(moreSecrets...)
-		configMaps.Insert(moreConfigMaps...)
+		wanted := c.Wanted()
+		secrets.Insert(wanted.Secrets...)
+		configMaps.Insert(wanted.ConfigMaps...)
 	}
 	var accounts corev1.ServiceAccountList
 	g.list(ctx, theAccounts, &accounts)
 	for i := range accounts.Items {
-		g.Accounts[accounts.Items[i].Name] = &accounts.Items[i]
+		g.ServiceAccounts[accounts.Items[i].Name] = &accounts.Items[i]
 	}
 
 	pullFails := false
@@ -227,23 +256,15 @@ func (g gatherer) readSecrets(ctx context.Context) {
 		g.readPullSecrets(ctx)
 	}
 	for name := range secrets {
-		if secret := (&corev1.Secret{}); g.note(theSecrets, g.cluster.Get(ctx, client.ObjectKey{Namespace: g.name, Name: name}, secret)) {
-			g.Secrets[name] = secret
-		}
+		g.readSecret(ctx, name)
 	}
 	for name := range configMaps {
-		if configMap := (&corev1.ConfigMap{}); g.note(theConfigMaps, g.cluster.Get(ctx, client.ObjectKey{Namespace: g.name, Name: name}, configMap)) {
+		configMap, key := &corev1.ConfigMap{}, client.ObjectKey{Namespace: g.name, Name: name}
+		if g.note(theConfigMaps, g.cluster.Get(ctx, key, configMap)) {
 			g.ConfigMaps[name] = configMap
 		}
 	}
-	for _, kind := range ownership.ClaimKinds() {
-		resources, err := g.listKind(ctx, kind.WithVersion(""), g.name)
-		g.note(kind.Kind+"s", err)
-		for i := range resources {
-			claim := kind.Read(&resources[i])
-			g.Claims[claim.Secret] = append(g.Claims[claim.Secret], claim)
-		}
-	}
+	g.Claims, _ = snapshot.ReadClaims(ctx, g)
 }
 
 func (g gatherer) readPullSecrets(ctx context.Context) {
@@ -258,21 +279,24 @@ func (g gatherer) readPullSecrets(ctx context.Context) {
 
 // readInstallation looks for the gate's policies and for the controller.
 func (g gatherer) readInstallation(ctx context.Context) {
-	policies := map[string]bool{}
-	for i, c := range g.cases {
-		if c.Database == nil || !g.Gate.Labelled {
-			continue
+	policies := sets.New[string]()
+	for _, c := range g.cases {
+		if c.Database != nil && g.Gate.Labelled {
+			policies.Insert(gate.PolicyName(c.Database.Profile))
 		}
-		key := client.ObjectKey{Name: gate.PolicyName(c.Database.Profile)}
-		if _, known := policies[key.Name]; !known {
-			policies[key.Name] = g.note(thePolicies, g.cluster.Get(ctx, key, &admissionv1.ValidatingAdmissionPolicy{})) &&
-				g.note(thePolicies, g.cluster.Get(ctx, key, &admissionv1.ValidatingAdmissionPolicyBinding{}))
+	}
+	for name := range policies {
+		key := client.ObjectKey{Name: name}
+		found := g.note(thePolicies, g.cluster.Get(ctx, key, &admissionv1.ValidatingAdmissionPolicy{})) &&
+			g.note(thePolicies, g.cluster.Get(ctx, key, &admissionv1.ValidatingAdmissionPolicyBinding{}))
+		if !found && g.knows(thePolicies) {
+			g.MissingPolicies.Insert(name)
 		}
-		g.cases[i].HasPolicy = policies[key.Name] || !g.knows(thePolicies)
 	}
 	if slices.ContainsFunc(g.cases, func(c review.Case) bool { return !c.StandIn }) {
 		var deployments appsv1.DeploymentList
-		g.note(theController, g.cluster.List(ctx, &deployments, client.MatchingLabels{"app.kubernetes.io/name": "certlatch"}))
+		g.note(theController,
+			g.cluster.List(ctx, &deployments, client.MatchingLabels{"app.kubernetes.io/name": "certlatch"}))
 		g.controller = deployments.Items
 	}
 }
@@ -281,7 +305,8 @@ func (g gatherer) readInstallation(ctx context.Context) {
 // operator's namespace and one that is broken stops the operator.
 func (g gatherer) readClientConfigs(ctx context.Context) {
 	namespace := g.name
-	if slices.ContainsFunc(g.cases, func(c review.Case) bool { return c.Database != nil && len(c.Database.Contexts) > 0 }) {
+	hasContexts := func(c review.Case) bool { return c.Database != nil && len(c.Database.Contexts) > 0 }
+	if slices.ContainsFunc(g.cases, hasContexts) {
 		namespace = metav1.NamespaceAll
 	}
 	resources, err := g.listKind(ctx, review.ClientConfigKind, namespace)
@@ -309,7 +334,8 @@ func (e *evidence) gaps() []report.Finding {
 		if apierrors.IsForbidden(e.unread[what]) {
 			fix = "run doctor as someone who may"
 		}
-		findings = append(findings, report.New(report.Warning, reasonNotExamined, "could not examine %s: %v; %s", what, e.unread[what], fix))
+		findings = append(findings,
+			report.New(report.Warning, reasonNotExamined, "could not examine %s: %v; %s", what, e.unread[what], fix))
 	}
 	return findings
 }

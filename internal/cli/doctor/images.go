@@ -102,7 +102,8 @@ func (e *evidence) pull(db *profile.Database, pod *corev1.Pod, failure failedPul
 	// An image that names no registry may have been looked for in the wrong one, with any result.
 	mayNeedLogin := cause == reasonPullRejected || cause == reasonPullFailed || pull.Unqualified(failure.Name)
 	if mayNeedLogin && len(offered) == 0 && e.knows(theSecrets) {
-		for _, f := range secrets.Diagnose(pull.Accounts(e.Accounts).FailedPod(pod, failure.Image, db.Pods), nil) {
+		failed := pull.Accounts(e.ServiceAccounts).FailedPod(pod, failure.Image, db.Pods)
+		for _, f := range secrets.Diagnose(failed, nil) {
 			if f.Problem != pull.Unused || e.knows(theAccounts) {
 				reason := pullReasons[f.Problem]
 				findings = append(findings, report.Errorf(reason, "Secret %s/%s: %s", e.name, f.Secret, f))

@@ -44,7 +44,7 @@ func (e *evidence) secrets(c review.Case, now time.Time) (secretsVerdict, []repo
 	switch {
 	case current && (e.controllerIsUp() || !e.knows(theController) || !canDecide):
 	case canDecide:
-		status = e.Decide(c, now)
+		status = c.Decide(now).Status
 	default:
 		return secretsUnknown, tidy(e.noSet(c), e.controllerOf(c, current, false))
 	}
@@ -132,7 +132,7 @@ func (e *evidence) withoutSet(c review.Case, status v1alpha1.SecretSetStatus) (s
 	db := c.Database
 	verdict := secretsFine
 	findings := e.noSet(c)
-	if _, fault := c.Entries(); fault != nil {
+	if fault := c.Fault; fault != nil {
 		return secretsUnknown, tidy(findings, one(report.Error, fault.Reason, "%s", fault.Message))
 	}
 	for _, secret := range status.Secrets {

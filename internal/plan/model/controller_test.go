@@ -1,12 +1,10 @@
 package model
 
 import (
-	"context"
 	"crypto/rand"
 	"crypto/x509"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -18,10 +16,11 @@ import (
 	"github.com/certlatch/certlatch/internal/gate"
 	"github.com/certlatch/certlatch/internal/issuer"
 	"github.com/certlatch/certlatch/internal/plan"
+	"github.com/certlatch/certlatch/internal/plan/state"
 	"github.com/certlatch/certlatch/internal/profile"
+	"github.com/certlatch/certlatch/internal/snapshot"
 	"github.com/certlatch/certlatch/internal/store"
 	"github.com/certlatch/certlatch/internal/testing/must"
-	"github.com/certlatch/certlatch/pkg/ownership"
 )
 
 // This file stands in for package controllers: it reads, has the real code decide, and writes.
@@ -32,7 +31,7 @@ const pause = 3 * time.Second
 type controller struct {
 	// stopped is set while it is down, and answers, by set, is all that it keeps in memory.
 	stopped bool
-	answers map[string]map[string]plan.Answer
+	answers map[string]map[string]issuer.Answer
 	// recheck is when a set asked to be looked at again, and thaw when the gate did.
 	recheck, thaw time.Time
 	// stopAt is the number of the write after which it stops.
@@ -113,74 +112,41 @@ func (w *world) annotate() {
 	}
 	annotated, wasOpen := w.namespace(), w.isOpen()
 	w.thaw = time.Time{}
-	if wait := gate.Annotate(annotated, facts, w.now); wait > 0 {
+	if wait := gate.Annotate(annotated, facts, nil, w.now); wait > 0 {
 		w.thaw = w.now.Add(wait)
 	}
 	w.annotations = annotated.Annotations
 	w.checkGate(wasOpen)
 }
 
-func (w *world) snapshot(set *v1alpha1.SecretSet) *plan.Snapshot {
-	snap := &plan.Snapshot{Set: set, Gate: gate.Read(w.namespace()), HasPolicy: true, Secrets: w.secrets, Answers: w.answers[set.Name]}
-	if ref := set.Spec.Database; ref != nil {
-		db := w.readDatabase(*ref)
-		snap.Database = db
-		snap.Presence = db.Presence(profile.IndexWorkloads(w.statefulSets()), w.claims(), snap.Gate.Open(db))
-		snap.Volumes = db.Volumes(w.claims())
-		snap.FreezeUnconfirmed = !snap.Gate.Open(db) && !snap.Gate.Frozen(db)
-		if senior := w.senior(db.String()); senior != set.Name {
-			snap.Fault = plan.DuplicateFault(db, senior)
-			return snap
-		}
+func (w *world) snapshot(set *v1alpha1.SecretSet) *state.Snapshot {
+	objects := snapshot.NewObjects()
+	objects.Gate = gate.Read(w.namespace())
+	objects.Secrets = maps.Clone(w.secrets)
+	objects.ConfigMaps[trustBundle] = w.bundle
+	objects.Workloads = profile.IndexWorkloads(w.statefulSets())
+	objects.Volumes = w.claims()
+	objects.Members = &state.Members{Wanted: w.wanted(), Pods: w.podObjects()}
+	if w.database != nil {
+		db := w.readDatabase(*w.reference(theDatabase))
+		objects.Databases[db.String()] = db
 	}
-	var invalid error
-	if snap.Entries, invalid = plan.Entries(set, snap.Database); invalid != nil {
-		snap.Fault = plan.SpecFault(invalid)
-		return snap
+	for _, other := range w.sets {
+		objects.AddSet(other)
 	}
-	snap.ConfigMaps = map[string]*corev1.ConfigMap{trustBundle: w.bundle}
-	snap.OpenStores(w.secrets[store.Name(set.Name)], w.otherStores(set))
-	if snap.Fault != nil {
-		return snap
-	}
-	for _, name := range slices.Sorted(maps.Keys(w.sets)) {
-		if name != set.Name {
-			snap.Others = append(snap.Others, w.sets[name])
-		}
-	}
-	if snap.NeedsMembers() {
-		snap.Members = &plan.Members{Wanted: w.wanted(), Pods: w.podObjects()}
-	}
-	return snap
-}
-
-// senior names the oldest of a database's sets that has a store for it, or else the oldest.
-func (w *world) senior(database string) string {
-	sets := slices.DeleteFunc(slices.SortedFunc(maps.Values(w.sets), ownership.BySeniority), func(set *v1alpha1.SecretSet) bool {
-		return profile.Of(set) != database
-	})
-	for _, set := range sets {
-		if secret := w.secrets[store.Name(set.Name)]; secret != nil && store.Summarize(secret).Database == database {
-			return set.Name
-		}
-	}
-	return sets[0].Name
-}
-
-func (w *world) otherStores(set *v1alpha1.SecretSet) (others []plan.OtherStore) {
 	for _, name := range w.storeNames() {
-		if owner := strings.TrimSuffix(name, storeSuffix); owner != set.Name {
-			others = append(others, plan.OtherStore{Secret: w.secrets[name], Orphaned: w.sets[owner] == nil})
-		}
+		objects.AddStore(w.secrets[name])
 	}
-	return others
+	snap := objects.Load(set)
+	snap.Answers = w.answers[set.Name]
+	return snap
 }
 
 // reconcile decides once and writes. It reports whether that calls for another look.
 func (w *world) reconcile(set *v1alpha1.SecretSet) (busy bool) {
 	w.seen["decisions"]++
 	snap := w.snapshot(set)
-	decided := must.Get(plan.Complete(context.Background(), snap, func() time.Time { return w.now }))
+	decided := w.decide(snap)
 	if at := decided.Recheck; !at.IsZero() && (w.recheck.IsZero() || at.Before(w.recheck)) {
 		w.recheck = at
 	}
@@ -206,7 +172,7 @@ func (w *world) reconcile(set *v1alpha1.SecretSet) (busy bool) {
 }
 
 // writesOf returns a plan's writes, but for the status, in the controller's order.
-func (w *world) writesOf(snap *plan.Snapshot, decided *plan.Plan) (writes []func()) {
+func (w *world) writesOf(snap *state.Snapshot, decided *plan.Plan) (writes []func()) {
 	if decided.Store == nil {
 		return nil
 	}
@@ -280,7 +246,7 @@ func (w *world) report(set *v1alpha1.SecretSet, decided *plan.Plan) {
 
 // answer plays the remote issuer, and reports whether it has said anything new.
 func (w *world) answer(set string, requests []issuer.Request) (news bool) {
-	before, answers := w.answers[set], map[string]plan.Answer{}
+	before, answers := w.answers[set], map[string]issuer.Answer{}
 	for _, request := range requests {
 		answer, known := before[request.ID]
 		if !known {

@@ -1,0 +1,185 @@
+package controllers
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/certlatch/certlatch/api/v1alpha1"
+	"github.com/certlatch/certlatch/internal/gate"
+	"github.com/certlatch/certlatch/internal/plan/state"
+	"github.com/certlatch/certlatch/internal/profile"
+	"github.com/certlatch/certlatch/internal/snapshot"
+)
+
+// +kubebuilder:rbac:groups="",resources=pods,verbs=list
+
+// evidence says where databases, workloads, volumes and claims are read. Whatever a set names is read live.
+type evidence struct {
+	reader client.Reader
+	isLive bool
+	// since is the time after which a read must have begun.
+	since time.Time
+}
+
+func (e evidence) notBefore(t time.Time) evidence {
+	if t.After(e.since) {
+		e.since = t
+	}
+	return e
+}
+
+// clusterSource is the snapshot.Source of one set, in one reconcile.
+type clusterSource struct {
+	snapshot.Lister
+	r    *secretSetReconciler
+	from evidence
+	set  *v1alpha1.SecretSet
+	gate gate.State
+}
+
+// load does every read of a reconcile. With an error, it still returns what it has read.
+func (r *secretSetReconciler) load(
+	ctx context.Context, from evidence, set *v1alpha1.SecretSet, namespace *corev1.Namespace,
+) (*state.Snapshot, error) {
+	answers := r.signing.answers(client.ObjectKeyFromObject(set))
+	source := clusterSource{r.kinds.in(from.reader, set.Namespace), r, from, set, gate.Read(namespace)}
+	snap, err := snapshot.Load(ctx, source, set)
+	snap.Answers = answers
+	if refusal := r.policy.Check(set.Spec.Issuer); refusal != nil {
+		snap.IssuerRefusal = refusal.Error()
+	}
+	return snap, err
+}
+
+func (s clusterSource) key(name string) client.ObjectKey {
+	return client.ObjectKey{Namespace: s.set.Namespace, Name: name}
+}
+
+func (s clusterSource) here() client.ListOption { return client.InNamespace(s.set.Namespace) }
+
+func (s clusterSource) Gate() gate.State { return s.gate }
+
+func (s clusterSource) HasPolicy(ctx context.Context, name string) (bool, error) {
+	if !s.r.hasPolicyAPI {
+		return false, nil
+	}
+	for _, kind := range []schema.GroupVersionKind{policyKind, bindingKind} {
+		if err := s.r.cached.Get(ctx, client.ObjectKey{Name: name}, metadataOf(kind)); err != nil {
+			return false, client.IgnoreNotFound(err)
+		}
+	}
+	return true, nil
+}
+
+func (s clusterSource) IsFrozen(ctx context.Context, store *corev1.Secret) bool {
+	probe := store.DeepCopy()
+	probe.Data = nil
+	return gate.IsFreezeRefusal(s.r.writer.Update(ctx, probe, client.DryRunAll, client.FieldOwner(gate.ProbeManager)))
+}
+
+func (s clusterSource) Database(ctx context.Context, p *profile.Profile, name string) (*profile.Database, error) {
+	resource, err := s.r.kinds.get(ctx, s.from.reader, p.OwnKind(), s.key(name))
+	if resource == nil {
+		return nil, err
+	}
+	return snapshot.Read(ctx, s, p, resource)
+}
+
+// Workloads reads only the database's own StatefulSets, of the many that a namespace may have. The
+// API server can select them by the operator's label, and the cache by their owner as well.
+func (s clusterSource) Workloads(ctx context.Context, db *profile.Database) (profile.Workloads, error) {
+	name, operator := db.Resource.GetName(), db.Profile.Operator
+	workloads, err := listUnstructured(ctx, s.r.cached, statefulSetKind,
+		s.here(), client.MatchingFields{byParent: name})
+	if err != nil || !s.from.isLive || operator == nil || len(validation.IsValidLabelValue(name)) > 0 {
+		return profile.IndexWorkloads(workloads), err
+	}
+	byLabel := client.MatchingLabels{operator.NameLabel: name}
+	labelled, err := listUnstructured(ctx, s.r.live, statefulSetKind, s.here(), byLabel)
+	return profile.IndexWorkloads(append(workloads, labelled...)), err
+}
+
+func (s clusterSource) Volumes(ctx context.Context, db *profile.Database) ([]metav1.PartialObjectMetadata, error) {
+	// Volumes that came before the database count, even if the cache has yet to hear of either.
+	from := s.from.notBefore(db.Resource.GetCreationTimestamp().Add(time.Second))
+	return s.r.volumes.get(from, s.set.Namespace, func() ([]metav1.PartialObjectMetadata, error) {
+		return listMetadata(ctx, from.reader, volumeKind, s.here())
+	})
+}
+
+// Members are read live. A cache of every pod in the cluster would cost far more, and could be behind.
+func (s clusterSource) Members(ctx context.Context, db *profile.Database) (*state.Members, error) {
+	selector := labels.SelectorFromValidatedSet(db.PodLabels)
+	var pods corev1.PodList
+	if err := s.r.live.List(ctx, &pods, s.here(), client.MatchingLabelsSelector{Selector: selector}); err != nil {
+		return nil, fmt.Errorf("listing the pods of %s: %w", db, err)
+	}
+	members := &state.Members{Wanted: db.Instances(), Pods: slices.DeleteFunc(pods.Items, func(pod corev1.Pod) bool {
+		owner := metav1.GetControllerOf(&pod)
+		return hasEnded(&pod) || (owner != nil && owner.Kind == "Job")
+	})}
+	workloads, err := listUnstructured(ctx, s.r.cached, statefulSetKind, s.here())
+	for _, workload := range workloads {
+		podLabels, _, _ := unstructured.NestedStringMap(workload.Object, "spec", "template", "metadata", "labels")
+		if selector.Matches(labels.Set(podLabels)) {
+			replicas, _, _ := unstructured.NestedInt64(workload.Object, "spec", "replicas")
+			members.Wanted += int(replicas)
+		}
+	}
+	return members, err
+}
+
+func hasEnded(pod *corev1.Pod) bool {
+	return pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
+}
+
+func (s clusterSource) HasSet(ctx context.Context, name string) (bool, error) {
+	err := s.r.cached.Get(ctx, s.key(name), &v1alpha1.SecretSet{})
+	return err == nil, client.IgnoreNotFound(err)
+}
+
+func (s clusterSource) Sets(
+	ctx context.Context, by snapshot.Index, value string,
+) (found []*v1alpha1.SecretSet, _ error) {
+	sets, err := listSets(ctx, s.r.cached, s.here(), client.MatchingFields{by: value})
+	for i := range sets {
+		found = append(found, &sets[i])
+	}
+	return found, err
+}
+
+func (s clusterSource) Stores(ctx context.Context, by snapshot.Index, value string) (names []string, _ error) {
+	stores, err := listMetadata(ctx, s.r.cached, secretKind, s.here(), client.MatchingFields{by: value})
+	for _, secret := range stores {
+		names = append(names, secret.Name)
+	}
+	return names, err
+}
+
+func (s clusterSource) Secret(ctx context.Context, name string) (*corev1.Secret, error) {
+	return s.r.readSecret(ctx, s.set.Namespace, name)
+}
+
+// claims are those of a namespace. Sets share a read that failed in part, too.
+type claims struct {
+	bySecret snapshot.Claims
+	unread   error
+}
+
+func (s clusterSource) Claims(ctx context.Context) (snapshot.Claims, error) {
+	found, _ := s.r.claims.get(s.from, s.set.Namespace, func() (claims, error) {
+		bySecret, unread := snapshot.ReadClaims(ctx, s)
+		return claims{bySecret, unread}, nil
+	})
+	return found.bySecret, found.unread
+}

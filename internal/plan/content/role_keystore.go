@@ -1,0 +1,137 @@
+package content
+
+import (
+	"bytes"
+	"cmp"
+	"slices"
+	"strings"
+
+	"k8s.io/utils/ptr"
+
+	"github.com/certlatch/certlatch/api/v1alpha1"
+	"github.com/certlatch/certlatch/internal/credentials"
+	"github.com/certlatch/certlatch/internal/keystore"
+	"github.com/certlatch/certlatch/internal/plan/state"
+	"github.com/certlatch/certlatch/internal/profile"
+	"github.com/certlatch/certlatch/pkg/finding"
+	"github.com/certlatch/certlatch/pkg/pki"
+)
+
+// keystoreRole is another form of PEM. Keystores are built from that, and opened to be checked like it.
+func keystoreRole() role {
+	return role{
+		name:   v1alpha1.RoleKeystore,
+		suits:  func(e *state.Entry) bool { return len(e.Keystores) > 0 },
+		define: defineKeystores,
+	}
+}
+
+// defineKeystores adds a keystore and a truststore, unless the database asks for its own.
+func defineKeystores(e *state.Entry, _ []profile.Need) {
+	if len(e.Keystores) > 0 {
+		return
+	}
+	spec := ptr.Deref(e.Spec.Keystore, v1alpha1.Keystore{})
+	add := func(key v1alpha1.KeyName, name string, trust bool) {
+		password := keystore.Password{Key: cmp.Or(string(spec.PasswordKey), name+"-password")}
+		addKey(e, credentials.Key{Name: password.Key}).Format = credentials.Text
+		e.Keystores = append(e.Keystores,
+			keystore.Store{Key: cmp.Or(string(key), name), Trust: trust, Format: keystore.PKCS12, Password: password})
+	}
+	add(spec.KeystoreKey, "keystore", false)
+	add(spec.TruststoreKey, "truststore", true)
+	e.TLS = &profile.TLS{}
+}
+
+// addKeystores completes a Secret whose PEM has been provided with this outcome: it generates any
+// passwords, and brings the keystores in line. One that is in line keeps its bytes.
+func (p Provider) addKeystores(s *state.Secret, ofPEM state.Outcome) state.Outcome {
+	if !s.HasStoredData() {
+		return ofPEM
+	}
+	if unmade := p.provideValues(s); !unmade.Ready() {
+		return unmade
+	}
+	for _, store := range s.Keystores {
+		content := p.contentFor(store, s.Record.Data)
+		if len(content.Certificates) == 0 {
+			continue
+		}
+		encoded, unmade := p.encodeKeystore(s, store, content, s.Record.Data)
+		if !unmade.Ready() {
+			return ofPEM.And(unmade)
+		}
+		if !bytes.Equal(encoded, s.Record.Data[store.Key]) {
+			s.Update(state.Data{store.Key: encoded})
+			s.TellUnlessTold("Updated", "built "+store.Key)
+		}
+	}
+	return ofPEM.And(state.Outcome{})
+}
+
+func (p Provider) contentFor(store keystore.Store, data state.Data) keystore.Content {
+	if store.Trust {
+		return keystore.Content{Certificates: p.ParseList(data[pki.TrustKey])}
+	}
+	bundle, fault := p.ParseWithTrust(data, data[pki.CertificateKey])
+	if fault != nil {
+		return keystore.Content{}
+	}
+	return keystore.Content{Key: bundle.PrivateKey(), Certificates: bundle.Chain}
+}
+
+// encodeKeystore returns a keystore with this content, under the password that goes with data. That
+// is the one which is delivered, if it will do.
+func (p Provider) encodeKeystore(
+	s *state.Secret, store keystore.Store, content keystore.Content, data state.Data,
+) ([]byte, state.Outcome) {
+	password, missing := p.Password(s, store, data)
+	if !missing.Ready() {
+		return nil, missing
+	}
+	present := s.Record.Data[store.Key]
+	hasFormat := keystore.FormatOf(present) == store.Format || s.Record.Inherited
+	if hasFormat && p.Opener.Holds(store, present, content, password) {
+		return present, state.Outcome{}
+	}
+	encoded, err := p.Generator.Keystore(store, content, password, p.Now)
+	if err != nil {
+		return nil, s.ReportUnmade(err, p.Now)
+	}
+	return encoded, state.Outcome{}
+}
+
+// checkTruststore warns of a truststore that was built from only the first CA of the bundle beside it.
+func (p Provider) checkTruststore(s *state.Secret, data, opened state.Data) state.Outcome {
+	if s.TrustKey() == pki.TrustKey {
+		return state.Outcome{}
+	}
+	stored := p.ParseList(opened[pki.TrustKey])
+	for _, ca := range p.ParseList(data[pki.TrustKey]) {
+		if !slices.ContainsFunc(stored, ca.Equal) {
+			return state.Warning(v1alpha1.ReasonInvalidSecret,
+				"%s lacks the CA %.200q, which ca.crt has; build it from the whole bundle", s.TrustKey(), ca.Subject)
+		}
+	}
+	return state.Outcome{}
+}
+
+// reword returns findings about PEM that speak of the keystore and the list of CAs that it came from.
+func reword(s *state.Secret, list state.TrustList, findings ...*finding.Finding) (reworded []*finding.Finding) {
+	pairs := []string{pki.TrustKey, list.Name}
+	for _, store := range s.Keystores {
+		if !store.Trust {
+			pairs = append(pairs,
+				"in "+pki.CertificateKey, "in "+store.Key,
+				pki.CertificateKey, "the certificate in "+store.Key,
+				pki.PrivateKeyKey, "the key in "+store.Key)
+		}
+	}
+	words := strings.NewReplacer(pairs...)
+	for _, f := range findings {
+		f := *f
+		f.Cause, f.Fix = words.Replace(f.Cause), words.Replace(f.Fix)
+		reworded = append(reworded, &f)
+	}
+	return reworded
+}

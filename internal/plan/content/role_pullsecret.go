@@ -1,0 +1,55 @@
+package content
+
+import (
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/certlatch/certlatch/api/v1alpha1"
+	"github.com/certlatch/certlatch/internal/credentials"
+	"github.com/certlatch/certlatch/internal/plan/state"
+	"github.com/certlatch/certlatch/internal/pull"
+)
+
+func pullSecretRole() role {
+	return role{
+		name:          v1alpha1.RolePullSecret,
+		check:         checkPullSecret,
+		secretType:    pullSecretType,
+		readsAccounts: true,
+	}
+}
+
+func checkPullSecret(p Provider, s *state.Secret, data state.Data) Verdict {
+	return Verdict{Outcome: p.Weigh(&s.Entry, credentials.Check(data, s.Keys)...).And(checkLogins(p, s, data))}
+}
+
+// checkLogins holds a database only for a Secret that no kubelet could use. One that does not fit
+// the pods is a warning, since nodes may have credentials of their own.
+func checkLogins(p Provider, s *state.Secret, data state.Data) state.Outcome {
+	logins, fault := pull.Parse(TypeOf(s, data), data)
+	if fault != nil {
+		return p.Weigh(&s.Entry, fault)
+	}
+	if p.Database == nil || !p.Database.Exists() {
+		return state.Outcome{}
+	}
+	var accounts []corev1.ServiceAccount
+	for _, account := range p.ServiceAccounts {
+		if account != nil {
+			accounts = append(accounts, *account)
+		}
+	}
+	if mismatch := logins.Judge(s.Name, p.Database.Pods, accounts); mismatch != nil {
+		return state.Warning(v1alpha1.ReasonPullSecretMismatch, "%s", mismatch)
+	}
+	return state.Outcome{}
+}
+
+func pullSecretType(data state.Data) corev1.SecretType {
+	switch {
+	case len(data[corev1.DockerConfigJsonKey]) > 0:
+		return corev1.SecretTypeDockerConfigJson
+	case len(data[corev1.DockerConfigKey]) > 0:
+		return corev1.SecretTypeDockercfg
+	}
+	return ""
+}

@@ -1,0 +1,98 @@
+// Package publish keeps the CAs of a set's certificates in a ConfigMap, the trust bundle, for clients.
+package publish
+
+import (
+	"bytes"
+	"cmp"
+	"crypto/x509"
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/certlatch/certlatch/api/v1alpha1"
+	"github.com/certlatch/certlatch/internal/plan/rollout"
+	"github.com/certlatch/certlatch/internal/plan/state"
+	"github.com/certlatch/certlatch/pkg/pki"
+)
+
+// Result is zero for a set with no trust bundle.
+type Result struct {
+	// Write is the ConfigMap to create or update, or nil.
+	Write *corev1.ConfigMap
+	// Condition is Published.
+	Condition metav1.Condition
+	// Conflict says why the set may not write the ConfigMap, or is "".
+	Conflict string
+}
+
+// Decide works out the trust bundle from the decided Secrets.
+func Decide(d *state.Draft) Result {
+	spec := d.Set.Spec.TrustBundle
+	if spec == nil {
+		return Result{}
+	}
+	published := func(status metav1.ConditionStatus, reason, message string) metav1.Condition {
+		return state.Condition(v1alpha1.ConditionPublished, status, reason, "%s", message)
+	}
+	name, live := fmt.Sprintf("ConfigMap %s/%s", d.Set.Namespace, spec.Name), d.ConfigMaps[string(spec.Name)]
+	bundle := cmp.Or(live.DeepCopy(), &corev1.ConfigMap{})
+	writer := bundle.Labels[v1alpha1.SetLabel]
+	inherited := slices.Contains(d.Predecessors, writer)
+	if live != nil && writer != d.Set.Name && !inherited {
+		conflict := name + " exists, and this set did not make it; delete it, or give spec.trustBundle another name"
+		condition := published(metav1.ConditionFalse, v1alpha1.ReasonOwnershipConflict, conflict)
+		return Result{Conflict: conflict, Condition: condition}
+	}
+	cas := clientTrust(d, d.ParseList([]byte(bundle.Data[pki.TrustKey])))
+	if len(cas) == 0 {
+		waiting := name + " is written once the set has a certificate"
+		return Result{Condition: published(metav1.ConditionFalse, v1alpha1.ReasonWaitingForSecret, waiting)}
+	}
+
+	complete := name + " has every CA of the set's certificates"
+	result := Result{Condition: published(metav1.ConditionTrue, v1alpha1.ReasonPublished, complete)}
+	if text := string(pki.EncodeCertificates(cas)); inherited || bundle.Data[pki.TrustKey] != text {
+		bundle.Namespace, bundle.Name = d.Set.Namespace, string(spec.Name)
+		bundle.Data = labels.Merge(bundle.Data, labels.Set{pki.TrustKey: text})
+		metav1.SetMetaDataLabel(&bundle.ObjectMeta, v1alpha1.SetLabel, d.Set.Name)
+		result.Write = bundle
+	}
+	return result
+}
+
+// clientTrust returns the CAs that a client needs. Those published so far stay while a pod may still
+// present a certificate from them, and all of them while a certificate is amiss.
+func clientTrust(d *state.Draft, published []*x509.Certificate) (cas []*x509.Certificate) {
+	for _, s := range d.All {
+		signsServer := s.Trust != nil && s.Trust.SignsServer
+		switch bundle := d.BundleOf(s); {
+		case s.IsLoadable(d.Now) && bundle != nil:
+			cas = append(cas, serverCAs(d, s, bundle)...)
+		case s.Outcome.Ready() && signsServer:
+			cas = append(cas, d.CAsOf(s)...)
+		case s.TLS != nil || signsServer:
+			cas = append(cas, published...)
+		}
+	}
+	for _, ca := range published {
+		if !state.HasSameCA(cas, ca) && rollout.PodsMayPresent(d, ca) {
+			cas = append(cas, ca)
+		}
+	}
+	slices.SortFunc(cas, func(a, b *x509.Certificate) int { return bytes.Compare(a.Raw, b.Raw) })
+	return slices.CompactFunc(cas, (*x509.Certificate).Equal)
+}
+
+// serverCAs returns those of a Secret's CAs that clients are to trust.
+func serverCAs(d *state.Draft, s *state.Secret, bundle *pki.Bundle) []*x509.Certificate {
+	operatorCA := d.OperatorCA(s)
+	return slices.DeleteFunc(bundle.Trust, func(ca *x509.Certificate) bool {
+		// Where no CA is known, a certificate stands in as its own.
+		standsIn := !ca.IsCA && !pki.IssuedBy(ca, ca)
+		onlyForClients := s.IsGenerated() && ca.Equal(operatorCA) && !ca.Equal(bundle.Root()) && !s.Trust.SignsServer
+		return standsIn || onlyForClients
+	})
+}

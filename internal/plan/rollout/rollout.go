@@ -1,0 +1,188 @@
+// Package rollout follows the certificates that a database reads to its pods, and has those restarted.
+package rollout
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/certlatch/certlatch/api/v1alpha1"
+	"github.com/certlatch/certlatch/internal/plan/state"
+	"github.com/certlatch/certlatch/internal/store"
+)
+
+const (
+	// A restart waits this long for changes that belong with the first, and longer for an issuer
+	// that has yet to answer.
+	gatherChanges = 2 * time.Second
+	gatherAnswers = time.Minute
+	// Pods are not watched, so they are polled, the less often the longer a rollout has lasted.
+	fastestPoll = 500 * time.Millisecond
+	slowestPoll = 30 * time.Second
+)
+
+// Progress says how far the pods have come. With the zero value, no rotation advances.
+type Progress struct {
+	// CaughtUp is set if no pod is left to load the present certificates.
+	CaughtUp bool
+	// Obstacle otherwise gives the cause and the fix.
+	Obstacle string
+}
+
+// Result is where the rollout stands.
+type Result struct {
+	// Rollout is for the next store.
+	Rollout *store.Rollout
+	Progress
+	// Condition is InUse, or zero if there is nothing to roll out.
+	Condition metav1.Condition
+	// Restart, if set, is the value for the database's restart field.
+	Restart string
+	// Swapped names the Secrets whose CA was replaced in one step, and Warning is for their status.
+	Swapped []string
+	Warning state.Outcome
+	state.Effects
+}
+
+// Decide takes whether this very plan releases the database.
+func Decide(d *state.Draft, releases bool) Result {
+	db, r := d.Database, d.Next.Rollout.Clone()
+	if releases && r != nil && d.Members != nil && len(d.Members.Pods) > 0 {
+		// A restart that was asked of the resource before this one went with it, and the pods did not.
+		r.Requested = false
+	}
+	if db != nil && (!db.Exists() || d.IsBeingDeleted()) {
+		return Result{Rollout: r, Progress: Progress{Obstacle: fmt.Sprintf("%s has no pods to go by; apply it", db)}}
+	}
+	digests := digestsOf(d)
+	if len(digests) == 0 || !d.Started() {
+		return Result{Rollout: r, Progress: Progress{CaughtUp: true}}
+	}
+	if r == nil {
+		r = &store.Rollout{Since: d.Now, Loaded: releases && !d.Presence.Runs}
+	}
+	r = withChanges(d, withEdits(d, r), digests)
+
+	isUnusable := func(s *state.Secret) bool { return digests[s.Name] == unusable }
+	if at := slices.IndexFunc(d.All, isUnusable); at >= 0 {
+		// A restart would load it.
+		return blocked(r, metav1.ConditionUnknown, v1alpha1.ReasonNotObservable,
+			"Secret "+d.All[at].Name+" is not ready; put that right")
+	}
+	if r.Since.IsZero() {
+		if slices.ContainsFunc(d.All, func(s *state.Secret) bool { return s.Write != nil && digests[s.Name] != "" }) {
+			return blocked(r, metav1.ConditionFalse, v1alpha1.ReasonRollingOut,
+				"new certificates are being delivered; wait")
+		}
+		r.Since = d.Now
+		r.Earlier = endedAt(r.Earlier, d.Now)
+	}
+	if !r.Loaded {
+		pods := observePods(d, r)
+		r.Loaded = pods.CaughtUp
+		r.Earlier = stillLoaded(d, r)
+		if !pods.CaughtUp {
+			return restartPods(d, r, pods.Obstacle)
+		}
+	}
+	if db.Elsewhere() != "" && r.Revision != "" {
+		return caughtUp(r, metav1.ConditionUnknown, v1alpha1.ReasonNotObservable,
+			fmt.Sprintf("the pods here have the present certificates, but %s %s", db, db.Elsewhere()))
+	}
+	return caughtUp(r, metav1.ConditionTrue, v1alpha1.ReasonLoaded,
+		fmt.Sprintf("no pod of %s has other certificates than the present ones", db))
+}
+
+func blocked(r *store.Rollout, status metav1.ConditionStatus, reason, message string) Result {
+	condition := state.Condition(v1alpha1.ConditionInUse, status, reason, "%s", message)
+	return Result{Rollout: r, Progress: Progress{Obstacle: message}, Condition: condition}
+}
+
+func caughtUp(r *store.Rollout, status metav1.ConditionStatus, reason, message string) Result {
+	result := blocked(r, status, reason, message)
+	result.Progress = Progress{CaughtUp: true}
+	return result
+}
+
+// restartPods reports on pods that are not known to have the present certificates, and gets them there.
+func restartPods(d *state.Draft, r *store.Rollout, obstacle string) (result Result) {
+	db, how := d.Database, d.Database.Profile.Rollout
+	switch {
+	case r.Revision == "":
+		return blocked(r, metav1.ConditionUnknown, v1alpha1.ReasonNotObservable,
+			fmt.Sprintf("%s was running before certlatch saw its certificates, which have not changed since", db))
+	case how.Reloads && !d.Next.Rotation.NeedsProof():
+		return caughtUp(r, metav1.ConditionUnknown, v1alpha1.ReasonNotObservable,
+			fmt.Sprintf("%s reloads its certificates in place, and its pods do not show when", db))
+	}
+
+	rollingOut := func(message string) Result {
+		return blocked(r, metav1.ConditionFalse, v1alpha1.ReasonRollingOut, message)
+	}
+	swap := findSwap(d, r)
+	switch whyByHand, isByHand := isRestartedByHand(d); {
+	case how.Field == nil:
+		result = rollingOut(obstacle)
+		result.Swapped, result.Warning = swap.secrets, swap.warning("the operator restarts the pods by itself")
+	case isByHand:
+		result = rollingOut(obstacle + "; " + whyByHand)
+		result.Swapped, result.Warning = swap.secrets, swap.warning("the pods are yours to restart")
+	case len(swap.secrets) > 0 && !r.Requested && !d.IsOverridden(swap.token):
+		question := swap.question()
+		result = blocked(r, metav1.ConditionFalse, v1alpha1.ReasonConsentNeeded,
+			d.About(swap.secrets[0], question.Message))
+		result.Swapped, result.Warning = swap.secrets, question
+	default:
+		result = rollingOut(obstacle)
+		result.Restart = requestRestart(d, r)
+	}
+	result.RecheckAt(d.Now.Add(min(max(d.Now.Sub(r.Since)/20, fastestPoll), slowestPoll)))
+	return result
+}
+
+// isRestartedByHand reports whether certlatch leaves restarts to the user, and why.
+func isRestartedByHand(d *state.Draft) (why string, byHand bool) {
+	db := d.Database
+	strategy, _, _ := unstructured.NestedString(db.Resource.Object, "spec", "updateStrategy", "type")
+	switch restart := d.Set.Spec.Restart; {
+	case restart != nil && restart.Mode == v1alpha1.Manual:
+		return "spec.restart leaves restarts to you", true
+	case db.Parent.Name != "":
+		return "restart it through K8ssandraCluster " + db.Parent.Name, true
+	case strategy == "OnDelete":
+		return "its update strategy is OnDelete, so delete the pods one by one", true
+	}
+	return "", false
+}
+
+// requestRestart returns the revision once it is time to ask for it, and notes in r how far that
+// has come. It asks once: asking again after git has put the field back would restart the pods for ever.
+func requestRestart(d *state.Draft, r *store.Rollout) (revision string) {
+	value, _, _ := unstructured.NestedString(d.Database.Resource.Object, d.Database.Profile.Rollout.Field...)
+	r.Requested = r.Requested || value == r.Revision
+	if r.Requested {
+		return ""
+	}
+	// An issuer may have said nothing at all to a request, as after a restart of certlatch.
+	var awaited, unanswered bool
+	for name := range r.Secrets {
+		if request := d.Secret(name).Request; request != nil {
+			_, answered := d.Answers[request.ID]
+			awaited = true
+			unanswered = unanswered || !answered
+		}
+	}
+	switch {
+	case !awaited:
+		r.Gathering = time.Time{}
+	case r.Gathering.IsZero():
+		r.Gathering = d.Now
+	}
+	if unanswered || d.Now.Sub(r.Since) < gatherChanges || d.Now.Sub(r.Gathering) < gatherAnswers {
+		return ""
+	}
+	return r.Revision
+}

@@ -1,0 +1,144 @@
+package secrets
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/utils/ptr"
+
+	"github.com/certlatch/certlatch/api/v1alpha1"
+	"github.com/certlatch/certlatch/internal/plan/content"
+	"github.com/certlatch/certlatch/internal/plan/custody"
+	"github.com/certlatch/certlatch/internal/plan/state"
+	"github.com/certlatch/certlatch/internal/store"
+	"github.com/certlatch/certlatch/pkg/ownership"
+	"github.com/certlatch/certlatch/pkg/pki"
+)
+
+// write brings the record up to date, and the Secret in line with the record.
+func write(p content.Provider, s *state.Secret) state.Outcome {
+	record := s.Record
+	if s.Live == nil && p.IsBeingDeleted() {
+		return state.Waiting(v1alpha1.ReasonWaitingForSecret,
+			"it is not written while %s is being deleted; wait for that to finish", p.Database)
+	}
+	if s.Live == nil && p.UnknownClaims != "" && !record.History.Ours() {
+		return state.Waiting(v1alpha1.ReasonRequestFailed,
+			"it is not written until certlatch can tell that nothing else targets it: %s", p.UnknownClaims)
+	}
+	if s.Altered {
+		if unsettled := custody.SettleEdit(p.Draft, s); unsettled.Objects() {
+			return unsettled
+		}
+	}
+	provided := p.Provide(s)
+	switch {
+	case s.HasStoredData():
+	case provided.Objects():
+		return provided
+	default:
+		return p.Check(s, nil).Outcome
+	}
+
+	custody.RecordWritten(s)
+	keepMetadata(s)
+	wanted := desired(p.Set, s)
+	if blocked := planWrite(s, wanted); blocked.Objects() {
+		return blocked
+	}
+	verdict := accept(p, s, wanted.Data)
+	return cmp.Or(custody.GuardOldData(p.Draft, s), provided).And(verdict)
+}
+
+// keepMetadata keeps what others have put on the Secret, for when it has to be written anew.
+func keepMetadata(s *state.Secret) {
+	if s.Live == nil {
+		return
+	}
+	theirs := maps.Clone(s.Live.Labels)
+	for key := range s.Labels {
+		delete(theirs, key)
+	}
+	s.Record.Labels = ownership.Restorable(theirs)
+	s.Record.Annotations = ownership.Restorable(s.Live.Annotations)
+	if s.Record.History == ownership.Adopted {
+		keys := slices.Sorted(maps.Keys(s.LiveValues()))
+		s.Record.Unread = slices.DeleteFunc(keys, func(key string) bool { return isRead(s, key) })
+	}
+}
+
+// isRead reports whether the database may read a key. It has no use for PEM beside a keystore, or
+// for a ca.crt beside a certificate whose CAs are elsewhere.
+func isRead(s *state.Secret, key string) bool {
+	switch {
+	case len(s.Keystores) > 0:
+		return !slices.Contains(state.PEMKeys, key)
+	case s.TLS != nil && !s.HasCAs():
+		return key != pki.TrustKey
+	}
+	return true
+}
+
+// desired returns the Secret as it should be. What others have added to it stays.
+func desired(set *v1alpha1.SecretSet, s *state.Secret) *corev1.Secret {
+	record, secret := s.Record, s.Live.DeepCopy()
+	if secret == nil {
+		secret = &corev1.Secret{Type: content.TypeOf(s, record.Data), ObjectMeta: metav1.ObjectMeta{
+			Namespace: set.Namespace, Name: s.Name, Labels: record.Labels, Annotations: maps.Clone(record.Annotations),
+		}}
+	}
+	if secret.Data == nil {
+		secret.Data = state.Data{}
+	}
+	isAdopted := record.History == ownership.Adopted
+	for key, value := range record.Data {
+		// PEM that was only worked out from an adopted Secret does not go into it.
+		if !isAdopted || isRead(s, key) || slices.Contains(record.Unread, key) {
+			secret.Data[key] = value
+		}
+	}
+	for _, key := range s.Obsolete {
+		delete(secret.Data, key)
+	}
+	secret.Labels = labels.Merge(secret.Labels, s.Labels)
+	store.Mark(secret, set.Name)
+	if isAdopted {
+		// A controlling owner would go on rewriting the Secret, and take it along when deleted.
+		secret.OwnerReferences = slices.DeleteFunc(secret.OwnerReferences, func(owner metav1.OwnerReference) bool {
+			return ptr.Deref(owner.Controller, false)
+		})
+		// Percona's operator claims a Secret that names its Issuer, and stalls on the Certificate
+		// that it may not create.
+		maps.DeleteFunc(secret.Annotations, func(key, _ string) bool {
+			return strings.HasPrefix(key, "cert-manager.io/issuer-")
+		})
+	}
+	return secret
+}
+
+// planWrite sets the Secret's Write, unless it is as wanted already.
+func planWrite(s *state.Secret, wanted *corev1.Secret) state.Outcome {
+	switch {
+	case s.Live != nil && state.SameData(s.Live.Data, wanted.Data):
+		s.Record.Superseded = nil
+		if equality.Semantic.DeepEqual(s.Live.ObjectMeta, wanted.ObjectMeta) {
+			return state.Outcome{}
+		}
+	case s.Live != nil && ptr.Deref(s.Live.Immutable, false):
+		return state.Faulty(v1alpha1.ReasonInvalidSecret,
+			"it is immutable, and its data must change; delete it, and certlatch writes it anew from the store")
+	case s.Altered:
+		s.Tell("Restored", "put back the stored value after a change by "+ownership.Describe(s.Live)+
+			"; the other value is kept in the store")
+	default:
+		s.TellUnlessTold("Restored", "written from the store")
+	}
+	s.Write = wanted
+	return state.Outcome{}
+}

@@ -1,0 +1,128 @@
+// Package state has what the stages of a plan share: the Snapshot that they decide on, the Draft
+// that they fill in, and the Outcome in which they report on a Secret.
+package state
+
+import (
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/certlatch/certlatch/api/v1alpha1"
+	"github.com/certlatch/certlatch/internal/gate"
+	"github.com/certlatch/certlatch/internal/issuer"
+	"github.com/certlatch/certlatch/internal/profile"
+	"github.com/certlatch/certlatch/internal/store"
+	"github.com/certlatch/certlatch/pkg/ownership"
+	"github.com/certlatch/certlatch/pkg/pki"
+)
+
+// Snapshot is everything that a decision depends on. No stage changes it.
+type Snapshot struct {
+	Set *v1alpha1.SecretSet
+	// Fault, if set, keeps the set from doing anything but report it.
+	Fault *Fault
+
+	// Database is nil if the set has none.
+	Database *profile.Database
+	Presence profile.Presence
+	// Volumes are the database's claims, whether or not they have data yet.
+	Volumes []profile.Volume
+	// Members are the database's pods. They are read only while a change has yet to reach them.
+	Members *Members
+
+	Gate gate.State
+	// HasPolicy is whether the database's admission policy is installed and bound.
+	HasPolicy bool
+	// FreezeUnconfirmed is set if the API server should enforce a freeze of this database, and was
+	// not seen to do so before Secrets were read.
+	FreezeUnconfirmed bool
+
+	// Entries are sorted by name.
+	Entries []Entry
+	Inputs
+	// Claims are the resources that target any of Secrets.
+	Claims []ownership.Claim
+	// UnknownClaims says why Claims may be incomplete, or is "".
+	UnknownClaims string
+	// Others are the other sets that name any of the same Secrets.
+	Others []*v1alpha1.SecretSet
+
+	// Store is the store to go by, which may be inherited. StoreSecret is the one under the set's
+	// own name, or nil.
+	Store       *store.Store
+	StoreSecret *corev1.Secret
+	// Authority is the store's CA, or nil if it has none.
+	Authority *pki.Authority
+	// Neighbours are the unrelated stores that have a record of a Secret which the set writes, by name.
+	Neighbours map[string]*store.Store
+	// Predecessors names the deleted sets that had the same database, or likewise none.
+	Predecessors []string
+
+	Issuer issuer.Description
+	// IssuerRefusal says why the administrator does not allow the set's issuer, or is "".
+	IssuerRefusal string
+	// Answers has what the remote issuer has said so far, by the ID of each request.
+	Answers map[string]issuer.Answer
+}
+
+// Inputs are the objects that a set reads, by name. One that does not exist is nil or left out.
+type Inputs struct {
+	Secrets         map[string]*corev1.Secret
+	ConfigMaps      map[string]*corev1.ConfigMap
+	ServiceAccounts map[string]*corev1.ServiceAccount
+	// Unread has the cause and the fix for each Secret that was too large to be read.
+	Unread map[string]string
+}
+
+// Members are the pods of a database.
+type Members struct {
+	Pods []corev1.Pod
+	// Wanted is how many there should be.
+	Wanted int
+}
+
+// Fault is something wrong with a set as a whole.
+type Fault struct {
+	Reason, Message string
+	// Field is the path of the set's field that is at fault, if one is.
+	Field string
+	// Token, if set, overrides the fault.
+	Token string
+}
+
+// InvalidSpec returns the fault of a field of the set. problem gives the cause and the fix.
+func InvalidSpec(field, problem string) *Fault {
+	return &Fault{Reason: v1alpha1.ReasonInvalidSpec, Field: field, Message: field + ": " + problem}
+}
+
+// Absent is the outcome for a Secret that does not exist. hint says what to do about that, unless
+// another resource is to write it.
+func (s *Snapshot) Absent(secret, hint string) Outcome {
+	if claims := s.ClaimsOn(secret); len(claims) > 0 {
+		hint = claims[0].String() + " is to write it, so look there if this lasts"
+	}
+	return Waiting(v1alpha1.ReasonWaitingForSecret, "it does not exist yet; %s", hint)
+}
+
+// ClaimsOn returns the resources that target a Secret.
+func (s *Snapshot) ClaimsOn(secret string) (claims []ownership.Claim) {
+	for _, claim := range s.Claims {
+		if claim.Secret == secret {
+			claims = append(claims, claim)
+		}
+	}
+	return claims
+}
+
+// LastStatus returns what the set's status says of a Secret. It is zero if that says nothing.
+func (s *Snapshot) LastStatus(secret string) v1alpha1.SecretStatus {
+	for _, status := range s.Set.Status.Secrets {
+		if status.Name == secret {
+			return status
+		}
+	}
+	return v1alpha1.SecretStatus{}
+}
+
+// About puts the name of a Secret before a message.
+func (s *Snapshot) About(secret, message string) string {
+	return "Secret " + s.Set.Namespace + "/" + secret + ": " + message
+}

@@ -1,0 +1,183 @@
+// Package snapshot reads all that the plan of a SecretSet depends on. The controller, check and
+// doctor all load through it, so they cannot disagree on what there is.
+package snapshot
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/certlatch/certlatch/api/v1alpha1"
+	"github.com/certlatch/certlatch/internal/gate"
+	"github.com/certlatch/certlatch/internal/issuer/backend"
+	"github.com/certlatch/certlatch/internal/plan/content"
+	"github.com/certlatch/certlatch/internal/plan/state"
+	"github.com/certlatch/certlatch/internal/profile"
+	"github.com/certlatch/certlatch/internal/store"
+	"github.com/certlatch/certlatch/pkg/ownership"
+)
+
+// Load stops at the first fault of the set as a whole. With an error, it still returns what it has read.
+func Load(ctx context.Context, source Source, set *v1alpha1.SecretSet) (*state.Snapshot, error) {
+	l := loader{source, &state.Snapshot{Set: set, Gate: source.Gate(), Issuer: backend.Describe(set.Spec.Issuer)}}
+	for _, step := range []func(context.Context) error{
+		l.database, l.seniority, l.freeze, l.inputs, l.stores, l.rivals, l.members,
+	} {
+		if err := step(ctx); err != nil || l.snap.Fault != nil {
+			return l.snap, err
+		}
+	}
+	return l.snap, nil
+}
+
+// loader fills in a snapshot, a part with each of its steps.
+type loader struct {
+	source Source
+	snap   *state.Snapshot
+}
+
+func (l loader) database(ctx context.Context) error {
+	snap, ref := l.snap, l.snap.Set.Spec.Database
+	if ref == nil {
+		return nil
+	}
+	p, err := profile.Find(*ref)
+	if unsupported, ok := errors.AsType[*profile.Unsupported](err); ok {
+		snap.Fault = state.InvalidSpec(unsupported.Field, unsupported.Problem)
+		return nil
+	}
+	db, err := l.source.Database(ctx, p, ref.Name)
+	if err != nil {
+		return err
+	}
+	if db == nil {
+		db = p.Expect(snap.Set.Namespace, ref.Name)
+	}
+	workloads, err := l.source.Workloads(ctx, db)
+	if err != nil {
+		return err
+	}
+	volumes, err := l.source.Volumes(ctx, db)
+	if err != nil {
+		return fmt.Errorf("listing volumes: %w", err)
+	}
+	if snap.HasPolicy, err = l.source.HasPolicy(ctx, gate.PolicyName(p)); err != nil {
+		return err
+	}
+	snap.Database = db
+	snap.Volumes = db.Volumes(volumes)
+	snap.Presence = db.Presence(workloads, volumes, snap.Gate.Open(db))
+
+	var restores []unstructured.Unstructured
+	if p.RestoreKind != nil {
+		restores, err = l.source.List(ctx, *p.RestoreKind)
+	}
+	// A restore matters only to a database that has no data yet.
+	if err != nil && !snap.Presence.Runs && snap.Presence.Volume == "" {
+		return err
+	}
+	snap.Presence.Restore = db.Restore(restores)
+	if db.Fault != nil {
+		message := fmt.Sprintf("%s cannot be read: %v; correct that resource", db, db.Fault)
+		snap.Fault = &state.Fault{Reason: v1alpha1.ReasonInvalidDatabase, Message: message}
+	}
+	return nil
+}
+
+// seniority finds whether another set has the database. The oldest set with a store for it has it,
+// and failing that the oldest: ages can tie, and a newcomer must not win on its name.
+func (l loader) seniority(ctx context.Context) error {
+	set, db := l.snap.Set, l.snap.Database
+	if db == nil {
+		return nil
+	}
+	rivals, err := l.otherSets(ctx, ByDatabase, db.String())
+	if err != nil || len(rivals) == 0 {
+		return err
+	}
+	byAge := slices.SortedFunc(slices.Values(append(rivals, set)), ownership.BySeniority)
+	senior := byAge[0]
+	for _, candidate := range byAge {
+		secret, err := l.source.Secret(ctx, store.Name(candidate.Name))
+		if err != nil {
+			return err
+		}
+		if secret != nil && store.Summarize(secret).Database == db.String() {
+			senior = candidate
+			break
+		}
+	}
+	if senior != set {
+		l.snap.Fault = state.InvalidSpec("spec.database", fmt.Sprintf(
+			"SecretSet %s has %s already, and a database has only one set; delete one of the two", senior.Name, db))
+		l.snap.Fault.Reason = v1alpha1.ReasonDuplicateDatabase
+	}
+	return nil
+}
+
+func (l loader) otherSets(ctx context.Context, by Index, value string) ([]*v1alpha1.SecretSet, error) {
+	found, err := l.source.Sets(ctx, by, value)
+	isOwn := func(set *v1alpha1.SecretSet) bool { return set.Name == l.snap.Set.Name }
+	return slices.DeleteFunc(slices.Clone(found), isOwn), err
+}
+
+// freeze finds out whether a held database's freeze is in force. The API server learns of Namespaces
+// a moment late, and only a dry run can tell. It must come before the Secrets are read.
+func (l loader) freeze(ctx context.Context) (err error) {
+	snap, db := l.snap, l.snap.Database
+	if db == nil || db.OptedOut != "" || !snap.Gate.Labelled || snap.Gate.Open(db) {
+		return nil
+	}
+	snap.FreezeUnconfirmed, err = l.source.HasPolicy(ctx, gate.SecretsPolicyName)
+	if !snap.FreezeUnconfirmed || !snap.Gate.Frozen(db) {
+		return err
+	}
+	probe, err := l.source.Secret(ctx, store.Name(snap.Set.Name))
+	if probe != nil && store.Summarize(probe).Released != db.Resource.GetUID() {
+		snap.FreezeUnconfirmed = !l.source.IsFrozen(ctx, probe)
+	}
+	return err
+}
+
+func (l loader) inputs(ctx context.Context) (err error) {
+	snap := l.snap
+	snap.Entries, snap.Fault = content.Entries(snap.Set, snap.Database)
+	if snap.Fault == nil {
+		snap.Inputs, err = l.source.Inputs(ctx, WantedBy(snap.Set, snap.Database, snap.Entries))
+	}
+	return err
+}
+
+// rivals finds whoever else may write the set's Secrets.
+func (l loader) rivals(ctx context.Context) error {
+	snap := l.snap
+	claims, unread := l.source.Claims(ctx)
+	if unread != nil {
+		snap.UnknownClaims = unread.Error()
+	}
+	for name := range snap.Secrets {
+		snap.Claims = append(snap.Claims, claims[name]...)
+	}
+	slices.SortFunc(snap.Claims, func(a, b ownership.Claim) int { return cmp.Compare(a.String(), b.String()) })
+	for _, entry := range snap.Entries {
+		others, err := l.otherSets(ctx, BySecret, entry.Name)
+		if err != nil {
+			return err
+		}
+		snap.Others = append(snap.Others, others...)
+	}
+	return nil
+}
+
+// members reads the database's pods, but only while a change has yet to reach them.
+func (l loader) members(ctx context.Context) (err error) {
+	db, rollout := l.snap.Database, l.snap.Store.Rollout
+	if db != nil && db.Exists() && rollout != nil && !rollout.Loaded {
+		l.snap.Members, err = l.source.Members(ctx, db)
+	}
+	return err
+}

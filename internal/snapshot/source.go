@@ -1,0 +1,110 @@
+package snapshot
+
+import (
+	"cmp"
+	"context"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/certlatch/certlatch/api/v1alpha1"
+	"github.com/certlatch/certlatch/internal/gate"
+	"github.com/certlatch/certlatch/internal/plan/state"
+	"github.com/certlatch/certlatch/internal/profile"
+	"github.com/certlatch/certlatch/pkg/ownership"
+)
+
+// Source reads one namespace. What it returns must not be changed. The controller has a source for
+// its cache and the API server, and Objects is one for anything that has been read already.
+type Source interface {
+	Lister
+	Gate() gate.State
+	// HasPolicy reports whether one of the gate's policies is installed and bound.
+	HasPolicy(ctx context.Context, name string) (bool, error)
+	// IsFrozen reports whether the API server refuses a change to a set's store for its freeze.
+	IsFrozen(ctx context.Context, store *corev1.Secret) bool
+
+	// Database returns a resource as Read sees it, or nil if it does not exist.
+	Database(ctx context.Context, p *profile.Profile, name string) (*profile.Database, error)
+	// Workloads and Volumes return at least those that may be the database's.
+	Workloads(context.Context, *profile.Database) (profile.Workloads, error)
+	Volumes(context.Context, *profile.Database) ([]metav1.PartialObjectMetadata, error)
+	// Members returns nil if the source cannot tell.
+	Members(context.Context, *profile.Database) (*state.Members, error)
+
+	HasSet(ctx context.Context, name string) (bool, error)
+	// Sets returns the sets of a database, or at least those that may write a Secret.
+	Sets(ctx context.Context, by Index, value string) ([]*v1alpha1.SecretSet, error)
+	// Stores names the stores that are for a database, or have a record of a Secret.
+	Stores(ctx context.Context, by Index, value string) ([]string, error)
+
+	// Secret returns nil if it does not exist.
+	Secret(ctx context.Context, name string) (*corev1.Secret, error)
+	Inputs(context.Context, Wanted) (state.Inputs, error)
+	// Claims returns what there is, with an error if there may be more.
+	Claims(context.Context) (Claims, error)
+}
+
+// Lister lists other projects' resources in one namespace.
+type Lister interface {
+	// List returns none for a kind that the cluster does not have.
+	List(context.Context, profile.Kind) ([]unstructured.Unstructured, error)
+}
+
+// Index is a way to find sets and stores.
+type Index = string
+
+// The values of Index.
+const (
+	// ByDatabase goes by Kind/name.
+	ByDatabase Index = "database"
+	BySecret   Index = "secret"
+)
+
+// Claims are the resources that target a Secret, by its name.
+type Claims map[string][]ownership.Claim
+
+// KindOf returns a kind of claim in any version.
+func KindOf(claim ownership.ClaimKind) profile.Kind {
+	return profile.Kind{GroupVersionKind: claim.WithVersion(""), Resource: claim.Resource}
+}
+
+// ReadClaims goes on past a kind that cannot be read.
+func ReadClaims(ctx context.Context, lister Lister) (claims Claims, unread error) {
+	claims = Claims{}
+	for _, kind := range ownership.ClaimKinds() {
+		resources, err := lister.List(ctx, KindOf(kind))
+		unread = cmp.Or(err, unread)
+		for i := range resources {
+			claim := kind.Read(&resources[i])
+			claims[claim.Secret] = append(claims[claim.Secret], claim)
+		}
+	}
+	return claims, unread
+}
+
+// Read works out what a database needs, from its resource and any that its profile consults. If
+// those cannot be read, it returns the database without their needs, and the error.
+func Read(
+	ctx context.Context, lister Lister, p *profile.Profile, resource *unstructured.Unstructured,
+) (*profile.Database, error) {
+	db := p.Read(resource)
+	if p.Consults == nil || len(db.Contexts) == 0 {
+		return db, nil
+	}
+	consulted, err := lister.List(ctx, *p.Consults)
+	db.Consult(consulted)
+	return db, err
+}
+
+// ReadAll is Read for every resource of a profile's kind. With an error it returns none if those
+// cannot be listed.
+func ReadAll(ctx context.Context, lister Lister, p *profile.Profile) (databases []*profile.Database, _ error) {
+	resources, unread := lister.List(ctx, p.OwnKind())
+	for i := range resources {
+		db, err := Read(ctx, lister, p, &resources[i])
+		databases, unread = append(databases, db), cmp.Or(unread, err)
+	}
+	return databases, unread
+}
