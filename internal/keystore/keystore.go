@@ -26,8 +26,8 @@ const (
 	PKCS12 Format = "PKCS12"
 )
 
-// Store describes one keystore or truststore in a Secret.
-type Store struct {
+// File describes one keystore or truststore in a Secret.
+type File struct {
 	// Key is the Secret's key that holds the keystore.
 	Key string
 	// Trust is set for a truststore, which has CAs in place of a private key and its chain.
@@ -59,7 +59,7 @@ var (
 )
 
 // Build encodes a keystore. Its bytes differ each time, so use Opener.Holds to tell whether one is current.
-func (s Store) Build(content Content, password string, now time.Time) ([]byte, error) {
+func (s File) Build(content Content, password string, now time.Time) ([]byte, error) {
 	if !isASCII(password) {
 		return nil, fmt.Errorf("the password of %s has characters other than ASCII, "+
 			"which Java refuses for a store", s.Key)
@@ -77,7 +77,7 @@ func (s Store) Build(content Content, password string, now time.Time) ([]byte, e
 }
 
 // Holds reports whether a keystore opens with the password and has exactly this content.
-func (o *Opener) Holds(s Store, encoded []byte, content Content, password string) bool {
+func (o *Opener) Holds(s File, encoded []byte, content Content, password string) bool {
 	have, fault := o.Open(s, encoded, password)
 	if fault != nil {
 		return false
@@ -101,7 +101,7 @@ func FormatOf(encoded []byte) Format {
 }
 
 // open reads a keystore, or says why Java would not.
-func (s Store) open(encoded []byte, password string, work *budget) (content Content, fault *finding.Finding) {
+func (s File) open(encoded []byte, password string, work *budget) (content Content, fault *finding.Finding) {
 	// The JKS library panics on some malformed input.
 	defer func() {
 		if recover() != nil {
@@ -135,7 +135,7 @@ func parseKey(der []byte) (crypto.Signer, error) {
 	return nil, errors.New("its key is not ECDSA, Ed25519, or RSA within the size limit")
 }
 
-func (s Store) explain(err error, password string) *finding.Finding {
+func (s File) explain(err error, password string) *finding.Finding {
 	switch {
 	case errors.Is(err, errPassword) && isASCII(password):
 		return finding.New(s.Key+" does not open with "+s.Password.String(),
@@ -156,7 +156,7 @@ func (s Store) explain(err error, password string) *finding.Finding {
 // waiver is for a keystore that Java may read although certlatch cannot.
 const waiver = "Keystore"
 
-func (s Store) explainFormat(encoded []byte) *finding.Finding {
+func (s File) explainFormat(encoded []byte) *finding.Finding {
 	switch {
 	case bytes.Contains(encoded, []byte("-----BEGIN")):
 		return finding.New(s.Key+" is PEM, not a Java store",

@@ -26,7 +26,7 @@ var (
 )
 
 func build(t testing.TB, format keystore.Format, content keystore.Content) []byte {
-	encoded, err := keystore.Store{Format: format, Trust: content.Key == nil}.Build(content, password, time.Now())
+	encoded, err := keystore.File{Format: format, Trust: content.Key == nil}.Build(content, password, time.Now())
 	NewWithT(t).Expect(err).NotTo(HaveOccurred())
 	return encoded
 }
@@ -35,7 +35,7 @@ func TestHoldsComparesContentAndNotBytes(t *testing.T) {
 	g := NewWithT(t)
 	var opener keystore.Opener
 	for _, format := range []keystore.Format{keystore.JKS, keystore.PKCS12} {
-		keyStore, trustStore := keystore.Store{}, keystore.Store{Trust: true}
+		keyStore, trustStore := keystore.File{}, keystore.File{Trust: true}
 		g.Expect(keystore.FormatOf(build(t, format, keys))).To(Equal(format))
 		g.Expect(opener.Holds(keyStore, build(t, format, keys), keys, password)).To(BeTrue())
 		g.Expect(opener.Holds(keyStore, build(t, format, keys), keys, "another")).To(BeFalse())
@@ -72,7 +72,7 @@ func TestEachFaultHasItsMessage(t *testing.T) {
 		"endless stretching":      {bytes.ReplaceAll(slow, []byte{2, 3, 1, 2, 3}, []byte{2, 3, 0x7f, 0, 0}), password, "rounds of key stretching"},
 		"JCEKS":                   {[]byte{0xCE, 0xCE, 0xCE, 0xCE, 0, 0, 0, 2}, password, "neither JKS nor PKCS#12"},
 	} {
-		_, fault := new(keystore.Opener).Open(keystore.Store{Key: "keystore", Password: keystore.Password{Key: "pw"}}, c.encoded, c.password)
+		_, fault := new(keystore.Opener).Open(keystore.File{Key: "keystore", Password: keystore.Password{Key: "pw"}}, c.encoded, c.password)
 		NewWithT(t).Expect(fault).To(HaveField("String()", And(HavePrefix("keystore "), ContainSubstring(c.want), Not(ContainSubstring("hunter2")))), name)
 	}
 }
@@ -83,7 +83,7 @@ func FuzzOpen(f *testing.F) {
 		f.Add(build(f, format, cas), true)
 	}
 	f.Fuzz(func(t *testing.T, encoded []byte, trust bool) {
-		content, fault := new(keystore.Opener).Open(keystore.Store{Key: "store", Trust: trust}, encoded, password)
+		content, fault := new(keystore.Opener).Open(keystore.File{Key: "store", Trust: trust}, encoded, password)
 		if fault == nil && (len(content.Certificates) == 0 || (content.Key == nil) != trust) {
 			t.Error("it opened, and lacks what its kind of store has")
 		}

@@ -50,7 +50,7 @@ type Opener struct {
 }
 
 // Open reads a keystore, or says why Java would not or why it is too costly.
-func (o *Opener) Open(s Store, encoded []byte, password string) (Content, *finding.Finding) {
+func (o *Opener) Open(s File, encoded []byte, password string) (Content, *finding.Finding) {
 	id := digestOf(encoded, []byte(password))
 	if limit, known := o.limits[id]; known {
 		return s.open(encoded, password, &budget{limit: limit})

@@ -24,13 +24,13 @@ func TestEveryCommonProfileOpens(t *testing.T) {
 			var opener keystore.Opener
 			encoded, err := encoder.Encode(leaf.Key, leaf.Certificate, keys.Certificates[1:], password)
 			g.Expect(err).NotTo(HaveOccurred())
-			g.Expect(opener.Holds(keystore.Store{}, encoded, keys, password)).To(BeTrue(), name)
-			g.Expect(opener.Holds(keystore.Store{}, encoded, keys, password+"x")).To(BeFalse(), name)
-			g.Expect(opener.Holds(keystore.Store{Trust: true}, encoded, keystore.Content{Certificates: keys.Certificates}, password)).To(BeTrue(), name)
+			g.Expect(opener.Holds(keystore.File{}, encoded, keys, password)).To(BeTrue(), name)
+			g.Expect(opener.Holds(keystore.File{}, encoded, keys, password+"x")).To(BeFalse(), name)
+			g.Expect(opener.Holds(keystore.File{Trust: true}, encoded, keystore.Content{Certificates: keys.Certificates}, password)).To(BeTrue(), name)
 
 			encoded, err = encoder.EncodeTrustStore(cas.Certificates, password)
 			g.Expect(err).NotTo(HaveOccurred())
-			g.Expect(opener.Holds(keystore.Store{Trust: true}, encoded, cas, password)).To(BeTrue(), name)
+			g.Expect(opener.Holds(keystore.File{Trust: true}, encoded, cas, password)).To(BeTrue(), name)
 		}
 	}
 }
@@ -45,14 +45,14 @@ func TestRoundsCountWhereverTheyAre(t *testing.T) {
 		"only the sum":                   {MAC: 1000, Parts: []int{1000, 1000}, Key: 2_997_001},
 	} {
 		for _, trust := range []bool{false, true} {
-			_, fault := new(keystore.Opener).Open(keystore.Store{Key: "store", Trust: trust}, leaf.NestedStore(password, rounds), password)
+			_, fault := new(keystore.Opener).Open(keystore.File{Key: "store", Trust: trust}, leaf.NestedStore(password, rounds), password)
 			NewWithT(t).Expect(fault).To(HaveField("String()", ContainSubstring("it asks for more than 3000000 rounds of key stretching")), name)
 		}
 	}
 }
 
 func TestAKeyInsideAnEncryptedPartOpens(t *testing.T) {
-	content, fault := new(keystore.Opener).Open(keystore.Store{}, leaf.NestedStore(password, testpki.Rounds{MAC: 2048, Parts: []int{2048}, Key: 2048}), password)
+	content, fault := new(keystore.Opener).Open(keystore.File{}, leaf.NestedStore(password, testpki.Rounds{MAC: 2048, Parts: []int{2048}, Key: 2048}), password)
 	NewWithT(t).Expect(fault).To(BeNil())
 	NewWithT(t).Expect(content).To(Equal(keystore.Content{Key: leaf.Key, Certificates: keys.Certificates[:1]}))
 }
@@ -74,10 +74,10 @@ func TestOtherWorkIsBounded(t *testing.T) {
 		"a key in it has more than 16384 bytes": {hugeKey.Bytes(), password},
 		"its password has more than 1024 bytes": {build(t, keystore.JKS, keys), longPassword},
 	} {
-		_, fault := new(keystore.Opener).Open(keystore.Store{Key: "store"}, c.encoded, c.password)
+		_, fault := new(keystore.Opener).Open(keystore.File{Key: "store"}, c.encoded, c.password)
 		g.Expect(fault).To(HaveField("String()", ContainSubstring(want)))
 	}
-	_, err := keystore.Store{Format: keystore.JKS}.Build(keys, longPassword, time.Now())
+	_, err := keystore.File{Format: keystore.JKS}.Build(keys, longPassword, time.Now())
 	g.Expect(err).To(MatchError(ContainSubstring("more than 1024 bytes")))
 }
 
@@ -85,7 +85,7 @@ func TestASetsStoresShareOneLimit(t *testing.T) {
 	g := NewWithT(t)
 	var opener keystore.Opener
 	open := func(encoded []byte) string {
-		if _, fault := opener.Open(keystore.Store{}, encoded, password); fault != nil {
+		if _, fault := opener.Open(keystore.File{}, encoded, password); fault != nil {
 			return fault.String()
 		}
 		return ""
@@ -106,10 +106,10 @@ func TestASetsStoresShareOneLimit(t *testing.T) {
 func BenchmarkOpen(b *testing.B) {
 	for name, rounds := range map[string]int{"refused": testpki.EndlessRounds, "again, at the limit": 2_999_000} {
 		encoded := leaf.NestedStore(password, testpki.Rounds{MAC: 1, Parts: []int{1}, Key: rounds})
-		_, _ = new(keystore.Opener).Open(keystore.Store{}, encoded, password)
+		_, _ = new(keystore.Opener).Open(keystore.File{}, encoded, password)
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {
-				_, _ = new(keystore.Opener).Open(keystore.Store{}, encoded, password)
+				_, _ = new(keystore.Opener).Open(keystore.File{}, encoded, password)
 			}
 		})
 	}

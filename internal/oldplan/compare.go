@@ -17,7 +17,9 @@ import (
 	"testing/cryptotest"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
 	"github.com/certlatch/certlatch/internal/credentials"
@@ -25,6 +27,8 @@ import (
 	"github.com/certlatch/certlatch/internal/keystore"
 	"github.com/certlatch/certlatch/internal/plan"
 	"github.com/certlatch/certlatch/internal/plan/state"
+	"github.com/certlatch/certlatch/internal/profile"
+	"github.com/certlatch/certlatch/internal/store"
 )
 
 // Compare decides with both packages, on the same random values, and panics unless they agree.
@@ -96,12 +100,41 @@ func convert(s *state.Snapshot) *Snapshot {
 		old.Fault = SpecFault(err)
 		return old
 	}
-	old.OpenStores(s.StoreSecret, Related(s))
+	old.OpenStores(s.StoreSecret, Related(old))
 	return old
 }
 
 // Related returns the other stores that bear on a set. A test sets it.
-var Related func(*state.Snapshot) []OtherStore
+var Related func(*Snapshot) []OtherStore
+
+// RelatedStores picks them as the controller did.
+func (s *Snapshot) RelatedStores(secrets map[string]*corev1.Secret, exists func(set string) bool) (others []OtherStore) {
+	related := sets.New[string]()
+	for name, secret := range secrets {
+		set, isStore := store.SetOf(name)
+		summary := store.Summarize(secret)
+		if isStore && summary.Database != "" && summary.Database == profile.Of(s.Set) {
+			related.Insert(set)
+		}
+		for _, entry := range s.Entries {
+			if entry.Writes() && slices.Contains(summary.Secrets, entry.Name) {
+				related.Insert(set)
+			}
+			if entry.Writes() && entry.Name == name {
+				related.Insert(secret.Labels[v1alpha1.SetLabel])
+			}
+		}
+	}
+	if spec := s.Set.Spec.TrustBundle; spec != nil && s.ConfigMaps[string(spec.Name)] != nil {
+		related.Insert(s.ConfigMaps[string(spec.Name)].Labels[v1alpha1.SetLabel])
+	}
+	for _, set := range sets.List(related.Delete("", s.Set.Name)) {
+		if secret := secrets[store.Name(set)]; secret != nil {
+			others = append(others, OtherStore{Secret: secret, Orphaned: !exists(set)})
+		}
+	}
+	return others
+}
 
 func agree(what string, old *Plan, decided *plan.Plan) {
 	type request struct {
@@ -176,7 +209,7 @@ func (g seeded) PrivateKey(request state.KeyRequest) (crypto.Signer, error) {
 	return g.Random.PrivateKey(request)
 }
 
-func (g seeded) Keystore(s keystore.Store, content keystore.Content, password string, now time.Time) ([]byte, error) {
+func (g seeded) Keystore(s keystore.File, content keystore.Content, password string, now time.Time) ([]byte, error) {
 	seed(s.Key)
 	return g.Random.Keystore(s, content, password, now)
 }

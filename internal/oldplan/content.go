@@ -31,8 +31,8 @@ func (e *Entry) add(need profile.Need, db *profile.Database) {
 	for _, key := range need.Keys {
 		e.key(key)
 	}
-	for _, store := range need.Stores {
-		if !slices.ContainsFunc(e.stores, func(s keystore.Store) bool { return s.Key == store.Key && s.Trust == store.Trust }) {
+	for _, store := range need.Keystores {
+		if !slices.ContainsFunc(e.stores, func(s keystore.File) bool { return s.Key == store.Key && s.Trust == store.Trust }) {
 			e.stores = append(e.stores, store)
 		}
 	}

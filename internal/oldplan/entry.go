@@ -31,7 +31,7 @@ type Entry struct {
 	keys      []credentials.Key
 	tls       *profile.TLS
 	trust     *profile.Trust
-	stores    []keystore.Store
+	stores    []keystore.File
 	// secretType and labels go on the Secret if the set writes it.
 	secretType corev1.SecretType
 	labels     map[string]string

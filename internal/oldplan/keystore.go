@@ -40,7 +40,7 @@ func (d *decision) buildStores(it *item) result {
 
 // seal returns a store with this content, under the password that goes with data: the one that is
 // delivered, if it will do.
-func (d *decision) seal(it *item, store keystore.Store, content keystore.Content, data map[string][]byte) ([]byte, result) {
+func (d *decision) seal(it *item, store keystore.File, content keystore.Content, data map[string][]byte) ([]byte, result) {
 	password, missing := d.password(it, store, data)
 	if !missing.ready() {
 		return nil, missing
@@ -58,7 +58,7 @@ func (d *decision) seal(it *item, store keystore.Store, content keystore.Content
 	return made[store.Key], unfilled
 }
 
-func contentFor(store keystore.Store, data map[string][]byte) keystore.Content {
+func contentFor(store keystore.File, data map[string][]byte) keystore.Content {
 	if store.Trust {
 		cas, _ := pki.ParseCertificates(pki.TrustKey, data[pki.TrustKey])
 		return keystore.Content{Certificates: cas}
@@ -71,7 +71,7 @@ func contentFor(store keystore.Store, data map[string][]byte) keystore.Content {
 }
 
 // password returns that of a store in data.
-func (d *decision) password(it *item, store keystore.Store, data map[string][]byte) (string, result) {
+func (d *decision) password(it *item, store keystore.File, data map[string][]byte) (string, result) {
 	where := store.Password
 	if where.Fixed != "" {
 		return where.Fixed, result{}
@@ -134,7 +134,7 @@ func (it *item) checkTruststore(data, opened map[string][]byte) result {
 
 // trustKey is the key from which the database reads CAs.
 func (e *Entry) trustKey() string {
-	if at := slices.IndexFunc(e.stores, func(s keystore.Store) bool { return s.Trust }); at >= 0 {
+	if at := slices.IndexFunc(e.stores, func(s keystore.File) bool { return s.Trust }); at >= 0 {
 		return e.stores[at].Key
 	}
 	return pki.TrustKey

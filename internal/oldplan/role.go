@@ -56,7 +56,7 @@ func (e *Entry) addDefaultStores() {
 	add := func(key v1alpha1.KeyName, name string, trust bool) {
 		password := cmp.Or(string(spec.PasswordKey), name+"-password")
 		e.key(credentials.Key{Name: password}).Format = credentials.Text
-		e.stores = append(e.stores, keystore.Store{Key: cmp.Or(string(key), name), Trust: trust, Format: keystore.PKCS12, Password: keystore.Password{Key: password}})
+		e.stores = append(e.stores, keystore.File{Key: cmp.Or(string(key), name), Trust: trust, Format: keystore.PKCS12, Password: keystore.Password{Key: password}})
 	}
 	add(spec.KeystoreKey, "keystore", false)
 	add(spec.TruststoreKey, "truststore", true)

@@ -187,7 +187,7 @@ func (d *decision) lackOf(r *store.Rollout) string {
 
 // markTest returns a test for the marks of a pod that was started for the present revision.
 func (d *decision) markTest(r *store.Rollout) func(corev1.Pod) bool {
-	marks := d.Database.Marks(r.Revision, func(name string) map[string][]byte { return ptr.Deref(d.Secrets[name], corev1.Secret{}).Data })
+	marks := d.Database.PodAnnotations(r.Revision, func(name string) map[string][]byte { return ptr.Deref(d.Secrets[name], corev1.Secret{}).Data })
 	selector := labels.SelectorFromValidatedSet(marks)
 	return func(pod corev1.Pod) bool { return len(marks) > 0 && selector.Matches(labels.Set(pod.Annotations)) }
 }

@@ -68,7 +68,7 @@ func (d *decision) isNeededBeside(it *item, ca *x509.Certificate) bool {
 
 // withCAs returns data that also has these CAs, in the form in which the source supplies its own.
 func (d *decision) withCAs(it *item, data map[string][]byte, more []*x509.Certificate) (map[string][]byte, result) {
-	at := slices.IndexFunc(it.stores, func(s keystore.Store) bool { return s.Trust })
+	at := slices.IndexFunc(it.stores, func(s keystore.File) bool { return s.Trust })
 	sealed := at >= 0 && !d.buildsStores(it)
 	cas, _ := pki.ParseCertificates(pki.TrustKey, data[pki.TrustKey])
 	if sealed {

@@ -22,7 +22,7 @@ const (
 
 func (w *world) open(name, key string, password []byte) keystore.Content {
 	w.t.Helper()
-	content, fault := new(keystore.Opener).Open(keystore.Store{Key: key, Trust: key != "keystore"}, w.data(name)[key], string(password))
+	content, fault := new(keystore.Opener).Open(keystore.File{Key: key, Trust: key != "keystore"}, w.data(name)[key], string(password))
 	w.Expect(fault).To(BeNil())
 	return content
 }
@@ -33,9 +33,9 @@ func (w *world) sealed(password string, leaf *testpki.Pair, cas ...*testpki.Pair
 	for _, ca := range cas {
 		trusted.Certificates = append(trusted.Certificates, ca.Certificate)
 	}
-	keys, err := keystore.Store{}.Build(keystore.Content{Key: leaf.Key, Certificates: []*x509.Certificate{leaf.Certificate}}, password, w.now)
+	keys, err := keystore.File{}.Build(keystore.Content{Key: leaf.Key, Certificates: []*x509.Certificate{leaf.Certificate}}, password, w.now)
 	w.Expect(err).NotTo(HaveOccurred())
-	trust, err := keystore.Store{Trust: true, Format: keystore.JKS}.Build(trusted, password, w.now)
+	trust, err := keystore.File{Trust: true, Format: keystore.JKS}.Build(trusted, password, w.now)
 	w.Expect(err).NotTo(HaveOccurred())
 	return data{"keystore": keys, "truststore": trust, "keystore-password": []byte(password), "truststore-password": []byte(password)}
 }

@@ -240,7 +240,7 @@ func (r *k8ssandraReader) certificates() {
 	builtIn := keystore.Password{Fixed: "changeit"}
 	r.db.addRole(Need{
 		Role: "reaperServerCert", Secret: secrets.Server, Field: "spec.reaper.encryption.serverCertName",
-		TLS: server, Trust: &Trust{}, Stores: []keystore.Store{
+		TLS: server, Trust: &Trust{}, Keystores: []keystore.File{
 			{Key: "keystore.jks", Format: keystore.JKS, Password: builtIn},
 			{Key: "truststore.jks", Format: keystore.JKS, Password: builtIn, Trust: true},
 		},

@@ -79,7 +79,7 @@ func (r *k8ssandraReader) keystoresOf(
 	together := keys.Secret == trust.Secret
 	if together {
 		keys.Trust = trust.Trust
-		keys.Stores = append(keys.Stores, trust.Stores...)
+		keys.Keystores = append(keys.Keystores, trust.Keystores...)
 		keys.Keys = append(keys.Keys, trust.Keys...)
 	} else {
 		keys.TLS.NoTrust = true
@@ -99,7 +99,7 @@ func (r *k8ssandraReader) keystoresOf(
 func addKeystore(
 	need *Need, kind string, ref, password corev1.SecretKeySelector, options map[string]any,
 ) (elsewhere []Need, err error) {
-	store := keystore.Store{Key: cmp.Or(ref.Key, kind), Trust: need.Trust != nil, Format: keystore.JKS}
+	store := keystore.File{Key: cmp.Or(ref.Key, kind), Trust: need.Trust != nil, Format: keystore.JKS}
 	if format, _ := options["store_type"].(string); strings.EqualFold(format, string(keystore.PKCS12)) {
 		store.Format = keystore.PKCS12
 	}
@@ -118,6 +118,6 @@ func addKeystore(
 		store.Password = keystore.Password{Secret: password.Name, Key: key.Name}
 		elsewhere = []Need{passwordNeed(field, password.Name, key.Name)}
 	}
-	need.Stores = append(need.Stores, store)
+	need.Keystores = append(need.Keystores, store)
 	return elsewhere, err
 }

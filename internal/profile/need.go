@@ -34,9 +34,9 @@ type Need struct {
 	TLS  *TLS
 	// Trust is set if the database reads CAs from the Secret, for the certificate of another.
 	Trust *Trust
-	// Stores are read in place of PEM: a keystore for TLS, a truststore for Trust. A password
+	// Keystores are read in place of PEM: a keystore for TLS, a truststore for Trust. A password
 	// that is kept in a Secret is also one of the Keys of some need.
-	Stores []keystore.Store
+	Keystores []keystore.File
 	// Type and Labels are given to the Secret if certlatch writes it.
 	Type   corev1.SecretType
 	Labels map[string]string

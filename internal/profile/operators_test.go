@@ -100,7 +100,7 @@ func TestK8ssandrasStores(t *testing.T) {
 	db := read(k8ssandra, "spec: {cassandra: {"+internode+", "+stores+
 		", datacenters: [{metadata: {name: a}}, {metadata: {name: b, namespace: far}, k8sContext: east, datacenterName: Real_B}]}}")
 	need := db.Needs[1]
-	g.Expect(need.Stores).To(Equal([]keystore.Store{
+	g.Expect(need.Keystores).To(Equal([]keystore.File{
 		{Key: "keystore", Format: keystore.JKS, Password: keystore.Password{Key: "keystore-password"}},
 		{Key: "truststore", Format: keystore.JKS, Password: keystore.Password{Key: "truststore-password"}, Trust: true},
 	}))
@@ -117,9 +117,9 @@ func TestK8ssandrasStores(t *testing.T) {
 		config: {cassandraYaml: {client_encryption_options: {enabled: true, store_type: PKCS12, truststore_password: public}}},
 		clientEncryptionStores: {keystoreSecretRef: {name: k, key: k.p12}, keystorePasswordSecretRef: {name: p, key: pw}, truststoreSecretRef: {name: t}}}}`)
 	g.Expect(needs(db)).To(Equal([]string{"db-superuser", "k", "t", "p/pw"}))
-	g.Expect(db.Needs[1].Stores).To(ConsistOf(keystore.Store{Key: "k.p12", Format: keystore.PKCS12, Password: keystore.Password{Secret: "p", Key: "pw"}}))
+	g.Expect(db.Needs[1].Keystores).To(ConsistOf(keystore.File{Key: "k.p12", Format: keystore.PKCS12, Password: keystore.Password{Secret: "p", Key: "pw"}}))
 	g.Expect(db.Needs[1].TLS.VerifiedBy).To(ConsistOf("t"))
-	g.Expect(db.Needs[2].Stores).To(ConsistOf(HaveField("Password.Fixed", "public")))
+	g.Expect(db.Needs[2].Keystores).To(ConsistOf(HaveField("Password.Fixed", "public")))
 }
 
 func TestFaultsOfAnOperatorsResource(t *testing.T) {

@@ -52,9 +52,9 @@ func (d *Database) RestartPatch(revision string) ([]byte, error) {
 	return json.Marshal(patch.Object)
 }
 
-// Marks returns the annotations that a pod has if it was started for a revision of the Secrets.
+// PodAnnotations returns those that a pod has if it was started for a revision of the Secrets.
 // data returns a Secret's data. The result is empty if the pods show nothing of their revision.
-func (d *Database) Marks(revision string, data func(secret string) map[string][]byte) map[string]string {
+func (d *Database) PodAnnotations(revision string, data func(secret string) map[string][]byte) map[string]string {
 	rollout := d.Profile.Rollout
 	marks := map[string]string{}
 	if rollout.PodAnnotation != "" && revision != "" {

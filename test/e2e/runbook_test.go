@@ -52,7 +52,7 @@ func (ns namespace) expectOperatorToRollFor(roots int) {
 		ns.EventuallyData(name).Should(WithTransform(rootsOf, HaveLen(roots)))
 	}
 	db := must.Get(profile.Find(*ns.Set("orders").Spec.Database)).Read(ns.database("orders"))
-	marks := db.Marks("", ns.Data)
+	marks := db.PodAnnotations("", ns.Data)
 	Expect(marks).To(HaveLen(2))
 	for key, value := range marks {
 		Eventually(ns.podTemplates).Should(HaveEach(HaveField("Annotations", HaveKeyWithValue(key, value))))

@@ -77,7 +77,7 @@ func TestThreeClustersGetTheSameCredentialsAndTrust(t *testing.T) {
 	west.Expect(copies).To(Equal(originals))
 
 	stores := originals["orders-internode"]
-	keys, fault := new(keystore.Opener).Open(keystore.Store{}, stores["keystore"], string(stores["keystore-password"]))
+	keys, fault := new(keystore.Opener).Open(keystore.File{}, stores["keystore"], string(stores["keystore-password"]))
 	home.Expect(fault).To(BeNil())
 	home.Expect(keys.Certificates[0].IsCA).To(BeFalse())
 	for i := 1; i <= 3; i++ {

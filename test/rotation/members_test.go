@@ -55,7 +55,7 @@ func (ns *namespace) load(secrets []string) (l loaded) {
 }
 
 func openStore(files data, key string) []*x509.Certificate {
-	content, fault := new(keystore.Opener).Open(keystore.Store{Key: key, Trust: key == "truststore"}, files[key], string(files[key+"-password"]))
+	content, fault := new(keystore.Opener).Open(keystore.File{Key: key, Trust: key == "truststore"}, files[key], string(files[key+"-password"]))
 	if fault != nil {
 		panic(fault)
 	}

@@ -101,8 +101,8 @@ func (p Provider) checkSource(s *state.Secret, data state.Data) Verdict {
 
 // carryKeystores adds to a source's data the keystores and passwords that certlatch made for it.
 func carryKeystores(s *state.Secret, data state.Data) {
-	for _, store := range s.Keystores {
-		for _, key := range []string{store.Key, store.Password.Key} {
+	for _, file := range s.Keystores {
+		for _, key := range []string{file.Key, file.Password.Key} {
 			if made := s.Record.Data[key]; len(made) > 0 && len(data[key]) == 0 {
 				data[key] = made
 			}

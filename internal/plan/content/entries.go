@@ -155,10 +155,10 @@ func addNeed(e *state.Entry, need profile.Need, db *profile.Database) {
 	for _, key := range need.Keys {
 		addKey(e, key)
 	}
-	for _, store := range need.Stores {
-		isSame := func(s keystore.Store) bool { return s.Key == store.Key && s.Trust == store.Trust }
+	for _, file := range need.Keystores {
+		isSame := func(s keystore.File) bool { return s.Key == file.Key && s.Trust == file.Trust }
 		if !slices.ContainsFunc(e.Keystores, isSame) {
-			e.Keystores = append(e.Keystores, store)
+			e.Keystores = append(e.Keystores, file)
 		}
 	}
 }

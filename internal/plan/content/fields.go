@@ -29,14 +29,14 @@ func addKeystoreField(e *state.Entry) *problem {
 		return invalid("keystore", "the role %s holds no Java store; remove the field", e.Role)
 	}
 	taken := sets.New(state.PEMKeys...).Insert(string(spec.PasswordKey))
-	for i, store := range e.Keystores {
-		if taken.Has(store.Key) || slices.Contains(state.PEMKeys, store.Password.Key) {
+	for i, file := range e.Keystores {
+		if taken.Has(file.Key) || slices.Contains(state.PEMKeys, file.Password.Key) {
 			return invalid("keystore",
 				"each store and the password need a key of their own, other than %s; change the keys",
 				finding.List(state.PEMKeys))
 		}
-		taken.Insert(store.Key)
-		e.Keystores[i].Format = cmp.Or(keystore.Format(spec.Format), store.Format)
+		taken.Insert(file.Key)
+		e.Keystores[i].Format = cmp.Or(keystore.Format(spec.Format), file.Format)
 	}
 	return nil
 }

@@ -36,7 +36,7 @@ func defineKeystores(e *state.Entry, _ []profile.Need) {
 		password := keystore.Password{Key: cmp.Or(string(spec.PasswordKey), name+"-password")}
 		addKey(e, credentials.Key{Name: password.Key}).Format = credentials.Text
 		e.Keystores = append(e.Keystores,
-			keystore.Store{Key: cmp.Or(string(key), name), Trust: trust, Format: keystore.PKCS12, Password: password})
+			keystore.File{Key: cmp.Or(string(key), name), Trust: trust, Format: keystore.PKCS12, Password: password})
 	}
 	add(spec.KeystoreKey, "keystore", false)
 	add(spec.TruststoreKey, "truststore", true)
@@ -52,25 +52,25 @@ func (p Provider) addKeystores(s *state.Secret, ofPEM state.Outcome) state.Outco
 	if unmade := p.provideValues(s); !unmade.Ready() {
 		return unmade
 	}
-	for _, store := range s.Keystores {
-		content := p.contentFor(store, s.Record.Data)
+	for _, file := range s.Keystores {
+		content := p.contentFor(file, s.Record.Data)
 		if len(content.Certificates) == 0 {
 			continue
 		}
-		encoded, unmade := p.encodeKeystore(s, store, content, s.Record.Data)
+		encoded, unmade := p.encodeKeystore(s, file, content, s.Record.Data)
 		if !unmade.Ready() {
 			return ofPEM.And(unmade)
 		}
-		if !bytes.Equal(encoded, s.Record.Data[store.Key]) {
-			s.Update(state.Data{store.Key: encoded})
-			s.TellUnlessTold("Updated", "built "+store.Key)
+		if !bytes.Equal(encoded, s.Record.Data[file.Key]) {
+			s.Update(state.Data{file.Key: encoded})
+			s.TellUnlessTold("Updated", "built "+file.Key)
 		}
 	}
 	return ofPEM.And(state.Outcome{})
 }
 
-func (p Provider) contentFor(store keystore.Store, data state.Data) keystore.Content {
-	if store.Trust {
+func (p Provider) contentFor(file keystore.File, data state.Data) keystore.Content {
+	if file.Trust {
 		return keystore.Content{Certificates: p.ParseList(data[pki.TrustKey])}
 	}
 	bundle, fault := p.ParseWithTrust(data, data[pki.CertificateKey])
@@ -83,18 +83,18 @@ func (p Provider) contentFor(store keystore.Store, data state.Data) keystore.Con
 // encodeKeystore returns a keystore with this content, under the password that goes with data. That
 // is the one which is delivered, if it will do.
 func (p Provider) encodeKeystore(
-	s *state.Secret, store keystore.Store, content keystore.Content, data state.Data,
+	s *state.Secret, file keystore.File, content keystore.Content, data state.Data,
 ) ([]byte, state.Outcome) {
-	password, missing := p.Password(s, store, data)
+	password, missing := p.Password(s, file, data)
 	if !missing.Ready() {
 		return nil, missing
 	}
-	present := s.Record.Data[store.Key]
-	hasFormat := keystore.FormatOf(present) == store.Format || s.Record.Inherited
-	if hasFormat && p.Opener.Holds(store, present, content, password) {
+	present := s.Record.Data[file.Key]
+	hasFormat := keystore.FormatOf(present) == file.Format || s.Record.Inherited
+	if hasFormat && p.Opener.Holds(file, present, content, password) {
 		return present, state.Outcome{}
 	}
-	encoded, err := p.Generator.Keystore(store, content, password, p.Now)
+	encoded, err := p.Generator.Keystore(file, content, password, p.Now)
 	if err != nil {
 		return nil, s.ReportUnmade(err, p.Now)
 	}
@@ -119,12 +119,12 @@ func (p Provider) checkTruststore(s *state.Secret, data, opened state.Data) stat
 // reword returns findings about PEM that speak of the keystore and the list of CAs that it came from.
 func reword(s *state.Secret, list state.TrustList, findings ...*finding.Finding) (reworded []*finding.Finding) {
 	pairs := []string{pki.TrustKey, list.Name}
-	for _, store := range s.Keystores {
-		if !store.Trust {
+	for _, file := range s.Keystores {
+		if !file.Trust {
 			pairs = append(pairs,
-				"in "+pki.CertificateKey, "in "+store.Key,
-				pki.CertificateKey, "the certificate in "+store.Key,
-				pki.PrivateKeyKey, "the key in "+store.Key)
+				"in "+pki.CertificateKey, "in "+file.Key,
+				pki.CertificateKey, "the certificate in "+file.Key,
+				pki.PrivateKeyKey, "the key in "+file.Key)
 		}
 	}
 	words := strings.NewReplacer(pairs...)

@@ -22,11 +22,11 @@ func observePods(d *state.Draft, r *store.Rollout) Progress {
 	if d.Members == nil {
 		return behind("the pods have yet to be looked at")
 	}
-	isMarked, intact := markTest(d, r), intactUntil(r)
+	hasRevision, intact := revisionTest(d, r), intactUntil(r)
 	var stale, unready []string
 	for _, pod := range d.Members.Pods {
 		switch {
-		case !isMarked(pod) && !pod.CreationTimestamp.After(r.Since) && !lastStart(pod).Before(intact):
+		case !hasRevision(pod) && !pod.CreationTimestamp.After(r.Since) && !lastStart(pod).Before(intact):
 			stale = append(stale, pod.Name)
 		case pod.DeletionTimestamp != nil || !slices.ContainsFunc(pod.Status.Conditions, isReady):
 			unready = append(unready, pod.Name)
@@ -47,12 +47,12 @@ func observePods(d *state.Draft, r *store.Rollout) Progress {
 	return Progress{CaughtUp: true}
 }
 
-// markTest returns a test for the annotations of a pod that was started for the present revision.
-func markTest(d *state.Draft, r *store.Rollout) func(corev1.Pod) bool {
+// revisionTest returns a test for the annotations of a pod that was started for the present revision.
+func revisionTest(d *state.Draft, r *store.Rollout) func(corev1.Pod) bool {
 	liveData := func(name string) state.Data { return ptr.Deref(d.Secrets[name], corev1.Secret{}).Data }
-	marks := d.Database.Marks(r.Revision, liveData)
-	selector := labels.SelectorFromValidatedSet(marks)
-	return func(pod corev1.Pod) bool { return len(marks) > 0 && selector.Matches(labels.Set(pod.Annotations)) }
+	wanted := d.Database.PodAnnotations(r.Revision, liveData)
+	selector := labels.SelectorFromValidatedSet(wanted)
+	return func(pod corev1.Pod) bool { return len(wanted) > 0 && selector.Matches(labels.Set(pod.Annotations)) }
 }
 
 // lastStart is when a pod may last have read its Secrets.
@@ -88,10 +88,10 @@ func stillLoaded(d *state.Draft, r *store.Rollout) []store.Version {
 	case members == nil || !isAllHere || (len(members.Pods) == 0 && members.Wanted > 0):
 		return r.Earlier
 	}
-	isMarked := markTest(d, r)
+	hasRevision := revisionTest(d, r)
 	return slices.DeleteFunc(slices.Clone(r.Earlier), func(version store.Version) bool {
 		return !slices.ContainsFunc(members.Pods, func(pod corev1.Pod) bool {
-			return !isMarked(pod) && !pod.CreationTimestamp.After(version.Until)
+			return !hasRevision(pod) && !pod.CreationTimestamp.After(version.Until)
 		})
 	})
 }

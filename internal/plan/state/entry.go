@@ -44,7 +44,7 @@ type Entry struct {
 	Keys         []credentials.Key
 	TLS          *profile.TLS
 	Trust        *profile.Trust
-	Keystores    []keystore.Store
+	Keystores    []keystore.File
 	Type         corev1.SecretType
 	TypeRequired bool
 	Labels       map[string]string
@@ -98,13 +98,13 @@ func (e *Entry) Credentials() []credentials.Key {
 }
 
 // Truststore returns the keystore from which the database reads CAs, if it reads them from one.
-func (e *Entry) Truststore() (keystore.Store, bool) {
-	for _, store := range e.Keystores {
-		if store.Trust {
-			return store, true
+func (e *Entry) Truststore() (keystore.File, bool) {
+	for _, file := range e.Keystores {
+		if file.Trust {
+			return file, true
 		}
 	}
-	return keystore.Store{}, false
+	return keystore.File{}, false
 }
 
 // TrustKey is the key from which the database reads CAs.

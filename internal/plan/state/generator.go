@@ -21,7 +21,7 @@ type Generator interface {
 	// PrivateKey makes a key. It may return the same one each time that it is asked the same.
 	PrivateKey(KeyRequest) (crypto.Signer, error)
 	// Keystore encodes a keystore, whose salt is random.
-	Keystore(store keystore.Store, content keystore.Content, password string, now time.Time) ([]byte, error)
+	Keystore(file keystore.File, content keystore.Content, password string, now time.Time) ([]byte, error)
 }
 
 // KeyRequest asks for a private key.
@@ -44,7 +44,7 @@ func (Random) Value(_ string, key credentials.Key) ([]byte, error) { return key.
 func (Random) PrivateKey(request KeyRequest) (crypto.Signer, error) { return request.Spec.Generate() }
 
 // Keystore implements Generator.
-func (Random) Keystore(s keystore.Store, content keystore.Content, password string, now time.Time) ([]byte, error) {
+func (Random) Keystore(s keystore.File, content keystore.Content, password string, now time.Time) ([]byte, error) {
 	return s.Build(content, password, now)
 }
 
@@ -58,7 +58,7 @@ func (DryRun) Value(string, credentials.Key) ([]byte, error) { return nil, ErrPe
 func (DryRun) PrivateKey(KeyRequest) (crypto.Signer, error) { return nil, ErrPending }
 
 // Keystore implements Generator.
-func (DryRun) Keystore(keystore.Store, keystore.Content, string, time.Time) ([]byte, error) {
+func (DryRun) Keystore(keystore.File, keystore.Content, string, time.Time) ([]byte, error) {
 	return nil, ErrPending
 }
 

@@ -17,27 +17,27 @@ import (
 func (d *Draft) AsPEM(s *Secret, data Data) (Data, Outcome) {
 	opened := Data{}
 	maps.Copy(opened, data)
-	for _, store := range s.Keystores {
-		if fault := finding.MissingKeys(data, store.Key); fault != nil {
+	for _, file := range s.Keystores {
+		if fault := finding.MissingKeys(data, file.Key); fault != nil {
 			fault.Fix += ", or deliver it with from, which can rename a key or build the store from PEM"
 			return nil, d.Weigh(&s.Entry, fault)
 		}
-		password, missing := d.Password(s, store, data)
+		password, missing := d.Password(s, file, data)
 		if !missing.Ready() {
 			return nil, missing
 		}
-		content, fault := d.open(store, data[store.Key], password)
+		content, fault := d.open(file, data[file.Key], password)
 		if fault != nil {
 			return nil, d.Weigh(&s.Entry, fault)
 		}
-		if store.Trust {
+		if file.Trust {
 			opened[pki.TrustKey] = pki.EncodeCertificates(content.Certificates)
 			continue
 		}
 		pem, err := pki.Encode(content.Key, content.Certificates, nil)
 		if err != nil {
 			return nil, Faulty(v1alpha1.ReasonInvalidSecret, "%s has a key of an unusual kind; use RSA or ECDSA",
-				store.Key)
+				file.Key)
 		}
 		opened[pki.CertificateKey] = pem[pki.CertificateKey]
 		opened[pki.PrivateKeyKey] = pem[pki.PrivateKeyKey]
@@ -46,8 +46,8 @@ func (d *Draft) AsPEM(s *Secret, data Data) (Data, Outcome) {
 }
 
 // Password returns that of a keystore in data.
-func (d *Draft) Password(s *Secret, store keystore.Store, data Data) (string, Outcome) {
-	where := store.Password
+func (d *Draft) Password(s *Secret, file keystore.File, data Data) (string, Outcome) {
+	where := file.Password
 	if where.Fixed != "" {
 		return where.Fixed, Outcome{}
 	}
@@ -56,7 +56,7 @@ func (d *Draft) Password(s *Secret, store keystore.Store, data Data) (string, Ou
 	}
 	if len(data[where.Key]) == 0 {
 		return "", Waiting(v1alpha1.ReasonWaitingForSecret, "%s needs %s, which is not there yet; add it",
-			store.Key, where)
+			file.Key, where)
 	}
 	return string(data[where.Key]), Outcome{}
 }

@@ -57,10 +57,10 @@ func (p *parser) ParseWithTrust(data Data, trust []byte) (*pki.Bundle, *finding.
 	return p.Parse(joined)
 }
 
-func (p *parser) open(store keystore.Store, encoded []byte, password string) (keystore.Content, *finding.Finding) {
-	key := sealed{store.Trust, string(encoded), password}
+func (p *parser) open(file keystore.File, encoded []byte, password string) (keystore.Content, *finding.Finding) {
+	key := sealed{file.Trust, string(encoded), password}
 	return memoize(&p.keystores, key, func() (keystore.Content, *finding.Finding) {
-		return p.Opener.Open(store, encoded, password)
+		return p.Opener.Open(file, encoded, password)
 	})
 }
 
