@@ -8,6 +8,7 @@ linters:
   - errorlint
   - exhaustive
   - gocritic
+  - lll
   - misspell
   - nilerr
   - noctx
@@ -20,22 +21,20 @@ linters:
       rules:
         no-kubernetes-client:
           files: ["**/pkg/**", "**/internal/credentials/**", "**/internal/gate/**", "**/internal/keystore/**",
-            "**/internal/plan/**", "**/internal/profile/**", "**/internal/store/**"]
+            "**/internal/plan/**", "**/internal/snapshot/**", "**/internal/profile/**", "**/internal/store/**"]
           deny:
           - {pkg: k8s.io/client-go, desc: only controllers and commands talk to a cluster}
           - {pkg: sigs.k8s.io/controller-runtime, desc: only controllers and commands talk to a cluster}
     exhaustive:
       default-signifies-exhaustive: true
-    staticcheck:
-      checks: [
-        all, -ST1000, -ST1003, -ST1016, -ST1020, -ST1021, -ST1022, # the default
-        # These analyse the control flow of every dependency, which takes longer than all the rest.
-        -S1011, -SA4017, -SA4018, -SA4023, -SA5012,
-      ]
+    lll: {line-length: 120, tab-width: 4}
   exclusions:
     rules:
     # Ginkgo and Gomega are written to be dot-imported.
     - {path: _test\.go, linters: [revive], text: dot-imports}
+    # Manifests and messages in tests read best on one line, and a marker cannot be broken.
+    - {path: '_test\.go|^test/|^internal/testpki/', linters: [lll]}
+    - {source: \+kubebuilder, linters: [lll]}
 formatters:
   enable: [gofmt, goimports]
   settings:
