@@ -52,6 +52,7 @@ func TestAgainstACluster(t *testing.T) {
 	g.Expect(kube.Do(ctx, cluster.Install("config/default"), cluster.AwaitGate)).To(Succeed())
 	stage("without the controller", map[string]func(namespace){
 		"a set that nobody reads": controllerAway,
+		"a renamed set":           renamedSet,
 		"other people's text":     othersTextStaysText,
 	})
 

@@ -7,9 +7,12 @@ import (
 
 	. "github.com/onsi/gomega"
 	authorizationv1 "k8s.io/api/authorization/v1"
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
+	"github.com/certlatch/certlatch/internal/store"
 	"github.com/certlatch/certlatch/internal/testing/must"
+	"github.com/certlatch/certlatch/pkg/ownership"
 	"github.com/certlatch/certlatch/test/internal/cluster"
 	. "github.com/certlatch/certlatch/test/internal/fixture"
 )
@@ -34,6 +37,20 @@ func controllerAway(n namespace) {
 		"ScyllaCluster/events (SecretSet events) is held by the gate. Its Secrets are not ready.",
 		"Deployment certlatch-system/certlatch has no available pod",
 		"scylla-agent-config: it does not exist yet"))
+}
+
+// The controller would have the set inherit the store of its former name, and the Secret with it.
+func renamedSet(n namespace) {
+	const name = "scylla-agent-config"
+	config := &corev1.Secret{ObjectMeta: n.Meta(name), Data: map[string][]byte{"scylla-manager-agent.yaml": []byte("auth_token: hunter2Xq81LmPz7")}}
+	store.Mark(config, "former")
+	former, holder := &store.Store{Database: "ScyllaCluster/events"}, &corev1.Secret{ObjectMeta: n.Meta(store.Name("former"))}
+	former.Secrets = map[string]*store.Record{name: {History: ownership.Written, Data: config.Data}}
+	n.OK(former.EncodeInto(holder, "former"))
+	n.Create(config)
+	n.Create(holder)
+	n.Apply(shared("scylla"), SetManifest("events", eventsSet+", unlisted: Generate"))
+	n.Expect(n.doctor()).To(And(says(1, "Its Secrets are fine.", "[ControllerNotRunning]"), omits("OwnershipConflict")))
 }
 
 func heldDatabase(n namespace) {

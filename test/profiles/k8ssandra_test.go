@@ -107,7 +107,7 @@ func TestK8ssandraIsHeldAtTheDatacenterIfItManagesNoSecrets(t *testing.T) {
 	ns.Eventually(ns.DryRun).WithArguments(datacenter, client.FieldOwner("manager")).Should(MatchError(ContainSubstring("is held")))
 }
 
-func TestAClientConfigsKubeconfigIsChecked(t *testing.T) {
+func TestAClientConfigsKubeconfigIsCheckedAndFrozen(t *testing.T) {
 	t.Parallel()
 	ns, s := gated(t), subjectOf(operators.K8ssandra)
 	clientConfig := func(name, spec string) string {
@@ -127,4 +127,5 @@ func TestAClientConfigsKubeconfigIsChecked(t *testing.T) {
 	ns.EventuallySet("orders").Should(beHeld("InvalidSecret", `no context named "east"`))
 	ns.Apply(kubeconfig("kubeconfig", "east"))
 	ns.EventuallySet("orders").Should(BeReleased())
+	ns.Expect(ns.TryApply(kubeconfig("kubeconfig", "west"))).To(MatchError(ContainSubstring("Secret access is frozen")))
 }
