@@ -163,7 +163,7 @@ func (w *world) snapshot() *state.Snapshot {
 
 // pass decides once and carries out at most limit writes. It returns how many the plan had.
 func (w *world) pass(limit int) int {
-	w.last = w.decide(w.snapshot())
+	w.last = plan.Decide(w.snapshot(), w.now, state.Random{})
 	if w.last.Store == nil {
 		w.set.Status = w.last.Status
 		return 0

@@ -146,7 +146,7 @@ func (w *world) snapshot(set *v1alpha1.SecretSet) *state.Snapshot {
 func (w *world) reconcile(set *v1alpha1.SecretSet) (busy bool) {
 	w.seen["decisions"]++
 	snap := w.snapshot(set)
-	decided := w.decide(snap)
+	decided := plan.Decide(snap, w.now, state.Random{})
 	if at := decided.Recheck; !at.IsZero() && (w.recheck.IsZero() || at.Before(w.recheck)) {
 		w.recheck = at
 	}

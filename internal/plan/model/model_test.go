@@ -15,8 +15,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-
-	"github.com/certlatch/certlatch/internal/oldplan"
 )
 
 const defaultHistories = 1000
@@ -62,8 +60,6 @@ func (p player) play(h history, seen tally, story *strings.Builder) (failed *fai
 	defer func() {
 		switch cause := recover().(type) {
 		case nil:
-		case oldplan.Disagreement:
-			failed = &failure{promise: strings.Split(string(cause), "\n")[0], message: string(cause)}
 		case *failure:
 			failed = cause
 		default:
@@ -105,8 +101,6 @@ func (p player) tell(h history) string {
 
 func TestPromises(t *testing.T) {
 	const toldPerPromise = 3
-	oldplan.Seed(t)
-	defer func() { t.Log(oldplan.Decisions, "decisions compared") }()
 	p, seen, broken := player{map[setup]*world{}}, tally{}, tally{}
 	for seed := *firstSeed; seed < *firstSeed+*historyCount; seed++ {
 		h := historyOf(seed)
