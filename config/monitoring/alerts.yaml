@@ -10,7 +10,7 @@ groups:
     annotations:
       summary: A key or password that data may depend on is lost.
       description: >-
-        Secret {{ $labels.namespace }}/{{ $labels.secret }} has lost its material, and certlatch will not draw it again.
+        Secret {{ $labels.namespace }}/{{ $labels.secret }} has lost its material, and certlatch will not generate it again.
         Restore it from a backup; see certlatch status {{ $labels.secretset }} -n {{ $labels.namespace }}.
 
   # Renewal is due with a third of the lifetime left, so a fixed margin would always fire for a

@@ -38,13 +38,13 @@ func (w *world) doubt(n need) {
 
 func (w *world) doubtContent(n need, content data) {
 	if id := w.load(n, content); id != nil {
-		w.doubted[string(id.leaf.Raw)] = true
+		w.uninvited[string(id.leaf.Raw)] = true
 	}
 	w.excuseTrust()
 }
 
 func (w *world) tainted() bool {
-	return slices.ContainsFunc(w.delivered(), func(id *identity) bool { return id == nil || w.doubted[string(id.leaf.Raw)] })
+	return slices.ContainsFunc(w.delivered(), func(id *identity) bool { return id == nil || w.uninvited[string(id.leaf.Raw)] })
 }
 
 // hasValidPod is false once every pod's certificate has expired, and nothing is left to protect.

@@ -40,8 +40,8 @@ type ledger struct {
 	// released is the database that a set has last released.
 	released types.UID
 
-	// doubted has the certificates that reached a Secret without certlatch's say.
-	doubted map[string]bool
+	// uninvited has the certificates that reached a Secret without certlatch's say.
+	uninvited map[string]bool
 	// unexplained has the roots that a Secret had when its record was lost, or while it was not
 	// certlatch's to write. Nothing tells them from those that an issuer supplies beside its own, so
 	// they stay until the next rotation.
@@ -91,7 +91,7 @@ func newLedger() ledger {
 	return ledger{
 		knowledge: knowledge{witnessed: map[string]map[string]string{}, guessed: map[string]bool{}, harmed: map[string]bool{}, consents: map[string]int{}, agreed: map[string]bool{}},
 		known:     map[string]bool{}, fresh: map[string]bool{}, served: map[string]bool{}, planted: map[string]bool{},
-		lost: map[string]string{}, rotated: map[string]bool{}, met: map[string]string{}, adopted: map[string]bool{}, doubted: map[string]bool{}, verified: map[string]*identity{},
+		lost: map[string]string{}, rotated: map[string]bool{}, met: map[string]string{}, adopted: map[string]bool{}, uninvited: map[string]bool{}, verified: map[string]*identity{},
 	}
 }
 
@@ -104,7 +104,7 @@ func (k knowledge) clone() knowledge {
 func (l ledger) clone() ledger {
 	l.knowledge = l.knowledge.clone()
 	l.known, l.fresh, l.served, l.planted = maps.Clone(l.known), maps.Clone(l.fresh), maps.Clone(l.served), maps.Clone(l.planted)
-	l.met, l.adopted, l.doubted = maps.Clone(l.met), maps.Clone(l.adopted), maps.Clone(l.doubted)
+	l.met, l.adopted, l.uninvited = maps.Clone(l.met), maps.Clone(l.adopted), maps.Clone(l.uninvited)
 	l.lost, l.rotated, l.verified = maps.Clone(l.lost), maps.Clone(l.rotated), maps.Clone(l.verified)
 	return l
 }

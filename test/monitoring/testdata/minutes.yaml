@@ -16,7 +16,7 @@ tests:
       exp_annotations:
         summary: A key or password that data may depend on is lost.
         description: >-
-          Secret shop/orders-key has lost its material, and certlatch will not draw it again.
+          Secret shop/orders-key has lost its material, and certlatch will not generate it again.
           Restore it from a backup; see certlatch status orders -n shop.
   - {alertname: CertlatchMaterialLost, eval_time: 11m, exp_alerts: []}
 
