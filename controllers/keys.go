@@ -18,11 +18,7 @@ import (
 	"github.com/certlatch/certlatch/internal/plan/state"
 )
 
-const (
-	maxKeyWorkers = 4
-	// gatherKeys is how long the keys of a set may wait for its others, to be saved together.
-	gatherKeys = time.Second
-)
+const maxKeyWorkers = 4
 
 // keyMaker makes RSA keys outside the reconcile, since one can keep a core busy for seconds. It
 // leaves a core to the rest, and namespaces take turns. Nothing here needs to outlast a restart.
@@ -30,10 +26,12 @@ type keyMaker struct {
 	mutex   sync.Mutex
 	sets    map[client.ObjectKey]*wantedKeys
 	workers int
+	// turn is how long a set may go on beginning keys before it saves them and queues again.
+	turn time.Duration
 	// clock counts arrivals and turns.
 	clock int
 	// wake has a set looked at again. Start sets it.
-	wake func(set client.ObjectKey, after time.Duration)
+	wake func(set client.ObjectKey)
 }
 
 // wantedKeys has the keys that a set's last plan asked for.
@@ -43,7 +41,7 @@ type wantedKeys struct {
 	// made has a nil value for a key that is being made, and waiting those that are yet to be begun.
 	made    map[state.KeyRequest]*madeKey
 	waiting []state.KeyRequest
-	// lastTurn is zero until its first key is begun.
+	// lastTurn is zero until its first.
 	arrived, lastTurn int
 }
 
@@ -52,17 +50,13 @@ type madeKey struct {
 	err error
 }
 
-func newKeyMaker() *keyMaker { return &keyMaker{sets: map[client.ObjectKey]*wantedKeys{}} }
+func newKeyMaker() *keyMaker {
+	return &keyMaker{turn: time.Second, sets: map[client.ObjectKey]*wantedKeys{}}
+}
 
 // Start makes it a source of the controller, whose reconciles begin only after this.
 func (m *keyMaker) Start(_ context.Context, queue requestQueue) error {
-	m.wake = func(set client.ObjectKey, after time.Duration) {
-		if request := (reconcile.Request{NamespacedName: set}); after > 0 {
-			queue.AddAfter(request, after)
-		} else {
-			queue.Add(request)
-		}
-	}
+	m.wake = func(set client.ObjectKey) { queue.Add(reconcile.Request{NamespacedName: set}) }
 	return nil
 }
 
@@ -137,24 +131,28 @@ func (m *keyMaker) work() {
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
 	for set, keys := m.next(); keys != nil; set, keys = m.next() {
-		request := keys.waiting[0]
 		m.clock++
 		keys.lastTurn = m.clock
-		keys.waiting = keys.waiting[1:]
-		keys.made[request] = nil
-
-		m.mutex.Unlock()
-		key, err := request.Spec.Generate()
-		m.mutex.Lock()
-
-		keys.made[request] = &madeKey{key, err}
-		if len(keys.waiting) > 0 {
-			m.wake(set, gatherKeys)
-		} else {
-			m.wake(set, 0)
+		for began := time.Now(); len(keys.waiting) > 0; {
+			m.makeFirst(keys)
+			if time.Since(began) >= m.turn {
+				break
+			}
 		}
+		m.wake(set)
 	}
 	m.workers--
+}
+
+// makeFirst makes the first key that is waiting. It lets go of the mutex meanwhile.
+func (m *keyMaker) makeFirst(keys *wantedKeys) {
+	request := keys.waiting[0]
+	keys.waiting = keys.waiting[1:]
+	keys.made[request] = nil
+	m.mutex.Unlock()
+	key, err := request.Spec.Generate()
+	m.mutex.Lock()
+	keys.made[request] = &madeKey{key, err}
 }
 
 // next returns the set whose turn it is, or nil keys. That is one in the namespace which has gone

@@ -5,7 +5,6 @@ import (
 	"crypto/x509"
 	"strings"
 	"testing"
-	"time"
 
 	. "github.com/onsi/gomega"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -29,12 +28,13 @@ func setNamed(name string) *v1alpha1.SecretSet {
 	return set
 }
 
-// pausedKeyMaker starts no worker, so that the test can be the only one.
+// pausedKeyMaker starts no worker, so that the test can be the only one. Each turn makes one key.
 func pausedKeyMaker() (m *keyMaker, work func() (woken []string)) {
 	m = newKeyMaker()
+	m.turn = 0
 	m.workers = 2 * maxKeyWorkers
 	return m, func() (woken []string) {
-		m.wake = func(set client.ObjectKey, _ time.Duration) { woken = append(woken, set.String()) }
+		m.wake = func(set client.ObjectKey) { woken = append(woken, set.String()) }
 		m.work()
 		m.workers++
 		return woken

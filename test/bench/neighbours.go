@@ -63,12 +63,14 @@ func measureTurns(r *rig) {
 	for range *runs {
 		greedy, modest := r.namespace(nil), r.namespace(nil)
 		c := r.startController()
-		r.create(rsaKeys(greedy, mostEntries, 4096))
+		// Otherwise the small set may be the first to get a turn.
+		begun := goal[*v1alpha1.SecretSet]{&v1alpha1.SecretSetList{}, 1, func(set *v1alpha1.SecretSet) bool { return len(set.Status.Secrets) > 0 }}
+		begun.timed(r, greedy, func() { r.create(rsaKeys(greedy, mostEntries, 4096)) })
 		waited.add(setsAre(v1alpha1.ConditionReady, 1).timed(r, modest, func() { r.create(rsaKeys(modest, 1, 2048)) }))
 		c.Stop()
 		r.empty(greedy, &v1alpha1.SecretSet{})
 	}
-	fmt.Printf("One RSA-2048 certificate, just after another namespace asked for %d of RSA-4096: %s s\n", mostEntries, waited.spread(1))
+	fmt.Printf("One RSA-2048 certificate, while %d of RSA-4096 are being made for another namespace: %s s\n", mostEntries, waited.spread(1))
 }
 
 // measureQuota times the recovery from a quota that lasted long enough for the retries to slow down.

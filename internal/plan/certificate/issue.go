@@ -71,12 +71,13 @@ func (m *Manager) issue(s *state.Secret, current *pki.Bundle, why string) state.
 }
 
 func (m *Manager) signLocally(s *state.Secret, request pki.Request, _ *pki.Bundle) (state.Data, state.Outcome) {
+	// A generator that takes its time is asked for both keys at once.
+	key, err := m.newKey(s, request)
 	if m.signer.ca == nil {
 		if unmade := m.makeBuiltInCA(request.Key); !unmade.Ready() {
 			return nil, unmade
 		}
 	}
-	key, err := m.newKey(s, request)
 	if err != nil {
 		return nil, s.ReportUnmade(err, m.Now)
 	}
