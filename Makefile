@@ -40,9 +40,11 @@ bench: build control-plane
 churn: MEASURES := churn
 churn: bench
 
+# The linter caches findings with their paths. A cache shared with another checkout would return that
+# checkout's paths, which the exclusions do not match.
 lint: $(GOLANGCI_LINT)/bin/golangci-lint
 	go vet ./...
-	$< run
+	GOLANGCI_LINT_CACHE=$(BIN)/lint-cache $< run
 
 generate: $(BIN)/controller-gen
 	$(BIN)/controller-gen object crd rbac:roleName=certlatch paths=./api/... paths=./controllers/... \
