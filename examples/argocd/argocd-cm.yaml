@@ -81,8 +81,7 @@ data:
     end
     return {status = health.status, message = health.message or ""}
 
-  # certlatch does not hold the next three kinds: it holds only PerconaServerMongoDB and StatefulSet.
-  # Argo CD has no checks for them, so without these a later wave would not wait for the database.
+  # Argo CD has no checks for the next three kinds, so without these a later wave would not wait for the database.
   resource.customizations.health.scylla.scylladb.com_ScyllaCluster: |
     local status = obj.status or {}
     if status.observedGeneration ~= obj.metadata.generation then
