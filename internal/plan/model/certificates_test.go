@@ -29,14 +29,14 @@ func (w *world) excuseRoots() {
 	}
 }
 
-// doubt notes that others have put a certificate where the pods read it.
-func (w *world) doubt(n need) {
+// noteUninvited notes that others have put a certificate where the pods read it.
+func (w *world) noteUninvited(n need) {
 	if n.content == certificate {
-		w.doubtContent(n, w.data(n.name))
+		w.noteUninvitedContent(n, w.data(n.name))
 	}
 }
 
-func (w *world) doubtContent(n need, content data) {
+func (w *world) noteUninvitedContent(n need, content data) {
 	if id := w.load(n, content); id != nil {
 		w.uninvited[string(id.leaf.Raw)] = true
 	}
@@ -125,7 +125,7 @@ func (w *world) checkCertificate(set *v1alpha1.SecretSet, n need, content data) 
 	}
 	if blind := !w.seesData(set) && !w.isRemembered(n); blind || (!w.isForDatabase(set) && w.retargeted) {
 		// The set has no way to know of the pods, or has been told that they are not its own.
-		w.doubtContent(n, content)
+		w.noteUninvitedContent(n, content)
 		w.harm(n)
 	}
 	provider, _ := providerIn(set, n.name)

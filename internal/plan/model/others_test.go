@@ -79,7 +79,7 @@ func (w *world) putInPlace(n need, content data) {
 	}
 	delete(w.guessed, n.name)
 	w.put(n.name, content)
-	w.doubt(n)
+	w.noteUninvited(n)
 }
 
 // supply has others write where they are meant to.

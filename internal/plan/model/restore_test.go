@@ -103,7 +103,7 @@ func (w *world) restoreSecret(from *backup, name string) {
 			w.harm(n)
 		}
 		if len(w.pods) > 0 {
-			defer w.doubt(n)
+			defer w.noteUninvited(n)
 		}
 	}
 	w.save(secret)
