@@ -77,7 +77,7 @@ func (l loader) database(ctx context.Context) error {
 		restores, err = l.source.List(ctx, *p.RestoreKind)
 	}
 	// A restore matters only to a database that has no data yet.
-	if err != nil && !snap.Presence.Runs && snap.Presence.Volume == "" {
+	if err != nil && !snap.HasData() {
 		return err
 	}
 	snap.Presence.Restore = db.Restore(restores)

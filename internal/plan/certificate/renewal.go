@@ -71,7 +71,7 @@ func (m *Manager) reissueReason(s *state.Secret, current *pki.Bundle) (why strin
 		return "", false
 	case m.signer.id == "" && !isFromSigner:
 		return "its CA was lost before anything used it", m.signer.ca != nil
-	case !m.Now.Before(current.Expiry()):
+	case m.hasExpired(current):
 		return "", false
 	}
 	want := m.requirement(s, m.request(s, current))
@@ -81,7 +81,7 @@ func (m *Manager) reissueReason(s *state.Secret, current *pki.Bundle) (why strin
 // replace issues a successor, and tells how long there is if that has to wait.
 func (m *Manager) replace(s *state.Secret, current *pki.Bundle, why string) state.Outcome {
 	switch {
-	case !m.Now.Before(current.Expiry()):
+	case m.hasExpired(current):
 		return m.issue(s, current, why)
 	case m.IsFrozen(s):
 		s.AwaitsIssuer = true

@@ -42,7 +42,7 @@ func (d *Draft) Secret(name string) *Secret {
 // The next four ask how far the material has been put to use. Each is true if the one before it is.
 
 // HasData reports whether the database has workloads or volumes.
-func (d *Draft) HasData() bool { return d.Presence.Runs || d.Presence.Volume != "" }
+func (s *Snapshot) HasData() bool { return s.Presence.Runs || s.Presence.Volume != "" }
 
 // Started reports whether the database has had the chance to read its Secrets.
 func (d *Draft) Started() bool {
