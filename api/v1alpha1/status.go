@@ -153,6 +153,7 @@ const (
 // Reasons of InUse.
 const (
 	ReasonLoaded        = "Loaded"
+	ReasonPodsNotReady  = "PodsNotReady"
 	ReasonRollingOut    = "RollingOut"
 	ReasonConsentNeeded = "ConsentNeeded"
 	ReasonNotObservable = "NotObservable"

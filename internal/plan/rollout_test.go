@@ -5,6 +5,7 @@ import (
 	"time"
 
 	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
@@ -54,6 +55,30 @@ func TestInUseIsStillReportedWhileASecretIsInvalid(t *testing.T) {
 	w := newRunningStatefulSet(t, inPlace, map[string]data{"app": root.Leaf("db").Data(root)})
 	w.put("app", root.Leaf("db").Data(testpki.Root("other")))
 	w.Expect(w.inUse()).To(be("Unknown", "Secret app is not ready"))
+}
+
+func TestNothingIsInUseWhileNoPodIsReady(t *testing.T) {
+	w := newRunningStatefulSet(t, "secrets: ["+generatedApp+"]", nil)
+	ready := w.pods[0].Status
+	for _, step := range []struct {
+		ready  int
+		status metav1.ConditionStatus
+		polls  bool
+	}{{1, "True", true}, {0, "Unknown", false}, {2, "Unknown", false}, {3, "True", false}} {
+		for i := range w.pods {
+			w.pods[i].Status = corev1.PodStatus{Phase: corev1.PodPending}
+			if i < step.ready {
+				w.pods[i].Status = ready
+			}
+		}
+		w.Expect(w.inUse().Status).To(Equal(step.status), "%+v", step)
+		w.Expect(w.last.Recheck.Sub(w.now) < time.Minute).To(Equal(step.polls), "%+v", step)
+	}
+	w.Expect(w.restarts).To(BeEmpty())
+
+	w.resource.Object["status"] = map[string]any{"readyReplicas": int64(3)}
+	w.Expect(w.inUse().Status).To(BeEquivalentTo("True"))
+	w.Expect(w.snapshot().Members).To(BeNil(), "a settled set reads pods")
 }
 
 func TestAllCertificatesFollowAnIssuerToItsNewRoot(t *testing.T) {

@@ -249,9 +249,10 @@ func newRunningStatefulSet(t *testing.T, spec string, sources map[string]data) *
 		w.put(name, content)
 	}
 	w.setDatabase(mountsApp)
-	w.Expect(w.inUse()).To(be("True", ""))
+	w.Expect(w.inUse()).To(be("Unknown", "missing or not ready"))
 	w.presence.Runs = true
 	w.roll()
+	w.Expect(w.inUse()).To(be("True", ""))
 	return w
 }
 

@@ -173,10 +173,9 @@ func (l loader) rivals(ctx context.Context) error {
 	return nil
 }
 
-// members reads the database's pods, but only while a change has yet to reach them.
+// members reads the database's pods, which a settled set can do without.
 func (l loader) members(ctx context.Context) (err error) {
-	db, rollout := l.snap.Database, l.snap.Store.Rollout
-	if db != nil && db.Exists() && rollout != nil && !rollout.Loaded {
+	if db := l.snap.Database; db != nil && db.Exists() && l.snap.PodsAreInDoubt() {
 		l.snap.Members, err = l.source.Members(ctx, db)
 	}
 	return err

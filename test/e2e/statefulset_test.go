@@ -31,6 +31,8 @@ var _ = Describe("A plain StatefulSet", Label("gate"), func() {
 		ns.EventuallySet("ledger").Should(BeReleased())
 		Eventually(ns.pods).Should(HaveLen(1))
 		Expect(ns.StatefulSets()[0].Generation).To(BeEquivalentTo(1), "the nudge changed the spec")
+		ns.expectQuiet()
+		Expect(ns.Set("ledger")).To(HaveCondition("InUse", "Unknown", "PodsNotReady", "certlatch doctor -n "+ns.Name))
 
 		By("freezing its Secrets, but not its other fields, until its pods are ready")
 		repoint := func() error { return ns.TryApply(ExampleFile(statefulSet, "name: ledger-admin", "name: another")) }

@@ -163,7 +163,7 @@ func (r *run) playPod() error {
 // isReleased is for a namespace with no gate. A set reports on its pods from the release on.
 func (r *run) isReleased() bool {
 	set := &v1alpha1.SecretSet{}
-	return r.get(cached, set) == nil && meta.IsStatusConditionTrue(set.Status.Conditions, v1alpha1.ConditionInUse)
+	return r.get(cached, set) == nil && meta.FindStatusCondition(set.Status.Conditions, v1alpha1.ConditionInUse) != nil
 }
 
 // unsettled is the error of a set that still waits. Its text is costly, and seldom needed.

@@ -136,6 +136,10 @@ func (w *world) checkReport(set *v1alpha1.SecretSet, decided *plan.Plan) {
 		slices.ContainsFunc(w.pods, w.isStale) {
 		w.fail("InUse is true although a pod has other certificates")
 	}
+	if decided.Store != nil && w.isForDatabase(set) && meta.IsStatusConditionTrue(status.Conditions, v1alpha1.ConditionInUse) &&
+		len(w.pods) == 0 && !w.bootstrapped {
+		w.fail("InUse is true although the database has no pod")
+	}
 	if status.Rotation != nil && status.Rotation.Message == "" {
 		w.fail("the rotation waits without a message")
 	}

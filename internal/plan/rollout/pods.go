@@ -28,7 +28,7 @@ func observePods(d *state.Draft, r *store.Rollout) Progress {
 		switch {
 		case !hasRevision(pod) && !pod.CreationTimestamp.After(r.Since) && !lastStart(pod).Before(intact):
 			stale = append(stale, pod.Name)
-		case pod.DeletionTimestamp != nil || !slices.ContainsFunc(pod.Status.Conditions, isReady):
+		case !isReady(pod):
 			unready = append(unready, pod.Name)
 		}
 	}
@@ -66,8 +66,25 @@ func lastStart(pod corev1.Pod) time.Time {
 	return last
 }
 
-func isReady(c corev1.PodCondition) bool {
-	return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue
+func isReady(pod corev1.Pod) bool {
+	return pod.DeletionTimestamp == nil && slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
+		return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue
+	})
+}
+
+// readiness reports whether some of the database's pods are ready, and whether all are.
+func readiness(d *state.Draft) (some, all bool) {
+	if d.Members == nil {
+		stillUp := d.WasInUse() && d.Database.Progress.Bootstrapped
+		return stillUp, stillUp
+	}
+	ready := 0
+	for _, pod := range d.Members.Pods {
+		if isReady(pod) {
+			ready++
+		}
+	}
+	return ready > 0, ready >= max(len(d.Members.Pods), d.Members.Wanted, 1)
 }
 
 // intactUntil is zero unless the Secrets are back to what every pod once had. A pod that has not

@@ -92,8 +92,28 @@ func Decide(d *state.Draft, releases bool) Result {
 		return caughtUp(r, metav1.ConditionUnknown, v1alpha1.ReasonNotObservable,
 			fmt.Sprintf("the pods here have the present certificates, but %s %s", db, db.Elsewhere()))
 	}
-	return caughtUp(r, metav1.ConditionTrue, v1alpha1.ReasonLoaded,
-		fmt.Sprintf("no pod of %s has other certificates than the present ones", db))
+	return loaded(d, r)
+}
+
+// loaded reports on pods that can have nothing but the present Secrets. One that has yet to run has
+// none at all. Once all have run, a single ready pod will do.
+func loaded(d *state.Draft, r *store.Rollout) (result Result) {
+	db := d.Database
+	some, all := readiness(d)
+	inUse := all || (some && d.WasInUse())
+	if inUse {
+		result = caughtUp(r, metav1.ConditionTrue, v1alpha1.ReasonLoaded,
+			fmt.Sprintf("no pod of %s has other certificates than the present ones", db))
+	} else {
+		// The message names no pod, which would cost a write for each.
+		result = caughtUp(r, metav1.ConditionUnknown, v1alpha1.ReasonPodsNotReady, fmt.Sprintf(
+			"the pods of %s are missing or not ready; if this lasts, see certlatch doctor -n %s", db, d.Set.Namespace))
+	}
+	// The set is woken when the database comes up, and when it first falters. Nothing tells of the rest.
+	if !all && (inUse || db.Progress.Bootstrapped) {
+		result.RecheckAt(d.Now.Add(slowestPoll))
+	}
+	return result
 }
 
 func blocked(r *store.Rollout, status metav1.ConditionStatus, reason, message string) Result {

@@ -4,6 +4,7 @@ package state
 
 import (
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
 	"github.com/certlatch/certlatch/internal/gate"
@@ -25,7 +26,7 @@ type Snapshot struct {
 	Presence profile.Presence
 	// Volumes are the database's claims, whether or not they have data yet.
 	Volumes []profile.Volume
-	// Members are the database's pods. They are read only while a change has yet to reach them.
+	// Members are the database's pods. They are read only while PodsAreInDoubt.
 	Members *Members
 
 	Gate gate.State
@@ -120,6 +121,18 @@ func (s *Snapshot) LastStatus(secret string) v1alpha1.SecretStatus {
 		}
 	}
 	return v1alpha1.SecretStatus{}
+}
+
+// WasInUse reports whether the set's status says that the database's pods run on its Secrets.
+func (s *Snapshot) WasInUse() bool {
+	return meta.IsStatusConditionTrue(s.Set.Status.Conditions, v1alpha1.ConditionInUse)
+}
+
+// PodsAreInDoubt is false once the pods were seen ready with the present Secrets, for as long as
+// the database says that it is up.
+func (s *Snapshot) PodsAreInDoubt() bool {
+	r := s.Store.Rollout
+	return r != nil && (!r.Loaded || !s.WasInUse() || !s.Database.Progress.Bootstrapped)
 }
 
 // About puts the name of a Secret before a message.
