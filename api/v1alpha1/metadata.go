@@ -13,8 +13,8 @@ const (
 	// OwnerAnnotation on a Secret declares its Owner.
 	OwnerAnnotation = "certlatch.io/owner"
 
-	// UnfreezeAnnotation on a Secret or a database lets changes to it through a freeze. Its value
-	// is that freeze's token.
+	// UnfreezeAnnotation on a Secret or a database lets one change to it through a freeze. Its value
+	// is that freeze's token or, for a further change, the one that the refusal gives.
 	UnfreezeAnnotation = "certlatch.io/unfreeze"
 
 	// IssuerURLAnnotation on a Secret or a ServiceAccount gives the one issuer address that it may

@@ -51,7 +51,7 @@ type FreezeStatus struct {
 	// +required
 	Until metav1.Time `json:"until"`
 
-	// OverrideToken lets one object change, as the value of its annotation certlatch.io/unfreeze.
+	// OverrideToken lets an object change once, as the value of its annotation certlatch.io/unfreeze.
 	// In spec.overrides it ends the freeze.
 	// +required
 	OverrideToken string `json:"overrideToken"`

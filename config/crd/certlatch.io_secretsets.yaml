@@ -1025,7 +1025,7 @@ spec:
                 properties:
                   overrideToken:
                     description: |-
-                      OverrideToken lets one object change, as the value of its annotation certlatch.io/unfreeze.
+                      OverrideToken lets an object change once, as the value of its annotation certlatch.io/unfreeze.
                       In spec.overrides it ends the freeze.
                     type: string
                   until:

@@ -167,8 +167,9 @@ spec:
     reason: Forbidden
   variables:
   - expression: |-
-      namespaceObject.metadata.?annotations[?'certlatch.io/frozen'].orValue('').split(',').map(e, e.startsWith('PerconaServerMongoDB/' + request.name + ';'), e.split(';')).filter(f,
-        size(f) > 2 && f[2] != object.metadata.?annotations[?'certlatch.io/unfreeze'].orValue('') &&
+      namespaceObject.metadata.?annotations[?'certlatch.io/frozen'].orValue('').split(',').map(e, (';' + e + ';').contains(';' + 'PerconaServerMongoDB/' + request.name + ';'), e.split(';')).map(f, size(f) > 2,
+        [f[0], f[1], (f.map(own, own.startsWith('PerconaServerMongoDB/' + request.name + '='), own.split('=')[1]) + [f[2]])[0]]).filter(f,
+        f[2] != object.metadata.?annotations[?'certlatch.io/unfreeze'].orValue('') &&
         has(object.metadata.managedFields) && object.metadata.managedFields.all(m, string(m.?time.orValue('')) < f[1]))
     name: freezes
 ---
@@ -295,8 +296,9 @@ spec:
     reason: Forbidden
   variables:
   - expression: |-
-      namespaceObject.metadata.?annotations[?'certlatch.io/frozen'].orValue('').split(',').map(e, e.startsWith('ScyllaCluster/' + request.name + ';'), e.split(';')).filter(f,
-        size(f) > 2 && f[2] != object.metadata.?annotations[?'certlatch.io/unfreeze'].orValue('') &&
+      namespaceObject.metadata.?annotations[?'certlatch.io/frozen'].orValue('').split(',').map(e, (';' + e + ';').contains(';' + 'ScyllaCluster/' + request.name + ';'), e.split(';')).map(f, size(f) > 2,
+        [f[0], f[1], (f.map(own, own.startsWith('ScyllaCluster/' + request.name + '='), own.split('=')[1]) + [f[2]])[0]]).filter(f,
+        f[2] != object.metadata.?annotations[?'certlatch.io/unfreeze'].orValue('') &&
         has(object.metadata.managedFields) && object.metadata.managedFields.all(m, string(m.?time.orValue('')) < f[1]))
     name: freezes
 ---
@@ -448,8 +450,9 @@ spec:
     reason: Forbidden
   variables:
   - expression: |-
-      namespaceObject.metadata.?annotations[?'certlatch.io/frozen'].orValue('').split(',').map(e, e.startsWith('CassandraDatacenter/' + request.name + ';'), e.split(';')).filter(f,
-        size(f) > 2 && f[2] != object.metadata.?annotations[?'certlatch.io/unfreeze'].orValue('') &&
+      namespaceObject.metadata.?annotations[?'certlatch.io/frozen'].orValue('').split(',').map(e, (';' + e + ';').contains(';' + 'CassandraDatacenter/' + request.name + ';'), e.split(';')).map(f, size(f) > 2,
+        [f[0], f[1], (f.map(own, own.startsWith('CassandraDatacenter/' + request.name + '='), own.split('=')[1]) + [f[2]])[0]]).filter(f,
+        f[2] != object.metadata.?annotations[?'certlatch.io/unfreeze'].orValue('') &&
         has(object.metadata.managedFields) && object.metadata.managedFields.all(m, string(m.?time.orValue('')) < f[1]))
     name: freezes
 ---
@@ -628,8 +631,9 @@ spec:
     reason: Forbidden
   variables:
   - expression: |-
-      namespaceObject.metadata.?annotations[?'certlatch.io/frozen'].orValue('').split(',').map(e, e.startsWith('K8ssandraCluster/' + request.name + ';'), e.split(';')).filter(f,
-        size(f) > 2 && f[2] != object.metadata.?annotations[?'certlatch.io/unfreeze'].orValue('') &&
+      namespaceObject.metadata.?annotations[?'certlatch.io/frozen'].orValue('').split(',').map(e, (';' + e + ';').contains(';' + 'K8ssandraCluster/' + request.name + ';'), e.split(';')).map(f, size(f) > 2,
+        [f[0], f[1], (f.map(own, own.startsWith('K8ssandraCluster/' + request.name + '='), own.split('=')[1]) + [f[2]])[0]]).filter(f,
+        f[2] != object.metadata.?annotations[?'certlatch.io/unfreeze'].orValue('') &&
         has(object.metadata.managedFields) && object.metadata.managedFields.all(m, string(m.?time.orValue('')) < f[1]))
     name: freezes
 ---
@@ -787,8 +791,9 @@ spec:
     reason: Forbidden
   variables:
   - expression: |-
-      namespaceObject.metadata.?annotations[?'certlatch.io/frozen'].orValue('').split(',').map(e, e.startsWith('Cluster/' + request.name + ';'), e.split(';')).filter(f,
-        size(f) > 2 && f[2] != object.metadata.?annotations[?'certlatch.io/unfreeze'].orValue('') &&
+      namespaceObject.metadata.?annotations[?'certlatch.io/frozen'].orValue('').split(',').map(e, (';' + e + ';').contains(';' + 'Cluster/' + request.name + ';'), e.split(';')).map(f, size(f) > 2,
+        [f[0], f[1], (f.map(own, own.startsWith('Cluster/' + request.name + '='), own.split('=')[1]) + [f[2]])[0]]).filter(f,
+        f[2] != object.metadata.?annotations[?'certlatch.io/unfreeze'].orValue('') &&
         has(object.metadata.managedFields) && object.metadata.managedFields.all(m, string(m.?time.orValue('')) < f[1]))
     name: freezes
 ---
@@ -901,8 +906,9 @@ spec:
     reason: Forbidden
   variables:
   - expression: |-
-      namespaceObject.metadata.?annotations[?'certlatch.io/frozen'].orValue('').split(',').map(e, e.startsWith('StatefulSet/' + request.name + ';'), e.split(';')).filter(f,
-        size(f) > 2 && f[2] != object.metadata.?annotations[?'certlatch.io/unfreeze'].orValue('') &&
+      namespaceObject.metadata.?annotations[?'certlatch.io/frozen'].orValue('').split(',').map(e, (';' + e + ';').contains(';' + 'StatefulSet/' + request.name + ';'), e.split(';')).map(f, size(f) > 2,
+        [f[0], f[1], (f.map(own, own.startsWith('StatefulSet/' + request.name + '='), own.split('=')[1]) + [f[2]])[0]]).filter(f,
+        f[2] != object.metadata.?annotations[?'certlatch.io/unfreeze'].orValue('') &&
         has(object.metadata.managedFields) && object.metadata.managedFields.all(m, string(m.?time.orValue('')) < f[1]))
     name: freezes
 ---
@@ -968,8 +974,9 @@ spec:
     reason: Forbidden
   variables:
   - expression: |-
-      namespaceObject.metadata.?annotations[?'certlatch.io/frozen'].orValue('').split(',').map(e, (e + ';').contains(';' + request.name + ';'), e.split(';')).filter(f,
-        size(f) > 2 && f[2] != object.metadata.?annotations[?'certlatch.io/unfreeze'].orValue('') &&
+      namespaceObject.metadata.?annotations[?'certlatch.io/frozen'].orValue('').split(',').map(e, (';' + e + ';').contains(';' + request.name + ';'), e.split(';')).map(f, size(f) > 2,
+        [f[0], f[1], (f.map(own, own.startsWith(request.name + '='), own.split('=')[1]) + [f[2]])[0]]).filter(f,
+        f[2] != object.metadata.?annotations[?'certlatch.io/unfreeze'].orValue('') &&
         has(object.metadata.managedFields) && object.metadata.managedFields.all(m, string(m.?time.orValue('')) < f[1]))
     name: freezes
 ---

@@ -123,8 +123,14 @@ func (a *annotator) freeze(db *profile.Database, c cover) {
 		}
 		// The store is frozen too, since the probe tries to change it.
 		secrets := neededBy(db).Insert(s.Name)
-		head := []string{db.String(), s.Freeze.Until.UTC().Format(time.RFC3339), s.Freeze.Token()}
-		a.add(frozenAnnotation, strings.Join(append(head, sets.List(secrets)...), ";"))
+		entry := []string{db.String(), s.Freeze.Until.UTC().Format(time.RFC3339), s.Freeze.Token()}
+		entry = append(entry, sets.List(secrets)...)
+		for _, object := range slices.Sorted(maps.Keys(s.Freeze.Changes)) {
+			if secrets.Has(object) || object == db.String() {
+				entry = append(entry, object+"="+s.Freeze.TokenFor(object))
+			}
+		}
+		a.add(frozenAnnotation, strings.Join(entry, ";"))
 		if left := s.Freeze.Until.Sub(a.now); a.firstFreezeEnd == 0 || left < a.firstFreezeEnd {
 			a.firstFreezeEnd = left
 		}

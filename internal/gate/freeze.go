@@ -28,7 +28,7 @@ func secretRules() policySpec {
 			{Name: "by-someone-else", Expression: fmt.Sprintf("%s != '%s'", requestManager, ownership.FieldManager)},
 			{Name: "not-a-store", Expression: notStore},
 		},
-		Variables:   []variable{freezes("(e + ';').contains(';' + request.name + ';')")},
+		Variables:   []variable{freezes("request.name")},
 		Validations: []validation{notFrozen("'Secret ' + request.name"), notOwned()},
 	}
 }
@@ -49,19 +49,23 @@ func referenceRules(p *profile.Profile) policySpec {
 	return policySpec{
 		MatchConstraints: matching(ruleFor(p.Group, p.Version, p.Resource, admissionv1.Update)),
 		MatchConditions:  conditions,
-		Variables:        []variable{freezes(fmt.Sprintf("e.startsWith('%s/' + request.name + ';')", p.Kind))},
+		Variables:        []variable{freezes("'" + p.Kind + "/' + request.name")},
 		Validations:      []validation{notFrozen("'the choice of Secrets'")},
 	}
 }
 
-// freezes finds the entries of the annotation that concern this object, that it does not override,
-// and that have not run out. CEL has no clock, but the server stamps the request's entry in
-// managedFields. An object without managedFields has no clock at all, and is let through.
-func freezes(concerns string) variable {
-	return variable{Name: "freezes", Expression: fmt.Sprintf(`%s.map(e, %s, e.split(';')).filter(f,
-  size(f) > 2 && f[2] != %s &&
+// freezes finds the entries of the annotation that name an object, that it does not override, and
+// that have not run out. It gives the database, the deadline and the object's token of each.
+//
+// CEL has no clock, but the server stamps the request's entry in managedFields. An object without
+// managedFields has no clock at all, and is let through.
+func freezes(object string) variable {
+	return variable{Name: "freezes", Expression: fmt.Sprintf(
+		`%s.map(e, (';' + e + ';').contains(';' + %s + ';'), e.split(';')).map(f, size(f) > 2,
+  [f[0], f[1], (f.map(own, own.startsWith(%[2]s + '='), own.split('=')[1]) + [f[2]])[0]]).filter(f,
+  f[2] != %s &&
   has(object.metadata.managedFields) && object.metadata.managedFields.all(m, string(m.?time.orValue('')) < f[1]))`,
-		list(frozenAnnotation), concerns, annotationOf("object", v1alpha1.UnfreezeAnnotation))}
+		list(frozenAnnotation), object, annotationOf("object", v1alpha1.UnfreezeAnnotation))}
 }
 
 // notFrozen must keep the words "is frozen while": during an upgrade, a controller that predates the

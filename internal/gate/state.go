@@ -26,7 +26,8 @@ const (
 	// uncoveredAnnotation lists Kind/name/Secret for Secrets that no set covers. It ties a Secret
 	// that has no owner and no labels to its database.
 	uncoveredAnnotation = "certlatch.io/uncovered"
-	// frozenAnnotation lists Kind/name;deadline;token;Secret;Secret… for databases that bootstrap.
+	// frozenAnnotation lists Kind/name;deadline;token;Secret;Secret… for databases that bootstrap. Each
+	// Secret or Kind/name that has used up that token adds object=token, with the one for its next change.
 	frozenAnnotation = "certlatch.io/frozen"
 	// crowdedAnnotation lists Kind/name of the held databases for which the others leave no room.
 	crowdedAnnotation = "certlatch.io/crowded"

@@ -28,6 +28,7 @@ func Decide(snap *state.Snapshot, now time.Time, generator state.Generator) *Pla
 	// What is known of each Secret, and what is asked of it?
 	d := custody.Open(snap, now, generator)
 	d.Next.Freeze = release.Thaw(d)
+	d.Next.Freeze, d.Next.Frozen = release.Admit(d)
 	asked := trigger.Read(snap)
 	d.Next.Asked = asked.Seen
 	asked.MarkDue(d)
@@ -38,6 +39,9 @@ func Decide(snap *state.Snapshot, now time.Time, generator state.Generator) *Pla
 	// May the database start, and what does it depend on from now on?
 	gate := release.Decide(d, decided.Right)
 	d.Next.Released, d.Next.Freeze = gate.Released, gate.Freeze
+	if gate.Releases {
+		d.Next.Freeze, d.Next.Frozen = release.Admit(d)
+	}
 	unmarked := custody.RecordDependence(d, gate.Serves)
 	custody.ForgetUnneeded(d)
 

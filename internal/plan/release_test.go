@@ -7,6 +7,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
+	"github.com/certlatch/certlatch/internal/testpki"
 )
 
 func TestTheReleaseWaitsForTheFreezeAndReadsAgain(t *testing.T) {
@@ -61,4 +62,49 @@ func TestCertlatchKeepsItsOwnFreeze(t *testing.T) {
 	w.now = w.last.Recheck
 	w.Expect(w.data("db-ssl")).NotTo(Equal(before))
 	w.Expect(w.set.Status.Freeze).To(BeNil())
+}
+
+func TestATokenThatIsLeftOnASourceDeliversOneChange(t *testing.T) {
+	root := testpki.Root("root")
+	w := newWorld(t, "database: {kind: StatefulSet, name: db}, secrets: [{name: app, role: tls, from: {name: issued}}]")
+	w.put("issued", root.Leaf("db").Data(root))
+	w.setDatabase(mountsApp)
+	w.settle()
+	token := w.set.Status.Freeze.OverrideToken
+	for _, token := range []string{token, token + "-2"} {
+		before, renewed := w.data("app"), root.Leaf("db").Data(root)
+		w.put("issued", renewed)
+		w.Expect(w.status("app")).To(report("Ready", "Frozen", "certlatch.io/unfreeze="+token+" "))
+		w.Expect(w.data("app")).To(Equal(before))
+		w.secrets["issued"].Annotations = map[string]string{v1alpha1.UnfreezeAnnotation: token}
+		w.Expect(w.data("app")).To(Equal(renewed))
+	}
+}
+
+func TestASecretThatIsCreatedAgainWithOtherDataBreaksTheFreeze(t *testing.T) {
+	root := testpki.Root("root")
+	for name, c := range map[string]struct {
+		source string
+		owner  v1alpha1.Owner
+	}{"external": {"External", ""}, "handed over": {"Generate", "external"}, "adopted": {"Generate", "certlatch"}} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t, "database: {kind: StatefulSet, name: db}, secrets: [{name: app, role: tls, tls: {dnsNames: [db]}, source: "+c.source+"}]")
+			w.put("app", root.Leaf("db", testpki.Names("db")).Data(root))
+			w.declareOwner("app", "external")
+			w.setDatabase(mountsApp)
+			w.settle()
+			w.presence.Runs = true
+			w.roll()
+
+			w.put("app", root.Leaf("db", testpki.Names("db")).Data(root))
+			w.secrets["app"].UID = "another"
+			w.declareOwner("app", c.owner)
+			w.Expect(w.restartsInAWhile()).To(BeEmpty())
+			w.Expect(w.ready()).To(be("False", "created again with other data"))
+
+			w.now = w.set.Status.Freeze.Until.Time
+			w.Expect(w.ready()).To(be("True", ""))
+			w.Expect(w.last.Store.Frozen).To(BeEmpty())
+		})
+	}
 }

@@ -20,7 +20,7 @@ import (
 const (
 	// formatVersion must rise with any change that an older release would misread or drop, and
 	// every earlier version must go on opening. testdata has a store of each.
-	formatVersion = 3
+	formatVersion = 4
 
 	nameSuffix = "-certlatch-store"
 	dataKey    = "store.json"

@@ -6,9 +6,7 @@ package store
 import (
 	"crypto/sha256"
 	"encoding/hex"
-	"fmt"
 	"slices"
-	"time"
 
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -45,6 +43,11 @@ type Store struct {
 	Dependents []Dependent `json:"dependents,omitempty"`
 	// Mark is put on the volumes that the material serves, so that they are known after a restore.
 	Mark string `json:"mark,omitempty"`
+
+	// Frozen came with format 4. From the release to the end of the freeze, it has what was last
+	// admitted in each Secret that the database reads and each source of one, by name, and in the
+	// database's references to them, by Kind/name. It is replaced, never changed.
+	Frozen map[string]Content `json:"frozen,omitempty"`
 }
 
 // Dependent is a database whose data may depend on a store's material.
@@ -82,24 +85,6 @@ func (s *Store) AddDependent(database string, volumes ...string) {
 	}
 }
 
-// Freeze is in force from just before a release until the database has bootstrapped.
-type Freeze struct {
-	// Database is the UID of the resource that bootstraps.
-	Database types.UID `json:"database"`
-	Since    time.Time `json:"since"`
-	Until    time.Time `json:"until"`
-}
-
-// Applies reports whether the freeze is of this resource and has not run out.
-func (f *Freeze) Applies(database types.UID, now time.Time) bool {
-	return f != nil && f.Database == database && now.Before(f.Until)
-}
-
-// Token names the freeze in an override. A resource is frozen only once.
-func (f *Freeze) Token() string {
-	return fmt.Sprintf("t-%.6x", sha256.Sum256([]byte(f.Database)))
-}
-
 // Succeeds reports whether the store is a later copy of another.
 func (s *Store) Succeeds(other *Store) bool {
 	return s.Origin == other.Origin && s.Succession > other.Succession
@@ -127,8 +112,8 @@ func Fingerprint(value []byte) string {
 	return "sha256:" + hex.EncodeToString(sum[:])
 }
 
-// Clone returns a copy that shares only what nobody changes in place: bytes, the CA, the freeze
-// and requests.
+// Clone returns a copy that shares only what nobody changes in place: bytes, the CA, the freeze,
+// Frozen and requests.
 func (s *Store) Clone() *Store {
 	clone := *s
 	clone.Asked = slices.Clone(s.Asked)

@@ -17,7 +17,7 @@ import (
 )
 
 // presentFormat is the one that is written. A new one needs a fixture: see testdata/README.md.
-const presentFormat = 3
+const presentFormat = 4
 
 func holding(document []byte) *corev1.Secret {
 	return &corev1.Secret{Data: map[string][]byte{"store.json": document}}
@@ -137,7 +137,7 @@ func TestDamageIsRefusedWithoutQuotingIt(t *testing.T) {
 		``:                                       "missing or damaged",
 		`{"version": 1, "hunter2`:                "missing or damaged",
 		`{"secrets": {}}`:                        "missing or damaged",
-		`{"version": 4, "new": []}`:              "format version 4",
+		`{"version": 99, "new": []}`:             "format version 99",
 		`{"version": 1, "secrets": {"a": null}}`: "damaged record",
 		`{"version": 1, "secrets": {"a": {"data": {"k": "hunter2!"}}}}`: "damaged record",
 	} {

@@ -119,6 +119,62 @@ var _ = Describe("The freeze", Label("gate", "percona"), func() {
 		Expect(repoint(fmt.Sprintf(`"certlatch.io/unfreeze":%q`, token))()).To(Succeed())
 	})
 
+	It("lets each object change once for a token that is left on it", func() {
+		token := bootstrap(ssl, inPlace).OverrideToken
+		awaitRetired := func(object, next string) {
+			GinkgoHelper()
+			Eventually(ns.Annotations).Should(HaveKeyWithValue("certlatch.io/frozen", ContainSubstring(object+"="+next)))
+		}
+		// A dry run, because the API server hears of the Namespace a moment late.
+		tryAgain := func() error {
+			secret := ns.Secret(ssl)
+			secret.Data = certificate()
+			return ns.Client.Update(ctx, secret, client.DryRunAll)
+		}
+		commit := fromGit("certlatch.io/unfreeze: " + token)
+		ns.Apply(commit)
+		awaitRetired(ssl, token+"-2")
+		Eventually(tryAgain).Should(beRefused("is frozen", "certlatch.io/unfreeze: "+token+"-2 "))
+		Expect(ns.TryApply(commit)).To(Succeed(), "git applies the same commit again")
+
+		By("taking the annotation ahead of the change")
+		ns.Annotate(ns.Secret(ssl), "certlatch.io/unfreeze", token+"-2")
+		ns.expectQuiet()
+		Expect(ns.TryPutSecret(ssl, certificate())).To(Succeed())
+		Eventually(tryAgain).Should(beRefused(token + "-3 "))
+		Expect(ns.Set("orders")).To(BeReleased())
+
+		By("doing the same for the choice of Secrets")
+		Expect(repoint(fmt.Sprintf(`"certlatch.io/unfreeze":%q`, token))()).To(Succeed())
+		awaitRetired("PerconaServerMongoDB/orders", token+"-2")
+		Eventually(func() error {
+			return ns.Client.Patch(ctx, ns.database("orders"), MergePatch("spec: {secrets: {ssl: third}}"), client.DryRunAll)
+		}).Should(beRefused("the choice of Secrets is frozen", token+"-2 "))
+	})
+
+	It("reports a Secret that is created again with other data", func() {
+		token := bootstrap(ssl, inPlace).OverrideToken
+		forceReplace := func(content data, annotations map[string]string) {
+			secret := &corev1.Secret{ObjectMeta: ns.Meta(ssl), Data: content}
+			secret.Annotations = annotations
+			ns.deleteSecrets(ssl)
+			ns.Create(secret)
+		}
+		original, unfreeze := ns.Data(ssl), map[string]string{"certlatch.io/unfreeze": token}
+		forceReplace(certificate(), nil)
+		ns.EventuallySet("orders").Should(waitBecause("SecretChanged", "orders-ssl: it was deleted and created again", "certlatch.io/unfreeze="+token+" "))
+		forceReplace(original, nil)
+		ns.EventuallySet("orders").Should(And(BeReleased(), beAllValid()))
+
+		forceReplace(certificate(), unfreeze)
+		Eventually(ns.Annotations).Should(HaveKeyWithValue("certlatch.io/frozen", ContainSubstring(token+"-2")))
+		ns.EventuallySet("orders").Should(BeReleased())
+		forceReplace(certificate(), unfreeze)
+		ns.EventuallySet("orders").Should(waitBecause("SecretChanged", "certlatch.io/unfreeze="+token+"-2 "))
+		ns.Annotate(ns.Secret(ssl), "certlatch.io/unfreeze", token+"-2")
+		ns.EventuallySet("orders").Should(BeReleased())
+	})
+
 	It("never refuses a source, and delivers it later", func() {
 		token := bootstrap("issued", through).OverrideToken
 		before, renewed := ns.Data(ssl), certificate()

@@ -49,9 +49,10 @@ func (p Provider) copySource(s *state.Secret, source state.Source) state.Outcome
 		return withheld
 	}
 	secret := p.Secrets[s.From]
-	if p.IsFrozen(s) && secret.Annotations[v1alpha1.UnfreezeAnnotation] != p.Next.Freeze.Token() &&
-		!state.SameData(s.Record.Data, data) {
-		return p.Frozen("the change in its source " + s.From)
+	if p.IsFrozen(s) && !state.SameData(s.Record.Data, data) && !p.IsUnfrozen(s.From) {
+		frozen := p.Frozen("the change in its source " + s.From)
+		frozen.Message += ", or annotate the source " + p.Unfreeze(s.From) + " to deliver this change alone"
+		return frozen
 	}
 	data, staged := p.stageCopy(s, data, verdict.Bundle, builds)
 	if !staged.Ready() {

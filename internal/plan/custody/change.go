@@ -88,6 +88,19 @@ func guardChanged(d *state.Draft, s *state.Secret, keys []string) state.Outcome 
 		finding.List(keys)), "confirm the change")
 }
 
+// GuardRecreated objects to a frozen Secret that was deleted and created again with other data. The
+// gate cannot refuse that, because it cannot tell it from a Secret that returns as it was.
+func GuardRecreated(d *state.Draft, s *state.Secret) state.Outcome {
+	admitted, isFrozen := d.Next.Frozen[s.Name]
+	if !isFrozen || !d.Database.Reads(s.Name) || admitted.Digest == store.ContentOf(s.Live).Digest {
+		return state.Outcome{}
+	}
+	return state.Faulty(v1alpha1.ReasonSecretChanged,
+		"it was deleted and created again with other data while %s bootstraps, which can leave that stuck; "+
+			"create it again with the earlier data, or annotate it %s to keep the new",
+		d.Database, d.Unfreeze(s.Name))
+}
+
 // GuardEncryptionKey objects to a Secret that does not have the key which the data is encrypted with.
 func GuardEncryptionKey(d *state.Draft, s *state.Secret) state.Outcome {
 	for _, key := range guardedKeys(s) {

@@ -52,6 +52,9 @@ func GuardTake(d *state.Draft, s *state.Secret) state.Outcome {
 	if lost := GuardEncryptionKey(d, s); lost.Objects() {
 		return lost
 	}
+	if recreated := GuardRecreated(d, s); recreated.Objects() {
+		return recreated
+	}
 	wasOurs := s.Record.History.Ours()
 	changed := slices.DeleteFunc(changedPins(d, s, s.Live.Data), func(key string) bool {
 		return s.Record.Pins[key] == store.PinApplied && !wasOurs

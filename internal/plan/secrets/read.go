@@ -28,6 +28,9 @@ func read(p content.Provider, s *state.Secret) state.Outcome {
 	if !verdict.Ready() {
 		return verdict
 	}
+	if recreated := custody.GuardRecreated(p.Draft, s); recreated.Objects() {
+		return recreated.And(verdict)
+	}
 	if objection := custody.AcceptExternal(p.Draft, s); objection.Objects() {
 		return objection.And(verdict)
 	}

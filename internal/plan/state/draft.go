@@ -5,7 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/certlatch/certlatch/api/v1alpha1"
 	"github.com/certlatch/certlatch/internal/store"
 )
 
@@ -67,18 +66,4 @@ func (s *Snapshot) IsBeingDeleted() bool {
 // WantsAnotherSet reports whether the database names another set than this one.
 func (s *Snapshot) WantsAnotherSet() bool {
 	return s.Database.Set != "" && s.Database.Set != s.Set.Name
-}
-
-// IsFrozen reports whether certlatch itself must leave a Secret as the database found it.
-func (d *Draft) IsFrozen(s *Secret) bool {
-	freeze := d.Next.Freeze
-	return freeze != nil && d.Next.Released == freeze.Database &&
-		s.Record.Served && s.HasStoredData() && d.Database.Reads(s.Name)
-}
-
-// Frozen is the outcome for a change that waits for the end of the freeze.
-func (d *Draft) Frozen(change string) Outcome {
-	return Warning(v1alpha1.ReasonFrozen,
-		"%s is delivered once %s is ready, or at %s; wait, or add {token: %s} to spec.overrides to end the freeze",
-		change, d.Database, Timestamp(d.Next.Freeze.Until), d.Next.Freeze.Token())
 }
