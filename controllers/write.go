@@ -7,8 +7,10 @@ import (
 	"maps"
 	"slices"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -75,7 +77,7 @@ func (r *secretSetReconciler) deliver(ctx context.Context, snap *state.Snapshot,
 		}
 	}
 	if decided.Restart != "" {
-		if err := r.restart(ctx, snap.Database, decided.Restart); err != nil {
+		if err := r.restart(ctx, snap.Database, decided.Restart, decided.Outdated); err != nil {
 			decided.RestartFailed(err)
 			errs = append(errs, orBehind(err))
 		}
@@ -99,13 +101,32 @@ func (r *secretSetReconciler) put(ctx context.Context, object client.Object) err
 }
 
 // restart has the database's own controller restart its pods, in the order that is safe for it.
-func (r *secretSetReconciler) restart(ctx context.Context, db *profile.Database, revision string) error {
+func (r *secretSetReconciler) restart(
+	ctx context.Context, db *profile.Database, revision string, outdated []corev1.Pod,
+) error {
+	if len(outdated) > 0 {
+		return r.outdate(ctx, outdated, revision)
+	}
 	patch, err := db.RestartPatch(revision)
 	if err != nil {
 		return err
 	}
 	if err := r.writer.Patch(ctx, db.Resource.DeepCopy(), client.RawPatch(types.MergePatchType, patch)); err != nil {
 		return fmt.Errorf("the API server refused the restart of %s: %w", db, err)
+	}
+	return nil
+}
+
+// +kubebuilder:rbac:groups="",resources=pods,verbs=patch
+
+// outdate stops at the first pod that it cannot label, to keep their order.
+func (r *secretSetReconciler) outdate(ctx context.Context, pods []corev1.Pod, revision string) error {
+	for _, pod := range pods {
+		labelled := pod.DeepCopy()
+		metav1.SetMetaDataLabel(&labelled.ObjectMeta, appsv1.StatefulSetRevisionLabel, revision)
+		if err := r.patch(ctx, &pod, labelled); err != nil {
+			return fmt.Errorf("the API server refused the label that restarts pod %s: %w", pod.Name, err)
+		}
 	}
 	return nil
 }

@@ -5,16 +5,18 @@ import (
 	"strings"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
+	appsv1 "k8s.io/api/apps/v1"
 
 	"github.com/certlatch/certlatch/internal/profile"
 )
 
-// ownPatchRules narrow what RBAC cannot. certlatch may patch Namespaces, claims and databases,
-// and with that alone it could lower a namespace's Pod Security or run any image.
+// ownPatchRules narrow what RBAC cannot. certlatch may patch Namespaces, claims, pods and
+// databases, and with that alone it could lower a namespace's Pod Security or run any image.
 func ownPatchRules() policySpec {
 	rules := []rule{
 		ruleFor("", "*", "namespaces", admissionv1.Update),
 		ruleFor("", "*", "persistentvolumeclaims", admissionv1.Update),
+		ruleFor("", "*", "pods", admissionv1.Update),
 	}
 	var restartFields string
 	annotations := []string{"key.startsWith('certlatch.io/')"}
@@ -29,8 +31,13 @@ func ownPatchRules() policySpec {
 			annotations = append(annotations, fmt.Sprintf("(%s && key == '%s')", isKind, field[len(field)-1]))
 		}
 	}
-	var same []string
-	for _, field := range []string{"labels", "finalizers", "ownerReferences"} {
+	same := []string{fmt.Sprintf(`(object.metadata.?labels == oldObject.metadata.?labels ||
+  (request.resource.resource == 'pods' && %s.startsWith('certlatch-') &&
+  object.metadata.?ownerReferences.orValue([]).exists(o, o.kind == 'StatefulSet') &&
+  [object, oldObject].all(side, side.metadata.?labels.orValue({}).all(key, key == '%s' ||
+    object.metadata.?labels[?key] == oldObject.metadata.?labels[?key]))))`,
+		label(appsv1.StatefulSetRevisionLabel), appsv1.StatefulSetRevisionLabel)}
+	for _, field := range []string{"finalizers", "ownerReferences"} {
 		same = append(same, fmt.Sprintf("object.metadata.?%s == oldObject.metadata.?%[1]s", field))
 	}
 	same = append(same, "("+restartFields+"object.?spec == oldObject.?spec)")

@@ -30,8 +30,10 @@ type Plan struct {
 	TrustBundle *corev1.ConfigMap
 	// Marks are the volumes that are to get Store.Mark, once Store is saved.
 	Marks []profile.Volume
-	// Restart, if set, is the value for the database's restart field.
-	Restart string
+	// Restart, if set, is the value for the database's restart field or, if there are any, for the
+	// revision label of each of Outdated, in that order.
+	Restart  string
+	Outdated []corev1.Pod
 	// Requests are for the remote issuer, once Store is saved. Any other request is finished.
 	Requests []issuer.Request
 
@@ -91,7 +93,7 @@ func newPlan(from stages) *Plan {
 	}
 	// One restart is to load all the new certificates.
 	if !p.Generating {
-		p.Restart = from.rollout.Restart
+		p.Restart, p.Outdated = from.rollout.Restart, from.rollout.Outdated
 	}
 	p.report()
 	return p

@@ -5,7 +5,11 @@ import (
 	. "github.com/onsi/gomega"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/certlatch/certlatch/internal/testing/must"
+	"github.com/certlatch/certlatch/test/internal/cluster"
 	. "github.com/certlatch/certlatch/test/internal/fixture"
 )
 
@@ -50,6 +54,47 @@ var _ = Describe("A plain StatefulSet", Label("gate"), func() {
 		first := ns.pods()[0]
 		ns.Delete(&first)
 		Eventually(ns.pods).Should(ConsistOf(HaveField("UID", Not(Equal(first.UID)))))
+	})
+
+	It("is restarted pod by pod under Argo CD, and not again when that replaces it", func() {
+		manifest := ns.Parse(ExampleFile(statefulSet))[0]
+		manifest.SetAnnotations(map[string]string{"argocd.argoproj.io/tracking-id": "ledger:apps/StatefulSet:" + ns.Name + "/ledger"})
+		spec := manifest.Object["spec"].(map[string]any)
+		spec["replicas"], spec["podManagementPolicy"] = int64(3), "Parallel"
+		ns.Apply(ExampleFile(secretSet))
+		ns.Create(manifest.DeepCopy())
+		settled := And(HaveCondition("InUse", "True", "Loaded"), HaveField("Status.Freeze", BeNil()))
+		Eventually(ns.playPodsOf).WithArguments("ledger").Should(settled)
+		uids := func() (all []types.UID) {
+			for _, pod := range ns.pods() {
+				all = append(all, pod.UID)
+			}
+			return all
+		}
+		first := uids()
+
+		ns.Annotate(ns.Set("ledger"), "certlatch.io/renew", "now")
+		Eventually(uids).Should(HaveExactElements(first[0], first[1], Not(Equal(first[2]))))
+		ns.expectQuiet()
+		Expect(uids()[:2]).To(Equal(first[:2]), "a second pod went down before the first was ready")
+		Eventually(ns.playPodsOf).WithArguments("ledger").Should(settled)
+		renewed := uids()
+		Expect(renewed).To(And(HaveLen(3), Not(ContainElement(BeElementOf(first)))))
+
+		Expect(ns.Client.Update(ctx, manifest)).To(Succeed())
+		Consistently(uids).Should(Equal(renewed))
+		Expect(ns.StatefulSets()).To(ConsistOf(And(HaveField("Generation", BeEquivalentTo(1)), HaveField("Status.UpdatedReplicas", BeEquivalentTo(3)))))
+
+		By("letting the controller change nothing else of a pod")
+		asCertlatch := must.Get(cluster.Connect(must.Get(kube.KubeconfigFor(ctx, "certlatch-system", "certlatch"))))
+		for _, patch := range []string{
+			"metadata: {labels: {controller-revision-hash: another}}",
+			"metadata: {labels: {controller-revision-hash: certlatch-1, team: another}}",
+			"metadata: {labels: {controller-revision-hash: certlatch-1, certlatch.io/set: null}}",
+			"{metadata: {labels: {controller-revision-hash: certlatch-1}}, spec: {activeDeadlineSeconds: 1}}",
+		} {
+			Expect(asCertlatch.Patch(ctx, &ns.pods()[0], MergePatch(patch), client.DryRunAll)).To(beRefused("ControllerLimited"), patch)
+		}
 	})
 
 	It("is nudged again and again until it has a pod", func() {

@@ -1021,6 +1021,14 @@ spec:
       resources:
       - persistentvolumeclaims
     - apiGroups:
+      - ""
+      apiVersions:
+      - '*'
+      operations:
+      - UPDATE
+      resources:
+      - pods
+    - apiGroups:
       - psmdb.percona.com
       apiVersions:
       - '*'
@@ -1070,7 +1078,11 @@ spec:
       - statefulsets
   validations:
   - expression: |-
-      object.metadata.?labels == oldObject.metadata.?labels &&
+      (object.metadata.?labels == oldObject.metadata.?labels ||
+        (request.resource.resource == 'pods' && object.metadata.?labels[?'controller-revision-hash'].orValue('').startsWith('certlatch-') &&
+        object.metadata.?ownerReferences.orValue([]).exists(o, o.kind == 'StatefulSet') &&
+        [object, oldObject].all(side, side.metadata.?labels.orValue({}).all(key, key == 'controller-revision-hash' ||
+          object.metadata.?labels[?key] == oldObject.metadata.?labels[?key])))) &&
       object.metadata.?finalizers == oldObject.metadata.?finalizers &&
       object.metadata.?ownerReferences == oldObject.metadata.?ownerReferences &&
       (request.resource.resource == 'scyllaclusters' ?

@@ -29,9 +29,15 @@ rules:
   - ""
   resources:
   - persistentvolumes
+  verbs:
+  - list
+- apiGroups:
+  - ""
+  resources:
   - pods
   verbs:
   - list
+  - patch
 - apiGroups:
   - ""
   resources:

@@ -22,11 +22,11 @@ func observePods(d *state.Draft, r *store.Rollout) Progress {
 	if d.Members == nil {
 		return behind("the pods have yet to be looked at")
 	}
-	hasRevision, intact := revisionTest(d, r), intactUntil(r)
+	isStale := stalenessTest(d, r)
 	var stale, unready []string
 	for _, pod := range d.Members.Pods {
 		switch {
-		case !hasRevision(pod) && !pod.CreationTimestamp.After(r.Since) && !lastStart(pod).Before(intact):
+		case isStale(pod):
 			stale = append(stale, pod.Name)
 		case !isReady(pod):
 			unready = append(unready, pod.Name)
@@ -45,6 +45,14 @@ func observePods(d *state.Draft, r *store.Rollout) Progress {
 		return behind("%s has %d of its %d pods; look at its workloads if this lasts", db, count, d.Members.Wanted)
 	}
 	return Progress{CaughtUp: true}
+}
+
+// stalenessTest returns a test for a pod that may have started before the present revision.
+func stalenessTest(d *state.Draft, r *store.Rollout) func(corev1.Pod) bool {
+	hasRevision, intact := revisionTest(d, r), intactUntil(r)
+	return func(pod corev1.Pod) bool {
+		return !hasRevision(pod) && !pod.CreationTimestamp.After(r.Since) && !lastStart(pod).Before(intact)
+	}
 }
 
 // revisionTest returns a test for the annotations of a pod that was started for the present revision.

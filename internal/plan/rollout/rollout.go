@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -39,8 +40,10 @@ type Result struct {
 	Progress
 	// Condition is InUse, or zero if there is nothing to roll out.
 	Condition metav1.Condition
-	// Restart, if set, is the value for the database's restart field.
-	Restart string
+	// Restart, if set, is the value for the database's restart field or, if there are any, for the
+	// revision label of each of Outdated, in that order.
+	Restart  string
+	Outdated []corev1.Pod
 	// Swapped names the Secrets whose CA was replaced in one step, and Warning is for their status.
 	Swapped []string
 	Warning state.Outcome
@@ -155,6 +158,9 @@ func restartPods(d *state.Draft, r *store.Rollout, obstacle string) (result Resu
 		result = blocked(r, metav1.ConditionFalse, v1alpha1.ReasonConsentNeeded,
 			d.About(swap.secrets[0], question.Message))
 		result.Swapped, result.Warning = swap.secrets, question
+	case mayBeReplaced(db):
+		result = rollingOut(obstacle)
+		result.Restart, result.Outdated = outdatePods(d, r)
 	default:
 		result = rollingOut(obstacle)
 		result.Restart = requestRestart(d, r)
@@ -176,33 +182,4 @@ func isRestartedByHand(d *state.Draft) (why string, byHand bool) {
 		return "its update strategy is OnDelete, so delete the pods one by one", true
 	}
 	return "", false
-}
-
-// requestRestart returns the revision once it is time to ask for it, and notes in r how far that
-// has come. It asks once: asking again after git has put the field back would restart the pods for ever.
-func requestRestart(d *state.Draft, r *store.Rollout) (revision string) {
-	value, _, _ := unstructured.NestedString(d.Database.Resource.Object, d.Database.Profile.Rollout.Field...)
-	r.Requested = r.Requested || value == r.Revision
-	if r.Requested {
-		return ""
-	}
-	// An issuer may have said nothing at all to a request, as after a restart of certlatch.
-	var awaited, unanswered bool
-	for name := range r.Secrets {
-		if request := d.Secret(name).Request; request != nil {
-			_, answered := d.Answers[request.ID]
-			awaited = true
-			unanswered = unanswered || !answered
-		}
-	}
-	switch {
-	case !awaited:
-		r.Gathering = time.Time{}
-	case r.Gathering.IsZero():
-		r.Gathering = d.Now
-	}
-	if unanswered || d.Now.Sub(r.Since) < gatherChanges || d.Now.Sub(r.Gathering) < gatherAnswers {
-		return ""
-	}
-	return r.Revision
 }
