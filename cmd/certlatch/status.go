@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/certlatch/certlatch/internal/cli/status"
 	"github.com/certlatch/certlatch/internal/report"
@@ -14,6 +15,7 @@ func statusCommand() *cobra.Command {
 	var (
 		cluster clusterFlags
 		output  format
+		all     bool
 		wait    bool
 		timeout time.Duration
 	)
@@ -25,6 +27,7 @@ func statusCommand() *cobra.Command {
 The exit code is 0 if the status could be read. With --wait it is 0 only once everything shown
 is ready and released.`,
 		Example: `  certlatch status -n shop
+  certlatch status -A
   certlatch status orders -n shop --wait --timeout 10m`,
 		Args:              cobra.MaximumNArgs(1),
 		ValidArgsFunction: cluster.completeSets(),
@@ -33,7 +36,10 @@ is ready and released.`,
 			if err != nil {
 				return err
 			}
-			query := status.Query{Reader: reader, Namespace: namespace, Name: optionalName(args)}
+			if all {
+				namespace = metav1.NamespaceAll
+			}
+			query := status.NewQuery(reader, namespace, optionalName(args))
 			ctx, cancel := withTimeout(cmd, timeout)
 			defer cancel()
 
@@ -54,6 +60,7 @@ is ready and released.`,
 	cluster.addTo(cmd, "The namespace to show. The default is that of the context.")
 	output.addTo(cmd)
 	flags := cmd.Flags()
+	flags.BoolVarP(&all, "all-namespaces", "A", false, "Show every namespace, whatever --namespace says.")
 	flags.BoolVar(&wait, "wait", false, "Show progress on standard error until everything is ready and released.")
 	flags.DurationVar(&timeout, "timeout", 0, "Give up after this long. The default is never.")
 	return cmd

@@ -74,6 +74,15 @@ func TestAgainstACluster(t *testing.T) {
 		"check agrees on the schema":  checkAgreesWithTheAPIServer,
 		"init gets databases through": initReleases,
 	})
+
+	g.Expect(kube.Do(ctx, cluster.CRDs(cluster.Path("test/cli/testdata/crds.yaml")))).To(Succeed())
+	stage("with Argo CD and Flux", map[string]func(namespace){
+		"a set in a later wave":    setInALaterWave,
+		"a writer in a later wave": writerInALaterWave,
+		"an app of apps":           appOfApps,
+		"a dependency":             fluxWaitsForTheDatabase,
+		"no right to see them":     deployersOutOfSight,
+	})
 }
 
 // namespace is one case's own.
@@ -112,6 +121,11 @@ func (n namespace) warn(object client.Object, reason, message string) {
 func (n namespace) doctor(args ...string) outcome {
 	n.T.Helper()
 	return certlatch(n.T, "", append([]string{"doctor", "--kubeconfig", n.Kubeconfig, "-n", n.Name}, args...)...)
+}
+
+func (n namespace) status(args ...string) outcome {
+	n.T.Helper()
+	return certlatch(n.T, "", append([]string{"status", "--kubeconfig", n.Kubeconfig, "-n", n.Name}, args...)...)
 }
 
 // await returns a set once the controller has given a condition of its present spec the reason.

@@ -36,7 +36,8 @@ func (in *Input) Check(now time.Time) *Result {
 			it.decide(now)
 		}
 		for _, it := range subjects {
-			result.Findings = append(result.Findings, slices.Concat(it.findings(), in.unknownContexts(it))...)
+			result.Findings = append(result.Findings,
+				slices.Concat(it.findings(), in.unknownContexts(it), in.checkOrder(it))...)
 			if it.set != nil {
 				result.Sets++
 			}

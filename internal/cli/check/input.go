@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -17,6 +18,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
+	"github.com/certlatch/certlatch/internal/cli/order"
 	"github.com/certlatch/certlatch/internal/cli/review"
 	"github.com/certlatch/certlatch/internal/gate"
 	"github.com/certlatch/certlatch/internal/manifest"
@@ -45,6 +47,9 @@ type Input struct {
 	contexts sets.Set[string]
 	// findings are about single manifests.
 	findings []report.Finding
+	// order is that in which Argo CD or Flux would apply the manifests.
+	order     *order.Graph
+	manifests map[order.Ref]*manifest.Object
 }
 
 // namespace holds the Secrets whose values the files show. The others are only in supplies.
@@ -68,38 +73,41 @@ type namespace struct {
 
 // Read gathers the input. An error means that it cannot be read at all.
 func Read(source manifest.Source) (*Input, error) {
-	in := &Input{namespaces: map[string]*namespace{}, contexts: sets.New[string]()}
+	in := &Input{
+		namespaces: map[string]*namespace{}, contexts: sets.New[string](), manifests: map[order.Ref]*manifest.Object{},
+	}
 	readers := in.readers()
 	spelling := map[schema.GroupKind]string{}
 	for kind := range readers {
 		spelling[folded(kind)] = kind.Kind
 	}
-	objects, err := source.Read(func(kind schema.GroupKind) bool { return spelling[folded(kind)] != "" })
+	objects, err := source.Read(func(kind schema.GroupKind) bool {
+		return spelling[folded(kind)] != "" || order.Orders(kind)
+	})
 	if err != nil {
 		return nil, err
 	}
-	type identity struct {
-		kind            schema.GroupKind
-		namespace, name string
-	}
-	seen := map[identity]*manifest.Object{}
 	for _, object := range objects {
-		id := identity{object.GroupVersionKind().GroupKind(), object.GetNamespace(), object.GetName()}
-		switch first := seen[id]; {
-		case readers[id.kind] == nil:
+		id := order.RefOf(&object.Unstructured)
+		switch first := in.manifests[id]; {
+		case order.Orders(id.GroupKind):
+			// The folders of several clusters often have these under the same names.
+			in.manifests[id] = cmp.Or(first, object)
+		case readers[id.GroupKind] == nil:
 			// Passing over it would report what it provides as missing, or have that generated.
 			return nil, fmt.Errorf("%s:%d: there is no kind %.100q; write %s",
-				object.File, object.Line("kind"), id.kind.Kind, spelling[folded(id.kind)])
+				object.File, object.Line("kind"), id.Kind, spelling[folded(id.GroupKind)])
 		case first == nil:
-			seen[id] = object
-			readers[id.kind](object)
+			in.manifests[id] = object
+			readers[id.GroupKind](object)
 		case !reflect.DeepEqual(first.Object, object.Object):
 			in.add(object, "", report.New(report.Warning, reasonDuplicateObject,
 				"%s %s differs from the one at %s:%d, and only that one is checked; "+
 					"remove one, or render overlays and patches first",
-				id.kind.Kind, id.name, first.File, first.Line("")))
+				id.Kind, id.Name, first.File, first.Line("")))
 		}
 	}
+	in.order = order.FromFiles(objects)
 	for _, name := range slices.Sorted(maps.Keys(in.namespaces)) {
 		n := in.namespaces[name]
 		n.pulls = n.readLogins()

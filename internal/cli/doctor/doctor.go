@@ -81,7 +81,7 @@ const (
 
 // Examine diagnoses a namespace. name, if set, is that of a SecretSet or a database in it.
 func Examine(ctx context.Context, cluster client.Client, namespace, name string, now time.Time) (*Report, error) {
-	e, err := gather(ctx, cluster, namespace, name)
+	e, err := gather(ctx, cluster, namespace, name, now)
 	if err != nil {
 		return nil, err
 	}
@@ -117,6 +117,9 @@ func (e *evidence) item(c review.Case, now time.Time) item {
 		it.Set = c.Set.Name
 	}
 	it.Secrets, it.Findings = e.secrets(c, now)
+	for _, circle := range e.circles[c.Set] {
+		it.Findings = tidy([]report.Finding{circle.Finding()}, it.Findings)
+	}
 	if db == nil {
 		return it
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	appsv1 "k8s.io/api/apps/v1"
@@ -17,6 +18,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
+	"github.com/certlatch/certlatch/internal/cli/order"
 	"github.com/certlatch/certlatch/internal/cli/review"
 	"github.com/certlatch/certlatch/internal/gate"
 	"github.com/certlatch/certlatch/internal/profile"
@@ -39,6 +41,8 @@ type evidence struct {
 	controller    []appsv1.Deployment
 	clientConfigs []clientConfig
 	probes        []probe
+	// circles are by the case's set, which may be a stand-in.
+	circles map[*v1alpha1.SecretSet][]order.Circle
 
 	// noNamespace and noAPI are set if the Namespace, or the SecretSet's CRD, is known to be absent.
 	noNamespace, noAPI bool
@@ -81,7 +85,7 @@ type gatherer struct {
 }
 
 // gather fails only if the cluster does not answer. What it may not read goes into unread.
-func gather(ctx context.Context, cluster client.Client, namespace, name string) (*evidence, error) {
+func gather(ctx context.Context, cluster client.Client, namespace, name string, now time.Time) (*evidence, error) {
 	g := gatherer{&evidence{Objects: snapshot.NewObjects(), name: namespace, unread: map[string]error{}}, cluster}
 	declared := &corev1.Namespace{}
 	switch err := cluster.Get(ctx, client.ObjectKey{Name: namespace}, declared); {
@@ -103,6 +107,7 @@ func gather(ctx context.Context, cluster client.Client, namespace, name string) 
 		g.reload()
 		g.readSecrets(ctx)
 		g.reload()
+		g.readCircles(ctx, now)
 	}
 	g.readClientConfigs(ctx)
 	g.probes = g.probe(ctx)
@@ -298,6 +303,21 @@ func (g gatherer) readInstallation(ctx context.Context) {
 		g.note(theController,
 			g.cluster.List(ctx, &deployments, client.MatchingLabels{"app.kubernetes.io/name": "certlatch"}))
 		g.controller = deployments.Items
+	}
+}
+
+// readCircles looks at Argo CD and Flux, for the cases that wait for something to be applied.
+func (g gatherer) readCircles(ctx context.Context, now time.Time) {
+	deployers := order.NewCluster(g.cluster)
+	g.circles = map[*v1alpha1.SecretSet][]order.Circle{}
+	for _, c := range g.cases {
+		if !c.StandIn {
+			set := *c.Set
+			set.Status, _ = g.status(c, now)
+			g.circles[c.Set] = deployers.OfSet(ctx, &set)
+		} else if g.holds(c) && g.knows(theSets) {
+			g.circles[c.Set] = deployers.OfDatabase(ctx, c.Database)
+		}
 	}
 }
 

@@ -34,19 +34,29 @@ func (e *evidence) controllerIsUp() bool {
 	return slices.ContainsFunc(e.controller, func(d appsv1.Deployment) bool { return d.Status.AvailableReplicas > 0 })
 }
 
-// secrets uses the set's status if a running controller keeps it current, since only that includes the
-// issuer's answers. Otherwise it makes the controller's decision itself.
-func (e *evidence) secrets(c review.Case, now time.Time) (secretsVerdict, []report.Finding) {
-	status := c.Set.Status
-	current := !c.StandIn && status.ObservedGeneration == c.Set.Generation && len(status.Conditions) > 0
+// isCurrent reports whether the set's status describes its present spec.
+func isCurrent(c review.Case) bool {
+	return !c.StandIn && c.Set.Status.ObservedGeneration == c.Set.Generation && len(c.Set.Status.Conditions) > 0
+}
+
+// status returns the set's own if a running controller keeps it current, since only that includes the
+// issuer's answers. Otherwise it makes the controller's decision itself, if enough could be read.
+func (e *evidence) status(c review.Case, now time.Time) (_ v1alpha1.SecretSetStatus, known bool) {
 	canDecide := e.knows(theSets, theSecrets, theConfigMaps) &&
 		(c.Database == nil || e.knows(c.Database.Profile.Kind+"s"))
 	switch {
-	case current && (e.controllerIsUp() || !e.knows(theController) || !canDecide):
+	case isCurrent(c) && (e.controllerIsUp() || !e.knows(theController) || !canDecide):
+		return c.Set.Status, true
 	case canDecide:
-		status = c.Decide(now).Status
-	default:
-		return secretsUnknown, tidy(e.noSet(c), e.controllerOf(c, current, false))
+		return c.Decide(now).Status, true
+	}
+	return v1alpha1.SecretSetStatus{}, false
+}
+
+func (e *evidence) secrets(c review.Case, now time.Time) (secretsVerdict, []report.Finding) {
+	status, known := e.status(c, now)
+	if !known {
+		return secretsUnknown, tidy(e.noSet(c), e.controllerOf(c, false))
 	}
 	if c.StandIn {
 		return e.withoutSet(c, status)
@@ -70,7 +80,7 @@ func (e *evidence) secrets(c review.Case, now time.Time) (secretsVerdict, []repo
 	}
 	// With nothing else to wait for, it is the controller's turn.
 	due := ready != nil && (ready.Reason == v1alpha1.ReasonIssuerPending || verdict == secretsFine && e.holds(c))
-	return verdict, tidy(e.controllerOf(c, current, due), findings, e.release(c, status))
+	return verdict, tidy(e.controllerOf(c, due), findings, e.release(c, status))
 }
 
 // release repeats what the condition Released adds to what is said of the Secrets.
@@ -93,7 +103,8 @@ func (e *evidence) release(c review.Case, status v1alpha1.SecretSetStatus) []rep
 }
 
 // controllerOf reports a controller that is not running. That is an error only if the set waits for it.
-func (e *evidence) controllerOf(c review.Case, current, due bool) []report.Finding {
+func (e *evidence) controllerOf(c review.Case, due bool) []report.Finding {
+	current := isCurrent(c)
 	if c.StandIn || current && (e.controllerIsUp() || !e.knows(theController)) {
 		return nil
 	}
@@ -121,10 +132,16 @@ func (e *evidence) controllerOf(c review.Case, current, due bool) []report.Findi
 }
 
 func (e *evidence) noSet(c review.Case) []report.Finding {
-	if !c.StandIn || !e.knows(theSets) {
+	switch circles := e.circles[c.Set]; {
+	case !c.StandIn || !e.knows(theSets):
+		return nil
+	case len(circles) == 0:
+		return []report.Finding{review.NoSet(c.Database, e.holds(c))}
+	case circles[0].Certain:
 		return nil
 	}
-	return []report.Finding{review.NoSet(c.Database, e.holds(c))}
+	return one(report.Error, review.ReasonNoSecretSet, "%s is held, because no SecretSet names it. "+
+		"One in git may be ordered after it; if git has none, make one with certlatch init -f", c.Database)
 }
 
 // withoutSet judges the Secrets of a database whose operator may generate the missing ones.

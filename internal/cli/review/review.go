@@ -22,7 +22,7 @@ import (
 
 // The reasons that both commands add to those of a SecretSet.
 const (
-	reasonNoSecretSet         = "NoSecretSet"
+	ReasonNoSecretSet         = "NoSecretSet"
 	ReasonInvalidClientConfig = "InvalidClientConfig"
 )
 
@@ -76,19 +76,19 @@ func NoSet(db *profile.Database, held bool) report.Finding {
 	const fix = "make one with certlatch init -f"
 	switch parent := db.Parent; {
 	case parent.Name != "" && held:
-		return report.New(report.Error, reasonNoSecretSet,
+		return report.New(report.Error, ReasonNoSecretSet,
 			"%s is held until the controller sees that K8ssandraCluster %s is not; "+
 				"look at that one, and at the controller",
 			db, parent)
 	case parent.Name != "":
-		return report.New(report.Note, reasonNoSecretSet,
+		return report.New(report.Note, ReasonNoSecretSet,
 			"%s follows K8ssandraCluster %s, and needs no SecretSet of its own", db, parent)
 	case held:
-		return report.New(report.Error, reasonNoSecretSet,
+		return report.New(report.Error, ReasonNoSecretSet,
 			"%s is held, because no SecretSet names it; %s, or add %[1]s to the Namespace's annotation %[3]s",
 			db, fix, v1alpha1.SkipAnnotation)
 	}
-	return report.New(report.Note, reasonNoSecretSet,
+	return report.New(report.Note, ReasonNoSecretSet,
 		"no SecretSet names %s, so nothing looks after its Secrets; %s", db, fix)
 }
 

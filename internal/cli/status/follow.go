@@ -48,7 +48,8 @@ func (q *Query) Follow(ctx context.Context, show func(line string)) (*Report, er
 
 func (r *Report) finished() (bool, error) {
 	if at := slices.IndexFunc(r.Items, func(i item) bool { return i.Verdict == stalled }); at >= 0 {
-		return false, fmt.Errorf("SecretSet %s is stalled, and waiting will not help", r.Items[at].Set)
+		i := r.Items[at]
+		return false, fmt.Errorf("%sSecretSet %s is stalled, and waiting will not help", r.prefix(i), i.Set)
 	}
 	return len(r.Items) > 0 && !slices.ContainsFunc(r.Items, func(i item) bool { return !i.done() }), nil
 }
@@ -63,9 +64,9 @@ func progressLines(report *Report, err error) []string {
 	var lines []string
 	for _, i := range report.Items {
 		for _, secret := range i.Secrets {
-			lines = append(lines, cmp.Or(secret.Message, "Secret "+report.Namespace+"/"+secret.Name+" is ready"))
+			lines = append(lines, cmp.Or(secret.Message, "Secret "+i.Namespace+"/"+secret.Name+" is ready"))
 		}
-		lines = append(lines, i.headline())
+		lines = append(append(lines, report.prefix(i)+i.headline()), i.obstacles()...)
 	}
 	return lines
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/duration"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
@@ -18,7 +19,7 @@ import (
 func (r *Report) WriteText(out io.Writer) error {
 	blocks := make([]string, len(r.Items))
 	for n, i := range r.Items {
-		blocks[n] = i.text(r.time)
+		blocks[n] = r.prefix(i) + i.text(r.time)
 	}
 	if len(blocks) == 0 {
 		blocks = []string{r.emptyText() + "\n"}
@@ -27,7 +28,18 @@ func (r *Report) WriteText(out io.Writer) error {
 	return err
 }
 
+// prefix begins an item's headline.
+func (r *Report) prefix(i item) string {
+	if r.Namespace == i.Namespace {
+		return ""
+	}
+	return i.Namespace + ": "
+}
+
 func (r *Report) emptyText() string {
+	if r.Namespace == "" {
+		return "No namespace has a SecretSet or a gated database."
+	}
 	return "Namespace " + r.Namespace + " has no SecretSet and no gated database."
 }
 
@@ -51,22 +63,40 @@ func (i item) headline() string {
 
 func (i item) text(now time.Time) string {
 	text := report.Printable(i.headline()) + "\n"
-	if len(i.Secrets) == 0 {
-		return text
-	}
 	// The empty first column indents the table.
 	rows := [][]string{{"", "SECRET", "ROLE", "OWNER", "STATE", "REASON", "EXPIRES"}}
-	var notes strings.Builder
-	note := func(format string, args ...any) {
-		notes.WriteString("  - " + report.Printable(fmt.Sprintf(format, args...)) + "\n")
-	}
+	var notes []string
 	for _, s := range i.Secrets {
 		rows = append(rows,
 			[]string{"", s.Name, string(s.Role), string(s.Owner), string(s.State), s.Reason, timeLeft(s, now)})
 		if s.Message != "" {
-			note("%s", s.Message)
+			notes = append(notes, s.Message)
 		}
 	}
+	if len(i.Secrets) > 0 {
+		text += report.Table(rows)
+	}
+	for _, note := range slices.Concat(notes, i.obstacles(), i.stages(now)) {
+		text += "  - " + report.Printable(note) + "\n"
+	}
+	return text
+}
+
+// obstacles tells what is amiss besides the Secrets.
+func (i item) obstacles() (notes []string) {
+	for _, circle := range i.Circles {
+		notes = append(notes, circle.Message)
+	}
+	if c := meta.FindStatusCondition(i.Conditions, v1alpha1.ConditionPublished); c != nil &&
+		c.Status != metav1.ConditionTrue {
+		notes = append(notes, fmt.Sprintf("The trust bundle is not published (%s): %s", c.Reason, c.Message))
+	}
+	return notes
+}
+
+// stages tells how far the first start, a rotation and a rollout have come.
+func (i item) stages(now time.Time) (notes []string) {
+	note := func(format string, args ...any) { notes = append(notes, fmt.Sprintf(format, args...)) }
 	if f := i.Freeze; f != nil {
 		note("Its Secrets are frozen until it is ready, or %s at the latest (override token %s)",
 			f.Until.UTC().Format(time.RFC3339), f.OverrideToken)
@@ -77,7 +107,7 @@ func (i item) text(now time.Time) string {
 	if c := meta.FindStatusCondition(i.Conditions, v1alpha1.ConditionInUse); c != nil {
 		note("InUse is %s: %s", c.Status, c.Message)
 	}
-	return text + report.Table(rows) + notes.String()
+	return notes
 }
 
 func timeLeft(secret v1alpha1.SecretStatus, now time.Time) string {

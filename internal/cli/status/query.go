@@ -1,6 +1,7 @@
 package status
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,73 +10,110 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
+	"github.com/certlatch/certlatch/internal/cli/order"
 	"github.com/certlatch/certlatch/internal/gate"
 	"github.com/certlatch/certlatch/internal/profile"
 )
 
 // Query says what to report on. It reads no Secret.
 type Query struct {
-	Reader    client.Reader
-	Namespace string
-	// Name, if set, is that of a SecretSet or a database.
-	Name string
+	reader          client.Reader
+	order           *order.Cluster
+	namespace, name string
+}
+
+// NewQuery is for one namespace, or for all if that is "". name, if set, is that of a SecretSet or a database.
+func NewQuery(cluster client.Client, namespace, name string) *Query {
+	return &Query{cluster, order.NewCluster(cluster), namespace, name}
 }
 
 // Read returns the status as it is now. With an error it may still return a part.
 func (q *Query) Read(ctx context.Context) (*Report, error) {
 	var sets v1alpha1.SecretSetList
-	switch err := q.Reader.List(ctx, &sets, client.InNamespace(q.Namespace)); {
+	switch err := q.reader.List(ctx, &sets, client.InNamespace(q.namespace)); {
 	case meta.IsNoMatchError(err):
 		return nil, errors.New("this cluster has no SecretSet API; install certlatch, or check --context")
 	case err != nil:
 		return nil, fmt.Errorf("listing SecretSets: %w", err)
 	}
-	report := &Report{Namespace: q.Namespace, Items: []item{}, time: time.Now()}
+	report := &Report{Namespace: q.namespace, Items: []item{}, time: time.Now()}
 	for i := range sets.Items {
 		set := &sets.Items[i]
-		if q.Name == "" || q.Name == set.Name || (set.Spec.Database != nil && q.Name == set.Spec.Database.Name) {
-			report.Items = append(report.Items, fromSet(set))
+		if q.name == "" || q.name == set.Name || (set.Spec.Database != nil && q.name == set.Spec.Database.Name) {
+			it := fromSet(set)
+			it.Circles = q.order.OfSet(ctx, set)
+			report.Items = append(report.Items, it)
 		}
 	}
-	if q.Name != "" && len(report.Items) > 0 {
+	if q.name != "" && q.namespace != metav1.NamespaceAll && len(report.Items) > 0 {
 		return report, nil
 	}
-	if err := q.addDatabases(ctx, report); err != nil {
+	err := q.addDatabases(ctx, report)
+	slices.SortStableFunc(report.Items, func(a, b item) int { return cmp.Compare(a.Namespace, b.Namespace) })
+	switch {
+	case err != nil:
 		return report, fmt.Errorf("looking for databases without a SecretSet: %w", err)
+	case q.name == "" || len(report.Items) > 0:
+		return report, nil
+	case q.namespace == metav1.NamespaceAll:
+		return nil, fmt.Errorf("no namespace has a SecretSet or gated database named %q", q.name)
 	}
-	if q.Name != "" && len(report.Items) == 0 {
-		return nil, fmt.Errorf("namespace %s has no SecretSet or gated database named %q", q.Namespace, q.Name)
-	}
-	return report, nil
+	return nil, fmt.Errorf("namespace %s has no SecretSet or gated database named %q", q.namespace, q.name)
 }
 
 // addDatabases adds the gated databases that no set in the report names.
 func (q *Query) addDatabases(ctx context.Context, report *Report) error {
-	var namespace corev1.Namespace
-	if err := q.Reader.Get(ctx, client.ObjectKey{Name: q.Namespace}, &namespace); err != nil {
+	gates, err := q.gates(ctx)
+	if len(gates) == 0 {
 		return err
 	}
-	state := gate.Read(&namespace)
-	if !state.Labelled {
-		return nil
+	hasSet := map[[2]string]bool{}
+	for _, i := range report.Items {
+		hasSet[[2]string{i.Namespace, i.Database}] = true
 	}
 	for _, p := range profile.All() {
 		var list unstructured.UnstructuredList
 		list.SetGroupVersionKind(p.GroupVersion().WithKind(p.Kind + "List"))
-		if err := q.Reader.List(ctx, &list, client.InNamespace(q.Namespace)); err != nil && !meta.IsNoMatchError(err) {
+		if err := q.reader.List(ctx, &list, client.InNamespace(q.namespace)); err != nil && !meta.IsNoMatchError(err) {
 			return err
 		}
 		for i := range list.Items {
-			db := p.Read(&list.Items[i])
-			hasSet := slices.ContainsFunc(report.Items, func(i item) bool { return i.Database == db.String() })
-			if !hasSet && db.OptedOut == "" && (q.Name == "" || q.Name == db.Resource.GetName()) {
-				report.Items = append(report.Items, fromDatabase(db, state))
+			namespace, name := list.Items[i].GetNamespace(), list.Items[i].GetName()
+			state := gates[namespace]
+			if !state.Labelled || (q.name != "" && q.name != name) {
+				continue
+			}
+			switch db := p.Read(&list.Items[i]); {
+			case hasSet[[2]string{namespace, db.String()}] || db.OptedOut != "":
+			case state.Open(db):
+				report.Items = append(report.Items, fromReleased(db))
+			default:
+				report.Items = append(report.Items, fromHeld(db, q.order.OfDatabase(ctx, db)))
 			}
 		}
 	}
 	return nil
+}
+
+// gates returns the state of each namespace in question that has the gate's label.
+func (q *Query) gates(ctx context.Context) (_ map[string]gate.State, err error) {
+	var namespaces corev1.NamespaceList
+	if q.namespace == metav1.NamespaceAll {
+		err = q.reader.List(ctx, &namespaces, client.MatchingLabels{v1alpha1.GateLabel: v1alpha1.GateEnforce})
+	} else {
+		namespaces.Items = make([]corev1.Namespace, 1)
+		err = q.reader.Get(ctx, client.ObjectKey{Name: q.namespace}, &namespaces.Items[0])
+	}
+	gates := map[string]gate.State{}
+	for i, namespace := range namespaces.Items {
+		if state := gate.Read(&namespaces.Items[i]); state.Labelled {
+			gates[namespace.Name] = state
+		}
+	}
+	return gates, err
 }

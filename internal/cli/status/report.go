@@ -1,4 +1,4 @@
-// Package status gathers and prints what each database in a namespace waits for.
+// Package status gathers and prints what each database waits for.
 package status
 
 import (
@@ -9,13 +9,14 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
-	"github.com/certlatch/certlatch/internal/gate"
+	"github.com/certlatch/certlatch/internal/cli/order"
 	"github.com/certlatch/certlatch/internal/profile"
 )
 
-// Report is the status of a namespace. Its JSON form is the output of certlatch status -o json.
+// Report is the status of a namespace, or of all. Its JSON form is the output of certlatch status -o json.
 type Report struct {
-	Namespace string `json:"namespace"`
+	// Namespace is "" for all.
+	Namespace string `json:"namespace,omitempty"`
 	Items     []item `json:"items"`
 
 	// time is when it was read.
@@ -24,16 +25,18 @@ type Report struct {
 
 // item is a SecretSet, or a database that has none.
 type item struct {
-	Set      string  `json:"set,omitempty"`
-	Database string  `json:"database,omitempty"`
-	Verdict  verdict `json:"verdict"`
-	Reason   string  `json:"reason,omitempty"`
-	Message  string  `json:"message,omitempty"`
+	Namespace string  `json:"namespace"`
+	Set       string  `json:"set,omitempty"`
+	Database  string  `json:"database,omitempty"`
+	Verdict   verdict `json:"verdict"`
+	Reason    string  `json:"reason,omitempty"`
+	Message   string  `json:"message,omitempty"`
 
 	Conditions []metav1.Condition       `json:"conditions,omitempty"`
 	Secrets    []v1alpha1.SecretStatus  `json:"secrets,omitempty"`
 	Freeze     *v1alpha1.FreezeStatus   `json:"freeze,omitempty"`
 	Rotation   *v1alpha1.RotationStatus `json:"rotation,omitempty"`
+	Circles    []order.Circle           `json:"circles,omitempty"`
 }
 
 type verdict string
@@ -67,7 +70,7 @@ func (i item) title() string {
 
 func fromSet(set *v1alpha1.SecretSet) item {
 	i := item{
-		Set: set.Name, Database: profile.Of(set), Conditions: set.Status.Conditions,
+		Namespace: set.Namespace, Set: set.Name, Database: profile.Of(set), Conditions: set.Status.Conditions,
 		Secrets: set.Status.Secrets, Freeze: set.Status.Freeze, Rotation: set.Status.Rotation,
 	}
 	secrets := meta.FindStatusCondition(i.Conditions, v1alpha1.ConditionReady)
@@ -102,13 +105,24 @@ func fromSet(set *v1alpha1.SecretSet) item {
 	}
 }
 
-func fromDatabase(db *profile.Database, state gate.State) item {
-	if state.Open(db) {
-		const message = "it has no SecretSet, so its Secrets are not looked after"
-		return item{Database: db.String(), Verdict: released, Message: message}
-	}
-	message := fmt.Sprintf("no SecretSet names it; apply one with spec.database {kind: %s, name: %s}, "+
-		"or add %s to the Namespace's annotation %s",
+// fromReleased is for a database that has no set, and that the gate lets through.
+func fromReleased(db *profile.Database) item {
+	const message = "it has no SecretSet, so its Secrets are not looked after"
+	return item{Namespace: db.Resource.GetNamespace(), Database: db.String(), Verdict: released, Message: message}
+}
+
+// fromHeld is for a database that is held for want of a set.
+func fromHeld(db *profile.Database, circles []order.Circle) item {
+	i := item{Namespace: db.Resource.GetNamespace(), Database: db.String(), Verdict: held, Circles: circles}
+	fix := fmt.Sprintf("with spec.database {kind: %s, name: %s}, or add %s to the Namespace's annotation %s",
 		db.Profile.Kind, db.Resource.GetName(), db, v1alpha1.SkipAnnotation)
-	return item{Database: db.String(), Verdict: held, Message: message}
+	switch {
+	case len(circles) == 0:
+		i.Message = "no SecretSet names it; apply one " + fix
+	case circles[0].Certain:
+		i.Reason, i.Message = order.Reason, "its SecretSet is in git, but is ordered after it"
+	default:
+		i.Message = "no SecretSet names it. One in git may be ordered after it; if git has none, commit one " + fix
+	}
+	return i
 }
