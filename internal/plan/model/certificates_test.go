@@ -143,10 +143,10 @@ func (w *world) checkRestart(revision string) {
 	w.seen["restarts asked for"]++
 	delivered := w.delivered()
 	again := slices.EqualFunc(w.rolled, delivered, (*identity).same) && !slices.ContainsFunc(w.pods, func(p pod) bool { return !p.has(delivered) })
-	if w.revision() == revision || (again && !w.certificatesHarmed() && w.certificates != external) {
+	if w.revision() == revision || (again && !w.approved && !w.certificatesHarmed() && w.certificates != external) {
 		w.fail("the pods were restarted again for the same certificates")
 	}
-	w.rolled = delivered
+	w.rolled, w.approved = delivered, false
 	w.rolls++
 }
 

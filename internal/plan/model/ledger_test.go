@@ -52,6 +52,8 @@ type ledger struct {
 	verified map[string]*identity
 	// rolled is the certificates that the pods were last restarted for.
 	rolled []*identity
+	// approved is set from an override for a password or a key until the pods are next restarted.
+	approved bool
 	// These count restarts that were asked for, steps of rotations, and all writes.
 	rolls, steps, writes int
 }

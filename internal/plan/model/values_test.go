@@ -24,6 +24,7 @@ func (w *world) checkStoredValue(set *v1alpha1.SecretSet, n need, before, after 
 		return
 	}
 	value, token := string(after.Data[n.key]), openOverride(set, n)
+	w.approved = w.approved || token != ""
 	_, source := providerIn(set, n.name)
 	// To the database, a neighbour that rightly writes a Secret is like any other issuer.
 	mayChange := (w.bootstrapped && w.isForDatabase(set)) || isNeighbour(set)
