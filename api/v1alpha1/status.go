@@ -87,6 +87,12 @@ type SecretStatus struct {
 	// +optional
 	Expiry *metav1.Time `json:"expiry,omitempty"`
 
+	// RotatablePasswords are the keys that a request for new passwords would replace. Once the
+	// database has started, they are the generated ones that its operator can change in it.
+	// +listType=atomic
+	// +optional
+	RotatablePasswords []string `json:"rotatablePasswords,omitempty"`
+
 	// OverrideToken, once added to spec.overrides, gives consent to what the message describes.
 	// +optional
 	OverrideToken string `json:"overrideToken,omitempty"`

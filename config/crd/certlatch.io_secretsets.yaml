@@ -1136,6 +1136,14 @@ spec:
                     role:
                       description: Role is what the Secret is for.
                       type: string
+                    rotatablePasswords:
+                      description: |-
+                        RotatablePasswords are the keys that a request for new passwords would replace. Once the
+                        database has started, they are the generated ones that its operator can change in it.
+                      items:
+                        type: string
+                      type: array
+                      x-kubernetes-list-type: atomic
                     state:
                       description: State is Ready, Waiting (it may come right by itself)
                         or Faulty (someone has to act).

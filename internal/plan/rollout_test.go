@@ -81,6 +81,34 @@ func TestNothingIsInUseWhileNoPodIsReady(t *testing.T) {
 	w.Expect(w.snapshot().Members).To(BeNil(), "a settled set reads pods")
 }
 
+func TestAnApprovedPasswordRestartsThePodsOnce(t *testing.T) {
+	for name, c := range map[string]struct{ secrets, changes, volumes string }{
+		"in place":             {"{name: login, role: password}", "login", ""},
+		"from a source":        {"{name: login, role: password, from: {name: source}}", "source", ""},
+		"beside a certificate": {"{name: login, role: password}, " + generatedApp, "login", ", {name: app, secret: {secretName: app}}"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t, "database: {kind: StatefulSet, name: db}, freeze: {timeout: 0s}, secrets: ["+c.secrets+"]")
+			w.put(c.changes, password("A"))
+			w.setDatabase("template: {spec: {volumes: [{name: login, secret: {secretName: login}}" + c.volumes + "]}}")
+			w.settle()
+			w.presence.Runs = true
+			w.roll()
+			for restarts, value := range []string{"B", "A"} {
+				w.put(c.changes, password(value))
+				w.Expect(w.restartsInAWhile()).To(HaveLen(restarts))
+				w.override("login")
+				w.Expect(w.restartsInAWhile()).To(HaveLen(restarts + 1))
+				w.Expect(w.data("login")).To(Equal(password(value)))
+				w.Expect(w.inUse()).To(be("False", "has yet to restart"))
+				w.roll()
+				w.Expect(w.inUse()).To(be("True", ""))
+			}
+			w.Expect(w.restartsInAWhile()).To(HaveLen(2))
+		})
+	}
+}
+
 func TestAllCertificatesFollowAnIssuerToItsNewRoot(t *testing.T) {
 	w := newRunningWorld(t, generateAll, nil)
 	w.useCompany()

@@ -118,9 +118,31 @@ var _ = Describe("certlatch rotate", Label("backup"), func() {
 		}
 
 		original[users] = ns.Data(users)
-		Eventually(rotate("orders", "--passwords", encryptionKey)).Should(exitWith(0))
+		Eventually(rotate("orders", "--passwords", users, "--passwords", encryptionKey)).Should(exitWith(1, "has no password in Secret "+encryptionKey))
+		ns.Annotate(ns.Set("orders"), v1alpha1.RotatePasswordsAnnotation, encryptionKey+"@git")
 		ns.eventuallyStatus("orders", encryptionKey).Should(report("Ready", "SecretChanged", "it keeps its values"))
 		Expect(ns.material()).To(Equal(original))
+	})
+
+	It("refuses new passwords for a StatefulSet, and its advice gets one to the pods", func() {
+		requiresControllerManager()
+		ns.Apply(ExampleFile("statefulset/secretset"), ExampleFile("statefulset/statefulset"))
+		settled := And(HaveCondition("InUse", "True", "Loaded"), HaveField("Status.Freeze", BeNil()))
+		Eventually(ns.playPodsOf).WithArguments("ledger").Should(settled)
+		first := ns.pods()[0].UID
+		Eventually(rotate("ledger", "--passwords", "ledger-admin")).Should(exitWith(1, "has no password in Secret ledger-admin", "from"))
+		Expect(ns.Set("ledger").Annotations).To(BeEmpty())
+
+		next := data{"password": []byte(rand.Text())}
+		ns.putSecret("next", next)
+		ns.Apply(ExampleFile("statefulset/secretset", "source: Generate\n    keys: [{name: password, length: 32}]", "from: {name: next}\n    keys: [{name: password}]"))
+		ns.eventuallyStatus("ledger", "ledger-admin").Should(report("Ready", "SecretChanged", "spec.overrides"))
+		ns.Patch(ns.Set("ledger"), "spec: {overrides: [{token: "+ns.secretStatus("ledger", "ledger-admin").OverrideToken+"}]}")
+		Eventually(ns.pods).Should(ConsistOf(HaveField("UID", Not(Equal(first)))))
+		Expect(ns.Data("ledger-admin")).To(Equal(next))
+		Eventually(ns.playPodsOf).WithArguments("ledger").Should(settled)
+		ns.expectQuiet()
+		Expect(ns.StatefulSets()[0].Generation).To(BeEquivalentTo(2))
 	})
 
 	It("asks for nothing that could have no effect", func() {

@@ -94,12 +94,24 @@ func (r Request) check(set *v1alpha1.SecretSet) error {
 		return errors.New("has no database whose operator could apply a new password; " +
 			"deliver the Secret with from, and change it at its source")
 	case len(r.Secrets) > 0:
+		return r.checkPasswords(set)
 	case len(certificates) == 0:
 		return errors.New("has issued no certificate; " +
 			"see certlatch status, and renew those that others write at their source")
 	case rotation != nil && r.Annotation == v1alpha1.RotateAnnotation:
 		return fmt.Errorf("is changing its CA already, and is at the step %s; "+
 			"follow that with certlatch status", rotation.Step)
+	}
+	return nil
+}
+
+func (r Request) checkPasswords(set *v1alpha1.SecretSet) error {
+	for _, secret := range set.Status.Secrets {
+		if slices.Contains(r.Secrets, secret.Name) && len(secret.RotatablePasswords) == 0 {
+			return fmt.Errorf("has no password in Secret %s that an operator would change in the running database; "+
+				"to change one yourself, put it in another Secret, name that in the entry's from, "+
+				"set it in the database, and give the override that certlatch status shows", secret.Name)
+		}
 	}
 	return nil
 }

@@ -90,19 +90,35 @@ func (p Provider) followSpec(s *state.Secret, key credentials.Key) state.Outcome
 	return state.Outcome{}
 }
 
+// RotatablePasswords names the keys that a request for new passwords would replace.
+func RotatablePasswords(d *state.Draft, s *state.Secret) []string {
+	if !s.IsGenerated() || !s.HasStoredData() || s.HasPEM() || s.IsCA() {
+		return nil
+	}
+	return keyNames(rotatableKeys(d, s))
+}
+
+func rotatableKeys(d *state.Draft, s *state.Secret) []credentials.Key {
+	return slices.DeleteFunc(slices.Clone(s.Keys), func(key credentials.Key) bool {
+		isPassword := key.Format == credentials.Text && key.Value == ""
+		return !isPassword || (mayBeKept(d, s, key) && !custody.IsApplied(d, s, key.Name))
+	})
+}
+
+// mayBeKept reports whether a database may have a key's value.
+func mayBeKept(d *state.Draft, s *state.Secret, key credentials.Key) bool {
+	return d.InUse() || s.Record.Pins[key.Name] != ""
+}
+
 // rotatePasswords meets a request for new passwords. It leaves alone every key that is not one.
 func (p Provider) rotatePasswords(s *state.Secret) state.Outcome {
-	mayBeKept := func(key credentials.Key) bool { return p.InUse() || s.Record.Pins[key.Name] != "" }
-	keys := slices.DeleteFunc(slices.Clone(s.Keys), func(key credentials.Key) bool {
-		isPassword := key.Format == credentials.Text && key.Value == ""
-		return !isPassword || (mayBeKept(key) && !custody.IsApplied(p.Draft, s, key.Name))
-	})
+	keys := rotatableKeys(p.Draft, s)
 	if len(keys) == 0 {
 		return state.Warning(v1alpha1.ReasonSecretChanged,
 			"it keeps its values, because it has no password that an operator would change in the running database; "+
 				"take it out of the annotation %s", v1alpha1.RotatePasswordsAnnotation)
 	}
-	if slices.ContainsFunc(keys, mayBeKept) {
+	if slices.ContainsFunc(keys, func(key credentials.Key) bool { return mayBeKept(p.Draft, s, key) }) {
 		if later := custody.GuardNewPassword(p.Draft, s, "a new password"); later.Objects() {
 			return later
 		}

@@ -1,4 +1,5 @@
-// Package rollout follows the certificates that a database reads to its pods, and has those restarted.
+// Package rollout follows the certificates and credentials that a database reads to its pods, and has
+// those restarted.
 package rollout
 
 import (
@@ -60,14 +61,17 @@ func Decide(d *state.Draft, releases bool) Result {
 	if db != nil && (!db.Exists() || d.IsBeingDeleted()) {
 		return Result{Rollout: r, Progress: Progress{Obstacle: fmt.Sprintf("%s has no pods to go by; apply it", db)}}
 	}
-	digests := digestsOf(d)
-	if len(digests) == 0 || !d.Started() {
+	digests, newCredentials := digestsOf(d), hasNewCredentials(d)
+	if (len(digests) == 0 && !newCredentials && !followsOnlyCredentials(d, r)) || !d.Started() {
 		return Result{Rollout: r, Progress: Progress{CaughtUp: true}}
 	}
 	if r == nil {
 		r = &store.Rollout{Since: d.Now, Loaded: releases && !d.Presence.Runs}
 	}
 	r = withChanges(d, withEdits(d, r), digests)
+	if newCredentials {
+		r = withNewCredentials(d, r)
+	}
 
 	isUnusable := func(s *state.Secret) bool { return digests[s.Name] == unusable }
 	if at := slices.IndexFunc(d.All, isUnusable); at >= 0 {
@@ -76,9 +80,11 @@ func Decide(d *state.Draft, releases bool) Result {
 			"Secret "+d.All[at].Name+" is not ready; put that right")
 	}
 	if r.Since.IsZero() {
-		if slices.ContainsFunc(d.All, func(s *state.Secret) bool { return s.Write != nil && digests[s.Name] != "" }) {
-			return blocked(r, metav1.ConditionFalse, v1alpha1.ReasonRollingOut,
-				"new certificates are being delivered; wait")
+		isDue := func(s *state.Secret) bool {
+			return s.Write != nil && (digests[s.Name] != "" || (len(s.Record.Superseded) > 0 && db.Reads(s.Name)))
+		}
+		if slices.ContainsFunc(d.All, isDue) {
+			return blocked(r, metav1.ConditionFalse, v1alpha1.ReasonRollingOut, "new values are being delivered; wait")
 		}
 		r.Since = d.Now
 		r.Earlier = endedAt(r.Earlier, d.Now)
@@ -106,7 +112,7 @@ func loaded(d *state.Draft, r *store.Rollout) (result Result) {
 	inUse := all || (some && d.WasInUse())
 	if inUse {
 		result = caughtUp(r, metav1.ConditionTrue, v1alpha1.ReasonLoaded,
-			fmt.Sprintf("no pod of %s has other certificates than the present ones", db))
+			fmt.Sprintf("no pod of %s has to restart for the present Secrets", db))
 	} else {
 		// The message names no pod, which would cost a write for each.
 		result = caughtUp(r, metav1.ConditionUnknown, v1alpha1.ReasonPodsNotReady, fmt.Sprintf(

@@ -75,8 +75,8 @@ func withChanges(d *state.Draft, before *store.Rollout, digests map[string]strin
 	}
 	// Pods that were never seen to have these Secrets must be restarted for a rotation to know.
 	if changed || (d.Next.Rotation.NeedsProof() && !r.Loaded && r.Revision == "") {
-		revision := store.Fingerprint(fmt.Append(nil, r.Revision, r.Secrets))
-		r = &store.Rollout{Secrets: r.Secrets, Revision: "certlatch-" + revision[len(revision)-12:], Earlier: r.Earlier}
+		revision := nameRevision(fmt.Append(nil, r.Revision, r.Secrets))
+		r = &store.Rollout{Secrets: r.Secrets, Revision: revision, Earlier: r.Earlier}
 	}
 	if d.Database.Profile.Rollout.Reloads {
 		// Its pods never keep an earlier version.
@@ -89,6 +89,11 @@ func withChanges(d *state.Draft, before *store.Rollout, digests map[string]strin
 		r.Trust = outlines(d, digests, before.Trust)
 	}
 	return r
+}
+
+func nameRevision(change []byte) string {
+	sum := store.Fingerprint(change)
+	return "certlatch-" + sum[len(sum)-12:]
 }
 
 // withEdits records somebody's edit that is about to be undone as a version of its own, since pods

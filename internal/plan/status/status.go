@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
+	"github.com/certlatch/certlatch/internal/plan/content"
 	"github.com/certlatch/certlatch/internal/plan/release"
 	"github.com/certlatch/certlatch/internal/plan/state"
 	"github.com/certlatch/certlatch/internal/plan/trigger"
@@ -72,6 +73,8 @@ func ofSecret(d *state.Draft, s *state.Secret) v1alpha1.SecretStatus {
 		State:         cmp.Or(outcome.State, v1alpha1.SecretReady),
 		Reason:        cmp.Or(outcome.Reason, v1alpha1.ReasonValid),
 		OverrideToken: outcome.Token,
+
+		RotatablePasswords: content.RotatablePasswords(d, s),
 	}
 	if s.Writes() && !outcome.Ready() && !s.HasStoredData() {
 		// Consent to replace lost material must last until that is done.
