@@ -29,7 +29,7 @@ test-first-gated: build $(BIN)/etcd $(BIN)/kubernetes-$(FIRST_GATED_VERSION)/bin
 	KUBEBUILDER_ASSETS="$(BIN)/kubernetes-$(FIRST_GATED_VERSION)/bin" \
 		go test -count=1 -v ./test/e2e -ginkgo.no-color -ginkgo.label-filter=gate
 
-demo: build control-plane
+demo: build control-plane node-parts
 	$(WITH_PARTS) go run ./test/demo
 
 MEASURES ?= issue release gate memory sets databases large turns quota
@@ -72,6 +72,11 @@ KUBERNETES := $(BIN)/kubernetes-$(KUBERNETES_VERSION)
 MONGODB := $(BIN)/mongodb-$(MONGODB_VERSION)
 MICROMAMBA := $(shell command -v micromamba)
 CONDA_INSTALL := $(MICROMAMBA) create --yes --quiet --override-channels --channel conda-forge --prefix
+# Enters a temporary folder in which apt-get $$private downloads the distribution's packages, to be
+# unpacked. That needs no root and starts no service.
+APT_UNPACK = set -e; work="$$(mktemp -d)"; trap 'rm -rf "$$work"' EXIT; cd "$$work"; mkdir -p lists/partial; \
+	private="-qq -o Dir::State::Lists=$$work/lists -o Dir::Cache=$$work -o APT::Sandbox::User=$$(id -un)"; \
+	apt-get $$private update
 HELM := $(BIN)/helm-$(HELM_VERSION)
 UNGATED := $(BIN)/kubernetes-$(LAST_UNGATED_VERSION)
 PARTS_PATH := $(MONGODB)/bin:$(HELM)/bin
@@ -80,7 +85,7 @@ WITH_PARTS = KUBEBUILDER_ASSETS="$(or $(KUBEBUILDER_ASSETS),$(KUBERNETES)/bin)" 
 
 control-plane: $(BIN)/etcd $(if $(KUBEBUILDER_ASSETS),,$(KUBERNETES)/bin/kube-apiserver)
 
-test-parts: $(UNGATED)/bin/kube-apiserver
+test-parts: $(UNGATED)/bin/kube-apiserver node-parts
 
 ifdef MICROMAMBA
 test-parts: $(MONGODB)/bin/mongod $(HELM)/bin/helm
@@ -112,4 +117,4 @@ $(BIN)/controller-gen $(BIN)/setup-envtest: tools/go.mod
 $(BIN)/etcd: tools/etcd/go.mod
 	go -C tools/etcd build -o $@ go.etcd.io/etcd/server/v3
 
-include release.mk $(wildcard test/*/*.mk)
+include release.mk test/internal/node/node.mk $(wildcard test/*/*.mk)

@@ -23,12 +23,8 @@ promtool:
 endif
 
 # conda-forge's prometheus has only the server, so this comes from the distribution, where it is a
-# package of its own or part of prometheus. Unpacking it with private package lists needs no root
-# and starts no service.
+# package of its own or part of prometheus.
 $(PROMTOOL)/promtool:
 	mkdir -p $(PROMTOOL)
-	set -e; work="$$(mktemp -d)"; trap 'rm -rf "$$work"' EXIT; cd "$$work"; mkdir -p lists/partial; \
-	private="-qq -o Dir::State::Lists=$$work/lists -o Dir::Cache=$$work -o APT::Sandbox::User=$$(id -un)"; \
-	apt-get $$private update; \
-	apt-get $$private download promtool 2>/dev/null || apt-get $$private download prometheus; \
+	$(APT_UNPACK); apt-get $$private download promtool 2>/dev/null || apt-get $$private download prometheus; \
 	dpkg-deb --extract ./*.deb .; mv usr/bin/promtool $@

@@ -35,7 +35,7 @@ func TestTheRunbookWorks(t *testing.T) {
 	ns.Expect(run(explain)).To(ContainSubstring("to spec.overrides"))
 	run(approve)
 	ns.Expect(run(finish)).To(ContainSubstring("orders-tls"))
-	ns.Expect(ns.Restarts()).To(HaveEach(1 + 3))
+	ns.Expect(ns.restarts()).To(HaveEach(1 + 3))
 	ns.expectOneNewRoot(old, "orders-tls")
 	ns.expectAllToHave(m, "orders-tls")
 }

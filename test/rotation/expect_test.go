@@ -37,8 +37,8 @@ func (ns *namespace) awaitSettled(pods int) {
 }
 
 func (ns *namespace) serving() (names []string) {
-	for name := range ns.Restarts() {
-		if ns.Serving(name) != "" {
+	for name := range ns.restarts() {
+		if ns.servingPod(name) != "" {
 			names = append(names, name)
 		}
 	}
@@ -48,9 +48,9 @@ func (ns *namespace) serving() (names []string) {
 // expectRolls waits for certlatch to settle, by when every pod must have restarted just so often.
 func (ns *namespace) expectRolls(rolls int) {
 	ns.T.Helper()
-	ns.Eventually(ns.Restarts).Should(HaveEach(BeNumerically(">=", rolls)))
+	ns.Eventually(ns.restarts).Should(HaveEach(BeNumerically(">=", rolls)))
 	ns.Eventually(ns.set).Should(beSettled())
-	ns.Expect(ns.Restarts()).To(HaveEach(rolls))
+	ns.Expect(ns.restarts()).To(HaveEach(rolls))
 }
 
 func certificates(text []byte) []*x509.Certificate {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"regexp"
 	"slices"
+	"strings"
 	"testing"
 
 	. "github.com/onsi/gomega"
@@ -15,8 +16,8 @@ import (
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
 	"github.com/certlatch/certlatch/internal/testpki"
-	. "github.com/certlatch/certlatch/test/internal/fixture"
 	"github.com/certlatch/certlatch/test/internal/mongo"
+	"github.com/certlatch/certlatch/test/internal/node"
 	"github.com/certlatch/certlatch/test/internal/operators"
 )
 
@@ -31,7 +32,7 @@ const (
 )
 
 func TestMongoDBGoesThroughARotationUnharmed(t *testing.T) {
-	db := newMongoDB(t)
+	db := mongoDB{gated(t)}
 	db.start(generateAll)
 	old, traffic := db.roots("orders-ssl"), db.startTraffic("orders-ssl", db.insert)
 
@@ -42,13 +43,13 @@ func TestMongoDBGoesThroughARotationUnharmed(t *testing.T) {
 	db.expectNoHarm(traffic, db.records)
 	db.expectOneNewRoot(old, "orders-ssl", "orders-ssl-internal")
 	// The operator may look between the writes of the two Secrets, and then begins its roll again.
-	db.Expect(db.Restarts()).To(And(HaveKeyWithValue("orders-rs0-0", 3), HaveKeyWithValue("orders-rs0-1", 3), HaveKeyWithValue("orders-rs0-2", BeNumerically(">=", 3))))
+	db.Expect(db.restarts()).To(And(HaveKeyWithValue("orders-rs0-0", 3), HaveKeyWithValue("orders-rs0-1", 3), HaveKeyWithValue("orders-rs0-2", BeNumerically(">=", 3))))
 	db.Expect(db.logged(rejectedPeer)).To(BeEmpty())
 	db.Expect(db.logged(`"mechanism":"MONGODB-X509".*"user":"CN=orders-ssl-internal,O=PSMDB"`)).NotTo(BeEmpty())
 }
 
 func TestMongoDBFailsIfItsCAIsSwappedInOneStep(t *testing.T) {
-	db := newMongoDB(t)
+	db := mongoDB{gated(t)}
 	issue := func() {
 		root := testpki.Root("company")
 		for _, name := range []string{"orders-ssl", "orders-ssl-internal"} {
@@ -74,43 +75,41 @@ func (ns *namespace) forMembers(root *testpki.Pair) *testpki.Pair {
 }
 
 // mongoDB is a real replica set behind the stand-in for Percona's operator.
-type mongoDB struct {
-	*namespace
-	replicaSet *mongo.ReplicaSet
-	login      *options.Credential
-}
+type mongoDB struct{ *namespace }
 
-func newMongoDB(t *testing.T) *mongoDB {
-	RequiresPrograms(t, "mongod")
-	requiresPerconaStandIn(t)
-	return &mongoDB{namespace: gated(t), replicaSet: &mongo.ReplicaSet{Cluster: kube, Name: "rs0"}}
-}
-
-func requiresPerconaStandIn(t *testing.T) {
+func requiresPerconaStandIn(t testing.TB) {
 	if operators.Percona.IsReal() {
-		t.Skip("the real operator gets no pods")
+		t.Skip("test/mission has the specs for the real operator")
 	}
 }
 
-func (db *mongoDB) start(spec ...string) {
-	db.runPods(db.replicaSet.Member)
-	db.Apply(secretSet(perconaKind, append(spec, withBundle)...), threeMembers)
+func (db mongoDB) start(spec ...string) {
+	db.apply(spec...)
 	db.awaitSettled(3)
-	db.login = mongo.AdminOf(db.Data("orders-users"))
-	db.OK(db.replicaSet.Form(ctx, db.client(), []string{db.Port("orders-rs0-0"), db.Port("orders-rs0-1"), db.Port("orders-rs0-2")}))
 }
 
-func (db *mongoDB) client() mongo.Client {
-	return mongo.Client{CA: db.bundle(), TLS: db.Data("orders-ssl"), Login: db.login}
+func (db mongoDB) apply(spec ...string) {
+	requiresPerconaStandIn(db.T)
+	db.Apply(secretSet(perconaKind, append(spec, withBundle)...), strings.Replace(threeMembers, "spec: {", "spec: {image: "+mongoImage+", ", 1))
 }
 
-func (db *mongoDB) logged(pattern string) []string {
-	return regexp.MustCompile(".*"+pattern+".*").FindAllString(db.replicaSet.Log(), 3)
+func (db mongoDB) client() mongo.Client {
+	return mongo.Client{CA: db.bundle(), TLS: db.Data("orders-ssl"), Login: db.login()}
+}
+
+func (db mongoDB) login() *options.Credential { return mongo.AdminOf(db.Data("orders-users")) }
+
+func (db mongoDB) address(pod string) string {
+	return pod + ".orders-rs0." + db.Name + ".svc.cluster.local:27017"
+}
+
+func (db mongoDB) logged(pattern string) []string {
+	return regexp.MustCompile(".*"+pattern+".*").FindAllString(node.Log(db.Cluster, db.Name), 3)
 }
 
 // insert sends its write to any member. One that does not lead answers with a refusal.
-func (db *mongoDB) insert(ctx context.Context, a attempt) (bool, error) {
-	err := mongo.Client{CA: a.ca, TLS: a.tls, Login: db.login}.Use(ctx, db.Port(a.pod), func(ctx context.Context, shop *driver.Database) error {
+func (db mongoDB) insert(ctx context.Context, a attempt) (bool, error) {
+	err := mongo.Client{CA: a.ca, TLS: a.tls, Login: db.login()}.Use(ctx, db.address(a.pod), func(ctx context.Context, shop *driver.Database) error {
 		_, err := shop.Collection("records", options.Collection().SetWriteConcern(writeconcern.Majority())).InsertOne(ctx, bson.M{"_id": a.record})
 		return err
 	})
@@ -123,9 +122,9 @@ func (db *mongoDB) insert(ctx context.Context, a attempt) (bool, error) {
 }
 
 // records returns what the primary has.
-func (db *mongoDB) records() (records []int, err error) {
+func (db mongoDB) records() (records []int, err error) {
 	for _, pod := range db.serving() {
-		if err = db.client().Use(ctx, db.Port(pod), func(ctx context.Context, shop *driver.Database) error {
+		if err = db.client().Use(ctx, db.address(pod), func(ctx context.Context, shop *driver.Database) error {
 			if role, err := mongo.RoleOf(ctx, shop); !role.IsWritablePrimary {
 				return errors.Join(err, errors.New("no member leads"))
 			}

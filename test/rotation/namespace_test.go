@@ -1,17 +1,21 @@
 package rotation
 
 import (
+	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
 	"github.com/certlatch/certlatch/internal/testing/must"
 	. "github.com/certlatch/certlatch/test/internal/fixture"
-	"github.com/certlatch/certlatch/test/internal/node"
+	"github.com/certlatch/certlatch/test/internal/operators"
 )
 
 type data = map[string][]byte
@@ -19,7 +23,6 @@ type data = map[string][]byte
 // namespace is one test's own, with a database and a SecretSet named orders.
 type namespace struct {
 	Namespace
-	*node.Node
 }
 
 // gated also lets the test run beside the others.
@@ -30,14 +33,27 @@ func gated(t *testing.T) *namespace {
 
 // gatedAlone is for a test that ends before the others begin.
 func gatedAlone(t *testing.T) *namespace {
-	Requires(t, kube.HasControllerManager, "kube-controller-manager")
-	return &namespace{Namespace: NewGatedNamespace(t, kube)}
+	RequiresNode(t, noNode)
+	ns := &namespace{NewGatedNamespace(t, kube.Cluster)}
+	t.Cleanup(func() {
+		// Its pods would run on at the other tests' expense.
+		if !t.Failed() {
+			ns.DeleteAll(&appsv1.StatefulSet{})
+		}
+	})
+	return ns
 }
 
-// runPods gives the namespace its node.
-func (ns *namespace) runPods(program node.Program) {
-	ns.Node = must.Get(node.Start(ctx, kube, ns.Name, program))
-	ns.T.Cleanup(func() { ns.OK(ns.Stop()) })
+// restarts counts them for each name that a pod has run under.
+func (ns *namespace) restarts() map[string]int { return kube.Restarts(ns.Name) }
+
+// servingPod returns the UID of a pod that is ready and has not been told to stop, or else "".
+func (ns *namespace) servingPod(name string) types.UID {
+	pod := get(&corev1.Pod{ObjectMeta: ns.Meta(name)})
+	if pod.DeletionTimestamp != nil || !slices.ContainsFunc(pod.Status.Conditions, operators.IsReady) {
+		return ""
+	}
+	return pod.UID
 }
 
 // get leaves an object as it is if it does not exist.
@@ -78,14 +94,14 @@ func secretSet(kind string, fields ...string) string {
 
 func secrets(entries ...string) string { return "secrets: [" + strings.Join(entries, ", ") + "]" }
 
-// statefulSet mounts each Secret as a volume of the same name.
+// statefulSet runs members that mount the Secrets.
 func statefulSet(replicas int, secrets ...string) string {
-	var volumes string
+	var volumes []corev1.Volume
 	for _, name := range secrets {
-		volumes += fmt.Sprintf("{name: %s, secret: {secretName: %[1]s}},", name)
+		volumes = append(volumes, operators.SecretVolume(name, name))
 	}
 	return fmt.Sprintf(`{apiVersion: apps/v1, kind: StatefulSet, metadata: {name: orders}, spec: {
 		replicas: %d, selector: {matchLabels: {app: orders}}, template: {
-			metadata: {labels: {app: orders, certlatch.io/set: orders}},
-			spec: {containers: [{name: database, image: registry.invalid/database}], volumes: [%s]}}}}`, replicas, volumes)
+			metadata: {labels: {app: orders, certlatch.io/set: orders}}, spec: %s}}}`,
+		replicas, must.Get(json.Marshal(operators.PodSpec(9000, volumes...))))
 }

@@ -45,7 +45,7 @@ func (ns *namespace) startExample(e example) *members {
 		ExampleFile(e.folder+"/secretset")+"  "+withBundle, ExampleFile(e.folder+"/database"))
 	ns.Eventually(ns.set).Should(HaveCondition("Released", "True", "Released"))
 	ns.Eventually(func() *v1alpha1.SecretSet {
-		ns.OK(e.Bootstrap(ctx, kube, ns.Name, "orders"))
+		ns.OK(e.Bootstrap(ctx, ns.Cluster, ns.Name, "orders"))
 		return ns.set()
 	}).Should(HaveField("Status.Freeze", BeNil()))
 	ns.awaitSettled(3)
@@ -81,14 +81,14 @@ func TestCloudNativePGIsRestartedOnlyForTheProofThatARotationNeeds(t *testing.T)
 
 	ns.request(v1alpha1.RenewAnnotation, "1")
 	ns.Eventually(ns.set).Should(reloads)
-	ns.Consistently(ns.Restarts).Should(HaveEach(0))
+	ns.Consistently(ns.restarts).Should(HaveEach(0))
 
 	ns.request(v1alpha1.RotateAnnotation, "1")
-	ns.Eventually(ns.Restarts).Should(HaveEach(BeNumerically(">=", 2)))
+	ns.Eventually(ns.restarts).Should(HaveEach(BeNumerically(">=", 2)))
 	ns.Eventually(ns.set).Should(reloads)
 	ns.expectOneNewRoot(old, "orders-server-ca")
 	ns.Expect(ns.roots("orders-client-ca")).To(Equal(append([]string{signer}, rootsIn(ns.bundle())...)))
-	ns.Expect(ns.Restarts()).To(HaveEach(2))
+	ns.Expect(ns.restarts()).To(HaveEach(2))
 }
 
 func TestAStuckRouterKeepsTheOldRoot(t *testing.T) {
@@ -102,7 +102,7 @@ func TestAStuckRouterKeepsTheOldRoot(t *testing.T) {
 	ns.request(v1alpha1.RotateAnnotation, "1")
 	ns.Eventually(ns.set).Should(awaitApproval("Trust"))
 
-	free := ns.Stick("orders-mongos-0")
+	free := m.stick("orders-mongos-0")
 	ns.approve()
 	ns.expectHeldAt("orders-ssl-internal", beAtStep("Switch", "pod orders-mongos-0 is not ready"))
 	free()

@@ -8,15 +8,13 @@ import (
 
 	. "github.com/onsi/gomega"
 
-	"github.com/certlatch/certlatch/internal/testing/must"
 	"github.com/certlatch/certlatch/internal/testpki"
-	. "github.com/certlatch/certlatch/test/internal/fixture"
-	"github.com/certlatch/certlatch/test/internal/node"
 	"github.com/certlatch/certlatch/test/internal/postgres"
 )
 
 func TestPostgreSQLGoesThroughARotationUnharmed(t *testing.T) {
-	db := startPostgreSQL(t, "orders-issued", delivered)
+	db := postgreSQL{gated(t)}
+	db.start("orders-issued", delivered)
 	old, traffic := db.roots("orders-tls"), db.startTraffic("orders-tls", db.insert)
 
 	issued := underNewRoot()
@@ -29,19 +27,25 @@ func TestPostgreSQLGoesThroughARotationUnharmed(t *testing.T) {
 }
 
 func TestPostgreSQLFailsIfItsCAIsSwappedInOneStep(t *testing.T) {
-	db := startPostgreSQL(t, "orders-tls", "{name: orders-tls, role: tls}")
+	db := postgreSQL{gated(t)}
+	db.start("orders-tls", inPlace)
 	traffic := db.startTraffic("orders-tls", db.insert)
-	client := postgres.Client{Host: "orders", CA: db.bundle(), TLS: db.Data("orders-tls")}
+	client := db.client()
 
 	db.PutSecret("orders-tls", underNewRoot())
 	db.Eventually(db.set).Should(needConsent())
-	db.Consistently(func() (string, error) { return db.server.Query(ctx, client, "select 1") }).Should(Equal("1"))
+	// The kubelet brings the swapped files to the running pod, which does not load them.
+	db.Eventually(db.mounted).Should(BeEquivalentTo(db.Data("orders-tls")["tls.crt"]))
+	db.Consistently(func() (string, error) { return db.query(ctx, client, "select 1") }).Should(Equal("1"))
 	// A client that has taken its own certificate from the swapped Secret is beyond help.
 	db.expectTLSFailure(traffic)
 
 	db.consent()
 	db.expectRolls(1)
-	db.Expect(db.server.Query(ctx, client, "select 1")).Error().To(MatchError(MatchRegexp(tlsFailure.String())))
+	db.Eventually(func() error {
+		_, err := db.query(ctx, client, "select 1")
+		return err
+	}).Should(MatchError(MatchRegexp(tlsFailure.String())))
 }
 
 // underNewRoot returns a certificate for the host orders and the user postgres. Every root has the
@@ -52,46 +56,56 @@ func underNewRoot() data {
 }
 
 // postgreSQL is a real server in a StatefulSet. It and its clients each verify the other's name.
-type postgreSQL struct {
-	*namespace
-	server *postgres.Server
-}
+type postgreSQL struct{ *namespace }
 
-func startPostgreSQL(t *testing.T, source, entry string) postgreSQL {
-	RequiresPrograms(t, "initdb")
-	db := postgreSQL{namespace: gated(t), server: must.Get(postgres.Create(ctx, postgres.Config{}))}
-	t.Cleanup(db.server.Stop)
-	db.runPods(func(ctx context.Context, pod node.Pod) (node.Process, error) {
-		files, err := pod.Read("orders-tls")
-		if err != nil {
-			return node.Process{}, err
-		}
-		// Restart returns once the server takes connections.
-		return node.Process{Probe: alwaysReady, Stop: db.server.Halt},
-			db.server.Restart(ctx, postgres.Config{TLS: files, ClientCA: files["ca.crt"], Port: pod.Port})
-	})
+const postgresServer = `
+{apiVersion: v1, kind: Service, metadata: {name: orders}, spec: {selector: {app: orders}, clusterIP: None, publishNotReadyAddresses: true}}
+---
+{apiVersion: apps/v1, kind: StatefulSet, metadata: {name: orders}, spec: {
+	serviceName: orders, selector: {matchLabels: {app: orders}},
+	template: {metadata: {labels: {app: orders, certlatch.io/set: orders}}, spec: {
+		securityContext: {fsGroup: 26},
+		containers: [{
+			name: postgres, image: ` + postgresImage + `,
+			args: [--ssl=on, --ssl_cert_file=/etc/tls/tls.crt, --ssl_key_file=/etc/tls/tls.key, --ssl_ca_file=/etc/tls/ca.crt],
+			env: [
+				{name: PGDATA, value: /data/pgdata},
+				{name: POSTGRES_HBA, value: hostssl all all all scram-sha-256 clientcert=verify-full},
+				{name: POSTGRES_PASSWORD, valueFrom: {secretKeyRef: {name: orders-admin, key: password}}}],
+			readinessProbe: {exec: {command: [pg_isready]}, periodSeconds: 2, timeoutSeconds: 10},
+			volumeMounts: [{name: data, mountPath: /data}, {name: tls, mountPath: /etc/tls}]}],
+		volumes: [{name: tls, secret: {secretName: orders-tls, defaultMode: 0440}}]}},
+	volumeClaimTemplates: [{metadata: {name: data}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}]}}`
+
+func (db postgreSQL) start(source, entry string) {
 	db.PutSecret(source, underNewRoot())
-	db.Apply(secretSet("StatefulSet", secrets(entry), withBundle), statefulSet(1, "orders-tls"))
+	db.Apply(secretSet("StatefulSet", secrets(entry, "{name: orders-admin, role: password, source: Generate, keys: [{name: password}]}"), withBundle), postgresServer)
 	db.awaitSettled(1)
-	must.Get(db.query("create table records (number int)"))
-	_, err := db.server.Query(ctx, postgres.Client{Host: "orders", CA: db.bundle()}, "select 1")
-	db.Expect(err).To(MatchError(ContainSubstring("requires a valid client certificate")))
-	return db
+	db.Eventually(db.query).WithArguments(ctx, db.client(), "create table records (number int)").Should(Equal("CREATE TABLE"))
+	db.Expect(db.query(ctx, postgres.Client{CA: db.bundle()}, "select 1")).Error().To(MatchError(ContainSubstring("requires a valid client certificate")))
 }
 
-func alwaysReady(context.Context) error { return nil }
+// mounted returns the certificate that the pod has among its files.
+func (db postgreSQL) mounted() (string, error) {
+	return db.Kubectl(ctx, "", "exec", "--namespace", db.Name, "orders-0", "--", "cat", "/etc/tls/tls.crt")
+}
 
-func (db postgreSQL) query(statement string) (string, error) {
-	return db.server.Query(ctx, postgres.Client{Host: "orders", CA: db.bundle(), TLS: db.Data("orders-tls")}, statement)
+func (db postgreSQL) client() postgres.Client {
+	return postgres.Client{CA: db.bundle(), TLS: db.Data("orders-tls")}
+}
+
+func (db postgreSQL) query(ctx context.Context, client postgres.Client, statement string) (string, error) {
+	client.Host, client.Password = "orders", string(db.Data("orders-admin")["password"])
+	return client.Query(ctx, statement, "LOCALDOMAIN="+db.Name+".svc.cluster.local")
 }
 
 func (db postgreSQL) insert(ctx context.Context, a attempt) (bool, error) {
-	_, err := db.server.Query(ctx, postgres.Client{Host: "orders", CA: a.ca, TLS: a.tls}, fmt.Sprintf("insert into records values (%d)", a.record))
+	_, err := db.query(ctx, postgres.Client{CA: a.ca, TLS: a.tls}, fmt.Sprintf("insert into records values (%d)", a.record))
 	return err == nil, err
 }
 
 func (db postgreSQL) records() (records []int, err error) {
-	list, err := db.query("select json_agg(number) from records")
+	list, err := db.query(ctx, db.client(), "select json_agg(number) from records")
 	if err == nil {
 		err = json.Unmarshal([]byte(list), &records)
 	}

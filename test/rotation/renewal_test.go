@@ -25,7 +25,7 @@ func TestARenewalCausesOneRollAndThenNoWrite(t *testing.T) {
 	roots := ns.roots("orders-tls")
 	ns.Expect(ns.statefulSet().Spec.Template.Annotations).To(BeEmpty())
 
-	free := ns.Stick("orders-1")
+	free := m.stick("orders-1")
 	ns.request(v1alpha1.RenewAnnotation, "1")
 	ns.Eventually(ns.set).Should(And(beRollingOut("pod orders-1 is not ready"), HaveField("Status.Rotation", BeNil())))
 	free()
@@ -37,7 +37,7 @@ func TestARenewalCausesOneRollAndThenNoWrite(t *testing.T) {
 	writes := ns.writes()
 	ns.Apply(statefulSet(3, "orders-tls"))
 	ns.Consistently(ns.writes).Should(Equal(writes))
-	ns.Expect(ns.Restarts()).To(HaveEach(1))
+	ns.Expect(ns.restarts()).To(HaveEach(1))
 }
 
 func TestTwoCertificatesThatRenewTogetherCauseOneRoll(t *testing.T) {
@@ -65,13 +65,13 @@ func TestACertificateThatIsUnreadOrBrokenCausesNoRoll(t *testing.T) {
 
 	ns.request(v1alpha1.RenewAnnotation, "1")
 	ns.Eventually(ns.Data).WithArguments("app-tls").ShouldNot(Equal(before))
-	ns.Consistently(ns.Restarts).Should(HaveEach(0))
+	ns.Consistently(ns.restarts).Should(HaveEach(0))
 
 	mismatched := issuedBy(root)
 	mismatched["tls.key"] = issuedBy(root)["tls.key"]
 	ns.PutSecret("orders-tls", mismatched)
 	ns.Eventually(ns.set).Should(HaveCondition("Ready", "False", "InvalidSecret"))
-	ns.Consistently(ns.Restarts).Should(HaveEach(0))
+	ns.Consistently(ns.restarts).Should(HaveEach(0))
 
 	ns.PutSecret("orders-tls", issuedBy(root))
 	ns.expectRolls(1)
@@ -110,7 +110,7 @@ func TestPodsThatRanBeforeTheSetAreRestartedOnlyForAChange(t *testing.T) {
 
 	ns.Apply(secretSet("StatefulSet", secrets("{name: orders-tls, role: tls}")))
 	ns.Eventually(ns.set).Should(HaveCondition("InUse", "Unknown", "NotObservable", "was running before"))
-	ns.Consistently(ns.Restarts).Should(HaveEach(0))
+	ns.Consistently(ns.restarts).Should(HaveEach(0))
 
 	ns.PutSecret("orders-tls", issuedBy(root))
 	ns.expectRolls(1)

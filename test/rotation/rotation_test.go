@@ -35,14 +35,14 @@ func TestAStuckPodHoldsEachStep(t *testing.T) {
 	old, leaf := ns.roots("orders-tls"), ns.leaf("orders-tls")
 
 	// The last pod to be replaced, so that none is left with the Secret as it was.
-	free := ns.Stick("orders-0")
+	free := m.stick("orders-0")
 	ns.request(v1alpha1.RotateAnnotation, "1")
 	ns.expectHeldAt("orders-tls", And(beAtStep("Trust", "pod orders-0 is not ready"), beRollingOut(), HaveField("Status.Rotation.OverrideToken", "")))
 	free()
 	ns.expectHeldAt("orders-tls", awaitApproval("Trust", "once every client trusts the new root", "spec.overrides"))
 	ns.Expect(ns.leaf("orders-tls")).To(Equal(leaf))
 
-	free = ns.Stick("orders-0")
+	free = m.stick("orders-0")
 	ns.approve()
 	ns.expectHeldAt("orders-tls", beAtStep("Switch", "pod orders-0 is not ready"))
 	ns.Expect(ns.leaf("orders-tls")).NotTo(Equal(leaf))
@@ -136,7 +136,7 @@ func TestSomebodyElsesConfigMapIsLeftAloneAndHoldsARotation(t *testing.T) {
 	old := ns.roots("orders-tls")
 
 	ns.request(v1alpha1.RotateAnnotation, "1")
-	ns.Eventually(ns.Restarts).Should(HaveEach(1))
+	ns.Eventually(ns.restarts).Should(HaveEach(1))
 	ns.Consistently(ns.set).Should(beAtStep("Trust", "this set did not make it"))
 	ns.Expect(ns.writes()).NotTo(ContainElement(HavePrefix("configmaps/")))
 

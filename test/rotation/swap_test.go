@@ -31,15 +31,15 @@ func TestASwappedCAWaitsForConsentAcrossARestart(t *testing.T) {
 	m := ns.startStatefulSet(secrets(inPlace), withBundle)
 	old := ns.roots("orders-tls")
 
-	kube.Controller.Stop()
+	ns.scaleController(0)
 	ns.PutSecret("orders-tls", underNewRoot())
-	ns.OK(kube.RestartController(ctx))
+	ns.scaleController(2)
 	ns.Eventually(ns.set).Should(needConsent())
 	token := ns.set().Status.Secrets[0].OverrideToken
 
-	kube.Controller.Stop()
+	ns.scaleController(0)
 	ns.PatchStatus(ns.set(), "{secrets: null, conditions: null}")
-	ns.OK(kube.RestartController(ctx))
+	ns.scaleController(2)
 	ns.Eventually(ns.set).Should(needConsent())
 	ns.Consistently(ns.statefulSet).ShouldNot(HaveField("Spec.Template.Annotations", HaveKey("certlatch.io/revision")))
 	ns.Expect(ns.set().Status.Secrets[0].OverrideToken).To(Equal(token))

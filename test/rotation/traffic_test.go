@@ -58,7 +58,7 @@ func (ns *namespace) startTraffic(secret string, connect connector) *traffic {
 	for _, pod := range ns.serving() {
 		clients.Go(func() {
 			wait.Until(func() {
-				a, before := attempt{pod: pod, tls: ns.Data(secret), ca: ns.bundle(), record: t.next()}, ns.Serving(pod)
+				a, before := attempt{pod: pod, tls: ns.Data(secret), ca: ns.bundle(), record: t.next()}, ns.servingPod(pod)
 				patience, done := context.WithTimeout(ctx, time.Minute)
 				defer done()
 				acknowledged, err := connect(patience, a)
@@ -66,7 +66,7 @@ func (ns *namespace) startTraffic(secret string, connect connector) *traffic {
 				if certificates(a.tls["tls.crt"])[0].CheckSignatureFrom(first) != nil {
 					leaf = "new"
 				}
-				t.count(a, fmt.Sprintf("%s leaf, %d trusted", leaf, len(rootsIn(a.ca))), acknowledged, err, before != "" && ns.Serving(pod) == before)
+				t.count(a, fmt.Sprintf("%s leaf, %d trusted", leaf, len(rootsIn(a.ca))), acknowledged, err, before != "" && ns.servingPod(pod) == before)
 			}, 300*time.Millisecond, running.Done())
 		})
 	}

@@ -82,6 +82,7 @@ func (c *Cluster) RestartController(ctx context.Context, flags ...string) (err e
 		c.Controller.Stop()
 	}
 	c.Controller, err = c.RunController(ctx, flags...)
+	c.ControllerLog = c.Controller.Log
 	return err
 }
 

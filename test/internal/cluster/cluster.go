@@ -1,5 +1,5 @@
-// Package cluster runs a real Kubernetes control plane on loopback. It has no kubelet, so pods
-// are created and never run.
+// Package cluster runs a real Kubernetes control plane on loopback. Pods are created and never run,
+// unless package node adds a kubelet.
 package cluster
 
 import (
@@ -29,6 +29,13 @@ import (
 	"github.com/certlatch/certlatch/internal/testing/must"
 )
 
+const (
+	// ServiceRange has the addresses of Services.
+	ServiceRange = "10.0.0.0/16"
+	// NodeAddress is the first of them, where pods look for the API server. A node has it on loopback.
+	NodeAddress = "10.0.0.1"
+)
+
 // Cluster is a running control plane.
 type Cluster struct {
 	// Config, Client and the file Kubeconfig have every right.
@@ -40,8 +47,12 @@ type Cluster struct {
 	// HasControllerManager is false if the assets lack kube-controller-manager. Then StatefulSets
 	// get no pods, and nothing is garbage collected.
 	HasControllerManager bool
+	// HasNode is true if pods run.
+	HasNode bool
 	// Controller is the process that the step Controller or RestartController started last.
 	Controller *Process
+	// ControllerLog returns what certlatch has logged, whether it runs as a process or in pods.
+	ControllerLog func() string
 	// Operated are the kinds of database for which an operator runs.
 	Operated []schema.GroupVersionKind
 
@@ -79,12 +90,17 @@ func Start(ctx context.Context, steps ...Step) (*Cluster, error) {
 
 // StartBare is Start without kube-controller-manager.
 func StartBare(ctx context.Context, steps ...Step) (*Cluster, error) {
-	return start(ctx, os.Getenv("KUBEBUILDER_ASSETS"), steps)
+	return start(ctx, &Cluster{assets: os.Getenv("KUBEBUILDER_ASSETS")}, steps)
+}
+
+// StartForNode is Start with all that pods need of a control plane. It serves at NodeAddress.
+func StartForNode(ctx context.Context, steps ...Step) (*Cluster, error) {
+	return start(ctx, &Cluster{assets: os.Getenv("KUBEBUILDER_ASSETS"), HasNode: true}, append([]Step{controllerManager}, steps...))
 }
 
 // StartFrom is Start with the Kubernetes binaries of a given folder.
 func StartFrom(ctx context.Context, assets string, steps ...Step) (*Cluster, error) {
-	return start(ctx, assets, append([]Step{controllerManager}, steps...))
+	return start(ctx, &Cluster{assets: assets}, append([]Step{controllerManager}, steps...))
 }
 
 // The controllers that run in this process would otherwise log among the results.
@@ -93,15 +109,15 @@ func init() {
 	klog.SetLogger(logr.Discard())
 }
 
-func start(ctx context.Context, assets string, steps []Step) (*Cluster, error) {
-	if assets == "" {
+func start(ctx context.Context, c *Cluster, steps []Step) (*Cluster, error) {
+	if c.assets == "" {
 		return nil, errors.New("KUBEBUILDER_ASSETS is not set; use make test or make demo, which install a control plane")
 	}
 	dir, err := os.MkdirTemp("", "certlatch-")
 	if err != nil {
 		return nil, err
 	}
-	c := &Cluster{Dir: dir, Kubeconfig: filepath.Join(dir, "admin.kubeconfig"), assets: assets}
+	c.Dir, c.Kubeconfig, c.ControllerLog = dir, filepath.Join(dir, "admin.kubeconfig"), func() string { return "" }
 	if err := c.Do(ctx, append([]Step{apiServer}, steps...)...); err != nil {
 		return nil, errors.Join(err, c.Stop())
 	}
@@ -115,8 +131,13 @@ func apiServer(_ context.Context, c *Cluster) {
 	flags := c.env.ControlPlane.GetAPIServer().Configure()
 	// Without these the API server looks for an outside address to publish.
 	flags.Set("advertise-address", "127.0.0.1").Set("endpoint-reconciler-type", "none")
-	flags.Set("service-cluster-ip-range", "10.0.0.0/16").Set("shutdown-watch-termination-grace-period", "1s")
+	flags.Set("service-cluster-ip-range", ServiceRange).Set("shutdown-watch-termination-grace-period", "1s")
 	flags.Set("audit-policy-file", Path("test", "internal", "cluster", "audit.yaml")).Set("audit-log-path", c.auditLog())
+	if c.HasNode {
+		c.env.ControlPlane.APIServer.ListenAddr = envtest.ListenAddr{Address: NodeAddress, Port: "443"}
+		flags.Set("advertise-address", NodeAddress).Set("endpoint-reconciler-type", "lease")
+		flags.Disable("disable-admission-plugins").Set("kubelet-preferred-address-types", "InternalIP")
+	}
 	c.Config = must.Get(c.env.Start())
 	must.Do(v1alpha1.AddToScheme(scheme.Scheme))
 	must.Do(os.WriteFile(c.Kubeconfig, c.env.KubeConfig, 0o600))
@@ -134,10 +155,16 @@ func (c *Cluster) RestartAPIServer() error {
 func controllerManager(ctx context.Context, c *Cluster) {
 	manager, err := exec.LookPath(filepath.Join(c.assets, "kube-controller-manager"))
 	c.HasControllerManager = err == nil
-	if c.HasControllerManager {
-		must.Get(c.Run(ctx, "kube-controller-manager", nil, manager, "--kubeconfig", c.Kubeconfig, "--leader-elect=false", "--secure-port=0",
-			"--controllers=statefulset,garbagecollector,namespace,pvc-protection", "--kube-api-qps=200", "--kube-api-burst=400"))
+	if !c.HasControllerManager {
+		return
 	}
+	flags := []string{"--controllers=statefulset,garbagecollector,namespace,pvc-protection"}
+	if c.HasNode {
+		must.Do(WriteFiles(c.Dir, map[string][]byte{"root-ca.crt": c.Config.CAData}))
+		flags = []string{"--root-ca-file", filepath.Join(c.Dir, "root-ca.crt")}
+	}
+	must.Get(c.Run(ctx, "kube-controller-manager", nil, manager, append(flags, "--kubeconfig", c.Kubeconfig,
+		"--leader-elect=false", "--secure-port=0", "--kube-api-qps=200", "--kube-api-burst=400")...))
 }
 
 // Stop ends everything that the cluster started, and removes its files.

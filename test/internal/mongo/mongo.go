@@ -1,6 +1,6 @@
-// Package mongo stands in for a node: it projects Secrets to files and runs real mongod and mongos
-// processes on loopback, with the TLS flags that Percona's entry point gives them. Unlike Percona's
-// default, they accept no invalid certificate.
+// Package mongo runs real mongod and mongos from the data of Secrets, as processes on loopback or
+// from an image, with the TLS flags that Percona's entry point gives them. Unlike Percona's default,
+// they accept no invalid certificate.
 package mongo
 
 import (
@@ -122,7 +122,7 @@ func (n *Node) Run(ctx context.Context, address string, login *options.Credentia
 
 // Initiate asks the first member to form a replica set with the others, and to lead it.
 func (n *Node) Initiate(ctx context.Context, replicaSet string, addresses []string) error {
-	_, err := n.Run(ctx, addresses[0], nil, initiate(replicaSet, addresses, bson.M{"electionTimeoutMillis": 3000}, "priority"))
+	_, err := n.Run(ctx, addresses[0], nil, Initiate(replicaSet, addresses, bson.M{"electionTimeoutMillis": 3000}, "priority"))
 	return err
 }
 
@@ -130,9 +130,9 @@ func memberFlags(replicaSet, data string) []string {
 	return []string{"--auth", "--replSet=" + replicaSet, "--dbpath=" + data, "--wiredTigerCacheSizeGB=0.25", "--oplogSize=32"}
 }
 
-// initiate returns the command that forms a replica set. The fields onlyFirst are 1 for the first
+// Initiate returns the command that forms a replica set. The fields onlyFirst are 1 for the first
 // member and 0 for the others.
-func initiate(replicaSet string, addresses []string, settings bson.M, onlyFirst ...string) bson.D {
+func Initiate(replicaSet string, addresses []string, settings bson.M, onlyFirst ...string) bson.D {
 	var members bson.A
 	for i, address := range addresses {
 		member := bson.M{"_id": i, "host": address}

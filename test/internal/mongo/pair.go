@@ -111,7 +111,7 @@ func (p *Pair) Try(ctx context.Context, data map[string][]byte) error {
 func (n *Node) Form(ctx context.Context, replicaSet string, addresses []string) (*options.Credential, error) {
 	login := &options.Credential{Username: "root", Password: "root"}
 	for _, command := range []bson.D{
-		initiate(replicaSet, addresses, bson.M{"heartbeatIntervalMillis": 50}, "priority", "votes"),
+		Initiate(replicaSet, addresses, bson.M{"heartbeatIntervalMillis": 50}, "priority", "votes"),
 		CreateRoot(login, len(addresses)),
 	} {
 		if err := cluster.Within(ctx, 2*time.Minute, func(ctx context.Context) error {

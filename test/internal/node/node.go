@@ -1,133 +1,133 @@
-// Package node stands in for a scheduler and a kubelet, so that the real StatefulSet controller can
-// roll real databases. A pod gets its Secrets as they are when it starts, and no later change.
+// Package node adds a real node to a cluster: containerd, the kubelet, the scheduler, kube-proxy,
+// CoreDNS, a registry and volumes. The kubelet keeps its default timing, so a changed Secret takes
+// up to a minute or more to reach a running pod.
+//
+// The node and the program that uses it run together in Linux namespaces and cgroups of their own,
+// with no route out. The program reaches pods and Services by their names.
 package node
 
 import (
 	"context"
+	"embed"
 	"errors"
-	"sync"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/client-go/informers"
-	"k8s.io/client-go/kubernetes"
-	"k8s.io/client-go/tools/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/certlatch/certlatch/internal/testing/must"
 	"github.com/certlatch/certlatch/test/internal/cluster"
 )
 
-// Program starts what a pod runs.
-type Program func(context.Context, Pod) (Process, error)
+const (
+	hostname     = "node"
+	startTimeout = 3 * time.Minute
+)
 
-// Process is a Program that runs.
-type Process struct {
-	// Probe is called until it returns nil, which makes the pod Ready.
-	Probe func(context.Context) error
-	// Stop shuts it down gracefully, and waits.
-	Stop func()
+// parts is the folder that node.mk fills.
+var parts = os.Getenv("NODE_PARTS")
+
+func debian(path string) string { return filepath.Join(parts, "debian", path) }
+
+func kubernetes(program string) string {
+	return filepath.Join(os.Getenv("KUBEBUILDER_ASSETS"), program)
 }
 
-// Node runs the pods of one namespace.
+// Enter must be the first thing that a program does. It runs the program again in the node's
+// namespaces, where it returns nil, and exits when that has ended. If this machine cannot run a
+// node, it returns why.
+func Enter() error {
+	if os.Geteuid() != 0 {
+		return errors.New("a node needs root")
+	}
+	if parts == "" {
+		return errors.New("NODE_PARTS is not set; make sets it if it finds micromamba and apt-get")
+	}
+	if _, err := exec.LookPath(kubernetes("kubelet")); err != nil {
+		return fmt.Errorf("KUBEBUILDER_ASSETS has no kubelet: %w", err)
+	}
+	return enterSandbox()
+}
+
+// Node is a cluster in which pods run.
 type Node struct {
-	// Stop shuts every process down, and returns what kept any from starting.
-	Stop func() error
-
-	cluster *cluster.Cluster
-	program Program
-
-	mutex  sync.Mutex
-	slots  map[string]*slot
-	faults []error
+	*cluster.Cluster
+	history history
 }
 
-// slot is what the successive pods of one name share.
-type slot struct {
-	port, data string
-	stuck      bool
-	starts     int
-	serving    types.UID
-}
-
-// Start runs program for each pod in a namespace.
-func Start(ctx context.Context, c *cluster.Cluster, namespace string, program Program) (*Node, error) {
-	clients, err := kubernetes.NewForConfig(c.Config)
-	if err != nil {
-		return nil, err
-	}
-	n := &Node{cluster: c, program: program, slots: map[string]*slot{}}
-	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
-	factory := informers.NewSharedInformerFactoryWithOptions(clients, 0, informers.WithNamespace(namespace))
-	var running sync.WaitGroup
-	n.Stop = func() error {
-		cancel()
-		factory.Shutdown()
-		running.Wait()
-		return errors.Join(n.faults...)
-	}
-
-	// An informer calls a handler from one goroutine.
-	terminate := map[types.UID]context.CancelFunc{}
-	observe := func(object any, gone bool) {
-		pod, ok := object.(*corev1.Pod)
-		if !ok {
-			return
-		}
-		if terminate[pod.UID] == nil {
-			life, end := context.WithCancel(ctx)
-			terminate[pod.UID] = end
-			running.Go(func() { n.run(ctx, life, pod.DeepCopy()) })
-		}
-		if gone || pod.DeletionTimestamp != nil {
-			terminate[pod.UID]()
-		}
-	}
-	_, err = factory.Core().V1().Pods().Informer().AddEventHandler(cache.ResourceEventHandlerFuncs{
-		AddFunc:    func(pod any) { observe(pod, false) },
-		UpdateFunc: func(_, pod any) { observe(pod, false) },
-		DeleteFunc: func(pod any) { observe(pod, true) },
-	})
-	factory.Start(ctx.Done())
+// Start runs a control plane and a node, and then the steps in order. Enter comes first.
+func Start(ctx context.Context, steps ...cluster.Step) (*Node, error) {
+	n := &Node{}
+	own := []cluster.Step{serveRegistry, runPrograms, provisionVolumes, n.history.record, awaitNode}
+	var err error
+	n.Cluster, err = cluster.StartForNode(ctx, append(own, steps...)...)
 	return n, err
 }
 
-// with calls use on the slot of a pod's name, under the lock.
-func (n *Node) with(name string, use func(*slot)) {
-	n.mutex.Lock()
-	defer n.mutex.Unlock()
-	if n.slots[name] == nil {
-		n.slots[name] = &slot{}
+//go:embed config
+var configs embed.FS
+
+// writeConfigs returns a folder with the files of config, in which it has filled in the variables.
+func writeConfigs(c *cluster.Cluster) string {
+	variables := map[string]string{
+		"DIR": c.Dir, "KUBECONFIG": c.Kubeconfig, "DEBIAN": debian(""), "NODE_ADDRESS": cluster.NodeAddress,
+		"REGISTRY": registryAddress, "SANDBOX_IMAGE": sandboxImage, "POD_LOGS": podLogs(c),
+		// To lower this takes a capability that root may lack.
+		"OOM_SCORE": strings.TrimSpace(string(must.Get(os.ReadFile("/proc/self/oom_score_adj")))),
 	}
-	use(n.slots[name])
+	files := map[string][]byte{}
+	for _, file := range must.Get(configs.ReadDir("config")) {
+		text := string(must.Get(configs.ReadFile("config/" + file.Name())))
+		files[file.Name()] = []byte(os.Expand(text, func(name string) string { return variables[name] }))
+	}
+	dir := filepath.Join(c.Dir, "node")
+	must.Do(cluster.WriteFiles(dir, files))
+	return dir
 }
 
-// Stick leaves the next pod of a name Pending, until free is called.
-func (n *Node) Stick(name string) (free func()) {
-	n.with(name, func(s *slot) { s.stuck = true })
-	return func() { n.with(name, func(s *slot) { s.stuck = false }) }
+func runPrograms(ctx context.Context, c *cluster.Cluster) {
+	config := writeConfigs(c) + "/"
+	run := func(env []string, program string, args ...string) {
+		must.Get(c.Run(ctx, filepath.Base(program), env, program, args...))
+	}
+	path := "PATH=" + debian("usr/bin") + ":" + debian("usr/sbin") + ":" + os.Getenv("PATH")
+	run([]string{path}, debian("usr/bin/containerd"), "--config", config+"containerd.toml")
+	must.Do(cluster.Until(ctx, func(context.Context) error {
+		_, err := os.Stat("/run/containerd/containerd.sock")
+		return err
+	}))
+	run(nil, kubernetes("kubelet"), "--config", config+"kubelet.yaml", "--kubeconfig", c.Kubeconfig,
+		"--node-ip", cluster.NodeAddress, "--housekeeping-interval=1m")
+	run(nil, kubernetes("kube-scheduler"), "--kubeconfig", c.Kubeconfig, "--leader-elect=false", "--secure-port=0")
+	run(withIPTables(config), kubernetes("kube-proxy"), "--config", config+"kube-proxy.yaml")
+	run(nil, filepath.Join(parts, "bin", "coredns"), "-conf", config+"Corefile")
 }
 
-// Port returns the port on loopback that every pod of a name gets, once the first has started.
-func (n *Node) Port(name string) (port string) {
-	n.with(name, func(s *slot) { port = s.port })
-	return port
+// withIPTables returns an environment in which the unpacked iptables works, under its usual names.
+func withIPTables(dir string) []string {
+	for _, name := range []string{"iptables", "iptables-save", "iptables-restore"} {
+		must.Do(os.Symlink(debian("usr/sbin/xtables-legacy-multi"), filepath.Join(dir, name)))
+	}
+	extensions := must.Get(filepath.Glob(debian("usr/lib/*/xtables")))[0]
+	return []string{"PATH=" + dir, "XTABLES_LIBDIR=" + extensions, "LD_LIBRARY_PATH=" + filepath.Dir(extensions)}
 }
 
-// Serving returns the UID of the pod of a name, from when its probe passes until just before its
-// process is told to stop. At other times it returns "".
-func (n *Node) Serving(name string) (uid types.UID) {
-	n.with(name, func(s *slot) { uid = s.serving })
-	return uid
-}
-
-// Restarts returns, for each name that a pod has run under, how many have started after the first.
-func (n *Node) Restarts() map[string]int {
-	n.mutex.Lock()
-	defer n.mutex.Unlock()
-	restarts := map[string]int{}
-	for name, s := range n.slots {
-		if s.starts > 0 {
-			restarts[name] = s.starts - 1
+// awaitNode waits for the node to lose the taint that it has until it is ready.
+func awaitNode(ctx context.Context, c *cluster.Cluster) {
+	err := cluster.Within(ctx, startTimeout, func(ctx context.Context) error {
+		var node corev1.Node
+		if err := c.Client.Get(ctx, client.ObjectKey{Name: hostname}, &node); err != nil || len(node.Spec.Taints) == 0 {
+			return err
 		}
+		return fmt.Errorf("the node has the taint %s", node.Spec.Taints[0].Key)
+	})
+	if err != nil {
+		log := must.Get(os.ReadFile(filepath.Join(c.Dir, "kubelet.log")))
+		must.Do(fmt.Errorf("%w\nthe kubelet's log ends:\n%s", err, log[max(len(log)-4000, 0):]))
 	}
-	return restarts
 }

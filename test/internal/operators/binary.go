@@ -15,7 +15,7 @@ import (
 
 // command is how to run a real operator.
 type command struct {
-	// dir is its working directory, and at first empty.
+	// dir is its working directory.
 	dir                 string
 	binary, kubeconfig  string
 	account, version    string
@@ -23,21 +23,25 @@ type command struct {
 }
 
 // startBinary gives the operator a file with its namespace, as a pod would have. The file is in a
-// mount namespace of its own, which takes Linux and root. There its resolver is loopback too, so
-// that it can look up no name outside.
+// mount namespace of its own, which takes Linux and root. There its resolver is loopback too, or
+// the node's, so that it can look up no name outside.
 func (o *Operator) startBinary(ctx context.Context, c *cluster.Cluster) {
-	must.Do(o.requireIsolation())
+	resolver := "nameserver 127.0.0.1\n"
+	if c.HasNode {
+		resolver = string(must.Get(os.ReadFile("/etc/resolv.conf")))
+	} else {
+		must.Do(o.requireIsolation())
+	}
 	kubeconfig := must.Get(c.AddAdmin(ctx, o.Account))
 	cmd := &command{
 		dir: filepath.Join(c.Dir, o.Account), binary: o.setting("OPERATOR"), kubeconfig: kubeconfig,
 		account: o.Account, version: o.setting("VERSION"),
 	}
-	must.Do(os.Mkdir(cmd.dir, 0o700))
+	must.Do(cluster.WriteFiles(cmd.dir, map[string][]byte{"resolv.conf": []byte(resolver)}))
 	must.Do(o.binary(ctx, c, cmd))
 	cmd.arguments = append(cmd.arguments, strings.Fields(o.setting("FLAGS"))...)
 	const script = `set -e
 cd "$1"
-echo 'nameserver 127.0.0.1' > resolv.conf
 mount --bind resolv.conf /etc/resolv.conf
 mount -t tmpfs none /var/run
 mkdir -p /var/run/secrets/kubernetes.io/serviceaccount

@@ -64,7 +64,11 @@ func (s *standIn) cassandraDatacenter(ctx context.Context, dc resource[cassandra
 	}
 	labels := map[string]string{managedByLabel: "cass-operator", "cassandra.datastax.com/cluster": dc.spec.ClusterName, datacenterLabel: dc.GetName()}
 	sts := dc.child(dc.spec.ClusterName+"-"+dc.GetName()+"-default-sts", labels)
-	if err := ensureStatefulSet(ctx, s, sts, dc.spec.Size, dc.spec.PodTemplateSpec.Annotations); err != nil {
+	volumes := dc.spec.PodTemplateSpec.Spec.Volumes
+	if manual := dc.spec.ManagementAPIAuth.Manual; manual != nil {
+		volumes = append(volumes, SecretVolume("management-api-server-certs", manual.Server))
+	}
+	if err := ensureStatefulSet(ctx, s, sts, dc.spec.Size, dc.spec.PodTemplateSpec.Annotations, volumes); err != nil {
 		return reconcile.Result{}, err
 	}
 	// The real operator comes to the superuser once the StatefulSets are there.

@@ -20,6 +20,7 @@ import (
 
 	"github.com/certlatch/certlatch/internal/testpki"
 	"github.com/certlatch/certlatch/test/internal/cluster"
+	"github.com/certlatch/certlatch/test/internal/node"
 )
 
 var postgresCluster = schema.GroupVersionKind{Group: "postgresql.cnpg.io", Version: "v1", Kind: "Cluster"}
@@ -34,9 +35,14 @@ var CloudNativePG = &Operator{
 			Complete(reconciler(s, postgresCluster, s.postgresCluster))
 	},
 	// The operator wants a certificate for its webhook, which nobody calls, and a copy of itself to hash.
-	binary: func(_ context.Context, _ *cluster.Cluster, cmd *command) error {
+	// Its pods copy it from its image.
+	binary: func(ctx context.Context, c *cluster.Cluster, cmd *command) error {
+		const image = "registry.invalid/cloudnative-pg:1"
+		if c.HasNode {
+			node.Push(image, node.Empty().Copy(cmd.binary, "/manager"))(ctx, c)
+		}
 		cmd.arguments = []string{"controller", "--metrics-bind-address=0"}
-		cmd.environs = []string{"OPERATOR_NAMESPACE=" + cmd.account, "WEBHOOK_CERT_DIR=" + cmd.dir, "PLUGIN_SOCKET_DIR=" + filepath.Join(cmd.dir, "plugins")}
+		cmd.environs = []string{"OPERATOR_IMAGE_NAME=" + image, "OPERATOR_NAMESPACE=" + cmd.account, "WEBHOOK_CERT_DIR=" + cmd.dir, "PLUGIN_SOCKET_DIR=" + filepath.Join(cmd.dir, "plugins")}
 		pair := testpki.Root("webhook").Leaf("webhook").Data()
 		return errors.Join(
 			cluster.WriteFiles(cmd.dir, map[string][]byte{"apiserver.crt": pair["tls.crt"], "apiserver.key": pair["tls.key"]}),
@@ -123,7 +129,7 @@ func (s *standIn) instances(ctx context.Context, db postgres, labels map[string]
 		live := &corev1.Pod{}
 		if err := s.Get(ctx, client.ObjectKeyFromObject(pod), live); apierrors.IsNotFound(err) {
 			return s.Create(ctx, pod)
-		} else if err != nil || live.DeletionTimestamp != nil || !slices.ContainsFunc(live.Status.Conditions, isReady) {
+		} else if err != nil || live.DeletionTimestamp != nil || !slices.ContainsFunc(live.Status.Conditions, IsReady) {
 			return err
 		}
 		if live.Annotations[restartedAt] != restart {
@@ -136,7 +142,8 @@ func (s *standIn) instances(ctx context.Context, db postgres, labels map[string]
 	return s.Delete(ctx, outdated)
 }
 
-func isReady(c corev1.PodCondition) bool {
+// IsReady reports whether a condition says that its pod is ready.
+func IsReady(c corev1.PodCondition) bool {
 	return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue
 }
 

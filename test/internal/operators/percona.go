@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"maps"
+	"os"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -16,8 +17,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
+	"github.com/certlatch/certlatch/internal/testing/must"
 	"github.com/certlatch/certlatch/internal/testpki"
 	"github.com/certlatch/certlatch/test/internal/cluster"
+	"github.com/certlatch/certlatch/test/internal/node"
 )
 
 const perconaAccount = "percona-server-mongodb-operator"
@@ -34,19 +37,29 @@ var Percona = &Operator{
 		return builder.ControllerManagedBy(s.manager).For(object(perconaServer, "", "")).
 			WithOptions(controller.Options{MaxConcurrentReconciles: 1}).Complete(reconciler(s, perconaServer, s.perconaServer))
 	},
-	// The operator expects a Pod that is named after its host.
-	binary: func(ctx context.Context, c *cluster.Cluster, cmd *command) error {
-		cmd.arguments = []string{"--leader-elect=false", "--metrics-bind-address=0", "--health-probe-bind-address=0"}
-		cmd.environs = []string{"HOSTNAME=" + cmd.account, "DISABLE_TELEMETRY=true"}
-		_, err := c.Kubectl(ctx, "", "apply", "--filename", cluster.Path("test", "internal", "operators", "percona-real.yaml"))
-		return errors.Join(err, ensure(ctx, c.Client, &corev1.Pod{
+	binary: perconaBinary,
+}
+
+// perconaBinary makes the Pod that the operator looks for under its host's name. Its databases copy
+// their entry point and their probes from that Pod's image.
+func perconaBinary(ctx context.Context, c *cluster.Cluster, cmd *command) error {
+	cmd.arguments = []string{"--leader-elect=false", "--metrics-bind-address=0", "--health-probe-bind-address=0"}
+	cmd.environs = []string{"HOSTNAME=" + cmd.account, "DISABLE_TELEMETRY=true"}
+	image := "registry.invalid/percona-operator:" + cmp.Or(cmd.version, "latest")
+	_, err := c.Kubectl(ctx, "", "apply", "--filename", cluster.Path("test", "internal", "operators", "percona-real.yaml"))
+	if c.HasNode {
+		must.Get(c.Kubectl(ctx, "", "delete", "validatingadmissionpolicybinding", "no-percona-pods"))
+		node.Push(image, node.Shell().WithBash().Copy(os.Getenv("PERCONA_FILES"), "/").As("2").Running("sleep", "inf"))(ctx, c)
+	}
+	return errors.Join(err,
+		ensure(ctx, c.Client, &corev1.Pod{
 			ObjectMeta: metav1.ObjectMeta{Namespace: cmd.account, Name: cmd.account},
-			Spec:       corev1.PodSpec{Containers: []corev1.Container{{Name: cmd.account, Image: "registry.invalid/operator"}}},
+			Spec:       corev1.PodSpec{ServiceAccountName: cmd.account, Containers: []corev1.Container{{Name: cmd.account, Image: image}}},
 		}))
-	},
 }
 
 type perconaSpec struct {
+	Image   string
 	Secrets struct{ Users, SSL, SSLInternal, EncryptionKey string }
 	Users   []struct {
 		Name              string
@@ -80,7 +93,7 @@ func (s *standIn) perconaServer(ctx context.Context, db percona) (reconcile.Resu
 	return reconcile.Result{RequeueAfter: time.Second}, nil
 }
 
-func (s *standIn) buildPercona(ctx context.Context, db percona) (ready bool, err error) {
+func (s *standIn) buildPercona(ctx context.Context, db percona) (bool, error) {
 	name, named := db.GetName(), db.spec.Secrets
 	users := &corev1.Secret{ObjectMeta: db.sibling(cmp.Or(named.Users, "percona-server-mongodb-users")), Data: PerconaUsers()}
 	if err := s.ensureUsers(ctx, users); err != nil {
@@ -90,8 +103,9 @@ func (s *standIn) buildPercona(ctx context.Context, db percona) (ready bool, err
 	certificate := ca.Leaf(name, testpki.Organization("PSMDB")).Data(ca)
 	ssl := &corev1.Secret{ObjectMeta: db.child(cmp.Or(named.SSL, name+"-ssl"), nil), Data: certificate}
 	internal := &corev1.Secret{ObjectMeta: db.child(cmp.Or(named.SSLInternal, name+"-ssl-internal"), nil), Data: maps.Clone(certificate)}
+	applied := &corev1.Secret{ObjectMeta: db.sibling("internal-" + name + "-users"), Data: users.Data}
 	for _, secret := range []*corev1.Secret{
-		{ObjectMeta: db.sibling("internal-" + name + "-users"), Data: users.Data},
+		applied,
 		ssl,
 		internal,
 		madeUp(db.child(name+"-mongodb-keyfile", nil), "mongodb-key"),
@@ -101,10 +115,32 @@ func (s *standIn) buildPercona(ctx context.Context, db percona) (ready bool, err
 			return false, err
 		}
 	}
-	if ready, err = s.perconaWorkloads(ctx, db, ssl, internal); err != nil {
-		return false, err
+	d, ready := newDeployment(db, ssl, internal), len(db.spec.components()) > 0
+	for _, c := range db.spec.components() {
+		// The routers come, and change, only while the replica sets are ready.
+		if c.Name == routers && !ready {
+			break
+		}
+		up, err := s.perconaWorkload(ctx, db, c, ssl, internal)
+		if err != nil {
+			return false, err
+		}
+		if up && s.runsMongoDB(db) && !isUp(db) {
+			up = d.form(ctx, c, applied.Data) == nil
+		}
+		ready = ready && up
+	}
+	if ready && s.runsMongoDB(db) {
+		if err := s.applyUsers(ctx, d, users, applied); err != nil {
+			return false, err
+		}
 	}
 	return ready, s.customUsers(ctx, db)
+}
+
+func isUp(db percona) bool {
+	state, _, _ := unstructured.NestedString(db.Object, "status", "state")
+	return state == "ready"
 }
 
 // ensureUsers also adds the users that an existing Secret does not have.
@@ -124,7 +160,7 @@ func (s *standIn) ensureUsers(ctx context.Context, users *corev1.Secret) error {
 // customUsers follows later operators. Once the database is ready, they make up a password for each
 // user that names no Secret, all in one Secret with no owner and no labels.
 func (s *standIn) customUsers(ctx context.Context, db percona) error {
-	if state, _, _ := unstructured.NestedString(db.Object, "status", "state"); state != "ready" {
+	if !isUp(db) {
 		return nil
 	}
 	for _, user := range db.spec.Users {

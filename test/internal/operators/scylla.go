@@ -6,6 +6,7 @@ import (
 	"maps"
 
 	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
@@ -45,6 +46,7 @@ type scyllaSpec struct {
 		Racks []struct {
 			Name    string
 			Members int32
+			Volumes []corev1.Volume
 		}
 	}
 }
@@ -52,26 +54,26 @@ type scyllaSpec struct {
 type scyllaDatacenterSpec struct {
 	ForceRedeploymentReason string
 	Racks                   []struct {
-		Name  string
-		Nodes int32
+		Name     string
+		Nodes    int32
+		ScyllaDB struct{ Volumes []corev1.Volume }
 	}
 }
 
 func (s *standIn) scyllaCluster(ctx context.Context, db resource[scyllaSpec]) (reconcile.Result, error) {
-	var racks []any
+	var racks []fields
 	for _, rack := range db.spec.Datacenter.Racks {
-		racks = append(racks, fields{"name": rack.Name, "nodes": int64(rack.Members)})
+		racks = append(racks, fields{"name": rack.Name, "nodes": rack.Members, "scyllaDB": fields{"volumes": rack.Volumes}})
 	}
 	dc := object(scyllaDatacenter, db.GetNamespace(), db.GetName())
 	_, err := controllerutil.CreateOrUpdate(ctx, s, dc, func() error {
 		dc.SetOwnerReferences(db.child("", nil).OwnerReferences)
 		dc.SetLabels(map[string]string{"scylla/cluster": db.GetName()})
 		dc.SetAnnotations(db.GetAnnotations())
-		dc.Object["spec"] = fields{
+		return convert(fields{"spec": fields{
 			"clusterName": db.GetName(), "scyllaDB": fields{"image": "registry.invalid/scylla"}, "racks": racks,
 			"forceRedeploymentReason": db.spec.ForceRedeploymentReason,
-		}
-		return nil
+		}}, &dc.Object)
 	})
 	return reconcile.Result{}, err
 }
@@ -89,7 +91,7 @@ func (s *standIn) scyllaDatacenter(ctx context.Context, dc resource[scyllaDatace
 		annotations["scylla-operator.scylladb.com/force-redeployment-reason"] = dc.spec.ForceRedeploymentReason
 	}
 	for _, rack := range dc.spec.Racks {
-		errs = append(errs, ensureStatefulSet(ctx, s, dc.child(dc.GetName()+"-"+rack.Name, labels), rack.Nodes, annotations))
+		errs = append(errs, ensureStatefulSet(ctx, s, dc.child(dc.GetName()+"-"+rack.Name, labels), rack.Nodes, annotations, rack.ScyllaDB.Volumes))
 	}
 	return reconcile.Result{}, errors.Join(errs...)
 }

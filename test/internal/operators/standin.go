@@ -36,6 +36,7 @@ type standIn struct {
 	manager manager.Manager
 	// clusters has a client for each context, and the local one under "".
 	clusters map[string]client.Client
+	hasNode  bool
 }
 
 func (o *Operator) startStandIn(ctx context.Context, c *cluster.Cluster, remotes map[string]*cluster.Cluster) {
@@ -45,7 +46,7 @@ func (o *Operator) startStandIn(ctx context.Context, c *cluster.Cluster, remotes
 		return config
 	}
 	local := configFor(c)
-	s := &standIn{Client: must.Get(client.New(local, client.Options{}))}
+	s := &standIn{Client: must.Get(client.New(local, client.Options{})), hasNode: c.HasNode}
 	s.clusters = map[string]client.Client{"": s.Client}
 	for name, remote := range remotes {
 		s.clusters[name] = must.Get(client.New(configFor(remote), client.Options{}))
@@ -144,11 +145,9 @@ func madeUpLogin(meta metav1.ObjectMeta, user string) *corev1.Secret {
 	return secret
 }
 
-func podTemplate(labels map[string]string) corev1.PodTemplateSpec {
-	return corev1.PodTemplateSpec{
-		ObjectMeta: metav1.ObjectMeta{Labels: labels},
-		Spec:       corev1.PodSpec{Containers: []corev1.Container{{Name: "database", Image: "registry.invalid/database"}}},
-	}
+func podTemplate(labels map[string]string, volumes ...corev1.Volume) corev1.PodTemplateSpec {
+	const anyPort = 9000
+	return corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: labels}, Spec: PodSpec(anyPort, volumes...)}
 }
 
 // Volume returns a small PersistentVolumeClaim.
@@ -160,13 +159,13 @@ func Volume(meta metav1.ObjectMeta) *corev1.PersistentVolumeClaim {
 }
 
 // StatefulSet returns one whose pods have these labels and one container.
-func StatefulSet(meta metav1.ObjectMeta, labels map[string]string) *appsv1.StatefulSet {
-	return &appsv1.StatefulSet{ObjectMeta: meta, Spec: appsv1.StatefulSetSpec{Selector: &metav1.LabelSelector{MatchLabels: labels}, Template: podTemplate(labels)}}
+func StatefulSet(meta metav1.ObjectMeta, labels map[string]string, volumes ...corev1.Volume) *appsv1.StatefulSet {
+	return &appsv1.StatefulSet{ObjectMeta: meta, Spec: appsv1.StatefulSetSpec{Selector: &metav1.LabelSelector{MatchLabels: labels}, Template: podTemplate(labels, volumes...)}}
 }
 
 // ensureStatefulSet creates a StatefulSet, and from then on keeps the annotations of its pods.
-func ensureStatefulSet(ctx context.Context, c client.Client, meta metav1.ObjectMeta, replicas int32, annotations map[string]string) error {
-	sts := StatefulSet(meta, meta.Labels)
+func ensureStatefulSet(ctx context.Context, c client.Client, meta metav1.ObjectMeta, replicas int32, annotations map[string]string, volumes []corev1.Volume) error {
+	sts := StatefulSet(meta, meta.Labels, volumes...)
 	sts.Spec.Replicas = new(max(replicas, 1))
 	sts.Spec.Template.Annotations = annotations
 	live := &appsv1.StatefulSet{}

@@ -1,18 +1,14 @@
-// Package postgres runs a real PostgreSQL server on loopback from the data of Secrets, and connects
-// to it with libpq and sslmode=verify-full. It needs initdb, postgres and psql on the PATH.
+// Package postgres runs a real PostgreSQL server, on loopback from the data of Secrets or from an
+// image, and connects with libpq and sslmode=verify-full. It needs PostgreSQL's programs on the PATH.
 package postgres
 
 import (
 	"bytes"
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"maps"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"strings"
 	"syscall"
 	"time"
 
@@ -31,21 +27,6 @@ type Config struct {
 	User string
 	// Password, if set, is asked of each client.
 	Password string
-	// Port, if set, is the port on loopback. Only then may clients connect during a restart.
-	Port string
-}
-
-// Client is what a client knows and has.
-type Client struct {
-	// Host is the name that the server's certificate must have. It is never looked up.
-	Host string
-	// CA holds the roots that the client trusts.
-	CA []byte
-	// TLS, if set, holds the client's tls.crt and tls.key.
-	TLS map[string][]byte
-	// User defaults to that of the server.
-	User     string
-	Password string
 }
 
 // Server is one database.
@@ -58,25 +39,15 @@ type Server struct {
 // Start makes a database, and returns when it takes connections. If the server refuses to start,
 // the error has its log.
 func Start(ctx context.Context, config Config) (*Server, error) {
-	s, err := Create(ctx, config)
-	if err != nil {
-		return nil, err
-	}
-	if err := s.Restart(ctx, config); err != nil {
-		s.Stop()
-		return nil, err
-	}
-	return s, nil
-}
-
-// Create makes a database, which Restart runs.
-func Create(ctx context.Context, config Config) (*Server, error) {
 	account, err := newAccount(ctx)
 	if err != nil {
 		return nil, err
 	}
 	s := &Server{account: account, user: cmp.Or(config.User, "postgres"), halt: func() {}}
-	if err := s.initialize(ctx, config.Password); err != nil {
+	if err = s.initialize(ctx, config.Password); err == nil {
+		err = s.Restart(ctx, config)
+	}
+	if err != nil {
 		s.Stop()
 		return nil, err
 	}
@@ -98,12 +69,8 @@ func (s *Server) initialize(ctx context.Context, password string) error {
 // It may be called again after it fails.
 func (s *Server) Restart(ctx context.Context, config Config) (err error) {
 	s.halt()
-	if config.Port == "" {
-		if s.port, err = cluster.FreePort(ctx); err != nil {
-			return err
-		}
-	} else if s.port != config.Port {
-		s.port = config.Port
+	if s.port, err = cluster.FreePort(ctx); err != nil {
+		return err
 	}
 	method, ca := "trust", ""
 	if config.Password != "" {
@@ -161,9 +128,6 @@ func (s *Server) run(ctx context.Context) error {
 	return nil
 }
 
-// Halt shuts the server down cleanly, and keeps its data.
-func (s *Server) Halt() { s.halt() }
-
 // Stop ends the server and removes its files.
 func (s *Server) Stop() {
 	s.halt()
@@ -171,26 +135,7 @@ func (s *Server) Stop() {
 }
 
 // Query runs a statement on a new connection, and returns what psql prints.
-func (s *Server) Query(ctx context.Context, client Client, statement string) (_ string, err error) {
-	home, err := os.MkdirTemp("", "psql-")
-	if err != nil {
-		return "", err
-	}
-	defer func() { err = errors.Join(err, os.RemoveAll(home)) }()
-	files := map[string][]byte{"ca.crt": client.CA, "tls.crt": client.TLS["tls.crt"], "tls.key": client.TLS["tls.key"]}
-	maps.DeleteFunc(files, func(_ string, content []byte) bool { return content == nil })
-	if err := cluster.WriteFiles(home, files); err != nil {
-		return "", err
-	}
-	psql := exec.CommandContext(ctx, "psql", "--no-psqlrc", "--no-password", "--no-align", "--tuples-only", "--command="+statement, "sslpassword=none")
-	psql.Dir, psql.Env = home, []string{
-		"PGHOSTADDR=127.0.0.1", "PGHOST=" + client.Host, "PGPORT=" + s.port, "PGDATABASE=postgres",
-		"PGUSER=" + cmp.Or(client.User, s.user), "PGPASSWORD=" + client.Password, "HOME=" + home, "PATH=" + os.Getenv("PATH"),
-		"PGSSLMODE=verify-full", "PGSSLROOTCERT=ca.crt", "PGSSLCERT=tls.crt", "PGSSLKEY=tls.key", "PGGSSENCMODE=disable",
-	}
-	output, err := psql.CombinedOutput()
-	if err != nil {
-		return "", fmt.Errorf("psql: %w: %s", err, output)
-	}
-	return strings.TrimSpace(string(output)), nil
+func (s *Server) Query(ctx context.Context, client Client, statement string) (string, error) {
+	client.User = cmp.Or(client.User, s.user)
+	return client.Query(ctx, statement, "PGHOSTADDR=127.0.0.1", "PGPORT="+s.port)
 }

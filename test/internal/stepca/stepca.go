@@ -58,6 +58,9 @@ var sharedKey = sync.OnceValue(func() provisionerKey {
 	return provisionerKey{public, must.Get(encrypted.CompactSerialize())}
 })
 
+// KeyID returns the ID of the provisioner's key.
+func KeyID() string { return sharedKey().public.KeyID }
+
 // New makes a CA with a new root.
 func New(options Options) *CA {
 	key := sharedKey()

@@ -1,4 +1,4 @@
-package rotation
+package profiles
 
 import (
 	"fmt"
@@ -49,6 +49,7 @@ func TestTheControllerMaySetARestartFieldAndNothingElse(t *testing.T) {
 	}
 	for file, restart := range restartFields {
 		t.Run(file, func(t *testing.T) {
+			t.Parallel()
 			ns := gated(t)
 			db := ns.Parse(ExampleFile(file))[0]
 			ns.Create(db)
@@ -64,7 +65,8 @@ func TestTheControllerMaySetARestartFieldAndNothingElse(t *testing.T) {
 				}
 				if restart != "" {
 					ns.Expect(controller.Patch(ctx, db, MergePatch(fmt.Sprintf(restart, value)))).To(Succeed())
-					ns.Expect(string(must.Get(get(db).MarshalJSON()))).To(ContainSubstring(`"`+value+`"`), "the schema drops the field")
+					ns.Get(db)
+					ns.Expect(string(must.Get(db.MarshalJSON()))).To(ContainSubstring(`"`+value+`"`), "the schema drops the field")
 				}
 			}
 		})
