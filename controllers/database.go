@@ -25,6 +25,7 @@ import (
 // +kubebuilder:rbac:groups=k8ssandra.io,resources=k8ssandraclusters,verbs=get;list;watch;patch
 // +kubebuilder:rbac:groups=config.k8ssandra.io,resources=clientconfigs,verbs=list;watch
 // +kubebuilder:rbac:groups=postgresql.cnpg.io,resources=clusters,verbs=get;list;watch;patch
+// +kubebuilder:rbac:groups=postgresql.cnpg.io,resources=poolers,verbs=list;patch
 
 func (r *secretSetReconciler) watchDatabases(c controller.Controller) (err error) {
 	itsSet := handler.EnqueueRequestsFromMapFunc(r.setsOfDatabase)

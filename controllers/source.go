@@ -7,6 +7,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
@@ -128,6 +129,13 @@ func (s clusterSource) Members(ctx context.Context, db *profile.Database) (*stat
 		owner := metav1.GetControllerOf(&pod)
 		return hasEnded(&pod) || (owner != nil && owner.Kind == "Job")
 	})}
+	if kind := db.Profile.Rollout.PoolerKind; kind != nil {
+		poolers, err := listUnstructured(ctx, s.r.live, kind.GroupVersionKind, s.here())
+		if err != nil && !meta.IsNoMatchError(err) {
+			return nil, fmt.Errorf("listing the Poolers of %s: %w", db, err)
+		}
+		members.Poolers = db.Poolers(poolers)
+	}
 	workloads, err := listUnstructured(ctx, s.r.cached, statefulSetKind, s.here())
 	for _, workload := range workloads {
 		podLabels, _, _ := unstructured.NestedStringMap(workload.Object, "spec", "template", "metadata", "labels")

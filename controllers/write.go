@@ -78,7 +78,13 @@ func (r *secretSetReconciler) deliver(ctx context.Context, snap *state.Snapshot,
 	}
 	if decided.Restart != "" {
 		if err := r.restart(ctx, snap.Database, decided.Restart, decided.Outdated); err != nil {
-			decided.RestartFailed(err)
+			decided.RolloutFailed(err)
+			errs = append(errs, orBehind(err))
+		}
+	}
+	for _, pooler := range slices.Sorted(maps.Keys(decided.Reloads)) {
+		if err := r.reload(ctx, snap.Database, pooler, decided.Reloads[pooler]); err != nil {
+			decided.RolloutFailed(err)
 			errs = append(errs, orBehind(err))
 		}
 	}
@@ -113,6 +119,17 @@ func (r *secretSetReconciler) restart(
 	}
 	if err := r.writer.Patch(ctx, db.Resource.DeepCopy(), client.RawPatch(types.MergePatchType, patch)); err != nil {
 		return fmt.Errorf("the API server refused the restart of %s: %w", db, err)
+	}
+	return nil
+}
+
+func (r *secretSetReconciler) reload(ctx context.Context, db *profile.Database, pooler, revision string) error {
+	before := metadataOf(db.Profile.Rollout.PoolerKind.GroupVersionKind)
+	before.Namespace, before.Name = db.Resource.GetNamespace(), pooler
+	after := before.DeepCopy()
+	metav1.SetMetaDataAnnotation(&after.ObjectMeta, profile.RevisionAnnotation, revision)
+	if err := r.writer.Patch(ctx, after, client.MergeFrom(before)); client.IgnoreNotFound(err) != nil {
+		return fmt.Errorf("the API server refused the annotation that has Pooler %s reload: %w", pooler, err)
 	}
 	return nil
 }

@@ -19,16 +19,14 @@ func ownPatchRules() policySpec {
 		ruleFor("", "*", "pods", admissionv1.Update),
 	}
 	var restartFields string
-	annotations := []string{"key.startsWith('certlatch.io/')"}
 	for _, p := range profile.All() {
 		rules = append(rules, ruleFor(p.Group, "*", p.Resource, admissionv1.Update))
-		isKind := fmt.Sprintf("request.resource.resource == '%s'", p.Resource)
-		switch field := p.Rollout.Field; {
-		case len(field) == 0:
-		case field[0] == "spec":
-			restartFields += fmt.Sprintf("%s ?\n  %s :\n", isKind, sameExcept(field, p.Rollout.PodSpec))
-		default:
-			annotations = append(annotations, fmt.Sprintf("(%s && key == '%s')", isKind, field[len(field)-1]))
+		if pooler := p.Rollout.PoolerKind; pooler != nil {
+			rules = append(rules, ruleFor(pooler.Group, "*", pooler.Resource, admissionv1.Update))
+		}
+		if field := p.Rollout.Field; field != nil {
+			restartFields += fmt.Sprintf("request.resource.resource == '%s' ?\n  %s :\n",
+				p.Resource, sameExcept(field, p.Rollout.PodSpec))
 		}
 	}
 	same := []string{fmt.Sprintf(`(object.metadata.?labels == oldObject.metadata.?labels ||
@@ -42,9 +40,8 @@ func ownPatchRules() policySpec {
 	}
 	same = append(same, "("+restartFields+"object.?spec == oldObject.?spec)")
 	for _, object := range []string{"object", "oldObject"} {
-		same = append(same, fmt.Sprintf(`%s.metadata.?annotations.orValue({}).all(key, %s ||
-  object.metadata.?annotations[?key] == oldObject.metadata.?annotations[?key])`,
-			object, strings.Join(annotations, " || ")))
+		same = append(same, fmt.Sprintf(`%s.metadata.?annotations.orValue({}).all(key,
+  key.startsWith('certlatch.io/') || object.metadata.?annotations[?key] == oldObject.metadata.?annotations[?key])`, object))
 	}
 	const byController = `request.userInfo.username == "system:serviceaccount:certlatch-system:certlatch"`
 	const why = "its controller may change only annotations under certlatch.io/, and the field that restarts a database"

@@ -56,8 +56,8 @@ func (p *Plan) TrustBundleFailed(cause error) {
 	p.report()
 }
 
-// RestartFailed changes Status to say that Restart was not written.
-func (p *Plan) RestartFailed(cause error) {
+// RolloutFailed changes Status to say that Restart, or one of Reloads, was not written.
+func (p *Plan) RolloutFailed(cause error) {
 	p.stages.rollout.Condition = failed(v1alpha1.ConditionInUse, cause)
 	p.report()
 }

@@ -34,6 +34,8 @@ type Plan struct {
 	// revision label of each of Outdated, in that order.
 	Restart  string
 	Outdated []corev1.Pod
+	// Reloads has, by Pooler, the value for its revision annotation.
+	Reloads map[string]string
 	// Requests are for the remote issuer, once Store is saved. Any other request is finished.
 	Requests []issuer.Request
 
@@ -71,6 +73,7 @@ func newPlan(from stages) *Plan {
 		Releases:    from.release.Releases,
 		TrustBundle: from.bundle.Write,
 		Marks:       from.unmarked,
+		Reloads:     from.rollout.Reloads,
 		AwaitsCA:    from.secrets.OfIssuer.Generating,
 		stages:      from,
 	}

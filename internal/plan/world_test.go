@@ -57,6 +57,7 @@ type world struct {
 	configMaps  map[string]*corev1.ConfigMap
 	accounts    map[string]*corev1.ServiceAccount
 	pods        []corev1.Pod
+	poolers     []profile.Pooler
 	restarts    []string
 	// remote answers the requests of one pass before the next.
 	remote  func(issuer.Request) issuer.Answer
@@ -143,7 +144,7 @@ func (w *world) ready() *metav1.Condition {
 func (w *world) snapshot() *state.Snapshot {
 	objects := snapshot.NewObjects()
 	objects.Inputs = state.Inputs{Secrets: w.secrets, ConfigMaps: w.configMaps, ServiceAccounts: w.accounts}
-	objects.Members = &state.Members{Pods: w.pods, Wanted: 3}
+	objects.Members = &state.Members{Pods: w.pods, Poolers: w.poolers, Wanted: 3}
 	if w.resource != nil {
 		db := must.Get(profile.Find(v1alpha1.DatabaseReference{Kind: w.resource.GetKind()})).Read(w.resource)
 		objects.Databases[db.String()] = db

@@ -56,8 +56,8 @@ var cassandra = &Profile{
 	volume: cassandraVolume,
 	claims: []string{"storageConfig.cassandraDataVolumeClaimSpec"},
 	Rollout: Rollout{
-		Field:         []string{"spec", "podTemplateSpec", "metadata", "annotations", revisionAnnotation},
-		PodAnnotation: revisionAnnotation,
+		Field:         []string{"spec", "podTemplateSpec", "metadata", "annotations", RevisionAnnotation},
+		PodAnnotation: RevisionAnnotation,
 		PodSpec:       []string{"spec", "podTemplateSpec", "spec"},
 		applies:       []v1alpha1.Role{"superuser", v1alpha1.RolePassword},
 	},

@@ -53,12 +53,20 @@ var cloudNativePG = &Profile{
 	read:   readPostgres,
 	volume: volumeByLabel,
 	Rollout: Rollout{
-		Field: []string{"metadata", "annotations", restartedAt}, PodAnnotation: restartedAt, Reloads: true,
+		PoolerKind: &Kind{
+			GroupVersionKind: schema.GroupVersionKind{Group: "postgresql.cnpg.io", Version: "v1", Kind: "Pooler"},
+			Resource:         "poolers",
+		},
+		// Never a restart: that of the primary cuts off every client.
+		noticed: map[v1alpha1.Role]string{
+			"serverTLS":      "status.secretsResourceVersion.serverSecretVersion",
+			"serverCA":       "status.secretsResourceVersion.serverCaSecretVersion",
+			"replicationTLS": "status.secretsResourceVersion.replicationSecretVersion",
+			"clientCA":       "status.secretsResourceVersion.clientCaSecretVersion",
+		},
 		applies: []v1alpha1.Role{"app", "superuser", v1alpha1.RolePassword},
 	},
 }
-
-const restartedAt = "kubectl.kubernetes.io/restartedAt"
 
 type postgresSpec struct {
 	Image          string                        `json:"imageName"`

@@ -58,8 +58,8 @@ var k8ssandra = &Profile{
 		"cassandra.datacenters.storageConfig.cassandraDataVolumeClaimSpec",
 	},
 	Rollout: Rollout{
-		Field:         []string{"spec", "cassandra", "metadata", "pods", "annotations", revisionAnnotation},
-		PodAnnotation: revisionAnnotation,
+		Field:         []string{"spec", "cassandra", "metadata", "pods", "annotations", RevisionAnnotation},
+		PodAnnotation: RevisionAnnotation,
 		applies:       []v1alpha1.Role{"superuser"},
 	},
 	elsewhere: func(db *Database) string {

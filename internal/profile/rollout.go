@@ -13,26 +13,43 @@ import (
 	"github.com/certlatch/certlatch/internal/credentials"
 )
 
-// revisionAnnotation is certlatch's mark on pods, where the database lets it choose one.
-const revisionAnnotation = "certlatch.io/revision"
+// RevisionAnnotation is certlatch's mark on pods, where the database lets it choose one, and on a Pooler.
+const RevisionAnnotation = "certlatch.io/revision"
 
 // Rollout says how changed material gets into a running database.
 type Rollout struct {
-	// Field is the path of a string in the resource whose change has the pods restarted one by one.
-	// It is nil if the operator restarts them by itself. PodAnnotation has that value on a new pod.
+	// Field is the path of a string in the resource's spec whose change has the pods restarted one by one.
+	// It is nil if that is the operator's job, or needless. PodAnnotation has that value on a new pod.
 	Field         []string
 	PodAnnotation string
 	// PodSpec is the path of a pod's spec that must exist once Field does. An operator that writes
 	// the resource back would otherwise send it with null for containers, and be refused.
 	PodSpec []string
-	// Reloads is set if pods take up new certificates in place. Nothing shows that they have, so
-	// they are restarted only when a change of CA needs the proof.
-	Reloads bool
+	// PoolerKind is the kind of the database's Poolers, if it can have any.
+	PoolerKind *Kind
 
+	// noticed names, by role, the fields of the resource that have the resource version of each
+	// Secret. A change to one has the pods take up the Secret in place.
+	noticed map[v1alpha1.Role]string
 	// hashes names, by role, the annotations in which the operator notes each Secret on a pod.
 	hashes map[v1alpha1.Role]string
 	// applies has the roles whose changed passwords the operator sets in the database.
 	applies []v1alpha1.Role
+}
+
+// Reloads reports whether pods take up new certificates without a restart.
+func (r Rollout) Reloads() bool { return len(r.noticed) > 0 }
+
+// Unnoticed returns a Secret of whose present version the operator has yet to tell the pods, or "".
+// version returns a Secret's resource version.
+func (d *Database) Unnoticed(version func(secret string) string) string {
+	for _, need := range d.Needs {
+		field := d.Profile.Rollout.noticed[need.Role]
+		if field != "" && valueAt[string](d.Resource, field) != version(need.Secret) {
+			return need.Secret
+		}
+	}
+	return ""
 }
 
 // RestartPatch returns the JSON merge patch that has the database's pods restarted.

@@ -32,8 +32,8 @@ var statefulSet = &Profile{
 	volume:   statefulSetVolume,
 	claims:   []string{"volumeClaimTemplates.spec"},
 	Rollout: Rollout{
-		Field:         []string{"spec", "template", "metadata", "annotations", revisionAnnotation},
-		PodAnnotation: revisionAnnotation,
+		Field:         []string{"spec", "template", "metadata", "annotations", RevisionAnnotation},
+		PodAnnotation: RevisionAnnotation,
 	},
 }
 

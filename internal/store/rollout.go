@@ -30,6 +30,10 @@ type Rollout struct {
 	Earlier []Version `json:"earlier,omitempty"`
 	// Gathering is when the restart began to wait for an issuer, or zero.
 	Gathering time.Time `json:"gathering,omitzero"`
+
+	// Reloading is when pods that need no restart were first seen ready and told of the present
+	// Secrets, or zero. It came with format 4.
+	Reloading time.Time `json:"reloading,omitzero"`
 }
 
 // Version is what the Secrets that a database reads held for a time. Its maps are never changed.

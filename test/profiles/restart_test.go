@@ -24,7 +24,7 @@ func TestTheControllerMaySetARestartFieldAndNothingElse(t *testing.T) {
 		"scylla/database":         "spec: {forceRedeploymentReason: %s}",
 		"cassandra/database":      "spec: {podTemplateSpec: {metadata: {" + mark + "}, spec: {containers: []}}}",
 		"k8ssandra/database":      "spec: {cassandra: {metadata: {pods: {" + mark + "}}}}",
-		"cloudnativepg/database":  "metadata: {annotations: {kubectl.kubernetes.io/restartedAt: %s}}",
+		"cloudnativepg/database":  "",
 		"percona/database":        "",
 	}
 	refusedAnywhere := []string{"metadata: {labels: {other: %s}}", "metadata: {" + other + "}", "metadata: {finalizers: [example.com/%s]}"}
@@ -44,9 +44,15 @@ func TestTheControllerMaySetARestartFieldAndNothingElse(t *testing.T) {
 			"spec: {cassandra: {serverImage: %s}}", "spec: {cassandra: {metadata: {pods: {" + other + "}}}}", "spec: {cassandra: {metadata: {" + other + "}}}",
 			"spec: {reaper: null, cassandra: {metadata: {pods: {" + mark + "}}}}",
 		},
-		"cloudnativepg/database": {"spec: {imageName: %s}", "metadata: {annotations: {cnpg.io/hibernation: %s}}"},
-		"percona/database":       {"spec: {image: %s}", restartFields["cloudnativepg/database"]},
+		"cloudnativepg/database": {"spec: {imageName: %s}", "metadata: {annotations: {cnpg.io/hibernation: %s}}", "metadata: {annotations: {kubectl.kubernetes.io/restartedAt: %s}}"},
+		"percona/database":       {"spec: {image: %s}"},
 	}
+	t.Run("Pooler", func(t *testing.T) {
+		ns := gated(t)
+		pooler := ns.Apply(poolerManifest)
+		ns.Expect(controller.Patch(ctx, pooler, MergePatch("spec: {instances: 7}"))).To(MatchError(ContainSubstring("certlatch-own-patches")))
+		ns.OK(controller.Patch(ctx, pooler, MergePatch("metadata: {"+fmt.Sprintf(mark, "first")+"}")))
+	})
 	for file, restart := range restartFields {
 		t.Run(file, func(t *testing.T) {
 			t.Parallel()

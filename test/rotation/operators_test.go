@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	. "github.com/onsi/gomega"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
 	"github.com/certlatch/certlatch/internal/testpki"
@@ -72,23 +73,35 @@ func TestEachOperatorRollsOnceForARenewalAndThriceForARotation(t *testing.T) {
 	}
 }
 
-func TestCloudNativePGIsRestartedOnlyForTheProofThatARotationNeeds(t *testing.T) {
+func TestCloudNativePGAndItsPoolerReloadAndAreNeverRestarted(t *testing.T) {
 	ns := gated(t)
 	ns.startExample(cloudNativePG)
 	// The operator's own CA for clients comes first, and stays.
 	old, signer := rootsIn(ns.bundle()), ns.roots("orders-client-ca")[0]
 	reloads := And(HaveCondition("InUse", "Unknown", "NotObservable", "reloads its certificates in place"), HaveField("Status.Rotation", BeNil()))
 
+	pooler := ns.Apply("{apiVersion: postgresql.cnpg.io/v1, kind: Pooler, metadata: {name: pool}, spec: {cluster: {name: orders}, pgbouncer: {}}}")
+	poolerIsCurrent := func() bool {
+		told, _, _ := unstructured.NestedString(get(pooler).Object, "status", "secrets", "clientTLS", "version")
+		return told == ns.Secret("orders-server-tls").ResourceVersion
+	}
+	ns.Eventually(poolerIsCurrent).Should(BeTrue())
+	leaf := ns.leaf("orders-server-tls")
+
 	ns.request(v1alpha1.RenewAnnotation, "1")
+	ns.Eventually(ns.leaf).WithArguments("orders-server-tls").ShouldNot(Equal(leaf))
+	ns.Eventually(poolerIsCurrent).Should(BeTrue())
 	ns.Eventually(ns.set).Should(reloads)
 	ns.Consistently(ns.restarts).Should(HaveEach(0))
 
 	ns.request(v1alpha1.RotateAnnotation, "1")
-	ns.Eventually(ns.restarts).Should(HaveEach(BeNumerically(">=", 2)))
+	ns.Eventually(ns.set).Should(beAtStep("Trust", "reloads its certificates in place"))
+	ns.Eventually(ns.set).Should(beAtStep("Switch", "reloads its certificates in place"))
 	ns.Eventually(ns.set).Should(reloads)
 	ns.expectOneNewRoot(old, "orders-server-ca")
 	ns.Expect(ns.roots("orders-client-ca")).To(Equal(append([]string{signer}, rootsIn(ns.bundle())...)))
-	ns.Expect(ns.restarts()).To(HaveEach(2))
+	ns.Expect(ns.restarts()).To(HaveEach(0))
+	ns.Expect(poolerIsCurrent()).To(BeTrue())
 }
 
 func TestAStuckRouterKeepsTheOldRoot(t *testing.T) {

@@ -1069,6 +1069,14 @@ spec:
       resources:
       - clusters
     - apiGroups:
+      - postgresql.cnpg.io
+      apiVersions:
+      - '*'
+      operations:
+      - UPDATE
+      resources:
+      - poolers
+    - apiGroups:
       - apps
       apiVersions:
       - '*'
@@ -1119,10 +1127,10 @@ spec:
         [[dyn(object).?spec.?template.?metadata.?annotations.orValue({}),
           dyn(oldObject).?spec.?template.?metadata.?annotations.orValue({})]].all(v, v.all(side, side.all(key, key == 'certlatch.io/revision' || v[0][?key] == v[1][?key]))) :
       object.?spec == oldObject.?spec) &&
-      object.metadata.?annotations.orValue({}).all(key, key.startsWith('certlatch.io/') || (request.resource.resource == 'clusters' && key == 'kubectl.kubernetes.io/restartedAt') ||
-        object.metadata.?annotations[?key] == oldObject.metadata.?annotations[?key]) &&
-      oldObject.metadata.?annotations.orValue({}).all(key, key.startsWith('certlatch.io/') || (request.resource.resource == 'clusters' && key == 'kubectl.kubernetes.io/restartedAt') ||
-        object.metadata.?annotations[?key] == oldObject.metadata.?annotations[?key])
+      object.metadata.?annotations.orValue({}).all(key,
+        key.startsWith('certlatch.io/') || object.metadata.?annotations[?key] == oldObject.metadata.?annotations[?key]) &&
+      oldObject.metadata.?annotations.orValue({}).all(key,
+        key.startsWith('certlatch.io/') || object.metadata.?annotations[?key] == oldObject.metadata.?annotations[?key])
     message: 'certlatch: its controller may change only annotations under certlatch.io/,
       and the field that restarts a database [certlatch:ControllerLimited]'
     reason: Forbidden

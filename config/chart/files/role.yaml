@@ -183,6 +183,13 @@ rules:
   - patch
   - watch
 - apiGroups:
+  - postgresql.cnpg.io
+  resources:
+  - poolers
+  verbs:
+  - list
+  - patch
+- apiGroups:
   - psmdb.percona.com
   resources:
   - perconaservermongodbrestores

@@ -13,7 +13,7 @@ import (
 // credential that no operator applies. The pods keep the old one until they restart.
 func hasNewCredentials(d *state.Draft) bool {
 	db := d.Database
-	if db == nil || db.Profile.Rollout.Field == nil || db.Profile.Rollout.Reloads {
+	if db == nil || db.Profile.Rollout.Field == nil {
 		return false
 	}
 	return slices.ContainsFunc(d.All, func(s *state.Secret) bool {

@@ -16,13 +16,12 @@ import (
 )
 
 // observePods finds whether the pods are all ready on the present certificates.
-func observePods(d *state.Draft, r *store.Rollout) Progress {
+func observePods(d *state.Draft, r *store.Rollout, isStale func(corev1.Pod) bool) Progress {
 	behind := func(format string, args ...any) Progress { return Progress{Obstacle: fmt.Sprintf(format, args...)} }
 	db := d.Database
 	if d.Members == nil {
 		return behind("the pods have yet to be looked at")
 	}
-	isStale := stalenessTest(d, r)
 	var stale, unready []string
 	for _, pod := range d.Members.Pods {
 		switch {

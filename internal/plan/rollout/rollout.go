@@ -26,6 +26,8 @@ const (
 	slowestPoll = 30 * time.Second
 )
 
+const beingDelivered = "new values are being delivered; wait"
+
 // Progress says how far the pods have come. With the zero value, no rotation advances.
 type Progress struct {
 	// CaughtUp is set if no pod is left to load the present certificates.
@@ -45,6 +47,8 @@ type Result struct {
 	// revision label of each of Outdated, in that order.
 	Restart  string
 	Outdated []corev1.Pod
+	// Reloads has, by Pooler, the value for its revision annotation.
+	Reloads map[string]string
 	// Swapped names the Secrets whose CA was replaced in one step, and Warning is for their status.
 	Swapped []string
 	Warning state.Outcome
@@ -84,16 +88,16 @@ func Decide(d *state.Draft, releases bool) Result {
 			return s.Write != nil && (digests[s.Name] != "" || (len(s.Record.Superseded) > 0 && db.Reads(s.Name)))
 		}
 		if slices.ContainsFunc(d.All, isDue) {
-			return blocked(r, metav1.ConditionFalse, v1alpha1.ReasonRollingOut, "new values are being delivered; wait")
+			return rollingOut(r, beingDelivered)
 		}
 		r.Since = d.Now
 		r.Earlier = endedAt(r.Earlier, d.Now)
 	}
 	if !r.Loaded {
-		pods := observePods(d, r)
-		r.Loaded = pods.CaughtUp
+		pods := observePods(d, r, stalenessTest(d, r))
+		r.Loaded = pods.CaughtUp && len(stalePoolers(d, r)) == 0
 		r.Earlier = stillLoaded(d, r)
-		if !pods.CaughtUp {
+		if !r.Loaded {
 			return restartPods(d, r, pods.Obstacle)
 		}
 	}
@@ -130,6 +134,10 @@ func blocked(r *store.Rollout, status metav1.ConditionStatus, reason, message st
 	return Result{Rollout: r, Progress: Progress{Obstacle: message}, Condition: condition}
 }
 
+func rollingOut(r *store.Rollout, obstacle string) Result {
+	return blocked(r, metav1.ConditionFalse, v1alpha1.ReasonRollingOut, obstacle)
+}
+
 func caughtUp(r *store.Rollout, status metav1.ConditionStatus, reason, message string) Result {
 	result := blocked(r, status, reason, message)
 	result.Progress = Progress{CaughtUp: true}
@@ -143,21 +151,17 @@ func restartPods(d *state.Draft, r *store.Rollout, obstacle string) (result Resu
 	case r.Revision == "":
 		return blocked(r, metav1.ConditionUnknown, v1alpha1.ReasonNotObservable,
 			fmt.Sprintf("%s was running before certlatch saw its certificates, which have not changed since", db))
-	case how.Reloads && !d.Next.Rotation.NeedsProof():
-		return caughtUp(r, metav1.ConditionUnknown, v1alpha1.ReasonNotObservable,
-			fmt.Sprintf("%s reloads its certificates in place, and its pods do not show when", db))
+	case how.Reloads():
+		return reloadPods(d, r)
 	}
 
-	rollingOut := func(message string) Result {
-		return blocked(r, metav1.ConditionFalse, v1alpha1.ReasonRollingOut, message)
-	}
 	swap := findSwap(d, r)
 	switch whyByHand, isByHand := isRestartedByHand(d); {
 	case how.Field == nil:
-		result = rollingOut(obstacle)
+		result = rollingOut(r, obstacle)
 		result.Swapped, result.Warning = swap.secrets, swap.warning("the operator restarts the pods by itself")
 	case isByHand:
-		result = rollingOut(obstacle + "; " + whyByHand)
+		result = rollingOut(r, obstacle+"; "+whyByHand)
 		result.Swapped, result.Warning = swap.secrets, swap.warning("the pods are yours to restart")
 	case len(swap.secrets) > 0 && !r.Requested && !d.IsOverridden(swap.token):
 		question := swap.question()
@@ -165,14 +169,18 @@ func restartPods(d *state.Draft, r *store.Rollout, obstacle string) (result Resu
 			d.About(swap.secrets[0], question.Message))
 		result.Swapped, result.Warning = swap.secrets, question
 	case mayBeReplaced(db):
-		result = rollingOut(obstacle)
+		result = rollingOut(r, obstacle)
 		result.Restart, result.Outdated = outdatePods(d, r)
 	default:
-		result = rollingOut(obstacle)
+		result = rollingOut(r, obstacle)
 		result.Restart = requestRestart(d, r)
 	}
-	result.RecheckAt(d.Now.Add(min(max(d.Now.Sub(r.Since)/20, fastestPoll), slowestPoll)))
+	result.RecheckAt(nextPoll(d, r))
 	return result
+}
+
+func nextPoll(d *state.Draft, r *store.Rollout) time.Time {
+	return d.Now.Add(min(max(d.Now.Sub(r.Since)/20, fastestPoll), slowestPoll))
 }
 
 // isRestartedByHand reports whether certlatch leaves restarts to the user, and why.

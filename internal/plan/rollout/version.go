@@ -78,7 +78,7 @@ func withChanges(d *state.Draft, before *store.Rollout, digests map[string]strin
 		revision := nameRevision(fmt.Append(nil, r.Revision, r.Secrets))
 		r = &store.Rollout{Secrets: r.Secrets, Revision: revision, Earlier: r.Earlier}
 	}
-	if d.Database.Profile.Rollout.Reloads {
+	if d.Database.Profile.Rollout.Reloads() {
 		// Its pods never keep an earlier version.
 		return r
 	}

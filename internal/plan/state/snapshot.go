@@ -77,7 +77,8 @@ type Inputs struct {
 type Members struct {
 	Pods []corev1.Pod
 	// Wanted is how many there should be.
-	Wanted int
+	Wanted  int
+	Poolers []profile.Pooler
 }
 
 // Fault is something wrong with a set as a whole.

@@ -12,6 +12,7 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -30,9 +31,12 @@ var CloudNativePG = &Operator{
 	Kind: postgresCluster, Account: "cnpg-manager", variable: "CNPG", crds: "crds.yaml", upstream: "cnpg",
 	bootstrapped: trueConditions("Ready"), userAgent: "manager",
 	standIn: func(s *standIn) error {
-		return builder.ControllerManagedBy(s.manager).For(object(postgresCluster, "", "")).Owns(&corev1.Pod{}).
+		// As in 1.30, no change to the Cluster's Secrets wakes a Pooler.
+		err := builder.ControllerManagedBy(s.manager).For(object(pooler, "", "")).Complete(reconciler(s, pooler, s.pooler))
+		return errors.Join(err, builder.ControllerManagedBy(s.manager).For(object(postgresCluster, "", "")).Owns(&corev1.Pod{}).
 			Watches(object(pooler, "", ""), handler.EnqueueRequestsFromMapFunc(clusterOfPooler)).
-			Complete(reconciler(s, postgresCluster, s.postgresCluster))
+			WatchesMetadata(&corev1.Secret{}, handler.EnqueueRequestsFromMapFunc(s.clustersToReload)).
+			Complete(reconciler(s, postgresCluster, s.postgresCluster)))
 	},
 	// The operator wants a certificate for its webhook, which nobody calls, and a copy of itself to hash.
 	// Its pods copy it from its image.
@@ -100,7 +104,7 @@ func (s *standIn) postgresCluster(ctx context.Context, db postgres) (reconcile.R
 	}
 	// No Job runs here, so Bootstrap stands for the end of initdb.
 	if status, _ := db.Object["status"].(fields); status["conditions"] != nil {
-		return reconcile.Result{}, s.instances(ctx, db, labels)
+		return reconcile.Result{}, errors.Join(s.noteVersions(ctx, db), s.instances(ctx, db, labels))
 	}
 	return reconcile.Result{}, s.initDB(ctx, db, labels)
 }
@@ -115,31 +119,49 @@ func (s *standIn) services(ctx context.Context, db postgres) error {
 	return nil
 }
 
-// instances creates the pods. While all are ready, it deletes one that lacks the latest restart.
+// instances creates each pod once those before it are ready.
 func (s *standIn) instances(ctx context.Context, db postgres, labels map[string]string) error {
-	const restartedAt = "kubectl.kubernetes.io/restartedAt"
-	var outdated *corev1.Pod
-	restart := db.GetAnnotations()[restartedAt]
 	for i := range db.spec.Instances {
 		pod := &corev1.Pod{ObjectMeta: db.child(fmt.Sprintf("%s-%d", db.GetName(), i+1), labels), Spec: podTemplate(nil).Spec}
 		pod.Labels["cnpg.io/podRole"] = "instance"
-		if restart != "" {
-			pod.Annotations = map[string]string{restartedAt: restart}
-		}
 		live := &corev1.Pod{}
 		if err := s.Get(ctx, client.ObjectKeyFromObject(pod), live); apierrors.IsNotFound(err) {
 			return s.Create(ctx, pod)
 		} else if err != nil || live.DeletionTimestamp != nil || !slices.ContainsFunc(live.Status.Conditions, IsReady) {
 			return err
 		}
-		if live.Annotations[restartedAt] != restart {
-			outdated = live
+	}
+	return nil
+}
+
+// noteVersions is how the operator tells its pods to reload.
+func (s *standIn) noteVersions(ctx context.Context, db postgres) error {
+	given, versions := db.spec.Certificates, fields{}
+	for field, name := range map[string]string{
+		"serverCaSecretVersion": given.ServerCASecret, "serverSecretVersion": given.ServerTLSSecret,
+		"clientCaSecretVersion": given.ClientCASecret, "replicationSecretVersion": given.ReplicationTLSSecret,
+	} {
+		if name != "" {
+			secret, err := getSecret(ctx, s, db.GetNamespace(), name)
+			if err != nil {
+				return err
+			}
+			versions[field] = secret.ResourceVersion
 		}
 	}
-	if outdated == nil {
-		return nil
+	return setStatus(ctx, s, db.Unstructured, fields{"secretsResourceVersion": versions})
+}
+
+// clustersToReload wakes the Clusters beside a Secret that has the label.
+func (s *standIn) clustersToReload(ctx context.Context, secret client.Object) (requests []reconcile.Request) {
+	clusters := &unstructured.UnstructuredList{}
+	clusters.SetGroupVersionKind(postgresCluster)
+	if _, labelled := secret.GetLabels()["cnpg.io/reload"]; labelled && s.List(ctx, clusters, client.InNamespace(secret.GetNamespace())) == nil {
+		for _, db := range clusters.Items {
+			requests = append(requests, reconcile.Request{NamespacedName: client.ObjectKeyFromObject(&db)})
+		}
 	}
-	return s.Delete(ctx, outdated)
+	return requests
 }
 
 // IsReady reports whether a condition says that its pod is ready.

@@ -64,6 +64,27 @@ func clusterOfPooler(_ context.Context, object client.Object) []reconcile.Reques
 	return []reconcile.Request{{NamespacedName: client.ObjectKey{Namespace: object.GetNamespace(), Name: name}}}
 }
 
+type poolerSpec struct{ Cluster corev1.LocalObjectReference }
+
+// pooler notes the versions of the Secrets that its pods are to load. It runs no pods.
+func (s *standIn) pooler(ctx context.Context, p resource[poolerSpec]) (reconcile.Result, error) {
+	db := object(postgresCluster, p.GetNamespace(), p.spec.Cluster.Name)
+	if err := s.Get(ctx, client.ObjectKeyFromObject(db), db); err != nil {
+		return reconcile.Result{}, err
+	}
+	versions := fields{}
+	for use, field := range map[string]string{"serverCA": "serverCASecret", "clientCA": "clientCASecret", "clientTLS": "serverTLSSecret"} {
+		if name, _, _ := unstructured.NestedString(db.Object, "spec", "certificates", field); name != "" {
+			secret, err := getSecret(ctx, s, p.GetNamespace(), name)
+			if err != nil {
+				return reconcile.Result{}, err
+			}
+			versions[use] = fields{"name": name, "version": secret.ResourceVersion}
+		}
+	}
+	return reconcile.Result{}, setStatus(ctx, s, p.Unstructured, fields{"secrets": versions})
+}
+
 // listPoolers notes in the status that a certificate is wanted. The next pass signs it.
 func (s *standIn) listPoolers(ctx context.Context, db postgres) error {
 	poolers := &unstructured.UnstructuredList{}

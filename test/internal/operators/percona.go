@@ -49,7 +49,7 @@ func perconaBinary(ctx context.Context, c *cluster.Cluster, cmd *command) error 
 	_, err := c.Kubectl(ctx, "", "apply", "--filename", cluster.Path("test", "internal", "operators", "percona-real.yaml"))
 	if c.HasNode {
 		must.Get(c.Kubectl(ctx, "", "delete", "validatingadmissionpolicybinding", "no-percona-pods"))
-		node.Push(image, node.Shell().WithBash().Copy(os.Getenv("PERCONA_FILES"), "/").As("2").Running("sleep", "inf"))(ctx, c)
+		node.Push(image, node.Shell().WithBash().Install("install").Copy(os.Getenv("PERCONA_FILES"), "/").As("2").Running("sleep", "inf"))(ctx, c)
 	}
 	return errors.Join(err,
 		ensure(ctx, c.Client, &corev1.Pod{
