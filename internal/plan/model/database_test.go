@@ -5,9 +5,11 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/json"
@@ -250,8 +252,36 @@ func (w *world) rollOne() bool {
 	}
 	if at = slices.IndexFunc(w.pods, func(p pod) bool { return w.kind.reloads && !p.has(w.delivered()) }); at >= 0 {
 		w.readSecrets(at)
+		return true
 	}
-	return at >= 0
+	return w.kind.reloads && w.noteVersions()
+}
+
+// noteVersions comes once every pod has reloaded. The operator does it a moment before, and
+// certlatch allows minutes for that moment.
+func (w *world) noteVersions() (changed bool) {
+	secret := w.secrets["db-tls"]
+	if secret == nil || len(w.pods) == 0 {
+		return false
+	}
+	versions := map[string]any{"serverSecretVersion": secret.ResourceVersion, "serverCaSecretVersion": secret.ResourceVersion}
+	noted, _, _ := unstructured.NestedMap(w.database.Object, "status", "secretsResourceVersion")
+	if maps.Equal(noted, versions) {
+		return false
+	}
+	w.changeDatabase(versions, "status", "secretsResourceVersion")
+	return true
+}
+
+// awaitReload lets the time pass that the set gives pods to reload, and reports whether it gives any.
+func (w *world) awaitReload() bool {
+	inUse := meta.FindStatusCondition(w.set().Status.Conditions, "InUse")
+	if inUse == nil || !strings.Contains(inUse.Message, "which may take until") {
+		return false
+	}
+	w.now = w.now.Add(2 * time.Minute)
+	w.settle()
+	return true
 }
 
 func (w *world) rollAll() (moved bool) {

@@ -184,6 +184,5 @@ var postgres = &kind{
 	status: func(p progress) string { return `"currentPrimary": "db-1", ` + conditionOf("Ready", p) },
 	claim:  "db-1", claimLabels: map[string]string{"cnpg.io/cluster": "db"},
 
-	restartField: []string{"metadata", "annotations", "kubectl.kubernetes.io/restartedAt"}, podAnnotation: "kubectl.kubernetes.io/restartedAt",
 	reloads: true,
 }

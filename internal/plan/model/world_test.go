@@ -87,6 +87,7 @@ func (w *world) rotateTo(step v1alpha1.RotationStep) {
 	if !reached() {
 		w.rollAll()
 		w.settle()
+		w.awaitReload()
 		w.approve()
 		w.settle()
 	}
@@ -282,7 +283,7 @@ func (w *world) mend() {
 		switch {
 		case w.rollAll():
 			rolls++
-		case !w.approve() && !w.allowRestart():
+		case !w.awaitReload() && !w.approve() && !w.allowRestart():
 			w.checkEnd(rolls, w.steps-steps)
 			return
 		}
