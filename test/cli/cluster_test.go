@@ -46,14 +46,16 @@ func TestAgainstACluster(t *testing.T) {
 		"an unreachable webhook":    unreachableWebhook,
 		"an unqualified image":      unqualifiedImage,
 		"a label with no gate":      labelWithNoGate,
+		"unlabelled StatefulSets":   unlabelledStatefulSets,
 		"ClientConfigs":             clientConfigs,
 	})
 
 	g.Expect(kube.Do(ctx, cluster.Install("config/default"), cluster.AwaitGate)).To(Succeed())
 	stage("without the controller", map[string]func(namespace){
-		"a set that nobody reads": controllerAway,
-		"a renamed set":           renamedSet,
-		"other people's text":     othersTextStaysText,
+		"a set that nobody reads":  controllerAway,
+		"a renamed set":            renamedSet,
+		"a hold that nobody lifts": holdWithGoodSecrets,
+		"other people's text":      othersTextStaysText,
 	})
 
 	must.Do(kube.RestartController(ctx))
@@ -61,6 +63,8 @@ func TestAgainstACluster(t *testing.T) {
 		"-p", `{"status": {"replicas": 1, "readyReplicas": 1, "availableReplicas": 1}}`))
 	stage("with the controller", map[string]func(namespace){
 		"a held database":             heldDatabase,
+		"all namespaces":              allNamespaces,
+		"a trust bundle":              absentTrustBundle,
 		"forbidden endpoints":         forbiddenEndpoints,
 		"what a registry says":        registryAnswers,
 		"pods that cannot be placed":  unplacedPods,

@@ -84,6 +84,43 @@ func heldDatabase(n namespace) {
 	}))
 }
 
+func unlabelledStatefulSets(n namespace) {
+	unlabelled := strings.ReplaceAll(shared("ledger"), ", certlatch.io/set: ledger", "")
+	sts := n.Apply(unlabelled)
+	n.Expect(n.doctor()).To(says(1, "Faulty (WaitingForSecret)", "StatefulSet/ledger is not starting. Its Secrets are not ready.", "ledger-admin: it does not exist yet"))
+
+	// It runs, but its next pod would not start.
+	n.PatchStatus(sts, "{replicas: 1, readyReplicas: 1}")
+	n.Expect(n.doctor()).To(says(0, "Fine (no error, but 1 warning)", "ledger-admin: it does not exist yet"))
+
+	secret := n.Apply(SecretManifest("ledger-admin", "password: hunter2Xq81LmPz7"))
+	n.Expect(n.doctor()).To(says(0, "Fine (it has no database and no SecretSet)"))
+	n.Expect(n.doctor("ledger")).To(says(0, "StatefulSet/ledger is running"))
+
+	// An operator's StatefulSet is told of under its database.
+	n.Delete(secret)
+	n.Apply(shared("scylla"))
+	n.Patch(sts, "spec: {template: {metadata: {labels: {scylla/cluster: events}}}}")
+	n.Expect(n.doctor()).To(And(says(1, "ScyllaCluster/events"), omits("StatefulSet/ledger")))
+}
+
+// The status is that which a controller leaves, and the Deployment is out of this user's sight.
+func holdWithGoodSecrets(n namespace) {
+	n.gate()
+	set := n.Apply(shared("scylla"), SetManifest("events", eventsSet))
+	n.grant("viewer", "- {apiGroups: ['*'], resources: ['*'], verbs: [get, list]}")
+	n.Eventually(n.allows).WithArguments("viewer", authorizationv1.ResourceAttributes{Verb: "list", Resource: "pods"}).Should(BeTrue())
+	viewer := must.Get(n.KubeconfigFor(n.T.Context(), n.Name, "viewer"))
+	for _, c := range []struct{ status, reason, want string }{
+		{"False", "Releasing", "Releasing"}, {"False", "FreezeNotEnforced", "FreezeNotEnforced"}, {"True", "Released", "Held"},
+	} {
+		n.PatchStatus(set, fmt.Sprintf(`{observedGeneration: 1, conditions: [
+			{type: Ready, status: 'True', reason: SecretsReady, message: '', lastTransitionTime: '2026-01-01T00:00:00Z'},
+			{type: Released, status: '%s', reason: %s, message: why, lastTransitionTime: '2026-01-01T00:00:00Z'}]}`, c.status, c.reason))
+		n.Expect(n.doctor("--kubeconfig", viewer)).To(says(1, ": Faulty ("+c.want+")\n", "is held by the gate. Its Secrets are fine."))
+	}
+}
+
 func clientConfig(context, secret string) string {
 	return fmt.Sprintf("{apiVersion: config.k8ssandra.io/v1beta1, kind: ClientConfig, metadata: {name: %s}, spec: {kubeConfigSecret: {name: %s}}}", context, secret)
 }

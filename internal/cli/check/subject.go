@@ -68,6 +68,9 @@ func (it *subject) findings() []report.Finding {
 		return []report.Finding{it.locateFault()}
 	}
 	findings := slices.Concat(it.checkGate(), it.checkPulls())
+	for _, f := range review.TrustBundle(it.shown.Status) {
+		findings = append(findings, f.At(it.set.File, it.set.Line("spec.trustBundle")))
+	}
 	for _, name := range it.inputs() {
 		findings = append(findings, it.namespace.checkSupplies(name)...)
 	}

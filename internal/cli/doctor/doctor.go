@@ -20,6 +20,7 @@ const (
 	reasonNotInstalled         = "NotInstalled"
 	reasonControllerNotRunning = "ControllerNotRunning"
 	reasonNotExamined          = "NotExamined"
+	reasonHeld                 = "Held"
 	reasonNamespaceNotFound    = "NamespaceNotFound"
 	reasonWebhookUnreachable   = "WebhookUnreachable"
 	reasonEndpointsForbidden   = "EndpointsForbidden"
@@ -85,19 +86,23 @@ func Examine(ctx context.Context, cluster client.Client, namespace, name string,
 	if err != nil {
 		return nil, err
 	}
-	r := e.diagnose(now)
+	r := e.diagnose(name != "", now)
 	if name != "" && len(r.Items) == 0 && r.Verdict == Fine {
 		return nil, fmt.Errorf("namespace %s has no SecretSet or database named %q", namespace, name)
 	}
 	return r, nil
 }
 
-func (e *evidence) diagnose(now time.Time) *Report {
+// diagnose leaves out a bystander with nothing wrong, unless it was asked for by name.
+func (e *evidence) diagnose(named bool, now time.Time) *Report {
 	r := &Report{Namespace: report.Printable(e.name), Verdict: Fine, Items: []item{}}
 	r.Findings = tidy(e.installation(), e.webhooks(), e.checkClientConfigs(), e.gaps())
 	faulty := report.Any(r.Findings, report.Error)
 	for _, c := range e.cases {
 		it := e.item(c, now)
+		if !named && isBystander(c) && it.Secrets != secretsNotReady && !report.Any(it.Findings, report.Error) {
+			continue
+		}
 		r.Items = append(r.Items, it)
 		faulty = faulty || report.Any(it.Findings, report.Error)
 	}
@@ -109,6 +114,10 @@ func (e *evidence) diagnose(now time.Time) *Report {
 	}
 	return r
 }
+
+// isBystander reports whether the case is a StatefulSet that has neither a set nor the label. Nothing
+// says that it is a database, but it may be one whose owner has forgotten both.
+func isBystander(c review.Case) bool { return c.StandIn && c.Database.OptedOut != "" }
 
 func (e *evidence) item(c review.Case, now time.Time) item {
 	var it item
@@ -133,7 +142,7 @@ func (e *evidence) item(c review.Case, now time.Time) item {
 	case e.holds(c):
 		// The operator's errors are only the gate's refusals then.
 		it.State = held
-		it.Findings = tidy(it.Findings, e.contexts(db))
+		it.Findings = tidy(it.Findings, e.contexts(db), e.unexplainedHold(db, it.Findings))
 		return it
 	}
 

@@ -179,10 +179,21 @@ func (g gatherer) readCases(ctx context.Context, name string) {
 	g.cases = slices.DeleteFunc(review.Cases(g.Objects, secretSets), func(c review.Case) bool {
 		db := c.Database
 		if name == "" {
-			return c.StandIn && db.OptedOut != ""
+			return isBystander(c) && (db.Idle() || g.isOperated(db))
 		}
 		return c.Set.Name != name && (db == nil || (db.Resource.GetName() != name && db.Parent.Name != name))
 	})
+}
+
+// isOperated reports whether a StatefulSet is part of a database that has an operator.
+func (e *evidence) isOperated(sts *profile.Database) bool {
+	podLabels, _, _ := unstructured.NestedStringMap(sts.Resource.Object, "spec", "template", "metadata", "labels")
+	for _, db := range e.Databases {
+		if db.Profile.Operator != nil && selects(db, podLabels) {
+			return true
+		}
+	}
+	return false
 }
 
 func (g gatherer) readWorkloads(ctx context.Context) {

@@ -37,9 +37,13 @@ func (r *Report) summary() string {
 		all = append(all, it.Findings...)
 	}
 	var reasons []string
+	warnings := 0
 	for _, f := range append(all, r.Findings...) {
 		if f.Severity == report.Error {
 			reasons = append(reasons, f.Reason)
+		}
+		if f.Severity == report.Warning {
+			warnings++
 		}
 	}
 	switch {
@@ -47,6 +51,8 @@ func (r *Report) summary() string {
 		return report.Printable(fmt.Sprintf("%s (%s)", r.Verdict, strings.Join(distinct(reasons), ", ")))
 	case r.Verdict == Incomplete:
 		return string(r.Verdict) + " (no fault in what could be examined)"
+	case warnings > 0:
+		return fmt.Sprintf("%s (no error, but %s)", r.Verdict, report.Count(warnings, "warning"))
 	case len(r.Items) == 0:
 		return string(r.Verdict) + " (it has no database and no SecretSet)"
 	}

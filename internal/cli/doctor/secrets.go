@@ -80,7 +80,7 @@ func (e *evidence) secrets(c review.Case, now time.Time) (secretsVerdict, []repo
 	}
 	// With nothing else to wait for, it is the controller's turn.
 	due := ready != nil && (ready.Reason == v1alpha1.ReasonIssuerPending || verdict == secretsFine && e.holds(c))
-	return verdict, tidy(e.controllerOf(c, due), findings, e.release(c, status))
+	return verdict, tidy(e.controllerOf(c, due), findings, e.release(c, status), review.TrustBundle(status))
 }
 
 // release repeats what the condition Released adds to what is said of the Secrets.
@@ -91,8 +91,10 @@ func (e *evidence) release(c review.Case, status v1alpha1.SecretSetStatus) []rep
 	case released == nil:
 		return nil
 	case released.Reason == v1alpha1.ReasonGateNotEnforced && e.knows(theNamespace):
-	case released.Reason == v1alpha1.ReasonReleasing:
-	case released.Reason == v1alpha1.ReasonDatabaseNotFound, released.Reason == v1alpha1.ReasonNamespaceFull:
+	case released.Reason == v1alpha1.ReasonReleasing && e.holds(c):
+		severity = report.Error
+	case released.Reason == v1alpha1.ReasonDatabaseNotFound, released.Reason == v1alpha1.ReasonNamespaceFull,
+		released.Reason == v1alpha1.ReasonFreezeNotEnforced:
 		severity = report.Error
 	case released.Reason == v1alpha1.ReasonInvalidDatabase && c.Database != nil && c.Database.Fault == nil:
 		severity = report.Error
@@ -100,6 +102,15 @@ func (e *evidence) release(c review.Case, status v1alpha1.SecretSetStatus) []rep
 		return nil
 	}
 	return one(severity, released.Reason, "%s", released.Message)
+}
+
+// unexplainedHold is the last resort for a held database, which is never fine.
+func (e *evidence) unexplainedHold(db *profile.Database, findings []report.Finding) []report.Finding {
+	if report.Any(findings, report.Error) {
+		return nil
+	}
+	return one(report.Error, reasonHeld, "the annotations of Namespace %s do not release %s; "+
+		"if this lasts, see the events in the namespace and the controller's log", e.name, db)
 }
 
 // controllerOf reports a controller that is not running. That is an error only if the set waits for it.

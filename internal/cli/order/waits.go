@@ -136,7 +136,7 @@ func (c *Cluster) circle(ctx context.Context, backlogs []*Backlog, w want) *Circ
 		members, deployers := backlog.suspects(func(ref Ref) bool {
 			return ref.Namespace == backlog.cause.Namespace && slices.Contains(w.kinds, ref.GroupKind) && isAbsent(ref)
 		})
-		if suspects := append(members, likeliestFirst(deployers)...); len(suspects) > 0 {
+		if suspects := slices.Concat(members, likeliestFirst(deployers)); len(suspects) > 0 {
 			return possibleCircle(backlog.cause, w.words, suspects)
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 
@@ -105,6 +106,16 @@ func (c Case) Decide(now time.Time) *plan.Plan {
 		}
 	}
 	return decided
+}
+
+// TrustBundle reports a trust bundle that no wait will bring.
+func TrustBundle(status v1alpha1.SecretSetStatus) []report.Finding {
+	published := meta.FindStatusCondition(status.Conditions, v1alpha1.ConditionPublished)
+	if published == nil || published.Status == metav1.ConditionTrue ||
+		published.Reason == v1alpha1.ReasonWaitingForSecret {
+		return nil
+	}
+	return []report.Finding{report.New(report.Warning, published.Reason, "%s", published.Message)}
 }
 
 // Gravity is the severity of what status says of a Secret.

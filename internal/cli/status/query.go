@@ -76,11 +76,13 @@ func (q *Query) addDatabases(ctx context.Context, report *Report) error {
 	for _, i := range report.Items {
 		hasSet[[2]string{i.Namespace, i.Database}] = true
 	}
+	// One kind that may not be listed must not hide the others.
+	var unread []error
 	for _, p := range profile.All() {
 		var list unstructured.UnstructuredList
 		list.SetGroupVersionKind(p.GroupVersion().WithKind(p.Kind + "List"))
 		if err := q.reader.List(ctx, &list, client.InNamespace(q.namespace)); err != nil && !meta.IsNoMatchError(err) {
-			return err
+			unread = append(unread, err)
 		}
 		for i := range list.Items {
 			namespace, name := list.Items[i].GetNamespace(), list.Items[i].GetName()
@@ -97,7 +99,7 @@ func (q *Query) addDatabases(ctx context.Context, report *Report) error {
 			}
 		}
 	}
-	return nil
+	return errors.Join(unread...)
 }
 
 // gates returns the state of each namespace in question that has the gate's label.

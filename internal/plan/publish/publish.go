@@ -47,9 +47,14 @@ func Decide(d *state.Draft) Result {
 		return Result{Conflict: conflict, Condition: condition}
 	}
 	cas := clientTrust(d, d.ParseList([]byte(bundle.Data[pki.TrustKey])))
-	if len(cas) == 0 {
+	switch {
+	case len(cas) == 0 && awaitsCA(d):
 		waiting := name + " is written once the set has a certificate"
 		return Result{Condition: published(metav1.ConditionFalse, v1alpha1.ReasonWaitingForSecret, waiting)}
+	case len(cas) == 0:
+		never := name + " cannot be written, because no Secret of the set has a server's certificate with its CA; " +
+			"list one that has, or remove spec.trustBundle"
+		return Result{Condition: published(metav1.ConditionFalse, v1alpha1.ReasonInvalidSpec, never)}
 	}
 
 	complete := name + " has every CA of the set's certificates"
@@ -61,6 +66,19 @@ func Decide(d *state.Draft) Result {
 		result.Write = bundle
 	}
 	return result
+}
+
+// awaitsCA reports whether a CA for clients may still come with a Secret, or with the database.
+func awaitsCA(d *state.Draft) bool {
+	if d.Database != nil && !d.Database.Exists() {
+		return true
+	}
+	for _, s := range d.All {
+		if (s.TLS != nil || s.Trust != nil && s.Trust.SignsServer) && !s.Outcome.Ready() {
+			return true
+		}
+	}
+	return false
 }
 
 // clientTrust returns the CAs that a client needs. Those published so far stay while a pod may still
