@@ -2,6 +2,7 @@ package controllers
 
 import (
 	"context"
+	"slices"
 	"sync"
 	"time"
 
@@ -12,6 +13,7 @@ import (
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
 	"github.com/certlatch/certlatch/internal/profile"
+	"github.com/certlatch/certlatch/internal/store"
 )
 
 const scrapeTimeout = 5 * time.Second
@@ -29,8 +31,15 @@ var (
 		"When the present step of a change of CA began. Absent if none is under way.", "secretset", "step")
 	lostMetric = describe("certlatch_material_lost",
 		"1 while a password, key or CA that data may depend on is lost. Absent otherwise.", "secretset", "secret")
+	changedMetric = describe("certlatch_secret_changed",
+		"1 while a Secret or its source has a change that the database may not follow. Absent otherwise.",
+		"secretset", "secret")
+	exportedMetric = describe("certlatch_store_exported",
+		"Whether a set's store is as it was at its last export. Absent if the set writes no Secret.", "secretset")
 
-	gauges = []*prometheus.Desc{heldMetric, readyMetric, expiryMetric, rolloutMetric, rotationMetric, lostMetric}
+	gauges = []*prometheus.Desc{
+		heldMetric, readyMetric, expiryMetric, rolloutMetric, rotationMetric, lostMetric, changedMetric, exportedMetric,
+	}
 )
 
 // describe puts the label namespace before the others.
@@ -100,11 +109,12 @@ func (m *metrics) Collect(out chan<- prometheus.Metric) {
 		out <- prometheus.NewInvalidMetric(readyMetric, err)
 	}
 	for _, set := range sets {
-		var ready float64
-		if meta.IsStatusConditionTrue(set.Status.Conditions, v1alpha1.ConditionReady) {
-			ready = 1
+		ready := meta.IsStatusConditionTrue(set.Status.Conditions, v1alpha1.ConditionReady)
+		gauge(readyMetric, oneIf(ready), set.Namespace, set.Name)
+		if version, hasMaterial := m.storeVersion(ctx, &set); hasMaterial {
+			exported := set.Status.Export != nil && set.Status.Export.StoreVersion == version
+			gauge(exportedMetric, oneIf(exported), set.Namespace, set.Name)
 		}
-		gauge(readyMetric, ready, set.Namespace, set.Name)
 		if meta.IsStatusConditionFalse(set.Status.Conditions, v1alpha1.ConditionInUse) {
 			gauge(rolloutMetric, 1, set.Namespace, set.Name)
 		}
@@ -115,8 +125,11 @@ func (m *metrics) Collect(out chan<- prometheus.Metric) {
 			if secret.Expiry != nil {
 				gauge(expiryMetric, float64(secret.Expiry.Unix()), set.Namespace, set.Name, secret.Name)
 			}
-			if secret.Reason == v1alpha1.ReasonMaterialLost {
+			switch secret.Reason {
+			case v1alpha1.ReasonMaterialLost:
 				gauge(lostMetric, 1, set.Namespace, set.Name, secret.Name)
+			case v1alpha1.ReasonSecretChanged:
+				gauge(changedMetric, 1, set.Namespace, set.Name, secret.Name)
 			}
 		}
 	}
@@ -130,4 +143,22 @@ func (m *metrics) Collect(out chan<- prometheus.Metric) {
 			gauge(heldMetric, age.Seconds(), namespace, db.Profile.Kind, db.Resource.GetName())
 		}
 	}
+}
+
+// storeVersion returns the resourceVersion of a set's store, if that may have anything to lose.
+func (m *metrics) storeVersion(ctx context.Context, set *v1alpha1.SecretSet) (version string, hasMaterial bool) {
+	isOurs := func(secret v1alpha1.SecretStatus) bool { return secret.Owner == v1alpha1.OwnerCertlatch }
+	if !slices.ContainsFunc(set.Status.Secrets, isOurs) {
+		return "", false
+	}
+	stored := metadataOf(secretKind)
+	err := m.cached.Get(ctx, client.ObjectKey{Namespace: set.Namespace, Name: store.Name(set.Name)}, stored)
+	return stored.ResourceVersion, err == nil
+}
+
+func oneIf(condition bool) float64 {
+	if condition {
+		return 1
+	}
+	return 0
 }

@@ -43,6 +43,17 @@ type SecretSetStatus struct {
 	// +listMapKey=annotation
 	// +optional
 	Requests []RequestStatus `json:"requests,omitempty"`
+
+	// Export is written by certlatch export, and is absent until the store has been exported.
+	// +optional
+	Export *ExportStatus `json:"export,omitempty"`
+}
+
+// ExportStatus describes the last export of a set's store.
+type ExportStatus struct {
+	// StoreVersion is the resourceVersion that the store had. If it has another now, it has changed since.
+	// +required
+	StoreVersion string `json:"storeVersion"`
 }
 
 // FreezeStatus describes a freeze that is in force.

@@ -2,12 +2,9 @@ package main
 
 import (
 	"errors"
-	"fmt"
-	"io"
-	"os"
-	"path/filepath"
 	"time"
 
+	"filippo.io/age"
 	"github.com/spf13/cobra"
 
 	"github.com/certlatch/certlatch/internal/cli/backup"
@@ -16,10 +13,11 @@ import (
 
 func exportCommand() *cobra.Command {
 	var (
-		cluster              clusterFlags
-		everywhere           bool
-		keys, keyFiles       []string
-		file, passphraseFile string
+		cluster            clusterFlags
+		everywhere, record bool
+		keys, keyFiles     []string
+		passphraseFile     string
+		to                 destination
 	)
 	cmd := &cobra.Command{
 		Use:   "export [NAME]",
@@ -27,8 +25,12 @@ func exportCommand() *cobra.Command {
 		Long: `Back up the store of the SecretSet NAME, or all stores of a namespace or of the cluster.
 
 A store has the built-in CA and every Secret that certlatch writes. It has neither the Secrets
-that others write, nor the SecretSet itself.`,
+that others write, nor the SecretSet itself.
+
+An export to a file or a directory is recorded in the status of each set, for the alert on stores
+that have changed since.`,
 		Example: `  certlatch export -A -R recipients.txt -f stores.age
+  certlatch export -A -R recipients.txt --directory backups --keep 30
   certlatch export orders -n shop --passphrase-file passphrase.txt > orders.age`,
 		Args:              cobra.MaximumNArgs(1),
 		ValidArgsFunction: cluster.completeSets(),
@@ -37,11 +39,14 @@ that others write, nor the SecretSet itself.`,
 				return errors.New("an export is always encrypted; " +
 					"give --recipient, --recipients-file or --passphrase-file")
 			}
+			if to.keep < 0 || (to.keep > 0 && to.directory == "") {
+				return errors.New("--keep takes a number of exports, and needs --directory")
+			}
 			recipients, err := backup.Recipients(keys, keyFiles, passphraseFile)
 			if err != nil {
 				return err
 			}
-			reader, namespace, err := cluster.connect()
+			api, namespace, err := cluster.connect()
 			if err != nil {
 				return err
 			}
@@ -52,24 +57,30 @@ that others write, nor the SecretSet itself.`,
 			if everywhere {
 				scope.Namespace = ""
 			}
-			export, err := backup.Gather(cmd.Context(), reader, scope, time.Now())
+			export, err := backup.Gather(cmd.Context(), api, scope, time.Now())
 			if err != nil {
 				return err
 			}
 
-			write := func(out io.Writer) error { return export.Write(out, recipients...) }
-			if file == "-" {
-				err = write(cmd.OutOrStdout())
-			} else {
-				err = createAtomically(file, write)
-			}
-			if err != nil {
+			if err := to.write(cmd, export, scope, recipients); err != nil {
 				return err
 			}
 			for _, entry := range export.Stores {
 				cmd.PrintErrln(report.Printable(entry.Describe()))
 			}
-			return nil
+			if !cmd.Flags().Changed("record") {
+				// What reads from a pipe may yet fail.
+				record = to.directory != "" || to.file != "-"
+			}
+			if !record {
+				return nil
+			}
+			// The right to read the stores is enough for an export.
+			if err = export.Record(cmd.Context(), api); err != nil && !cmd.Flags().Changed("record") {
+				cmd.PrintErrln(report.Printable("warning: " + err.Error()))
+				return nil
+			}
+			return err
 		},
 	}
 
@@ -80,28 +91,46 @@ that others write, nor the SecretSet itself.`,
 	flags.StringArrayVarP(&keyFiles, "recipients-file",
 		"R", nil, "A file of age public keys, one a line. May be repeated.")
 	flags.StringVar(&passphraseFile, "passphrase-file", "", "A file whose one line is a passphrase to encrypt with.")
-	flags.StringVarP(&file, "filename", "f", "-", "The file to create, or - for standard output.")
+	flags.StringVarP(&to.file, "filename", "f", "-", "The file to create, or - for standard output.")
+	flags.StringVar(&to.directory, "directory", "", "A directory in which to create a file, named by the time.")
+	flags.IntVar(&to.keep, "keep", 0,
+		"Keep only this many of the newest there, and the last of this many days. The default is to keep all.")
+	flags.BoolVar(&record, "record", false,
+		"Record the export in each set's status, or fail. The default is to try, unless it goes to standard output.")
+	cmd.MarkFlagsMutuallyExclusive("filename", "directory")
 	cmd.MarkFlagsMutuallyExclusive("all-namespaces", "namespace")
 	cmd.MarkFlagsMutuallyExclusive("passphrase-file", "recipient")
 	cmd.MarkFlagsMutuallyExclusive("passphrase-file", "recipients-file")
 	return cmd
 }
 
-// createAtomically makes a new file that only its owner can read, whole or not at all.
-func createAtomically(name string, write func(io.Writer) error) error {
-	if _, err := os.Lstat(name); err == nil {
-		return fmt.Errorf("%s exists, and may be the only backup; give another name, or delete it first", name)
+// destination is where an export goes.
+type destination struct {
+	file, directory string
+	keep            int
+}
+
+func (d destination) write(cmd *cobra.Command, export *backup.Export, scope backup.Scope, to []age.Recipient) error {
+	damage := export.Damage("nothing is exported")
+	switch {
+	case damage != nil && (d.directory == "" || len(export.Stores) == 0):
+		return damage
+	case d.directory == "" && d.file == "-":
+		return export.Write(cmd.OutOrStdout(), to...)
+	case d.directory == "":
+		return export.Create(d.file, to...)
 	}
-	file, err := os.CreateTemp(filepath.Dir(name), ".certlatch-export-*")
-	if err == nil {
-		defer func() { _ = os.Remove(file.Name()) }()
-		err = errors.Join(write(file), file.Sync(), file.Close())
+
+	// Nobody is watching, and one damaged store must not leave all the others without a backup.
+	series := backup.Series{Directory: d.directory, Scope: scope, Incomplete: damage != nil}
+	file := series.File(export.Time)
+	if err := export.Create(file, to...); err != nil {
+		return errors.Join(err, damage)
 	}
-	if err == nil {
-		err = os.Rename(file.Name(), name)
+	cmd.PrintErrln(report.Printable("wrote " + file))
+	var err error
+	if d.keep > 0 {
+		err = series.Prune(export.Time, d.keep)
 	}
-	if err != nil {
-		return fmt.Errorf("%s was not written: %w", name, err)
-	}
-	return nil
+	return errors.Join(err, export.Damage("the export is incomplete and does not count"))
 }

@@ -18,18 +18,20 @@ func importCommand() *cobra.Command {
 		cluster              clusterFlags
 		identityFiles        []string
 		file, passphraseFile string
+		toNamespace          string
 		dryRun               bool
 	)
 	cmd := &cobra.Command{
 		Use:   "import [NAME] -f FILE",
 		Short: "Restore stores from an export",
-		Long: `Restore the stores of an export, each into the namespace that it came from, which must exist.
---namespace and NAME choose among them. The controller then delivers their Secrets.
+		Long: `Restore the stores of an export, each into the namespace that it came from or into --to-namespace,
+which must exist. --namespace and NAME choose among them. The controller then delivers their Secrets.
 
 It adds what the cluster lacks, and replaces only what no database has used. It writes nothing
 unless every store passes its checks, and is safe to run again.`,
 		Example: `  certlatch import -f stores.age -i key.txt
-  certlatch import orders -n shop -f stores.age -i key.txt --dry-run`,
+  certlatch import orders -n shop -f stores.age -i key.txt --dry-run
+  certlatch import -n shop --to-namespace staging -f stores.age -i key.txt`,
 		Args:              cobra.MaximumNArgs(1),
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -57,6 +59,13 @@ unless every store passes its checks, and is safe to run again.`,
 			if len(args) > 0 {
 				scope = backup.Scope{Namespace: namespace, Set: args[0]}
 			}
+			// An empty variable in a script must not send the stores back to where they came from.
+			if cmd.Flags().Changed("to-namespace") {
+				if export, err = export.Relocate(scope, toNamespace); err != nil {
+					return err
+				}
+				scope = backup.Scope{}
+			}
 			importer := backup.Importer{Cluster: writer, Out: cmd.OutOrStdout(), DryRun: dryRun}
 			return importer.Import(cmd.Context(), export, scope)
 		},
@@ -69,6 +78,8 @@ unless every store passes its checks, and is safe to run again.`,
 	flags.StringArrayVarP(&identityFiles, "identity", "i", nil,
 		"A file of age identities, as age-keygen writes. May be repeated.")
 	flags.StringVar(&passphraseFile, "passphrase-file", "", "A file whose one line is the export's passphrase.")
+	flags.StringVar(&toNamespace, "to-namespace", "",
+		"Put the stores of one namespace into this one, less the certificates that name the old one.")
 	flags.BoolVar(&dryRun, "dry-run", false, "Check everything and say what would be done, but write nothing.")
 	cmd.MarkFlagsMutuallyExclusive("passphrase-file", "identity")
 	return cmd

@@ -1019,6 +1019,17 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              export:
+                description: Export is written by certlatch export, and is absent
+                  until the store has been exported.
+                properties:
+                  storeVersion:
+                    description: StoreVersion is the resourceVersion that the store
+                      had. If it has another now, it has changed since.
+                    type: string
+                required:
+                - storeVersion
+                type: object
               freeze:
                 description: Freeze is present during the database's first start,
                   while its Secrets may not change.

@@ -16,6 +16,26 @@ spec:
         description: >-
           Secret {{ $labels.namespace }}/{{ $labels.secret }} has lost its material, and certlatch will not generate it again.
           Restore it from a backup; see certlatch status {{ $labels.secretset }} -n {{ $labels.namespace }}.
+    - alert: CertlatchSecretChanged
+      expr: max by (namespace, secretset, secret) (certlatch_secret_changed) == 1
+      for: 5m
+      labels:
+        severity: warning
+      annotations:
+        summary: A Secret has changed under a database that may not follow.
+        description: >-
+          Secret {{ $labels.namespace }}/{{ $labels.secret }}, or its source, has changed since the database started on it.
+          Put it back or confirm the change; see certlatch status {{ $labels.secretset }} -n {{ $labels.namespace }}.
+    - alert: CertlatchStoreNotExported
+      expr: max by (namespace, secretset) (certlatch_store_exported) == 0
+      for: 3h30m
+      labels:
+        severity: warning
+      annotations:
+        summary: A store has changes that are in no backup.
+        description: >-
+          The store of SecretSet {{ $labels.namespace }}/{{ $labels.secretset }} has changed since its last export, or was never exported.
+          Read the log of the CronJob certlatch-backup, or run certlatch export.
     - alert: CertlatchCertificateExpiring
       expr: |
         max by (namespace, secretset, secret) (certlatch_certificate_expiry_timestamp_seconds) - time()

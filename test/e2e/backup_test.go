@@ -110,6 +110,28 @@ var _ = Describe("An export", Label("backup"), func() {
 			Entry("under another name", "renamed"),
 		)
 
+		It("starts a database in another namespace, whose set ran first, from the middle of a rotation", func() {
+			ns.Annotate(ns.Set("orders"), "certlatch.io/rotate", "now")
+			ns.EventuallyData(ssl).Should(WithTransform(rootsOf, HaveLen(2)))
+			Expect(os.Remove(v.file)).To(Succeed())
+			Expect(v.export(ns)).To(gexec.Exit(0))
+			other := gatedNamespace()
+			other.runSet("orders", listAll)
+			other.addVolume(ordersVolume)
+			other.applyDatabase()
+			other.EventuallySet("orders").Should(beHeld("MaterialLost", "newly generated"))
+
+			Expect(v.restore(ns, "--to-namespace", "")).To(exitWith(1, "is not the name of a namespace"))
+			Expect(v.restore(ns, "--to-namespace", "absent")).To(exitWith(1, "create Namespace absent"))
+			Expect(v.restore(ns, "--to-namespace", other.Name, "-n", other.Name)).To(exitWith(1, "has no store in namespace "+other.Name))
+			Expect(v.restore(ns, "--to-namespace", other.Name)).To(exitWith(0, "replaced", users, "left out"))
+			other.EventuallySet("orders").Should(And(BeReleased(), beAllValid()))
+			Expect(other.Data(encryptionKey)).To(Equal(original[encryptionKey]))
+			Expect(leafOf(other.Data(ssl)).Leaf().DNSNames).To(ContainElement("orders-rs0." + other.Name))
+			Expect(rootsOf(ns.Data(ssl))).To(ContainElements(rootsOf(other.Data(ssl))))
+			Expect(v.restore(ns, "--to-namespace", other.Name)).To(exitWith(0, "imported already"))
+		})
+
 		It("never replaces what another database has started on", func() {
 			ns.wipe()
 			ns.runOrders(listAll)

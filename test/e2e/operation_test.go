@@ -107,12 +107,15 @@ var _ = Describe("In operation", func() {
 		ns.applyDatabase("name: rs0", "name: größe")
 		ns.ApplySet("orders", generateAll)
 		ns.runSet("app", "secrets: [{name: app, role: tls, source: Generate, tls: {dnsNames: [app]}}]")
+		Expect(newSafe().export(ns, "app")).To(exitWith(0))
 		requiresControllerManager()
-		ns.Apply(ExampleFile("statefulset/statefulset"), ExampleFile("statefulset/secretset"))
+		ns.putSecret("theirs", data{"username": []byte("app"), "password": []byte("the-first-password")})
+		ns.Apply(ExampleFile("statefulset/statefulset"), ExampleFile("statefulset/secretset", "  secrets:\n", "  secrets:\n  - {name: theirs, role: password}\n"))
 		Eventually(ns.playPodsOf).WithArguments("ledger").Should(And(
 			BeReleased(), HaveCondition("InUse", "True", "Loaded"), HaveField("Status.Freeze", BeNil())))
 		ns.kubectl("patch", "statefulset", "ledger", "--patch", `{"spec": {"updateStrategy": {"type": "OnDelete", "rollingUpdate": null}}}`)
 		ns.kubectl("annotate", "secretset", "ledger", v1alpha1.RotateAnnotation+"=now")
+		ns.putSecret("theirs", data{"username": []byte("app"), "password": []byte("the-second-password")})
 		series := func(name, labels, value string) OmegaMatcher {
 			return MatchRegexp(`(?m)^certlatch_%s\{%s\} %s$`, name, strings.ReplaceAll(labels, "NS", `namespace="`+ns.Name+`"`), value)
 		}
@@ -122,6 +125,9 @@ var _ = Describe("In operation", func() {
 			series("material_lost", `NS,secret="carts-users",secretset="carts"`, "1"),
 			series("secretset_ready", `NS,secretset="carts"`, "0"),
 			series("secretset_ready", `NS,secretset="app"`, "1"),
+			series("secret_changed", `NS,secret="theirs",secretset="ledger"`, "1"),
+			series("store_exported", `NS,secretset="app"`, "1"),
+			series("store_exported", `NS,secretset="ledger"`, "0"),
 			series("secretset_rollout_pending", `NS,secretset="ledger"`, "1"),
 			series("rotation_step_start_timestamp_seconds", `NS,secretset="ledger",step="Trust"`, `1\.\d+e\+09`),
 			series("issuance_failures_total", `NS,secretset="orders"`, `[1-9]\d*`),
@@ -137,6 +143,10 @@ var _ = Describe("In operation", func() {
 				Expect(exported).To(ContainSubstring("# TYPE "+name+" "), file)
 			}
 		}
+
+		By("telling when a store has changed since its export")
+		ns.kubectl("annotate", "secretset", "app", v1alpha1.RenewAnnotation+"=now")
+		Eventually(scrape).Should(series("store_exported", `NS,secretset="app"`, "0"))
 
 		By("dropping the series of what is gone")
 		ns.kubectl("delete", "secretsets,psmdb,statefulsets", "--all")

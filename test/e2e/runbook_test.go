@@ -115,7 +115,7 @@ var _ = Describe("The runbook", Label("backup"), func() {
 		}
 	})
 
-	It("for disaster recovery brings a database back in a new namespace of the same name", func() {
+	It("for disaster recovery brings a database back in a new namespace of the same name, and in another", func() {
 		requiresControllerManager()
 		ns := gatedNamespace()
 		next, elsewhere := ns.runbook("docs/guides/backup.md"), newSafe()
@@ -133,5 +133,18 @@ var _ = Describe("The runbook", Label("backup"), func() {
 		Eventually(next()).Should(exitWith(0, "Released"))
 		Expect(ns.Set("orders")).To(beAllValid())
 		Expect(ns.material()).To(Equal(original))
+
+		Eventually(next()).Should(exitWith(0, "-copy/orders (from namespace "+ns.Name+"): restored", "left out the certificate in orders-ssl, orders-ssl-internal"))
+		copied := namespace{NamespaceNamed(GinkgoTB(), kube, ns.Name+"-copy")}
+		copied.addVolume(ordersVolume)
+		copied.startOrders(generateAll)
+		Expect(copied.Set("orders")).To(beAllValid())
+		for _, name := range []string{users, keyFile, encryptionKey} {
+			Expect(copied.Data(name)).To(Equal(original[name]))
+		}
+		for _, name := range []string{ssl, sslInternal} {
+			Expect(copied.Data(name)["ca.crt"]).To(Equal(original[name]["ca.crt"]))
+			Expect(leafOf(copied.Data(name)).Leaf().DNSNames).To(And(ContainElement("orders-rs0."+copied.Name), Not(ContainElement("orders-rs0."+ns.Name))))
+		}
 	})
 })

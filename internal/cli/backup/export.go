@@ -1,6 +1,7 @@
 package backup
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,9 +10,12 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/certlatch/certlatch/api/v1alpha1"
 	"github.com/certlatch/certlatch/internal/report"
 	"github.com/certlatch/certlatch/internal/store"
 	"github.com/certlatch/certlatch/pkg/finding"
@@ -35,8 +39,8 @@ func (s Scope) has(namespace, set string) bool {
 	return (s.Namespace == "" || s.Namespace == namespace) && (s.Set == "" || s.Set == set)
 }
 
-// Gather reads the stores in a scope, those of deleted sets included. It fails unless all can be
-// opened, because an incomplete backup would still be trusted.
+// Gather reads the stores in a scope, those of deleted sets included. The caller must ask for
+// the export's Damage, because an incomplete backup would still be trusted.
 func Gather(ctx context.Context, cluster client.Reader, scope Scope, now time.Time) (*Export, error) {
 	found, err := listStores(ctx, cluster, scope)
 	switch {
@@ -50,18 +54,21 @@ func Gather(ctx context.Context, cluster client.Reader, scope Scope, now time.Ti
 	}
 
 	export := &Export{header: header{Format: formatName, Version: formatVersion}, Time: now.UTC()}
-	var damage []error
 	size := 0
 	for _, object := range found {
 		secret := &corev1.Secret{}
 		key := client.ObjectKeyFromObject(&object)
-		if err := cluster.Get(ctx, key, secret); err != nil {
+		switch err := cluster.Get(ctx, key, secret); {
+		case apierrors.IsNotFound(err) && len(found) > 1:
+			continue
+		case err != nil:
 			return nil, fmt.Errorf("reading the store %s: %w", key, err)
 		}
-		entry := Entry{Namespace: key.Namespace, Document: secret.Data[storeKey]}
+		entry := Entry{Namespace: key.Namespace, Document: secret.Data[storeKey], version: secret.ResourceVersion}
 		entry.Set, _ = store.SetOf(key.Name)
 		if entry.opened, err = openStore(secret); err != nil {
-			damage = append(damage, fmt.Errorf("the store %s cannot be opened, so nothing is exported: %w", key, err))
+			export.damage = append(export.damage, damaged{key, err})
+			continue
 		}
 		size += len(entry.Document)
 		if size > maxSize {
@@ -69,7 +76,42 @@ func Gather(ctx context.Context, cluster client.Reader, scope Scope, now time.Ti
 		}
 		export.Stores = append(export.Stores, entry)
 	}
-	return export, errors.Join(damage...)
+	return export, nil
+}
+
+type damaged struct {
+	store client.ObjectKey
+	cause error
+}
+
+// Damage is nil unless the export lacks a store that cannot be opened. It says what follows from that.
+func (e *Export) Damage(consequence string) (err error) {
+	for _, d := range e.damage {
+		err = errors.Join(err, fmt.Errorf("the store %s cannot be opened, so %s: %w", d.store, consequence, d.cause))
+	}
+	return err
+}
+
+// Record notes in the status of each set which version of its store is in the export. It changes
+// nothing of a set whose store is as it was at the last export.
+func (e *Export) Record(ctx context.Context, cluster client.StatusClient) error {
+	var failed []string
+	var cause error
+	for _, entry := range e.Stores {
+		before := &v1alpha1.SecretSet{ObjectMeta: metav1.ObjectMeta{Namespace: entry.Namespace, Name: entry.Set}}
+		set := before.DeepCopy()
+		set.Status.Export = &v1alpha1.ExportStatus{StoreVersion: entry.version}
+		err := cluster.Status().Patch(ctx, set, client.MergeFrom(before), client.FieldOwner("certlatch-export"))
+		// A store outlives its set, and certlatch too.
+		if client.IgnoreNotFound(err) != nil && !meta.IsNoMatchError(err) {
+			failed, cause = append(failed, entry.key().String()), cmp.Or(cause, err)
+		}
+	}
+	if cause != nil {
+		return fmt.Errorf("the export is written, but alerts will not know of it, "+
+			"because it is not recorded in the status of SecretSet %s: %w", finding.List(failed), cause)
+	}
+	return nil
 }
 
 // listStores goes by name alone, as the controller does.

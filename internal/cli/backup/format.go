@@ -41,6 +41,9 @@ type Export struct {
 	header
 	Time   time.Time `json:"time"`
 	Stores []Entry   `json:"stores"`
+
+	// damage has the stores that Gather could not open, which are not among Stores.
+	damage []damaged
 }
 
 type header struct {
@@ -56,6 +59,11 @@ type Entry struct {
 	Document json.RawMessage `json:"store"`
 
 	opened *store.Store
+	// version is the resourceVersion at which Gather read it.
+	version string
+	// origin is the namespace that Relocate took it from, if any, and leftOut the Secrets that stayed there.
+	origin  string
+	leftOut []string
 }
 
 func (e Entry) key() client.ObjectKey { return client.ObjectKey{Namespace: e.Namespace, Name: e.Set} }

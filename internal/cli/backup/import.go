@@ -100,8 +100,7 @@ func (i Importer) route(ctx context.Context, export *Export, scope Scope) ([]mov
 		entries[entry.Namespace] = append(entries[entry.Namespace], entry)
 	}
 	if len(namespaces) == 0 {
-		return nil, fmt.Errorf("the export has no store %s; "+
-			"run with --dry-run and neither a name nor a namespace to see what it has", scope)
+		return nil, errNoStore(scope)
 	}
 
 	var moves []move
@@ -119,6 +118,11 @@ func (i Importer) route(ctx context.Context, export *Export, scope Scope) ([]mov
 		moves = append(moves, routeWithin(entries[namespace], present.Items, stores)...)
 	}
 	return moves, nil
+}
+
+func errNoStore(scope Scope) error {
+	return fmt.Errorf("the export has no store %s; "+
+		"run with --dry-run and neither a name nor a namespace to see what it has", scope)
 }
 
 func routeWithin(entries []Entry, present []v1alpha1.SecretSet, stores []metav1.PartialObjectMetadata) []move {
@@ -166,13 +170,16 @@ func (i Importer) importOne(ctx context.Context, m move, exported time.Time, wri
 		return err
 	})
 	title := m.key().String()
+	if m.origin != "" {
+		title += " (from namespace " + m.origin + ")"
+	}
 	if m.target != m.key() {
 		title += " (now SecretSet " + m.target.Name + ")"
 	}
 	if err != nil {
 		return "", fmt.Errorf("%s: %w", title, err)
 	}
-	return title + ": " + outcome, nil
+	return title + ": " + outcome + m.aboutLeftOut(), nil
 }
 
 func (i Importer) attempt(ctx context.Context, m move, exported time.Time, writer client.Writer) (string, error) {

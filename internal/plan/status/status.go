@@ -24,6 +24,7 @@ func Of(d *state.Draft, rotation *v1alpha1.RotationStatus, conditions ...metav1.
 		ObservedGeneration: d.Set.Generation,
 		Rotation:           rotation,
 		Requests:           trigger.Statuses(d),
+		Export:             d.Set.Status.Export,
 	}
 	for _, s := range d.All {
 		status.Secrets = append(status.Secrets, ofSecret(d, s))

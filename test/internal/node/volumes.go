@@ -13,13 +13,18 @@ import (
 	"github.com/certlatch/certlatch/test/internal/cluster"
 )
 
+// Folder is where the node keeps a claim's files.
+func Folder(claim *corev1.PersistentVolumeClaim) string {
+	return filepath.Join("/var/lib/volumes", string(claim.UID))
+}
+
 // provisionVolumes gives every claim a new folder, which lasts as long as the node.
 func provisionVolumes(_ context.Context, c *cluster.Cluster) {
 	onChange(c, &corev1.PersistentVolumeClaim{}, func(ctx context.Context, claim *corev1.PersistentVolumeClaim) error {
 		if claim.Spec.VolumeName != "" {
 			return nil
 		}
-		dir := filepath.Join("/var/lib/volumes", string(claim.UID))
+		dir := Folder(claim)
 		volume := &corev1.PersistentVolume{ObjectMeta: metav1.ObjectMeta{Name: string(claim.UID)}, Spec: corev1.PersistentVolumeSpec{
 			ClaimRef:               &corev1.ObjectReference{Namespace: claim.Namespace, Name: claim.Name, UID: claim.UID},
 			AccessModes:            claim.Spec.AccessModes,

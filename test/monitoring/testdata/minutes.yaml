@@ -135,3 +135,41 @@ tests:
         description: >-
           No certlatch replica reports that it leads, so its other alerts cannot fire.
           If it is down, nothing is released or renewed. Check its pods and the scrape target.
+
+- name: a changed Secret fires after 5 minutes and ends when it is put back
+  interval: 1m
+  input_series:
+  - series: certlatch_secret_changed{namespace="shop", secretset="orders", secret="orders-users", pod="a"}
+    values: 1x8 stale
+  alert_rule_test:
+  - {alertname: CertlatchSecretChanged, eval_time: 4m, exp_alerts: []}
+  - alertname: CertlatchSecretChanged
+    eval_time: 5m
+    exp_alerts:
+    - exp_labels: {severity: warning, namespace: shop, secretset: orders, secret: orders-users}
+      exp_annotations:
+        summary: A Secret has changed under a database that may not follow.
+        description: >-
+          Secret shop/orders-users, or its source, has changed since the database started on it.
+          Put it back or confirm the change; see certlatch status orders -n shop.
+  - {alertname: CertlatchSecretChanged, eval_time: 9m, exp_alerts: []}
+
+- name: a store that misses three exports fires, and one that changes after each export does not
+  interval: 5m
+  input_series:
+  - series: certlatch_store_exported{namespace="shop", secretset="orders", pod="a"}
+    values: 0x47 1x2
+  - series: certlatch_store_exported{namespace="shop", secretset="busy", pod="a"}
+    values: 0x10 1 0x10 1 0x10 1 0x10 1 0x2
+  alert_rule_test:
+  - {alertname: CertlatchStoreNotExported, eval_time: 3h29m, exp_alerts: []}
+  - alertname: CertlatchStoreNotExported
+    eval_time: 3h30m
+    exp_alerts:
+    - exp_labels: {severity: warning, namespace: shop, secretset: orders}
+      exp_annotations:
+        summary: A store has changes that are in no backup.
+        description: >-
+          The store of SecretSet shop/orders has changed since its last export, or was never exported.
+          Read the log of the CronJob certlatch-backup, or run certlatch export.
+  - {alertname: CertlatchStoreNotExported, eval_time: 4h, exp_alerts: []}
