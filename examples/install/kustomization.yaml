@@ -8,12 +8,13 @@ images:
   newName: registry.example.com/certlatch
   newTag: v0.1.0
 
-# Optional: the names, joined by commas, of the ServiceAccounts that the Percona operator runs under.
+# If the Percona operator's ServiceAccount has an unusual name, uncomment the following and put that
+# name in it. It replaces the usual names, so list all that you use, with commas between them.
 # Each operator has such a policy: certlatch-scylla, -cassandra, -k8ssandra and -cloudnative-pg.
-replacements:
-- sourceValue: mongo-psmdb-operator
-  targets:
-  - select: {kind: ValidatingAdmissionPolicy, name: certlatch-percona-mongodb}
-    fieldPaths:
-    - spec.matchConditions.[name=by-the-operator].expression
-    options: {delimiter: '"', index: 1}
+#replacements:
+#- sourceValue: mongo-psmdb-operator
+#  targets:
+#  - select: {kind: ValidatingAdmissionPolicy, name: certlatch-percona-mongodb}
+#    fieldPaths:
+#    - spec.matchConditions.[name=by-the-operator].expression
+#    options: {delimiter: '"', index: 1}

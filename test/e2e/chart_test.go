@@ -10,6 +10,7 @@ import (
 	. "github.com/onsi/gomega"
 	appsv1 "k8s.io/api/apps/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -47,8 +48,12 @@ func byName(manifests string) map[string]*unstructured.Unstructured {
 }
 
 func render(folder string) map[string]*unstructured.Unstructured {
+	return renderAt(cluster.Path(folder))
+}
+
+func renderAt(dir string) map[string]*unstructured.Unstructured {
 	GinkgoHelper()
-	objects := byName(must.Get(kube.Kubectl(ctx, "", "kustomize", cluster.Path(folder))))
+	objects := byName(must.Get(kube.Kubectl(ctx, "", "kustomize", dir)))
 	Expect(objects).NotTo(BeEmpty())
 	return objects
 }
@@ -78,8 +83,7 @@ var _ = Describe("The Helm chart", func() {
 		Entry(nil, "config/default", "--kube-version=1.30.0-eks-1"),
 		Entry(nil, "config/without-gate", "--kube-version=1.29.4"),
 		Entry(nil, "config/without-gate", "--set=gate.enabled=false"),
-		Entry(nil, "examples/install", "--set=image.repository=registry.example.com/certlatch,image.tag=v0.1.0",
-			"--set=gate.operatorServiceAccounts.percona-mongodb={mongo-psmdb-operator}"),
+		Entry(nil, "examples/install", "--set=image.repository=registry.example.com/certlatch,image.tag=v0.1.0"),
 	)
 
 	DescribeTable("refuses values that would be more than text, or would do nothing", func(value, field string) {
@@ -90,12 +94,16 @@ var _ = Describe("The Helm chart", func() {
 		Entry(nil, `namespaces=["a,b"]`, "namespaces"),
 		Entry(nil, `namespace=["a"]`, "namespace"),
 		Entry(nil, `additional=true`, "namespaces must list"),
+		Entry(nil, `podAnnotation={"a": "b"}`, "podAnnotation"),
+		Entry(nil, `podDisruptionBudget={"enabled": true, "minAvailable": 1, "maxUnavailable": 1}`, "remove one"),
 		Entry(nil, `issuers.allowedURLs=["https://a.example.com,*"]`, "allowedURLs"),
 		Entry(nil, `issuers.allowedClusterIssuers=["ClusterIssuer/a"]`, "allowedClusterIssuers"),
 	)
 
 	DescribeTable("passes the limits on issuers to the controller", func(value, flag string) {
-		Expect(helm(kube, "template", chart, "--set-json", value)).To(ContainSubstring(`- "` + flag + `"`))
+		deployment := byName(helm(kube, "template", chart, "--set-json", value))["Deployment/default/certlatch"]
+		containers, _, _ := unstructured.NestedSlice(deployment.Object, "spec", "template", "spec", "containers")
+		Expect(containers).To(ConsistOf(HaveKeyWithValue("args", ContainElement(flag))))
 	},
 		Entry(nil, `issuers.allowedURLs=["https://a.example.com","https://[fd00::1]:8200"]`, "--allowed-issuer-urls=https://a.example.com,https://[fd00::1]:8200"),
 		Entry(nil, `issuers.allowedURLs=[]`, "--allowed-issuer-urls="),
@@ -106,6 +114,49 @@ var _ = Describe("The Helm chart", func() {
 		for _, p := range profile.All() {
 			if p.Operator != nil {
 				Expect(helm(kube, "template", chart, "--kube-version=1.30.0", "--set=gate.operatorServiceAccounts."+p.Name+"={renamed}")).To(ContainSubstring(`"renamed"`))
+			}
+		}
+	})
+
+	It("puts a platform team's values where they belong, in objects that the API server takes", func() {
+		ns := plainIn(kube)
+		objects := byName(helm(kube, "template", chart, "--namespace", ns.Name, "--values=testdata/values.yaml"))
+		for name, object := range objects {
+			Expect(object.GetLabels()).To(HaveKeyWithValue("team", "platform"), name)
+			if object.GetNamespace() != "" {
+				Expect(ns.DryRun(object.DeepCopy(), client.FieldValidation("Strict"))).To(Succeed(), name)
+			}
+		}
+		spec := func(kind string) map[string]any {
+			return objects[kind+"/"+ns.Name+"/certlatch"].Object["spec"].(map[string]any)
+		}
+		Expect(spec("PodDisruptionBudget")).To(And(HaveKeyWithValue("minAvailable", "50%"), Not(HaveKey("maxUnavailable"))))
+		Expect(spec("NetworkPolicy")).To(HaveKeyWithValue("ingress", HaveLen(1)))
+		Expect(objects).To(HaveKey("ConfigMap/settings"))
+
+		var deployment appsv1.DeploymentSpec
+		must.Do(runtime.DefaultUnstructuredConverter.FromUnstructured(spec("Deployment"), &deployment))
+		Expect(deployment.RevisionHistoryLimit).To(HaveValue(BeZero()))
+		Expect(deployment.Template.Annotations).To(Equal(map[string]string{"note": "a\n---\nb: {{ c }}"}))
+		Expect(deployment.Template.Labels).To(Equal(map[string]string{"app.kubernetes.io/name": "certlatch", "team": "platform", "tier": "1"}))
+		pod := deployment.Template.Spec
+		Expect(pod.Affinity.PodAntiAffinity).NotTo(BeNil())
+		Expect(pod.EnableServiceLinks).To(HaveValue(BeFalse()))
+		Expect(pod.TopologySpreadConstraints).To(ConsistOf(HaveField("LabelSelector", Equal(deployment.Selector))))
+		Expect(pod.SecurityContext).To(And(HaveField("RunAsUser", HaveValue(BeEquivalentTo(1234))), HaveField("RunAsNonRoot", HaveValue(BeTrue()))))
+		Expect(pod.Containers).To(HaveExactElements(And(
+			HaveField("Args", ContainElements("controller", "--zap-log-level=debug", "--zap-encoder=console")),
+			HaveField("Env", HaveExactElements(HaveField("Name", "POD_NAMESPACE"), HaveField("Name", "HTTPS_PROXY"), HaveField("Name", "GOMEMLIMIT"))),
+			HaveField("SecurityContext.ReadOnlyRootFilesystem", HaveValue(BeFalse())),
+			HaveField("LivenessProbe", And(HaveField("FailureThreshold", BeEquivalentTo(9)), HaveField("HTTPGet.Path", "/healthz"))),
+		), HaveField("Name", "agent")))
+	})
+
+	It("scrapes its metrics as config/monitoring does", func() {
+		got := byName(helm(kube, "template", chart, "--namespace=certlatch-system", "--set=serviceMonitor.enabled=true"))
+		for name, want := range render("config/monitoring") {
+			if want.GetKind() != "PrometheusRule" && want.GetKind() != "ConfigMap" {
+				Expect(got).To(HaveKeyWithValue(name, BeComparableTo(want)))
 			}
 		}
 	})

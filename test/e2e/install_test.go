@@ -3,6 +3,7 @@ package e2e
 import (
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -70,10 +71,35 @@ var _ = Describe("An installation", func() {
 		helm(c, "install", "certlatch", chart, "--namespace", ns.Name, "--take-ownership")
 	})
 
-	It("takes other names for an operator's ServiceAccount from an overlay", func() {
-		policy := render("examples/install")["ValidatingAdmissionPolicy/certlatch-percona-mongodb"]
-		Expect(fmt.Sprint(policy.Object["spec"])).To(ContainSubstring(`"mongo-psmdb-operator".split(',')`))
-		Expect(fmt.Sprint(render("examples/install")["Deployment/certlatch-system/certlatch"])).To(ContainSubstring("image:registry.example.com/certlatch:v0.1.0"))
+	It("takes other names for an operator's ServiceAccount only once the overlay's last lines are uncommented", func() {
+		RequiresPrograms(GinkgoTB(), "helm")
+		const policy = "ValidatingAdmissionPolicy/certlatch-percona-mongodb"
+		shipped := render("examples/install")
+		Expect(shipped[policy]).To(Equal(render("config/default")[policy]))
+		Expect(fmt.Sprint(shipped["Deployment/certlatch-system/certlatch"])).To(ContainSubstring("image:registry.example.com/certlatch:v0.1.0"))
+
+		dir := GinkgoT().TempDir()
+		must.Do(os.CopyFS(filepath.Join(dir, "config"), os.DirFS(cluster.Path("config"))))
+		before, block, _ := strings.Cut(ExampleFile("install/kustomization"), "#replacements:")
+		uncommented := before + "replacements:" + strings.ReplaceAll(block, "\n#", "\n")
+		must.Do(cluster.WriteFiles(dir, data{"examples/install/kustomization.yaml": []byte(uncommented)}))
+		Expect(renderAt(filepath.Join(dir, "examples", "install"))[policy]).To(Equal(byName(
+			helm(kube, "template", chart, "--namespace=certlatch-system", "--set=gate.operatorServiceAccounts.percona-mongodb={mongo-psmdb-operator}"))[policy]))
+	})
+
+	It("gives the roles view, edit and admin their share of SecretSets", func() {
+		requiresControllerManager()
+		ns := plainIn(kube)
+		for role, mayWrite := range map[string]string{"view": "no", "edit": "yes", "admin": "yes"} {
+			ns.kubectl("create", "rolebinding", role, "--clusterrole", role, "--user", role)
+			answer := func(request string) string {
+				printed, _ := kube.Kubectl(ctx, "", append([]string{"auth", "can-i", "--as", role, "-n", ns.Name}, strings.Fields(request)...)...)
+				return strings.TrimSpace(printed)
+			}
+			Eventually(answer).WithArguments("watch secretsets").Should(Equal("yes"), role)
+			Expect([]string{answer("create secretsets"), answer("patch secretsets"), answer("delete secretsets")}).To(HaveEach(mayWrite), role)
+			Expect(answer("patch secretsets --subresource=status")).To(Equal("no"), role)
+		}
 	})
 
 	It("picks up policies and a database's CRD that come and go while it runs", func() {

@@ -6,6 +6,8 @@
     {{- $_ := set . "name" (print .name $suffix) }}
   {{- end }}
 {{- end }}
----
-{{ toYaml $object }}
+{{- if eq (toString ($.Values.rbac).aggregateClusterRoles) "false" }}
+  {{- $_ := unset $object.metadata "labels" }}
+{{- end }}
+{{- include "certlatch.object" (list $ $object) }}
 {{- end }}

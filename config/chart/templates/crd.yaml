@@ -2,5 +2,5 @@
 {{- $crd := .Files.Get "files/crd.yaml" | fromYaml }}
 {{- $_ := set $crd.metadata.annotations "helm.sh/resource-policy" "keep" }}
 {{- if not .Values.additional }}
-{{ toYaml $crd }}
+{{- include "certlatch.object" (list . $crd) }}
 {{- end }}

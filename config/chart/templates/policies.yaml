@@ -22,8 +22,7 @@
   {{- if $object.spec.policyName }}
     {{- $_ := set $object.spec "policyName" $object.metadata.name }}
   {{- end }}
----
-{{ toYaml $object }}
+  {{- include "certlatch.object" (list $ $object) }}
 {{- end }}
 {{- end }}
 {{- end }}

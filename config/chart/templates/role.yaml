@@ -1,3 +1,4 @@
+{{- define "certlatch.roles" }}
 {{- $rules := (.Files.Get "files/role.yaml" | fromYaml).rules }}
 {{- $clusterRules := $rules }}
 {{- if .Values.namespaces }}
@@ -40,3 +41,5 @@ kind: ClusterRole
 metadata:
   name: certlatch{{ include "certlatch.suffix" . }}
 rules: {{ toJson $clusterRules }}
+{{- end }}
+{{- include "certlatch.objects" (list . (include "certlatch.roles" .)) }}

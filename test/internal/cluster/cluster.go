@@ -158,7 +158,7 @@ func controllerManager(ctx context.Context, c *Cluster) {
 	if !c.HasControllerManager {
 		return
 	}
-	flags := []string{"--controllers=statefulset,garbagecollector,namespace,pvc-protection"}
+	flags := []string{"--controllers=statefulset,garbagecollector,namespace,pvc-protection,clusterrole-aggregation"}
 	if c.HasNode {
 		must.Do(WriteFiles(c.Dir, map[string][]byte{"root-ca.crt": c.Config.CAData}))
 		flags = []string{"--root-ca-file", filepath.Join(c.Dir, "root-ca.crt")}

@@ -1,0 +1,3 @@
+{{- range .Values.extraObjects }}
+{{- include "certlatch.object" (list $ (deepCopy .)) }}
+{{- end }}
