@@ -71,6 +71,38 @@ data:
     local settled = {ready = "Healthy", paused = "Suspended"}
     return {status = settled[status.state] or "Progressing", message = "The database is " .. status.state}
 
+  # Argo CD's own check breaks on a Cluster that has no status yet, which fails the sync, and it
+  # calls a held one Suspended.
+  resource.customizations.health.postgresql.cnpg.io_Cluster: |
+    if (obj.metadata.annotations or {})["cnpg.io/reconciliationLoop"] == "disabled" then
+      return {status = "Suspended", message = "Reconciliation is disabled"}
+    end
+    local status = obj.status or {}
+    if status.phase == nil then
+      return {status = "Progressing", message = "Waiting for the operator to read the Cluster"}
+    end
+    local conditions = {}
+    for _, condition in ipairs(status.conditions or {}) do
+      conditions[condition.type] = condition
+    end
+    local hibernation = conditions["cnpg.io/hibernation"]
+    if hibernation ~= nil and hibernation.status == "True" then
+      return {status = "Suspended", message = "The Cluster is hibernating"}
+    end
+    if hibernation ~= nil then
+      return {status = "Progressing", message = hibernation.message or ""}
+    end
+    if (conditions.Ready or {}).status == "True" then
+      return {status = "Healthy", message = status.phase}
+    end
+    local faults = {
+      ["Cluster is unrecoverable and needs manual intervention"] = "Degraded",
+      ["Cluster has incomplete or invalid image catalog"] = "Degraded",
+      ["Invalid cluster definition"] = "Degraded",
+    }
+    local reason = status.phaseReason and ": " .. status.phaseReason or ""
+    return {status = faults[status.phase] or "Progressing", message = status.phase .. reason}
+
   # Without this check the waves of root.yaml would not wait for certlatch to be installed.
   resource.customizations.health.argoproj.io_Application: |
     local status = obj.status or {}
@@ -83,6 +115,34 @@ data:
 
   # Argo CD has no checks for the next three kinds, so without these a later wave would not wait for the database.
   resource.customizations.health.scylla.scylladb.com_ScyllaCluster: |
+    local alphabet = {
+      "\n", " ", "!", '"', "#", "$", "%", "&", "'", "(", ")", "*", "+", ",", "-", ".",
+      "/", "0", "1", "2", "3", "4", "5", "6", "7", "8", "9", ":", ";", "<", "=", ">",
+      "?", "@", "A", "B", "C", "D", "E", "F", "G", "H", "I", "J", "K", "L", "M", "N",
+      "O", "P", "Q", "R", "S", "T", "U", "V", "W", "X", "Y", "Z", "[", "\\", "]", "^",
+      "_", "`", "a", "b", "c", "d", "e", "f", "g", "h", "i", "j", "k", "l", "m", "n",
+      "o", "p", "q", "r", "s", "t", "u", "v", "w", "x", "y", "z", "{", "|", "}", "~",
+    }
+
+    -- Scripts share no code, so this repeats the search of the Percona check.
+    local function contains(text, part)
+      local read = ""
+      while #read < #text and #read < 1000 do
+        if read .. part <= text and text < read .. part .. "\255" then
+          return true
+        end
+        local index = 1
+        for _, step in ipairs({64, 32, 16, 8, 4, 2, 1}) do
+          local candidate = alphabet[index + step]
+          if candidate ~= nil and read .. candidate <= text then
+            index = index + step
+          end
+        end
+        read = read .. alphabet[index]
+      end
+      return false
+    end
+
     local status = obj.status or {}
     if status.observedGeneration ~= obj.metadata.generation then
       return {status = "Progressing", message = "Waiting for the operator to read this generation"}
@@ -93,8 +153,9 @@ data:
         holds[condition.type] = condition.message or ""
       end
     end
+    -- The operator reports the gate's refusal as Degraded, though it is only a wait.
     if holds.Degraded then
-      return {status = "Degraded", message = holds.Degraded}
+      return {status = contains(holds.Degraded, "certlatch: ") and "Progressing" or "Degraded", message = holds.Degraded}
     end
     if holds.Progressing or not holds.Available then
       return {status = "Progressing", message = holds.Progressing or "Waiting for members to become available"}

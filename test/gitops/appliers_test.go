@@ -58,7 +58,7 @@ var _ = Describe("The recipe for", func() {
 
 	It("kubectl applies everything at once, and returns when the database is ready", func() {
 		restoreIssuer := withoutIssuer()
-		script := s.documented("guides/own-secrets.md")
+		script := s.documented("guides/own-secrets.md", "Without Argo CD or Flux")
 		// A failed spec must not leave kubectl waiting.
 		script.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 		Expect(script.Start()).To(Succeed())

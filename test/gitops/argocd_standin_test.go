@@ -2,6 +2,7 @@ package gitops
 
 import (
 	"cmp"
+	"errors"
 	"maps"
 	"slices"
 	"strconv"
@@ -11,36 +12,149 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	kustomize "sigs.k8s.io/kustomize/api/types"
 
 	"github.com/certlatch/certlatch/internal/testing/must"
+	"github.com/certlatch/certlatch/test/internal/cluster"
 )
 
-const argoNamespace = "argocd"
+// argoStandIn stands in for Argo CD's application controller. It syncs each Application once for
+// each commit, and retries with no pause. It neither prunes nor self-heals.
+type argoStandIn struct {
+	repo     repository
+	client   client.Client
+	revision int
+	syncs    map[string]*operation
+}
 
-type application struct {
-	Spec struct {
-		Source struct {
-			Path      string `json:"path"`
-			Kustomize struct {
-				Images []string `json:"images"`
-			} `json:"kustomize"`
-		} `json:"source"`
-		SyncPolicy struct {
-			SyncOptions []string `json:"syncOptions"`
-			Retry       struct {
-				Limit   int `json:"limit"`
-				Backoff struct {
-					Duration    metav1.Duration `json:"duration"`
-					Factor      int             `json:"factor"`
-					MaxDuration metav1.Duration `json:"maxDuration"`
-				} `json:"backoff"`
-			} `json:"retry"`
-		} `json:"syncPolicy"`
-	} `json:"spec"`
+// operation is the sync of one Application.
+type operation struct {
+	operationState
+	revision int
+	waves    [][]*unstructured.Unstructured
+	// started counts the waves that have been applied.
+	started int
+	// running are the objects of the last of them that are neither Healthy nor Degraded yet.
+	running []*unstructured.Unstructured
+	fault   error
+}
+
+func newArgoStandIn(repo repository, kubeconfig string) *argoStandIn {
+	return &argoStandIn{repo: repo, client: must.Get(cluster.Connect(kubeconfig)), syncs: map[string]*operation{}}
+}
+
+func (a *argoStandIn) push() { a.revision++ }
+
+func (a *argoStandIn) step() {
+	GinkgoHelper()
+	checks := installedChecks()
+	for _, app := range list("argoproj.io/v1alpha1", "Application", argoNamespace) {
+		op := a.syncs[app.GetName()]
+		// A sync that is under way keeps its commit.
+		if op == nil || op.Phase != "Running" && op.revision != a.revision {
+			spec := as[application](&app)
+			op = &operation{revision: a.revision, waves: byWave(a.repo.build(spec.Spec.Source.Path, spec.images()...))}
+			op.Phase, a.syncs[app.GetName()] = "Running", op
+		}
+		if op.Phase == "Running" {
+			a.sync(op, checks)
+		}
+		before := app.DeepCopy()
+		app.Object["status"] = op.status(checks)
+		Expect(a.client.Patch(ctx, &app, client.MergeFrom(before))).To(Succeed())
+	}
+}
+
+// sync waits for a wave, or applies the next. As in Argo CD, a failure counts only once the rest of
+// its wave has settled, and a sync of a single wave waits for nothing.
+func (a *argoStandIn) sync(op *operation, checks healthChecks) {
+	GinkgoHelper()
+	op.running = slices.DeleteFunc(op.running, func(object *unstructured.Unstructured) bool {
+		found := checks.assessLive(object)
+		if found.Status == degraded {
+			op.fault = errors.New(found.Message)
+		}
+		return found.Status == "" || found.Status == healthy || found.Status == degraded
+	})
+	switch {
+	case len(op.running) > 0 && len(op.waves) > 1:
+	case op.fault != nil:
+		op.RetryCount++
+		op.Message, op.started, op.running, op.fault = op.fault.Error(), 0, nil, nil
+	default:
+		for _, object := range op.waves[op.started] {
+			err := a.put(object.DeepCopy())
+			if op.fault = errors.Join(op.fault, err); err == nil {
+				op.running = append(op.running, object)
+			}
+		}
+		if op.started++; op.started == len(op.waves) && op.fault == nil {
+			op.Phase, op.Message = "Succeeded", ""
+		}
+	}
+}
+
+// put applies an object or, as its sync options ask, replaces it or deletes it first.
+func (a *argoStandIn) put(object *unstructured.Unstructured) error {
+	const owner = client.FieldOwner("argocd-controller")
+	options := object.GetAnnotations()["argocd.argoproj.io/sync-options"]
+	switch {
+	case !strings.Contains(options, "Replace=true"):
+		return a.client.Apply(ctx, client.ApplyConfigurationFromUnstructured(object), owner, client.ForceOwnership)
+	case find(object.GetAPIVersion(), object.GetKind(), client.ObjectKeyFromObject(object)) == nil:
+		return a.client.Create(ctx, object, owner)
+	case strings.Contains(options, "Force=true"):
+		return errors.Join(a.client.Delete(ctx, object.DeepCopy()), a.client.Create(ctx, object, owner))
+	}
+	return a.client.Update(ctx, object, owner)
+}
+
+// status gives an Application the worst health of the objects that exist.
+func (op *operation) status(checks healthChecks) applicationStatus {
+	GinkgoHelper()
+	bestFirst := []string{missing, healthy, suspended, progressing, degraded}
+	report := applicationStatus{Health: health{Status: missing}, OperationState: op.operationState}
+	report.Sync.Status = "Synced"
+	for _, object := range slices.Concat(op.waves...) {
+		found := checks.assessLive(object)
+		resource := resourceStatus{
+			Group: object.GroupVersionKind().Group, Kind: object.GetKind(), Namespace: object.GetNamespace(), Name: object.GetName(),
+			Status: "Synced", SyncWave: waveOf(object), Health: found,
+		}
+		if found.Status == missing {
+			resource.Status, report.Sync.Status = "OutOfSync", "OutOfSync"
+		}
+		report.Resources = append(report.Resources, resource)
+		if status := cmp.Or(found.Status, healthy); slices.Index(bestFirst, status) > slices.Index(bestFirst, report.Health.Status) {
+			report.Health.Status = status
+		}
+	}
+	return report
+}
+
+func installedChecks() healthChecks {
+	GinkgoHelper()
+	return as[corev1.ConfigMap](find("v1", "ConfigMap", client.ObjectKey{Namespace: argoNamespace, Name: "argocd-cm"})).Data
+}
+
+// assessLive gives no status for a kind with no check. kstatus stands in for Argo CD's own checks.
+func (c healthChecks) assessLive(object *unstructured.Unstructured) health {
+	GinkgoHelper()
+	live := find(object.GetAPIVersion(), object.GetKind(), client.ObjectKeyFromObject(object))
+	switch {
+	case live == nil:
+		return health{Status: missing}
+	case c.script(live) != "":
+		return c.assess(live)
+	case !slices.Contains([]string{"Certificate", "Deployment"}, live.GetKind()):
+		return health{}
+	}
+	if result := must.Get(status.Compute(live)); result.Status != status.CurrentStatus || live.Object["status"] == nil {
+		return health{progressing, result.Message}
+	}
+	return health{Status: healthy}
 }
 
 func (a application) images() (images []kustomize.Image) {
@@ -52,102 +166,8 @@ func (a application) images() (images []kustomize.Image) {
 	return images
 }
 
-// argoCD stands in for Argo CD's application controller. It syncs each Application once, a wave at
-// a time, and moves only when a spec calls advance. It neither prunes nor self-heals.
-type argoCD struct {
-	repo   repository
-	checks healthChecks
-	syncs  map[string]*operation
-	// paused names an Application that is left alone.
-	paused string
-}
-
-// operation is the sync of one Application.
-type operation struct {
-	waves   [][]*unstructured.Unstructured
-	applied []*unstructured.Unstructured
-}
-
-// startArgoCD runs the commands of docs/guides/argocd.md, and takes its health checks from the cluster.
-func startArgoCD(repo repository) *argoCD {
-	GinkgoHelper()
-	DeferCleanup(func() { kubectl("delete", "applications,configmaps", "--all", "-n", argoNamespace) })
-	const installed = `{"apiVersion":"v1","kind":"ConfigMap","metadata":{"name":"argocd-cm"},"data":{"admin.enabled":"false"}}`
-	must.Get(kube.Kubectl(ctx, installed, "apply", "-n", argoNamespace, "-f", "-"))
-	Expect(repo.documented("guides/argocd.md").Run()).To(Succeed())
-	settings := as[corev1.ConfigMap](find("v1", "ConfigMap", client.ObjectKey{Namespace: argoNamespace, Name: "argocd-cm"}))
-	return &argoCD{repo: repo, checks: settings.Data, syncs: map[string]*operation{}}
-}
-
-// advance takes every sync one step on, and returns the health of each Application. Any Degraded
-// object fails the spec, since it would cost a real sync one of its retries.
-func (a *argoCD) advance() map[string]health {
-	GinkgoHelper()
-	all := map[string]health{}
-	for _, app := range list("argoproj.io/v1alpha1", "Application", argoNamespace) {
-		name := app.GetName()
-		if name == a.paused {
-			continue
-		}
-		if a.syncs[name] == nil {
-			spec := as[application](&app)
-			a.syncs[name] = &operation{waves: byWave(a.repo.build(spec.Spec.Source.Path, spec.images()...))}
-		}
-		all[name] = a.step(a.syncs[name])
-		Expect(all[name]).NotTo(haveHealth(degraded), name)
-
-		synced := "OutOfSync"
-		if len(a.syncs[name].waves) == 0 {
-			synced = "Synced"
-		}
-		before := app.DeepCopy()
-		app.Object["status"] = map[string]any{"health": all[name], "sync": map[string]string{"status": synced}}
-		Expect(kube.Client.Patch(ctx, &app, client.MergeFrom(before))).To(Succeed())
-	}
-	return all
-}
-
-// step applies the next wave if all that came before is healthy.
-func (a *argoCD) step(op *operation) health {
-	GinkgoHelper()
-	if worst := a.worst(op.applied); worst.Status != healthy || len(op.waves) == 0 {
-		return worst
-	}
-	for _, object := range op.waves[0] {
-		err := kube.Client.Apply(ctx, client.ApplyConfigurationFromUnstructured(object.DeepCopy()), client.FieldOwner("argocd-controller"), client.ForceOwnership)
-		if err != nil {
-			return health{"Missing", err.Error()}
-		}
-	}
-	op.applied, op.waves = append(op.applied, op.waves[0]...), op.waves[1:]
-	return health{progressing, "applied a wave"}
-}
-
-func (a *argoCD) worst(objects []*unstructured.Unstructured) health {
-	GinkgoHelper()
-	worst := health{Status: healthy}
-	for _, object := range objects {
-		found := a.assess(find(object.GetAPIVersion(), object.GetKind(), client.ObjectKeyFromObject(object)))
-		if found.Status != healthy && worst.Status != degraded {
-			worst = health{found.Status, worst.Message + object.GetKind() + " " + object.GetName() + ": " + found.Message + "\n"}
-		}
-	}
-	return worst
-}
-
-// assess passes a kind with no check at once, as Argo CD does. kstatus stands in for the built-in
-// check of a Deployment. That of a Certificate is left out, so that only the SecretSet holds a wave.
-func (a *argoCD) assess(live *unstructured.Unstructured) health {
-	GinkgoHelper()
-	if a.checks.script(live) != "" {
-		return a.checks.assess(live)
-	}
-	if live.GetKind() == "Deployment" {
-		if result := must.Get(status.Compute(live)); result.Status != status.CurrentStatus {
-			return health{progressing, result.Message}
-		}
-	}
-	return health{Status: healthy}
+func waveOf(object *unstructured.Unstructured) int {
+	return must.Get(strconv.Atoi(cmp.Or(object.GetAnnotations()["argocd.argoproj.io/sync-wave"], "0")))
 }
 
 // byWave groups objects by wave. Within one, Namespaces come first.
@@ -155,7 +175,7 @@ func byWave(objects []*unstructured.Unstructured) (ordered [][]*unstructured.Uns
 	GinkgoHelper()
 	waves := map[int][]*unstructured.Unstructured{}
 	for _, object := range objects {
-		wave := must.Get(strconv.Atoi(cmp.Or(object.GetAnnotations()["argocd.argoproj.io/sync-wave"], "0")))
+		wave := waveOf(object)
 		if object.GetKind() == "Namespace" {
 			waves[wave] = slices.Insert(waves[wave], 0, object)
 		} else {

@@ -1,8 +1,10 @@
 package gitops
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/fluxcd/cli-utils/pkg/kstatus/polling"
@@ -20,131 +22,123 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	kustomize "sigs.k8s.io/kustomize/api/types"
 
 	"github.com/certlatch/certlatch/internal/testing/must"
+	"github.com/certlatch/certlatch/test/internal/cluster"
 )
 
-const (
-	fluxNamespace = "flux-system"
-	// reconciled is the outcome of a Kustomization that is ready.
-	reconciled = "Ready"
-)
-
-type reference struct {
-	Kind string `json:"kind"`
-	Name string `json:"name"`
+// fluxStandIn stands in for kustomize-controller, around Flux's own library for applying, pruning
+// and waiting. Each of its steps counts as ten seconds, and it retries with no pause.
+type fluxStandIn struct {
+	repo     repository
+	client   client.Client
+	clock    time.Time
+	revision int
+	last     map[string]*reconciliation
 }
 
-type kustomization struct {
-	Metadata metav1.ObjectMeta `json:"metadata"`
-	Spec     struct {
-		SourceRef        reference         `json:"sourceRef"`
-		Path             string            `json:"path"`
-		Images           []kustomize.Image `json:"images"`
-		DependsOn        []reference       `json:"dependsOn"`
-		Prune            bool              `json:"prune"`
-		Force            bool              `json:"force"`
-		Wait             bool              `json:"wait"`
-		HealthCheckExprs []healthExprs     `json:"healthCheckExprs"`
-	} `json:"spec"`
+// reconciliation is the latest of one Kustomization.
+type reconciliation struct {
+	revision  int
+	outcome   string
+	inventory []*unstructured.Unstructured
+	// waitsUntil is when the health checks time out. Until they end, no commit is taken.
+	waitsUntil time.Time
 }
 
-// flux stands in for kustomize-controller, around Flux's own library for applying, pruning and
-// waiting. It moves only when a spec calls advance.
-type flux struct {
-	repo      repository
-	outcomes  map[string]string
-	inventory map[string][]*unstructured.Unstructured
-	// changes lists what has been created, changed or deleted since the last call of pull.
-	changes []string
+func newFluxStandIn(repo repository, kubeconfig string) *fluxStandIn {
+	return &fluxStandIn{repo: repo, client: must.Get(cluster.Connect(kubeconfig)), clock: time.Now(), last: map[string]*reconciliation{}}
 }
 
-// startFlux runs the commands of docs/guides/flux.md.
-func startFlux(repo repository) *flux {
+func (f *fluxStandIn) now() time.Time { return f.clock }
+
+func (f *fluxStandIn) push() { f.revision++ }
+
+func (f *fluxStandIn) advance() map[string]string {
 	GinkgoHelper()
-	DeferCleanup(func() { kubectl("delete", "kustomizations,gitrepositories", "--all", "-n", fluxNamespace) })
-	Expect(repo.documented("guides/flux.md").Run()).To(Succeed())
-	return &flux{repo: repo, outcomes: map[string]string{}, inventory: map[string][]*unstructured.Unstructured{}}
-}
-
-// pull makes every Kustomization due again, as a new commit does.
-func (f *flux) pull() { f.outcomes, f.changes = map[string]string{}, nil }
-
-// advance reconciles the Kustomizations that are not ready, and returns the outcome of each.
-func (f *flux) advance() map[string]string {
-	GinkgoHelper()
-	for _, k := range list("kustomize.toolkit.fluxcd.io/v1", "Kustomization", fluxNamespace) {
-		if name := k.GetName(); f.outcomes[name] != reconciled {
-			f.outcomes[name] = reconciled
-			if err := f.reconcile(as[kustomization](&k)); err != nil {
-				f.outcomes[name] = err.Error()
+	f.clock = f.clock.Add(10 * time.Second)
+	outcomes := map[string]string{}
+	for _, k := range kustomizations() {
+		name := k.Metadata.Name
+		if f.last[name] == nil {
+			f.last[name] = &reconciliation{}
+		}
+		if f.outcome(name) != reconciled {
+			f.last[name].outcome = reconciled
+			if err := f.reconcile(k, f.last[name]); err != nil {
+				f.last[name].outcome = err.Error()
 			}
 		}
+		outcomes[name] = f.outcome(name)
 	}
-	return f.outcomes
+	return outcomes
 }
 
-func (f *flux) reconcile(k kustomization) error {
+func (f *fluxStandIn) outcome(name string) string {
+	if last := f.last[name]; last != nil && last.revision == f.revision {
+		return last.outcome
+	}
+	return behind
+}
+
+func (f *fluxStandIn) reconcile(k kustomization, r *reconciliation) error {
+	GinkgoHelper()
+	manager := k.manager(f.client)
+	if !f.clock.Before(r.waitsUntil) {
+		r.revision = f.revision
+		if err := f.apply(k, r, manager); err != nil || !k.Spec.Wait {
+			return err
+		}
+		r.waitsUntil = f.clock.Add(max(k.Spec.Timeout.Duration, 30*time.Second))
+	}
+	// Flux says why it waits only once the timeout has passed. Here every step does.
+	err := manager.Wait(r.inventory, ssa.WaitOptions{Interval: 100 * time.Millisecond, Timeout: 500 * time.Millisecond, FailFast: true})
+	if err == nil || strings.HasPrefix(err.Error(), "failed early") {
+		r.waitsUntil = time.Time{}
+	}
+	return err
+}
+
+func (f *fluxStandIn) apply(k kustomization, r *reconciliation, manager *ssa.ResourceManager) error {
 	GinkgoHelper()
 	source := client.ObjectKey{Namespace: fluxNamespace, Name: k.Spec.SourceRef.Name}
 	Expect(find("source.toolkit.fluxcd.io/v1", k.Spec.SourceRef.Kind, source)).NotTo(BeNil())
 	for _, dependency := range k.Spec.DependsOn {
-		if f.outcomes[dependency.Name] != reconciled {
-			return fmt.Errorf("dependency %s is not ready", dependency.Name)
+		if f.outcome(dependency.Name) != reconciled {
+			return fmt.Errorf("dependency '%s/%s' is not ready", fluxNamespace, dependency.Name)
 		}
 	}
 
-	manager := k.manager()
 	objects := f.repo.build(k.Spec.Path, k.Spec.Images...)
 	Expect(normalize.UnstructuredList(objects)).To(Succeed())
 	manager.SetOwnerLabels(objects, k.Metadata.Name, fluxNamespace)
-	applied, err := manager.ApplyAllStaged(ctx, objects, k.applyOptions())
-	f.record(applied)
-	if err != nil {
+	if _, err := manager.ApplyAllStaged(ctx, objects, k.applyOptions()); err != nil {
 		return err
 	}
 	if k.Spec.Prune {
-		f.prune(manager, k.Metadata.Name, objects)
+		keep := object.UnstructuredSetToObjMetadataSet(objects)
+		stale := slices.DeleteFunc(r.inventory, func(old *unstructured.Unstructured) bool {
+			return keep.Contains(object.UnstructuredToObjMetadata(old))
+		})
+		must.Get(manager.DeleteAll(ctx, stale, ssa.DeleteOptions{
+			PropagationPolicy: metav1.DeletePropagationBackground,
+			Inclusions:        manager.GetOwnerLabels(k.Metadata.Name, fluxNamespace),
+			Exclusions:        map[string]string{"kustomize.toolkit.fluxcd.io/prune": "disabled"},
+		}))
 	}
-	f.inventory[k.Metadata.Name] = objects
-	if !k.Spec.Wait {
-		return nil
-	}
-	// The real timeout is minutes. Here the spec retries instead, and sees why the wait goes on.
-	return manager.WaitForSet(applied.ToObjMetadataSet(), ssa.WaitOptions{Interval: 100 * time.Millisecond, Timeout: 500 * time.Millisecond, FailFast: true})
+	r.inventory = objects
+	return nil
 }
 
-func (f *flux) prune(manager *ssa.ResourceManager, name string, wanted []*unstructured.Unstructured) {
-	GinkgoHelper()
-	keep := object.UnstructuredSetToObjMetadataSet(wanted)
-	stale := slices.DeleteFunc(f.inventory[name], func(old *unstructured.Unstructured) bool {
-		return keep.Contains(object.UnstructuredToObjMetadata(old))
-	})
-	f.record(must.Get(manager.DeleteAll(ctx, stale, ssa.DeleteOptions{
-		PropagationPolicy: metav1.DeletePropagationBackground,
-		Inclusions:        manager.GetOwnerLabels(name, fluxNamespace),
-		Exclusions:        map[string]string{"kustomize.toolkit.fluxcd.io/prune": "disabled"},
-	})))
-}
-
-func (f *flux) record(set *ssa.ChangeSet) {
-	for _, entry := range set.Entries {
-		if entry.Action != ssa.UnchangedAction {
-			f.changes = append(f.changes, entry.String())
-		}
-	}
-}
-
-func (k kustomization) manager() *ssa.ResourceManager {
-	mapper := kube.Client.RESTMapper()
+func (k kustomization) manager(c client.Client) *ssa.ResourceManager {
+	mapper := c.RESTMapper()
 	options := polling.Options{ClusterReaderFactory: engine.ClusterReaderFactoryFunc(clusterreader.NewDirectClusterReader)}
 	for _, exprs := range k.Spec.HealthCheckExprs {
 		options.CustomStatusReaders = append(options.CustomStatusReaders,
 			kindReader{statusreaders.NewGenericStatusReader(mapper, exprs.evaluate), exprs.GroupVersionKind().GroupKind()})
 	}
 	owner := ssa.Owner{Field: "kustomize-controller", Group: "kustomize.toolkit.fluxcd.io"}
-	return ssa.NewResourceManager(kube.Client, polling.NewStatusPoller(kube.Client, mapper, options), owner)
+	return ssa.NewResourceManager(c, polling.NewStatusPoller(c, mapper, options), owner)
 }
 
 func (k kustomization) applyOptions() ssa.ApplyOptions {
@@ -168,18 +162,22 @@ func (r kindReader) Supports(kind schema.GroupKind) bool { return kind == r.kind
 
 type healthExprs struct {
 	metav1.TypeMeta `json:",inline"`
+	InProgress      string `json:"inProgress"`
 	Failed          string `json:"failed"`
 	Current         string `json:"current"`
 }
 
-// evaluate tries the expressions in Flux's order.
+// evaluate tries the expressions in Flux's order. Each top-level field of the object is a variable.
 func (h healthExprs) evaluate(live *unstructured.Unstructured) (*status.Result, error) {
-	env := must.Get(cel.NewEnv(cel.Variable("status", cel.DynType)))
+	if observed, found, _ := unstructured.NestedInt64(live.Object, "status", "observedGeneration"); found && observed != live.GetGeneration() {
+		return &status.Result{Status: status.InProgressStatus}, nil
+	}
+	env := must.Get(cel.NewEnv(cel.OptionalTypes()))
 	for _, check := range []struct {
 		expression string
 		verdict    status.Status
-	}{{h.Failed, status.FailedStatus}, {h.Current, status.CurrentStatus}} {
-		ast, issues := env.Compile(check.expression)
+	}{{h.InProgress, status.InProgressStatus}, {h.Failed, status.FailedStatus}, {h.Current, status.CurrentStatus}} {
+		ast, issues := env.Parse(cmp.Or(check.expression, "false"))
 		if issues.Err() != nil {
 			return nil, issues.Err()
 		}

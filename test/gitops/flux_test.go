@@ -1,16 +1,22 @@
 package gitops
 
 import (
+	"time"
+
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	"github.com/onsi/gomega/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/certlatch/certlatch/api/v1alpha1"
+	"github.com/certlatch/certlatch/test/internal/cluster"
+	. "github.com/certlatch/certlatch/test/internal/fixture"
 )
 
-var _ = Describe("The Flux example", func() {
+var _ = Describe("The Flux example", Label("flux"), func() {
 	var (
 		s shop
-		f *flux
+		f flux
 	)
 	BeforeEach(func() { s = newShop() })
 
@@ -21,13 +27,17 @@ var _ = Describe("The Flux example", func() {
 		GinkgoHelper()
 		Eventually(f.advance).Should(HaveEach(reconciled))
 	}
-	// install brings certlatch up, and sees that nothing is applied before it.
+	// handOver runs the guide's commands, and returns the function that starts certlatch's pod.
+	handOver := func() (startPod func()) {
+		GinkgoHelper()
+		start := withoutDeployment()
+		f = startFlux(s.repository)
+		Expect(s.documented("guides/flux.md", "Set it up").Run()).To(Succeed())
+		return func() { start(func() { f.advance() }) }
+	}
 	install := func() {
 		GinkgoHelper()
-		startPod := withoutDeployment()
-		f = startFlux(s.repository)
-		Eventually(f.advance).Should(HaveKeyWithValue("certlatch", ContainSubstring("Deployment/certlatch-system/certlatch status: 'InProgress'")))
-		Expect(find("v1", "Namespace", client.ObjectKey{Name: s.Name})).To(BeNil())
+		startPod := handOver()
 		startPod()
 	}
 	// startDatabase sees that the Kustomization with the database waits for it.
@@ -39,18 +49,24 @@ var _ = Describe("The Flux example", func() {
 	}
 	expectNoDrift := func() {
 		GinkgoHelper()
-		f.pull()
+		writes := func() []string { return s.WritesBy(fluxNamespace, cluster.Write.Landed) }
+		before := writes()
+		Expect(before).To(ContainElements("patch namespaces/"+s.Name, "patch secretsets/orders"))
+		f.push()
 		converge()
-		Expect(f.changes).To(BeEmpty())
+		Expect(writes()).To(Equal(before))
 		Expect(s.condition("Released")()).To(HavePrefix("Released: "))
 	}
 	useSingle := func() { s.edit("examples/flux/kustomization.yaml", "- ordered", "- single") }
 
 	It("applies certlatch, then the Secrets, then the database, and does not drift", func() {
-		restoreIssuer := withoutIssuer()
-		install()
+		restoreIssuer, startPod := withoutIssuer(), handOver()
+		Eventually(f.advance).Should(HaveKeyWithValue("certlatch", ContainSubstring("Deployment/certlatch-system/certlatch status: 'InProgress'")))
+		Expect(find("v1", "Namespace", client.ObjectKey{Name: s.Name})).To(BeNil())
+
+		startPod()
 		Eventually(f.advance).Should(HaveKeyWithValue("orders-secrets", waitFor("SecretSet")))
-		Expect(f.advance()).To(HaveKeyWithValue("orders-database", "dependency orders-secrets is not ready"))
+		Expect(f.advance()).To(HaveKeyWithValue("orders-database", "dependency 'flux-system/orders-secrets' is not ready"))
 		Expect(s.database()).To(BeNil())
 
 		restoreIssuer()
@@ -86,7 +102,7 @@ var _ = Describe("The Flux example", func() {
 			Expect(s.keys()).To(Equal(keys))
 			kubectl("delete", "secret", "orders-mongodb-encryption-key", "-n", s.Name)
 			revert()
-			f.pull()
+			f.push()
 			Eventually(f.advance).Should(HaveKeyWithValue("orders-secrets", reconciled))
 			Eventually(s.condition("Released")).Should(HavePrefix("Released: "))
 			Expect(s.keys()).To(Equal(keys))
@@ -95,14 +111,14 @@ var _ = Describe("The Flux example", func() {
 		By("pruning the Namespace, the Certificate and the SecretSet")
 		s.write("examples/flux/orders/secrets/other.yaml", "{apiVersion: v1, kind: ConfigMap, metadata: {name: other, namespace: "+s.Name+"}}")
 		revert := s.edit(secrets, "- namespace.yaml\n- certificate.yaml\n- secretset.yaml", "- other.yaml")
-		f.pull()
+		f.push()
 		Eventually(f.advance).Should(HaveKeyWithValue("orders-secrets", reconciled))
-		Expect(f.changes).To(ContainElement("Namespace/" + s.Name + " skipped"))
+		Expect(find("v1", "Namespace", client.ObjectKey{Name: s.Name}).GetDeletionTimestamp()).To(BeNil())
 		expectRecovery(revert)
 
 		By("forcing a SecretSet that the API server rejects")
 		revert = s.edit(set, "source: Generate", "source: Generated")
-		f.pull()
+		f.push()
 		Eventually(f.advance).Should(HaveKeyWithValue("orders-secrets", ContainSubstring(`Unsupported value: "Generated"`)))
 		expectRecovery(revert)
 	},
@@ -116,15 +132,106 @@ var _ = Describe("The Flux example", func() {
 			ContainSubstring("failed early"), ContainSubstring("SecretSet/%s/orders status: 'Failed'", s.Name))))
 	})
 
-	DescribeTable("fails a database only for an error that is not the gate's", func(file string) {
-		exprs := as[kustomization](parse(s.read(file))).Spec.HealthCheckExprs
-		Expect(exprs).To(HaveLen(1))
-		for message, verdict := range map[string]string{"denied request: certlatch: held": "InProgress", "wrong psmdb options": "Failed"} {
-			db := parse(s.read("examples/flux/orders/database/database.yaml"))
-			db.Object["status"] = map[string]any{"state": "error", "message": message}
-			Expect(exprs[0].evaluate(db)).To(HaveField("Status", BeEquivalentTo(verdict)), message)
+	DescribeTable("takes a fix that is committed during a health wait within a minute", func(layout, waiting string) {
+		s.edit("examples/flux/kustomization.yaml", "- ordered", "- "+layout)
+		fix := s.edit("examples/flux/orders/secrets/certificate.yaml", "company-ca", "company-cb")
+		install()
+		until := func(want string) {
+			GinkgoHelper()
+			Eventually(func() string { f.advance(); return s.condition("Ready")() }).Should(HavePrefix(want))
 		}
+		until("WaitingForSecret")
+
+		fix()
+		f.push()
+		committed := f.now()
+		Eventually(f.advance).Should(HaveKeyWithValue(waiting, Not(Equal(behind))))
+		Expect(f.now().Sub(committed)).To(BeNumerically("<", time.Minute))
+		until("SecretsReady")
 	},
-		Entry(nil, "examples/flux/ordered/orders-database.yaml"), Entry(nil, "examples/flux/single/orders.yaml"),
+		Entry(nil, "ordered", "orders-secrets"), Entry(nil, "single", "orders"),
 	)
+
+	It("has its circle named if the set depends on the database", func() {
+		s.write("examples/flux/orders/database/namespace.yaml", s.read("examples/flux/orders/secrets/namespace.yaml"))
+		s.edit("examples/flux/orders/database/kustomization.yaml", "- database.yaml", "- namespace.yaml\n- database.yaml")
+		s.edit("examples/flux/orders/secrets/kustomization.yaml", "- namespace.yaml\n", "")
+		s.edit("examples/flux/ordered/orders-secrets.yaml", "- name: certlatch", "- name: orders-database")
+		s.edit("examples/flux/ordered/orders-database.yaml", "- name: orders-secrets", "- name: certlatch")
+		Expect(s.certlatch("certlatch check -f examples/flux/ordered -f examples/flux/orders")).To(ContainSubstring("CircularOrder"))
+		install()
+		Eventually(f.advance).Should(HaveKeyWithValue("orders-database", waitFor("PerconaServerMongoDB")))
+		s.expectCircle("remove orders-database from the dependsOn of Kustomization flux-system/orders-secrets")
+	})
+
+	It("gives no Kustomization a longer health wait", func() {
+		for _, object := range append(s.build("examples/flux/ordered"), s.build("examples/flux/single")...) {
+			if object.GetKind() == "Kustomization" {
+				Expect(as[kustomization](object).Spec.Timeout.Duration).To(Equal(30*time.Second), object.GetName())
+			}
+		}
+	})
+
+	It("keeps the guide's manual release, and one in git, but not a plain kubectl annotate", func() {
+		withoutIssuer()
+		useSingle()
+		install()
+		Eventually(func() string { f.advance(); return s.databaseStatus() }).Should(ContainSubstring("[certlatch:Held]"))
+		// reapply has Flux write the Namespace.
+		reapply := func(label string) {
+			GinkgoHelper()
+			s.edit("examples/flux/orders/secrets/namespace.yaml", "  labels:\n", "  labels:\n    "+label+": applied\n")
+			f.push()
+			Eventually(func() map[string]string {
+				f.advance()
+				return find("v1", "Namespace", client.ObjectKey{Name: s.Name}).GetLabels()
+			}).Should(HaveKey(label))
+		}
+
+		kubectl("annotate", "namespace", s.Name, v1alpha1.SkipAnnotation+"=PerconaServerMongoDB/orders")
+		reapply("first")
+		Expect(s.Annotations()).NotTo(HaveKey(v1alpha1.SkipAnnotation))
+
+		Expect(s.documented("guides/flux.md", "Release a database by hand").Run()).To(Succeed())
+		reapply("second")
+		s.expectReleasedByHand()
+
+		kubectl("annotate", "namespace", s.Name, v1alpha1.SkipAnnotation+"-")
+		s.edit("examples/flux/orders/secrets/namespace.yaml", "  annotations:\n", "  annotations:\n    certlatch.io/skip: PerconaServerMongoDB/orders\n")
+		reapply("third")
+		s.expectReleasedByHand()
+	})
+
+	It("waits for every kind of database, with no operator and while it is held", func() {
+		s.addEveryDatabase("examples/flux/orders/database")
+		s.edit("examples/flux/orders/kustomization.yaml", "- secrets", "- secrets/namespace.yaml")
+		s.edit("examples/flux/kustomization.yaml", "- ordered", "- single\n"+CodeBlocks("yaml", "docs/guides/flux.md")[0])
+		install()
+		var waits []types.GomegaMatcher
+		for _, db := range everyDatabase {
+			waits = append(waits, waitFor(db.operator.Kind.Kind))
+		}
+		Eventually(f.advance).Should(HaveKeyWithValue("orders", And(waits...)))
+
+		s.reportEveryDatabase(func(db databaseKind) string { return db.held })
+		f.push()
+		Eventually(f.advance).Should(HaveKeyWithValue("orders", And(waits...)))
+
+		s.reportEveryDatabase(func(db databaseKind) string { return db.ready })
+		converge()
+	})
+
+	It("fails a database only for an error that is not the gate's", func() {
+		all := as[kustomization](parse(s.read("examples/flux/health-checks.yaml"))).Spec.HealthCheckExprs
+		Expect(all).To(HaveLen(len(everyDatabase)))
+		for i, db := range everyDatabase {
+			for status, verdict := range map[string]string{"{}": "InProgress", db.held: "InProgress", db.failing: "Failed", db.ready: "Current"} {
+				live := parse("apiVersion: " + all[i].APIVersion + "\nkind: " + all[i].Kind + "\nmetadata: {name: orders, generation: 1}\nstatus: " + status)
+				Expect(all[i].evaluate(live)).To(HaveField("Status", BeEquivalentTo(verdict)), "%s %s", db.example, status)
+			}
+		}
+		for _, file := range []string{"ordered/orders-database.yaml", "single/orders.yaml"} {
+			Expect(as[kustomization](parse(s.read("examples/flux/"+file))).Spec.HealthCheckExprs).To(Equal(all[:1]), file)
+		}
+	})
 })

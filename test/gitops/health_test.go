@@ -2,6 +2,7 @@ package gitops
 
 import (
 	"fmt"
+	"strconv"
 	"strings"
 
 	"github.com/fluxcd/pkg/ssa/utils"
@@ -63,7 +64,7 @@ var _ = Describe("Argo CD's health check", func() {
 	// The statuses from here on are written from each project's API, for an object at generation 2.
 	of := func(apiVersion, kind string) func(string, string, string) {
 		return func(fields, status, text string) {
-			object := parse(fmt.Sprintf("apiVersion: %s\nkind: %s\nmetadata: {name: orders, generation: 2}\n%s", apiVersion, kind, fields))
+			object := parse(fmt.Sprintf("apiVersion: %s\nkind: %s\nmetadata:\n  name: orders\n  generation: 2\n%s", apiVersion, kind, fields))
 			Expect(checks.assess(object)).To(haveHealth(status, text))
 		}
 	}
@@ -104,7 +105,20 @@ var _ = Describe("Argo CD's health check", func() {
 		Entry("unavailable", scylla(2, "False", "False", "False"), progressing, "Waiting for members"),
 		Entry("rolling", scylla(2, "True", "True", "False"), progressing, "rolling"),
 		Entry("failing", scylla(2, "True", "True", "True"), degraded, "broken"),
+		Entry("held", strings.Replace(scylla(2, "False", "False", "True"), "broken", strconv.Quote(printable+"\ncertlatch: held"), 1), progressing, "certlatch: held"),
 		Entry("available", scylla(2, "True", "False", "False"), healthy, "available"),
+	)
+
+	const postgresReady = `status: {phase: Cluster in healthy state, conditions: [{type: Ready, status: "True"}`
+	DescribeTable("of a CloudNativePG Cluster", of("postgresql.cnpg.io/v1", "Cluster"),
+		Entry("new", "", progressing, "Waiting for the operator"),
+		Entry("held", "status: {phase: Unable to create required cluster objects, phaseReason: 'certlatch: held'}", progressing, "certlatch: held"),
+		Entry("starting", "status: {phase: Setting up primary}", progressing, "Setting up primary"),
+		Entry("unrecoverable", "status: {phase: Cluster is unrecoverable and needs manual intervention, phaseReason: no pods}", degraded, "no pods"),
+		Entry("hibernating", postgresReady+`, {type: cnpg.io/hibernation, status: "True"}]}`, suspended, "hibernat"),
+		Entry("on its way to hibernation", postgresReady+`, {type: cnpg.io/hibernation, status: "False", message: deleting pods}]}`, progressing, "deleting pods"),
+		Entry("not reconciled", "  annotations: {cnpg.io/reconciliationLoop: disabled}", suspended, "disabled"),
+		Entry("ready", postgresReady+"]}", healthy, "healthy"),
 	)
 
 	const ready, stopped = `{type: Ready, status: "True"}`, `{type: Stopped, status: "True"}`

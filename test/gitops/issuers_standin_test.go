@@ -7,16 +7,14 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-
-	"github.com/certlatch/certlatch/test/internal/operators"
 )
 
 type secretTemplate struct {
 	Metadata metav1.ObjectMeta `json:"metadata"`
 }
 
-// syncExternalSecret stands in for External Secrets, with a store that holds Percona's users.
-func (s shop) syncExternalSecret() {
+// syncExternalSecret stands in for External Secrets, with a store that holds the users.
+func (s shop) syncExternalSecret(users data) {
 	GinkgoHelper()
 	resource := find("external-secrets.io/v1", "ExternalSecret", s.Key("orders-users"))
 	target := as[struct {
@@ -32,13 +30,13 @@ func (s shop) syncExternalSecret() {
 	if target.Template != nil {
 		annotations = target.Template.Metadata.Annotations
 	}
-	createFor(resource, "external-secrets", &corev1.Secret{Data: operators.PerconaUsers(), ObjectMeta: metav1.ObjectMeta{
+	createFor(resource, "external-secrets", &corev1.Secret{Data: users, ObjectMeta: metav1.ObjectMeta{
 		Name: target.Name, Annotations: annotations, Labels: map[string]string{"reconcile.external-secrets.io/managed": "true"},
 	}})
 }
 
-// unseal stands in for Sealed Secrets. It decrypts nothing, and makes up a value for each key.
-func (s shop) unseal() {
+// unseal stands in for Sealed Secrets. It decrypts nothing, and takes each value from users.
+func (s shop) unseal(users data) {
 	GinkgoHelper()
 	resource := find("bitnami.com/v1alpha1", "SealedSecret", s.Key("orders-users-issued"))
 	spec := as[struct {
@@ -50,7 +48,6 @@ func (s shop) unseal() {
 
 	secret := &corev1.Secret{ObjectMeta: spec.Template.Metadata, Data: data{}}
 	secret.Name = resource.GetName()
-	users := operators.PerconaUsers()
 	for key := range spec.EncryptedData {
 		secret.Data[key] = users[key]
 	}

@@ -19,6 +19,7 @@ const (
 	progressing = "Progressing"
 	degraded    = "Degraded"
 	suspended   = "Suspended"
+	missing     = "Missing"
 )
 
 type health struct {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
 	"github.com/certlatch/certlatch/internal/testing/must"
+	"github.com/certlatch/certlatch/test/internal/operators"
 )
 
 var _ = Describe("The recipe for", func() {
@@ -44,18 +45,28 @@ var _ = Describe("The recipe for", func() {
 		expectDelivered("orders-ssl-issued", "orders-ssl")
 	})
 
-	It("External Secrets holds the database until the users are synced", func() {
+	It("External Secrets holds the database until the users are synced", Label("external-secrets"), func() {
 		apply("external-secrets")
 		expectHeldFor("WaitingForSecret", "orders-users-issued")
-		s.syncExternalSecret()
+		sync, users := s.syncExternalSecret, operators.PerconaUsers()
+		if realExternalSecrets.isSet() {
+			sync = runExternalSecrets
+		}
+		sync(users)
 		expectDelivered("orders-users-issued", "orders-users")
+		Expect(s.Data("orders-users")).To(Equal(users))
 	})
 
-	It("Sealed Secrets holds the database until the users are unsealed", func() {
+	It("Sealed Secrets holds the database until the users are unsealed", Label("sealed-secrets"), func() {
 		apply("sealed-secrets")
 		expectHeldFor("WaitingForSecret", "orders-users-issued")
-		s.unseal()
+		unseal, users := s.unseal, operators.PerconaUsers()
+		if realSealedSecrets.isSet() {
+			unseal = s.runSealedSecrets
+		}
+		unseal(users)
 		expectDelivered("orders-users-issued", "orders-users")
+		Expect(s.Data("orders-users")).To(Equal(users))
 	})
 
 	// SOPS decrypts before anything is applied, so the cluster sees only the filled-in file.

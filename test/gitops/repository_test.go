@@ -27,7 +27,7 @@ import (
 // exampleImage is the image that the examples put in place of the one in config/default.
 const exampleImage = "registry.example.com/platform/certlatch:your-tag"
 
-// repository is the folder of a user's copy of this repository. Editing it stands for a commit.
+// repository is the folder of a user's copy of this repository.
 type repository string
 
 // clone copies the files that users copy. The only change is the name of the namespace shop.
@@ -84,12 +84,12 @@ func (r repository) build(folder string, images ...kustomize.Image) []*unstructu
 	return must.Get(utils.ReadObjects(bytes.NewReader(must.Get(built.AsYaml()))))
 }
 
-// documented returns a command that runs, in the repository, the shell blocks of a page of docs.
-func (r repository) documented(page string) *exec.Cmd {
+// documented returns a command that runs, in the repository, the shell block under a heading of the docs.
+func (s shop) documented(page, heading string) *exec.Cmd {
 	GinkgoHelper()
-	script := strings.Join(CodeBlocks("sh", "docs/"+page), "")
-	Expect(script).NotTo(BeEmpty())
-	cmd := kube.Command(ctx, string(r), "sh", "-ec", script)
+	scripts := Submatches("(?s)\n## "+heading+"\n.*?```sh\n(.*?)```", ReadFile("docs", page))
+	Expect(scripts).To(HaveLen(1))
+	cmd := kube.Command(ctx, string(s.repository), "sh", "-ec", s.Localize(scripts[0]))
 	cmd.Stdout, cmd.Stderr = GinkgoWriter, GinkgoWriter
 	return cmd
 }

@@ -1,6 +1,8 @@
 package gitops
 
 import (
+	"fmt"
+
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	appsv1 "k8s.io/api/apps/v1"
@@ -11,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
+	"github.com/certlatch/certlatch/internal/testing/must"
 	"github.com/certlatch/certlatch/test/internal/cluster"
 	. "github.com/certlatch/certlatch/test/internal/fixture"
 	"github.com/certlatch/certlatch/test/internal/operators"
@@ -103,6 +106,29 @@ func (s shop) expectHeld() {
 	Expect(s.operatorWrites()).To(BeEmpty())
 }
 
+// certlatch returns what a command line prints in the repository, whatever its exit code.
+func (s shop) certlatch(script string) string {
+	printed, _ := s.Shell(string(s.repository), script).CombinedOutput()
+	GinkgoWriter.Println(string(printed))
+	return string(printed)
+}
+
+// expectCircle sees that status and doctor name the circle and its fix.
+func (s shop) expectCircle(fix string) {
+	GinkgoHelper()
+	for _, command := range []string{"status", "doctor"} {
+		Eventually(s.certlatch).WithArguments("certlatch " + command + " -n shop").Should(ContainAll("a circle", s.Localize(fix)))
+	}
+}
+
+// expectReleasedByHand sees that the gate lets the operator through, though the set is not ready.
+func (s shop) expectReleasedByHand() {
+	GinkgoHelper()
+	Expect(s.Annotations()).To(HaveKeyWithValue(v1alpha1.SkipAnnotation, "PerconaServerMongoDB/orders"))
+	Eventually(s.condition("Released")).Should(HavePrefix("ManuallyReleased"))
+	Expect(s.condition("Ready")()).To(HavePrefix("WaitingForSecret"))
+}
+
 // finishBootstrap waits until the operator has started the database with no Secret of its own
 // making, and then plays the part of the pods.
 func (s shop) finishBootstrap() {
@@ -126,15 +152,46 @@ func withoutIssuer() (restore func()) {
 	return restore
 }
 
-// withoutDeployment deletes certlatch's Deployment, for an example to install. The result checks
-// the image that it came back with, and plays the part of its pod.
-func withoutDeployment() (start func()) {
+// refusal keeps one ServiceAccount from one kind of write.
+const refusal = `
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata: {name: %[1]s}
+spec:
+  matchConstraints:
+    resourceRules: [{apiGroups: ["*"], apiVersions: ["*"], operations: [CREATE, UPDATE], resources: [%[3]s], resourceNames: [%[4]s]}]
+  validations: [{expression: "!request.userInfo.username.endsWith(':%[2]s')", reason: Forbidden, message: refused by the test}]
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata: {name: %[1]s}
+spec: {policyName: %[1]s, validationActions: [Deny]}
+`
+
+// refuse denies an account its writes to the objects of a name, as a webhook that is down would,
+// until the spec calls the result, or ends.
+func refuse(account, resource, name string) (lift func()) {
+	GinkgoHelper()
+	policy := fmt.Sprintf(refusal, RandomName(), account, resource, name)
+	must.Get(kube.Kubectl(ctx, policy, "create", "-f", "-"))
+	lift = func() { must.Get(kube.Kubectl(ctx, policy, "delete", "--ignore-not-found", "-f", "-")) }
+	DeferCleanup(lift)
+	Expect(kube.Do(ctx, cluster.AwaitGate)).To(Succeed())
+	return lift
+}
+
+// withoutDeployment deletes certlatch's Deployment, for an example to install. The result waits
+// for it, checks the image that it came back with, and plays the part of its pod.
+func withoutDeployment() (start func(advance func())) {
 	GinkgoHelper()
 	deployment := &appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{Namespace: "certlatch-system", Name: "certlatch"}}
 	Expect(client.IgnoreNotFound(kube.Client.Delete(ctx, deployment))).To(Succeed())
-	return func() {
+	return func(advance func()) {
 		GinkgoHelper()
-		Expect(kube.Client.Get(ctx, client.ObjectKeyFromObject(deployment), deployment)).To(Succeed())
+		Eventually(func() error {
+			advance()
+			return kube.Client.Get(ctx, client.ObjectKeyFromObject(deployment), deployment)
+		}).Should(Succeed())
 		Expect(deployment.Spec.Template.Spec.Containers).To(HaveEach(HaveField("Image", exampleImage)))
 		replicas := *deployment.Spec.Replicas
 		deployment.Status = appsv1.DeploymentStatus{

@@ -9,9 +9,9 @@ spec:
   path: ./config/default
   prune: true
   wait: true
-  timeout: 5m
+  timeout: 30s   # Flux takes no new commit while it waits; it waits again after retryInterval
   interval: 1h
-  retryInterval: 1m
+  retryInterval: 30s
   images:
   - name: registry.invalid/certlatch
     newName: registry.example.com/platform/certlatch

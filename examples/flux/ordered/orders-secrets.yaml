@@ -11,6 +11,6 @@ spec:
   - name: certlatch
   prune: true
   wait: true
-  timeout: 5m
+  timeout: 30s   # Flux takes no new commit while it waits; it waits again after retryInterval
   interval: 1h
-  retryInterval: 1m
+  retryInterval: 30s

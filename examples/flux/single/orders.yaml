@@ -11,13 +11,15 @@ spec:
   - name: certlatch
   prune: true
   wait: true
-  timeout: 15m
+  timeout: 30s   # Flux takes no new commit while it waits; it waits again after retryInterval
   interval: 1h
-  retryInterval: 1m
+  retryInterval: 30s
   # By itself Flux takes a Percona database for healthy as soon as it exists.
   healthCheckExprs:
   - apiVersion: psmdb.percona.com/v1
     kind: PerconaServerMongoDB
+    # Reading status is an error until the operator has written one, so this asks managedFields.
+    inProgress: has(metadata.managedFields) && !metadata.managedFields.exists(m, 'f:status' in m.?fieldsV1.orValue({}))
     # The operator reports the gate's refusal as an error, though it is only a wait.
-    failed: "status.state == 'error' && !status.message.contains('certlatch: ')"
-    current: status.state == 'ready'
+    failed: "status.?state.orValue('') == 'error' && !status.?message.orValue('').contains('certlatch: ')"
+    current: status.?state.orValue('') == 'ready'

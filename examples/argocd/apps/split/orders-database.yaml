@@ -1,10 +1,13 @@
-# Nothing orders this after orders-secrets: the gate holds the database if it comes first.
+# In a wave after orders-secrets. Argo CD retries a refused object only once the rest of its wave is
+# healthy, and a held database never is. If this comes first by other means, the gate holds it.
 # Leave out CreateNamespace=true, which would make the Namespace without the gate's label.
 apiVersion: argoproj.io/v1alpha1
 kind: Application
 metadata:
   name: orders-database
   namespace: argocd
+  annotations:
+    argocd.argoproj.io/sync-wave: "1"
 spec:
   project: default
   source:

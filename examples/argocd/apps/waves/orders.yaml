@@ -1,4 +1,4 @@
-# The Certificate and the SecretSet in wave 0, and the database in wave 1.
+# The Namespace and the Certificate in wave 0, the SecretSet in wave 1, and the database in wave 2.
 apiVersion: argoproj.io/v1alpha1
 kind: Application
 metadata:

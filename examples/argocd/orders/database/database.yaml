@@ -4,8 +4,8 @@ metadata:
   name: orders
   namespace: shop
   annotations:
-    # After the Certificate and the SecretSet, which are in the default wave, 0.
-    argocd.argoproj.io/sync-wave: "1"
+    # After the SecretSet.
+    argocd.argoproj.io/sync-wave: "2"
 spec:
   crVersion: 1.14.0
   image: percona/percona-server-mongodb:6.0.4-3

@@ -1,0 +1,55 @@
+# Health checks for every kind of database. Copy the entries that you need into the Kustomization
+# that applies the database, or use this file as a patch on it, as docs/guides/flux.md shows.
+apiVersion: kustomize.toolkit.fluxcd.io/v1
+kind: Kustomization
+metadata:
+  name: orders-database
+  namespace: flux-system
+spec:
+  healthCheckExprs:
+  - apiVersion: psmdb.percona.com/v1
+    kind: PerconaServerMongoDB
+    # Reading status is an error until the operator has written one, so this asks managedFields.
+    inProgress: has(metadata.managedFields) && !metadata.managedFields.exists(m, 'f:status' in m.?fieldsV1.orValue({}))
+    # The operator reports the gate's refusal as an error, though it is only a wait.
+    failed: "status.?state.orValue('') == 'error' && !status.?message.orValue('').contains('certlatch: ')"
+    current: status.?state.orValue('') == 'ready'
+
+  - apiVersion: scylla.scylladb.com/v1
+    kind: ScyllaCluster
+    inProgress: has(metadata.managedFields) && !metadata.managedFields.exists(m, 'f:status' in m.?fieldsV1.orValue({}))
+    failed: >-
+      status.?conditions.orValue([]).exists(c,
+      c.type == 'Degraded' && c.status == 'True' && !c.?message.orValue('').contains('certlatch: '))
+    current: >-
+      status.?conditions.orValue([]).exists(c, c.type == 'Available' && c.status == 'True') &&
+      !status.conditions.exists(c, c.type in ['Progressing', 'Degraded'] && c.status == 'True')
+
+  - apiVersion: cassandra.datastax.com/v1beta1
+    kind: CassandraDatacenter
+    inProgress: has(metadata.managedFields) && !metadata.managedFields.exists(m, 'f:status' in m.?fieldsV1.orValue({}))
+    failed: status.?conditions.orValue([]).exists(c, c.type == 'Valid' && c.status == 'False')
+    current: >-
+      status.?cassandraOperatorProgress.orValue('') == 'Ready' &&
+      status.?conditions.orValue([]).exists(c, c.type in ['Ready', 'Stopped'] && c.status == 'True')
+
+  - apiVersion: k8ssandra.io/v1alpha1
+    kind: K8ssandraCluster
+    inProgress: has(metadata.managedFields) && !metadata.managedFields.exists(m, 'f:status' in m.?fieldsV1.orValue({}))
+    # Before the first start an error is often a Secret that has yet to arrive.
+    failed: >-
+      status.?conditions.orValue([]).exists(c, c.type == 'CassandraInitialized' && c.status == 'True') &&
+      !(status.?error.orValue('') in ['', 'None'])
+    current: >-
+      status.?conditions.orValue([]).exists(c, c.type == 'CassandraInitialized' && c.status == 'True') &&
+      status.?datacenters.orValue({}).all(name,
+      status.datacenters[name].?cassandra.?cassandraOperatorProgress.orValue('') == 'Ready' &&
+      status.datacenters[name].cassandra.?conditions.orValue([]).exists(c, c.type in ['Ready', 'Stopped'] && c.status == 'True'))
+
+  - apiVersion: postgresql.cnpg.io/v1
+    kind: Cluster
+    inProgress: has(metadata.managedFields) && !metadata.managedFields.exists(m, 'f:status' in m.?fieldsV1.orValue({}))
+    failed: >-
+      status.?phase.orValue('') in ['Cluster is unrecoverable and needs manual intervention',
+      'Cluster has incomplete or invalid image catalog', 'Invalid cluster definition']
+    current: status.?conditions.orValue([]).exists(c, c.type == 'Ready' && c.status == 'True')

@@ -1,0 +1,70 @@
+package gitops
+
+import (
+	"fmt"
+	"strings"
+
+	. "github.com/onsi/ginkgo/v2"
+
+	. "github.com/certlatch/certlatch/test/internal/fixture"
+	"github.com/certlatch/certlatch/test/internal/operators"
+)
+
+// databaseKind has the statuses that an operator gives a database at its first generation.
+type databaseKind struct {
+	operator             *operators.Operator
+	example              string
+	held, failing, ready string
+	// heldMessage is how Argo CD's message begins while it is held.
+	heldMessage string
+}
+
+const gateRefusal = "denied request: certlatch: the database is held [certlatch:Held]"
+
+var everyDatabase = []databaseKind{{
+	operator: operators.Percona, example: "percona", heldMessage: gateRefusal,
+	held:    fmt.Sprintf("{state: error, message: %q}", gateRefusal),
+	failing: "{state: error, message: wrong psmdb options}",
+	ready:   "{state: ready, message: ''}",
+}, {
+	operator: operators.Scylla, example: "scylla", heldMessage: gateRefusal,
+	held:    fmt.Sprintf("{observedGeneration: 1, conditions: [{type: Degraded, status: 'True', message: %q}]}", gateRefusal),
+	failing: "{observedGeneration: 1, conditions: [{type: Degraded, status: 'True', message: broken}]}",
+	ready:   "{observedGeneration: 1, conditions: [{type: Available, status: 'True'}, {type: Progressing, status: 'False'}]}",
+}, {
+	operator: operators.Cassandra, example: "cassandra", heldMessage: "Waiting for the operator",
+	held:    "{cassandraOperatorProgress: Updating}",
+	failing: "{conditions: [{type: Valid, status: 'False'}]}",
+	ready:   "{observedGeneration: 1, cassandraOperatorProgress: Ready, conditions: [{type: Ready, status: 'True'}]}",
+}, {
+	operator: operators.K8ssandra, example: "k8ssandra", heldMessage: gateRefusal,
+	held:    fmt.Sprintf("{error: %q}", gateRefusal),
+	failing: "{error: broken, conditions: [{type: CassandraInitialized, status: 'True'}]}",
+	ready: `{error: None, conditions: [{type: CassandraInitialized, status: 'True'}],
+  datacenters: {dc1: {cassandra: {cassandraOperatorProgress: Ready, conditions: [{type: Ready, status: 'True'}]}}}}`,
+}, {
+	operator: operators.CloudNativePG, example: "cloudnativepg", heldMessage: "Unable to create required cluster objects: " + gateRefusal,
+	held:    fmt.Sprintf("{phase: Unable to create required cluster objects, phaseReason: %q, conditions: [{type: Ready, status: 'False'}]}", gateRefusal),
+	failing: "{phase: Cluster is unrecoverable and needs manual intervention, conditions: [{type: Ready, status: 'False'}]}",
+	ready:   "{phase: Cluster in healthy state, phaseReason: '', conditions: [{type: Ready, status: 'True'}]}",
+}}
+
+// addEveryDatabase fills a folder with a database of each kind, all named orders. No operator
+// gives them a status: only Percona's runs, and it is kept from that.
+func (s shop) addEveryDatabase(folder string) {
+	GinkgoHelper()
+	refuse(operators.Percona.Account, "perconaservermongodbs/status", "orders")
+	var manifests []string
+	for _, db := range everyDatabase {
+		manifests = append(manifests, s.read("examples/"+db.example+"/database.yaml"))
+	}
+	s.write(folder+"/database.yaml", strings.Join(manifests, "---\n"))
+}
+
+// reportEveryDatabase plays the part of their operators.
+func (s shop) reportEveryDatabase(status func(databaseKind) string) {
+	GinkgoHelper()
+	for _, db := range everyDatabase {
+		s.OK(kube.Client.Status().Patch(ctx, db.operator.Database(s.Name, "orders"), MergePatch("status: "+status(db))))
+	}
+}
