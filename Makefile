@@ -20,10 +20,15 @@ build:
 # The suites under test/ run the binary, which Go's test cache knows nothing of. Each starts a
 # control plane, so they take turns. They are verbose, so that a skipped spec shows.
 SUITES_AT_ONCE ?= 1
+SUITE_PACKAGES = $(or $(shell go list $(or $(SUITES),./test/...)),$(error SUITES names no package))
+# A node takes all the processor time that it can get, so these always run alone.
+ON_A_NODE := %/node %/rotation %/mission
+run-suites = $(if $(2),$(WITH_PARTS) GINKGO_NO_COLOR=true go test -p=$(1) -count=1 -timeout=25m -v $(2) $(SUITE_FLAGS))
 
 test: build control-plane test-parts promtool
 	go test $$(go list ./... | grep -v /test/)
-	$(WITH_PARTS) GINKGO_NO_COLOR=true go test -p=$(SUITES_AT_ONCE) -count=1 -timeout=25m -v $(or $(SUITES),./test/...) $(SUITE_FLAGS)
+	$(call run-suites,$(SUITES_AT_ONCE),$(filter-out $(ON_A_NODE),$(SUITE_PACKAGES)))
+	$(call run-suites,1,$(filter $(ON_A_NODE),$(SUITE_PACKAGES)))
 
 test-first-gated: build $(BIN)/etcd $(BIN)/kubernetes-$(FIRST_GATED_VERSION)/bin/kube-apiserver
 	KUBEBUILDER_ASSETS="$(BIN)/kubernetes-$(FIRST_GATED_VERSION)/bin" \

@@ -1,4 +1,4 @@
-// Command demo shows certlatch's main job on a local control plane.
+// Command demo shows certlatch's main job on a local control plane, with a node if it can have one.
 package main
 
 import (
@@ -16,33 +16,58 @@ import (
 	"github.com/certlatch/certlatch/internal/testing/must"
 	"github.com/certlatch/certlatch/test/internal/certmanager"
 	"github.com/certlatch/certlatch/test/internal/cluster"
+	"github.com/certlatch/certlatch/test/internal/mongo"
+	"github.com/certlatch/certlatch/test/internal/node"
 	"github.com/certlatch/certlatch/test/internal/operators"
 )
 
-const namespace = "shop"
+const (
+	namespace = "shop"
+	// exampleImage is the one that examples/percona names.
+	exampleImage = "percona/percona-server-mongodb:6.0.4-3"
+)
 
 func main() {
+	noNode := errors.New("the real operator has a node only in test/mission")
+	if !operators.Percona.IsReal() {
+		noNode = node.Enter()
+	}
 	start := time.Now()
-	if err := must.Catch(func() { run(signals.SetupSignalHandler()) }); err != nil {
+	if err := must.Catch(func() { run(signals.SetupSignalHandler(), noNode) }); err != nil {
 		fmt.Fprintln(os.Stderr, "demo:", err)
 		os.Exit(1)
 	}
 	fmt.Printf("\nDone in %s.\n", time.Since(start).Round(time.Second))
 }
 
-func run(ctx context.Context) {
+func run(ctx context.Context, noNode error) {
 	operator := "a stand-in for the Percona operator, which makes up missing Secrets as the real one does"
 	if operators.Percona.IsReal() {
 		operator = "none for the operator: PERCONA_OPERATOR names the real one"
 	}
-	say("Starting a control plane on loopback.")
+	say("Starting a local control plane.")
 	fmt.Printf("Real: etcd, kube-apiserver, cert-manager's controllers, and certlatch under its shipped RBAC.\nStand-ins: %s.\n", operator)
-	fmt.Println("There is no kubelet, so no pod runs.")
 
-	c := must.Get(cluster.Start(ctx, cluster.Install("config/default"), cluster.Controller(),
-		certmanager.Start, operators.Run(operators.Percona), cluster.AwaitGate))
-	defer func() { must.Do(c.Stop()) }()
-	demo{c}.story(ctx)
+	steps := []cluster.Step{cluster.Install("config/default"), withoutDeployment, cluster.Controller(),
+		certmanager.Start, operators.Run(operators.Percona), cluster.AwaitGate}
+	var d demo
+	if noNode == nil {
+		fmt.Println("A real kubelet runs the pods, with MongoDB's own build in place of Percona's image.")
+		d.Cluster = must.Get(node.Start(ctx, append(steps, node.Push(exampleImage, mongo.Image()))...)).Cluster
+	} else {
+		fmt.Printf("No pod runs, so the demo ends before the client's write: %s.\n", noNode)
+		d.Cluster = must.Get(cluster.Start(ctx, steps...))
+	}
+	defer func() { must.Do(d.Stop()) }()
+	d.story(ctx)
+	if d.HasNode {
+		d.serveClient(ctx)
+	}
+}
+
+// withoutDeployment leaves the work to a process, which saves building an image.
+func withoutDeployment(ctx context.Context, c *cluster.Cluster) {
+	must.Get(c.Kubectl(ctx, "", "delete", "deployment/certlatch", "--namespace", node.System))
 }
 
 // demo panics on any error.
@@ -109,7 +134,7 @@ func (d demo) certlatch(ctx context.Context, args ...string) {
 
 // await waits until kubectl get prints the text.
 func (d demo) await(ctx context.Context, text string, args ...string) {
-	must.Do(cluster.Until(ctx, func(ctx context.Context) error {
+	must.Do(cluster.Within(ctx, 5*time.Minute, func(ctx context.Context) error {
 		output, err := d.Kubectl(ctx, "", append([]string{"get", "-n", namespace}, args...)...)
 		if err == nil && !strings.Contains(output, text) {
 			err = fmt.Errorf("waiting for %q in: %s", text, output)

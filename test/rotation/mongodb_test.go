@@ -46,6 +46,12 @@ func TestMongoDBGoesThroughARotationUnharmed(t *testing.T) {
 	db.Expect(db.restarts()).To(And(HaveKeyWithValue("orders-rs0-0", 3), HaveKeyWithValue("orders-rs0-1", 3), HaveKeyWithValue("orders-rs0-2", BeNumerically(">=", 3))))
 	db.Expect(db.logged(rejectedPeer)).To(BeEmpty())
 	db.Expect(db.logged(`"mechanism":"MONGODB-X509".*"user":"CN=orders-ssl-internal,O=PSMDB"`)).NotTo(BeEmpty())
+
+	former := db.client()
+	db.RunShell(t.TempDir(), "certlatch rotate orders -n shop --passwords orders-users --wait")
+	ping := func(ctx context.Context, shop *driver.Database) error { return shop.Client().Ping(ctx, nil) }
+	db.Eventually(db.client().Use).WithArguments(ctx, db.address("orders-rs0-0"), ping).Should(Succeed())
+	db.Expect(former.Use(ctx, db.address("orders-rs0-0"), ping)).To(MatchError(ContainSubstring("Authentication failed")))
 }
 
 func TestMongoDBFailsIfItsCAIsSwappedInOneStep(t *testing.T) {

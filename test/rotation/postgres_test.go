@@ -58,6 +58,7 @@ func underNewRoot() data {
 // postgreSQL is a real server in a StatefulSet. It and its clients each verify the other's name.
 type postgreSQL struct{ *namespace }
 
+// postgresServer serves for a while before it is ready, so that a client gets to write in every step.
 const postgresServer = `
 {apiVersion: v1, kind: Service, metadata: {name: orders}, spec: {selector: {app: orders}, clusterIP: None, publishNotReadyAddresses: true}}
 ---
@@ -72,7 +73,7 @@ const postgresServer = `
 				{name: PGDATA, value: /data/pgdata},
 				{name: POSTGRES_HBA, value: hostssl all all all scram-sha-256 clientcert=verify-full},
 				{name: POSTGRES_PASSWORD, valueFrom: {secretKeyRef: {name: orders-admin, key: password}}}],
-			readinessProbe: {exec: {command: [pg_isready]}, periodSeconds: 2, timeoutSeconds: 10},
+			readinessProbe: {exec: {command: [pg_isready]}, periodSeconds: 2, timeoutSeconds: 10, successThreshold: 5},
 			volumeMounts: [{name: data, mountPath: /data}, {name: tls, mountPath: /etc/tls}]}],
 		volumes: [{name: tls, secret: {secretName: orders-tls, defaultMode: 0440}}]}},
 	volumeClaimTemplates: [{metadata: {name: data}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}]}}`

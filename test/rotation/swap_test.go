@@ -20,7 +20,10 @@ func needConsent() types.GomegaMatcher {
 
 func (ns *namespace) consent() {
 	ns.T.Helper()
-	token := ns.set().Status.Secrets[0].OverrideToken
+	var token string
+	for _, secret := range ns.set().Status.Secrets {
+		token += secret.OverrideToken
+	}
 	ns.Expect(token).NotTo(BeEmpty())
 	ns.Patch(ns.set(), fmt.Sprintf("spec: {overrides: [{token: %s}]}", token))
 }

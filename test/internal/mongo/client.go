@@ -32,7 +32,8 @@ func (c Client) config() (*tls.Config, error) {
 	return config, err
 }
 
-// Use calls use with new connections to one server. If those fail, it returns why at once.
+// Use calls use with new connections to one server, or to routers whose addresses have commas
+// between them. If those fail, it returns why at once.
 func (c Client) Use(ctx context.Context, address string, use func(context.Context, *mongo.Database) error) error {
 	config, err := c.config()
 	if err != nil {
@@ -42,7 +43,8 @@ func (c Client) Use(ctx context.Context, address string, use func(context.Contex
 	// The driver would otherwise retry, and hide the very failures that tests look for.
 	attempt, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
-	settings := options.Client().SetHosts([]string{address}).SetDirect(true).SetTLSConfig(config).
+	hosts := strings.Split(address, ",")
+	settings := options.Client().SetHosts(hosts).SetDirect(len(hosts) == 1).SetTLSConfig(config).
 		SetRetryReads(c.Retries).SetRetryWrites(c.Retries).SetServerMonitoringMode(options.ServerMonitoringModePoll).
 		SetServerMonitor(&event.ServerMonitor{ServerHeartbeatFailed: func(e *event.ServerHeartbeatFailedEvent) {
 			if !c.Retries || strings.Contains(e.Failure.Error(), "tls: ") {
