@@ -110,7 +110,7 @@ var wantedByKubelet = map[string]string{
 func furnishFiles() {
 	resolver := must.Get(filepath.EvalSymlinks("/etc/resolv.conf"))
 	for _, dir := range []string{"/run", "/var/lib", "/var/log"} {
-		mount("tmpfs", dir, "tmpfs", 0, "mode=755")
+		makeEmpty(dir)
 	}
 	for setting, value := range wantedByKubelet {
 		cover(filepath.Join("/proc/sys", setting), value+"\n")
@@ -120,6 +120,23 @@ func furnishFiles() {
 		must.Do(cluster.WriteFiles("/", map[string][]byte{resolver: nil}))
 	}
 	cover(resolver, "nameserver "+cluster.NodeAddress+"\nsearch svc.cluster.local\noptions ndots:2\n")
+}
+
+// makeEmpty hides what a folder has, but for a part in which the program works, such as /var/lib/jenkins.
+func makeEmpty(dir string) {
+	kept := map[string]*os.File{}
+	for _, path := range []string{must.Get(unix.Getwd()), os.Getenv("HOME"), os.TempDir()} {
+		if below, isBelow := strings.CutPrefix(path, dir+"/"); isBelow {
+			name, _, _ := strings.Cut(below, "/")
+			kept[filepath.Join(dir, name)] = must.Get(os.Open(filepath.Join(dir, name)))
+		}
+	}
+	mount("tmpfs", dir, "tmpfs", 0, "mode=755")
+	for path, hidden := range kept {
+		must.Do(os.Mkdir(path, 0o755))
+		mount(fmt.Sprint("/proc/self/fd/", hidden.Fd()), path, "", unix.MS_BIND|unix.MS_REC, "")
+		must.Do(hidden.Close())
+	}
 }
 
 // cover puts a private file over one of the machine's.
