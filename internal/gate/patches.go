@@ -41,7 +41,8 @@ func ownPatchRules() policySpec {
 	same = append(same, "("+restartFields+"object.?spec == oldObject.?spec)")
 	for _, object := range []string{"object", "oldObject"} {
 		same = append(same, fmt.Sprintf(`%s.metadata.?annotations.orValue({}).all(key,
-  key.startsWith('certlatch.io/') || object.metadata.?annotations[?key] == oldObject.metadata.?annotations[?key])`, object))
+  key.startsWith('certlatch.io/') || object.metadata.?annotations[?key] == oldObject.metadata.?annotations[?key])`,
+			object))
 	}
 	const byController = `request.userInfo.username == "system:serviceaccount:certlatch-system:certlatch"`
 	const why = "its controller may change only annotations under certlatch.io/, and the field that restarts a database"

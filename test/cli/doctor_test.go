@@ -90,8 +90,10 @@ func unlabelledStatefulSets(n namespace) {
 	n.Expect(n.doctor()).To(says(1, "Faulty (WaitingForSecret)", "StatefulSet/ledger is not starting. Its Secrets are not ready.", "ledger-admin: it does not exist yet"))
 
 	// It runs, but its next pod would not start.
-	n.PatchStatus(sts, "{replicas: 1, readyReplicas: 1}")
-	n.Expect(n.doctor()).To(says(0, "Fine (no error, but 1 warning)", "ledger-admin: it does not exist yet"))
+	Requires(n.T, n.HasControllerManager, "kube-controller-manager")
+	ready := MergePatch("status: {phase: Running, conditions: [{type: Ready, status: 'True'}]}")
+	n.Eventually(n.Client.Status().Patch).WithArguments(n.T.Context(), &corev1.Pod{ObjectMeta: n.Meta("ledger-0")}, ready).Should(Succeed())
+	n.Eventually(n.doctor).Should(says(0, "Fine (no error, but 1 warning)", "ledger-admin: it does not exist yet"))
 
 	secret := n.Apply(SecretManifest("ledger-admin", "password: hunter2Xq81LmPz7"))
 	n.Expect(n.doctor()).To(says(0, "Fine (it has no database and no SecretSet)"))
@@ -100,7 +102,7 @@ func unlabelledStatefulSets(n namespace) {
 	// An operator's StatefulSet is told of under its database.
 	n.Delete(secret)
 	n.Apply(shared("scylla"))
-	n.Patch(sts, "spec: {template: {metadata: {labels: {scylla/cluster: events}}}}")
+	n.Patch(sts, "spec: {template: {metadata: {labels: {scylla/cluster: events, app.kubernetes.io/name: scylla}}}}")
 	n.Expect(n.doctor()).To(And(says(1, "ScyllaCluster/events"), omits("StatefulSet/ledger")))
 }
 

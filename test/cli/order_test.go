@@ -25,10 +25,10 @@ func TestCheckFindsACircleInAnExampleOnlyOnceItHasOne(t *testing.T) {
 		edits []edit
 		want  string
 	}{
-		"a late set": {"argocd", []edit{annotate("orders/secrets/secretset.yaml", "7")},
+		"a late set": {"argocd", []edit{{"orders/secrets/secretset.yaml", `sync-wave: "1"`, `sync-wave: "7"`}},
 			"waits for SecretSet shop/orders, which is in wave 7 of Application argocd/orders"},
-		"a late Certificate": {"argocd", []edit{annotate("orders/secrets/certificate.yaml", "1")},
-			"SecretSet shop/orders waits for Certificate shop/orders, which is in wave 1 of Application argocd/orders"},
+		"a late Certificate": {"argocd", []edit{annotate("orders/secrets/certificate.yaml", "2")},
+			"SecretSet shop/orders waits for Certificate shop/orders, which is in wave 2 of Application argocd/orders"},
 		"a reversed dependency": {"flux", []edit{
 			{"ordered/orders-database.yaml", "- name: orders-secrets", "- name: certlatch"},
 			{"ordered/orders-secrets.yaml", "- name: certlatch", "- name: orders-database"},

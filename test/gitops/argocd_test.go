@@ -106,7 +106,7 @@ var _ = Describe("The Argo CD example", Label("argocd"), func() {
 	})
 
 	It("keeps the guide's manual release", func() {
-		withoutIssuer()
+		s.edit("examples/argocd/orders/secrets/secretset.yaml", "orders-ssl-issued", "never-issued")
 		withoutRoot()
 		create("split/orders-secrets")
 		Eventually(argo.advance).Should(HaveKeyWithValue("orders-secrets", haveHealth(progressing, "WaitingForSecret")))
@@ -152,7 +152,7 @@ var _ = Describe("The Argo CD example", Label("argocd"), func() {
 
 	It("has its circle named if the database is in an earlier wave than its set", func() {
 		s.edit("examples/argocd/orders/database/database.yaml", `sync-wave: "2"`, `sync-wave: "0"`)
-		Expect(s.certlatch("kubectl kustomize examples/argocd/orders | certlatch check -f -")).To(ContainSubstring("CircularOrder"))
+		Expect(s.certlatch("certlatch check -f examples/argocd")).To(ContainSubstring("CircularOrder"))
 		withoutRoot()
 		create("waves/orders")
 		Eventually(argo.advance).Should(HaveKeyWithValue("orders", haveHealth(progressing, "[certlatch:Held]")))

@@ -15,7 +15,10 @@ import (
 	"github.com/certlatch/certlatch/internal/report"
 )
 
-const reasonDuplicateObject = "DuplicateObject"
+const (
+	reasonDuplicateObject = "DuplicateObject"
+	reasonNotExamined     = "NotExamined"
+)
 
 // Result is the outcome of a check. Its JSON form is the output of certlatch check -o json.
 type Result struct {

@@ -110,7 +110,8 @@ func (f *files) claim(object *manifest.Object) contents {
 func (f *files) application(object *manifest.Object) *deployer {
 	found := f.claim(object)
 	d := applicationOf(RefOf(&object.Unstructured), found.manifests)
-	if found.patchesWaves {
+	d.patchesWaves = found.patchesWaves
+	if d.patchesWaves {
 		for i := range d.members {
 			d.members[i].holds = false
 		}
@@ -148,4 +149,14 @@ func (f *files) resolve(ref Ref) Ref {
 		return implied
 	}
 	return ref
+}
+
+// Unjudged returns an Application of the object whose kustomization may change its waves, if there is one.
+func (g *Graph) Unjudged(object Ref) (application Ref, found bool) {
+	for _, m := range g.memberships[object] {
+		if m.of.patchesWaves {
+			return m.of.Ref, true
+		}
+	}
+	return Ref{}, false
 }

@@ -44,6 +44,8 @@ type deployer struct {
 	dependsOn []Ref
 	// opaque is set if it may have more to apply than members shows.
 	opaque bool
+	// patchesWaves is set if its members may be in other waves than their files show.
+	patchesWaves bool
 }
 
 // member is an object that a deployer applies.

@@ -3,6 +3,10 @@ kind: SecretSet
 metadata:
   name: orders
   namespace: shop
+  annotations:
+    # After what it waits for, which is in the default wave, 0. Argo CD retries a refused object only once
+    # the rest of its wave is healthy, so a SecretSet beside a refused Certificate would wait for ever.
+    argocd.argoproj.io/sync-wave: "1"
 spec:
   database: {kind: PerconaServerMongoDB, name: orders}
   # All five are listed, so that they exist before the database is applied.
