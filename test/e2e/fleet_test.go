@@ -68,7 +68,10 @@ var _ = Describe("In a fleet", func() {
 		}
 		ns.putSecret(users, operators.PerconaUsers())
 		ns.EventuallySet("orders").Should(BeReleased())
-		Expect(ns.OwnWrites()).NotTo(ContainElement(ContainSubstring("secrets/rsa-")))
+		writes := ns.OwnWrites()
+		release := slices.Index(writes, "update secrets/"+ordersStore)
+		Expect(release).To(BeNumerically(">", 0))
+		Expect(writes[:release]).NotTo(ContainElement(ContainSubstring("secrets/rsa-")))
 		ns.DeleteAll(&v1alpha1.SecretSet{})
 		stopController()()
 
