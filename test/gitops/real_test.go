@@ -1,17 +1,16 @@
 package gitops
 
 import (
-	"errors"
 	"net"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
 	"github.com/certlatch/certlatch/internal/testing/must"
+	"github.com/certlatch/certlatch/test/internal/cluster"
 )
 
 // variable is an environment variable that names a real part.
@@ -53,20 +52,10 @@ func crds() []string {
 	return paths
 }
 
-// requireIsolation wants a network of loopback alone. The real controllers listen on every
-// interface, and fetch from any address that a manifest gives them.
-func requireIsolation() error {
-	interfaces, err := net.Interfaces()
-	if slices.ContainsFunc(interfaces, func(i net.Interface) bool { return i.Flags&net.FlagUp != 0 && i.Flags&net.FlagLoopback == 0 }) {
-		return errors.New("a real controller runs only in a network namespace that has nothing but loopback; see docs/develop/testing.md")
-	}
-	return err
-}
-
 // runReal runs another project's program until the spec ends. A failed spec shows the end of its log.
 func runReal(name string, env []string, program string, args ...string) {
 	GinkgoHelper()
-	Expect(requireIsolation()).To(Succeed())
+	Expect(cluster.RequireIsolation()).To(Succeed())
 	process := must.Get(kube.Run(ctx, name, env, program, args...))
 	DeferCleanup(func() {
 		process.Stop()

@@ -2,11 +2,8 @@ package operators
 
 import (
 	"context"
-	"errors"
-	"net"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/certlatch/certlatch/internal/testing/must"
@@ -29,8 +26,9 @@ func (o *Operator) startBinary(ctx context.Context, c *cluster.Cluster) {
 	resolver := "nameserver 127.0.0.1\n"
 	if c.HasNode {
 		resolver = string(must.Get(os.ReadFile("/etc/resolv.conf")))
-	} else {
-		must.Do(o.requireIsolation())
+	} else if o != Percona {
+		// CloudNativePG's webhook listens on every interface and cannot be turned off. Percona's operator listens on none.
+		must.Do(cluster.RequireIsolation())
 	}
 	kubeconfig := must.Get(c.AddAdmin(ctx, o.Account))
 	cmd := &command{
@@ -50,17 +48,4 @@ shift 2
 exec "$@"`
 	must.Get(c.Run(ctx, o.Account, append(cmd.environs, "KUBECONFIG="+kubeconfig, "WATCH_NAMESPACE="),
 		"unshare", append([]string{"--mount", "sh", "-c", script, "sh", cmd.dir, o.Account, cmd.binary}, cmd.arguments...)...))
-}
-
-// requireIsolation wants a network of loopback alone. CloudNativePG's webhook listens on every
-// interface and cannot be turned off. Percona's operator listens on none.
-func (o *Operator) requireIsolation() error {
-	if o == Percona {
-		return nil
-	}
-	interfaces, err := net.Interfaces()
-	if slices.ContainsFunc(interfaces, func(i net.Interface) bool { return i.Flags&net.FlagUp != 0 && i.Flags&net.FlagLoopback == 0 }) {
-		return errors.New("a real operator runs only in a network namespace that has nothing but loopback; see docs/develop/testing.md")
-	}
-	return err
 }
