@@ -83,7 +83,9 @@ var _ = Describe("An installation", func() {
 		before, block, _ := strings.Cut(ExampleFile("install/kustomization"), "#replacements:")
 		uncommented := before + "replacements:" + strings.ReplaceAll(block, "\n#", "\n")
 		must.Do(cluster.WriteFiles(dir, data{"examples/install/kustomization.yaml": []byte(uncommented)}))
-		Expect(renderAt(filepath.Join(dir, "examples", "install"))[policy]).To(Equal(byName(
+		renamed := renderAt(filepath.Join(dir, "examples", "install"))[policy]
+		Expect(fmt.Sprint(renamed.Object["spec"])).To(ContainSubstring(`"mongo-psmdb-operator".split(',')`))
+		Expect(renamed).To(Equal(byName(
 			helm(kube, "template", chart, "--namespace=certlatch-system", "--set=gate.operatorServiceAccounts.percona-mongodb={mongo-psmdb-operator}"))[policy]))
 	})
 

@@ -108,8 +108,8 @@ func (a argoCD) advance() map[string]health {
 			summary.Status = progressing
 		}
 		for _, resource := range status.Resources {
-			// A Certificate can be so for a moment, between two of cert-manager's writes.
-			if resource.Kind != "Certificate" && resource.Kind != "Application" {
+			// The real check calls a Certificate so between two of cert-manager's writes, and its Application follows.
+			if !realArgoCD.isSet() || (resource.Kind != "Certificate" && resource.Kind != "Application") {
 				Expect(resource.Health).NotTo(haveHealth(degraded), "%s %s", resource.Kind, resource.Name)
 			}
 			if resource.Health.Status != "" && resource.Health.Status != healthy {

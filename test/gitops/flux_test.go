@@ -57,14 +57,19 @@ var _ = Describe("The Flux example", Label("flux"), func() {
 		Expect(writes()).To(Equal(before))
 		Expect(s.condition("Released")()).To(HavePrefix("Released: "))
 	}
+	// installFirst is install, and sees that nothing is applied before certlatch.
+	installFirst := func() {
+		GinkgoHelper()
+		startPod := handOver()
+		Eventually(f.advance).Should(HaveKeyWithValue("certlatch", ContainSubstring("Deployment/certlatch-system/certlatch status: 'InProgress'")))
+		Expect(find("v1", "Namespace", client.ObjectKey{Name: s.Name})).To(BeNil())
+		startPod()
+	}
 	useSingle := func() { s.edit("examples/flux/kustomization.yaml", "- ordered", "- single") }
 
 	It("applies certlatch, then the Secrets, then the database, and does not drift", func() {
-		restoreIssuer, startPod := withoutIssuer(), handOver()
-		Eventually(f.advance).Should(HaveKeyWithValue("certlatch", ContainSubstring("Deployment/certlatch-system/certlatch status: 'InProgress'")))
-		Expect(find("v1", "Namespace", client.ObjectKey{Name: s.Name})).To(BeNil())
-
-		startPod()
+		restoreIssuer := withoutIssuer()
+		installFirst()
 		Eventually(f.advance).Should(HaveKeyWithValue("orders-secrets", waitFor("SecretSet")))
 		Expect(f.advance()).To(HaveKeyWithValue("orders-database", "dependency 'flux-system/orders-secrets' is not ready"))
 		Expect(s.database()).To(BeNil())
@@ -78,7 +83,7 @@ var _ = Describe("The Flux example", Label("flux"), func() {
 	It("holds the database in one Kustomization, and does not drift", func() {
 		restoreIssuer := withoutIssuer()
 		useSingle()
-		install()
+		installFirst()
 		Eventually(f.advance).Should(HaveKeyWithValue("orders", waitFor("SecretSet")))
 		s.expectHeld()
 		Eventually(f.advance).Should(HaveKeyWithValue("orders", And(waitFor("SecretSet"), waitFor("PerconaServerMongoDB"))))
