@@ -9,9 +9,12 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
+	"github.com/certlatch/certlatch/internal/issuer/backend"
+	"github.com/certlatch/certlatch/internal/plan/share"
 	"github.com/certlatch/certlatch/internal/profile"
 	"github.com/certlatch/certlatch/internal/snapshot"
 	"github.com/certlatch/certlatch/internal/store"
@@ -31,12 +34,12 @@ var statefulSetKind = appsv1.SchemeGroupVersion.WithKind("StatefulSet")
 
 // The cache's indexes, besides those of package snapshot, which find both sets and stores.
 const (
-	// byConfigMap finds sets by the name of any ConfigMap that they read.
-	byConfigMap = "configMap"
 	// readsAccounts finds the sets that read any ServiceAccount, under the one value readsAccounts.
 	readsAccounts = "accounts"
 	// byParent finds StatefulSets by the bare name of any database that they may belong to.
 	byParent = "parent"
+	// bySetLabel finds StatefulSets by the set that their pods name.
+	bySetLabel = "set"
 	// isStore finds every store, under the one value isStore.
 	isStore = "store"
 )
@@ -50,7 +53,12 @@ func addIndexes(ctx context.Context, indexer client.FieldIndexer) (err error) {
 	}
 	indexSets(snapshot.ByDatabase, func(set *v1alpha1.SecretSet) []string { return []string{profile.Of(set)} })
 	indexSets(snapshot.BySecret, secretsOf)
-	indexSets(byConfigMap, func(set *v1alpha1.SecretSet) []string { return snapshot.NamedBy(set).ConfigMaps })
+	indexSets(snapshot.ByConfigMap, func(set *v1alpha1.SecretSet) []string { return snapshot.NamedBy(set).ConfigMaps })
+	indexSets(snapshot.ByGiver, share.Givers)
+	indexSets(snapshot.ByCA, func(set *v1alpha1.SecretSet) []string {
+		ca := backend.Describe(set.Spec.Issuer).CA
+		return valueIf(ca != "", ca)
+	})
 	indexSets(readsAccounts, func(set *v1alpha1.SecretSet) []string {
 		return valueIf(snapshot.ReadsAccounts(set), readsAccounts)
 	})
@@ -68,6 +76,10 @@ func addIndexes(ctx context.Context, indexer client.FieldIndexer) (err error) {
 			names = append(names, path.Base(parent))
 		}
 		return names
+	})
+	index(unstructuredOf(statefulSetKind), bySetLabel, func(o client.Object) []string {
+		set := profile.SetNamedBy(o.(*unstructured.Unstructured))
+		return valueIf(set != "", set)
 	})
 	return err
 }

@@ -49,12 +49,16 @@ func (r *secretSetReconciler) setsOfProfile(p *profile.Profile) handler.EventHan
 	})
 }
 
-// setsOfDatabase wakes the set of a database. A StatefulSet may also be another database's workload.
+// setsOfDatabase wakes the set of a database. A StatefulSet may also be another database's workload,
+// or a sibling.
 func (r *secretSetReconciler) setsOfDatabase(ctx context.Context, object client.Object) []reconcile.Request {
 	databases := append(profile.Parents(object), object.GetObjectKind().GroupVersionKind().Kind+"/"+object.GetName())
 	var requests []reconcile.Request
 	for _, database := range databases {
 		requests = append(requests, r.setsBy(ctx, object.GetNamespace(), snapshot.ByDatabase, database)...)
+	}
+	if set := profile.SetNamedBy(object.(*unstructured.Unstructured)); set != "" {
+		requests = append(requests, requestFor(object.GetNamespace(), set))
 	}
 	return requests
 }

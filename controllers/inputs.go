@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"path"
 	"slices"
 	"sync"
 
@@ -140,7 +141,7 @@ func (r *secretSetReconciler) weigh(
 	var group errgroup.Group
 	group.SetLimit(readsAtOnce)
 	for _, in := range inputs {
-		key := client.ObjectKey{Namespace: namespace, Name: in.name}
+		key := client.ObjectKey{Namespace: state.NamespaceOf(in.name, namespace), Name: path.Base(in.name)}
 		at := slices.IndexFunc(known, func(w weighed) bool { return w.input == in })
 		if at >= 0 && r.isUnchanged(ctx, key, known[at]) {
 			weights.add(known[at])
@@ -179,7 +180,7 @@ func explainUnread(set *v1alpha1.SecretSet, dropped []weighed) map[string]string
 	for _, entry := range set.Spec.Secrets {
 		if at := slices.IndexFunc(dropped, func(w weighed) bool { return w.input == trustOf(entry.From) }); at >= 0 {
 			trust := dropped[at]
-			unread[string(entry.From.Name)] = why(trust.kind.Kind+" "+trust.name+" of from.trust", trust)
+			unread[state.SourceKey(set, entry.From.Namespace, entry.From.Name)] = why(trust.kind.Kind+" "+trust.name+" of from.trust", trust)
 		}
 	}
 	for _, w := range dropped {

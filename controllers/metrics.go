@@ -8,6 +8,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	runtimemetrics "sigs.k8s.io/controller-runtime/pkg/metrics"
 
@@ -29,6 +30,12 @@ var (
 		"1 while a database's pods lack its present certificates. Absent otherwise.", "secretset")
 	rotationMetric = describe("certlatch_rotation_step_start_timestamp_seconds",
 		"When the present step of a change of CA began. Absent if none is under way.", "secretset", "step")
+	behindMetric = describe("certlatch_reader_behind_timestamp_seconds",
+		"When the first change came that a reader has not loaded. Absent unless it needs a person.",
+		"secretset", "reader")
+	loadedMetric = describe("certlatch_reader_certificate_expiry_timestamp_seconds",
+		"The expiry of a certificate that a reader has loaded, and that has been replaced. Absent otherwise.",
+		"secretset", "reader")
 	lostMetric = describe("certlatch_material_lost",
 		"1 while a password, key or CA that data may depend on is lost. Absent otherwise.", "secretset", "secret")
 	changedMetric = describe("certlatch_secret_changed",
@@ -39,6 +46,7 @@ var (
 
 	gauges = []*prometheus.Desc{
 		heldMetric, readyMetric, expiryMetric, rolloutMetric, rotationMetric, lostMetric, changedMetric, exportedMetric,
+		behindMetric, loadedMetric,
 	}
 )
 
@@ -115,8 +123,18 @@ func (m *metrics) Collect(out chan<- prometheus.Metric) {
 			exported := set.Status.Export != nil && set.Status.Export.StoreVersion == version
 			gauge(exportedMetric, oneIf(exported), set.Namespace, set.Name)
 		}
-		if meta.IsStatusConditionFalse(set.Status.Conditions, v1alpha1.ConditionInUse) {
+		if inUse := meta.FindStatusCondition(set.Status.Conditions, v1alpha1.ConditionInUse); inUse != nil &&
+			inUse.Status == metav1.ConditionFalse && inUse.Reason != v1alpha1.ReasonReadersBehind {
 			gauge(rolloutMetric, 1, set.Namespace, set.Name)
+		}
+		for _, reader := range set.Status.Readers {
+			name := reader.Kind + " " + reader.Namespace + "/" + reader.Name
+			if reader.State == v1alpha1.ReaderBehind {
+				gauge(behindMetric, float64(reader.Since.Unix()), set.Namespace, set.Name, name)
+			}
+			if reader.Expiry != nil {
+				gauge(loadedMetric, float64(reader.Expiry.Unix()), set.Namespace, set.Name, name)
+			}
 		}
 		if rotation := set.Status.Rotation; rotation != nil {
 			gauge(rotationMetric, float64(rotation.Since.Unix()), set.Namespace, set.Name, string(rotation.Step))

@@ -68,7 +68,8 @@ func severityOf(c metav1.Condition) string {
 	switch {
 	case c.Type == v1alpha1.ConditionReleased && c.Status == metav1.ConditionTrue:
 		return corev1.EventTypeNormal
-	case c.Reason == v1alpha1.ReasonGateNotEnforced,
+	case c.Reason == v1alpha1.ReasonGateNotEnforced, c.Reason == v1alpha1.ReasonReadersBehind,
+		isPublished && (c.Reason == v1alpha1.ReasonNotShared || c.Reason == v1alpha1.ReasonNotAllowed),
 		isPublished && c.Reason == v1alpha1.ReasonOwnershipConflict,
 		c.Reason == v1alpha1.ReasonRequestFailed && (isPublished || c.Type == v1alpha1.ConditionInUse),
 		c.Type == v1alpha1.ConditionReady && slices.Contains(setFaults, c.Reason):

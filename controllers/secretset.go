@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"sync"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
@@ -17,21 +19,28 @@ import (
 	"github.com/certlatch/certlatch/internal/issuer/backend"
 	"github.com/certlatch/certlatch/internal/plan"
 	"github.com/certlatch/certlatch/internal/plan/state"
+	"github.com/certlatch/certlatch/internal/reader"
+	"github.com/certlatch/certlatch/internal/snapshot"
 )
 
 // secretSetReconciler looks after one SecretSet: its store, its Secrets and its status.
 type secretSetReconciler struct {
 	cluster
-	policy backend.Policy
+	settings Settings
+	// watched is empty if every namespace is.
+	watched map[string]cache.Config
 	// hasPolicyAPI is false on a cluster older than 1.30.
 	hasPolicyAPI bool
 
-	signing   *signing
-	keys      *keyMaker
-	replaced  replaced
-	woken     wakeTimes
-	volumes   shared[[]metav1.PartialObjectMetadata]
-	claims    shared[claims]
+	signing  *signing
+	keys     *keyMaker
+	replaced replaced
+	woken    wakeTimes
+	volumes  shared[[]metav1.PartialObjectMetadata]
+	claims   shared[claims]
+	pods     shared[[]reader.Pod]
+	// podRests has, by namespace, how long a list of its pods may be used again.
+	podRests  sync.Map
 	oversized oversized
 }
 
@@ -98,20 +107,31 @@ func (r *secretSetReconciler) decide(
 	// Generating, releasing and restarting cannot be undone, so none may rest on a cache that has yet
 	// to hear of a volume, a rival writer or an earlier restart. A set that is new, or about to
 	// release, nearly always does one of them.
-	if !isNew(set) && !isReleasing(set) {
-		snap, err := r.load(ctx, evidence{reader: r.cached, since: woken}, set, namespace)
+	isRunning := !isNew(set) && !isReleasing(set)
+	if isRunning {
+		source := r.sourceOf(evidence{reader: r.cached, since: woken}, set, namespace)
+		snap, err := source.load(ctx)
 		if err != nil {
 			return snap, nil, err
 		}
 		draft := plan.Decide(snap, time.Now(), state.DryRun{})
+		if draft.NeedsReaders {
+			snapshot.AddReaders(ctx, source, snap)
+			draft = plan.Decide(snap, time.Now(), state.DryRun{})
+		}
 		if !draft.Generating && !draft.Releases && draft.Restart == "" {
 			r.keys.want(set, nil)
 			return snap, draft, nil
 		}
 	}
-	snap, err := r.load(ctx, evidence{reader: r.live, isLive: true, since: woken}, set, namespace)
+	source := r.sourceOf(evidence{reader: r.live, isLive: true, since: woken}, set, namespace)
+	snap, err := source.load(ctx)
 	if err != nil {
 		return snap, nil, err
+	}
+	if isRunning && snap.Fault == nil && snap.Store.HasServed() {
+		// What is generated now may replace what a pod has loaded.
+		snapshot.AddReaders(ctx, source, snap)
 	}
 	generator := r.keys.generatorFor(set)
 	decided := plan.Decide(snap, time.Now(), generator)
@@ -159,7 +179,7 @@ func (r *secretSetReconciler) ask(ctx context.Context, snap *state.Snapshot, dec
 	}
 	var remote issuer.Issuer
 	if len(decided.Requests) > 0 {
-		remote = r.policy.Connect(backend.Environment{
+		remote = r.settings.Issuers.Connect(backend.Environment{
 			Set: snap.Set.DeepCopy(), Inputs: snap.Inputs, Reader: r.live, Writer: r.writer, Serves: r.kinds.serves,
 		})
 	}

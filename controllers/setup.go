@@ -49,15 +49,25 @@ const (
 	reconcileTimeout = 2 * time.Minute
 )
 
-// NewManager returns a manager that runs certlatch's controllers, with the issuers that the
-// administrator allows. It sets the scheme, the cache's transform and the field manager, and takes
-// the rest from options. Cache.DefaultNamespaces limits it to those namespaces.
+// Settings are what the administrator decides for every set.
+type Settings struct {
+	Issuers backend.Policy
+	// ShareWithoutPolicy turns shareWith and metadata on although no policy checks their authors.
+	ShareWithoutPolicy bool
+	// ReloadTime is how long a pod that reloads may take over a change.
+	ReloadTime time.Duration
+}
+
+// NewManager returns a manager that runs certlatch's controllers. It sets the scheme, the cache's
+// transform and the field manager, and takes the rest from options. Cache.DefaultNamespaces limits it
+// to those namespaces.
 func NewManager(
-	ctx context.Context, config *rest.Config, options manager.Options, issuers backend.Policy,
+	ctx context.Context, config *rest.Config, options manager.Options, settings Settings,
 ) (manager.Manager, error) {
-	if err := issuers.Validate(); err != nil {
+	if err := settings.Issuers.Validate(); err != nil {
 		return nil, err
 	}
+
 	options.Scheme = runtime.NewScheme()
 	if err := errors.Join(
 		clientgoscheme.AddToScheme(options.Scheme),
@@ -87,7 +97,7 @@ func NewManager(
 	c := newCluster(mgr)
 	return mgr, errors.Join(
 		mgr.Add(c.metrics),
-		addSecretSetController(mgr, c, issuers),
+		addSecretSetController(mgr, c, settings, options.Cache.DefaultNamespaces),
 		addGateController(mgr, c, options.Cache.DefaultNamespaces),
 		addSweeper(mgr, c),
 		c.kinds.followCRDs(mgr),

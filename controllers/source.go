@@ -13,12 +13,14 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
 	"github.com/certlatch/certlatch/internal/gate"
 	"github.com/certlatch/certlatch/internal/plan/state"
 	"github.com/certlatch/certlatch/internal/profile"
+	"github.com/certlatch/certlatch/internal/reader"
 	"github.com/certlatch/certlatch/internal/snapshot"
 )
 
@@ -48,16 +50,20 @@ type clusterSource struct {
 	gate gate.State
 }
 
+func (r *secretSetReconciler) sourceOf(from evidence, set *v1alpha1.SecretSet, namespace *corev1.Namespace) clusterSource {
+	return clusterSource{r.kinds.in(from.reader, set.Namespace), r, from, set, gate.Read(namespace)}
+}
+
 // load does every read of a reconcile. With an error, it still returns what it has read.
-func (r *secretSetReconciler) load(
-	ctx context.Context, from evidence, set *v1alpha1.SecretSet, namespace *corev1.Namespace,
-) (*state.Snapshot, error) {
-	answers := r.signing.answers(client.ObjectKeyFromObject(set))
-	source := clusterSource{r.kinds.in(from.reader, set.Namespace), r, from, set, gate.Read(namespace)}
-	snap, err := snapshot.Load(ctx, source, set)
-	snap.Answers = answers
-	if refusal := r.policy.Check(set.Spec.Issuer); refusal != nil {
+func (s clusterSource) load(ctx context.Context) (*state.Snapshot, error) {
+	answers, settings := s.r.signing.answers(client.ObjectKeyFromObject(s.set)), s.r.settings
+	snap, err := snapshot.Load(ctx, s, s.set)
+	snap.Answers, snap.ReloadTime = answers, settings.ReloadTime
+	if refusal := settings.Issuers.Check(s.set.Spec.Issuer); refusal != nil {
 		snap.IssuerRefusal = refusal.Error()
+	}
+	if err == nil {
+		snap.SharingRefusal, err = s.sharingRefusal(ctx)
 	}
 	return snap, err
 }
@@ -96,6 +102,19 @@ func (s clusterSource) Database(ctx context.Context, p *profile.Profile, name st
 	return snapshot.Read(ctx, s, p, resource)
 }
 
+// Labelled goes by the cache, since the API server cannot select by a pod template. A StatefulSet that
+// the cache has yet to hear of is held like one that arrives later.
+func (s clusterSource) Labelled(ctx context.Context, set string) (databases []*profile.Database, _ error) {
+	resources, err := listUnstructured(ctx, s.r.cached, statefulSetKind, s.here(), client.MatchingFields{bySetLabel: set})
+	p, name := profile.Parse(profile.Of(s.set))
+	for i := range resources {
+		if resources[i].GetName() != name {
+			databases = append(databases, p.Read(&resources[i]))
+		}
+	}
+	return databases, err
+}
+
 // Workloads reads only the database's own StatefulSets, of the many that a namespace may have. The
 // API server can select them by the operator's label, and the cache by their owner as well.
 func (s clusterSource) Workloads(ctx context.Context, db *profile.Database) (profile.Workloads, error) {
@@ -126,8 +145,9 @@ func (s clusterSource) Members(ctx context.Context, db *profile.Database) (*stat
 		return nil, fmt.Errorf("listing the pods of %s: %w", db, err)
 	}
 	members := &state.Members{Wanted: db.Instances(), Pods: slices.DeleteFunc(pods.Items, func(pod corev1.Pod) bool {
-		owner := metav1.GetControllerOf(&pod)
-		return hasEnded(&pod) || (owner != nil && owner.Kind == "Job")
+		owner := ptr.Deref(metav1.GetControllerOf(&pod), metav1.OwnerReference{})
+		return reader.HasEnded(&pod) || !db.IsMember(pod.Labels, owner.Kind) ||
+			(owner.Kind == statefulSetKind.Kind && db.Sibling(owner.Name) != nil)
 	})}
 	if kind := db.Profile.Rollout.PoolerKind; kind != nil {
 		poolers, err := listUnstructured(ctx, s.r.live, kind.GroupVersionKind, s.here())
@@ -139,7 +159,7 @@ func (s clusterSource) Members(ctx context.Context, db *profile.Database) (*stat
 	workloads, err := listUnstructured(ctx, s.r.cached, statefulSetKind, s.here())
 	for _, workload := range workloads {
 		podLabels, _, _ := unstructured.NestedStringMap(workload.Object, "spec", "template", "metadata", "labels")
-		if selector.Matches(labels.Set(podLabels)) {
+		if selector.Matches(labels.Set(podLabels)) && db.Sibling(workload.GetName()) == nil {
 			replicas, _, _ := unstructured.NestedInt64(workload.Object, "spec", "replicas")
 			members.Wanted += int(replicas)
 		}
@@ -147,23 +167,9 @@ func (s clusterSource) Members(ctx context.Context, db *profile.Database) (*stat
 	return members, err
 }
 
-func hasEnded(pod *corev1.Pod) bool {
-	return pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
-}
-
 func (s clusterSource) HasSet(ctx context.Context, name string) (bool, error) {
 	err := s.r.cached.Get(ctx, s.key(name), &v1alpha1.SecretSet{})
 	return err == nil, client.IgnoreNotFound(err)
-}
-
-func (s clusterSource) Sets(
-	ctx context.Context, by snapshot.Index, value string,
-) (found []*v1alpha1.SecretSet, _ error) {
-	sets, err := listSets(ctx, s.r.cached, s.here(), client.MatchingFields{by: value})
-	for i := range sets {
-		found = append(found, &sets[i])
-	}
-	return found, err
 }
 
 func (s clusterSource) Stores(ctx context.Context, by snapshot.Index, value string) (names []string, _ error) {

@@ -15,6 +15,7 @@ import (
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
 	"github.com/certlatch/certlatch/internal/profile"
+	"github.com/certlatch/certlatch/internal/reader"
 	"github.com/certlatch/certlatch/internal/snapshot"
 	"github.com/certlatch/certlatch/internal/store"
 	"github.com/certlatch/certlatch/internal/sweep"
@@ -141,7 +142,7 @@ func (r *sweeper) observeWorkloads(ctx context.Context, facts *sweep.Facts) erro
 		case *batchv1.CronJob:
 			add("CronJob", w, &w.Spec.JobTemplate.Spec.Template.Spec)
 		case *corev1.Pod:
-			if !hasEnded(w) {
+			if !reader.HasEnded(w) {
 				add("Pod", w, &w.Spec)
 			}
 		}

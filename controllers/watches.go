@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/event"
@@ -18,19 +19,19 @@ import (
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
 	"github.com/certlatch/certlatch/internal/gate"
-	"github.com/certlatch/certlatch/internal/issuer/backend"
 	"github.com/certlatch/certlatch/internal/profile"
 	"github.com/certlatch/certlatch/internal/snapshot"
 	"github.com/certlatch/certlatch/pkg/ownership"
 )
 
-func addSecretSetController(mgr manager.Manager, shared cluster, issuers backend.Policy) error {
+func addSecretSetController(mgr manager.Manager, shared cluster, settings Settings, watched map[string]cache.Config) error {
 	_, err := mgr.GetRESTMapper().RESTMapping(policyKind.GroupKind(), policyKind.Version)
 	if err != nil && !meta.IsNoMatchError(err) {
 		return err
 	}
 	r := &secretSetReconciler{
-		cluster: shared, policy: issuers, hasPolicyAPI: err == nil, signing: newSigning(), keys: newKeyMaker(),
+		cluster: shared, settings: settings, watched: watched, hasPolicyAPI: err == nil,
+		signing: newSigning(), keys: newKeyMaker(),
 	}
 	enqueue := handler.EnqueueRequestsFromMapFunc
 	anyAccount := func(client.Object) string { return readsAccounts }
@@ -38,8 +39,9 @@ func addSecretSetController(mgr manager.Manager, shared cluster, issuers backend
 		WithOptions(controller.Options{NewQueue: r.newQueue, RateLimiter: newBackoff()}).
 		Watches(&v1alpha1.SecretSet{}, newFirst).
 		Watches(&v1alpha1.SecretSet{}, enqueue(r.setAndRivals), builder.WithPredicates(setChanged)).
+		Watches(&v1alpha1.SecretSet{}, enqueue(r.giversAndReceivers), builder.WithPredicates(sharingChanged)).
 		Watches(metadataOf(secretKind), r.wakeBy(snapshot.BySecret, client.Object.GetName)).
-		Watches(metadataOf(configMapKind), r.wakeBy(byConfigMap, client.Object.GetName)).
+		Watches(metadataOf(configMapKind), r.wakeBy(snapshot.ByConfigMap, client.Object.GetName)).
 		Watches(metadataOf(accountKind), r.wakeBy(readsAccounts, anyAccount)).
 		Watches(metadataOf(volumeKind), enqueue(r.setsOfVolume), builder.WithPredicates(lifecycleChanged)).
 		Watches(&corev1.Namespace{}, handler.Funcs{UpdateFunc: r.wakeForGate}).
@@ -92,10 +94,21 @@ func (r *secretSetReconciler) wakeForGate(ctx context.Context, e event.UpdateEve
 	}
 	for _, database := range after.Changed(before) {
 		requests = append(requests, r.setsBy(ctx, namespace, snapshot.ByDatabase, database)...)
+		requests = append(requests, r.setOfSibling(ctx, namespace, database)...)
 	}
 	for _, request := range requests {
 		queue.Add(request)
 	}
+}
+
+// setOfSibling wakes the set that the pods of a database name, if that is a StatefulSet.
+func (r *secretSetReconciler) setOfSibling(ctx context.Context, namespace, database string) []reconcile.Request {
+	p, name := profile.Parse(database)
+	resource := unstructuredOf(statefulSetKind)
+	if p == nil || !p.HasSiblings() || r.cached.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, resource) != nil {
+		return nil
+	}
+	return r.setsOfDatabase(ctx, resource)
 }
 
 func (r *secretSetReconciler) setsBy(ctx context.Context, namespace, index, value string) []reconcile.Request {

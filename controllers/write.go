@@ -35,7 +35,7 @@ func (r *secretSetReconciler) write(ctx context.Context, snap *state.Snapshot, d
 func (r *secretSetReconciler) saveStore(ctx context.Context, snap *state.Snapshot, next *store.Store) error {
 	secret := snap.StoreSecret.DeepCopy()
 	if secret == nil {
-		if len(next.Secrets) == 0 && next.Released == "" && next.Freeze == nil {
+		if !next.IsWorthSaving() {
 			return nil
 		}
 		secret = &corev1.Secret{}
@@ -84,6 +84,12 @@ func (r *secretSetReconciler) deliver(ctx context.Context, snap *state.Snapshot,
 	}
 	for _, pooler := range slices.Sorted(maps.Keys(decided.Reloads)) {
 		if err := r.reload(ctx, snap.Database, pooler, decided.Reloads[pooler]); err != nil {
+			decided.RolloutFailed(err)
+			errs = append(errs, orBehind(err))
+		}
+	}
+	for _, restart := range decided.Restarts {
+		if err := r.restartReader(ctx, snap.Set, restart); err != nil {
 			decided.RolloutFailed(err)
 			errs = append(errs, orBehind(err))
 		}

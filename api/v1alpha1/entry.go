@@ -3,12 +3,16 @@ package v1alpha1
 // SecretEntry describes one Secret.
 //
 // +kubebuilder:validation:XValidation:rule="!has(self.from) || !has(self.source) || self.source != 'Generate'",message="from cannot be combined with source: Generate",fieldPath=".from"
-// +kubebuilder:validation:XValidation:rule="!has(self.from) || self.from.name != self.name",message="from must name another Secret than the entry does",fieldPath=".from"
+// +kubebuilder:validation:XValidation:rule="!has(self.from) || has(self.from.__namespace__) || self.from.name != self.name",message="from must name another Secret than the entry does",fieldPath=".from"
 // +kubebuilder:validation:XValidation:rule="self.role != 'opaque' || !has(self.source) || self.source != 'Generate' || has(self.keys)",message="keys is needed to generate an opaque Secret",fieldPath=".keys"
 // +kubebuilder:validation:XValidation:rule="self.role != 'tls' || !has(self.source) || self.source != 'Generate' || (has(self.tls) && (has(self.tls.dnsNames) || has(self.tls.ipAddresses) || (has(self.tls.subject) && has(self.tls.subject.commonName))))",message="a generated certificate needs a name: give tls.dnsNames, tls.ipAddresses or tls.subject.commonName",fieldPath=".tls"
 // +kubebuilder:validation:XValidation:rule="!has(self.tls) || !(self.role in ['password', 'opaque'])",message="tls applies only to a role that holds a certificate",fieldPath=".tls"
-// +kubebuilder:validation:XValidation:rule="!has(self.keys) || self.role != 'tls'",message="keys does not apply to the role tls, which always has tls.crt, tls.key and ca.crt",fieldPath=".keys"
+// +kubebuilder:validation:XValidation:rule="!has(self.keys) || self.role != 'tls' || self.keys.all(k, has(k.template))",message="keys does not apply to the role tls, which always has tls.crt, tls.key and ca.crt, except to add templates",fieldPath=".keys"
 // +kubebuilder:validation:XValidation:rule="self.role != 'pullSecret' || !has(self.source) || self.source != 'Generate'",message="a pull secret cannot be generated",fieldPath=".source"
+// +kubebuilder:validation:XValidation:rule="has(self.from) || (has(self.source) && self.source == 'Generate') || !has(self.keys) || !self.keys.exists(k, has(k.template))",message="a template needs source: Generate or from, because certlatch does not write an external Secret",fieldPath=".keys"
+// +kubebuilder:validation:XValidation:rule="has(self.from) || (has(self.source) && self.source == 'Generate') || !has(self.metadata)",message="metadata needs source: Generate or from, because certlatch does not write an external Secret",fieldPath=".metadata"
+// +kubebuilder:validation:XValidation:rule="!has(self.shareWith) || self.role != 'ca'",message="a CA's key is never shared; share spec.trustBundle, or a certificate that the CA has signed",fieldPath=".shareWith"
+// +kubebuilder:validation:XValidation:rule="!has(self.shareWith) || !has(self.from) || !has(self.from.__namespace__)",message="a copy from another namespace cannot be shared on; have the set that it comes from share it",fieldPath=".shareWith"
 type SecretEntry struct {
 	// Name is the Secret that the database reads.
 	// +required
@@ -47,13 +51,26 @@ type SecretEntry struct {
 
 	// Keys must be present in the Secret and not empty. They replace username and password for the role
 	// password, and add to the keys of a database's own role. They are needed to generate the role
-	// opaque, and do not apply to the role tls.
+	// opaque. A key with a template is added to any role's keys, and is the only kind that tls takes.
 	// +listType=map
 	// +listMapKey=name
 	// +kubebuilder:validation:MinItems=1
 	// +kubebuilder:validation:MaxItems=64
 	// +optional
 	Keys []Key `json:"keys,omitempty"`
+
+	// Metadata is put on a Secret that certlatch writes. Only someone who may read the namespace's
+	// Secrets can set it.
+	// +optional
+	Metadata *SecretMetadata `json:"metadata,omitempty"`
+
+	// ShareWith lists the namespaces whose sets may copy the Secret, with from.namespace. Only someone
+	// who may read the namespace's Secrets can set it.
+	// +listType=map
+	// +listMapKey=namespace
+	// +kubebuilder:validation:MaxItems=64
+	// +optional
+	ShareWith []Recipient `json:"shareWith,omitempty"`
 
 	// Waive turns off checks that flag a likely mistake, for a Secret that is meant as it is.
 	// +listType=map
@@ -96,9 +113,14 @@ const (
 
 // SourceReference names the Secret that an entry is copied from.
 type SourceReference struct {
-	// Name is the source Secret, in the set's namespace.
+	// Name is the source Secret.
 	// +required
 	Name SecretName `json:"name"`
+
+	// Namespace is that of the source, if it is not the set's own. A set there must list this set's
+	// namespace under the Secret's shareWith.
+	// +optional
+	Namespace NamespaceName `json:"namespace,omitempty"`
 
 	// Keys renames keys of the source. The others keep their names.
 	// +listType=map
@@ -155,6 +177,7 @@ type Keystore struct {
 // Key is one key of a Secret's data.
 //
 // +kubebuilder:validation:XValidation:rule="!has(self.value) || !has(self.length)",message="give value or length, not both",fieldPath=".length"
+// +kubebuilder:validation:XValidation:rule="!has(self.template) || (!has(self.value) && !has(self.length))",message="a key with a template takes no value or length",fieldPath=".template"
 type Key struct {
 	// Name is the key's name in the Secret.
 	// +kubebuilder:validation:MaxLength=253
@@ -175,4 +198,27 @@ type Key struct {
 	// +kubebuilder:validation:Maximum=1024
 	// +optional
 	Length int32 `json:"length,omitempty"`
+
+	// Template derives the value from the Secret's other keys, in Go's template syntax, as in
+	// redis://:{{ .password | urlescape }}@cache. The value changes in the same write as they do.
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=4096
+	// +optional
+	Template string `json:"template,omitempty"`
+}
+
+// SecretMetadata is what an entry adds to the metadata of its Secret. A key that is taken out here is
+// taken off the Secret.
+type SecretMetadata struct {
+	// Labels may have no key under certlatch.io/.
+	// +kubebuilder:validation:MaxProperties=32
+	// +kubebuilder:validation:XValidation:rule="self.all(key, !key.startsWith('certlatch.io/'))",message="keys under certlatch.io/ are certlatch's own"
+	// +optional
+	Labels map[string]string `json:"labels,omitempty"`
+
+	// Annotations may have no key under certlatch.io/.
+	// +kubebuilder:validation:MaxProperties=32
+	// +kubebuilder:validation:XValidation:rule="self.all(key, !key.startsWith('certlatch.io/'))",message="keys under certlatch.io/ are certlatch's own"
+	// +optional
+	Annotations map[string]string `json:"annotations,omitempty"`
 }

@@ -31,11 +31,26 @@ type Rotation struct {
 }
 
 // TrustBundle names a ConfigMap for clients.
+//
+// +kubebuilder:validation:XValidation:rule="!has(self.from) || !has(self.shareWith)",message="a copy from another namespace cannot be shared on; have the set that it comes from share it",fieldPath=".shareWith"
 type TrustBundle struct {
 	// Name is the ConfigMap, in the set's namespace. Its key ca.crt has every CA that the set's
 	// certificates need, and gets a new CA before any certificate depends on it.
 	// +required
 	Name SecretName `json:"name"`
+
+	// From makes the ConfigMap a copy of the trust bundle of a set in another namespace, in place of
+	// this set's own CAs. That set must list this set's namespace under trustBundle.shareWith.
+	// +optional
+	From *TrustBundleReference `json:"from,omitempty"`
+
+	// ShareWith lists the namespaces whose sets may copy the bundle, with trustBundle.from. Only
+	// someone who may read the namespace's Secrets can set it.
+	// +listType=map
+	// +listMapKey=namespace
+	// +kubebuilder:validation:MaxItems=64
+	// +optional
+	ShareWith []Recipient `json:"shareWith,omitempty"`
 }
 
 // Deletion says what becomes of a set's material when the set is deleted.
@@ -72,7 +87,8 @@ type RotationStatus struct {
 	// +required
 	Message string `json:"message"`
 
-	// OverrideToken is present while the step waits for an approval. Add it to spec.overrides.
+	// OverrideToken is present while the step waits for an approval, or for a reader or another set
+	// that may never follow. Add it to spec.overrides to go on.
 	// +optional
 	OverrideToken string `json:"overrideToken,omitempty"`
 }
@@ -86,6 +102,18 @@ const (
 	StepSwitch RotationStep = "Switch"
 	StepDrop   RotationStep = "Drop"
 )
+
+// SharedCAStatus tells the other sets that sign with the same CA how far this one has come.
+type SharedCAStatus struct {
+	// Key identifies the CA, by a digest of its public key.
+	// +required
+	Key string `json:"key"`
+
+	// Completed is Trust once all the set's pods and readers trust the CA, and Switch once they also
+	// have certificates from no other. It is absent before that.
+	// +optional
+	Completed RotationStep `json:"completed,omitempty"`
+}
 
 // RequestStatus acknowledges an annotation that asks for new material.
 type RequestStatus struct {

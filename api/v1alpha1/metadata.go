@@ -30,6 +30,14 @@ const (
 	// value is their names, joined by commas, then @ and any text. Each value acts once.
 	RotatePasswordsAnnotation = "certlatch.io/rotate-passwords"
 
+	// OnChangeAnnotation on a workload, or on its pods, says how it takes up a change to a Secret or
+	// a trust bundle that it reads: OnChangeRestart or OnChangeReload.
+	OnChangeAnnotation = "certlatch.io/on-change"
+	// OnChangeRestart has certlatch roll the workload.
+	OnChangeRestart = "restart"
+	// OnChangeReload says that the workload takes up changed files by itself.
+	OnChangeReload = "reload"
+
 	// SetLabel names a SecretSet. On the pod template of a StatefulSet it opts the pods in to
 	// the gate. On a Secret it is the mark of the set that wrote it.
 	SetLabel = "certlatch.io/set"

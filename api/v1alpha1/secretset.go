@@ -42,11 +42,12 @@ type SecretSetList struct {
 
 // SecretSetSpec says which Secrets a database needs and who provides each.
 //
-// +kubebuilder:validation:XValidation:rule="has(self.database) || (has(self.secrets) && self.secrets.size() > 0)",message="give spec.database, spec.secrets or both"
+// +kubebuilder:validation:XValidation:rule="has(self.database) || (has(self.secrets) && self.secrets.size() > 0) || (has(self.trustBundle) && has(self.trustBundle.from))",message="give spec.database, spec.secrets or both, or spec.trustBundle.from"
 type SecretSetSpec struct {
 	// Database is the database to hold, in the set's namespace. It need not exist yet, and can have
 	// only one set. Without this field the set only provides Secrets. Once the database has started,
-	// changing or removing this field needs an override.
+	// changing or removing this field needs an override. A StatefulSet brings along every other
+	// whose pods have the label certlatch.io/set with this set's name.
 	// +optional
 	Database *DatabaseReference `json:"database,omitempty"`
 

@@ -10,8 +10,8 @@ type SecretSetStatus struct {
 	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
 
 	// Conditions are Ready (every Secret known so far is present and valid), Released (the
-	// database's operator has been let through), InUse (its pods have the certificates as they are
-	// now), Published (the trust bundle is current), and, while they are true, Reconciling (the set
+	// database's operator has been let through), InUse (its pods and every reader have the
+	// Secrets as they are now), Published (the trust bundle is current), and, while they are true, Reconciling (the set
 	// waits) and Stalled (the spec has a fault).
 	// +listType=map
 	// +listMapKey=type
@@ -23,6 +23,16 @@ type SecretSetStatus struct {
 	// +listMapKey=name
 	// +optional
 	Secrets []SecretStatus `json:"secrets,omitempty"`
+
+	// TrustBundle is present while the trust bundle is shared, or is a copy.
+	// +optional
+	TrustBundle *Sharing `json:"trustBundle,omitempty"`
+
+	// Readers lists the workloads that have yet to load a change, at most 64, here and in the
+	// namespaces that have copies. Those that need a person come first.
+	// +listType=atomic
+	// +optional
+	Readers []ReaderStatus `json:"readers,omitempty"`
 
 	// OverrideToken is present while Ready has the reason DatabaseChanged. Once added to
 	// spec.overrides, it gives consent to what the message of Ready describes.
@@ -36,6 +46,10 @@ type SecretSetStatus struct {
 	// Rotation is present while the database moves from one CA to another.
 	// +optional
 	Rotation *RotationStatus `json:"rotation,omitempty"`
+
+	// SharedCA is present if spec.issuer is a CA in a Secret.
+	// +optional
+	SharedCA *SharedCAStatus `json:"sharedCA,omitempty"`
 
 	// Requests lists the renew, rotate and rotate-passwords annotations whose present value the
 	// controller has seen.
@@ -104,6 +118,14 @@ type SecretStatus struct {
 	// +optional
 	RotatablePasswords []string `json:"rotatablePasswords,omitempty"`
 
+	// PasswordObstacle says why a password that the operator could change is not among them.
+	// +optional
+	PasswordObstacle string `json:"passwordObstacle,omitempty"`
+
+	// Sharing is present while the Secret is shared, or is a copy of another set's.
+	// +optional
+	Sharing *Sharing `json:"sharing,omitempty"`
+
 	// OverrideToken, once added to spec.overrides, gives consent to what the message describes.
 	// +optional
 	OverrideToken string `json:"overrideToken,omitempty"`
@@ -141,6 +163,8 @@ const (
 	ReasonSecretChanged      = "SecretChanged"
 	ReasonFrozen             = "Frozen"
 	ReasonLimitExceeded      = "LimitExceeded"
+	ReasonNotShared          = "NotShared"
+	ReasonNotAllowed         = "NotAllowed"
 	ReasonLabelMissing       = "LabelMissing"
 	ReasonPullSecretMismatch = "PullSecretMismatch"
 )
@@ -169,11 +193,13 @@ const (
 
 // Reasons of InUse.
 const (
-	ReasonLoaded        = "Loaded"
-	ReasonPodsNotReady  = "PodsNotReady"
-	ReasonRollingOut    = "RollingOut"
-	ReasonConsentNeeded = "ConsentNeeded"
-	ReasonNotObservable = "NotObservable"
+	ReasonLoaded         = "Loaded"
+	ReasonPodsNotReady   = "PodsNotReady"
+	ReasonRollingOut     = "RollingOut"
+	ReasonReadersUnknown = "ReadersUnknown"
+	ReasonReadersBehind  = "ReadersBehind"
+	ReasonConsentNeeded  = "ConsentNeeded"
+	ReasonNotObservable  = "NotObservable"
 )
 
 // ReasonPublished is that of Published while it is true.

@@ -22,13 +22,13 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/metrics/filters"
 
 	"github.com/certlatch/certlatch/controllers"
-	"github.com/certlatch/certlatch/internal/issuer/backend"
+	"github.com/certlatch/certlatch/internal/plan/state"
 )
 
 func controllerCommand() *cobra.Command {
 	var logging zap.Options
 	var namespaces []string
-	var issuers backend.Policy
+	var settings controllers.Settings
 	options := manager.Options{LeaderElectionID: "certlatch", LeaderElectionReleaseOnCancel: true}
 	cmd := &cobra.Command{
 		Use:   "controller",
@@ -39,6 +39,9 @@ func controllerCommand() *cobra.Command {
 			log.SetLogger(logger)
 			klog.SetLogger(logger)
 
+			if settings.ReloadTime <= 0 {
+				return errors.New("--reload-time: it must be positive, such as 2m")
+			}
 			cluster, err := config.GetConfig()
 			if err != nil {
 				return fmt.Errorf("finding the cluster: %w", err)
@@ -49,7 +52,7 @@ func controllerCommand() *cobra.Command {
 			if options.Cache.DefaultNamespaces, err = limitTo(namespaces); err != nil {
 				return err
 			}
-			mgr, err := controllers.NewManager(cmd.Context(), cluster, options, issuers)
+			mgr, err := controllers.NewManager(cmd.Context(), cluster, options, settings)
 			if err != nil {
 				return err
 			}
@@ -72,12 +75,18 @@ func controllerCommand() *cobra.Command {
 	flags.BoolVar(&options.Metrics.SecureServing, "metrics-secure", true,
 		"Serve metrics over HTTPS, and only to those whom RBAC lets get /metrics.")
 	flags.StringSliceVar(&namespaces, "namespaces", nil, "The only namespaces to look after. The default is all.")
-	flags.StringSliceVar(&issuers.URLs, "allowed-issuer-urls", nil,
+	flags.StringSliceVar(&settings.Issuers.URLs, "allowed-issuer-urls", nil,
 		"The step-ca and Vault servers that sets may use: https://HOST, https://HOST:PORT, or * for any. "+
 			"The default is none.")
-	flags.StringSliceVar(&issuers.Issuers, "allowed-cluster-issuers", []string{"*"},
+	flags.StringSliceVar(&settings.Issuers.Issuers, "allowed-cluster-issuers", []string{"*"},
 		"What sets may use through cert-manager besides an Issuer of their own: "+
 			"the name of a ClusterIssuer, KIND.GROUP/NAME or KIND.GROUP/*. An empty value allows none.")
+	flags.BoolVar(&settings.ShareWithoutPolicy, "share-without-policy", false,
+		"Act on shareWith and metadata although the policy certlatch-sharing is not installed. "+
+			"Whoever may write a SecretSet can then get at every Secret of its namespace.")
+	flags.DurationVar(&settings.ReloadTime, "reload-time", state.DefaultReloadTime,
+		"How long a pod that reloads may take over a change. "+
+			"Keep it above one and a half times the kubelet's syncFrequency.")
 	flags.StringVar(&options.HealthProbeBindAddress, "health-probe-bind-address", ":8081",
 		"Where to serve /healthz and /readyz, or 0 for nowhere.")
 	shared := flag.NewFlagSet("", flag.ContinueOnError)

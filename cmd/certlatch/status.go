@@ -23,6 +23,7 @@ func statusCommand() *cobra.Command {
 		Use:   "status [NAME]",
 		Short: "Show what each database waits for",
 		Long: `Show what each database in a namespace waits for. NAME is that of a SecretSet or a database.
+It also shows the workloads that read each Secret, and what each has loaded.
 
 The exit code is 0 if the status could be read. With --wait it is 0 only once everything shown
 is ready and released.`,
@@ -51,6 +52,7 @@ is ready and released.`,
 			}
 			// What could be read is printed, even if the rest could not.
 			if result != nil {
+				query.AddReaders(ctx, result)
 				err = errors.Join(err, output.write(cmd, result))
 			}
 			return err

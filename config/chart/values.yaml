@@ -30,6 +30,10 @@ gate:
   #   percona-mongodb: [mongo-psmdb-operator]
   operatorServiceAccounts: {}
 
+# Act on shareWith and metadata where the policies are not installed. Whoever may write a SecretSet
+# can then get at every Secret of its namespace.
+shareWithoutPolicy: false
+
 # What sets may name in spec.issuer. "*" allows everything, and an empty list nothing.
 issuers:
   # step-ca and Vault servers, such as https://vault.example.com:8200. With "*", any author of a

@@ -996,6 +996,46 @@ spec:
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
+  name: certlatch-sharing
+spec:
+  failurePolicy: Fail
+  matchConditions:
+  - expression: |-
+      object.?spec.?secrets.orValue([]).exists(entry, has(entry.shareWith) || has(entry.metadata)) ||
+      object.?spec.?trustBundle.?shareWith.hasValue()
+    name: sends
+  - expression: oldObject == null || object.?spec != oldObject.?spec
+    name: changes-spec
+  matchConstraints:
+    resourceRules:
+    - apiGroups:
+      - certlatch.io
+      apiVersions:
+      - '*'
+      operations:
+      - CREATE
+      - UPDATE
+      resources:
+      - secretsets
+  validations:
+  - expression: authorizer.group('').resource('secrets').namespace(request.namespace).check('get').allowed()
+    message: 'certlatch: only someone who may get every Secret of the namespace may
+      write a SecretSet that has shareWith or metadata; remove those fields, or ask
+      for that right [certlatch:SharingDenied]'
+    reason: Forbidden
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: certlatch-sharing
+spec:
+  policyName: certlatch-sharing
+  validationActions:
+  - Deny
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
   name: certlatch-own-patches
 spec:
   failurePolicy: Fail
@@ -1028,6 +1068,22 @@ spec:
       - UPDATE
       resources:
       - pods
+    - apiGroups:
+      - apps
+      apiVersions:
+      - '*'
+      operations:
+      - UPDATE
+      resources:
+      - deployments
+    - apiGroups:
+      - apps
+      apiVersions:
+      - '*'
+      operations:
+      - UPDATE
+      resources:
+      - daemonsets
     - apiGroups:
       - psmdb.percona.com
       apiVersions:
@@ -1093,7 +1149,16 @@ spec:
           object.metadata.?labels[?key] == oldObject.metadata.?labels[?key])))) &&
       object.metadata.?finalizers == oldObject.metadata.?finalizers &&
       object.metadata.?ownerReferences == oldObject.metadata.?ownerReferences &&
-      (request.resource.resource == 'scyllaclusters' ?
+      (request.resource.group == 'apps' ?
+        [[dyn(object).?spec.orValue({}),
+          dyn(oldObject).?spec.orValue({})]].all(v, v.all(side, side.all(key, key == 'template' || v[0][?key] == v[1][?key]))) &&
+        [[dyn(object).?spec.?template.orValue({}),
+          dyn(oldObject).?spec.?template.orValue({})]].all(v, v.all(side, side.all(key, key == 'metadata' || v[0][?key] == v[1][?key]))) &&
+        [[dyn(object).?spec.?template.?metadata.orValue({}),
+          dyn(oldObject).?spec.?template.?metadata.orValue({})]].all(v, v.all(side, side.all(key, key == 'annotations' || v[0][?key] == v[1][?key]))) &&
+        [[dyn(object).?spec.?template.?metadata.?annotations.orValue({}),
+          dyn(oldObject).?spec.?template.?metadata.?annotations.orValue({})]].all(v, v.all(side, side.all(key, key == 'certlatch.io/restarted-at' || key in ['certlatch.io/revision'] || v[0][?key] == v[1][?key]))) :
+      request.resource.resource == 'scyllaclusters' ?
         [[dyn(object).?spec.orValue({}),
           dyn(oldObject).?spec.orValue({})]].all(v, v.all(side, side.all(key, key == 'forceRedeploymentReason' || v[0][?key] == v[1][?key]))) :
       request.resource.resource == 'cassandradatacenters' ?
@@ -1117,15 +1182,6 @@ spec:
           dyn(oldObject).?spec.?cassandra.?metadata.?pods.orValue({})]].all(v, v.all(side, side.all(key, key == 'annotations' || v[0][?key] == v[1][?key]))) &&
         [[dyn(object).?spec.?cassandra.?metadata.?pods.?annotations.orValue({}),
           dyn(oldObject).?spec.?cassandra.?metadata.?pods.?annotations.orValue({})]].all(v, v.all(side, side.all(key, key == 'certlatch.io/revision' || v[0][?key] == v[1][?key]))) :
-      request.resource.resource == 'statefulsets' ?
-        [[dyn(object).?spec.orValue({}),
-          dyn(oldObject).?spec.orValue({})]].all(v, v.all(side, side.all(key, key == 'template' || v[0][?key] == v[1][?key]))) &&
-        [[dyn(object).?spec.?template.orValue({}),
-          dyn(oldObject).?spec.?template.orValue({})]].all(v, v.all(side, side.all(key, key == 'metadata' || v[0][?key] == v[1][?key]))) &&
-        [[dyn(object).?spec.?template.?metadata.orValue({}),
-          dyn(oldObject).?spec.?template.?metadata.orValue({})]].all(v, v.all(side, side.all(key, key == 'annotations' || v[0][?key] == v[1][?key]))) &&
-        [[dyn(object).?spec.?template.?metadata.?annotations.orValue({}),
-          dyn(oldObject).?spec.?template.?metadata.?annotations.orValue({})]].all(v, v.all(side, side.all(key, key == 'certlatch.io/revision' || v[0][?key] == v[1][?key]))) :
       object.?spec == oldObject.?spec) &&
       object.metadata.?annotations.orValue({}).all(key,
         key.startsWith('certlatch.io/') || object.metadata.?annotations[?key] == oldObject.metadata.?annotations[?key]) &&

@@ -99,7 +99,28 @@ groups:
         Pods of the database of SecretSet {{ $labels.namespace }}/{{ $labels.secretset }} have lacked the present certificates, or not been ready, for over an hour.
         See which with certlatch status {{ $labels.secretset }} -n {{ $labels.namespace }}.
 
-  # A set without a database spends up to a day in the step Trust by design.
+  - alert: CertlatchReaderBehind
+    expr: time() - max by (namespace, secretset, reader) (certlatch_reader_behind_timestamp_seconds) > 15 * 60
+    labels:
+      severity: warning
+    annotations:
+      summary: An application has not loaded a change, and holds up any change of CA.
+      description: >-
+        {{ $labels.reader }} has been behind SecretSet {{ $labels.namespace }}/{{ $labels.secretset }} for {{ $value | humanizeDuration }}.
+        Restart it, or annotate it certlatch.io/on-change; see certlatch status {{ $labels.secretset }} -n {{ $labels.namespace }}.
+  # It fires a week ahead, or when half the time has passed since the certificate was replaced.
+  - alert: CertlatchReaderCertificateExpiring
+    expr: |
+      max by (namespace, secretset, reader) (certlatch_reader_certificate_expiry_timestamp_seconds) - time()
+        < clamp_max(time() - max by (namespace, secretset, reader) (certlatch_reader_behind_timestamp_seconds), 7 * 86400)
+    labels:
+      severity: critical
+    annotations:
+      summary: An application runs on a certificate that is about to expire.
+      description: >-
+        {{ $labels.reader }} has not loaded the present certificate of SecretSet {{ $labels.namespace }}/{{ $labels.secretset }}.
+        Restart it; see certlatch status {{ $labels.secretset }} -n {{ $labels.namespace }}.
+  # A set without a database or readers spends up to a day in the step Trust by design.
   - alert: CertlatchRotationStuck
     expr: time() - max by (namespace, secretset, step) (certlatch_rotation_step_start_timestamp_seconds) > 25 * 3600
     labels:

@@ -30,7 +30,8 @@ func Annotate(namespace metav1.Object, facts Facts, unread sets.Set[string], now
 	a := annotator{Facts: facts, covers: facts.coversByDatabase(), before: Read(namespace), now: now}
 	a.lists = a.keptEntries(namespace, unread)
 	a.Databases = nil
-	for _, db := range facts.Databases {
+	a.siblings = facts.releasedSiblings()
+	for _, db := range facts.joined() {
 		if a.awaitsUnreadParent(db, unread) {
 			a.add(heldAnnotation, db.String())
 		} else {
@@ -55,8 +56,10 @@ type annotator struct {
 	Facts
 	// covers are by Kind/name.
 	covers map[string]cover
-	before State
-	now    time.Time
+	// siblings has the UIDs of the StatefulSets that were released beside a set's own.
+	siblings sets.Set[string]
+	before   State
+	now      time.Time
 
 	// lists has the entries of each annotation.
 	lists          map[string][]string
@@ -93,7 +96,8 @@ func (a *annotator) addDatabases() {
 
 // passes reports whether the database has a reason of its own, not its parent's, to be let through.
 func (a *annotator) passes(db *profile.Database) bool {
-	return a.before.Released(db) || a.covers[db.String()].releases(db) || db.Runs(a.Workloads)
+	return a.before.Released(db) || a.covers[db.String()].releases(db) || db.RunsItself(a.Workloads) ||
+		a.siblings.Has(string(db.Resource.GetUID()))
 }
 
 func (a *annotator) add(key string, entries ...string) {
@@ -125,6 +129,9 @@ func (a *annotator) freeze(db *profile.Database, c cover) {
 		secrets := neededBy(db).Insert(s.Name)
 		entry := []string{db.String(), s.Freeze.Until.UTC().Format(time.RFC3339), s.Freeze.Token()}
 		entry = append(entry, sets.List(secrets)...)
+		for _, sibling := range db.Siblings {
+			entry = append(entry, sibling.String())
+		}
 		for _, object := range slices.Sorted(maps.Keys(s.Freeze.Changes)) {
 			if secrets.Has(object) || object == db.String() {
 				entry = append(entry, object+"="+s.Freeze.TokenFor(object))

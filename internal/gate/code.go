@@ -16,6 +16,8 @@ const (
 	CodeFrozen Code = "Frozen"
 	// CodeOwned refuses another writer's change to a Secret that certlatch writes.
 	CodeOwned Code = "Owned"
+	// CodeSharingDenied refuses shareWith and metadata to an author who may not read Secrets.
+	CodeSharingDenied Code = "SharingDenied"
 	// CodeControllerLimited refuses a patch by which the controller would exceed its job.
 	CodeControllerLimited Code = "ControllerLimited"
 )

@@ -28,7 +28,7 @@ func TestEveryRefusalHasACode(t *testing.T) {
 		}
 	}
 	g.Expect(seen).To(Equal(map[string]bool{
-		"Held": true, "Reserved": true, "Frozen": true, "Owned": true, "ControllerLimited": true,
+		"Held": true, "Reserved": true, "Frozen": true, "Owned": true, "ControllerLimited": true, "SharingDenied": true,
 	}))
 }
 

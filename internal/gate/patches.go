@@ -10,21 +10,26 @@ import (
 	"github.com/certlatch/certlatch/internal/profile"
 )
 
-// ownPatchRules narrow what RBAC cannot. certlatch may patch Namespaces, claims, pods and
-// databases, and with that alone it could lower a namespace's Pod Security or run any image.
+// ownPatchRules narrow what RBAC cannot. certlatch may patch Namespaces, claims, pods, workloads
+// and databases, and with that alone it could lower a namespace's Pod Security or run any image.
 func ownPatchRules() policySpec {
 	rules := []rule{
 		ruleFor("", "*", "namespaces", admissionv1.Update),
 		ruleFor("", "*", "persistentvolumeclaims", admissionv1.Update),
 		ruleFor("", "*", "pods", admissionv1.Update),
+		ruleFor(appsv1.GroupName, "*", "deployments", admissionv1.Update),
+		ruleFor(appsv1.GroupName, "*", "daemonsets", admissionv1.Update),
 	}
-	var restartFields string
+	// A reader is restarted in the same way as a StatefulSet that is a database, by another annotation.
+	template := []string{"spec", "template", "metadata", "annotations", profile.RestartAnnotation}
+	restartFields := fmt.Sprintf("request.resource.group == 'apps' ?\n  %s :\n",
+		sameExcept(template, nil, profile.RevisionAnnotation))
 	for _, p := range profile.All() {
 		rules = append(rules, ruleFor(p.Group, "*", p.Resource, admissionv1.Update))
 		if pooler := p.Rollout.PoolerKind; pooler != nil {
 			rules = append(rules, ruleFor(pooler.Group, "*", pooler.Resource, admissionv1.Update))
 		}
-		if field := p.Rollout.Field; field != nil {
+		if field := p.Rollout.Field; field != nil && p.Group != appsv1.GroupName {
 			restartFields += fmt.Sprintf("request.resource.resource == '%s' ?\n  %s :\n",
 				p.Resource, sameExcept(field, p.Rollout.PodSpec))
 		}
@@ -53,13 +58,16 @@ func ownPatchRules() policySpec {
 	}
 }
 
-// sameExcept returns CEL that is true if the object has changed only in the field. If podSpec is not
-// empty, an empty pod spec may also be added at that path.
-func sameExcept(field, podSpec []string) string {
+// sameExcept returns CEL that is true if the object has changed only in the field, or in some
+// keys beside it. If podSpec is not empty, an empty pod spec may also be added at that path.
+func sameExcept(field, podSpec []string, beside ...string) string {
 	var levels []string
 	for depth := 1; depth < len(field); depth++ {
 		parent := ".?" + strings.Join(field[:depth], ".?") + ".orValue({})"
 		free := fmt.Sprintf("key == '%s'", field[depth])
+		if depth == len(field)-1 && len(beside) > 0 {
+			free += " || key in " + literal(beside)
+		}
 		if len(podSpec) == depth+1 {
 			free += " ||\n    (key == '" + podSpec[depth] + "' && !(key in v[1]) && v[0][key] == {'containers': []})"
 		}

@@ -46,6 +46,7 @@ func Manifests() []runtime.Object {
 		objects = append(objects, withBinding(PolicyName(p)+"-references", referenceRules(p), gated)...)
 	}
 	objects = append(objects, withBinding(SecretsPolicyName, secretRules(), gated)...)
+	objects = append(objects, withBinding(SharingPolicyName, sharingRules(), nil)...)
 	return append(objects, withBinding("certlatch-own-patches", ownPatchRules(), nil)...)
 }
 

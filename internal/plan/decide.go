@@ -7,6 +7,7 @@ import (
 
 	"github.com/certlatch/certlatch/internal/plan/custody"
 	"github.com/certlatch/certlatch/internal/plan/publish"
+	"github.com/certlatch/certlatch/internal/plan/readers"
 	"github.com/certlatch/certlatch/internal/plan/release"
 	"github.com/certlatch/certlatch/internal/plan/rollout"
 	"github.com/certlatch/certlatch/internal/plan/rotation"
@@ -42,6 +43,7 @@ func Decide(snap *state.Snapshot, now time.Time, generator state.Generator) *Pla
 	if gate.Releases {
 		d.Next.Freeze, d.Next.Frozen = release.Admit(d)
 	}
+	d.Next.Siblings, gate.ReleasesSiblings = release.Siblings(d, gate.Serves)
 	unmarked := custody.RecordDependence(d, gate.Serves)
 	custody.ForgetUnneeded(d)
 
@@ -56,12 +58,18 @@ func Decide(snap *state.Snapshot, now time.Time, generator state.Generator) *Pla
 		}
 	}
 
+	applications := readers.Decide(d, bundle, pods)
+	d.Next.Editions, d.Next.Copies = applications.Editions, applications.Copies
+
 	// If so, a change of CA takes its next step.
-	rotated := rotation.Next(d.Next.Rotation, rotation.Gather(d, decided.Decided, bundle, pods.Progress))
+	rotated := rotation.Next(d.Next.Rotation, rotation.Gather(d, rotation.Stages{
+		Decided: decided.Decided, SharedCA: decided.SharedCA,
+		Bundle: bundle, Pods: pods.Progress, Readers: applications.Progress,
+	}))
 	d.Next.Rotation = rotated.Rotation
 
 	d.Next.Shed()
-	return newPlan(stages{d, decided, gate, unmarked, bundle, pods, rotated})
+	return newPlan(stages{d, decided, gate, unmarked, bundle, pods, applications, rotated})
 }
 
 // Refuse returns the plan of a set that can do nothing but report a fault.

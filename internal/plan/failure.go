@@ -56,9 +56,9 @@ func (p *Plan) TrustBundleFailed(cause error) {
 	p.report()
 }
 
-// RolloutFailed changes Status to say that Restart, or one of Reloads, was not written.
+// RolloutFailed changes Status to say that Restart, or one of Reloads or Restarts, was not written.
 func (p *Plan) RolloutFailed(cause error) {
-	p.stages.rollout.Condition = failed(v1alpha1.ConditionInUse, cause)
+	p.stages.readers.Condition = failed(v1alpha1.ConditionInUse, cause)
 	p.report()
 }
 

@@ -8,6 +8,7 @@ import (
 	"github.com/certlatch/certlatch/api/v1alpha1"
 	"github.com/certlatch/certlatch/internal/issuer"
 	"github.com/certlatch/certlatch/internal/plan/publish"
+	"github.com/certlatch/certlatch/internal/plan/readers"
 	"github.com/certlatch/certlatch/internal/plan/release"
 	"github.com/certlatch/certlatch/internal/plan/rollout"
 	"github.com/certlatch/certlatch/internal/plan/rotation"
@@ -22,7 +23,7 @@ import (
 type Plan struct {
 	// Store is nil if the set has a fault.
 	Store *store.Store
-	// Releases is whether writing Store releases the database.
+	// Releases is whether writing Store releases the database, or one of its siblings.
 	Releases bool
 	// Secrets are to be updated if they have a resourceVersion, and created otherwise.
 	Secrets []*corev1.Secret
@@ -36,6 +37,10 @@ type Plan struct {
 	Outdated []corev1.Pod
 	// Reloads has, by Pooler, the value for its revision annotation.
 	Reloads map[string]string
+	// Restarts are those of readers.
+	Restarts []readers.Restart
+	// NeedsReaders is set if the plan would be another had the snapshot had the Readers.
+	NeedsReaders bool
 	// Requests are for the remote issuer, once Store is saved. Any other request is finished.
 	Requests []issuer.Request
 
@@ -64,18 +69,21 @@ type stages struct {
 	unmarked []profile.Volume
 	bundle   publish.Result
 	rollout  rollout.Result
+	readers  readers.Result
 	rotation rotation.Result
 }
 
 func newPlan(from stages) *Plan {
 	p := &Plan{
-		Store:       from.draft.Next,
-		Releases:    from.release.Releases,
-		TrustBundle: from.bundle.Write,
-		Marks:       from.unmarked,
-		Reloads:     from.rollout.Reloads,
-		AwaitsCA:    from.secrets.OfIssuer.Generating,
-		stages:      from,
+		Store:        from.draft.Next,
+		Releases:     from.release.Releases || from.release.ReleasesSiblings,
+		TrustBundle:  from.bundle.Write,
+		Marks:        from.unmarked,
+		Reloads:      from.rollout.Reloads,
+		Restarts:     from.readers.Restarts,
+		NeedsReaders: from.readers.Unseen && from.draft.Readers == nil,
+		AwaitsCA:     from.secrets.OfIssuer.Generating,
+		stages:       from,
 	}
 	for _, s := range from.secrets.Decided {
 		if s.Write != nil {
@@ -107,7 +115,7 @@ func (s stages) effects() []state.Effects {
 	for _, secret := range s.secrets.Decided {
 		all = append(all, secret.Effects)
 	}
-	return append(all, s.release.Effects, s.rollout.Effects, s.rotation.Effects)
+	return append(all, s.release.Effects, s.rollout.Effects, s.readers.Effects, s.rotation.Effects)
 }
 
 // report works out Status and Events.
@@ -118,7 +126,7 @@ func (p *Plan) report() {
 		events = append(events, effects.Events...)
 	}
 	p.Events = status.Events(from.draft.Set.Namespace, events)
-	p.Status = status.Of(from.draft, from.rotation.Status, from.bundle.Condition, from.rollout.Condition)
+	p.Status = status.Of(from.draft, from.bundle, from.readers, from.rotation)
 }
 
 // MissesKeys reports whether what Status says of a Secret is that it, or its source, is missing keys.

@@ -24,6 +24,7 @@ import (
 	"github.com/certlatch/certlatch/internal/plan"
 	"github.com/certlatch/certlatch/internal/plan/state"
 	"github.com/certlatch/certlatch/internal/profile"
+	"github.com/certlatch/certlatch/internal/reader"
 	"github.com/certlatch/certlatch/internal/snapshot"
 	"github.com/certlatch/certlatch/internal/store"
 	"github.com/certlatch/certlatch/internal/testing/must"
@@ -59,6 +60,11 @@ type world struct {
 	pods        []corev1.Pod
 	poolers     []profile.Pooler
 	restarts    []string
+	// readers are the pods of applications, and restarted names those that were told to restart.
+	readers   []reader.Pod
+	restarted []string
+	// peers are other sets of the namespace.
+	peers []*world
 	// remote answers the requests of one pass before the next.
 	remote  func(issuer.Request) issuer.Answer
 	answers map[string]issuer.Answer
@@ -145,9 +151,13 @@ func (w *world) snapshot() *state.Snapshot {
 	objects := snapshot.NewObjects()
 	objects.Inputs = state.Inputs{Secrets: w.secrets, ConfigMaps: w.configMaps, ServiceAccounts: w.accounts}
 	objects.Members = &state.Members{Pods: w.pods, Poolers: w.poolers, Wanted: 3}
+	objects.Pods = w.readers
+	for _, peer := range w.peers {
+		objects.AddSet(peer.set)
+	}
 	if w.resource != nil {
 		db := must.Get(profile.Find(v1alpha1.DatabaseReference{Kind: w.resource.GetKind()})).Read(w.resource)
-		objects.Databases[db.String()] = db
+		objects.AddDatabase(db)
 	}
 	for name, secret := range w.secrets {
 		if _, isStore := store.SetOf(name); isStore {
@@ -188,6 +198,10 @@ func (w *world) pass(limit int) int {
 		if revision := w.last.Restart; revision != "" {
 			w.Expect(unstructured.SetNestedField(w.resource.Object, revision, w.snapshot().Database.Profile.Rollout.Field...)).To(Succeed())
 			w.restarts, writes = append(w.restarts, revision), append(writes, nil)
+		}
+		for _, restart := range w.last.Restarts {
+			w.application(restart.Name).Workload.RestartedAt = restart.At
+			w.restarted, writes = append(w.restarted, restart.Name), append(writes, nil)
 		}
 		w.version++
 		w.set.Status, w.set.ResourceVersion = w.last.Status, strconv.Itoa(w.version)

@@ -60,6 +60,7 @@ var cassandra = &Profile{
 		PodAnnotation: RevisionAnnotation,
 		PodSpec:       []string{"spec", "podTemplateSpec", "spec"},
 		applies:       []v1alpha1.Role{"superuser", v1alpha1.RolePassword},
+		hasApplied:    cassandraHasApplied,
 	},
 	elsewhere: func(db *Database) string {
 		if db.Parent.Name != "" {

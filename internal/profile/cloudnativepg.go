@@ -57,6 +57,7 @@ var cloudNativePG = &Profile{
 			GroupVersionKind: schema.GroupVersionKind{Group: "postgresql.cnpg.io", Version: "v1", Kind: "Pooler"},
 			Resource:         "poolers",
 		},
+		poolerLabel: "cnpg.io/poolerName",
 		// Never a restart: that of the primary cuts off every client.
 		noticed: map[v1alpha1.Role]string{
 			"serverTLS":      "status.secretsResourceVersion.serverSecretVersion",
@@ -64,7 +65,8 @@ var cloudNativePG = &Profile{
 			"replicationTLS": "status.secretsResourceVersion.replicationSecretVersion",
 			"clientCA":       "status.secretsResourceVersion.clientCaSecretVersion",
 		},
-		applies: []v1alpha1.Role{"app", "superuser", v1alpha1.RolePassword},
+		applies:    []v1alpha1.Role{"app", "superuser", v1alpha1.RolePassword},
+		hasApplied: postgresHasApplied,
 	},
 }
 
@@ -245,16 +247,27 @@ func (s *postgresSpec) users(db *Database) {
 			fixed = exactly{name: user, why: why}
 		}
 		keys := login(user, fixed, nil)
-		return reloaded(Need{Role: role, Secret: secret, Field: field, Keys: keys, Type: corev1.SecretTypeBasicAuth})
+		return reloaded(Need{
+			Role: role, Secret: secret, Field: field, Keys: keys, User: user, Type: corev1.SecretTypeBasicAuth,
+		})
 	}
 
 	method, bootstrap := s.bootstrap()
 	// A replica has its source's users, and an import of a whole server makes none unless asked.
 	hasOwner := !s.isReplica(name) && (bootstrap.Import.Type != "monolith" || bootstrap.Database != "")
-	db.addRole(user("app", cmp.Or(bootstrap.Secret.Name, name+"-app"), "spec.bootstrap."+method+".secret",
-		cmp.Or(bootstrap.Owner, bootstrap.Database, "app"), "the owner of the database"), hasOwner)
-	db.addRole(user("superuser", cmp.Or(s.Superuser.Name, name+"-superuser"), "spec.superuserSecret",
-		"postgres", "the only superuser that the operator manages"), s.SuperuserAccess)
+	app := user("app", cmp.Or(bootstrap.Secret.Name, name+"-app"), "spec.bootstrap."+method+".secret",
+		cmp.Or(bootstrap.Owner, bootstrap.Database, "app"), "the owner of the database")
+	app.Derived = postgresKeys(name, db.Resource.GetNamespace(), cmp.Or(bootstrap.Database, "app"))
+	if db.Resource.Object["spec"] == nil {
+		app.Derived = withoutTemplates(app.Derived)
+	}
+	db.addRole(app, hasOwner)
+
+	superuser := user("superuser", cmp.Or(s.Superuser.Name, name+"-superuser"), "spec.superuserSecret",
+		"postgres", "the only superuser that the operator manages")
+	superuser.Derived = postgresKeys(name, db.Resource.GetNamespace(), "*")
+	db.addRole(superuser, s.SuperuserAccess)
+
 	for i, role := range s.Managed.Roles {
 		if role.Secret.Name != "" && role.Ensure != "absent" {
 			field := fmt.Sprintf("spec.managed.roles[%d].passwordSecret", i)

@@ -61,6 +61,7 @@ var k8ssandra = &Profile{
 		Field:         []string{"spec", "cassandra", "metadata", "pods", "annotations", RevisionAnnotation},
 		PodAnnotation: RevisionAnnotation,
 		applies:       []v1alpha1.Role{"superuser"},
+		hasApplied:    k8ssandraHasApplied,
 	},
 	elsewhere: func(db *Database) string {
 		if len(db.Pods) < len(objectsAt(db.Resource.Object, "spec", "cassandra", "datacenters")) {
@@ -240,14 +241,14 @@ func (r *k8ssandraReader) certificates() {
 	builtIn := keystore.Password{Fixed: "changeit"}
 	r.db.addRole(Need{
 		Role: "reaperServerCert", Secret: secrets.Server, Field: "spec.reaper.encryption.serverCertName",
-		TLS: server, Trust: &Trust{}, Keystores: []keystore.File{
+		ForReaders: true, TLS: server, Trust: &Trust{}, Keystores: []keystore.File{
 			{Key: "keystore.jks", Format: keystore.JKS, Password: builtIn},
 			{Key: "truststore.jks", Format: keystore.JKS, Password: builtIn, Trust: true},
 		},
 	}, secrets.Server != "")
 	r.db.addRole(Need{
 		Role: "reaperClientCert", Secret: secrets.Client, Field: "spec.reaper.encryption.clientCertName",
-		TLS: client, Trust: &Trust{},
+		ForReaders: true, TLS: client, Trust: &Trust{},
 	}, secrets.Client != "")
 }
 

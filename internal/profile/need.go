@@ -31,6 +31,10 @@ type Need struct {
 	Role  v1alpha1.Role
 	// Keys must be present. With no Keys, TLS or Trust, any data will do.
 	Keys []credentials.Key
+	// Derived are the further keys that the operator would have written, had it made the Secret.
+	Derived []DerivedKey
+	// User is whose password the Secret has, if the resource says.
+	User string
 	TLS  *TLS
 	// Trust is set if the database reads CAs from the Secret, for the certificate of another.
 	Trust *Trust
@@ -47,6 +51,18 @@ type Need struct {
 	Unlabelled string
 	// External is set if only someone else can know what belongs in the Secret.
 	External bool
+	// ForReaders is set if a change is no cause to restart the members: other pods read the Secret,
+	// or the members reload it. Those pods are followed like any reader.
+	ForReaders bool
+}
+
+// DerivedKey is a key that follows from a Secret's others.
+type DerivedKey struct {
+	Name string
+	// Template is one of package keytemplate, or "" until the database arrives.
+	Template string
+	// IsGuess is set if the template assumes a setting of the operator, and may be wrong.
+	IsGuess bool
 }
 
 // TLS is what a database asks of a certificate.
@@ -175,6 +191,12 @@ func (d *Database) addExternal(field, secret string, keys ...string) {
 // Reads reports whether the database refers to the Secret.
 func (d *Database) Reads(secret string) bool {
 	return slices.ContainsFunc(d.Needs, func(need Need) bool { return need.Secret == secret })
+}
+
+// Loads reports whether the members keep what a Secret had when they started, or when their operator
+// last told them of it.
+func (d *Database) Loads(secret string) bool {
+	return slices.ContainsFunc(d.Needs, func(need Need) bool { return need.Secret == secret && !need.ForReaders })
 }
 
 // OwnedByOperator reports whether the Secret is one that only the database's operator writes.

@@ -61,7 +61,8 @@ var percona = &Profile{
 		hashes: map[v1alpha1.Role]string{
 			"ssl": "percona.com/ssl-hash", "sslInternal": "percona.com/ssl-internal-hash",
 		},
-		applies: []v1alpha1.Role{"users", v1alpha1.RolePassword},
+		applies:    []v1alpha1.Role{"users", v1alpha1.RolePassword},
+		hasApplied: perconaHasApplied,
 	},
 	elsewhere: func(db *Database) string {
 		unmanaged := valueAt[bool](db.Resource, "spec.unmanaged")
@@ -157,6 +158,7 @@ func readPercona(db *Database) error {
 	spec.roles(db)
 	spec.customUsers(db)
 	spec.integrations(db)
+	db.Receipt = "internal-" + spec.name + "-users"
 	db.Pods = spec.pods()
 	db.PodLabels = map[string]string{ManagedByLabel: perconaManager, InstanceLabel: spec.name}
 	return err
@@ -206,12 +208,13 @@ func perconaUserKeys() []credentials.Key {
 func (s *perconaSpec) customUsers(db *Database) {
 	for i, user := range s.Users {
 		field := fmt.Sprintf("spec.users[%d].passwordSecretRef", i)
-		switch ref := user.SecretRef; {
-		case user.DB == "$external":
-		case ref != nil:
-			db.Needs = append(db.Needs, passwordNeed(field, ref.Name, cmp.Or(ref.Key, "password")))
-		default:
-			db.Needs = append(db.Needs, passwordNeed(field, s.name+"-custom-user-secret", user.Name))
+		need := passwordNeed(field, s.name+"-custom-user-secret", user.Name)
+		if ref := user.SecretRef; ref != nil {
+			need = passwordNeed(field, ref.Name, cmp.Or(ref.Key, "password"))
+		}
+		need.User = user.Name
+		if user.DB != "$external" {
+			db.Needs = append(db.Needs, need)
 		}
 	}
 }

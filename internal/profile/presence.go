@@ -2,6 +2,7 @@ package profile
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 	"time"
 
@@ -92,6 +93,8 @@ type Presence struct {
 	OldVolume string
 	// Restore names what is to bring old data into it; see Database.Restore.
 	Restore string
+	// Newcomers are the siblings that came to volumes from before, which no store has marked.
+	Newcomers []*Database
 }
 
 // Presence weighs the evidence in a namespace. open says whether the gate lets the database through.
@@ -104,8 +107,13 @@ func (d *Database) Presence(workloads Workloads, volumes []metav1.PartialObjectM
 			continue
 		}
 		presence.Volume = minName(presence.Volume, volume.Name)
-		if use == written && (d.youngerThan(volume) || restored || !presence.Runs) {
-			presence.OldVolume = minName(presence.OldVolume, volume.Name)
+		owner, _ := d.ownerOf(volume, presence.Runs)
+		if use != written || (!owner.youngerThan(volume) && !restored && presence.Runs) {
+			continue
+		}
+		presence.OldVolume = minName(presence.OldVolume, volume.Name)
+		if owner != d && volume.Annotations[MarkAnnotation(d.String())] == "" {
+			presence.Newcomers = append(presence.Newcomers, owner)
 		}
 	}
 	return presence
@@ -115,12 +123,8 @@ func (d *Database) Presence(workloads Workloads, volumes []metav1.PartialObjectM
 // "". It takes the namespace's resources of the RestoreKind. CloudNativePG is never named, because
 // it sets the passwords itself after a recovery.
 func (d *Database) Restore(restores []unstructured.Unstructured) (what string) {
-	for _, path := range d.Profile.claims {
-		for _, claim := range objectsAt(d.Resource.Object["spec"], strings.Split(path, ".")...) {
-			if claim["dataSource"] != nil || claim["dataSourceRef"] != nil {
-				return "the dataSource of its volumes"
-			}
-		}
+	if d.hasDataSource() || slices.ContainsFunc(d.Siblings, (*Database).hasDataSource) {
+		return "the dataSource of its volumes"
 	}
 	for _, restore := range restores {
 		target := valueAt[string](&restore, "spec.clusterName")
@@ -130,6 +134,17 @@ func (d *Database) Restore(restores []unstructured.Unstructured) (what string) {
 		}
 	}
 	return what
+}
+
+func (d *Database) hasDataSource() bool {
+	for _, path := range d.Profile.claims {
+		for _, claim := range objectsAt(d.Resource.Object["spec"], strings.Split(path, ".")...) {
+			if claim["dataSource"] != nil || claim["dataSourceRef"] != nil {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 func (d *Database) youngerThan(object metav1.Object) bool {

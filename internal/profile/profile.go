@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
 	"github.com/certlatch/certlatch/pkg/finding"
@@ -174,6 +175,7 @@ func Of(set *v1alpha1.SecretSet) string {
 // Read works out what a database resource needs.
 func (p *Profile) Read(resource *unstructured.Unstructured) *Database {
 	db := &Database{Profile: p, Resource: resource, Progress: p.Progress(resource), roles: map[v1alpha1.Role]Need{}}
+	db.mounted = sets.New(mountedClaims(resource.Object["spec"])...)
 	db.validate(p.read(db))
 	return db
 }
@@ -212,6 +214,11 @@ type Database struct {
 	// their ClientConfigs give them.
 	Contexts []string
 
+	// Siblings are the other StatefulSets that its set covers, by name. See WithSiblings.
+	Siblings []*Database
+	// Receipt names a Secret to which the operator copies the passwords that it has applied, if any.
+	Receipt string
+
 	// own names Secrets that are the operator's own because of what the resource says.
 	own []string
 	// roles has what each of the profile's own roles asks of a Secret of this database.
@@ -220,6 +227,8 @@ type Database struct {
 	idle bool
 	// claimTemplates are the names of a StatefulSet's volume claim templates.
 	claimTemplates []string
+	// mounted names the claims that its pods mount by name, for writing.
+	mounted sets.Set[string]
 }
 
 // Maker returns how to recognise a Secret that the profile's operator made. It is zero without an operator.

@@ -1,20 +1,23 @@
 package profile
 
 import (
-	"crypto/md5" // The operator's choice, to tell versions of a Secret apart.
+	"crypto/md5"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
-	"github.com/certlatch/certlatch/internal/credentials"
 )
 
 // RevisionAnnotation is certlatch's mark on pods, where the database lets it choose one, and on a Pooler.
 const RevisionAnnotation = "certlatch.io/revision"
+
+// RestartAnnotation on the pod template of a reader says when it was last restarted. Any number of sets
+// can share it, since each sets it only for a change that came later.
+const RestartAnnotation = "certlatch.io/restarted-at"
 
 // Rollout says how changed material gets into a running database.
 type Rollout struct {
@@ -27,6 +30,8 @@ type Rollout struct {
 	PodSpec []string
 	// PoolerKind is the kind of the database's Poolers, if it can have any.
 	PoolerKind *Kind
+	// poolerLabel tells their pods from the members, whose PodLabels they have too.
+	poolerLabel string
 
 	// noticed names, by role, the fields of the resource that have the resource version of each
 	// Secret. A change to one has the pods take up the Secret in place.
@@ -35,6 +40,8 @@ type Rollout struct {
 	hashes map[v1alpha1.Role]string
 	// applies has the roles whose changed passwords the operator sets in the database.
 	applies []v1alpha1.Role
+	// hasApplied implements Database.HasApplied for one need. It is nil if the operator shows nothing.
+	hasApplied func(*Database, Need, PasswordChange) bool
 }
 
 // Reloads reports whether pods take up new certificates without a restart.
@@ -85,23 +92,6 @@ func (d *Database) PodAnnotations(revision string, data func(secret string) map[
 	return marks
 }
 
-// Applies reports whether the operator sets a changed value of the key in the running database.
-func (d *Database) Applies(secret, key string) bool {
-	found := false
-	for _, need := range d.Needs {
-		at := slices.IndexFunc(need.Keys, func(k credentials.Key) bool { return k.Name == key })
-		if need.Secret != secret || at < 0 {
-			continue
-		}
-		// A key with a given value is a user's name.
-		if need.External || need.Keys[at].Value != "" || !slices.Contains(d.Profile.Rollout.applies, need.Role) {
-			return false
-		}
-		found = true
-	}
-	return found
-}
-
 // Instances is the number of pods that the resource asks for, if they belong to no StatefulSet.
 func (d *Database) Instances() int { return int(valueAt[int64](d.Resource, "spec.instances")) }
 
@@ -111,4 +101,18 @@ func (d *Database) Elsewhere() string {
 		return ""
 	}
 	return d.Profile.elsewhere(d)
+}
+
+// IsMember reports whether a pod, by its labels and the kind of its controller, runs the database itself.
+func (d *Database) IsMember(podLabels labels.Set, controller string) bool {
+	return d.selects(podLabels) && !d.IsPooler(podLabels) && controller != "Job" && controller != "ReplicaSet"
+}
+
+// IsPooler reports whether a pod is that of one of the database's Poolers, which reload when told to.
+func (d *Database) IsPooler(podLabels labels.Set) bool {
+	return d.selects(podLabels) && podLabels.Has(d.Profile.Rollout.poolerLabel)
+}
+
+func (d *Database) selects(podLabels labels.Set) bool {
+	return d.Exists() && labels.SelectorFromValidatedSet(d.PodLabels).Matches(podLabels)
 }

@@ -1,6 +1,7 @@
 package profile
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -11,6 +12,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
+	"github.com/certlatch/certlatch/internal/reader"
 )
 
 // statefulSet covers a database that has no operator. The StatefulSet comes from git and must
@@ -67,12 +69,26 @@ func readStatefulSet(db *Database) error {
 
 	pod := sts.Spec.Template.Spec
 	db.Needs = podNeeds(pod)
+	onChange := cmp.Or(db.Resource.GetAnnotations()[v1alpha1.OnChangeAnnotation],
+		sts.Spec.Template.Annotations[v1alpha1.OnChangeAnnotation])
+	if onChange == v1alpha1.OnChangeReload {
+		leaveToReload(db.Needs, reader.UsesOf(&pod))
+	}
 	db.Pods = []Pod{podOf(pod, "spec.template.spec")}
 	db.PodLabels = sts.Spec.Template.Labels
 	if selector := sts.Spec.Selector; selector != nil && len(selector.MatchLabels) > 0 {
 		db.PodLabels = selector.MatchLabels
 	}
 	return nil
+}
+
+// leaveToReload marks the needs whose Secrets the pods have only as files that the kubelet updates.
+func leaveToReload(needs []Need, uses []reader.Use) {
+	for i, need := range needs {
+		needs[i].ForReaders = !slices.ContainsFunc(uses, func(use reader.Use) bool {
+			return use.Object == reader.Secret(need.Secret) && use.Fixed != ""
+		})
+	}
 }
 
 // statefulSetVolume allows for the StatefulSet controller, which creates a pod's claims before

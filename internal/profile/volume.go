@@ -13,7 +13,6 @@ import (
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/sets"
 )
 
 // What Kubernetes and Velero note on a PersistentVolumeClaim.
@@ -108,16 +107,12 @@ func (d *Database) claimsAmong(
 	claims []metav1.PartialObjectMetadata, runs bool,
 ) iter.Seq2[*metav1.PartialObjectMetadata, volumeUse] {
 	annotation := MarkAnnotation(d.String())
-	mounted := sets.New(mountedClaims(d.Resource.Object["spec"])...)
 	return func(yield func(*metav1.PartialObjectMetadata, volumeUse) bool) {
 		for i := range claims {
 			claim := &claims[i]
-			use := d.Profile.volume(d, claim)
-			switch {
-			case claim.Annotations[annotation] != "":
+			_, use := d.ownerOf(claim, runs)
+			if claim.Annotations[annotation] != "" {
 				use = written
-			case use == unrelated && mounted.Has(claim.Name):
-				use = d.mountedVolume(claim, runs)
 			}
 			if use != unrelated && claim.DeletionTimestamp == nil && !yield(claim, use) {
 				return

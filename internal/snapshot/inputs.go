@@ -11,7 +11,7 @@ import (
 	"github.com/certlatch/certlatch/internal/profile"
 )
 
-// Names are those of Secrets and ConfigMaps. They may repeat.
+// Names are the SourceKeys of Secrets and ConfigMaps. They may repeat.
 type Names struct{ Secrets, ConfigMaps []string }
 
 // Wanted names the objects that a set reads.
@@ -30,8 +30,8 @@ func (w Wanted) All() Names {
 	}
 }
 
-// WantedBy names what a set reads. With no database and no entries, that is what the spec names
-// besides its entries' Secrets and their sources.
+// WantedBy names what a set reads in its own namespace. With no database and no entries, that is what
+// the spec names besides its entries' Secrets and their sources.
 func WantedBy(set *v1alpha1.SecretSet, db *profile.Database, entries []state.Entry) (w Wanted) {
 	described := backend.Describe(set.Spec.Issuer)
 	w.Shared.Secrets, w.Shared.ConfigMaps = state.TrustObjects(described.Trust...)
@@ -49,7 +49,7 @@ func WantedBy(set *v1alpha1.SecretSet, db *profile.Database, entries []state.Ent
 	w.OfEntries.Secrets, w.OfEntries.ConfigMaps = state.TrustObjects(trust...)
 	for _, entry := range entries {
 		w.OfEntries.Secrets = append(w.OfEntries.Secrets, entry.Name)
-		if entry.From != "" {
+		if entry.From != "" && !state.IsForeign(entry.From) {
 			w.OfEntries.Secrets = append(w.OfEntries.Secrets, entry.From)
 		}
 	}
@@ -73,8 +73,8 @@ func NamedBy(set *v1alpha1.SecretSet) Names {
 	names := WantedBy(set, nil, nil).All()
 	for _, entry := range set.Spec.Secrets {
 		names.Secrets = append(names.Secrets, string(entry.Name))
-		if entry.From != nil {
-			names.Secrets = append(names.Secrets, string(entry.From.Name))
+		if from := entry.From; from != nil && !state.IsForeign(state.SourceKey(set, from.Namespace, from.Name)) {
+			names.Secrets = append(names.Secrets, string(from.Name))
 		}
 	}
 	for _, secret := range set.Status.Secrets {

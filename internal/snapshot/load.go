@@ -24,8 +24,10 @@ import (
 // Load stops at the first fault of the set as a whole. With an error, it still returns what it has read.
 func Load(ctx context.Context, source Source, set *v1alpha1.SecretSet) (*state.Snapshot, error) {
 	l := loader{source, &state.Snapshot{Set: set, Gate: source.Gate(), Issuer: backend.Describe(set.Spec.Issuer)}}
+	l.snap.ReloadTime = state.DefaultReloadTime
 	for _, step := range []func(context.Context) error{
 		l.database, l.seniority, l.freeze, l.inputs, l.stores, l.rivals, l.members,
+		l.receivers, l.relays, l.peers, l.receipt, l.readers,
 	} {
 		if err := step(ctx); err != nil || l.snap.Fault != nil {
 			return l.snap, err
@@ -56,6 +58,13 @@ func (l loader) database(ctx context.Context) error {
 	}
 	if db == nil {
 		db = p.Expect(snap.Set.Namespace, ref.Name)
+	}
+	if p.HasSiblings() {
+		labelled, err := l.source.Labelled(ctx, snap.Set.Name)
+		if err != nil {
+			return err
+		}
+		db = db.WithSiblings(labelled)
 	}
 	workloads, err := l.source.Workloads(ctx, db)
 	if err != nil {
@@ -120,10 +129,11 @@ func (l loader) seniority(ctx context.Context) error {
 }
 
 func (l loader) otherSets(ctx context.Context, by Index, value string) ([]*v1alpha1.SecretSet, error) {
-	found, err := l.source.Sets(ctx, by, value)
-	isOwn := func(set *v1alpha1.SecretSet) bool { return set.Name == l.snap.Set.Name }
-	return slices.DeleteFunc(slices.Clone(found), isOwn), err
+	found, err := l.source.SetsIn(ctx, l.snap.Set.Namespace, by, value)
+	return slices.DeleteFunc(slices.Clone(found), l.isOwn), err
 }
+
+func (l loader) isOwn(set *v1alpha1.SecretSet) bool { return set.Name == l.snap.Set.Name }
 
 // freeze finds out whether a held database's freeze is in force. The API server learns of Namespaces
 // a moment late, and only a dry run can tell. It must come before the Secrets are read.
@@ -147,7 +157,9 @@ func (l loader) inputs(ctx context.Context) (err error) {
 	snap := l.snap
 	snap.Entries, snap.Fault = content.Entries(snap.Set, snap.Database)
 	if snap.Fault == nil {
-		snap.Inputs, err = l.source.Inputs(ctx, WantedBy(snap.Set, snap.Database, snap.Entries))
+		wanted := WantedBy(snap.Set, snap.Database, snap.Entries)
+		l.offers(ctx, &wanted)
+		snap.Inputs, err = l.source.Inputs(ctx, wanted)
 	}
 	return err
 }

@@ -2,7 +2,10 @@ package snapshot
 
 import (
 	"context"
+	"fmt"
+	"path"
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -12,8 +15,11 @@ import (
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
 	"github.com/certlatch/certlatch/internal/gate"
+	"github.com/certlatch/certlatch/internal/issuer/backend"
+	"github.com/certlatch/certlatch/internal/plan/share"
 	"github.com/certlatch/certlatch/internal/plan/state"
 	"github.com/certlatch/certlatch/internal/profile"
+	"github.com/certlatch/certlatch/internal/reader"
 	"github.com/certlatch/certlatch/internal/store"
 	"github.com/certlatch/certlatch/pkg/ownership"
 )
@@ -29,7 +35,7 @@ type Objects struct {
 	// MissingPolicies names those of the gate's policies that are known not to be installed.
 	MissingPolicies sets.Set[string]
 
-	// Databases are by Kind/name.
+	// Databases are by Kind/name. Add them with AddDatabase.
 	Databases map[string]*profile.Database
 	// Resources has those that a profile consults, and restores.
 	Resources map[schema.GroupKind][]unstructured.Unstructured
@@ -37,14 +43,22 @@ type Objects struct {
 	Volumes   []metav1.PartialObjectMetadata
 	// Members are those of any database, or nil if they are not known.
 	Members *state.Members
+	// Pods are those that read anything, with their workloads.
+	Pods []reader.Pod
+	// Elsewhere has other namespaces, as far as they are known.
+	Elsewhere map[string]*Objects
 
 	state.Inputs
 	Claims Claims
 
-	names  sets.Set[string]
-	sets   map[indexed][]*v1alpha1.SecretSet
-	stores map[indexed][]string
+	names    sets.Set[string]
+	labelled map[string][]*profile.Database
+	sets     map[indexed][]*v1alpha1.SecretSet
+	stores   map[indexed][]string
 }
+
+// byShared has the sets that share a Secret, whether or not they write it.
+const byShared Index = "shared"
 
 type indexed struct {
 	by    Index
@@ -62,10 +76,19 @@ func NewObjects() *Objects {
 			ConfigMaps:      map[string]*corev1.ConfigMap{},
 			ServiceAccounts: map[string]*corev1.ServiceAccount{},
 		},
-		Claims: Claims{},
-		names:  sets.New[string](),
-		sets:   map[indexed][]*v1alpha1.SecretSet{},
-		stores: map[indexed][]string{},
+		Claims:   Claims{},
+		names:    sets.New[string](),
+		labelled: map[string][]*profile.Database{},
+		sets:     map[indexed][]*v1alpha1.SecretSet{},
+		stores:   map[indexed][]string{},
+	}
+}
+
+// AddDatabase makes a database known. Call it once for each.
+func (o *Objects) AddDatabase(db *profile.Database) {
+	o.Databases[db.String()] = db
+	if db.Set != "" {
+		o.labelled[db.Set] = append(o.labelled[db.Set], db)
 	}
 }
 
@@ -79,9 +102,19 @@ func (o *Objects) AddSet(set *v1alpha1.SecretSet) {
 	}
 	o.names.Insert(set.Name)
 	add(ByDatabase, profile.Of(set))
+	add(ByCA, backend.Describe(set.Spec.Issuer).CA)
+	for _, namespace := range share.Givers(set) {
+		add(ByGiver, namespace)
+	}
+	if bundle := set.Spec.TrustBundle; bundle != nil {
+		add(ByConfigMap, string(bundle.Name))
+	}
 	for _, entry := range set.Spec.Secrets {
 		if entry.Source == v1alpha1.SourceGenerate || entry.From != nil {
 			add(BySecret, string(entry.Name))
+		}
+		if len(entry.ShareWith) > 0 {
+			add(byShared, string(entry.Name))
 		}
 	}
 	for _, secret := range set.Status.Secrets {
@@ -122,14 +155,39 @@ func (o *Objects) List(_ context.Context, kind profile.Kind) ([]unstructured.Uns
 
 // Load is the function Load with the objects for a source, which cannot fail.
 func (o *Objects) Load(set *v1alpha1.SecretSet) *state.Snapshot {
-	snap, _ := Load(context.Background(), inMemory{o, o}, set)
+	source := inMemory{o, o, set.Namespace}
+	snap, _ := Load(context.Background(), source, set)
+	AddReaders(context.Background(), source, snap)
 	return snap
 }
 
 // inMemory is the Source of some Objects. It takes a freeze that the gate lists to be in force.
 type inMemory struct {
 	Lister
-	o *Objects
+	o         *Objects
+	namespace string
+}
+
+// in returns the objects of any namespace.
+func (m inMemory) in(namespace string) (*Objects, error) {
+	if namespace == m.namespace {
+		return m.o, nil
+	}
+	if other := m.o.Elsewhere[namespace]; other != nil {
+		return other, nil
+	}
+	return NewObjects(), fmt.Errorf("namespace %s was not examined; see certlatch status", namespace)
+}
+
+func (m inMemory) Labelled(_ context.Context, set string) ([]*profile.Database, error) {
+	return m.o.labelled[set], nil
+}
+
+func (m inMemory) Readers(
+	_ context.Context, namespace string, objects []reader.Object, _ time.Time,
+) ([]reader.Pod, error) {
+	o, err := m.in(namespace)
+	return reader.Reading(o.Pods, objects), err
 }
 
 func (m inMemory) Gate() gate.State { return m.o.Gate }
@@ -160,8 +218,16 @@ func (m inMemory) HasSet(_ context.Context, name string) (bool, error) {
 	return m.o.names.Has(name), nil
 }
 
-func (m inMemory) Sets(_ context.Context, by Index, value string) ([]*v1alpha1.SecretSet, error) {
-	return m.o.sets[indexed{by, value}], nil
+func (m inMemory) SetsIn(_ context.Context, namespace string, by Index, value string) ([]*v1alpha1.SecretSet, error) {
+	o, err := m.in(namespace)
+	switch {
+	case by == ByGiver:
+		// A receiver that is not known is no fault of the giver's.
+		err = nil
+	case by == BySecret && namespace != m.namespace:
+		by = byShared
+	}
+	return o.sets[indexed{by, value}], err
 }
 
 func (m inMemory) Stores(_ context.Context, by Index, value string) ([]string, error) {
@@ -174,9 +240,14 @@ func (m inMemory) Secret(_ context.Context, name string) (*corev1.Secret, error)
 
 func (m inMemory) Inputs(_ context.Context, wanted Wanted) (state.Inputs, error) {
 	inputs := m.o.Inputs
-	inputs.Secrets = map[string]*corev1.Secret{}
-	for _, name := range wanted.All().Secrets {
-		inputs.Secrets[name] = m.o.Secrets[name]
+	inputs.Secrets, inputs.ConfigMaps = map[string]*corev1.Secret{}, map[string]*corev1.ConfigMap{}
+	for _, key := range wanted.All().Secrets {
+		o, _ := m.in(state.NamespaceOf(key, m.namespace))
+		inputs.Secrets[key] = o.Secrets[path.Base(key)]
+	}
+	for _, key := range wanted.All().ConfigMaps {
+		o, _ := m.in(state.NamespaceOf(key, m.namespace))
+		inputs.ConfigMaps[key] = o.ConfigMaps[path.Base(key)]
 	}
 	return inputs, nil
 }

@@ -3,6 +3,7 @@ package snapshot
 import (
 	"cmp"
 	"context"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -12,10 +13,11 @@ import (
 	"github.com/certlatch/certlatch/internal/gate"
 	"github.com/certlatch/certlatch/internal/plan/state"
 	"github.com/certlatch/certlatch/internal/profile"
+	"github.com/certlatch/certlatch/internal/reader"
 	"github.com/certlatch/certlatch/pkg/ownership"
 )
 
-// Source reads one namespace. What it returns must not be changed. The controller has a source for
+// Source reads one namespace, and the sets and pods of those that it shares with. What it returns must not be changed. The controller has a source for
 // its cache and the API server, and Objects is one for anything that has been read already.
 type Source interface {
 	Lister
@@ -27,15 +29,20 @@ type Source interface {
 
 	// Database returns a resource as Read sees it, or nil if it does not exist.
 	Database(ctx context.Context, p *profile.Profile, name string) (*profile.Database, error)
+	// Labelled returns the StatefulSets whose pods have the label of a set.
+	Labelled(ctx context.Context, set string) ([]*profile.Database, error)
 	// Workloads and Volumes return at least those that may be the database's.
 	Workloads(context.Context, *profile.Database) (profile.Workloads, error)
 	Volumes(context.Context, *profile.Database) ([]metav1.PartialObjectMetadata, error)
 	// Members returns nil if the source cannot tell.
 	Members(context.Context, *profile.Database) (*state.Members, error)
+	// Readers returns the pods of any namespace that read some objects, as they were after a time.
+	Readers(ctx context.Context, namespace string, objects []reader.Object, after time.Time) ([]reader.Pod, error)
 
 	HasSet(ctx context.Context, name string) (bool, error)
-	// Sets returns the sets of a database, or at least those that may write a Secret.
-	Sets(ctx context.Context, by Index, value string) ([]*v1alpha1.SecretSet, error)
+	// SetsIn returns the sets of any namespace that an index has under a value. By Secret, that is at
+	// least those that may write or share it. Its error gives the cause and the fix.
+	SetsIn(ctx context.Context, namespace string, by Index, value string) ([]*v1alpha1.SecretSet, error)
 	// Stores names the stores that are for a database, or have a record of a Secret.
 	Stores(ctx context.Context, by Index, value string) ([]string, error)
 
@@ -60,6 +67,11 @@ const (
 	// ByDatabase goes by Kind/name.
 	ByDatabase Index = "database"
 	BySecret   Index = "secret"
+	// The rest are only for sets.
+	ByConfigMap Index = "configMap"
+	// ByCA goes by the Secret in spec.issuer.ca, and ByGiver by the other namespaces that a set copies from.
+	ByCA    Index = "ca"
+	ByGiver Index = "giver"
 )
 
 // Claims are the resources that target a Secret, by its name.

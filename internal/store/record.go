@@ -66,6 +66,22 @@ type Record struct {
 	// Labels and Annotations are those that others have added to a Secret that certlatch writes.
 	Labels      map[string]string `json:"labels,omitempty"`
 	Annotations map[string]string `json:"annotations,omitempty"`
+
+	// The fields from here on came with format 5. They are replaced, never changed.
+
+	// FromSpec names what the entry has put in the Secret and on it, for as long as that is there.
+	FromSpec FromSpec `json:"fromSpec,omitzero"`
+	// Copied is set once Data has come from a source, which the set's author may not be allowed to read.
+	Copied bool `json:"copied,omitempty"`
+	// Received is set while Data is what another namespace shares, or a copy of that.
+	Received bool `json:"received,omitempty"`
+}
+
+// FromSpec names the templated keys, the labels and the annotations of an entry.
+type FromSpec struct {
+	Keys        []string `json:"keys,omitempty"`
+	Labels      []string `json:"labels,omitempty"`
+	Annotations []string `json:"annotations,omitempty"`
 }
 
 // RoleUse is the entry of Record.Uses for one of a database's own roles.

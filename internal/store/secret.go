@@ -20,13 +20,14 @@ import (
 const (
 	// formatVersion must rise with any change that an older release would misread or drop, and
 	// every earlier version must go on opening. testdata has a store of each.
-	formatVersion = 4
+	formatVersion = 5
 
 	nameSuffix = "-certlatch-store"
 	dataKey    = "store.json"
 
 	databaseAnnotation = "certlatch.io/database"
 	releasedAnnotation = "certlatch.io/released"
+	siblingsAnnotation = "certlatch.io/released-siblings"
 	freezeAnnotation   = "certlatch.io/freeze"
 	secretsAnnotation  = "certlatch.io/secrets"
 	rolesAnnotation    = "certlatch.io/roles"
@@ -45,6 +46,9 @@ func Name(set string) string { return set + nameSuffix }
 
 // SetOf returns the set whose store has this name, if it is the name of a store.
 func SetOf(name string) (string, bool) { return strings.CutSuffix(name, nameSuffix) }
+
+// IsStore reports whether a Secret's data is that of a store, whatever its name.
+func IsStore(data map[string][]byte) bool { return data[dataKey] != nil }
 
 // Decode reads a store. Its errors quote nothing from the Secret.
 func Decode(secret *corev1.Secret) (*Store, error) {
@@ -124,6 +128,10 @@ func (s *Store) EncodeInto(secret *corev1.Secret, set string) error {
 	if s.Freeze == nil {
 		delete(secret.Annotations, freezeAnnotation)
 	}
+	secret.Annotations[siblingsAnnotation] = strings.Join(s.Siblings, ",")
+	if len(s.Siblings) == 0 {
+		delete(secret.Annotations, siblingsAnnotation)
+	}
 	return nil
 }
 
@@ -152,6 +160,7 @@ type Summary struct {
 	Name     string
 	Database string
 	Released types.UID
+	Siblings []string
 	Freeze   *Freeze
 	// Secrets are the names that have a record.
 	Secrets []string
@@ -169,6 +178,7 @@ func Summarize(secret metav1.Object) Summary {
 		Name:     secret.GetName(),
 		Database: annotations[databaseAnnotation],
 		Released: types.UID(annotations[releasedAnnotation]),
+		Siblings: split(annotations[siblingsAnnotation]),
 		Secrets:  split(annotations[secretsAnnotation]),
 		Roles:    split(annotations[rolesAnnotation]),
 	}

@@ -20,8 +20,8 @@ func DataSize(data map[string][]byte) (size int) {
 	return size
 }
 
-// Shed drops displaced values, the largest first, until the store fits in its Secret. It never
-// drops the last copy of an encryption key.
+// Shed drops the editions and then displaced values, the largest first, until the store fits in its
+// Secret. It never drops the last copy of an encryption key.
 func (s *Store) Shed() {
 	total := 0
 	for _, record := range s.Secrets {
@@ -30,10 +30,22 @@ func (s *Store) Shed() {
 			total += DataSize(displaced.Data)
 		}
 	}
+	for _, editions := range s.Editions {
+		for _, edition := range editions {
+			for key, digest := range edition.Keys {
+				total += len(key) + len(`"":"",`) + len(digest)
+			}
+		}
+	}
 	if total < corev1.MaxSecretSize/2 {
 		return
 	}
 	encoded, _ := json.Marshal(document{Store: s}) //nolint:errchkjson // EncodeInto reports it.
+	if len(encoded) > corev1.MaxSecretSize && s.Editions != nil {
+		s.Editions = nil
+		s.Shed()
+		return
+	}
 	for excess := len(encoded) - corev1.MaxSecretSize; excess > 0; {
 		record, at := s.largestDisplaced()
 		if record == nil {

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/certlatch/certlatch/internal/reader"
 	"github.com/certlatch/certlatch/pkg/pki"
 )
 
@@ -48,6 +49,17 @@ type Store struct {
 	// admitted in each Secret that the database reads and each source of one, by name, and in the
 	// database's references to them, by Kind/name. It is replaced, never changed.
 	Frozen map[string]Content `json:"frozen,omitempty"`
+
+	// The fields from here on came with format 5. They are replaced, never changed.
+
+	// Siblings has the UIDs of the other StatefulSets that were released on this material.
+	Siblings []string `json:"siblings,omitempty"`
+	// Editions has, for each Secret and the trust bundle, what a reader may have loaded of it. The
+	// present one is last.
+	Editions map[reader.Object][]Edition `json:"editions,omitempty"`
+	// Copies are those of certificates that other sets have made. Pods may go on reading one after
+	// its set has gone.
+	Copies []Copy `json:"copies,omitempty"`
 }
 
 // Dependent is a database whose data may depend on a store's material.
@@ -90,6 +102,11 @@ func (s *Store) Succeeds(other *Store) bool {
 	return s.Origin == other.Origin && s.Succession > other.Succession
 }
 
+// IsWorthSaving reports whether a store that does not exist yet has anything to remember.
+func (s *Store) IsWorthSaving() bool {
+	return len(s.Secrets) > 0 || len(s.Editions) > 0 || s.Released != "" || s.Freeze != nil
+}
+
 // Authority is the built-in CA, as PEM.
 type Authority struct {
 	Certificate []byte `json:"certificate"`
@@ -113,7 +130,7 @@ func Fingerprint(value []byte) string {
 }
 
 // Clone returns a copy that shares only what nobody changes in place: bytes, the CA, the freeze,
-// Frozen and requests.
+// requests, and the fields that say so.
 func (s *Store) Clone() *Store {
 	clone := *s
 	clone.Asked = slices.Clone(s.Asked)

@@ -17,7 +17,7 @@ import (
 )
 
 // presentFormat is the one that is written. A new one needs a fixture: see testdata/README.md.
-const presentFormat = 4
+const presentFormat = 5
 
 func holding(document []byte) *corev1.Secret {
 	return &corev1.Secret{Data: map[string][]byte{"store.json": document}}

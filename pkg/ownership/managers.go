@@ -4,8 +4,11 @@ import (
 	"bytes"
 	"maps"
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 )
 
@@ -40,4 +43,23 @@ func dataManagers(secret *corev1.Secret) []string {
 	managers := slices.Concat(slices.Collect(maps.Values(ManagersOf(secret)))...)
 	slices.Sort(managers)
 	return slices.Compact(managers)
+}
+
+// LastWrite returns when anyone last wrote an object, to the second. It is zero if that does not say.
+func LastWrite(object metav1.Object) time.Time { return lastWriteTo(object, "") }
+
+// LastDataWrite is LastWrite among those who have written any of the data of a Secret or a ConfigMap.
+func LastDataWrite(object metav1.Object) time.Time {
+	return lastWriteTo(object, `"f:data"`, `"f:stringData"`)
+}
+
+func lastWriteTo(object metav1.Object, fields ...string) (last time.Time) {
+	for _, entry := range object.GetManagedFields() {
+		managed := ptr.Deref(entry.FieldsV1, metav1.FieldsV1{})
+		manages := func(field string) bool { return bytes.Contains(managed.GetRawBytes(), []byte(field)) }
+		if entry.Time != nil && entry.Time.After(last) && slices.ContainsFunc(fields, manages) {
+			last = entry.Time.Time
+		}
+	}
+	return last
 }

@@ -15,7 +15,7 @@ const maxRestorable = 4 << 10
 var trackingPrefixes = []string{
 	"certlatch.io/", "cert-manager.io/", "helm.toolkit.fluxcd.io/", "meta.helm.sh/", "kapp.k14s.io/",
 	"applyset.kubernetes.io/", "app.kubernetes.io/instance", "argocd.argoproj.io/instance",
-	"kustomize.toolkit.fluxcd.io/namespace", corev1.LastAppliedConfigAnnotation, CopyLabel,
+	"kustomize.toolkit.fluxcd.io/namespace", corev1.LastAppliedConfigAnnotation,
 }
 
 // Restorable returns those of a Secret's labels or annotations that belong on it again if it is
@@ -37,7 +37,11 @@ func Restorable(metadata map[string]string) map[string]string {
 }
 
 func isTracking(key, value string) bool {
-	return (key == managedByLabel && value == "Helm") ||
-		slices.ContainsFunc(trackingPrefixes, func(prefix string) bool { return strings.HasPrefix(key, prefix) }) ||
-		slices.ContainsFunc(marks, func(m mark) bool { return m.key == key })
+	return (key == managedByLabel && value == "Helm") || IsMark(key) ||
+		slices.ContainsFunc(trackingPrefixes, func(prefix string) bool { return strings.HasPrefix(key, prefix) })
+}
+
+// IsMark reports whether a label or an annotation says that another controller writes a Secret.
+func IsMark(key string) bool {
+	return key == CopyLabel || slices.ContainsFunc(marks, func(m mark) bool { return m.key == key })
 }

@@ -3,7 +3,10 @@ package pki
 import (
 	"cmp"
 	"crypto/x509"
+	"encoding/pem"
 	"fmt"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/certlatch/certlatch/pkg/finding"
@@ -53,4 +56,30 @@ func CheckSigner(data map[string][]byte, now time.Time) *finding.Finding {
 			"convert it (openssl ec -in FILE)")
 	}
 	return checkDates(TrustKey, ca, now)
+}
+
+// AuthorityKeys names the keys of a Secret's data that hold the private key of a CA: ca.key, and any
+// whose PEM goes with a CA's certificate in the same data.
+func AuthorityKeys(data map[string][]byte) (names []string) {
+	var cas []*x509.Certificate
+	keys := map[string]*pem.Block{}
+	for name, value := range data {
+		blocks := decodeBlocks(value)
+		keys[name] = firstKey(blocks)
+		for _, block := range blocks {
+			if certificate, err := parseCertificate(block.Bytes); err == nil && certificate.IsCA {
+				cas = append(cas, certificate)
+			}
+		}
+	}
+	isOfCA := func(block *pem.Block) bool {
+		key := DecodeKey(block.Bytes)
+		return key != nil && indexOfKey(cas, key) >= 0
+	}
+	for _, name := range slices.Sorted(maps.Keys(keys)) {
+		if name == SignerKey || (len(cas) > 0 && keys[name] != nil && isOfCA(keys[name])) {
+			names = append(names, name)
+		}
+	}
+	return names
 }

@@ -169,7 +169,7 @@ var _ = Describe("The Helm chart", func() {
 				policies = append(policies, policy)
 			}
 		}
-		Expect(policies).To(ConsistOf("scylla", "scylla-references", "secrets", "own-patches"))
+		Expect(policies).To(ConsistOf("scylla", "scylla-references", "secrets", "own-patches", "sharing"))
 	})
 
 	It("installs twice side by side, for different namespaces", func() {

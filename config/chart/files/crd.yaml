@@ -72,7 +72,8 @@ spec:
                 description: |-
                   Database is the database to hold, in the set's namespace. It need not exist yet, and can have
                   only one set. Without this field the set only provides Secrets. Once the database has started,
-                  changing or removing this field needs an override.
+                  changing or removing this field needs an override. A StatefulSet brings along every other
+                  whose pods have the label certlatch.io/set with this set's name.
                 properties:
                   group:
                     description: Group is the resource's API group. It may be left
@@ -558,7 +559,7 @@ spec:
                           - name
                           x-kubernetes-list-type: map
                         name:
-                          description: Name is the source Secret, in the set's namespace.
+                          description: Name is the source Secret.
                           maxLength: 253
                           pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                           type: string
@@ -566,6 +567,13 @@ spec:
                           - message: names that end in -certlatch-store are kept for
                               the stores of SecretSets
                             rule: '!self.endsWith(''-certlatch-store'')'
+                        namespace:
+                          description: |-
+                            Namespace is that of the source, if it is not the set's own. A set there must list this set's
+                            namespace under the Secret's shareWith.
+                          maxLength: 63
+                          pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                          type: string
                         passwordChanges:
                           description: |-
                             PasswordChanges is Automatic, the default, to deliver a changed password if the database's
@@ -632,7 +640,7 @@ spec:
                       description: |-
                         Keys must be present in the Secret and not empty. They replace username and password for the role
                         password, and add to the keys of a database's own role. They are needed to generate the role
-                        opaque, and do not apply to the role tls.
+                        opaque. A key with a template is added to any role's keys, and is the only kind that tls takes.
                       items:
                         description: Key is one key of a Secret's data.
                         properties:
@@ -649,6 +657,13 @@ spec:
                             maxLength: 253
                             pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
                             type: string
+                          template:
+                            description: |-
+                              Template derives the value from the Secret's other keys, in Go's template syntax, as in
+                              redis://:{{ .password | urlescape }}@cache. The value changes in the same write as they do.
+                            maxLength: 4096
+                            minLength: 1
+                            type: string
                           value:
                             description: |-
                               Value is written as it is when the Secret is generated. Whoever can read the SecretSet can
@@ -663,6 +678,9 @@ spec:
                         - fieldPath: .length
                           message: give value or length, not both
                           rule: '!has(self.value) || !has(self.length)'
+                        - fieldPath: .template
+                          message: a key with a template takes no value or length
+                          rule: '!has(self.template) || (!has(self.value) && !has(self.length))'
                       maxItems: 64
                       minItems: 1
                       type: array
@@ -702,6 +720,30 @@ spec:
                           pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
                           type: string
                       type: object
+                    metadata:
+                      description: |-
+                        Metadata is put on a Secret that certlatch writes. Only someone who may read the namespace's
+                        Secrets can set it.
+                      properties:
+                        annotations:
+                          additionalProperties:
+                            type: string
+                          description: Annotations may have no key under certlatch.io/.
+                          maxProperties: 32
+                          type: object
+                          x-kubernetes-validations:
+                          - message: keys under certlatch.io/ are certlatch's own
+                            rule: self.all(key, !key.startsWith('certlatch.io/'))
+                        labels:
+                          additionalProperties:
+                            type: string
+                          description: Labels may have no key under certlatch.io/.
+                          maxProperties: 32
+                          type: object
+                          x-kubernetes-validations:
+                          - message: keys under certlatch.io/ are certlatch's own
+                            rule: self.all(key, !key.startsWith('certlatch.io/'))
+                      type: object
                     name:
                       description: Name is the Secret that the database reads.
                       maxLength: 253
@@ -719,6 +761,27 @@ spec:
                       maxLength: 63
                       pattern: ^[a-z][A-Za-z0-9]*$
                       type: string
+                    shareWith:
+                      description: |-
+                        ShareWith lists the namespaces whose sets may copy the Secret, with from.namespace. Only someone
+                        who may read the namespace's Secrets can set it.
+                      items:
+                        description: Recipient is someone who may ask for a copy.
+                        properties:
+                          namespace:
+                            description: Namespace may have a copy, if a set there
+                              asks for one.
+                            maxLength: 63
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                            type: string
+                        required:
+                        - namespace
+                        type: object
+                      maxItems: 64
+                      type: array
+                      x-kubernetes-list-map-keys:
+                      - namespace
+                      x-kubernetes-list-type: map
                     source:
                       default: External
                       description: |-
@@ -891,7 +954,8 @@ spec:
                       ''Generate'''
                   - fieldPath: .from
                     message: from must name another Secret than the entry does
-                    rule: '!has(self.from) || self.from.name != self.name'
+                    rule: '!has(self.from) || has(self.from.__namespace__) || self.from.name
+                      != self.name'
                   - fieldPath: .keys
                     message: keys is needed to generate an opaque Secret
                     rule: self.role != 'opaque' || !has(self.source) || self.source
@@ -907,12 +971,31 @@ spec:
                     rule: '!has(self.tls) || !(self.role in [''password'', ''opaque''])'
                   - fieldPath: .keys
                     message: keys does not apply to the role tls, which always has
-                      tls.crt, tls.key and ca.crt
-                    rule: '!has(self.keys) || self.role != ''tls'''
+                      tls.crt, tls.key and ca.crt, except to add templates
+                    rule: '!has(self.keys) || self.role != ''tls'' || self.keys.all(k,
+                      has(k.template))'
                   - fieldPath: .source
                     message: a pull secret cannot be generated
                     rule: self.role != 'pullSecret' || !has(self.source) || self.source
                       != 'Generate'
+                  - fieldPath: .keys
+                    message: 'a template needs source: Generate or from, because certlatch
+                      does not write an external Secret'
+                    rule: has(self.from) || (has(self.source) && self.source == 'Generate')
+                      || !has(self.keys) || !self.keys.exists(k, has(k.template))
+                  - fieldPath: .metadata
+                    message: 'metadata needs source: Generate or from, because certlatch
+                      does not write an external Secret'
+                    rule: has(self.from) || (has(self.source) && self.source == 'Generate')
+                      || !has(self.metadata)
+                  - fieldPath: .shareWith
+                    message: a CA's key is never shared; share spec.trustBundle, or
+                      a certificate that the CA has signed
+                    rule: '!has(self.shareWith) || self.role != ''ca'''
+                  - fieldPath: .shareWith
+                    message: a copy from another namespace cannot be shared on; have
+                      the set that it comes from share it
+                    rule: '!has(self.shareWith) || !has(self.from) || !has(self.from.__namespace__)'
                 maxItems: 64
                 type: array
                 x-kubernetes-list-map-keys:
@@ -922,6 +1005,29 @@ spec:
                 description: TrustBundle publishes the set's CAs in a ConfigMap, for
                   clients.
                 properties:
+                  from:
+                    description: |-
+                      From makes the ConfigMap a copy of the trust bundle of a set in another namespace, in place of
+                      this set's own CAs. That set must list this set's namespace under trustBundle.shareWith.
+                    properties:
+                      name:
+                        description: Name is the other set's trustBundle.name.
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                        type: string
+                        x-kubernetes-validations:
+                        - message: names that end in -certlatch-store are kept for
+                            the stores of SecretSets
+                          rule: '!self.endsWith(''-certlatch-store'')'
+                      namespace:
+                        description: Namespace is that of the other set.
+                        maxLength: 63
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                        type: string
+                    required:
+                    - name
+                    - namespace
+                    type: object
                   name:
                     description: |-
                       Name is the ConfigMap, in the set's namespace. Its key ca.crt has every CA that the set's
@@ -933,9 +1039,35 @@ spec:
                     - message: names that end in -certlatch-store are kept for the
                         stores of SecretSets
                       rule: '!self.endsWith(''-certlatch-store'')'
+                  shareWith:
+                    description: |-
+                      ShareWith lists the namespaces whose sets may copy the bundle, with trustBundle.from. Only
+                      someone who may read the namespace's Secrets can set it.
+                    items:
+                      description: Recipient is someone who may ask for a copy.
+                      properties:
+                        namespace:
+                          description: Namespace may have a copy, if a set there asks
+                            for one.
+                          maxLength: 63
+                          pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                          type: string
+                      required:
+                      - namespace
+                      type: object
+                    maxItems: 64
+                    type: array
+                    x-kubernetes-list-map-keys:
+                    - namespace
+                    x-kubernetes-list-type: map
                 required:
                 - name
                 type: object
+                x-kubernetes-validations:
+                - fieldPath: .shareWith
+                  message: a copy from another namespace cannot be shared on; have
+                    the set that it comes from share it
+                  rule: '!has(self.from) || !has(self.shareWith)'
               unlisted:
                 default: Wait
                 description: |-
@@ -947,9 +1079,9 @@ spec:
                 type: string
             type: object
             x-kubernetes-validations:
-            - message: give spec.database, spec.secrets or both
+            - message: give spec.database, spec.secrets or both, or spec.trustBundle.from
               rule: has(self.database) || (has(self.secrets) && self.secrets.size()
-                > 0)
+                > 0) || (has(self.trustBundle) && has(self.trustBundle.from))
           status:
             default:
               observedGeneration: -1
@@ -958,8 +1090,8 @@ spec:
               conditions:
                 description: |-
                   Conditions are Ready (every Secret known so far is present and valid), Released (the
-                  database's operator has been let through), InUse (its pods have the certificates as they are
-                  now), Published (the trust bundle is current), and, while they are true, Reconciling (the set
+                  database's operator has been let through), InUse (its pods and every reader have the
+                  Secrets as they are now), Published (the trust bundle is current), and, while they are true, Reconciling (the set
                   waits) and Stalled (the spec has a fault).
                 items:
                   description: Condition contains details for one aspect of the current
@@ -1059,6 +1191,59 @@ spec:
                   OverrideToken is present while Ready has the reason DatabaseChanged. Once added to
                   spec.overrides, it gives consent to what the message of Ready describes.
                 type: string
+              readers:
+                description: |-
+                  Readers lists the workloads that have yet to load a change, at most 64, here and in the
+                  namespaces that have copies. Those that need a person come first.
+                items:
+                  description: ReaderStatus reports on a workload that has yet to
+                    load a change.
+                  properties:
+                    expiry:
+                      description: Expiry is that of the certificate which it has
+                        loaded, if that has been replaced.
+                      format: date-time
+                      type: string
+                    kind:
+                      description: Kind is that of the workload, such as Deployment,
+                        or Pod for a pod that has none.
+                      type: string
+                    message:
+                      description: Message gives the cause and the fix.
+                      type: string
+                    name:
+                      description: Name is the workload's.
+                      type: string
+                    namespace:
+                      description: Namespace is the workload's.
+                      type: string
+                    objects:
+                      description: Objects are those of the set in which it is behind,
+                        as Secret/name or ConfigMap/name.
+                      items:
+                        type: string
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    since:
+                      description: Since is when the first change came that it has
+                        not loaded.
+                      format: date-time
+                      type: string
+                    state:
+                      description: State is Restarting or Reloading while it may catch
+                        up by itself, and Behind if someone has to act.
+                      type: string
+                  required:
+                  - kind
+                  - message
+                  - name
+                  - namespace
+                  - objects
+                  - since
+                  - state
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
               requests:
                 description: |-
                   Requests lists the renew, rotate and rotate-passwords annotations whose present value the
@@ -1097,8 +1282,9 @@ spec:
                       waits for.
                     type: string
                   overrideToken:
-                    description: OverrideToken is present while the step waits for
-                      an approval. Add it to spec.overrides.
+                    description: |-
+                      OverrideToken is present while the step waits for an approval, or for a reader or another set
+                      that may never follow. Add it to spec.overrides to go on.
                     type: string
                   since:
                     description: Since is when the step began.
@@ -1140,6 +1326,10 @@ spec:
                       description: Owner is certlatch if this set writes the Secret,
                         and external otherwise.
                       type: string
+                    passwordObstacle:
+                      description: PasswordObstacle says why a password that the operator
+                        could change is not among them.
+                      type: string
                     reason:
                       description: Reason is Valid, or names what is wrong. On a Ready
                         Secret any other reason is a warning.
@@ -1155,6 +1345,30 @@ spec:
                         type: string
                       type: array
                       x-kubernetes-list-type: atomic
+                    sharing:
+                      description: Sharing is present while the Secret is shared,
+                        or is a copy of another set's.
+                      properties:
+                        copies:
+                          description: Copies lists those that other sets keep, as
+                            namespace/name.
+                          items:
+                            type: string
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        loadedVersion:
+                          description: LoadedVersion is the resourceVersion of a copy's
+                            source, while every reader of the copy has that.
+                          type: string
+                        offeredVersion:
+                          description: OfferedVersion is the resourceVersion that
+                            has passed the checks, and that others may copy.
+                          type: string
+                        restartObstacle:
+                          description: RestartObstacle says why the readers of a copy
+                            are not to be restarted on it yet.
+                          type: string
+                      type: object
                     state:
                       description: State is Ready, Waiting (it may come right by itself)
                         or Faulty (someone has to act).
@@ -1166,6 +1380,44 @@ spec:
                 x-kubernetes-list-map-keys:
                 - name
                 x-kubernetes-list-type: map
+              sharedCA:
+                description: SharedCA is present if spec.issuer is a CA in a Secret.
+                properties:
+                  completed:
+                    description: |-
+                      Completed is Trust once all the set's pods and readers trust the CA, and Switch once they also
+                      have certificates from no other. It is absent before that.
+                    type: string
+                  key:
+                    description: Key identifies the CA, by a digest of its public
+                      key.
+                    type: string
+                required:
+                - key
+                type: object
+              trustBundle:
+                description: TrustBundle is present while the trust bundle is shared,
+                  or is a copy.
+                properties:
+                  copies:
+                    description: Copies lists those that other sets keep, as namespace/name.
+                    items:
+                      type: string
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  loadedVersion:
+                    description: LoadedVersion is the resourceVersion of a copy's
+                      source, while every reader of the copy has that.
+                    type: string
+                  offeredVersion:
+                    description: OfferedVersion is the resourceVersion that has passed
+                      the checks, and that others may copy.
+                    type: string
+                  restartObstacle:
+                    description: RestartObstacle says why the readers of a copy are
+                      not to be restarted on it yet.
+                    type: string
+                type: object
             type: object
         required:
         - spec

@@ -68,7 +68,15 @@ rules:
   - daemonsets
   - deployments
   verbs:
+  - get
   - list
+  - patch
+- apiGroups:
+  - apps
+  resources:
+  - replicasets
+  verbs:
+  - get
 - apiGroups:
   - apps
   resources:

@@ -60,6 +60,9 @@ spec:
         {{- if and (kindIs "slice" $issuers.allowedClusterIssuers) (not (has "*" $issuers.allowedClusterIssuers)) }}
         - {{ join "," $issuers.allowedClusterIssuers | print "--allowed-cluster-issuers=" | quote }}
         {{- end }}
+        {{- if .Values.shareWithoutPolicy }}
+        - --share-without-policy
+        {{- end }}
         {{- with .Values.logLevel }}
         - {{ print "--zap-log-level=" . | quote }}
         {{- end }}

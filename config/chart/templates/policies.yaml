@@ -15,7 +15,7 @@
   {{- $_ := set $object.spec.matchResources.namespaceSelector "matchExpressions" (list $listed) }}
 {{- end }}
 {{- $part := $object.metadata.name | trimPrefix "certlatch-" | trimSuffix "-references" }}
-{{- $chosen := or (not $.Values.gate.profiles) (eq $part "secrets") (has $part $.Values.gate.profiles) }}
+{{- $chosen := or (not $.Values.gate.profiles) (has $part (list "secrets" "sharing")) (has $part $.Values.gate.profiles) }}
 {{- /* An additional installation needs only the limit on its own ServiceAccount. */}}
 {{- if or (eq $part "own-patches") (and $chosen (not $.Values.additional)) }}
   {{- $_ := set $object.metadata "name" (print $object.metadata.name (include "certlatch.suffix" $)) }}

@@ -38,7 +38,7 @@ func encrypt(text string) []byte {
 
 func TestEveryVersionOpens(t *testing.T) {
 	g, versions := NewWithT(t), sets.New[int]()
-	for _, format := range []int{2, 3, 4} {
+	for _, format := range []int{2, 3, 4, 5} {
 		export, err := Read(bytes.NewReader(fixture(format)), testIdentity())
 		g.Expect(err).NotTo(HaveOccurred())
 		versions.Insert(export.Version)

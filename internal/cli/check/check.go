@@ -6,12 +6,14 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"maps"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
 	"github.com/certlatch/certlatch/internal/cli/review"
+	"github.com/certlatch/certlatch/internal/plan/share"
 	"github.com/certlatch/certlatch/internal/report"
 )
 
@@ -32,15 +34,20 @@ type Result struct {
 // Check judges the input. It may be called once.
 func (in *Input) Check(now time.Time) *Result {
 	result := &Result{Findings: append([]report.Finding{}, in.findings...)}
-	for _, n := range in.namespaces {
+	for _, name := range slices.Sorted(maps.Keys(in.namespaces)) {
+		n := in.namespaces[name]
 		subjects := n.subjects(false)
 		// Each set must know what the others write, before any can conclude that nobody writes a Secret.
 		for _, it := range subjects {
 			it.decide(now)
+			in.noteProvisions(it)
 		}
 		for _, it := range subjects {
 			result.Findings = append(result.Findings,
 				slices.Concat(it.findings(), in.unknownContexts(it), in.checkOrder(it))...)
+			for _, request := range share.Requests(it.Set) {
+				result.Findings = append(result.Findings, in.checkRequest(it, request)...)
+			}
 			if it.set != nil {
 				result.Sets++
 			}
@@ -49,6 +56,9 @@ func (in *Input) Check(now time.Time) *Result {
 			}
 		}
 		result.Findings = append(result.Findings, n.checkClientConfigs(subjects)...)
+	}
+	for _, workload := range in.workloads {
+		result.Findings = append(result.Findings, in.checkWorkload(workload)...)
 	}
 	slices.SortFunc(result.Findings, func(a, b report.Finding) int {
 		byPlace := cmp.Or(cmp.Compare(a.File, b.File), a.Line-b.Line)

@@ -23,6 +23,7 @@ import (
 	"github.com/certlatch/certlatch/internal/gate"
 	"github.com/certlatch/certlatch/internal/manifest"
 	"github.com/certlatch/certlatch/internal/profile"
+	"github.com/certlatch/certlatch/internal/reader"
 	"github.com/certlatch/certlatch/internal/report"
 	"github.com/certlatch/certlatch/internal/snapshot"
 	"github.com/certlatch/certlatch/pkg/ownership"
@@ -45,6 +46,11 @@ type Input struct {
 	namespaces map[string]*namespace
 	// contexts are those of the ClientConfigs in any namespace.
 	contexts sets.Set[string]
+	// workloads may repeat, as in overlays. writers has a set of any namespace that writes each object.
+	workloads []*manifest.Object
+	writers   map[reader.Object]*v1alpha1.SecretSet
+	// objects has the Objects of each namespace.
+	objects map[string]*snapshot.Objects
 	// findings are about single manifests.
 	findings []report.Finding
 	// order is that in which Argo CD or Flux would apply the manifests.
@@ -69,12 +75,21 @@ type namespace struct {
 	supplies      map[string][]*supply
 	clientConfigs []*manifest.Object
 	pulls         logins
+
+	// The rest is filled in by noteProvisions. operated has the databases with an operator by their
+	// bare names, and judged has Kind/name of all that a subject covers.
+	provisions map[reader.Object]provision
+	operated   map[string][]*profile.Database
+	judged     sets.Set[string]
+	// isIncomplete is set if a set may provide more than the files show.
+	isIncomplete bool
 }
 
 // Read gathers the input. An error means that it cannot be read at all.
 func Read(source manifest.Source) (*Input, error) {
 	in := &Input{
 		namespaces: map[string]*namespace{}, contexts: sets.New[string](), manifests: map[order.Ref]*manifest.Object{},
+		writers: map[reader.Object]*v1alpha1.SecretSet{}, objects: map[string]*snapshot.Objects{},
 	}
 	readers := in.readers()
 	spelling := map[schema.GroupKind]string{}
@@ -82,14 +97,18 @@ func Read(source manifest.Source) (*Input, error) {
 		spelling[folded(kind)] = kind.Kind
 	}
 	objects, err := source.Read(func(kind schema.GroupKind) bool {
-		return spelling[folded(kind)] != "" || order.Orders(kind)
+		return spelling[folded(kind)] != "" || order.Orders(kind) || podSpecs[kind] != nil
 	})
 	if err != nil {
 		return nil, err
 	}
 	for _, object := range objects {
 		id := order.RefOf(&object.Unstructured)
+		if podSpecs[id.GroupKind] != nil {
+			in.workloads = append(in.workloads, object)
+		}
 		switch first := in.manifests[id]; {
+		case podSpecs[id.GroupKind] != nil && readers[id.GroupKind] == nil:
 		case order.Orders(id.GroupKind):
 			// The folders of several clusters often have these under the same names.
 			in.manifests[id] = cmp.Or(first, object)
@@ -142,7 +161,8 @@ func (n *namespace) readDatabases() {
 		resource.SetUID("manifest")
 		delete(resource.Object, "status")
 		p, _ := profile.Parse(name)
-		n.Databases[name], _ = snapshot.Read(context.Background(), n, p, resource) // Files have been listed.
+		db, _ := snapshot.Read(context.Background(), n, p, resource) // Files have been listed.
+		n.AddDatabase(db)
 	}
 }
 
@@ -189,7 +209,11 @@ func (in *Input) namespace(name string) *namespace {
 			databaseManifests: map[string]*manifest.Object{},
 			named:             sets.New[string](),
 			supplies:          map[string][]*supply{},
+			provisions:        map[reader.Object]provision{},
+			operated:          map[string][]*profile.Database{},
+			judged:            sets.New[string](),
 		}
+		in.objects[name], in.namespaces[name].Elsewhere = in.namespaces[name].Objects, in.objects
 		// A Namespace that is kept elsewhere is given the benefit of the doubt.
 		in.namespaces[name].Gate.Labelled = true
 	}
@@ -219,6 +243,7 @@ func (in *Input) addSet(object *manifest.Object) {
 		ns.sets = append(ns.sets, admitted)
 		ns.AddSet(admitted)
 	}
+	ns.isIncomplete = ns.isIncomplete || admitted == nil
 }
 
 func (in *Input) addDatabase(p *profile.Profile, object *manifest.Object) {

@@ -69,7 +69,10 @@ func (it *subject) findings() []report.Finding {
 	}
 	findings := slices.Concat(it.checkGate(), it.checkPulls())
 	for _, f := range review.TrustBundle(it.shown.Status) {
-		findings = append(findings, f.At(it.set.File, it.set.Line("spec.trustBundle")))
+		// checkRequest speaks of a copy that is refused.
+		if f.Reason != v1alpha1.ReasonNotShared {
+			findings = append(findings, f.At(it.set.File, it.set.Line("spec.trustBundle")))
+		}
 	}
 	for _, name := range it.inputs() {
 		findings = append(findings, it.namespace.checkSupplies(name)...)
@@ -141,7 +144,7 @@ func (it *subject) checkEntry(entry state.Entry) []report.Finding {
 	case promised.Reason == v1alpha1.ReasonOwnershipConflict:
 		return tell(review.Gravity(promised), promised, entry.Name)
 	case shown.Reason == v1alpha1.ReasonValid || shown.Reason == v1alpha1.ReasonOwnershipConflict:
-	case shown.Reason == v1alpha1.ReasonDatabaseNotFound:
+	case shown.Reason == v1alpha1.ReasonDatabaseNotFound || state.IsForeign(entry.From):
 	case shown.Reason == v1alpha1.ReasonMaterialLost:
 		// The files do not show an imported store, nor which event an override is for.
 		if len(it.Set.Spec.Overrides) == 0 {

@@ -168,7 +168,7 @@ func (g gatherer) readCases(ctx context.Context, name string) {
 	for _, p := range profile.All() {
 		databases, _ := snapshot.ReadAll(ctx, g, p)
 		for _, db := range databases {
-			g.Databases[db.String()] = db
+			g.AddDatabase(db)
 		}
 	}
 	var secretSets []*v1alpha1.SecretSet

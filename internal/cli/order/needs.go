@@ -41,7 +41,7 @@ func Inputs(set *v1alpha1.SecretSet, entries []state.Entry) (inputs []Ref) {
 	signs := false
 	for _, entry := range entries {
 		signs = signs || entry.Generate && entry.TLS != nil
-		if !entry.Generate {
+		if !entry.Generate && !state.IsForeign(entry.From) {
 			add(snapshot.Names{Secrets: []string{cmp.Or(entry.From, entry.Name)}})
 		}
 		if entry.Spec != nil && entry.Spec.From != nil {

@@ -74,7 +74,7 @@ func awaitedEntries(set *v1alpha1.SecretSet) (entries []state.Entry) {
 		entry := state.Entry{Name: secret.Name}
 		for i, spec := range set.Spec.Secrets {
 			if string(spec.Name) == secret.Name && spec.From != nil {
-				entry.Spec, entry.From = &set.Spec.Secrets[i], string(spec.From.Name)
+				entry.Spec, entry.From = &set.Spec.Secrets[i], state.SourceKey(set, spec.From.Namespace, spec.From.Name)
 			}
 		}
 		if secret.Owner == v1alpha1.OwnerCertlatch && entry.From == "" {

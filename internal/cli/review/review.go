@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/utils/ptr"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
 	"github.com/certlatch/certlatch/internal/plan"
@@ -40,12 +41,27 @@ func Cases(objects *snapshot.Objects, all []*v1alpha1.SecretSet) (cases []Case) 
 	for _, set := range slices.SortedFunc(slices.Values(all), ownership.BySeniority) {
 		cases = append(cases, Case{Snapshot: objects.Load(set)})
 		unnamed.Delete(profile.Of(set))
+		unnamed.Delete(cases[len(cases)-1].siblings()...)
 	}
 	for _, name := range sets.List(unnamed) {
+		if !unnamed.Has(name) {
+			continue
+		}
 		c := Case{Snapshot: &state.Snapshot{Set: standIn(objects.Databases[name])}, StandIn: true}
-		cases = append(cases, c.Reload(objects))
+		if c = c.Reload(objects); c.Database != nil && c.Database.Set != "" {
+			unnamed.Delete(c.siblings()...)
+		}
+		cases = append(cases, c)
 	}
 	return cases
+}
+
+// siblings returns Kind/name of the StatefulSets that the case covers besides its database.
+func (c Case) siblings() (names []string) {
+	for _, sibling := range ptr.Deref(c.Database, profile.Database{}).Siblings {
+		names = append(names, sibling.String())
+	}
+	return names
 }
 
 // Reload returns the case as it is among other objects, or after its set has changed.

@@ -17,6 +17,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
+	"github.com/certlatch/certlatch/internal/reader"
 )
 
 const (
@@ -107,6 +108,9 @@ func (r Request) check(set *v1alpha1.SecretSet) error {
 
 func (r Request) checkPasswords(set *v1alpha1.SecretSet) error {
 	for _, secret := range set.Status.Secrets {
+		if slices.Contains(r.Secrets, secret.Name) && secret.PasswordObstacle != "" {
+			return fmt.Errorf("keeps the passwords of Secret %s, because %s", secret.Name, secret.PasswordObstacle)
+		}
 		if slices.Contains(r.Secrets, secret.Name) && len(secret.RotatablePasswords) == 0 {
 			return fmt.Errorf("has no password in Secret %s that an operator would change in the running database; "+
 				"to change one yourself, put it in another Secret, name that in the entry's from, "+
@@ -149,16 +153,30 @@ func (r Request) Follow(ctx context.Context, cluster client.Reader, show func(st
 	if ctx.Err() != nil && err != nil {
 		return "", errors.New("stopped waiting; the request stands, and certlatch status shows how far it is")
 	}
-	return r.inUseMessage(set, metav1.ConditionUnknown), err
+	return r.unconfirmed(set), err
 }
 
-// inUseMessage returns the message of the condition InUse if it has that status. It does not cover passwords.
-func (r Request) inUseMessage(set *v1alpha1.SecretSet, status metav1.ConditionStatus) string {
-	inUse := meta.FindStatusCondition(set.Status.Conditions, v1alpha1.ConditionInUse)
-	if inUse == nil || inUse.Status != status || len(r.Secrets) > 0 {
-		return ""
+// unconfirmed says why what was asked for is not known to be in use, or is "".
+func (r Request) unconfirmed(set *v1alpha1.SecretSet) string {
+	if len(r.Secrets) > 0 {
+		return r.readerOfPasswords(set, func(v1alpha1.ReaderState) bool { return true })
 	}
-	return inUse.Message
+	if inUse := meta.FindStatusCondition(set.Status.Conditions, v1alpha1.ConditionInUse); inUse != nil &&
+		inUse.Status != metav1.ConditionTrue {
+		return inUse.Message
+	}
+	return ""
+}
+
+// readerOfPasswords returns the message of a reader in some state that lacks the new passwords, or "".
+func (r Request) readerOfPasswords(set *v1alpha1.SecretSet, counts func(v1alpha1.ReaderState) bool) string {
+	for _, behind := range set.Status.Readers {
+		reads := func(secret string) bool { return slices.Contains(behind.Objects, string(reader.Secret(secret))) }
+		if counts(behind.State) && slices.ContainsFunc(r.Secrets, reads) {
+			return behind.Message
+		}
+	}
+	return ""
 }
 
 func (r Request) status(set *v1alpha1.SecretSet) v1alpha1.RequestStatus {
@@ -182,5 +200,13 @@ func (r Request) pending(set *v1alpha1.SecretSet) string {
 			return cmp.Or(secret.Message, "Secret "+secret.Name+" is next")
 		}
 	}
-	return r.inUseMessage(set, metav1.ConditionFalse)
+	// Waiting does not help a reader that needs a person.
+	if !certificates {
+		return r.readerOfPasswords(set, func(state v1alpha1.ReaderState) bool { return state != v1alpha1.ReaderBehind })
+	}
+	if inUse := meta.FindStatusCondition(set.Status.Conditions, v1alpha1.ConditionInUse); inUse != nil &&
+		inUse.Status == metav1.ConditionFalse && inUse.Reason != v1alpha1.ReasonReadersBehind {
+		return inUse.Message
+	}
+	return ""
 }

@@ -68,7 +68,7 @@ func (i item) text(now time.Time) string {
 	var notes []string
 	for _, s := range i.Secrets {
 		rows = append(rows,
-			[]string{"", s.Name, string(s.Role), string(s.Owner), string(s.State), s.Reason, timeLeft(s, now)})
+			[]string{"", s.Name, string(s.Role), string(s.Owner), string(s.State), s.Reason, timeLeft(s.Expiry, now)})
 		if s.Message != "" {
 			notes = append(notes, s.Message)
 		}
@@ -76,7 +76,8 @@ func (i item) text(now time.Time) string {
 	if len(i.Secrets) > 0 {
 		text += report.Table(rows)
 	}
-	for _, note := range slices.Concat(notes, i.obstacles(), i.stages(now)) {
+	text += i.readerTable(now)
+	for _, note := range slices.Concat(notes, i.obstacles(), i.stages(now), i.readerNotes()) {
 		text += "  - " + report.Printable(note) + "\n"
 	}
 	return text
@@ -110,13 +111,13 @@ func (i item) stages(now time.Time) (notes []string) {
 	return notes
 }
 
-func timeLeft(secret v1alpha1.SecretStatus, now time.Time) string {
+func timeLeft(expiry *metav1.Time, now time.Time) string {
 	switch {
-	case secret.Expiry == nil:
+	case expiry == nil:
 		return "-"
-	case secret.Expiry.After(now):
-		return "in " + duration.HumanDuration(secret.Expiry.Sub(now))
+	case expiry.After(now):
+		return "in " + duration.HumanDuration(expiry.Sub(now))
 	default:
-		return duration.HumanDuration(now.Sub(secret.Expiry.Time)) + " ago"
+		return duration.HumanDuration(now.Sub(expiry.Time)) + " ago"
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -41,10 +42,12 @@ func (q *Query) Read(ctx context.Context) (*Report, error) {
 	case err != nil:
 		return nil, fmt.Errorf("listing SecretSets: %w", err)
 	}
+	sibling := q.setOfStatefulSet(ctx)
 	report := &Report{Namespace: q.namespace, Items: []item{}, time: time.Now()}
 	for i := range sets.Items {
 		set := &sets.Items[i]
-		if q.name == "" || q.name == set.Name || (set.Spec.Database != nil && q.name == set.Spec.Database.Name) {
+		if q.name == "" || q.name == set.Name || (set.Spec.Database != nil && q.name == set.Spec.Database.Name) ||
+			(sibling != "" && sibling == set.Name) {
 			it := fromSet(set)
 			it.Circles = q.order.OfSet(ctx, set)
 			report.Items = append(report.Items, it)
@@ -66,15 +69,29 @@ func (q *Query) Read(ctx context.Context) (*Report, error) {
 	return nil, fmt.Errorf("namespace %s has no SecretSet or gated database named %q", q.namespace, q.name)
 }
 
+// setOfStatefulSet returns the set that the pods of the StatefulSet in question name, or "".
+func (q *Query) setOfStatefulSet(ctx context.Context) string {
+	var found appsv1.StatefulSet
+	if q.name == "" || q.namespace == metav1.NamespaceAll ||
+		q.reader.Get(ctx, client.ObjectKey{Namespace: q.namespace, Name: q.name}, &found) != nil {
+		return ""
+	}
+	return found.Spec.Template.Labels[v1alpha1.SetLabel]
+}
+
 // addDatabases adds the gated databases that no set in the report names.
 func (q *Query) addDatabases(ctx context.Context, report *Report) error {
 	gates, err := q.gates(ctx)
 	if len(gates) == 0 {
 		return err
 	}
-	hasSet := map[[2]string]bool{}
+	// covers has the sets whose database may have siblings.
+	hasSet, covers := map[[2]string]bool{}, map[[2]string]bool{}
 	for _, i := range report.Items {
 		hasSet[[2]string{i.Namespace, i.Database}] = true
+		if p, _ := profile.Parse(i.Database); p != nil && p.HasSiblings() {
+			covers[[2]string{i.Namespace, i.Set}] = true
+		}
 	}
 	// One kind that may not be listed must not hide the others.
 	var unread []error
@@ -91,7 +108,7 @@ func (q *Query) addDatabases(ctx context.Context, report *Report) error {
 				continue
 			}
 			switch db := p.Read(&list.Items[i]); {
-			case hasSet[[2]string{namespace, db.String()}] || db.OptedOut != "":
+			case hasSet[[2]string{namespace, db.String()}] || covers[[2]string{namespace, db.Set}] || db.OptedOut != "":
 			case state.Open(db):
 				report.Items = append(report.Items, fromReleased(db))
 			default:

@@ -37,6 +37,12 @@ type item struct {
 	Freeze     *v1alpha1.FreezeStatus   `json:"freeze,omitempty"`
 	Rotation   *v1alpha1.RotationStatus `json:"rotation,omitempty"`
 	Circles    []order.Circle           `json:"circles,omitempty"`
+	// Readers and Unexamined, which says why some may be missing, are filled in by AddReaders.
+	Readers    []readerRow `json:"readers,omitempty"`
+	Unexamined []string    `json:"unexamined,omitempty"`
+
+	// set is nil for a database that has none.
+	set *v1alpha1.SecretSet
 }
 
 type verdict string
@@ -71,7 +77,7 @@ func (i item) title() string {
 func fromSet(set *v1alpha1.SecretSet) item {
 	i := item{
 		Namespace: set.Namespace, Set: set.Name, Database: profile.Of(set), Conditions: set.Status.Conditions,
-		Secrets: set.Status.Secrets, Freeze: set.Status.Freeze, Rotation: set.Status.Rotation,
+		Secrets: set.Status.Secrets, Freeze: set.Status.Freeze, Rotation: set.Status.Rotation, set: set,
 	}
 	secrets := meta.FindStatusCondition(i.Conditions, v1alpha1.ConditionReady)
 	release := meta.FindStatusCondition(i.Conditions, v1alpha1.ConditionReleased)

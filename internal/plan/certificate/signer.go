@@ -2,9 +2,11 @@ package certificate
 
 import (
 	"crypto/x509"
+	"slices"
 	"time"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
+	"github.com/certlatch/certlatch/internal/plan/rotation"
 	"github.com/certlatch/certlatch/internal/plan/state"
 	"github.com/certlatch/certlatch/internal/store"
 	"github.com/certlatch/certlatch/pkg/pki"
@@ -83,4 +85,16 @@ func withSuppliedCA(s signer, data state.Data, now time.Time) signer {
 		s.retryAt = now.Add(pollEvery)
 	}
 	return s
+}
+
+// SharedCA is zero unless the set's issuer is a CA in a Secret.
+func (m *Manager) SharedCA() rotation.SharedCA {
+	if m.Issuer.CA == "" {
+		return rotation.SharedCA{}
+	}
+	isFromAnother := func(s *state.Secret) bool {
+		return s.IsGenerated() && s.TLS != nil && s.HasStoredData() &&
+			s.Record.Issuer != m.signer.id && !m.signer.ca.Signed(m.BundleOf(s))
+	}
+	return rotation.SharedCA{Key: m.signer.id, SignsAll: !slices.ContainsFunc(m.All, isFromAnother), Peers: m.Peers}
 }

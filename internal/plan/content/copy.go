@@ -6,11 +6,13 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
 	"github.com/certlatch/certlatch/internal/credentials"
 	"github.com/certlatch/certlatch/internal/plan/custody"
 	"github.com/certlatch/certlatch/internal/plan/state"
+	"github.com/certlatch/certlatch/internal/reader"
 	"github.com/certlatch/certlatch/internal/store"
 	"github.com/certlatch/certlatch/pkg/finding"
 	"github.com/certlatch/certlatch/pkg/ownership"
@@ -20,6 +22,9 @@ import (
 // provideCopy provides an entry with from.
 func (p Provider) provideCopy(s *state.Secret) state.Outcome {
 	source, unread := p.ReadSource(s)
+	if s.HasStoredData() && p.Offers[reader.Secret(s.Name)].IsAboutToChange(unread) {
+		return state.Outcome{}
+	}
 	if !unread.Ready() {
 		return p.keepLastGood(s, unread, "is not usable")
 	}
@@ -40,6 +45,9 @@ func (p Provider) copySource(s *state.Secret, source state.Source) state.Outcome
 	}
 	if builds {
 		carryKeystores(s, data)
+	}
+	if underived := p.carryDerived(s, data); underived.Objects() {
+		return p.keepLastGood(s, underived, "is not usable")
 	}
 	if withheld := p.guardChange(s, data, verdict.Bundle); withheld.Objects() {
 		if !s.HasStoredData() {
@@ -62,6 +70,11 @@ func (p Provider) copySource(s *state.Secret, source state.Source) state.Outcome
 		return p.keepLastGood(s, full, "is too large")
 	}
 	p.dropObsolete(s, data)
+	s.Record.Copied = true
+	s.Record.Received = state.IsForeign(s.From) || ptr.Deref(p.Next.Secrets[s.From], store.Record{}).Received
+	if !staged.Objects() && (state.IsForeign(s.From) || secret.Labels[v1alpha1.SetLabel] != "") {
+		s.Copied = secret.ResourceVersion
+	}
 	if state.SameData(s.Record.Data, data) {
 		return staged
 	}

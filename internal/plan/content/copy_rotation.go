@@ -54,7 +54,7 @@ func (p Provider) stageCopy(
 // set's certificates nor a rotation account for, as when the store was lost in mid-rotation.
 func (p Provider) mayBePresented(s *state.Secret, ca *x509.Certificate) bool {
 	isLoaded := p.Next.Rollout != nil && p.Next.Rollout.Loaded
-	return !isLoaded && p.Database.Reads(s.Name) && !p.Next.Rotation.Includes(ca) && !p.isNeededByPeer(s, ca)
+	return !isLoaded && p.Database.Loads(s.Name) && !p.Next.Rotation.Includes(ca) && !p.isNeededByPeer(s, ca)
 }
 
 // isVerified reports whether the set has any CAs for a Secret's certificate, and so could stage them.

@@ -27,10 +27,16 @@ func Entries(set *v1alpha1.SecretSet, db *profile.Database) ([]state.Entry, *sta
 			}
 		}
 	}
+	if bundle := set.Spec.TrustBundle; bundle != nil && bundle.From != nil &&
+		string(bundle.From.Namespace) == set.Namespace {
+		return nil, state.InvalidSpec("spec.trustBundle.from.namespace",
+			"it is the set's own; have the pods mount that ConfigMap itself")
+	}
+
 	var entries []state.Entry
 	for i := range set.Spec.Secrets {
 		spec := &set.Spec.Secrets[i]
-		entry, problem := listed(spec, db, needs[string(spec.Name)])
+		entry, problem := listed(set, spec, db, needs[string(spec.Name)])
 		if problem != nil {
 			return nil, state.InvalidSpec(fmt.Sprintf("spec.secrets[%d].%s", i, problem.field), problem.text)
 		}
@@ -51,7 +57,9 @@ func invalid(field, format string, args ...any) *problem {
 	return &problem{field, fmt.Sprintf(format, args...)}
 }
 
-func listed(spec *v1alpha1.SecretEntry, db *profile.Database, needs []profile.Need) (state.Entry, *problem) {
+func listed(
+	set *v1alpha1.SecretSet, spec *v1alpha1.SecretEntry, db *profile.Database, needs []profile.Need,
+) (state.Entry, *problem) {
 	e := state.Entry{
 		Name:     string(spec.Name),
 		Role:     spec.Role,
@@ -60,7 +68,10 @@ func listed(spec *v1alpha1.SecretEntry, db *profile.Database, needs []profile.Ne
 		WaitHint: "have its issuer write it",
 	}
 	if spec.From != nil {
-		e.From = string(spec.From.Name)
+		e.From = state.SourceKey(set, spec.From.Namespace, spec.From.Name)
+	}
+	if e.From == e.Name {
+		return e, invalid("from", "it names the entry's own Secret; correct its name or its namespace")
 	}
 	if db != nil && db.OwnedByOperator(e.Name) {
 		return e, invalid("name", "%s is the operator's own Secret; remove the entry", e.Name)
@@ -73,7 +84,9 @@ func listed(spec *v1alpha1.SecretEntry, db *profile.Database, needs []profile.Ne
 		addNeed(&e, need, db)
 		addUse(&e, need, db)
 	}
-	problem := cmp.Or(addRole(&e, db, needs), addKeystoreField(&e), addKeysField(&e), addTLSField(&e))
+	problem := cmp.Or(addRole(&e, db, needs), addKeystoreField(&e), addKeysField(&e), addTemplates(&e),
+		addTLSField(&e), checkMetadataField(&e))
+	dropDerivedKeys(&e)
 	return e, problem
 }
 
@@ -100,6 +113,7 @@ func unlisted(set *v1alpha1.SecretSet, db *profile.Database, needs []profile.Nee
 	default:
 		e.WaitHint += ", or set unlisted: Generate"
 	}
+	dropDerivedKeys(&e)
 	return e
 }
 
@@ -155,6 +169,7 @@ func addNeed(e *state.Entry, need profile.Need, db *profile.Database) {
 	for _, key := range need.Keys {
 		addKey(e, key)
 	}
+	addProfileKeys(e, need)
 	for _, file := range need.Keystores {
 		isSame := func(s keystore.File) bool { return s.Key == file.Key && s.Trust == file.Trust }
 		if !slices.ContainsFunc(e.Keystores, isSame) {

@@ -4,17 +4,22 @@ import (
 	"cmp"
 	"crypto/x509"
 	"fmt"
+	"maps"
 	"net"
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/utils/ptr"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
 	"github.com/certlatch/certlatch/internal/credentials"
 	"github.com/certlatch/certlatch/internal/keystore"
 	"github.com/certlatch/certlatch/internal/plan/state"
 	"github.com/certlatch/certlatch/pkg/finding"
+	"github.com/certlatch/certlatch/pkg/ownership"
 	"github.com/certlatch/certlatch/pkg/pki"
 )
 
@@ -42,10 +47,13 @@ func addKeystoreField(e *state.Entry) *problem {
 }
 
 func addKeysField(e *state.Entry) *problem {
-	if len(e.Spec.Keys) > 0 && (e.HasPEM() || e.IsCA()) && len(e.Keystores) == 0 {
+	if (hasPlainKeys(e) && e.HasPEM() && len(e.Keystores) == 0) || (len(e.Spec.Keys) > 0 && e.IsCA()) {
 		return invalid("keys", "%s holds a certificate, whose keys are fixed; remove the field", e.Name)
 	}
 	for i, spec := range e.Spec.Keys {
+		if spec.Template != "" {
+			continue
+		}
 		e.Remembered = true
 		key := addKey(e, credentials.Key{Name: spec.Name})
 		if key.Format == credentials.Opaque && e.Role != v1alpha1.RoleOpaque {
@@ -108,6 +116,27 @@ func addTLSField(e *state.Entry) *problem {
 	}
 	if k := spec.PrivateKey; k != nil {
 		tls.Key = pki.KeySpec{Algorithm: algorithms[k.Algorithm], Bits: int(k.Size)}
+	}
+	return nil
+}
+
+// checkMetadataField refuses what the API server would, and the marks by which another controller
+// takes a Secret for its own.
+func checkMetadataField(e *state.Entry) *problem {
+	const maxAnnotations = 16 << 10
+	spec := ptr.Deref(e.Spec.Metadata, v1alpha1.SecretMetadata{})
+	size := 0
+	for _, key := range slices.Sorted(maps.Keys(labels.Merge(spec.Labels, spec.Annotations))) {
+		faults := slices.Concat(validation.IsQualifiedName(key), validation.IsValidLabelValue(spec.Labels[key]))
+		size += len(key) + len(spec.Annotations[key])
+		switch {
+		case len(faults) > 0:
+			return invalid("metadata", "%.100q: %s; correct it", key, faults[0])
+		case ownership.IsMark(key):
+			return invalid("metadata", "%s says that another controller writes the Secret; remove it", key)
+		case size > maxAnnotations:
+			return invalid("metadata", "it has more than %d KiB; shorten it", maxAnnotations>>10)
+		}
 	}
 	return nil
 }

@@ -84,6 +84,16 @@ func (p Provider) Check(s *state.Secret, data state.Data) Verdict {
 
 // Provide puts in the record of a Secret that the set writes whatever it is missing.
 func (p Provider) Provide(s *state.Secret) state.Outcome {
+	provided := p.provideByRole(s)
+	derived := p.derive(s)
+	s.Record.FromSpec.Keys = templatedKeys(s)
+	if !provided.Objects() || (provided.Ready() && provided.Token == "" && !derived.Ready()) {
+		return cmp.Or(derived, provided)
+	}
+	return provided
+}
+
+func (p Provider) provideByRole(s *state.Secret) state.Outcome {
 	switch r, _ := findRole(s.Role); {
 	case s.From != "":
 		return p.provideCopy(s)

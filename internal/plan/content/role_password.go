@@ -24,7 +24,7 @@ func passwordRole() role {
 // definePassword adds the usual two keys, unless the entry or the database names its own.
 func definePassword(e *state.Entry, needs []profile.Need) {
 	namesKeys := func(need profile.Need) bool { return need.Role != v1alpha1.RoleOpaque }
-	if len(e.Spec.Keys) > 0 || slices.ContainsFunc(needs, namesKeys) {
+	if hasPlainKeys(e) || slices.ContainsFunc(needs, namesKeys) {
 		return
 	}
 	username := credentials.Key{Name: "username", Format: credentials.Text, Value: e.Name}
@@ -90,17 +90,22 @@ func (p Provider) followSpec(s *state.Secret, key credentials.Key) state.Outcome
 	return state.Outcome{}
 }
 
-// RotatablePasswords names the keys that a request for new passwords would replace.
-func RotatablePasswords(d *state.Draft, s *state.Secret) []string {
+// RotatablePasswords names the keys that a request for new passwords would replace, or says why it
+// would replace none although the database could follow.
+func RotatablePasswords(d *state.Draft, s *state.Secret) (names []string, obstacle string) {
 	if !s.IsGenerated() || !s.HasStoredData() || s.HasPEM() || s.IsCA() {
-		return nil
+		return nil, ""
 	}
-	return keyNames(rotatableKeys(d, s))
+	keys := rotatableKeys(d, s)
+	if obstacle := passwordObstacle(s, keys); obstacle != "" {
+		return nil, obstacle
+	}
+	return keyNames(keys), ""
 }
 
 func rotatableKeys(d *state.Draft, s *state.Secret) []credentials.Key {
 	return slices.DeleteFunc(slices.Clone(s.Keys), func(key credentials.Key) bool {
-		isPassword := key.Format == credentials.Text && key.Value == ""
+		isPassword := key.Format == credentials.Text && key.Value == "" && !s.IsDerived(key.Name)
 		return !isPassword || (mayBeKept(d, s, key) && !custody.IsApplied(d, s, key.Name))
 	})
 }
@@ -117,6 +122,9 @@ func (p Provider) rotatePasswords(s *state.Secret) state.Outcome {
 		return state.Warning(v1alpha1.ReasonSecretChanged,
 			"it keeps its values, because it has no password that an operator would change in the running database; "+
 				"take it out of the annotation %s", v1alpha1.RotatePasswordsAnnotation)
+	}
+	if obstacle := passwordObstacle(s, keys); obstacle != "" {
+		return state.Warning(v1alpha1.ReasonSecretChanged, "it keeps its values, because %s", obstacle)
 	}
 	if slices.ContainsFunc(keys, func(key credentials.Key) bool { return mayBeKept(p.Draft, s, key) }) {
 		if later := custody.GuardNewPassword(p.Draft, s, "a new password"); later.Objects() {

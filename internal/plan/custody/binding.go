@@ -64,7 +64,7 @@ func nextStore(snap *state.Snapshot) *store.Store {
 		return next
 	}
 	next.Database = profile.Of(snap.Set)
-	next.Released = ""
+	next.Released, next.Siblings = "", nil
 	next.Rollout = nil
 	if len(next.Dependents) > 0 || IsNewSet(snap) {
 		// This spends the token of the move.

@@ -22,7 +22,7 @@ func rememberedKeys(s *state.Secret) []credentials.Key {
 		return keys
 	}
 	for _, name := range slices.Sorted(maps.Keys(s.LiveData())) {
-		if strings.Contains(strings.ToLower(name), "password") {
+		if strings.Contains(strings.ToLower(name), "password") && !s.IsDerived(name) {
 			keys = append(keys, credentials.Key{Name: name})
 		}
 	}
@@ -165,6 +165,21 @@ func guardOwnPins(d *state.Draft, s *state.Secret, changed []string) state.Outco
 		}
 	}
 	return s.RequireOverride(d.Snapshot, withheld, "deliver the new one")
+}
+
+// GuardTemplate objects to a template that would change a value which the database started on.
+func GuardTemplate(d *state.Draft, s *state.Secret, key string) state.Outcome {
+	withheld := state.Warning(v1alpha1.ReasonSecretChanged,
+		"%s keeps the value that the database started with, not that of its template; change the template back", key)
+	if s.Record.Pins[key] == store.PinEncryption {
+		return withheld
+	}
+	if withheld = s.RequireOverride(d.Snapshot, withheld, "deliver the new one"); !withheld.Objects() {
+		KeepFormer(d, s)
+		// It is no consent to generating anything.
+		s.Consent = ""
+	}
+	return withheld
 }
 
 // IsApplied reports whether the operator sets a new value of a key in the running database.

@@ -63,7 +63,8 @@ func evidenceOfLoss(d *state.Draft, s *state.Secret) (evidence string, isLost bo
 // couldBeNew reports whether the database could have started without the Secret. Only a store that
 // saw it start can tell a Secret that is new from one that is lost.
 func couldBeNew(d *state.Draft, s *state.Secret) bool {
-	return d.Next.Released != "" && !s.HasEncryptionKey()
+	readsIt := func(sibling *profile.Database) bool { return sibling.Reads(s.Name) }
+	return d.Next.Released != "" && !s.HasEncryptionKey() && !slices.ContainsFunc(d.Presence.Newcomers, readsIt)
 }
 
 // awaitsRestore reports whether a backup that is yet to be restored brings its own values for the

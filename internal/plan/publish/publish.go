@@ -11,10 +11,13 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/utils/ptr"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
 	"github.com/certlatch/certlatch/internal/plan/rollout"
+	"github.com/certlatch/certlatch/internal/plan/share"
 	"github.com/certlatch/certlatch/internal/plan/state"
+	"github.com/certlatch/certlatch/internal/reader"
 	"github.com/certlatch/certlatch/pkg/pki"
 )
 
@@ -26,6 +29,8 @@ type Result struct {
 	Condition metav1.Condition
 	// Conflict says why the set may not write the ConfigMap, or is "".
 	Conflict string
+	// Copied is the resourceVersion of the bundle that it is a copy of, or "".
+	Copied string
 }
 
 // Decide works out the trust bundle from the decided Secrets.
@@ -33,9 +38,6 @@ func Decide(d *state.Draft) Result {
 	spec := d.Set.Spec.TrustBundle
 	if spec == nil {
 		return Result{}
-	}
-	published := func(status metav1.ConditionStatus, reason, message string) metav1.Condition {
-		return state.Condition(v1alpha1.ConditionPublished, status, reason, "%s", message)
 	}
 	name, live := fmt.Sprintf("ConfigMap %s/%s", d.Set.Namespace, spec.Name), d.ConfigMaps[string(spec.Name)]
 	bundle := cmp.Or(live.DeepCopy(), &corev1.ConfigMap{})
@@ -46,19 +48,17 @@ func Decide(d *state.Draft) Result {
 		condition := published(metav1.ConditionFalse, v1alpha1.ReasonOwnershipConflict, conflict)
 		return Result{Conflict: conflict, Condition: condition}
 	}
-	cas := clientTrust(d, d.ParseList([]byte(bundle.Data[pki.TrustKey])))
-	switch {
-	case len(cas) == 0 && awaitsCA(d):
-		waiting := name + " is written once the set has a certificate"
-		return Result{Condition: published(metav1.ConditionFalse, v1alpha1.ReasonWaitingForSecret, waiting)}
-	case len(cas) == 0:
-		never := name + " cannot be written, because no Secret of the set has a server's certificate with its CA; " +
-			"list one that has, or remove spec.trustBundle"
-		return Result{Condition: published(metav1.ConditionFalse, v1alpha1.ReasonInvalidSpec, never)}
+	present := d.ParseList([]byte(bundle.Data[pki.TrustKey]))
+	var cas []*x509.Certificate
+	var result Result
+	if spec.From == nil {
+		cas, result.Condition = ownCAs(d, name, present)
+	} else {
+		cas, result = copiedCAs(d, name, present)
 	}
-
-	complete := name + " has every CA of the set's certificates"
-	result := Result{Condition: published(metav1.ConditionTrue, v1alpha1.ReasonPublished, complete)}
+	if len(cas) == 0 {
+		return result
+	}
 	if text := string(pki.EncodeCertificates(cas)); inherited || bundle.Data[pki.TrustKey] != text {
 		bundle.Namespace, bundle.Name = d.Set.Namespace, string(spec.Name)
 		bundle.Data = labels.Merge(bundle.Data, labels.Set{pki.TrustKey: text})
@@ -66,6 +66,54 @@ func Decide(d *state.Draft) Result {
 		result.Write = bundle
 	}
 	return result
+}
+
+func published(status metav1.ConditionStatus, reason, message string) metav1.Condition {
+	return state.Condition(v1alpha1.ConditionPublished, status, reason, "%s", message)
+}
+
+// ownCAs returns those of the set's certificates, and Published. name is that of the ConfigMap.
+func ownCAs(d *state.Draft, name string, present []*x509.Certificate) ([]*x509.Certificate, metav1.Condition) {
+	cas, recipients := clientTrust(d, present), d.Set.Spec.TrustBundle.ShareWith
+	switch unreachable := share.Unreachable(d, recipients); {
+	case len(cas) == 0 && awaitsCA(d):
+		return nil, published(metav1.ConditionFalse, v1alpha1.ReasonWaitingForSecret,
+			name+" is written once the set has a certificate")
+	case len(cas) == 0:
+		return nil, published(metav1.ConditionFalse, v1alpha1.ReasonInvalidSpec,
+			name+" cannot be written, because no Secret of the set has a server's certificate with its CA; "+
+				"list one that has, or remove spec.trustBundle")
+	case len(recipients) > 0 && d.SharingRefusal != "":
+		return cas, published(metav1.ConditionFalse, v1alpha1.ReasonNotAllowed,
+			name+" is written, but not shared, because "+d.SharingRefusal)
+	case unreachable.Objects():
+		return cas, published(metav1.ConditionFalse, unreachable.Reason, name+" is written, but "+unreachable.Message)
+	}
+	return cas, published(metav1.ConditionTrue, v1alpha1.ReasonPublished,
+		name+" has every CA of the set's certificates")
+}
+
+// copiedCAs returns those of the bundle that another namespace shares, or else the present ones.
+func copiedCAs(d *state.Draft, name string, present []*x509.Certificate) ([]*x509.Certificate, Result) {
+	spec := d.Set.Spec.TrustBundle
+	key, offer := state.SourceKey(d.Set, spec.From.Namespace, spec.From.Name), d.Offers[reader.ConfigMap(string(spec.Name))]
+	source := ptr.Deref(d.ConfigMaps[key], corev1.ConfigMap{})
+	current := published(metav1.ConditionTrue, v1alpha1.ReasonPublished, name+" is a copy of "+key)
+
+	withheld := offer.Withholds(source.ResourceVersion)
+	cas := d.ParseList([]byte(source.Data[pki.TrustKey]))
+	switch {
+	case withheld.Ready() && len(cas) > 0:
+		return cas, Result{Condition: current, Copied: source.ResourceVersion}
+	case len(present) > 0 && offer.IsAboutToChange(withheld):
+		return present, Result{Condition: current}
+	}
+	withheld = cmp.Or(withheld, state.NotOffered)
+	message := fmt.Sprintf("%s: its source %s is not usable: %s", name, key, withheld.Message)
+	if len(present) > 0 {
+		message += "; the last good value is still delivered"
+	}
+	return present, Result{Condition: published(metav1.ConditionFalse, withheld.Reason, message)}
 }
 
 // awaitsCA reports whether a CA for clients may still come with a Secret, or with the database.
@@ -83,7 +131,7 @@ func awaitsCA(d *state.Draft) bool {
 
 // clientTrust returns the CAs that a client needs. Those published so far stay while a pod may still
 // present a certificate from them, and all of them while a certificate is amiss.
-func clientTrust(d *state.Draft, published []*x509.Certificate) (cas []*x509.Certificate) {
+func clientTrust(d *state.Draft, present []*x509.Certificate) (cas []*x509.Certificate) {
 	for _, s := range d.All {
 		signsServer := s.Trust != nil && s.Trust.SignsServer
 		switch bundle := d.BundleOf(s); {
@@ -92,10 +140,10 @@ func clientTrust(d *state.Draft, published []*x509.Certificate) (cas []*x509.Cer
 		case s.Outcome.Ready() && signsServer:
 			cas = append(cas, d.CAsOf(s)...)
 		case s.TLS != nil || signsServer:
-			cas = append(cas, published...)
+			cas = append(cas, present...)
 		}
 	}
-	for _, ca := range published {
+	for _, ca := range present {
 		if !state.HasSameCA(cas, ca) && rollout.PodsMayPresent(d, ca) {
 			cas = append(cas, ca)
 		}

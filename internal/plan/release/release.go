@@ -27,6 +27,8 @@ type Result struct {
 	Freeze   *store.Freeze
 	// Releases is set if this very plan releases the database.
 	Releases bool
+	// ReleasesSiblings is for what Siblings returns.
+	ReleasesSiblings bool
 	// Serves is set if the database has been let through, and every Secret is right.
 	Serves bool
 	state.Effects
@@ -110,4 +112,19 @@ func newFreeze(d *state.Draft) *store.Freeze {
 func IsOverdue(next *store.Store, now time.Time) bool {
 	freeze := next.Freeze
 	return freeze != nil && next.Released != freeze.Database && now.Sub(freeze.Since) >= confirmWithin
+}
+
+// Siblings returns Siblings for the next store, and whether that releases any. They go with the
+// database or, if they come later, once the Secrets are right for them too.
+func Siblings(d *state.Draft, serves bool) (released []string, releases bool) {
+	if d.Database == nil || !d.Database.Exists() {
+		return d.Next.Siblings, false
+	}
+	for _, sibling := range d.Database.Siblings {
+		uid := string(sibling.Resource.GetUID())
+		if known := slices.Contains(d.Next.Siblings, uid); known || serves {
+			released, releases = append(released, uid), releases || !known
+		}
+	}
+	return released, releases
 }

@@ -18,7 +18,7 @@ func hasNewCredentials(d *state.Draft) bool {
 	}
 	return slices.ContainsFunc(d.All, func(s *state.Secret) bool {
 		before := d.Store.Secrets[s.Name]
-		if before == nil || !db.Reads(s.Name) || !d.IsOverridden(d.LastStatus(s.Name).OverrideToken) {
+		if before == nil || !db.Loads(s.Name) || !d.IsOverridden(d.LastStatus(s.Name).OverrideToken) {
 			return false
 		}
 		for key, pin := range before.Pins {

@@ -17,10 +17,6 @@ import (
 	"github.com/certlatch/certlatch/internal/store"
 )
 
-// reloadTime is what pods get to reload once they are told to, which takes them a second. It also
-// outlasts the 90 seconds in which a kubelet brings the trust bundle to a client.
-const reloadTime = 2 * time.Minute
-
 const notShown = ", and its pods do not show when"
 
 // reloadPods reports on pods that take up certificates in place, and wakes the Poolers that are behind.
@@ -58,7 +54,7 @@ func awaitReload(d *state.Draft, r *store.Rollout) Result {
 		return result
 	}
 	r.Reloading = cmp.Or(r.Reloading, d.Now)
-	end := r.Reloading.Add(reloadTime)
+	end := r.Reloading.Add(d.ReloadTime)
 	if !d.Now.Before(end) {
 		return caughtUp(r, metav1.ConditionUnknown, v1alpha1.ReasonNotObservable, inPlace+notShown)
 	}

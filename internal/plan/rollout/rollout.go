@@ -4,6 +4,7 @@ package rollout
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -66,6 +67,9 @@ func Decide(d *state.Draft, releases bool) Result {
 		return Result{Rollout: r, Progress: Progress{Obstacle: fmt.Sprintf("%s has no pods to go by; apply it", db)}}
 	}
 	digests, newCredentials := digestsOf(d), hasNewCredentials(d)
+	if len(digests) == 0 && isLeftToReaders(d, r) {
+		r = nil
+	}
 	if (len(digests) == 0 && !newCredentials && !followsOnlyCredentials(d, r)) || !d.Started() {
 		return Result{Rollout: r, Progress: Progress{CaughtUp: true}}
 	}
@@ -106,6 +110,13 @@ func Decide(d *state.Draft, releases bool) Result {
 			fmt.Sprintf("the pods here have the present certificates, but %s %s", db, db.Elsewhere()))
 	}
 	return loaded(d, r)
+}
+
+// isLeftToReaders reports whether the members have come to reload every Secret of a rollout.
+func isLeftToReaders(d *state.Draft, r *store.Rollout) bool {
+	isLoaded := func(name string) bool { return !d.Database.Reads(name) || d.Database.Loads(name) }
+	return d.Database != nil && r != nil && len(r.Secrets) > 0 &&
+		!slices.ContainsFunc(slices.Collect(maps.Keys(r.Secrets)), isLoaded)
 }
 
 // loaded reports on pods that can have nothing but the present Secrets. One that has yet to run has

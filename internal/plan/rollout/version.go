@@ -12,7 +12,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
-	"k8s.io/utils/ptr"
 
 	"github.com/certlatch/certlatch/internal/plan/state"
 	"github.com/certlatch/certlatch/internal/store"
@@ -30,12 +29,12 @@ const (
 	unusable = "unusable"
 )
 
-// digestsOf returns a digest of the certificates in each Secret that the database reads.
+// digestsOf returns a digest of the certificates in each Secret that the database's members load.
 func digestsOf(d *state.Draft) map[string]string {
 	digests := map[string]string{}
 	for _, s := range d.All {
 		switch {
-		case d.Database == nil || !s.HasPEM() || !d.Database.Reads(s.Name):
+		case d.Database == nil || !s.HasPEM() || !d.Database.Loads(s.Name):
 		case s.IsLoadable(d.Now):
 			digests[s.Name] = digest(d, s, s.Data())
 		default:
@@ -112,7 +111,7 @@ func withEdits(d *state.Draft, r *store.Rollout) *store.Rollout {
 		}
 		edited.Secrets[name] = digest(d, s, s.Live.Data)
 		edited.Trust[name] = outline(d, s, s.Live.Data)
-		if at := cmp.Or(lastWrite(s.Live), d.Now); at.After(editedAt) {
+		if at := cmp.Or(ownership.LastWrite(s.Live), d.Now); at.After(editedAt) {
 			editedAt = at
 		}
 		restored = restored || isFromLaterStore(s)
@@ -192,21 +191,12 @@ func superseded(d *state.Draft, r *store.Rollout, digests map[string]string) sto
 	version.Intact = d.Now.Truncate(time.Second)
 	for name, digest := range digests {
 		// The change may have come while certlatch was down.
-		if at := lastWrite(d.Secrets[name]); digest != r.Secrets[name] && !at.IsZero() && at.Before(version.Intact) {
+		at := ownership.LastWrite(cmp.Or(d.Secrets[name], &corev1.Secret{}))
+		if digest != r.Secrets[name] && !at.IsZero() && at.Before(version.Intact) {
 			version.Intact = at.UTC()
 		}
 	}
 	return version
-}
-
-// lastWrite is zero for a Secret that is nil or does not say.
-func lastWrite(secret *corev1.Secret) (last time.Time) {
-	for _, entry := range ptr.Deref(secret, corev1.Secret{}).ManagedFields {
-		if entry.Time != nil && entry.Time.After(last) {
-			last = entry.Time.Time
-		}
-	}
-	return last
 }
 
 // withVersion adds the newest version. The oldest always stays: pods that never restart have it.

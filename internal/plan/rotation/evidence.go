@@ -8,6 +8,7 @@ import (
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
 	"github.com/certlatch/certlatch/internal/plan/publish"
+	"github.com/certlatch/certlatch/internal/plan/readers"
 	"github.com/certlatch/certlatch/internal/plan/rollout"
 	"github.com/certlatch/certlatch/internal/plan/state"
 	"github.com/certlatch/certlatch/internal/profile"
@@ -34,14 +35,31 @@ type Evidence struct {
 	// Unpublished says why clients cannot learn of a new root, or is "".
 	Unpublished string
 	Pods        rollout.Progress
+	Readers     readers.Progress
+	// ReloadTime is that of the snapshot.
+	ReloadTime time.Duration
+	SharedCA   SharedCA
+}
+
+func (e Evidence) isOverridden(token string) bool {
+	return slices.Contains(e.Overrides, v1alpha1.Override{Token: token})
+}
+
+// Stages has what the earlier stages decided.
+type Stages struct {
+	// Decided has the Secrets in the order in which they were decided.
+	Decided  []*state.Secret
+	SharedCA SharedCA
+	Bundle   publish.Result
+	Pods     rollout.Progress
+	Readers  readers.Progress
 }
 
 // Distrust is a verifier whose list of CAs, under Key, does not have the new root of a Secret.
 type Distrust struct{ Verifier, Key, Secret string }
 
-// Gather collects the evidence from the earlier stages. decided has the Secrets in the order in
-// which they were decided.
-func Gather(d *state.Draft, decided []*state.Secret, bundle publish.Result, pods rollout.Progress) Evidence {
+// Gather collects the evidence.
+func Gather(d *state.Draft, from Stages) Evidence {
 	spec := d.Set.Spec
 	e := Evidence{
 		Now:         d.Now,
@@ -50,12 +68,15 @@ func Gather(d *state.Draft, decided []*state.Secret, bundle publish.Result, pods
 		Frozen:      d.Next.Freeze != nil,
 		Manual:      spec.Rotation != nil && spec.Rotation.Approval == v1alpha1.Manual,
 		Overrides:   spec.Overrides,
-		Writing:     bundle.Write != nil || !reflect.DeepEqual(d.Next.Rotation, d.Store.Rotation),
+		Writing:     from.Bundle.Write != nil || !reflect.DeepEqual(d.Next.Rotation, d.Store.Rotation),
 		Distrust:    findDistrust(d),
-		Unpublished: bundle.Conflict,
-		Pods:        pods,
+		Unpublished: from.Bundle.Conflict,
+		Pods:        from.Pods,
+		Readers:     from.Readers,
+		ReloadTime:  d.ReloadTime,
+		SharedCA:    from.SharedCA,
 	}
-	for _, s := range decided {
+	for _, s := range from.Decided {
 		if s.Write != nil && (s.HasPEM() || s.IsCA()) {
 			e.Writing = true
 		}

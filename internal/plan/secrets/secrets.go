@@ -3,12 +3,15 @@
 package secrets
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
 	"github.com/certlatch/certlatch/internal/plan/certificate"
 	"github.com/certlatch/certlatch/internal/plan/content"
 	"github.com/certlatch/certlatch/internal/plan/custody"
+	"github.com/certlatch/certlatch/internal/plan/rotation"
+	"github.com/certlatch/certlatch/internal/plan/share"
 	"github.com/certlatch/certlatch/internal/plan/state"
 	"github.com/certlatch/certlatch/pkg/ownership"
 )
@@ -21,6 +24,8 @@ type Result struct {
 	Right bool
 	// OfIssuer has the effects of the set's issuer.
 	OfIssuer state.Effects
+	// SharedCA is zero unless the issuer is a CA in a Secret.
+	SharedCA rotation.SharedCA
 }
 
 // Decide fills in each Secret's Decision and record, and the CAs and the rotation of the next store.
@@ -40,6 +45,13 @@ func Decide(d *state.Draft, newCA bool) Result {
 			s.Renamed = renamed.Objects()
 			s.Outcome = renamed.And(s.Outcome)
 		}
+		if s.Outcome.Ready() && s.IsShared() {
+			refusal := share.Guard(d, s)
+			s.Unshared = refusal.Objects()
+			if !s.Outcome.Objects() {
+				s.Outcome = cmp.Or(refusal, share.Unreachable(d, s.Spec.ShareWith)).And(s.Outcome)
+			}
+		}
 		custody.Remember(d, s)
 		result.Right = result.Right && s.Outcome.Ready() && s.Write == nil
 	}
@@ -48,7 +60,7 @@ func Decide(d *state.Draft, newCA bool) Result {
 		s.Staged = certificates.IsStaged(s)
 	}
 	certificates.ForgetPreviousCA()
-	result.OfIssuer = certificates.Effects
+	result.OfIssuer, result.SharedCA = certificates.Effects, certificates.SharedCA()
 	return result
 }
 

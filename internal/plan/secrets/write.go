@@ -49,28 +49,18 @@ func write(p content.Provider, s *state.Secret) state.Outcome {
 	custody.RecordWritten(s)
 	keepMetadata(s)
 	wanted := desired(p.Set, s)
+	unapplied := addMetadata(p.Draft, s, wanted)
+	// No entry outranks the labels that the operator goes by.
+	wanted.Labels = labels.Merge(wanted.Labels, s.Labels)
 	if blocked := planWrite(s, wanted); blocked.Objects() {
 		return blocked
 	}
 	verdict := accept(p, s, wanted.Data)
-	return cmp.Or(custody.GuardOldData(p.Draft, s), provided).And(verdict)
-}
-
-// keepMetadata keeps what others have put on the Secret, for when it has to be written anew.
-func keepMetadata(s *state.Secret) {
-	if s.Live == nil {
-		return
+	outcome := cmp.Or(custody.GuardOldData(p.Draft, s), provided).And(verdict)
+	if !outcome.Objects() {
+		return unapplied.And(outcome)
 	}
-	theirs := maps.Clone(s.Live.Labels)
-	for key := range s.Labels {
-		delete(theirs, key)
-	}
-	s.Record.Labels = ownership.Restorable(theirs)
-	s.Record.Annotations = ownership.Restorable(s.Live.Annotations)
-	if s.Record.History == ownership.Adopted {
-		keys := slices.Sorted(maps.Keys(s.LiveValues()))
-		s.Record.Unread = slices.DeleteFunc(keys, func(key string) bool { return isRead(s, key) })
-	}
+	return outcome
 }
 
 // isRead reports whether the database may read a key. It has no use for PEM beside a keystore, or
@@ -90,7 +80,8 @@ func desired(set *v1alpha1.SecretSet, s *state.Secret) *corev1.Secret {
 	record, secret := s.Record, s.Live.DeepCopy()
 	if secret == nil {
 		secret = &corev1.Secret{Type: content.TypeOf(s, record.Data), ObjectMeta: metav1.ObjectMeta{
-			Namespace: set.Namespace, Name: s.Name, Labels: record.Labels, Annotations: maps.Clone(record.Annotations),
+			Namespace: set.Namespace, Name: s.Name,
+			Labels: maps.Clone(record.Labels), Annotations: maps.Clone(record.Annotations),
 		}}
 	}
 	if secret.Data == nil {
@@ -106,7 +97,6 @@ func desired(set *v1alpha1.SecretSet, s *state.Secret) *corev1.Secret {
 	for _, key := range s.Obsolete {
 		delete(secret.Data, key)
 	}
-	secret.Labels = labels.Merge(secret.Labels, s.Labels)
 	store.Mark(secret, set.Name)
 	if isAdopted {
 		// A controlling owner would go on rewriting the Secret, and take it along when deleted.

@@ -8,10 +8,12 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/utils/ptr"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
 	"github.com/certlatch/certlatch/internal/credentials"
 	"github.com/certlatch/certlatch/internal/keystore"
+	"github.com/certlatch/certlatch/internal/keytemplate"
 	"github.com/certlatch/certlatch/internal/profile"
 	"github.com/certlatch/certlatch/internal/store"
 	"github.com/certlatch/certlatch/pkg/finding"
@@ -33,8 +35,8 @@ type Entry struct {
 	Role v1alpha1.Role
 	// Spec is nil for an unlisted Secret.
 	Spec *v1alpha1.SecretEntry
-	// Generate is set if the spec has the set generate it, and From names the Secret that it is
-	// copied from, if any.
+	// Generate is set if the spec has the set generate it, and From is the SourceKey of the Secret
+	// that it is copied from, if any.
 	Generate bool
 	From     string
 	// WaitHint says who wants the Secret, and what else the user could do than wait.
@@ -50,6 +52,8 @@ type Entry struct {
 	Labels       map[string]string
 	Unlabelled   string
 
+	// Derived are the keys that follow from others, each after those that it reads.
+	Derived []DerivedKey
 	// Uses are those of store.Record.
 	Uses map[string]string
 	// Essential is set for a role of the profile: the database cannot have run without it.
@@ -59,6 +63,30 @@ type Entry struct {
 	// Remembered is set if the database may keep the values that it started with.
 	Remembered bool
 }
+
+// DerivedKey is a key with a template.
+type DerivedKey struct {
+	Name string
+	// Template is nil until the database arrives, if it depends on that.
+	Template *keytemplate.Template
+	// OfProfile is set for a key that the operator would have written. IsGuess is that of profile.DerivedKey.
+	OfProfile, IsGuess bool
+}
+
+// Inputs returns the keys that it is derived from.
+func (k DerivedKey) Inputs() []string { return ptr.Deref(k.Template, keytemplate.Template{}).Inputs }
+
+// IsDerived reports whether a key follows from others.
+func (e *Entry) IsDerived(name string) bool {
+	return slices.ContainsFunc(e.Derived, func(key DerivedKey) bool { return key.Name == name })
+}
+
+// IsShared reports whether the entry lets another namespace copy the Secret.
+func (e *Entry) IsShared() bool { return e.Spec != nil && len(e.Spec.ShareWith) > 0 }
+
+// Sends reports whether the entry could get the Secret to someone who may not read it here. Other
+// tools copy a Secret anywhere for the sake of an annotation.
+func (e *Entry) Sends() bool { return e.IsShared() || (e.Spec != nil && e.Spec.Metadata != nil) }
 
 // Writes reports whether the spec has the set write the Secret.
 func (e *Entry) Writes() bool { return e.Generate || e.From != "" }

@@ -45,6 +45,10 @@ type Decision struct {
 	Request *issuer.Request
 	// Accepted is its certificate, once that has passed the checks.
 	Accepted *pki.Bundle
+	// Copied is the resourceVersion of its source, if another set writes that and it is delivered whole.
+	Copied string
+	// Unshared is set if its entry shares it, and that is refused.
+	Unshared bool
 	// Renamed is set while it has other values than the Secret which it replaces.
 	Renamed bool
 	// CALost is set if its certificate is in use, and the key of its CA is not in the store.

@@ -62,9 +62,13 @@ type Snapshot struct {
 	IssuerRefusal string
 	// Answers has what the remote issuer has said so far, by the ID of each request.
 	Answers map[string]issuer.Answer
+
+	// Receipt is the Secret that Database.Receipt names. It is read only while a password is unapplied.
+	Receipt *corev1.Secret
+	Applications
 }
 
-// Inputs are the objects that a set reads, by name. One that does not exist is nil or left out.
+// Inputs are the objects that a set reads, by SourceKey. One that does not exist is nil or left out.
 type Inputs struct {
 	Secrets         map[string]*corev1.Secret
 	ConfigMaps      map[string]*corev1.ConfigMap

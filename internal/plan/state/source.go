@@ -6,10 +6,12 @@ import (
 	"fmt"
 	"maps"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
 	"github.com/certlatch/certlatch/internal/profile"
+	"github.com/certlatch/certlatch/internal/reader"
 	"github.com/certlatch/certlatch/pkg/finding"
 	"github.com/certlatch/certlatch/pkg/pki"
 )
@@ -28,19 +30,23 @@ func (d *Draft) ReadSource(s *Secret) (Source, Outcome) {
 		return Source{}, Faulty(v1alpha1.ReasonLimitExceeded, "%s", why)
 	}
 	secret, from := d.Secrets[s.From], s.Spec.From
-	if secret == nil {
-		return Source{}, d.Absent(s.From, s.WaitHint)
+	if withheld := d.guardSource(s, secret); !withheld.Ready() {
+		return Source{}, withheld
+	}
+	offered := maps.Clone(secret.Data)
+	if IsForeign(s.From) {
+		delete(offered, pki.SignerKey)
 	}
 	data := Data{}
-	maps.Copy(data, secret.Data)
+	maps.Copy(data, offered)
 	for _, mapping := range from.Keys {
 		delete(data, string(mapping.From))
 	}
 	for _, mapping := range from.Keys {
-		if fault := finding.MissingKeys(secret.Data, string(mapping.From)); fault != nil {
+		if fault := finding.MissingKeys(offered, string(mapping.From)); fault != nil {
 			return Source{}, Faulty(v1alpha1.ReasonInvalidSecret, "%s, or correct from.keys", fault).For(fault)
 		}
-		data[string(mapping.Name)] = secret.Data[string(mapping.From)]
+		data[string(mapping.Name)] = offered[string(mapping.From)]
 	}
 	if from.Trust != nil {
 		roots, missing := d.ReadTrust(from.Trust)
@@ -57,6 +63,21 @@ func (d *Draft) ReadSource(s *Secret) (Source, Outcome) {
 	want.Plain = !SameData(s.Record.Data, data)
 	repaired, repairs := pki.Repair(data, want)
 	return Source{Data: maps.Clone(repaired), Repairs: repairs}, Outcome{}
+}
+
+// guardSource objects to a source that is absent, or that the set may not copy.
+func (d *Draft) guardSource(s *Secret, source *corev1.Secret) Outcome {
+	switch relay := d.Relayed[s.From]; {
+	case IsForeign(s.From):
+		return d.Offers[reader.Secret(s.Name)].Withholds(ptr.Deref(source, corev1.Secret{}).ResourceVersion)
+	case source == nil:
+		return d.Absent(s.From, s.WaitHint)
+	case relay != "" && s.Sends():
+		return Faulty(v1alpha1.ReasonNotAllowed,
+			"SecretSet %s writes it and did not generate it, so an entry with shareWith or metadata may not copy it; "+
+				"put those fields in that set, or name the original in from", relay)
+	}
+	return Outcome{}
 }
 
 // ReadTrust returns the CAs in a Secret or a ConfigMap, and none for nil. The outcome's message

@@ -10,8 +10,10 @@ import (
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
 	"github.com/certlatch/certlatch/internal/gate"
+	"github.com/certlatch/certlatch/internal/plan/publish"
 	"github.com/certlatch/certlatch/internal/plan/state"
 	"github.com/certlatch/certlatch/internal/store"
+	"github.com/certlatch/certlatch/pkg/finding"
 )
 
 // byImportance orders the reasons that Ready may repeat.
@@ -20,10 +22,12 @@ var byImportance = []string{
 	v1alpha1.ReasonOwnershipConflict,
 	v1alpha1.ReasonInvalidSecret,
 	v1alpha1.ReasonLimitExceeded,
+	v1alpha1.ReasonNotAllowed,
 	v1alpha1.ReasonRequestFailed,
 	v1alpha1.ReasonIssuerFailed,
 	v1alpha1.ReasonSecretChanged,
 	v1alpha1.ReasonFrozen,
+	v1alpha1.ReasonNotShared,
 	v1alpha1.ReasonIssuerPending,
 	v1alpha1.ReasonWaitingForSecret,
 }
@@ -40,6 +44,33 @@ func readyCondition(secrets []v1alpha1.SecretStatus) metav1.Condition {
 	})
 	return state.Condition(v1alpha1.ConditionReady, metav1.ConditionFalse, worst.Reason, "%s (%s)",
 		worst.Message, count)
+}
+
+// withCopiedBundle has Ready wait for the first copy of another namespace's trust bundle, without
+// which the pods that mount it do not start.
+func withCopiedBundle(d *state.Draft, ready metav1.Condition, bundle publish.Result) metav1.Condition {
+	spec := d.Set.Spec.TrustBundle
+	if ready.Status != metav1.ConditionTrue || spec == nil || spec.From == nil || d.Database != nil ||
+		bundle.Condition.Status == metav1.ConditionTrue || d.ConfigMaps[string(spec.Name)] != nil {
+		return ready
+	}
+	ready = bundle.Condition
+	ready.Type = v1alpha1.ConditionReady
+	return ready
+}
+
+// heldSiblings ends a sentence about a database that is released.
+func heldSiblings(snap *state.Snapshot) string {
+	var held []string
+	for _, sibling := range snap.Database.Siblings {
+		if !snap.Gate.Open(sibling) {
+			held = append(held, sibling.String())
+		}
+	}
+	if len(held) == 0 {
+		return ""
+	}
+	return "; held until every Secret is ready: " + finding.List(held)
 }
 
 // releasedCondition is zero for a set with no database. overdue is a freeze that is not seen in
@@ -69,7 +100,7 @@ func releasedCondition(snap *state.Snapshot, ready metav1.Condition, overdue *st
 	case db.OptedOut != "":
 		return ungated("%s", db.OptedOut)
 	case snap.Gate.Released(db):
-		return released(v1alpha1.ReasonReleased, "%s is released", db)
+		return released(v1alpha1.ReasonReleased, "%s is released%s", db, heldSiblings(snap))
 	case snap.Gate.Skipped(db):
 		return released(v1alpha1.ReasonManuallyReleased,
 			"%s is released by the Namespace's annotation %s", db, v1alpha1.SkipAnnotation)

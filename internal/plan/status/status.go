@@ -10,24 +10,34 @@ import (
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
 	"github.com/certlatch/certlatch/internal/plan/content"
+	"github.com/certlatch/certlatch/internal/plan/publish"
+	"github.com/certlatch/certlatch/internal/plan/readers"
 	"github.com/certlatch/certlatch/internal/plan/release"
+	"github.com/certlatch/certlatch/internal/plan/rotation"
 	"github.com/certlatch/certlatch/internal/plan/state"
 	"github.com/certlatch/certlatch/internal/plan/trigger"
+	"github.com/certlatch/certlatch/internal/reader"
 	"github.com/certlatch/certlatch/internal/store"
 	"github.com/certlatch/certlatch/pkg/finding"
 )
 
-// Of returns the status of a decided draft. conditions are those of the other stages, of which any
-// may be zero.
-func Of(d *state.Draft, rotation *v1alpha1.RotationStatus, conditions ...metav1.Condition) v1alpha1.SecretSetStatus {
+// Of returns the status of a decided draft.
+func Of(
+	d *state.Draft, bundle publish.Result, applications readers.Result, rotated rotation.Result,
+) v1alpha1.SecretSetStatus {
 	status := v1alpha1.SecretSetStatus{
 		ObservedGeneration: d.Set.Generation,
-		Rotation:           rotation,
+		Readers:            applications.Statuses,
+		Rotation:           rotated.Status,
+		SharedCA:           rotated.SharedCA,
 		Requests:           trigger.Statuses(d),
 		Export:             d.Set.Status.Export,
 	}
 	for _, s := range d.All {
-		status.Secrets = append(status.Secrets, ofSecret(d, s))
+		status.Secrets = append(status.Secrets, ofSecret(d, s, applications.Sharing[reader.Secret(s.Name)]))
+	}
+	if spec := d.Set.Spec.TrustBundle; spec != nil {
+		status.TrustBundle = applications.Sharing[reader.ConfigMap(string(spec.Name))]
 	}
 	if freeze := d.Next.Freeze; freeze != nil {
 		status.Freeze = &v1alpha1.FreezeStatus{Until: metav1.NewTime(freeze.Until), OverrideToken: freeze.Token()}
@@ -36,10 +46,10 @@ func Of(d *state.Draft, rotation *v1alpha1.RotationStatus, conditions ...metav1.
 	if release.IsOverdue(d.Next, d.Now) {
 		overdue = d.Next.Freeze
 	}
-	ready := readyCondition(status.Secrets)
+	ready := withCopiedBundle(d, readyCondition(status.Secrets), bundle)
 	released := releasedCondition(d.Snapshot, ready, overdue)
 	status.Conditions = stamped(d.Set, d.Now,
-		slices.Concat([]metav1.Condition{ready, released}, conditions, kstatus(ready)))
+		append([]metav1.Condition{ready, released, bundle.Condition, applications.Condition}, kstatus(ready)...))
 	return status
 }
 
@@ -65,7 +75,7 @@ func OfFault(snap *state.Snapshot, fault *state.Fault, now time.Time) v1alpha1.S
 	return status
 }
 
-func ofSecret(d *state.Draft, s *state.Secret) v1alpha1.SecretStatus {
+func ofSecret(d *state.Draft, s *state.Secret, sharing *v1alpha1.Sharing) v1alpha1.SecretStatus {
 	outcome := s.Outcome
 	status := v1alpha1.SecretStatus{
 		Name:          s.Name,
@@ -74,9 +84,9 @@ func ofSecret(d *state.Draft, s *state.Secret) v1alpha1.SecretStatus {
 		State:         cmp.Or(outcome.State, v1alpha1.SecretReady),
 		Reason:        cmp.Or(outcome.Reason, v1alpha1.ReasonValid),
 		OverrideToken: outcome.Token,
-
-		RotatablePasswords: content.RotatablePasswords(d, s),
+		Sharing:       sharing,
 	}
+	status.RotatablePasswords, status.PasswordObstacle = content.RotatablePasswords(d, s)
 	if s.Writes() && !outcome.Ready() && !s.HasStoredData() {
 		// Consent to replace lost material must last until that is done.
 		status.OverrideToken = cmp.Or(outcome.Token, s.Consent)

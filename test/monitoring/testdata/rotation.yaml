@@ -61,3 +61,33 @@ tests:
           See what it waits for with certlatch status orders -n shop.
   - {alertname: CertlatchRolloutStuck, eval_time: 26h, exp_alerts: []}
   - {alertname: CertlatchRotationStuck, eval_time: 27h, exp_alerts: []}
+
+- name: an application that misses a renewal, whose old certificate has ten hours left
+  interval: 5m
+  input_series:
+  - series: certlatch_reader_behind_timestamp_seconds{namespace="shop", secretset="orders", reader="Deployment checkout/web"}
+    values: 0x80 stale
+  - series: certlatch_reader_certificate_expiry_timestamp_seconds{namespace="shop", secretset="orders", reader="Deployment checkout/web"}
+    values: 36000x80 stale
+  alert_rule_test:
+  - {alertname: CertlatchReaderBehind, eval_time: 15m, exp_alerts: []}
+  - alertname: CertlatchReaderBehind
+    eval_time: 20m
+    exp_alerts:
+    - exp_labels: {severity: warning, namespace: shop, secretset: orders, reader: Deployment checkout/web}
+      exp_annotations:
+        summary: An application has not loaded a change, and holds up any change of CA.
+        description: >-
+          Deployment checkout/web has been behind SecretSet shop/orders for 20m 0s.
+          Restart it, or annotate it certlatch.io/on-change; see certlatch status orders -n shop.
+  - {alertname: CertlatchReaderCertificateExpiring, eval_time: 300m, exp_alerts: []}
+  - alertname: CertlatchReaderCertificateExpiring
+    eval_time: 305m
+    exp_alerts:
+    - exp_labels: {severity: critical, namespace: shop, secretset: orders, reader: Deployment checkout/web}
+      exp_annotations:
+        summary: An application runs on a certificate that is about to expire.
+        description: >-
+          Deployment checkout/web has not loaded the present certificate of SecretSet shop/orders.
+          Restart it; see certlatch status orders -n shop.
+  - {alertname: CertlatchReaderCertificateExpiring, eval_time: 410m, exp_alerts: []}
