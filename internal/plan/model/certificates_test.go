@@ -16,6 +16,7 @@ import (
 
 // excuseTrust lets the pods that run now disagree with later ones.
 func (w *world) excuseTrust() {
+	w.excuseApplications()
 	for i := range w.pods {
 		w.pods[i].excused = true
 	}

@@ -125,11 +125,11 @@ func (w *world) snapshot(set *v1alpha1.SecretSet) *state.Snapshot {
 	objects.Secrets = maps.Clone(w.secrets)
 	objects.ConfigMaps[trustBundle] = w.bundle
 	objects.Workloads = profile.IndexWorkloads(w.statefulSets())
-	objects.Volumes = w.claims()
+	objects.Volumes, objects.Pods = w.claims(), w.applicationPods()
 	objects.Members = &state.Members{Wanted: w.wanted(), Pods: w.podObjects()}
 	if w.database != nil {
 		db := w.readDatabase(*w.reference(theDatabase))
-		objects.Databases[db.String()] = db
+		objects.AddDatabase(db)
 	}
 	for _, other := range w.sets {
 		objects.AddSet(other)
@@ -178,7 +178,7 @@ func (w *world) writesOf(snap *state.Snapshot, decided *plan.Plan) (writes []fun
 	}
 	set := snap.Set
 	before := w.secrets[store.Name(set.Name)]
-	if before == nil && len(decided.Store.Secrets) == 0 && decided.Store.Released == "" && decided.Store.Freeze == nil {
+	if before == nil && !decided.Store.IsWorthSaving() {
 		return nil
 	}
 	stored := before.DeepCopy()
@@ -211,7 +211,11 @@ func (w *world) writesOf(snap *state.Snapshot, decided *plan.Plan) (writes []fun
 	if bundle := decided.TrustBundle; bundle != nil {
 		writes = append(writes, func() {
 			w.stamp(bundle)
-			w.bundle = bundle
+			w.bundle, w.lastWrite = bundle, w.now
+			bundle.ManagedFields = []metav1.ManagedFieldsEntry{{
+				Manager: byCertlatch, Time: new(metav1.NewTime(w.now.Truncate(time.Second))), FieldsV1: metav1.NewFieldsV1(`{"f:data":{}}`),
+			}}
+			w.noteFiles()
 		})
 	}
 	if len(decided.Marks) > 0 {
@@ -229,6 +233,9 @@ func (w *world) writesOf(snap *state.Snapshot, decided *plan.Plan) (writes []fun
 			w.checkRestart(decided.Restart)
 			w.changeDatabase(decided.Restart, snap.Database.Profile.Rollout.Field...)
 		})
+	}
+	for _, restart := range decided.Restarts {
+		writes = append(writes, func() { w.restartApplication(restart) })
 	}
 	return writes
 }

@@ -13,7 +13,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/json"
+	"k8s.io/utils/ptr"
 
+	"github.com/certlatch/certlatch/api/v1alpha1"
 	"github.com/certlatch/certlatch/internal/testing/must"
 )
 
@@ -180,6 +182,7 @@ func (w *world) readSecrets(i int) {
 	w.takeUpValues()
 	w.seen["starts of a pod"]++
 	w.checkTrust(i)
+	w.checkApplications()
 }
 
 // takeUpValues has the data depend on a value that it has not had yet, on a new password that the
@@ -275,8 +278,12 @@ func (w *world) noteVersions() (changed bool) {
 
 // awaitReload lets the time pass that the set gives pods to reload, and reports whether it gives any.
 func (w *world) awaitReload() bool {
+	if w.set() == nil {
+		return false
+	}
 	inUse := meta.FindStatusCondition(w.set().Status.Conditions, "InUse")
-	if inUse == nil || !strings.Contains(inUse.Message, "which may take until") {
+	said := ptr.Deref(inUse, metav1.Condition{}).Message + ptr.Deref(w.set().Status.Rotation, v1alpha1.RotationStatus{}).Message
+	if !strings.Contains(said, "may take until") && !strings.Contains(said, "certlatch restarts it") {
 		return false
 	}
 	w.now = w.now.Add(2 * time.Minute)

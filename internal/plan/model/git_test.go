@@ -300,6 +300,7 @@ func (w *world) approve() bool {
 	if w.set() == nil || w.set().Status.Rotation == nil || !w.override(w.set().Status.Rotation.OverrideToken) {
 		return false
 	}
+	w.excuseBehind()
 	w.grant(approval)
 	w.approvals++
 	return true

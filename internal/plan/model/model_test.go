@@ -39,7 +39,7 @@ func historyOf(seed uint64) history {
 		h.steps = append(h.steps, pick(random, choices...))
 	}
 	h.steps = append(h.steps, mendStep)
-	return h
+	return withApplications(h, rand.New(rand.NewPCG(seed, 1)))
 }
 
 func pick[T any](random *rand.Rand, choices ...T) T { return choices[random.IntN(len(choices))] }

@@ -140,6 +140,9 @@ func (w *world) checkReport(set *v1alpha1.SecretSet, decided *plan.Plan) {
 		len(w.pods) == 0 && !w.bootstrapped {
 		w.fail("InUse is true although the database has no pod")
 	}
+	if decided.Store != nil && w.isForDatabase(set) && meta.IsStatusConditionTrue(status.Conditions, v1alpha1.ConditionInUse) {
+		w.checkInUse()
+	}
 	if status.Rotation != nil && status.Rotation.Message == "" {
 		w.fail("the rotation waits without a message")
 	}

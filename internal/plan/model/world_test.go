@@ -55,6 +55,10 @@ type world struct {
 	sourceCA, remoteCA *testpki.Pair
 
 	workload
+	applications []application
+	// timeline has what they could have loaded, and lastWrite is when a Secret or the bundle last changed.
+	timeline  []files
+	lastWrite time.Time
 	controller
 	ledger
 }
@@ -90,6 +94,7 @@ func (w *world) rotateTo(step v1alpha1.RotationStep) {
 		w.awaitReload()
 		w.approve()
 		w.settle()
+		w.awaitReload()
 	}
 	// No pod reads the CAs of a certificate that only serves, so nothing may hold its first step up.
 	if !reached() && !w.all[0].servesOnly {
@@ -103,6 +108,7 @@ func (w *world) fork(seen tally, story *strings.Builder) *world {
 	fork.seen, fork.story = seen, story
 	fork.objects, fork.ledger = w.objects.clone(), w.ledger.clone()
 	fork.pods, fork.loggedIn, fork.answers = slices.Clone(w.pods), maps.Clone(w.loggedIn), maps.Clone(w.answers)
+	fork.applications = slices.Clone(w.applications)
 	return &fork
 }
 
@@ -113,6 +119,7 @@ func (w *world) play(s step) {
 	w.now = w.now.Add(time.Second)
 	s.do(w)
 	w.settle()
+	w.checkApplications()
 }
 
 func (w *world) tell(format string, args ...any) {
@@ -214,6 +221,10 @@ func (w *world) save(secret *corev1.Secret) {
 	w.stamp(secret)
 	w.secrets[secret.Name] = secret
 	w.note(secret)
+	if secret.Name == w.all[0].name {
+		w.lastWrite = w.now
+		w.noteFiles()
+	}
 	w.takeUpValues()
 }
 
@@ -278,12 +289,12 @@ func (w *world) mend() {
 	w.supplyInPlace()
 
 	rolls, steps := 0, w.steps
-	for range 30 {
+	for range 40 {
 		w.settle()
 		switch {
 		case w.rollAll():
 			rolls++
-		case !w.awaitReload() && !w.approve() && !w.allowRestart():
+		case !w.rollApplications() && !w.restartBehind() && !w.awaitReload() && !w.approve() && !w.allowRestart():
 			w.checkEnd(rolls, w.steps-steps)
 			return
 		}
