@@ -44,13 +44,15 @@ func ownPatchRules() policySpec {
 		same = append(same, fmt.Sprintf("object.metadata.?%s == oldObject.metadata.?%[1]s", field))
 	}
 	same = append(same, "("+restartFields+"object.?spec == oldObject.?spec)")
+	// The API server itself counts the changes to a DaemonSet's template in an annotation.
 	for _, object := range []string{"object", "oldObject"} {
 		same = append(same, fmt.Sprintf(`%s.metadata.?annotations.orValue({}).all(key,
-  key.startsWith('certlatch.io/') || object.metadata.?annotations[?key] == oldObject.metadata.?annotations[?key])`,
-			object))
+  key.startsWith('certlatch.io/') || key == '%s' ||
+  object.metadata.?annotations[?key] == oldObject.metadata.?annotations[?key])`,
+			object, appsv1.DeprecatedTemplateGeneration))
 	}
 	const byController = `request.userInfo.username == "system:serviceaccount:certlatch-system:certlatch"`
-	const why = "its controller may change only annotations under certlatch.io/, and the field that restarts a database"
+	const why = "its controller may change only annotations under certlatch.io/, and the field that restarts a workload"
 	return policySpec{
 		MatchConstraints: matching(rules...),
 		MatchConditions:  []condition{{Name: "by-certlatch", Expression: byController}},

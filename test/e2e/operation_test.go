@@ -116,6 +116,10 @@ var _ = Describe("In operation", func() {
 		ns.kubectl("patch", "statefulset", "ledger", "--patch", `{"spec": {"updateStrategy": {"type": "OnDelete", "rollingUpdate": null}}}`)
 		ns.kubectl("annotate", "secretset", "ledger", v1alpha1.RotateAnnotation+"=now")
 		ns.putSecret("theirs", data{"username": []byte("app"), "password": []byte("the-second-password")})
+		ns.runSet("client", "secrets: [{name: client, role: tls, source: Generate, tls: {dnsNames: [client]}}]")
+		ns.Apply("{apiVersion: v1, kind: Pod, metadata: {name: client}, spec: {containers: [{name: main, image: registry.invalid/client, envFrom: [{secretRef: {name: client}}]}]}}")
+		loaded := ns.secretStatus("client", "client").Expiry
+		ns.kubectl("annotate", "secretset", "client", v1alpha1.RenewAnnotation+"=now")
 		series := func(name, labels, value string) OmegaMatcher {
 			return MatchRegexp(`(?m)^certlatch_%s\{%s\} %s$`, name, strings.ReplaceAll(labels, "NS", `namespace="`+ns.Name+`"`), value)
 		}
@@ -124,6 +128,9 @@ var _ = Describe("In operation", func() {
 			series("database_held_seconds", `kind="PerconaServerMongoDB",name="carts",NS`, `\d{1,2}\.\d+`),
 			series("material_lost", `NS,secret="carts-users",secretset="carts"`, "1"),
 			series("secretset_ready", `NS,secretset="carts"`, "0"),
+			series("reader_behind_timestamp_seconds", `NS,reader="[^"]*client",secretset="client"`, `1\.\d+e\+09`),
+			series("reader_certificate_expiry_timestamp_seconds", `NS,reader="[^"]*client",secretset="client"`,
+				regexp.QuoteMeta(fmt.Sprint(float64(loaded.Unix())))),
 			series("secretset_ready", `NS,secretset="app"`, "1"),
 			series("secret_changed", `NS,secret="theirs",secretset="ledger"`, "1"),
 			series("store_exported", `NS,secretset="app"`, "1"),

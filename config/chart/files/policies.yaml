@@ -1184,11 +1184,13 @@ spec:
           dyn(oldObject).?spec.?cassandra.?metadata.?pods.?annotations.orValue({})]].all(v, v.all(side, side.all(key, key == 'certlatch.io/revision' || v[0][?key] == v[1][?key]))) :
       object.?spec == oldObject.?spec) &&
       object.metadata.?annotations.orValue({}).all(key,
-        key.startsWith('certlatch.io/') || object.metadata.?annotations[?key] == oldObject.metadata.?annotations[?key]) &&
+        key.startsWith('certlatch.io/') || key == 'deprecated.daemonset.template.generation' ||
+        object.metadata.?annotations[?key] == oldObject.metadata.?annotations[?key]) &&
       oldObject.metadata.?annotations.orValue({}).all(key,
-        key.startsWith('certlatch.io/') || object.metadata.?annotations[?key] == oldObject.metadata.?annotations[?key])
+        key.startsWith('certlatch.io/') || key == 'deprecated.daemonset.template.generation' ||
+        object.metadata.?annotations[?key] == oldObject.metadata.?annotations[?key])
     message: 'certlatch: its controller may change only annotations under certlatch.io/,
-      and the field that restarts a database [certlatch:ControllerLimited]'
+      and the field that restarts a workload [certlatch:ControllerLimited]'
     reason: Forbidden
 ---
 apiVersion: admissionregistration.k8s.io/v1

@@ -25,7 +25,7 @@ type heldCopy struct {
 	object reader.Object
 }
 
-// copiesOf returns those that have consent, and those beside a Secret that the set writes.
+// copiesOf returns those that it gives or has given, and those beside a Secret that the set writes.
 func copiesOf(d *state.Draft, s *subject) (copies []heldCopy) {
 	for _, set := range slices.Concat(d.Receivers, d.Others) {
 		for _, request := range share.Requests(set) {
@@ -33,8 +33,10 @@ func copiesOf(d *state.Draft, s *subject) (copies []heldCopy) {
 				continue
 			}
 			isLocal := set.Namespace == d.Set.Namespace && s.secret != nil && s.secret.IsOurs() && !s.secret.IsCA()
+			isGiven := isGranted(d, s, set.Namespace) && (s.mayOffer ||
+				slices.Contains(d.Store.Copies, store.Copy{Of: s.object, Namespace: set.Namespace, Object: request.Copy}))
 			isKnown := func(c heldCopy) bool { return c.String() == heldCopy{set, request.Copy}.String() }
-			if (isLocal || isGranted(d, s, set.Namespace)) && !slices.ContainsFunc(copies, isKnown) {
+			if (isLocal || isGiven) && !slices.ContainsFunc(copies, isKnown) {
 				copies = append(copies, heldCopy{set, request.Copy})
 			}
 		}

@@ -153,18 +153,25 @@ func (c *Cluster) RestartAPIServer() error {
 }
 
 func controllerManager(ctx context.Context, c *Cluster) {
-	manager, err := exec.LookPath(filepath.Join(c.assets, "kube-controller-manager"))
-	c.HasControllerManager = err == nil
-	if !c.HasControllerManager {
+	if !c.HasNode {
+		c.runManager(ctx, "--controllers=statefulset,garbagecollector,namespace,pvc-protection,clusterrole-aggregation")
 		return
 	}
-	flags := []string{"--controllers=statefulset,garbagecollector,namespace,pvc-protection,clusterrole-aggregation"}
-	if c.HasNode {
-		must.Do(WriteFiles(c.Dir, map[string][]byte{"root-ca.crt": c.Config.CAData}))
-		flags = []string{"--root-ca-file", filepath.Join(c.Dir, "root-ca.crt")}
+	must.Do(WriteFiles(c.Dir, map[string][]byte{"root-ca.crt": c.Config.CAData}))
+	c.runManager(ctx, "--root-ca-file", filepath.Join(c.Dir, "root-ca.crt"))
+}
+
+// Workloads is the step after which Deployments, DaemonSets and Jobs get pods too.
+func Workloads(ctx context.Context, c *Cluster) {
+	c.runManager(ctx, "--controllers=deployment,replicaset,daemonset,job")
+}
+
+func (c *Cluster) runManager(ctx context.Context, flags ...string) {
+	manager, err := exec.LookPath(filepath.Join(c.assets, "kube-controller-manager"))
+	if c.HasControllerManager = err == nil; c.HasControllerManager {
+		must.Get(c.Run(ctx, "kube-controller-manager", nil, manager, append(flags, "--kubeconfig", c.Kubeconfig,
+			"--leader-elect=false", "--secure-port=0", "--kube-api-qps=200", "--kube-api-burst=400")...))
 	}
-	must.Get(c.Run(ctx, "kube-controller-manager", nil, manager, append(flags, "--kubeconfig", c.Kubeconfig,
-		"--leader-elect=false", "--secure-port=0", "--kube-api-qps=200", "--kube-api-burst=400")...))
 }
 
 // Stop ends everything that the cluster started, and removes its files.
