@@ -33,7 +33,7 @@ func TestEndToEnd(t *testing.T) {
 }
 
 var _ = BeforeSuite(func() {
-	kube = StartCluster(GinkgoTB(), withGate, cluster.Controller(), certmanager.Start, operators.Run(percona), cluster.AwaitGate)
+	kube = StartCluster(GinkgoTB(), withGate, cluster.Controller(briefReloads), certmanager.Start, operators.Run(percona), cluster.AwaitGate)
 })
 
 var _ = AfterEach(func() {
@@ -46,7 +46,7 @@ func stopController() (restart func()) {
 	stopped.Stop()
 	restart = func() {
 		if kube.Controller == stopped {
-			Expect(kube.RestartController(ctx)).To(Succeed())
+			Expect(kube.RestartController(ctx, briefReloads)).To(Succeed())
 		}
 	}
 	DeferCleanup(restart)
@@ -57,3 +57,6 @@ func requiresControllerManager() {
 	GinkgoHelper()
 	Requires(GinkgoTB(), kube.HasControllerManager, "kube-controller-manager")
 }
+
+// No kubelet has files to deliver here.
+const briefReloads = "--reload-time=2s"
