@@ -180,7 +180,8 @@ func explainUnread(set *v1alpha1.SecretSet, dropped []weighed) map[string]string
 	for _, entry := range set.Spec.Secrets {
 		if at := slices.IndexFunc(dropped, func(w weighed) bool { return w.input == trustOf(entry.From) }); at >= 0 {
 			trust := dropped[at]
-			unread[state.SourceKey(set, entry.From.Namespace, entry.From.Name)] = why(trust.kind.Kind+" "+trust.name+" of from.trust", trust)
+			source := state.SourceKey(set, entry.From.Namespace, entry.From.Name)
+			unread[source] = why(trust.kind.Kind+" "+trust.name+" of from.trust", trust)
 		}
 	}
 	for _, w := range dropped {

@@ -47,7 +47,9 @@ func (s clusterSource) Readers(
 
 // restartReader has a workload's own controller replace its pods. The patch fails if the workload has
 // changed since it was read, as when another set has just restarted it.
-func (r *secretSetReconciler) restartReader(ctx context.Context, set *v1alpha1.SecretSet, restart readers.Restart) error {
+func (r *secretSetReconciler) restartReader(
+	ctx context.Context, set *v1alpha1.SecretSet, restart readers.Restart,
+) error {
 	before := unstructuredOf(appsv1.SchemeGroupVersion.WithKind(restart.Kind))
 	before.SetNamespace(set.Namespace)
 	before.SetName(restart.Name)

@@ -69,7 +69,8 @@ func (r *secretSetReconciler) giversAndReceivers(ctx context.Context, object cli
 			continue
 		}
 		wake = append(wake, r.setsWhere(ctx, func(giver *v1alpha1.SecretSet) bool {
-			return giver.UID != set.UID && (request.Namespace == set.Namespace || share.Consents(giver, request.Of, set.Namespace))
+			return giver.UID != set.UID &&
+				(request.Namespace == set.Namespace || share.Consents(giver, request.Of, set.Namespace))
 		}, client.InNamespace(request.Namespace), client.MatchingFields{index: request.Of.Name()})...)
 	}
 	for _, namespace := range share.Recipients(set) {

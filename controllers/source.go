@@ -50,7 +50,9 @@ type clusterSource struct {
 	gate gate.State
 }
 
-func (r *secretSetReconciler) sourceOf(from evidence, set *v1alpha1.SecretSet, namespace *corev1.Namespace) clusterSource {
+func (r *secretSetReconciler) sourceOf(
+	from evidence, set *v1alpha1.SecretSet, namespace *corev1.Namespace,
+) clusterSource {
 	return clusterSource{r.kinds.in(from.reader, set.Namespace), r, from, set, gate.Read(namespace)}
 }
 
@@ -105,7 +107,8 @@ func (s clusterSource) Database(ctx context.Context, p *profile.Profile, name st
 // Labelled goes by the cache, since the API server cannot select by a pod template. A StatefulSet that
 // the cache has yet to hear of is held like one that arrives later.
 func (s clusterSource) Labelled(ctx context.Context, set string) (databases []*profile.Database, _ error) {
-	resources, err := listUnstructured(ctx, s.r.cached, statefulSetKind, s.here(), client.MatchingFields{bySetLabel: set})
+	resources, err := listUnstructured(ctx, s.r.cached, statefulSetKind, s.here(),
+		client.MatchingFields{bySetLabel: set})
 	p, name := profile.Parse(profile.Of(s.set))
 	for i := range resources {
 		if resources[i].GetName() != name {

@@ -24,7 +24,9 @@ import (
 	"github.com/certlatch/certlatch/pkg/ownership"
 )
 
-func addSecretSetController(mgr manager.Manager, shared cluster, settings Settings, watched map[string]cache.Config) error {
+func addSecretSetController(
+	mgr manager.Manager, shared cluster, settings Settings, watched map[string]cache.Config,
+) error {
 	_, err := mgr.GetRESTMapper().RESTMapping(policyKind.GroupKind(), policyKind.Version)
 	if err != nil && !meta.IsNoMatchError(err) {
 		return err
@@ -105,7 +107,8 @@ func (r *secretSetReconciler) wakeForGate(ctx context.Context, e event.UpdateEve
 func (r *secretSetReconciler) setOfSibling(ctx context.Context, namespace, database string) []reconcile.Request {
 	p, name := profile.Parse(database)
 	resource := unstructuredOf(statefulSetKind)
-	if p == nil || !p.HasSiblings() || r.cached.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, resource) != nil {
+	if p == nil || !p.HasSiblings() ||
+		r.cached.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, resource) != nil {
 		return nil
 	}
 	return r.setsOfDatabase(ctx, resource)

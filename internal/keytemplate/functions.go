@@ -13,15 +13,19 @@ import (
 // functions each write a value so that it stays one value in some syntax.
 var functions = map[string]func(string) (string, error){
 	// For any part of a URL. Only letters, digits and -._~ stay as they are.
-	"urlescape": func(text string) (string, error) { return strings.ReplaceAll(url.QueryEscape(text), "+", "%20"), nil },
-	"urlquery":  func(text string) (string, error) { return url.QueryEscape(text), nil },
-	"userinfo":  func(text string) (string, error) { return url.User(text).String(), nil },
-	"base64":    func(text string) (string, error) { return base64.StdEncoding.EncodeToString([]byte(text)), nil },
+	"urlescape": ofAnyText(func(text string) string { return strings.ReplaceAll(url.QueryEscape(text), "+", "%20") }),
+	"urlquery":  ofAnyText(url.QueryEscape),
+	"userinfo":  ofAnyText(func(text string) string { return url.User(text).String() }),
+	"base64":    ofAnyText(func(text string) string { return base64.StdEncoding.EncodeToString([]byte(text)) }),
 	"pgpass":    pgpass,
 	"json": func(text string) (string, error) {
 		quoted, err := json.Marshal(text)
 		return string(quoted), err
 	},
+}
+
+func ofAnyText(write func(string) string) func(string) (string, error) {
+	return func(text string) (string, error) { return write(text), nil }
 }
 
 func pgpass(text string) (string, error) {

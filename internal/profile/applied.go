@@ -52,7 +52,7 @@ func (d *Database) HasApplied(change PasswordChange) bool {
 // managed role does the primary itself report back.
 func postgresHasApplied(db *Database, need Need, change PasswordChange) bool {
 	path := []string{"status", "managedRolesStatus", "passwordStatus", need.User, "resourceVersion"}
-	switch need.Role {
+	switch string(need.Role) {
 	case "app":
 		path = []string{"status", "secretsResourceVersion", "applicationSecretVersion"}
 	case "superuser":

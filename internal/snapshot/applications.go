@@ -158,7 +158,8 @@ func unkeptCopies(snap *state.Snapshot) map[string][]reader.Object {
 	for _, c := range snap.Store.Copies {
 		asks := func(set *v1alpha1.SecretSet) bool {
 			return set.Namespace == c.Namespace &&
-				slices.Contains(share.Requests(set), share.Request{Copy: c.Object, Namespace: snap.Set.Namespace, Of: c.Of})
+				slices.Contains(share.Requests(set),
+					share.Request{Copy: c.Object, Namespace: snap.Set.Namespace, Of: c.Of})
 		}
 		if snap.Store.Rotation != nil && share.Consents(snap.Set, c.Of, c.Namespace) &&
 			!slices.ContainsFunc(snap.Receivers, asks) {

@@ -17,8 +17,9 @@ import (
 	"github.com/certlatch/certlatch/pkg/ownership"
 )
 
-// Source reads one namespace, and the sets and pods of those that it shares with. What it returns must not be changed. The controller has a source for
-// its cache and the API server, and Objects is one for anything that has been read already.
+// Source reads one namespace, and the sets and pods of those that it shares with. What it returns
+// must not be changed. The controller has a source for its cache and the API server, and Objects is
+// one for anything that has been read already.
 type Source interface {
 	Lister
 	Gate() gate.State

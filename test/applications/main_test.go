@@ -19,6 +19,7 @@ import (
 	"github.com/certlatch/certlatch/internal/testing/must"
 	"github.com/certlatch/certlatch/test/internal/cluster"
 	. "github.com/certlatch/certlatch/test/internal/fixture"
+	"github.com/certlatch/certlatch/test/internal/operators"
 )
 
 // No kubelet has files to deliver here.
@@ -38,7 +39,7 @@ func TestMain(m *testing.M) {
 	// The tests mostly wait, so the number of cores is no measure.
 	must.Do(flag.Set("test.parallel", "12"))
 
-	kube = must.Get(cluster.Start(ctx, cluster.Workloads, readyPods,
+	kube = must.Get(cluster.Start(ctx, cluster.Workloads, readyPods, operators.Run(operators.CloudNativePG),
 		cluster.Install("config/default"), cluster.Controller(briefReloads), cluster.AwaitGate))
 	RunTests(m, kube, "panic", "cannot ")
 }

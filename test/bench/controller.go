@@ -24,9 +24,9 @@ type controller struct {
 }
 
 // startController returns once the controller has looked at everything that exists.
-func (r *rig) startController() *controller {
+func (r *rig) startController(flags ...string) *controller {
 	address := "127.0.0.1:" + must.Get(cluster.FreePort(r.ctx))
-	c := &controller{must.Get(r.RunController(r.ctx, "--metrics-secure=false", "--metrics-bind-address="+address)), address}
+	c := &controller{must.Get(r.RunController(r.ctx, append(flags, "--metrics-secure=false", "--metrics-bind-address="+address)...)), address}
 	c.awaitIdle(r.ctx)
 	return c
 }

@@ -73,6 +73,18 @@ var _ = Describe("The Argo CD example", Label("argocd"), func() {
 		Expect(s.ExistingSecret("orders-ssl").Data).To(Equal(s.ExistingSecret("orders-ssl-issued").Data))
 	})
 
+	It("connects an application in another namespace", func() {
+		s.edit("examples/argocd/apps/waves/kustomization.yaml", "- orders.yaml", "- orders.yaml\n- ../checkout")
+		startPod := handOver()
+		startPod()
+		Eventually(argo.advance).Should(HaveKeyWithValue("orders", haveHealth(progressing, "The database is initializing")))
+		s.finishBootstrap()
+		s.expectApplication(func() { argo.advance() }, func() {
+			argo.push()
+			Eventually(argo.advance).Should(And(HaveLen(4), HaveEach(haveHealth(healthy))))
+		})
+	})
+
 	DescribeTable("converges after one refusal", func(layout, resource, name, app string, apps int) {
 		s.edit("examples/argocd/root.yaml", "path: examples/argocd/apps/waves", "path: examples/argocd/apps/"+layout)
 		lift, startPod := refuse(argoNamespace, resource, name), handOver()

@@ -80,6 +80,17 @@ var _ = Describe("The Flux example", Label("flux"), func() {
 		expectNoDrift()
 	})
 
+	It("connects an application in another namespace", func() {
+		s.edit("examples/flux/kustomization.yaml", "- ordered", "- ordered\n- application")
+		install()
+		Eventually(f.advance).Should(HaveKeyWithValue("orders-database", waitFor("PerconaServerMongoDB")))
+		s.finishBootstrap()
+		s.expectApplication(func() { f.advance() }, func() {
+			f.push()
+			converge()
+		})
+	})
+
 	It("holds the database in one Kustomization, and does not drift", func() {
 		restoreIssuer := withoutIssuer()
 		useSingle()

@@ -30,7 +30,7 @@ const exampleImage = "registry.example.com/platform/certlatch:your-tag"
 // repository is the folder of a user's copy of this repository.
 type repository string
 
-// clone copies the files that users copy. The only change is the name of the namespace shop.
+// clone copies the files that users copy. It changes only the names of the namespaces shop and checkout.
 func clone(namespace string) repository {
 	GinkgoHelper()
 	repo := repository(GinkgoT().TempDir())
@@ -39,7 +39,9 @@ func clone(namespace string) repository {
 	}
 	shop := regexp.MustCompile(`\bshop\b`)
 	for _, file := range repo.files("examples") {
-		repo.write(file, shop.ReplaceAllString(repo.read(file), namespace))
+		text := strings.NewReplacer("namespace: checkout", "namespace: shop-checkout",
+			"kind: Namespace\nmetadata:\n  name: checkout", "kind: Namespace\nmetadata:\n  name: shop-checkout").Replace(repo.read(file))
+		repo.write(file, shop.ReplaceAllString(text, namespace))
 	}
 	return repo
 }

@@ -193,15 +193,45 @@ func withoutDeployment() (start func(advance func())) {
 			return kube.Client.Get(ctx, client.ObjectKeyFromObject(deployment), deployment)
 		}).Should(Succeed())
 		Expect(deployment.Spec.Template.Spec.Containers).To(HaveEach(HaveField("Image", exampleImage)))
-		replicas := *deployment.Spec.Replicas
-		deployment.Status = appsv1.DeploymentStatus{
-			ObservedGeneration: deployment.Generation,
-			Replicas:           replicas, UpdatedReplicas: replicas, ReadyReplicas: replicas, AvailableReplicas: replicas,
-			Conditions: []appsv1.DeploymentCondition{
-				{Type: appsv1.DeploymentAvailable, Status: corev1.ConditionTrue},
-				{Type: appsv1.DeploymentProgressing, Status: corev1.ConditionTrue, Reason: "NewReplicaSetAvailable"},
-			},
-		}
-		Expect(kube.Client.Status().Update(ctx, deployment)).To(Succeed())
+		playPods(deployment)
 	}
+}
+
+// playPods reports that a Deployment has rolled out.
+func playPods(deployment *appsv1.Deployment) {
+	GinkgoHelper()
+	replicas := *deployment.Spec.Replicas
+	deployment.Status = appsv1.DeploymentStatus{
+		ObservedGeneration: deployment.Generation,
+		Replicas:           replicas, UpdatedReplicas: replicas, ReadyReplicas: replicas, AvailableReplicas: replicas,
+		Conditions: []appsv1.DeploymentCondition{
+			{Type: appsv1.DeploymentAvailable, Status: corev1.ConditionTrue},
+			{Type: appsv1.DeploymentProgressing, Status: corev1.ConditionTrue, Reason: "NewReplicaSetAvailable"},
+		},
+	}
+	Expect(kube.Client.Status().Update(ctx, deployment)).To(Succeed())
+}
+
+// expectApplication sees the application checkout get its Secrets, and keep a restart. advance lets the
+// GitOps tool go on, and converge waits until it has applied git once more and finds all healthy.
+func (s shop) expectApplication(advance, converge func()) {
+	GinkgoHelper()
+	checkout := NamespaceNamed(GinkgoTB(), kube, s.Name+"-checkout")
+	deployment := &appsv1.Deployment{}
+	Eventually(func() error {
+		advance()
+		return kube.Client.Get(ctx, checkout.Key("checkout"), deployment)
+	}).Should(Succeed())
+	checkout.EventuallySet("checkout").Should(And(BeReady(), HaveCondition("Published", "True", "Published")))
+	Expect(checkout.Data("orders-checkout")).To(And(Equal(s.Data("orders-checkout")), HaveKeyWithValue("uri", HavePrefix("mongodb://checkout:"))))
+	playPods(deployment)
+	converge()
+
+	By("leaving certlatch's restart as it is")
+	checkout.Patch(deployment, "spec: {template: {metadata: {annotations: {certlatch.io/restarted-at: '2020-01-01T00:00:00Z'}}}}", client.FieldOwner("certlatch"))
+	playPods(deployment)
+	restarted := deployment.Generation
+	converge()
+	checkout.Get(deployment)
+	Expect(deployment.Generation).To(Equal(restarted))
 }

@@ -29,7 +29,7 @@ var (
 	noNode error
 )
 
-// Only a test that runs alone may stop the controller.
+// Only a test that runs alone may stop the controller. Any may kill its leader, since a second pod takes over.
 func TestMain(m *testing.M) {
 	if noNode = node.Enter(); noNode != nil {
 		os.Exit(m.Run())

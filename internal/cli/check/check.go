@@ -34,9 +34,11 @@ type Result struct {
 // Check judges the input. It may be called once.
 func (in *Input) Check(now time.Time) *Result {
 	result := &Result{Findings: append([]report.Finding{}, in.findings...)}
+	var all []*subject
 	for _, name := range slices.Sorted(maps.Keys(in.namespaces)) {
 		n := in.namespaces[name]
 		subjects := n.subjects(false)
+		all = append(all, subjects...)
 		// Each set must know what the others write, before any can conclude that nobody writes a Secret.
 		for _, it := range subjects {
 			it.decide(now)
@@ -56,6 +58,9 @@ func (in *Input) Check(now time.Time) *Result {
 			}
 		}
 		result.Findings = append(result.Findings, n.checkClientConfigs(subjects)...)
+	}
+	for _, it := range all {
+		result.Findings = append(result.Findings, in.checkTemplates(it)...)
 	}
 	for _, workload := range in.workloads {
 		result.Findings = append(result.Findings, in.checkWorkload(workload)...)

@@ -14,6 +14,7 @@ import (
 	"github.com/certlatch/certlatch/internal/profile"
 	"github.com/certlatch/certlatch/internal/reader"
 	"github.com/certlatch/certlatch/internal/report"
+	"github.com/certlatch/certlatch/pkg/finding"
 	"github.com/certlatch/certlatch/pkg/pki"
 )
 
@@ -146,7 +147,30 @@ func (in *Input) checkRequest(it *subject, request share.Request) []report.Findi
 		request.Of, request.Namespace)
 	f := report.Errorf(v1alpha1.ReasonNotShared, "%s, but %s", about, offer.Refusal.Message)
 	if len(in.namespace(request.Namespace).sets) == 0 {
-		f = report.New(report.Note, reasonNotExamined, "%s, which has no set among the files, so that is not checked", about)
+		f = report.New(report.Note, reasonNotExamined,
+			"%s, which has no set among the files, so that is not checked", about)
 	}
 	return []report.Finding{f.At(it.set.File, it.set.Line(field))}
+}
+
+// checkTemplates finds those that use a key which their Secret will not have. The plan cannot, since
+// nothing is generated here.
+func (in *Input) checkTemplates(it *subject) (findings []report.Finding) {
+	for _, entry := range it.Entries {
+		provided, _ := in.provided(it.namespace, reader.Secret(entry.Name), maxCopies)
+		if provided == nil || !entry.Generate {
+			continue
+		}
+		for _, key := range entry.Derived {
+			missing := slices.DeleteFunc(slices.Clone(key.Inputs()), provided.Has)
+			if len(missing) > 0 && !key.OfProfile {
+				f := report.Errorf(reasonNotProvided,
+					"Secret %s/%s: the template of %s uses %.300s, and it will have only %.300s; correct the template",
+					it.Set.Namespace, entry.Name, key.Name, finding.List(missing), finding.List(sets.List(provided)))
+				field := fmt.Sprintf("spec.secrets[%d].keys", it.listedAt(entry.Name))
+				findings = append(findings, f.At(it.set.File, it.set.Line(field)))
+			}
+		}
+	}
+	return findings
 }

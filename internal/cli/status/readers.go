@@ -122,7 +122,10 @@ func behindRows(set *v1alpha1.SecretSet) map[string]readerRow {
 	rows := map[string]readerRow{}
 	for _, r := range set.Status.Readers {
 		for _, object := range r.Objects {
-			row := readerRow{reader.Object(object), r.Kind, r.Namespace, r.Name, "", r.State, &r.Since, r.Expiry, r.Message}
+			row := readerRow{
+				Object: reader.Object(object), Kind: r.Kind, Namespace: r.Namespace, Name: r.Name,
+				State: r.State, Since: &r.Since, Expiry: r.Expiry, Message: r.Message,
+			}
 			rows[row.key()] = row
 		}
 	}
@@ -178,7 +181,8 @@ func (i item) readerTable(now time.Time) string {
 		if r.Namespace != i.Namespace {
 			name = r.Kind + " " + r.Namespace + "/" + r.Name
 		}
-		rows = append(rows, []string{"", r.Object.String(), name, cmp.Or(r.OnChange, "-"), string(r.State), r.loaded(now)})
+		onChange := cmp.Or(r.OnChange, "-")
+		rows = append(rows, []string{"", r.Object.String(), name, onChange, string(r.State), r.loaded(now)})
 	}
 	return report.Table(rows)
 }

@@ -41,7 +41,8 @@ func addTemplates(e *state.Entry) *problem {
 		}
 		field := fmt.Sprintf("keys[%d].template", i)
 		if isBasicKey(e, spec.Name) {
-			return invalid(field, "%s is one of the role's own keys, and cannot be derived; give the template another name",
+			return invalid(field,
+				"%s is one of the role's own keys, and cannot be derived; give the template another name",
 				spec.Name)
 		}
 		parsed, err := keytemplate.Parse(spec.Template)

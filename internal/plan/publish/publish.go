@@ -96,7 +96,8 @@ func ownCAs(d *state.Draft, name string, present []*x509.Certificate) ([]*x509.C
 // copiedCAs returns those of the bundle that another namespace shares, or else the present ones.
 func copiedCAs(d *state.Draft, name string, present []*x509.Certificate) ([]*x509.Certificate, Result) {
 	spec := d.Set.Spec.TrustBundle
-	key, offer := state.SourceKey(d.Set, spec.From.Namespace, spec.From.Name), d.Offers[reader.ConfigMap(string(spec.Name))]
+	key := state.SourceKey(d.Set, spec.From.Namespace, spec.From.Name)
+	offer := d.Offers[reader.ConfigMap(string(spec.Name))]
 	source := ptr.Deref(d.ConfigMaps[key], corev1.ConfigMap{})
 	current := published(metav1.ConditionTrue, v1alpha1.ReasonPublished, name+" is a copy of "+key)
 

@@ -33,8 +33,8 @@ func copiesOf(d *state.Draft, s *subject) (copies []heldCopy) {
 				continue
 			}
 			isLocal := set.Namespace == d.Set.Namespace && s.secret != nil && s.secret.IsOurs() && !s.secret.IsCA()
-			isGiven := isGranted(d, s, set.Namespace) && (s.mayOffer ||
-				slices.Contains(d.Store.Copies, store.Copy{Of: s.object, Namespace: set.Namespace, Object: request.Copy}))
+			given := store.Copy{Of: s.object, Namespace: set.Namespace, Object: request.Copy}
+			isGiven := isGranted(d, s, set.Namespace) && (s.mayOffer || slices.Contains(d.Store.Copies, given))
 			isKnown := func(c heldCopy) bool { return c.String() == heldCopy{set, request.Copy}.String() }
 			if (isLocal || isGiven) && !slices.ContainsFunc(copies, isKnown) {
 				copies = append(copies, heldCopy{set, request.Copy})

@@ -79,7 +79,8 @@ func (l *lag) judge(d *state.Draft, subjects map[reader.Object]*subject, turn st
 		return verdict{state: v1alpha1.ReaderRestarting, advice: "it is restarted after " + turn + "; wait"}
 	}
 	return verdict{
-		state: v1alpha1.ReaderRestarting, advice: "certlatch restarts it; wait", restart: !d.Now.Before(ready), until: ready,
+		state: v1alpha1.ReaderRestarting, advice: "certlatch restarts it; wait",
+		restart: !d.Now.Before(ready), until: ready,
 	}
 }
 
@@ -123,7 +124,8 @@ func (l *lag) status(namespace string, v verdict) v1alpha1.ReaderStatus {
 	}
 	var expires string
 	if !l.expiry.IsZero() {
-		status.Expiry, expires = &metav1.Time{Time: l.expiry}, ", and its certificate ends at "+state.Timestamp(l.expiry)
+		status.Expiry = &metav1.Time{Time: l.expiry}
+		expires = ", and its certificate ends at " + state.Timestamp(l.expiry)
 	}
 	status.Message = state.Printable(fmt.Sprintf("%s %s/%s is behind in %.300s since %s%s: %s",
 		l.Kind, namespace, l.Name, finding.List(names), state.Timestamp(l.since), expires, v.advice))

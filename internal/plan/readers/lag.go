@@ -84,7 +84,8 @@ func isLeftToRollout(d *state.Draft, pod reader.Pod, s *subject) bool {
 // add compares the present edition with each that a pod may have loaded.
 func (l *lag) add(d *state.Draft, pod reader.Pod, read reader.Read, s *subject) {
 	l.reads.Insert(s.object)
-	reloads := pod.Workload.OnChange == v1alpha1.OnChangeReload || (d.Database != nil && d.Database.IsPooler(pod.Labels))
+	reloads := pod.Workload.OnChange == v1alpha1.OnChangeReload ||
+		(d.Database != nil && d.Database.IsPooler(pod.Labels))
 	follows := read.Started.IsZero() || (reloads && read.Fixed == "")
 
 	// A container reads its files as it starts, and the kubelet may have been behind with those.

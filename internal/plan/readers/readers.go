@@ -77,9 +77,9 @@ func Decide(d *state.Draft, bundle publish.Result, pods rollout.Result) Result {
 
 	statuses = merged(statuses)
 	result.Statuses = statuses[:min(len(statuses), MaxListed)]
-	result.Moving, result.Stuck = summarize(slices.DeleteFunc(slices.Clone(statuses), func(r v1alpha1.ReaderStatus) bool {
-		return !slices.ContainsFunc(r.Objects, func(o string) bool { return subjects[reader.Object(o)].hasCertificates() })
-	}))
+	hasCertificates := func(object string) bool { return subjects[reader.Object(object)].hasCertificates() }
+	hasThemAll := func(r v1alpha1.ReaderStatus) bool { return !slices.ContainsFunc(r.Objects, hasCertificates) }
+	result.Moving, result.Stuck = summarize(slices.DeleteFunc(slices.Clone(statuses), hasThemAll))
 	if result.Unseen {
 		result.Moving, result.Statuses = whyUnseen(d), d.Set.Status.Readers
 	}
@@ -117,7 +117,9 @@ func (r *Result) judgeAll(
 }
 
 // conclude adds what there is to keep and to tell of one subject, and returns who is behind in its copies.
-func (r *Result) conclude(d *state.Draft, s *subject, lags []*lag, pods rollout.Result) (behind []v1alpha1.ReaderStatus) {
+func (r *Result) conclude(
+	d *state.Draft, s *subject, lags []*lag, pods rollout.Result,
+) (behind []v1alpha1.ReaderStatus) {
 	present := len(s.editions) - 1
 	oldest, isLoaded := present, !r.Unseen
 	for _, l := range lags {

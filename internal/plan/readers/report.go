@@ -112,6 +112,8 @@ func hasOnlyReaders(d *state.Draft) bool {
 		return !slices.ContainsFunc(d.All, func(s *state.Secret) bool { return !s.Outcome.Ready() })
 	}
 	hadInUse := meta.FindStatusCondition(d.Set.Status.Conditions, v1alpha1.ConditionInUse) != nil
-	readsCertificates := slices.ContainsFunc(d.All, func(s *state.Secret) bool { return s.HasPEM() && db.Reads(s.Name) })
+	readsCertificates := slices.ContainsFunc(d.All, func(s *state.Secret) bool {
+		return s.HasPEM() && db.Reads(s.Name)
+	})
 	return db.Progress.Bootstrapped && !d.IsBeingDeleted() && d.Started() && (hadInUse || readsCertificates)
 }

@@ -57,7 +57,8 @@ func awaitPeers(r *store.Rotation, e Evidence) *wait {
 	var behind []string
 	for _, peer := range e.SharedCA.Peers {
 		status := ptr.Deref(peer.Status.SharedCA, v1alpha1.SharedCAStatus{})
-		isDone := status.Key == e.SharedCA.Key && (status.Completed == r.Step || status.Completed == v1alpha1.StepSwitch)
+		isDone := status.Key == e.SharedCA.Key &&
+			(status.Completed == r.Step || status.Completed == v1alpha1.StepSwitch)
 		hasNeverWorked := len(peer.Status.Conditions) > 0 && len(peer.Status.Secrets) == 0
 		if !isDone && !hasNeverWorked {
 			behind = append(behind, peer.Name)
@@ -67,7 +68,8 @@ func awaitPeers(r *store.Rotation, e Evidence) *wait {
 		return nil
 	}
 	w := because("SecretSet %s signs with the same CA and has yet to finish this step; "+
-		"see its status, or add {token: %s} to spec.overrides to go on without the other sets", slices.Min(behind), token)
+		"see its status, or add {token: %s} to spec.overrides to go on without the other sets",
+		slices.Min(behind), token)
 	// Waking all of them for each one's progress would be quadratic.
 	w.token, w.until = token, e.Now.Add(min(max(e.Now.Sub(r.Since)/20, poll), 15*poll))
 	return w

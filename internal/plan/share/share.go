@@ -35,7 +35,8 @@ func Requests(set *v1alpha1.SecretSet) (requests []Request) {
 	}
 	if bundle := set.Spec.TrustBundle; bundle != nil && bundle.From != nil {
 		requests = append(requests, Request{
-			reader.ConfigMap(string(bundle.Name)), string(bundle.From.Namespace), reader.ConfigMap(string(bundle.From.Name)),
+			Copy:      reader.ConfigMap(string(bundle.Name)),
+			Namespace: string(bundle.From.Namespace), Of: reader.ConfigMap(string(bundle.From.Name)),
 		})
 	}
 	return requests

@@ -1,6 +1,7 @@
 package operators
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -138,15 +139,18 @@ func (s *standIn) instances(ctx context.Context, db postgres, labels map[string]
 func (s *standIn) noteVersions(ctx context.Context, db postgres) error {
 	given, versions := db.spec.Certificates, fields{}
 	for field, name := range map[string]string{
-		"serverCaSecretVersion": given.ServerCASecret, "serverSecretVersion": given.ServerTLSSecret,
+		"applicationSecretVersion": cmp.Or(methodOf(db).Secret.Name, db.GetName()+"-app"),
+		"serverCaSecretVersion":    given.ServerCASecret, "serverSecretVersion": given.ServerTLSSecret,
 		"clientCaSecretVersion": given.ClientCASecret, "replicationSecretVersion": given.ReplicationTLSSecret,
 	} {
 		if name != "" {
 			secret, err := getSecret(ctx, s, db.GetNamespace(), name)
-			if err != nil {
+			if client.IgnoreNotFound(err) != nil {
 				return err
 			}
-			versions[field] = secret.ResourceVersion
+			if err == nil {
+				versions[field] = secret.ResourceVersion
+			}
 		}
 	}
 	return setStatus(ctx, s, db.Unstructured, fields{"secretsResourceVersion": versions})

@@ -51,8 +51,7 @@ func (s *standIn) superuserSecret(ctx context.Context, db postgres) error {
 // appSecret leaves alone a password that is named: if that is missing, only the Job's pod waits. A
 // replica gets none until it is promoted.
 func (s *standIn) appSecret(ctx context.Context, db postgres) error {
-	methods := db.spec.Bootstrap
-	method := cmp.Or(methods.Recovery, methods.BaseBackup, methods.InitDB, &postgresBootstrap{})
+	method := methodOf(db)
 	if method.Secret.Name != "" || db.spec.Replica.Enabled {
 		return nil
 	}
@@ -138,4 +137,9 @@ func (s *standIn) openCA(ctx context.Context, namespace, name string) (*testpki.
 	}
 	key, err := x509.ParseECPrivateKey(block.Bytes)
 	return &testpki.Pair{Certificate: pair.Leaf, Key: key}, err
+}
+
+func methodOf(db postgres) *postgresBootstrap {
+	methods := db.spec.Bootstrap
+	return cmp.Or(methods.Recovery, methods.BaseBackup, methods.InitDB, &postgresBootstrap{})
 }

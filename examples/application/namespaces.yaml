@@ -1,0 +1,11 @@
+apiVersion: v1
+kind: Namespace
+metadata:
+  name: shop
+  labels:
+    certlatch.io/gate: enforce
+---
+apiVersion: v1
+kind: Namespace
+metadata:
+  name: checkout
