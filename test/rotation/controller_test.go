@@ -22,7 +22,7 @@ import (
 
 func TestARotationOutlivesALeaderThatHangsAndComesBack(t *testing.T) {
 	ns := gatedAlone(t)
-	m := ns.startStatefulSet(secrets(generated), withBundle)
+	m := ns.startStatefulSet(secrets(generated))
 	old, free := ns.roots("orders-tls"), m.stick("orders-0")
 	ns.request(v1alpha1.RotateAnnotation, "1")
 	ns.Eventually(ns.set).Should(beAtStep("Trust", "pod orders-0 is not ready"))
@@ -38,14 +38,25 @@ func TestARotationOutlivesALeaderThatHangsAndComesBack(t *testing.T) {
 	_ = process.Signal(syscall.SIGCONT)
 	ns.Eventually(kube.Restarts).WithArguments(node.System).Should(HaveKeyWithValue(former, 1))
 	ns.expectRolls(3)
-	ns.expectOneNewRoot(old, "orders-tls")
+	ns.Expect(ns.roots("orders-tls")).To(HaveExactElements(Not(BeElementOf(old))))
 	ns.expectAllToHave(m, "orders-tls")
+}
+
+// killLeader returns once another process leads.
+func (ns *namespace) killLeader() {
+	ns.T.Helper()
+	former := holder()
+	ns.OK(ns.processOf(leader()).Kill())
+	ns.Eventually(holder).ShouldNot(Equal(former))
+}
+
+func holder() string {
+	return *get(&coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{Namespace: node.System, Name: "certlatch"}}).Spec.HolderIdentity
 }
 
 // leader returns the name of the pod that holds the lease.
 func leader() string {
-	lease := get(&coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{Namespace: node.System, Name: "certlatch"}})
-	pod, _, _ := strings.Cut(*lease.Spec.HolderIdentity, "_")
+	pod, _, _ := strings.Cut(holder(), "_")
 	return pod
 }
 
