@@ -46,7 +46,7 @@ var _ = Describe("Argo CD's health check", func() {
 		By("being ready with no database")
 		kubectl("delete", "secret", "orders-ssl-issued", "-n", s.Name)
 		kubectl("apply", "-f", s.path("examples/argocd/orders/secrets/certificate.yaml"))
-		Eventually(current).Should(haveHealth(healthy, "5 of 5 Secrets ready"))
+		Eventually(current).Should(haveHealth(healthy, "6 of 6 Secrets ready"))
 		Expect(s.condition("Released")()).To(HavePrefix("DatabaseNotFound"))
 
 		By("a fault in the spec, and its fix, neither of which is judged by the status before it")
