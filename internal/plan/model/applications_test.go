@@ -44,11 +44,16 @@ func withApplications(h history, random *rand.Rand) history {
 	if h.setup.certificates == nobody || random.IntN(3) == 0 {
 		return h
 	}
+	h.setup.hasApplications = true
 	var choices, woven steps
 	for _, onChange := range []string{v1alpha1.OnChangeRestart, v1alpha1.OnChangeReload, neither} {
 		deploy := func(w *world) { w.deploy(onChange) }
 		choices.add(1, deploy, "the application whose on-change is %s is deployed, or restarted by hand", onChange)
 		woven.add(random.IntN(2), deploy, "the application whose on-change is %s is deployed", onChange)
+		if h.setup.certificates != external {
+			choices.add(1, func(w *world) { w.rotateUnattended(onChange) },
+				"the application whose on-change is %s is deployed, the CA changes, and only the database's pods roll", onChange)
+		}
 	}
 	choices.add(3, func(w *world) { w.rollApplications() }, "the applications finish their restarts")
 	choices.add(3, func(w *world) { w.now = w.now.Add(70 * time.Second) }, "70 seconds pass")
@@ -85,6 +90,22 @@ func (w *world) deploy(onChange string) {
 	w.noteFiles()
 	a := &w.applications[at]
 	a.created, a.startedFor, a.excused, a.loaded = w.now, a.restartedAt, w.tainted(), w.timeline[len(w.timeline)-1]
+}
+
+func (w *world) rotateUnattended(onChange string) {
+	w.deploy(onChange)
+	if w.certificates == generated {
+		w.askRotation()
+	} else {
+		w.swapCA()
+	}
+	for range 3 {
+		w.settle()
+		w.rollAll()
+		w.settle()
+		w.awaitReload()
+		w.checkApplications()
+	}
 }
 
 func (w *world) rollApplications() (moved bool) {

@@ -65,7 +65,7 @@ func (w *world) manifest(g git) *v1alpha1.SecretSet {
 	if g.unlisted && g.target != noDatabase {
 		set.Spec.Unlisted = v1alpha1.UnlistedGenerate
 	}
-	if w.approval == v1alpha1.Manual {
+	if w.approval == v1alpha1.Manual || w.hasApplications {
 		set.Spec.TrustBundle = &v1alpha1.TrustBundle{Name: trustBundle}
 	}
 	for _, n := range w.all {

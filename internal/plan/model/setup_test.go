@@ -36,8 +36,10 @@ type setup struct {
 	certificates, passwords, keys provider
 	// These two are for a StatefulSet: it mounts one claim by name, and it reads Java stores.
 	plainClaim, javaStores bool
-	approval               v1alpha1.Mode
-	running                bool
+	// hasApplications gives the set a trust bundle for them, as a manual approval does too.
+	hasApplications bool
+	approval        v1alpha1.Mode
+	running         bool
 	// step is that of a rotation which is under way at the beginning, or "".
 	step v1alpha1.RotationStep
 }

@@ -23,9 +23,9 @@ var leastPerThousand = tally{
 	"stops after a write":                 130,
 	"older stores restored":               70,
 	"volumes that came after the release": 30,
-	"handshakes of an application":        330,
-	"applications restarted":              50,
-	"applications restarted by hand":      30,
+	"handshakes of an application":        1000,
+	"applications restarted":              150,
+	"applications restarted by hand":      100,
 	"overrides for a Secret":              15,
 	"overrides for another database":      25,
 
