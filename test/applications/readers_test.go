@@ -42,6 +42,7 @@ func TestEachKindOfReaderIsTreatedAsItAsks(t *testing.T) {
 		MatchRegexp(`Secret orders-tls +Deployment silent +- +Behind +what it had until`),
 		MatchRegexp(`Secret orders-tls +DaemonSet agent +restart +Current`),
 		MatchRegexp(`Secret orders-tls +Deployment proxy +reload +Current`), Not(ContainSubstring("unrelated"))))
+	ns.Expect(ns.RunShell(".", "certlatch doctor -n shop || true")).To(MatchRegexp(`warning: Deployment \S+/silent is behind .*\[ReadersBehind\]`))
 	ns.expectQuiet()
 
 	for _, name := range []string{"typo", "pinned", "variable"} {

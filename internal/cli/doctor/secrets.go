@@ -80,7 +80,18 @@ func (e *evidence) secrets(c review.Case, now time.Time) (secretsVerdict, []repo
 	}
 	// With nothing else to wait for, it is the controller's turn.
 	due := ready != nil && (ready.Reason == v1alpha1.ReasonIssuerPending || verdict == secretsFine && e.holds(c))
-	return verdict, tidy(e.controllerOf(c, due), findings, e.release(c, status), review.TrustBundle(status))
+	return verdict, tidy(e.controllerOf(c, due), findings, e.release(c, status), review.TrustBundle(status),
+		readersBehind(c.Set))
+}
+
+// readersBehind goes by the set's own status, since only the controller follows the readers.
+func readersBehind(set *v1alpha1.SecretSet) (findings []report.Finding) {
+	for _, reader := range set.Status.Readers {
+		if reader.State == v1alpha1.ReaderBehind {
+			findings = append(findings, report.New(report.Warning, v1alpha1.ReasonReadersBehind, "%s", reader.Message))
+		}
+	}
+	return findings
 }
 
 // release repeats what the condition Released adds to what is said of the Secrets.
