@@ -45,7 +45,8 @@ func (d *Database) WithSiblings(labelled []*Database) *Database {
 			joined.Needs = append(joined.Needs, need)
 		}
 		joined.Pods = append(joined.Pods, sibling.Pods...)
-		joined.Progress.hasPods = joined.Progress.hasPods || sibling.Progress.hasPods
+		// A name that nothing has may be a typo, and must not come to stand for the pods of another.
+		joined.Progress.hasPods = joined.Progress.hasPods || (d.Exists() && sibling.Progress.hasPods)
 		joined.Progress.Bootstrapped = joined.Progress.Bootstrapped && (sibling.Progress.Bootstrapped || sibling.idle)
 		if fault == nil && sibling.Fault != nil {
 			fault = fmt.Errorf("%s has the same label, and %w", sibling, sibling.Fault)

@@ -8,6 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
+	"github.com/certlatch/certlatch/internal/testpki"
 	. "github.com/certlatch/certlatch/test/internal/fixture"
 )
 
@@ -40,6 +41,18 @@ func TestEveryStatefulSetWithTheLabelIsHeldAndThenRestartsInTurn(t *testing.T) {
 	}
 	ns.EventuallySet("orders").Should(beSettled())
 	ns.Expect(restarted()).To(Equal(order))
+}
+
+func TestAMistypedNameDoesNotBindASetToTheStatefulSetsWithItsLabel(t *testing.T) {
+	ns := newNamespace(t).another()
+	ns.PutSecret("orders-tls", testpki.Root("company").Leaf("orders").Data())
+	ns.run(member("orders"))
+	const external = "{name: orders-tls, role: opaque}"
+	ns.ApplySet("orders", "database: {kind: StatefulSet, name: odrers}", secrets(external, password))
+	ns.EventuallySet("orders").Should(And(BeReady(), HaveCondition("Released", "False", "DatabaseNotFound")))
+
+	ns.ApplySet("orders", database, secrets(external, password))
+	ns.EventuallySet("orders").Should(BeReady())
 }
 
 func TestTheVolumeOfAnyStatefulSetWithTheLabelIsEvidenceOfData(t *testing.T) {
