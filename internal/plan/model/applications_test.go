@@ -94,6 +94,7 @@ func (w *world) deploy(onChange string) {
 
 func (w *world) rotateUnattended(onChange string) {
 	w.deploy(onChange)
+	w.checkApplications()
 	if w.certificates == generated {
 		w.askRotation()
 	} else {
