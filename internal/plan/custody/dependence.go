@@ -115,7 +115,10 @@ func RecordDependence(d *state.Draft, released bool) (unmarked []profile.Volume)
 			served = append(served, s.Record)
 		}
 	}
-	startedOnThese := d.Started() && (len(served) > 0 || stored.Released != "")
+	// The volumes of other StatefulSets keep anything from being generated, but bind the store to no
+	// name that may be a typo.
+	mayBeMistyped := !db.Exists() && len(db.Siblings) > 0
+	startedOnThese := d.Started() && !mayBeMistyped && (len(served) > 0 || stored.Released != "")
 	if !startedOnThese && !stored.Serves(db.String()) {
 		return nil
 	}
