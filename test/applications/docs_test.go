@@ -24,13 +24,14 @@ func TestTheGuideWorks(t *testing.T) {
 	shop.FinishBootstrap(operators.CloudNativePG)
 	checkout.EventuallySet("checkout").Should(And(beSettled(), HaveCondition("Published", "True", "Published")))
 	before := shop.Data("orders-app")
-	shop.Expect(checkout.Data("orders-app")).To(Equal(before))
-	checkout.Eventually(checkout.pods).WithArguments("checkout").Should(HaveLen(1))
-	checkout.Consistently(checkout.restarted).Should(BeEmpty())
+	checkout.EventuallyData("orders-app").Should(And(Equal(before), HaveKey("uri")))
+	// No kubelet keeps the first pod waiting for its Secrets, so it may have been restarted for their keys.
+	checkout.expectQuiet()
+	restarts := len(checkout.restarted())
 
 	printed := shop.RunShell(cluster.Path(), change)
 	shop.Expect(printed).To(MatchRegexp(`Secret orders-app +Deployment checkout/checkout +restart`))
-	checkout.Eventually(checkout.restarted).Should(HaveExactElements("patch deployments/checkout"))
+	checkout.Eventually(checkout.restarted).Should(And(HaveLen(restarts+1), HaveEach("patch deployments/checkout")))
 	after := checkout.Data("orders-app")
 	shop.Expect(after["password"]).NotTo(Equal(before["password"]))
 	for key, value := range before {

@@ -65,6 +65,7 @@ func TestApplicationsConnectAgainAfterAPasswordChange(t *testing.T) {
 	db.Eventually(db.set).Should(HaveField("Status.Secrets", ContainElement(HaveReason("SecretChanged"))))
 	db.asAdmin("alter role checkout password '" + password + "'")
 	changed := time.Now()
+	apps.Eventually(apps.lines).WithArguments("failed", "reloads").ShouldNot(BeEmpty())
 	db.consent()
 
 	for name, starts := range map[string]int{"restarts": 2, "reloads": 1} {
