@@ -71,7 +71,7 @@ The request is an annotation on the set, which the controller carries out. Each 
 	flags := cmd.Flags()
 	flags.BoolVar(&certificates, "certificates", false, "Ask only for new certificates, from the present CA.")
 	// Not a list with commas, where an empty variable in a script would ask for a new CA instead.
-	flags.StringSliceVar(&passwords, "passwords", nil,
+	flags.StringArrayVar(&passwords, "passwords", nil,
 		"Ask only for new passwords in this generated Secret. May be repeated.")
 	flags.BoolVar(&wait, "wait", false,
 		"Show progress on standard error until the request is met and the pods have restarted.")

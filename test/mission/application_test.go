@@ -43,7 +43,7 @@ func TestAnApplicationFollowsANewPasswordInTheOperatorsOwnKeys(t *testing.T) {
 	db.ApplySet("orders", "database: {kind: Cluster, name: orders}",
 		"secrets: [{name: orders-app, role: app, source: Generate}, {name: orders-superuser, role: superuser, source: Generate}]")
 	db.Eventually(db.set).Should(And(BeReady(), HaveField("Status.Secrets", HaveEach(HaveField("RotatablePasswords", ConsistOf("password"))))))
-	db.RunShell(t.TempDir(), "certlatch rotate orders -n shop --passwords orders-app,orders-superuser --wait")
+	db.RunShell(t.TempDir(), "certlatch rotate orders -n shop --passwords orders-app --passwords orders-superuser --wait")
 	for name, before := range theirs {
 		after := db.Data(name)
 		db.Expect(after).To(HaveLen(len(before)))
