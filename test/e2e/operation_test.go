@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -119,6 +120,8 @@ var _ = Describe("In operation", func() {
 		ns.runSet("client", "secrets: [{name: client, role: tls, source: Generate, tls: {dnsNames: [client]}}]")
 		ns.Apply("{apiVersion: v1, kind: Pod, metadata: {name: client}, spec: {containers: [{name: main, image: registry.invalid/client, envFrom: [{secretRef: {name: client}}]}]}}")
 		loaded := ns.secretStatus("client", "client").Expiry
+		// A certificate's times have whole seconds, and the next must end later.
+		Eventually(time.Now).Should(BeTemporally(">", time.Now().Add(time.Second)))
 		ns.kubectl("annotate", "secretset", "client", v1alpha1.RenewAnnotation+"=now")
 		series := func(name, labels, value string) OmegaMatcher {
 			return MatchRegexp(`(?m)^certlatch_%s\{%s\} %s$`, name, strings.ReplaceAll(labels, "NS", `namespace="`+ns.Name+`"`), value)

@@ -8,7 +8,9 @@ import (
 	"encoding/pem"
 	"errors"
 	"fmt"
+	"net/url"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -26,9 +28,21 @@ var (
 	poolerSecretsField = []string{"status", "poolerIntegrations", "pgBouncerIntegration", "secrets"}
 )
 
-func (s *standIn) ensureLogin(ctx context.Context, db postgres, suffix, user string) error {
+func (s *standIn) ensureLogin(ctx context.Context, db postgres, suffix, user, database string) error {
 	secret := madeUpLogin(db.child(db.GetName()+suffix, postgresLabels(db)), user)
 	secret.Type, secret.Labels["cnpg.io/reload"] = corev1.SecretTypeBasicAuth, "true"
+	password, host := string(secret.Data["password"]), db.GetName()+"-rw"
+	keys := map[string]string{
+		"user": user, "dbname": database, "host": host, "port": "5432",
+		"pgpass": strings.Join([]string{host, "5432", database, user, password}, ":") + "\n",
+	}
+	for prefix, domain := range map[string]string{"": "", "fqdn-": ".svc.cluster.local"} {
+		address := url.URL{Scheme: "postgresql", Host: host + "." + db.GetNamespace() + domain + ":5432", Path: database}
+		keys[prefix+"jdbc-uri"] = "jdbc:" + address.String() + "?" + url.Values{"user": {user}, "password": {password}}.Encode()
+		address.User = url.UserPassword(user, password)
+		keys[prefix+"uri"] = address.String()
+	}
+	secret.StringData = keys
 	return ensure(ctx, s, secret)
 }
 
@@ -37,7 +51,7 @@ func (s *standIn) superuserSecret(ctx context.Context, db postgres) error {
 	named := db.spec.SuperuserSecret.Name
 	switch {
 	case db.spec.EnableSuperuserAccess && named == "":
-		return s.ensureLogin(ctx, db, "-superuser", "postgres")
+		return s.ensureLogin(ctx, db, "-superuser", "postgres", "*")
 	case db.spec.EnableSuperuserAccess:
 		return nil
 	}
@@ -55,7 +69,7 @@ func (s *standIn) appSecret(ctx context.Context, db postgres) error {
 	if method.Secret.Name != "" || db.spec.Replica.Enabled {
 		return nil
 	}
-	return s.ensureLogin(ctx, db, "-app", cmp.Or(method.Owner, method.Database, "app"))
+	return s.ensureLogin(ctx, db, "-app", cmp.Or(method.Owner, method.Database, "app"), cmp.Or(method.Database, "app"))
 }
 
 func clusterOfPooler(_ context.Context, object client.Object) []reconcile.Request {
