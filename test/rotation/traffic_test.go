@@ -56,6 +56,11 @@ func (ns *namespace) startTraffic(secret string, connect connector) *traffic {
 	t := &traffic{stop: func() { cancel(); clients.Wait() }}
 	ns.T.Cleanup(t.stop)
 	for _, pod := range ns.serving() {
+		// A member may be ready a moment before the client's user has been replicated to it.
+		ns.Eventually(func() error {
+			_, err := connect(ctx, attempt{pod: pod, tls: ns.Data(secret), ca: ns.bundle(), record: t.next()})
+			return err
+		}).Should(Succeed())
 		clients.Go(func() {
 			wait.Until(func() {
 				a, before := attempt{pod: pod, tls: ns.Data(secret), ca: ns.bundle(), record: t.next()}, ns.servingPod(pod)
