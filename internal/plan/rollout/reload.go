@@ -21,7 +21,8 @@ const notShown = ", and its pods do not show when"
 
 // reloadPods reports on pods that take up certificates in place, and wakes the Poolers that are behind.
 func reloadPods(d *state.Draft, r *store.Rollout) Result {
-	result, stale := awaitReload(d, r), stalePoolers(d, r)
+	stale := stalePoolers(d, r)
+	result := awaitReload(d, r, poolerObstacle(stale))
 	if len(stale) == 0 {
 		return result
 	}
@@ -39,11 +40,10 @@ func reloadPods(d *state.Draft, r *store.Rollout) Result {
 }
 
 // awaitReload cannot see that pods have reloaded. So a rotation goes on once they are ready, have
-// been told, and have had time.
-func awaitReload(d *state.Draft, r *store.Rollout) Result {
+// been told, and have had time. poolers is what poolerObstacle returns.
+func awaitReload(d *state.Draft, r *store.Rollout, poolers string) Result {
 	inPlace := fmt.Sprintf("%s reloads its certificates in place", d.Database)
-	poolers, needsProof := poolerObstacle(d, r), d.Next.Rotation.NeedsProof()
-	if !needsProof && poolers == "" {
+	if !d.Next.Rotation.NeedsProof() && poolers == "" {
 		return caughtUp(r, metav1.ConditionUnknown, v1alpha1.ReasonNotObservable, inPlace+notShown)
 	}
 	noneIsStale := func(corev1.Pod) bool { return false }
@@ -95,8 +95,7 @@ func stalePoolers(d *state.Draft, r *store.Rollout) (stale []profile.Pooler) {
 	return stale
 }
 
-func poolerObstacle(d *state.Draft, r *store.Rollout) string {
-	stale := stalePoolers(d, r)
+func poolerObstacle(stale []profile.Pooler) string {
 	if len(stale) == 0 {
 		return ""
 	}
