@@ -165,6 +165,7 @@ var _ = Describe("The Argo CD example", Label("argocd"), func() {
 	It("has its circle named if the database is in an earlier wave than its set", func() {
 		s.edit("examples/argocd/orders/database/database.yaml", `sync-wave: "2"`, `sync-wave: "0"`)
 		Expect(s.certlatch("certlatch check -f examples/argocd")).To(ContainSubstring("CircularOrder"))
+		Expect(s.certlatch("kubectl kustomize examples/argocd/orders | certlatch check -f -")).To(ContainSubstring("CircularOrder"))
 		withoutRoot()
 		create("waves/orders")
 		Eventually(argo.advance).Should(HaveKeyWithValue("orders", haveHealth(progressing, "[certlatch:Held]")))
