@@ -3,6 +3,7 @@ package pki
 import (
 	"crypto"
 	"crypto/rand"
+	"crypto/rsa"
 	"crypto/x509"
 	"errors"
 	"fmt"
@@ -29,12 +30,12 @@ type Authority struct {
 
 // NewAuthority makes a CA that lasts ten years and can sign only leaves.
 func NewAuthority(subject Subject, key crypto.Signer, now time.Time) (*Authority, error) {
-	csr, err := Request{Subject: subject}.CSR(key)
+	name, err := subject.encode()
 	if err != nil {
 		return nil, err
 	}
 	template := &x509.Certificate{
-		RawSubject:            csr.RawSubject,
+		RawSubject:            name,
 		NotBefore:             now.Add(-clockSkew),
 		NotAfter:              now.Add(authorityLifetime),
 		KeyUsage:              x509.KeyUsageCertSign | x509.KeyUsageCRLSign,
@@ -123,9 +124,13 @@ func (a *Authority) Signed(bundle *Bundle) bool {
 
 // Issue certifies a private key, and returns the data of a TLS Secret.
 func (a *Authority) Issue(request Request, key crypto.Signer, now time.Time) (map[string][]byte, error) {
-	csr, err := request.CSR(key)
+	name, err := request.Subject.encode()
 	if err != nil {
 		return nil, err
+	}
+	// Nobody needs proof that it has the key, so the request is not signed.
+	csr := &x509.CertificateRequest{
+		RawSubject: name, DNSNames: request.DNSNames, IPAddresses: request.IPAddresses, PublicKey: key.Public(),
 	}
 	leaf, err := a.Sign(csr, request.Usages, request.Duration, now)
 	if err != nil {
@@ -154,7 +159,7 @@ func (a *Authority) Sign(
 		ExtKeyUsage:           usages,
 		BasicConstraintsValid: true,
 	}
-	if csr.PublicKeyAlgorithm == x509.RSA {
+	if _, isRSA := csr.PublicKey.(*rsa.PublicKey); isRSA {
 		template.KeyUsage |= x509.KeyUsageKeyEncipherment
 	}
 	return a.create(template, csr.PublicKey)
@@ -166,5 +171,10 @@ func (a *Authority) create(template *x509.Certificate, public crypto.PublicKey) 
 	if err != nil {
 		return nil, fmt.Errorf("signing a certificate: %w", err)
 	}
-	return x509.ParseCertificate(der)
+	certificate, err := x509.ParseCertificate(der)
+	if err == nil && a.Certificate != template {
+		// CreateCertificate has checked the signature.
+		verified.Add(pairOf(certificate, a.Certificate), nil)
+	}
+	return certificate, err
 }

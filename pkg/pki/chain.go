@@ -2,11 +2,14 @@ package pki
 
 import (
 	"cmp"
+	"crypto/sha256"
 	"crypto/x509"
 	"errors"
 	"fmt"
 	"slices"
 	"time"
+
+	"k8s.io/utils/lru"
 
 	"github.com/certlatch/certlatch/pkg/finding"
 )
@@ -14,6 +17,28 @@ import (
 // checkChain requires a path to a self-signed root in ca.crt. Go would stop at a trusted
 // intermediate, but OpenSSL, and so most databases, will not.
 func checkChain(b *Bundle, want Requirement, now time.Time) *finding.Finding {
+	if err := b.verify(want.PartialChain, now); err != nil {
+		return b.explainChain(err, want, now)
+	}
+	if want.PartialChain {
+		return nil
+	}
+	return b.checkOpenSSLPath(now)
+}
+
+// goodChains has the validity of the latest chains that Verify has found, by a digest of what it was
+// given. Its answer changes only with the time, and one decision asks it many times.
+var goodChains = lru.New(256)
+
+func (b *Bundle) verify(partial bool, now time.Time) error {
+	given := fmt.Append(nil, partial, len(b.Chain), ";")
+	for _, certificate := range slices.Concat(b.Chain, b.Trust) {
+		given = append(given, certificate.Raw...)
+	}
+	digest := sha256.Sum256(given)
+	if known, ok := goodChains.Get(digest); ok && known.(validity).includes(now) {
+		return nil
+	}
 	options := x509.VerifyOptions{
 		Roots:         x509.NewCertPool(),
 		Intermediates: x509.NewCertPool(),
@@ -21,7 +46,7 @@ func checkChain(b *Bundle, want Requirement, now time.Time) *finding.Finding {
 		KeyUsages:     []x509.ExtKeyUsage{x509.ExtKeyUsageAny},
 	}
 	for _, ca := range b.Trust {
-		if isRoot(ca) || want.PartialChain {
+		if isRoot(ca) || partial {
 			options.Roots.AddCert(ca)
 		} else {
 			options.Intermediates.AddCert(ca)
@@ -30,14 +55,20 @@ func checkChain(b *Bundle, want Requirement, now time.Time) *finding.Finding {
 	for _, ca := range b.Chain[1:] {
 		options.Intermediates.AddCert(ca)
 	}
-	if _, err := b.Leaf().Verify(options); err != nil {
-		return b.explainChain(err, want, now)
+	chains, err := b.Leaf().Verify(options)
+	if err != nil {
+		return err
 	}
-	if want.PartialChain {
-		return nil
-	}
-	return b.checkOpenSSLPath(now)
+	latestStart := func(x, y *x509.Certificate) int { return x.NotBefore.Compare(y.NotBefore) }
+	goodChains.Add(digest, validity{
+		slices.MaxFunc(chains[0], latestStart).NotBefore, slices.MaxFunc(chains[0], latestExpiryFirst).NotAfter,
+	})
+	return nil
 }
+
+type validity struct{ from, until time.Time }
+
+func (v validity) includes(now time.Time) bool { return !now.Before(v.from) && !now.After(v.until) }
 
 // explainChain turns an error from Verify into a finding that names the certificate at fault.
 func (b *Bundle) explainChain(err error, want Requirement, now time.Time) *finding.Finding {

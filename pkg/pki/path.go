@@ -56,13 +56,17 @@ func rootsAmong(certificates []*x509.Certificate) []*x509.Certificate {
 // issuer many times, and checking the signature again would be a third of its cost.
 var verified = lru.New(1024)
 
+func pairOf(certificate, ca *x509.Certificate) [2][sha256.Size]byte {
+	return [2][sha256.Size]byte{sha256.Sum256(certificate.Raw), sha256.Sum256(ca.Raw)}
+}
+
 // IssuedBy reports whether ca's key signed the certificate. Names alone prove nothing, because a
 // renewed CA often keeps its name and changes its key.
 func IssuedBy(certificate, ca *x509.Certificate) bool {
 	if !bytes.Equal(certificate.RawIssuer, ca.RawSubject) {
 		return false
 	}
-	pair := [2][sha256.Size]byte{sha256.Sum256(certificate.Raw), sha256.Sum256(ca.Raw)}
+	pair := pairOf(certificate, ca)
 	if _, known := verified.Get(pair); known {
 		return true
 	}

@@ -75,3 +75,11 @@ func (s Subject) name() pkix.Name {
 	}
 	return pkix.Name{ExtraNames: names}
 }
+
+func (s Subject) encode() ([]byte, error) {
+	der, err := asn1.Marshal(s.name().ToRDNSequence())
+	if err != nil {
+		return nil, fmt.Errorf("encoding the subject: %w", err)
+	}
+	return der, nil
+}
