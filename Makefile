@@ -56,8 +56,10 @@ generate: $(BIN)/controller-gen
 		output:crd:dir=config/crd output:rbac:dir=config/rbac
 	go run ./internal/genpolicy > $(BIN)/policies.yaml
 	mv $(BIN)/policies.yaml config/gate/policies.yaml
+	go run ./internal/genpolicy -chart > config/chart/files/policies.yaml
+	go run ./internal/genpolicy -accounts > config/chart/files/accounts.yaml
 	cp config/crd/certlatch.io_secretsets.yaml config/chart/files/crd.yaml
-	cp config/rbac/role.yaml config/rbac/access.yaml config/gate/policies.yaml config/chart/files
+	cp config/rbac/role.yaml config/rbac/access.yaml config/chart/files
 	$(MAKE) build
 	go run ./internal/gendocs $(BIN)/certlatch
 

@@ -3,7 +3,6 @@ package controllers
 import (
 	"context"
 	"errors"
-	"path"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	appsv1 "k8s.io/api/apps/v1"
@@ -30,7 +29,10 @@ var (
 	bindingKind   = admissionv1.SchemeGroupVersion.WithKind("ValidatingAdmissionPolicyBinding")
 )
 
-var statefulSetKind = appsv1.SchemeGroupVersion.WithKind("StatefulSet")
+var (
+	statefulSetKind = appsv1.SchemeGroupVersion.WithKind("StatefulSet")
+	podKind         = corev1.SchemeGroupVersion.WithKind("Pod")
+)
 
 // The cache's indexes, besides those of package snapshot, which find both sets and stores.
 const (
@@ -51,7 +53,7 @@ func addIndexes(ctx context.Context, indexer client.FieldIndexer) (err error) {
 	indexSets := func(name string, values func(*v1alpha1.SecretSet) []string) {
 		index(&v1alpha1.SecretSet{}, name, func(o client.Object) []string { return values(o.(*v1alpha1.SecretSet)) })
 	}
-	indexSets(snapshot.ByDatabase, func(set *v1alpha1.SecretSet) []string { return []string{profile.Of(set)} })
+	indexSets(snapshot.ByDatabase, func(set *v1alpha1.SecretSet) []string { return forDatabase(profile.Of(set)) })
 	indexSets(snapshot.BySecret, secretsOf)
 	indexSets(snapshot.ByConfigMap, func(set *v1alpha1.SecretSet) []string { return snapshot.NamedBy(set).ConfigMaps })
 	indexSets(snapshot.ByGiver, share.Givers)
@@ -65,15 +67,14 @@ func addIndexes(ctx context.Context, indexer client.FieldIndexer) (err error) {
 
 	secret := metadataOf(secretKind)
 	index(secret, snapshot.ByDatabase, func(o client.Object) []string {
-		database := store.Summarize(o).Database
-		return valueIf(database != "", database)
+		return forDatabase(store.Summarize(o).Database)
 	})
 	index(secret, snapshot.BySecret, func(o client.Object) []string { return store.Summarize(o).Secrets })
 	index(secret, isStore, func(o client.Object) []string { return valueIf(isNamedAsStore(o), isStore) })
 
 	index(unstructuredOf(statefulSetKind), byParent, func(o client.Object) (names []string) {
 		for _, parent := range profile.Parents(o) {
-			names = append(names, path.Base(parent))
+			names = append(names, parent.Name())
 		}
 		return names
 	})
@@ -82,6 +83,16 @@ func addIndexes(ctx context.Context, indexer client.FieldIndexer) (err error) {
 		return valueIf(set != "", set)
 	})
 	return err
+}
+
+// anyDatabase finds, in the index ByDatabase, every set or store that has one.
+const anyDatabase = "*"
+
+func forDatabase(db profile.ID) []string {
+	if db == "" {
+		return nil
+	}
+	return []string{string(db), anyDatabase}
 }
 
 func valueIf(indexed bool, value string) []string {
@@ -129,17 +140,19 @@ func trimMetadata(object *metav1.PartialObjectMetadata) {
 // trimToName serves the kinds that are watched only to know when to read them. Of a Secret that is
 // no store it leaves a few hundred bytes, however large that is.
 func trimToName(cached any) (any, error) {
-	object, ok := cached.(*metav1.PartialObjectMetadata)
-	if !ok {
-		return cached, nil
+	if object, ok := cached.(*metav1.PartialObjectMetadata); ok {
+		keepName(object)
 	}
+	return cached, nil
+}
+
+func keepName(object *metav1.PartialObjectMetadata) {
 	kept := metav1.ObjectMeta{Namespace: object.Namespace, Name: object.Name, ResourceVersion: object.ResourceVersion}
 	if isNamedAsStore(object) {
 		dropLastApplied(object)
 		kept.Annotations = object.Annotations
 	}
 	object.ObjectMeta = kept
-	return object, nil
 }
 
 // dropLastApplied drops the copy of itself that kubectl apply leaves on an object, data included.

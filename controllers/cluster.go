@@ -7,6 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/tools/events"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
@@ -21,6 +22,8 @@ type cluster struct {
 	// cached is up to date but for a moment. live is the API server.
 	cached, live client.Reader
 	kinds        *kinds
+	gates        *gates
+	freezes      *freezes
 	metrics      *metrics
 	events       events.EventRecorder
 }
@@ -31,6 +34,8 @@ func newCluster(mgr manager.Manager) cluster {
 		cached:  mgr.GetCache(),
 		live:    mgr.GetAPIReader(),
 		kinds:   newKinds(mgr),
+		gates:   &gates{},
+		freezes: &freezes{},
 		metrics: newMetrics(mgr.GetCache()),
 		events:  mgr.GetEventRecorder(ownership.FieldManager),
 	}
@@ -67,4 +72,13 @@ func reference(kind, namespace, name string) *corev1.ObjectReference {
 
 func requestFor(namespace, name string) reconcile.Request {
 	return reconcile.Request{NamespacedName: client.ObjectKey{Namespace: namespace, Name: name}}
+}
+
+// cachedVersion returns the resourceVersion of an object whose kind is cached as metadata.
+func (c cluster) cachedVersion(
+	ctx context.Context, kind schema.GroupVersionKind, key client.ObjectKey,
+) (string, error) {
+	object := metadataOf(kind)
+	err := c.cached.Get(ctx, key, object, client.UnsafeDisableDeepCopy)
+	return object.ResourceVersion, err
 }

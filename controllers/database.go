@@ -44,7 +44,7 @@ func (r *secretSetReconciler) watchDatabases(c controller.Controller) (err error
 func (r *secretSetReconciler) setsOfProfile(p *profile.Profile) handler.EventHandler {
 	return handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, object client.Object) []reconcile.Request {
 		return r.setsWhere(ctx, func(set *v1alpha1.SecretSet) bool {
-			return set.Spec.Database != nil && set.Spec.Database.Kind == p.Kind
+			return profile.Of(set).Profile() == p
 		}, client.InNamespace(object.GetNamespace()))
 	})
 }
@@ -52,10 +52,10 @@ func (r *secretSetReconciler) setsOfProfile(p *profile.Profile) handler.EventHan
 // setsOfDatabase wakes the set of a database. A StatefulSet may also be another database's workload,
 // or a sibling.
 func (r *secretSetReconciler) setsOfDatabase(ctx context.Context, object client.Object) []reconcile.Request {
-	databases := append(profile.Parents(object), object.GetObjectKind().GroupVersionKind().Kind+"/"+object.GetName())
+	own := profile.NewID(object.GetObjectKind().GroupVersionKind().GroupKind(), object.GetName())
 	var requests []reconcile.Request
-	for _, database := range databases {
-		requests = append(requests, r.setsBy(ctx, object.GetNamespace(), snapshot.ByDatabase, database)...)
+	for _, database := range append(profile.Parents(object), own) {
+		requests = append(requests, r.setsBy(ctx, object.GetNamespace(), snapshot.ByDatabase, string(database))...)
 	}
 	if set := profile.SetNamedBy(object.(*unstructured.Unstructured)); set != "" {
 		requests = append(requests, requestFor(object.GetNamespace(), set))

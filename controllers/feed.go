@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/watch"
 	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
+	"k8s.io/client-go/rest"
 	toolscache "k8s.io/client-go/tools/cache"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 )
@@ -40,13 +41,24 @@ type feed struct {
 	forbidden atomic.Pointer[error]
 }
 
-type informerMaker struct{ listed bool }
+type informerMaker struct {
+	listed bool
+	core   rest.Interface
+}
 
 // newInformer makes feeds of other projects' kinds and, if only listed namespaces are served, of
 // each namespace's own informers. Without the other informers there is nothing to do.
 func (m informerMaker) newInformer(
 	source toolscache.ListerWatcher, kind runtime.Object, resync time.Duration, indexers toolscache.Indexers,
 ) toolscache.SharedIndexInformer {
+	if !m.listed && kind.GetObjectKind().GroupVersionKind() == secretKind {
+		source = &toolscache.ListWatch{
+			WatchFuncWithContext: toolscache.ToListerWatcherWithContext(source).WatchWithContext,
+			ListWithContextFunc: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
+				return listSecretNames(ctx, m.core, options)
+			},
+		}
+	}
 	if !isForeign(kind) && (!m.listed || isClusterScoped(kind)) {
 		return toolscache.NewSharedIndexInformer(source, kind, resync, indexers)
 	}

@@ -7,17 +7,16 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"sync"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
-	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
@@ -25,18 +24,28 @@ import (
 	"github.com/certlatch/certlatch/api/v1alpha1"
 	"github.com/certlatch/certlatch/internal/gate"
 	"github.com/certlatch/certlatch/internal/profile"
-	"github.com/certlatch/certlatch/internal/snapshot"
 	"github.com/certlatch/certlatch/internal/store"
 )
 
-// gateReconciler is the only writer of a Namespace's gate annotations. It needs no SecretSet, so
+// gateReconciler is the only writer of a Namespace's gate state. It needs no SecretSet, so
 // it also serves databases that have none or have lost theirs.
 type gateReconciler struct {
 	cluster
 	replaced replaced
-	pace     pace
+	// passes has the last pass over each namespace.
+	passes sync.Map
 	// watched is empty if every namespace is.
 	watched map[string]cache.Config
+}
+
+// restPerDatabase lets changes gather between two passes over a namespace. A pass costs as much as
+// there are databases, so one for each change would make the start of a fleet quadratic.
+const restPerDatabase = 2 * time.Millisecond
+
+// pass is what one look at a namespace leaves to the next.
+type pass struct {
+	restUntil time.Time
+	databases []*profile.Database
 }
 
 func addGateController(mgr manager.Manager, shared cluster, watched map[string]cache.Config) error {
@@ -44,10 +53,13 @@ func addGateController(mgr manager.Manager, shared cluster, watched map[string]c
 	itsNamespace := handler.EnqueueRequestsFromMapFunc(func(_ context.Context, o client.Object) []reconcile.Request {
 		return []reconcile.Request{requestFor("", o.GetNamespace())}
 	})
-	stores := predicate.NewPredicateFuncs(isNamedAsStore)
+	sets := predicate.And(lifecycleChanged, wasOrIs(func(set client.Object) bool {
+		return set.(*v1alpha1.SecretSet).Spec.Database != nil
+	}))
+	stores := wasOrIs(func(secret client.Object) bool { return store.Summarize(secret).Database != "" })
 	c, err := builder.ControllerManagedBy(mgr).Named("gate").For(&corev1.Namespace{}).
 		WithOptions(controller.Options{RateLimiter: newBackoff()}).
-		Watches(&v1alpha1.SecretSet{}, itsNamespace, builder.WithPredicates(lifecycleChanged)).
+		Watches(&v1alpha1.SecretSet{}, itsNamespace, builder.WithPredicates(sets)).
 		Watches(metadataOf(secretKind), itsNamespace, builder.WithPredicates(stores)).
 		WatchesRawSource(polling(r.namespacesToPoll)).
 		Build(r)
@@ -68,34 +80,51 @@ func (r *gateReconciler) Reconcile(ctx context.Context, request reconcile.Reques
 	if err := r.cached.Get(ctx, request.NamespacedName, namespace); client.IgnoreNotFound(err) != nil {
 		return reconcile.Result{}, err
 	}
-	_, listed := r.watched[request.Name]
-	if !gate.Read(namespace).Labelled || namespace.DeletionTimestamp != nil || (!listed && len(r.watched) > 0) {
-		r.metrics.setHeld(request.Name, nil)
-		r.replaced.forget(request.NamespacedName)
-		r.pace.forget(request.Name)
+	if _, listed := r.watched[request.Name]; namespace.Name == "" || namespace.DeletionTimestamp != nil ||
+		(!listed && len(r.watched) > 0) {
+		r.forget(request.Name)
 		return reconcile.Result{}, nil
 	}
 	if r.replaced.has(namespace) {
+		// The event for that write is on its way.
 		return reconcile.Result{RequeueAfter: retryRaceAfter}, nil
 	}
-	if wait := r.pace.wait(namespace.Name, time.Now()); wait > 0 {
-		return reconcile.Result{RequeueAfter: wait}, nil
+	known, _ := r.passes.Load(namespace.Name)
+	last, _ := known.(pass)
+	if rest := time.Until(last.restUntil); rest > 0 {
+		return reconcile.Result{RequeueAfter: rest}, nil
 	}
-	databases, unread := r.observeDatabases(ctx, namespace)
-	facts, err := r.observe(ctx, namespace.Name)
+	facts, err := r.observe(ctx, namespace, last.databases)
+	if facts == nil {
+		if err == nil {
+			r.forget(namespace.Name)
+		}
+		return reconcile.Result{}, err
+	}
+	next, err := r.update(ctx, namespace, *facts)
+	rest := time.Duration(len(facts.Databases)-1) * restPerDatabase
+	r.passes.Store(namespace.Name, pass{time.Now().Add(rest), facts.Databases})
 	if err != nil {
 		return reconcile.Result{}, err
 	}
-	facts.Databases = databases
-	defer func() { r.pace.rest(namespace.Name, len(facts.Databases), time.Now()) }()
+	if facts.Unread.Len() > 0 || facts.Orphaned.Len() > 0 {
+		// No event tells when either ends.
+		next = sooner(next, longestRetry)
+	}
+	return reconcile.Result{RequeueAfter: next}, nil
+}
 
-	before := namespace.DeepCopy()
-	thaw := gate.Annotate(namespace, facts, sets.KeySet(unread), time.Now())
-	if !maps.Equal(before.Annotations, namespace.Annotations) {
+// update saves the gate's state, confirms new freezes and wakes operators. It returns when to look again, or zero.
+func (r *gateReconciler) update(
+	ctx context.Context, before *corev1.Namespace, facts gate.Facts,
+) (time.Duration, error) {
+	namespace, earlier := before.DeepCopy(), r.gates.of(before)
+	result := gate.Annotate(namespace, facts, time.Now())
+	if !maps.Equal(before.Annotations, namespace.Annotations) || !maps.Equal(before.Labels, namespace.Labels) {
 		// The lock keeps a stale cache from taking back a release.
 		switch err := r.patch(ctx, before, namespace); {
 		case lostRace(err):
-			return reconcile.Result{RequeueAfter: retryRaceAfter}, nil
+			return retryRaceAfter, nil
 		case apierrors.IsInvalid(err):
 			err = fmt.Errorf("%w; move some databases to another namespace", err)
 			fallthrough
@@ -103,73 +132,28 @@ func (r *gateReconciler) Reconcile(ctx context.Context, request reconcile.Reques
 			// An event about a cluster-scoped object would go to the namespace default.
 			r.record(reference("Namespace", namespace.Name, namespace.Name), nil,
 				corev1.EventTypeWarning, v1alpha1.ReasonRequestFailed, "the gate cannot be updated: "+err.Error())
-			return reconcile.Result{}, fmt.Errorf("annotating the Namespace: %w", err)
+			return 0, fmt.Errorf("annotating the Namespace: %w", err)
 		}
-		r.replaced.add(request.NamespacedName, before.ResourceVersion, namespace.ResourceVersion)
+		r.replaced.add(client.ObjectKeyFromObject(namespace), before.ResourceVersion, namespace.ResourceVersion)
 	}
-	state := gate.Read(namespace)
+	nextProbe := r.confirmFreezes(ctx, namespace.Name, earlier, result.Freezing)
+	state := r.gates.of(namespace)
 	r.metrics.setHeld(namespace.Name, slices.DeleteFunc(slices.Clone(facts.Databases), func(db *profile.Database) bool {
-		return state.Open(db) || db.OptedOut != ""
+		return !state.Holds(db)
 	}))
 	nextNudge, err := r.nudge(ctx, state, facts)
-	if err != nil {
-		return reconcile.Result{}, err
-	}
-	next := sooner(thaw, nextNudge)
-	for _, cause := range unread {
-		log.FromContext(ctx).Error(cause, "The gate stays as it is for one kind of database")
-		next = sooner(next, longestRetry)
-	}
-	return reconcile.Result{RequeueAfter: next}, nil
+	return sooner(result.Thaw, sooner(nextProbe, nextNudge)), err
+}
+
+func (r *gateReconciler) forget(namespace string) {
+	r.metrics.setHeld(namespace, nil)
+	r.replaced.forget(client.ObjectKey{Name: namespace})
+	r.passes.Delete(namespace)
+	r.gates.forget(namespace)
+	r.freezes.set(namespace, nil)
 }
 
 // sooner returns the shorter of two waits, where zero means never.
 func sooner(a, b time.Duration) time.Duration {
 	return min(cmp.Or(a, b), cmp.Or(b, a))
-}
-
-// observeDatabases returns the databases that can be read, and by kind why the others cannot.
-func (r *gateReconciler) observeDatabases(
-	ctx context.Context, namespace *corev1.Namespace,
-) (databases []*profile.Database, unread map[string]error) {
-	unread = map[string]error{}
-	read := func(reader client.Reader, p *profile.Profile) {
-		found, err := snapshot.ReadAll(ctx, r.kinds.in(reader, namespace.Name), p)
-		if err != nil && len(found) == 0 {
-			unread[p.Kind] = err
-		} else if err != nil {
-			// Their sets cannot read these either, and release nothing meanwhile.
-			log.FromContext(ctx).Error(err, "The gate goes on without what some databases refer to")
-		}
-		databases = append(databases, found...)
-	}
-	for _, p := range profile.All() {
-		read(r.cached, p)
-	}
-	// A cache whose watch has just returned may lack a database that was released meanwhile.
-	vanished := gate.Vanished(namespace, databases)
-	for _, p := range profile.All() {
-		if vanished.Has(p.Kind) && unread[p.Kind] == nil {
-			databases = slices.DeleteFunc(databases, func(db *profile.Database) bool { return db.Profile == p })
-			read(r.live, p)
-		}
-	}
-	return databases, unread
-}
-
-// observe reads all the facts but the databases.
-func (r *gateReconciler) observe(ctx context.Context, namespace string) (facts gate.Facts, err error) {
-	workloads, err := listUnstructured(ctx, r.cached, statefulSetKind, client.InNamespace(namespace))
-	if err != nil {
-		return facts, err
-	}
-	facts.Workloads = profile.IndexWorkloads(workloads)
-	if facts.Sets, err = listSets(ctx, r.cached, client.InNamespace(namespace)); err != nil {
-		return facts, err
-	}
-	stores, err := r.listStores(ctx, namespace)
-	for i := range stores {
-		facts.Stores = append(facts.Stores, store.Summarize(&stores[i]))
-	}
-	return facts, err
 }

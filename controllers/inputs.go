@@ -100,10 +100,10 @@ func (s clusterSource) Inputs(ctx context.Context, wanted snapshot.Wanted) (read
 	inputs := slices.Concat(
 		addMissing(read.Secrets, secretKind, wanted.OfEntries.Secrets),
 		addMissing(read.ConfigMaps, configMapKind, wanted.OfEntries.ConfigMaps))
-	weights, err := r.weigh(ctx, key.Namespace, inputs, r.oversized.of(key))
+	weights, err := s.weigh(ctx, inputs, r.oversized.of(key))
 	if err == nil && slices.ContainsFunc(weights.kept, func(w weighed) bool { return w.object == nil }) {
 		// There is room again for one that was passed over.
-		weights, err = r.weigh(ctx, key.Namespace, inputs, nil)
+		weights, err = s.weigh(ctx, inputs, nil)
 	}
 	if err != nil {
 		return read, err
@@ -134,10 +134,8 @@ func addMissing[T any](objects map[string]*T, kind schema.GroupVersionKind, name
 }
 
 // weigh reads the inputs, but for those whose size is known.
-func (r *secretSetReconciler) weigh(
-	ctx context.Context, namespace string, inputs []input, known []weighed,
-) (*scale, error) {
-	weights := &scale{}
+func (s clusterSource) weigh(ctx context.Context, inputs []input, known []weighed) (*scale, error) {
+	r, namespace, weights := s.r, s.set.Namespace, &scale{}
 	var group errgroup.Group
 	group.SetLimit(readsAtOnce)
 	for _, in := range inputs {
@@ -145,6 +143,9 @@ func (r *secretSetReconciler) weigh(
 		at := slices.IndexFunc(known, func(w weighed) bool { return w.input == in })
 		if at >= 0 && r.isUnchanged(ctx, key, known[at]) {
 			weights.add(known[at])
+			continue
+		}
+		if in.kind == secretKind && s.isAbsent(ctx, key) {
 			continue
 		}
 		group.Go(func() error {
@@ -165,8 +166,8 @@ func (r *secretSetReconciler) weigh(
 }
 
 func (r *secretSetReconciler) isUnchanged(ctx context.Context, key client.ObjectKey, before weighed) bool {
-	cached := metadataOf(before.kind)
-	return r.cached.Get(ctx, key, cached) == nil && cached.ResourceVersion == before.version
+	version, err := r.cachedVersion(ctx, before.kind, key)
+	return err == nil && version == before.version
 }
 
 // explainUnread gives the cause and the fix by Secret. A source is of no use without its from.trust.

@@ -50,7 +50,7 @@ func (r *gateReconciler) annotate(ctx context.Context, db *profile.Database, fac
 
 	if operator := db.Profile.Operator; err == nil && operator != nil && operator.SecretTrigger != "" {
 		for _, summary := range facts.Stores {
-			if summary.Database == db.String() {
+			if summary.Database == db.ID() {
 				err = errors.Join(err, r.annotateStore(ctx, db, summary.Name, value))
 			}
 		}

@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
+	"github.com/certlatch/certlatch/internal/gate"
 	"github.com/certlatch/certlatch/internal/profile"
 )
 
@@ -48,8 +49,9 @@ func (r *secretSetReconciler) setsToPoll(ctx context.Context) []reconcile.Reques
 			down = r.kinds.unwatched(ctx, set.Namespace)
 			byNamespace[set.Namespace] = down
 		}
+		p := profile.Of(set).Profile()
 		return slices.ContainsFunc(down, func(kind schema.GroupKind) bool {
-			return isWaiting(set.Status) || (set.Spec.Database != nil && set.Spec.Database.Kind == kind.Kind)
+			return isWaiting(set.Status) || (p != nil && p.GroupKind() == kind)
 		})
 	})
 }
@@ -62,11 +64,13 @@ func isWaiting(status v1alpha1.SecretSetStatus) bool {
 // namespacesToPoll returns the gated namespaces in which a kind of database is not watched.
 func (r *gateReconciler) namespacesToPoll(ctx context.Context) (requests []reconcile.Request) {
 	var namespaces corev1.NamespaceList
-	gated := client.MatchingLabels{v1alpha1.GateLabel: v1alpha1.GateEnforce}
-	if err := r.cached.List(ctx, &namespaces, gated, client.UnsafeDisableDeepCopy); err != nil {
+	if err := r.cached.List(ctx, &namespaces, client.UnsafeDisableDeepCopy); err != nil {
 		log.FromContext(ctx).Error(err, "Cannot list the Namespaces to wake")
 	}
 	for _, namespace := range namespaces.Items {
+		if !gate.IsOn(&namespace) {
+			continue
+		}
 		down := r.kinds.unwatched(ctx, namespace.Name)
 		isDown := func(p *profile.Profile) bool { return slices.Contains(down, p.GroupKind()) }
 		if slices.ContainsFunc(profile.All(), isDown) {

@@ -35,3 +35,10 @@ var lifecycleChanged = predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) boo
 var ourPolicy = predicate.NewPredicateFuncs(func(object client.Object) bool {
 	return strings.HasPrefix(object.GetName(), "certlatch-")
 })
+
+// wasOrIs passes the events of objects that meet a test, before or after an update.
+func wasOrIs(test func(client.Object) bool) predicate.Predicate {
+	filter := predicate.NewPredicateFuncs(test)
+	filter.UpdateFunc = func(e event.UpdateEvent) bool { return test(e.ObjectOld) || test(e.ObjectNew) }
+	return filter
+}

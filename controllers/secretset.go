@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
@@ -19,9 +20,13 @@ import (
 	"github.com/certlatch/certlatch/internal/issuer/backend"
 	"github.com/certlatch/certlatch/internal/plan"
 	"github.com/certlatch/certlatch/internal/plan/state"
+	"github.com/certlatch/certlatch/internal/profile"
 	"github.com/certlatch/certlatch/internal/reader"
 	"github.com/certlatch/certlatch/internal/snapshot"
 )
+
+// gatePatience is how long a new set waits for the gate to list its database.
+const gatePatience = 5 * time.Second
 
 // secretSetReconciler looks after one SecretSet: its store, its Secrets and its status.
 type secretSetReconciler struct {
@@ -42,6 +47,8 @@ type secretSetReconciler struct {
 	// podRests has, by namespace, how long a list of its pods may be used again.
 	podRests  sync.Map
 	oversized oversized
+	looks     looks
+	writes    ownWrites
 }
 
 func (r *secretSetReconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
@@ -76,7 +83,19 @@ func (r *secretSetReconciler) reconcile(ctx context.Context, key client.ObjectKe
 		return never, orBehind(err)
 	}
 
+	// The gate's own write wakes the set. Until then its status would have a sync go on to the database.
+	if db, deadline := profile.Of(set), set.CreationTimestamp.Add(gatePatience); db != "" && isNew(set) &&
+		!r.gates.of(namespace).Gates(db) && time.Until(deadline) > 0 && time.Until(deadline) <= 2*gatePatience {
+		return deadline, nil
+	}
+	around := r.surroundingsOf(ctx, set, namespace, woken)
+	if r.isStillSettled(ctx, set, around) {
+		r.metrics.countFailures(key, 0)
+		return ptr.Deref(set.Status.Settled.Until, metav1.Time{}).Time, r.tidyRequests(ctx, set, nil)
+	}
+	r.looks.note(key)
 	snap, decided, err := r.decide(ctx, set, namespace, woken)
+	var saved *corev1.Secret
 	switch {
 	case ctx.Err() != nil:
 		return never, cmp.Or(err, ctx.Err())
@@ -87,7 +106,7 @@ func (r *secretSetReconciler) reconcile(ctx context.Context, key client.ObjectKe
 		// The key wakes the set.
 		return never, nil
 	default:
-		decided, err = r.write(ctx, snap, decided)
+		decided, saved, err = r.write(ctx, snap, decided)
 	}
 	if unrecorded := r.recordPolicy(ctx, snap, decided); unrecorded != nil {
 		decided, err = failed(snap, unrecorded), errors.Join(err, orBehind(unrecorded))
@@ -96,6 +115,9 @@ func (r *secretSetReconciler) reconcile(ctx context.Context, key client.ObjectKe
 		return never, errBehind
 	}
 	r.metrics.countFailures(key, decided.IssuanceFailures)
+	if err == nil {
+		decided.Status.Settled = settle(snap, decided, saved, around)
+	}
 	err = errors.Join(err, r.ask(ctx, snap, decided), orBehind(r.report(ctx, set, decided)))
 	return nextLook(snap, decided), err
 }
@@ -108,7 +130,7 @@ func (r *secretSetReconciler) decide(
 	// to hear of a volume, a rival writer or an earlier restart. A set that is new, or about to
 	// release, nearly always does one of them.
 	isRunning := !isNew(set) && !isReleasing(set)
-	if isRunning {
+	if !isNew(set) && (isRunning || !r.freezes.isConfirmedFor(set)) {
 		source := r.sourceOf(evidence{reader: r.cached, since: woken}, set, namespace)
 		snap, err := source.load(ctx)
 		if err != nil {
@@ -170,6 +192,7 @@ func (r *secretSetReconciler) forget(set client.ObjectKey) {
 	r.keys.forget(set)
 	r.replaced.forget(set)
 	r.oversized.note(set, nil)
+	r.looks.forget(set)
 }
 
 // ask sends the plan's requests, whose keys are in the store by now, and clears finished ones away.

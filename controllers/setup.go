@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
+	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -56,6 +57,8 @@ type Settings struct {
 	ShareWithoutPolicy bool
 	// ReloadTime is how long a pod that reloads may take over a change.
 	ReloadTime time.Duration
+	// Build differs between any two programs, so that an upgrade looks at every set afresh.
+	Build uint32
 }
 
 // NewManager returns a manager that runs certlatch's controllers. It sets the scheme, the cache's
@@ -81,7 +84,11 @@ func NewManager(
 	for _, kind := range []schema.GroupVersionKind{secretKind, configMapKind, accountKind} {
 		options.Cache.ByObject[metadataOf(kind)] = cache.ByObject{Transform: trimToName}
 	}
-	options.Cache.NewInformer = informerMaker{listed: len(options.Cache.DefaultNamespaces) > 0}.newInformer
+	core, err := corev1client.NewForConfig(config)
+	if err != nil {
+		return nil, err
+	}
+	options.Cache.NewInformer = informerMaker{len(options.Cache.DefaultNamespaces) > 0, core.RESTClient()}.newInformer
 	// The policies know certlatch's own writes by this name, whatever the binary is called.
 	options.Client.FieldOwner = ownership.FieldManager
 	options.Controller.MaxConcurrentReconciles = Workers

@@ -53,7 +53,7 @@ type clusterSource struct {
 func (r *secretSetReconciler) sourceOf(
 	from evidence, set *v1alpha1.SecretSet, namespace *corev1.Namespace,
 ) clusterSource {
-	return clusterSource{r.kinds.in(from.reader, set.Namespace), r, from, set, gate.Read(namespace)}
+	return clusterSource{r.kinds.in(from.reader, set.Namespace), r, from, set, r.gates.of(namespace)}
 }
 
 // load does every read of a reconcile. With an error, it still returns what it has read.
@@ -90,11 +90,7 @@ func (s clusterSource) HasPolicy(ctx context.Context, name string) (bool, error)
 	return true, nil
 }
 
-func (s clusterSource) IsFrozen(ctx context.Context, store *corev1.Secret) bool {
-	probe := store.DeepCopy()
-	probe.Data = nil
-	return gate.IsFreezeRefusal(s.r.writer.Update(ctx, probe, client.DryRunAll, client.FieldOwner(gate.ProbeManager)))
-}
+func (s clusterSource) IsFrozen(db *profile.Database) bool { return s.r.freezes.isConfirmed(db) }
 
 func (s clusterSource) Database(ctx context.Context, p *profile.Profile, name string) (*profile.Database, error) {
 	resource, err := s.r.kinds.get(ctx, s.from.reader, p.OwnKind(), s.key(name))
@@ -109,10 +105,10 @@ func (s clusterSource) Database(ctx context.Context, p *profile.Profile, name st
 func (s clusterSource) Labelled(ctx context.Context, set string) (databases []*profile.Database, _ error) {
 	resources, err := listUnstructured(ctx, s.r.cached, statefulSetKind, s.here(),
 		client.MatchingFields{bySetLabel: set})
-	p, name := profile.Parse(profile.Of(s.set))
+	own := profile.Of(s.set)
 	for i := range resources {
-		if resources[i].GetName() != name {
-			databases = append(databases, p.Read(&resources[i]))
+		if resources[i].GetName() != own.Name() {
+			databases = append(databases, own.Profile().Read(&resources[i]))
 		}
 	}
 	return databases, err
@@ -184,6 +180,9 @@ func (s clusterSource) Stores(ctx context.Context, by snapshot.Index, value stri
 }
 
 func (s clusterSource) Secret(ctx context.Context, name string) (*corev1.Secret, error) {
+	if s.isAbsent(ctx, s.key(name)) {
+		return nil, nil
+	}
 	return s.r.readSecret(ctx, s.set.Namespace, name)
 }
 

@@ -138,7 +138,7 @@ func (r *sweeper) await(secret *corev1.Secret, obstacle *sweep.Obstacle) time.Du
 
 	waited := r.waited(secret, obstacle.String())
 	// These are watched.
-	p, _ := profile.Parse(obstacle.Kind)
+	p := profile.ParseID(obstacle.Kind + "/" + obstacle.Name).Profile()
 	if p != nil || obstacle.Kind == sweep.ClaimKind || obstacle.Kind == sweep.SetKind {
 		return slowestSweep
 	}

@@ -24,7 +24,7 @@ func (r *secretSetReconciler) markVolumes(ctx context.Context, db *profile.Datab
 		before.Namespace, before.Name = db.Resource.GetNamespace(), volume.Name
 		before.ResourceVersion = volume.ResourceVersion
 		after := before.DeepCopy()
-		metav1.SetMetaDataAnnotation(&after.ObjectMeta, profile.MarkAnnotation(db.String()), decided.Store.Mark)
+		metav1.SetMetaDataAnnotation(&after.ObjectMeta, profile.MarkAnnotation(db.ID()), decided.Store.Mark)
 		switch err := r.patch(ctx, before, after); {
 		case lostRace(err):
 			return err

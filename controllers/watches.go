@@ -3,6 +3,7 @@ package controllers
 import (
 	"context"
 	"errors"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -18,7 +19,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
-	"github.com/certlatch/certlatch/internal/gate"
 	"github.com/certlatch/certlatch/internal/profile"
 	"github.com/certlatch/certlatch/internal/snapshot"
 	"github.com/certlatch/certlatch/pkg/ownership"
@@ -33,7 +33,7 @@ func addSecretSetController(
 	}
 	r := &secretSetReconciler{
 		cluster: shared, settings: settings, watched: watched, hasPolicyAPI: err == nil,
-		signing: newSigning(), keys: newKeyMaker(),
+		signing: newSigning(), keys: newKeyMaker(), looks: looks{started: time.Now()},
 	}
 	enqueue := handler.EnqueueRequestsFromMapFunc
 	anyAccount := func(client.Object) string { return readsAccounts }
@@ -49,6 +49,7 @@ func addSecretSetController(
 		Watches(&corev1.Namespace{}, handler.Funcs{UpdateFunc: r.wakeForGate}).
 		WatchesRawSource(r.signing).
 		WatchesRawSource(r.keys).
+		WatchesRawSource(r.freezes).
 		WatchesRawSource(polling(r.setsToPoll))
 	if r.hasPolicyAPI {
 		everySet := enqueue(func(ctx context.Context, _ client.Object) []reconcile.Request { return r.sets(ctx) })
@@ -79,7 +80,7 @@ func (r *secretSetReconciler) wakeBy(index string, value func(client.Object) str
 // setAndRivals wakes a set, and those that compete with it for its database or its Secrets.
 func (r *secretSetReconciler) setAndRivals(ctx context.Context, object client.Object) []reconcile.Request {
 	set := object.(*v1alpha1.SecretSet)
-	requests := r.setsBy(ctx, set.Namespace, snapshot.ByDatabase, profile.Of(set))
+	requests := r.setsBy(ctx, set.Namespace, snapshot.ByDatabase, string(profile.Of(set)))
 	for _, name := range secretsOf(set) {
 		requests = append(requests, r.setsBy(ctx, set.Namespace, snapshot.BySecret, name)...)
 	}
@@ -89,13 +90,13 @@ func (r *secretSetReconciler) setAndRivals(ctx context.Context, object client.Ob
 // wakeForGate wakes the sets whose database the gate now treats differently. Waking all of a
 // namespace for each release would make a fleet's start quadratic.
 func (r *secretSetReconciler) wakeForGate(ctx context.Context, e event.UpdateEvent, queue requestQueue) {
-	namespace, before, after := e.ObjectNew.GetName(), gate.Read(e.ObjectOld), gate.Read(e.ObjectNew)
+	namespace, before, after := e.ObjectNew.GetName(), r.gates.of(e.ObjectOld), r.gates.of(e.ObjectNew)
 	var requests []reconcile.Request
-	if before.Labelled != after.Labelled {
+	if before.Labelled != after.Labelled || before.Covered != after.Covered {
 		requests = r.sets(ctx, client.InNamespace(namespace))
 	}
 	for _, database := range after.Changed(before) {
-		requests = append(requests, r.setsBy(ctx, namespace, snapshot.ByDatabase, database)...)
+		requests = append(requests, r.setsBy(ctx, namespace, snapshot.ByDatabase, string(database))...)
 		requests = append(requests, r.setOfSibling(ctx, namespace, database)...)
 	}
 	for _, request := range requests {
@@ -104,11 +105,10 @@ func (r *secretSetReconciler) wakeForGate(ctx context.Context, e event.UpdateEve
 }
 
 // setOfSibling wakes the set that the pods of a database name, if that is a StatefulSet.
-func (r *secretSetReconciler) setOfSibling(ctx context.Context, namespace, database string) []reconcile.Request {
-	p, name := profile.Parse(database)
-	resource := unstructuredOf(statefulSetKind)
+func (r *secretSetReconciler) setOfSibling(ctx context.Context, namespace string, db profile.ID) []reconcile.Request {
+	p, resource := db.Profile(), unstructuredOf(statefulSetKind)
 	if p == nil || !p.HasSiblings() ||
-		r.cached.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, resource) != nil {
+		r.cached.Get(ctx, client.ObjectKey{Namespace: namespace, Name: db.Name()}, resource) != nil {
 		return nil
 	}
 	return r.setsOfDatabase(ctx, resource)

@@ -6,10 +6,10 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -17,37 +17,25 @@ import (
 	"github.com/certlatch/certlatch/internal/plan"
 	"github.com/certlatch/certlatch/internal/plan/state"
 	"github.com/certlatch/certlatch/internal/profile"
-	"github.com/certlatch/certlatch/internal/store"
 )
 
-// write carries a plan out, and returns it as far as it came true. It saves the store first, so that
-// a crash after any write resumes with the same material. Every write is conditional on what was read.
-func (r *secretSetReconciler) write(ctx context.Context, snap *state.Snapshot, decided *plan.Plan) (*plan.Plan, error) {
+// write carries a plan out, and returns it as far as it came true, with the store as it now is. It saves
+// that first, so that a crash after any write resumes with the same material. Every write is conditional
+// on what was read.
+func (r *secretSetReconciler) write(
+	ctx context.Context, snap *state.Snapshot, decided *plan.Plan,
+) (*plan.Plan, *corev1.Secret, error) {
 	if decided.Store == nil {
-		return decided, nil
+		return decided, nil, nil
 	}
-	if err := r.saveStore(ctx, snap, decided.Store); err != nil {
-		return failed(snap, err), orBehind(err)
+	secret, isDue, err := snap.Encode(decided.Store)
+	if isDue {
+		err = r.save(ctx, "Secret", secret)
 	}
-	return decided, r.deliver(ctx, snap, decided)
-}
-
-func (r *secretSetReconciler) saveStore(ctx context.Context, snap *state.Snapshot, next *store.Store) error {
-	secret := snap.StoreSecret.DeepCopy()
-	if secret == nil {
-		if !next.IsWorthSaving() {
-			return nil
-		}
-		secret = &corev1.Secret{}
-		secret.Namespace, secret.Name = snap.Set.Namespace, store.Name(snap.Set.Name)
+	if err != nil {
+		return failed(snap, err), nil, orBehind(err)
 	}
-	if err := next.EncodeInto(secret, snap.Set.Name); err != nil {
-		return fmt.Errorf("the store %s/%s cannot be saved: %w", secret.Namespace, secret.Name, err)
-	}
-	if equality.Semantic.DeepEqual(secret, snap.StoreSecret) {
-		return nil
-	}
-	return r.save(ctx, "Secret", secret)
+	return decided, secret, r.deliver(ctx, snap, decided)
 }
 
 // deliver goes on past a write that fails, and amends the plan. Only a lost race ends it.
@@ -107,7 +95,12 @@ func (r *secretSetReconciler) save(ctx context.Context, kind string, object clie
 
 func (r *secretSetReconciler) put(ctx context.Context, object client.Object) error {
 	if object.GetResourceVersion() == "" {
-		return r.writer.Create(ctx, object)
+		sent := time.Now()
+		err := r.writer.Create(ctx, object)
+		if secret, isSecret := object.(*corev1.Secret); isSecret && err == nil {
+			r.writes.add(secret, sent)
+		}
+		return err
 	}
 	return r.writer.Update(ctx, object)
 }

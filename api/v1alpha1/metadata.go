@@ -2,12 +2,14 @@ package v1alpha1
 
 // Labels and annotations that users set.
 const (
-	// GateLabel, with the value GateEnforce, opts a Namespace in to the gate.
+	// GateLabel, with the value GateEnforce, has the gate hold a Namespace's databases even before
+	// their sets arrive.
 	GateLabel = "certlatch.io/gate"
-	// GateEnforce is the value of GateLabel that turns the gate on.
+	// GateEnforce is the value of GateLabel that has an effect.
 	GateEnforce = "enforce"
 
-	// SkipAnnotation on a Namespace lists databases, as Kind/name, that are released by hand.
+	// SkipAnnotation on a Namespace lists databases, as Kind/name or Kind.group/name, that are
+	// released by hand.
 	SkipAnnotation = "certlatch.io/skip"
 
 	// OwnerAnnotation on a Secret declares its Owner.

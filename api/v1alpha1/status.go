@@ -61,6 +61,21 @@ type SecretSetStatus struct {
 	// Export is written by certlatch export, and is absent until the store has been exported.
 	// +optional
 	Export *ExportStatus `json:"export,omitempty"`
+
+	// Settled is there if the set had nothing left to do when this status was written.
+	// +optional
+	Settled *SettledStatus `json:"settled,omitempty"`
+}
+
+// SettledStatus spares the controller from reading a set's Secrets again while nothing has changed,
+// as after a restart. It is of no use to anyone else.
+type SettledStatus struct {
+	// Inputs is a digest of the names and resource versions that the status rests on.
+	Inputs string `json:"inputs"`
+
+	// Until is when the passing of time alone calls for another look.
+	// +optional
+	Until *metav1.Time `json:"until,omitempty"`
 }
 
 // ExportStatus describes the last export of a set's store.

@@ -5,7 +5,10 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"hash/crc32"
+	"io"
 	"net/http"
+	"os"
 	"time"
 
 	"github.com/go-logr/logr"
@@ -52,6 +55,9 @@ func controllerCommand() *cobra.Command {
 			if options.Cache.DefaultNamespaces, err = limitTo(namespaces); err != nil {
 				return err
 			}
+			if settings.Build, err = ownChecksum(); err != nil {
+				return fmt.Errorf("reading the program's own file: %w", err)
+			}
 			mgr, err := controllers.NewManager(cmd.Context(), cluster, options, settings)
 			if err != nil {
 				return err
@@ -89,6 +95,8 @@ func controllerCommand() *cobra.Command {
 			"Keep it above one and a half times the kubelet's syncFrequency.")
 	flags.StringVar(&options.HealthProbeBindAddress, "health-probe-bind-address", ":8081",
 		"Where to serve /healthz and /readyz, or 0 for nowhere.")
+	flags.StringVar(&options.PprofBindAddress, "pprof-bind-address", "0",
+		"Where to serve Go's profiles to anyone who asks, or 0 for nowhere.")
 	shared := flag.NewFlagSet("", flag.ContinueOnError)
 	config.RegisterFlags(shared)
 	logging.BindFlags(shared)
@@ -103,6 +111,21 @@ func newLogger(options zap.Options) logr.Logger {
 		options.Level = mostVerbose
 	}
 	return zap.New(zap.UseFlagOptions(&options))
+}
+
+// ownChecksum tells builds apart even if they have no version.
+func ownChecksum() (uint32, error) {
+	name, err := os.Executable()
+	if err != nil {
+		return 0, err
+	}
+	program, err := os.Open(name)
+	if err != nil {
+		return 0, err
+	}
+	sum := crc32.NewIEEE()
+	_, err = io.Copy(sum, program)
+	return sum.Sum32(), errors.Join(err, program.Close())
 }
 
 // limitTo returns nil, which is all namespaces, for none.

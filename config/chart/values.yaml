@@ -23,8 +23,7 @@ gate:
   enabled: true
   # Apply them beyond the list of namespaces, for the sake of additional installations.
   allNamespaces: false
-  # The only profiles to gate, such as [percona-mongodb, statefulset]. Empty means all. Each that is
-  # left out makes writes of Secrets in a gated namespace a little faster.
+  # The only profiles to gate, such as [percona-mongodb, statefulset]. Empty means all.
   profiles: []
   # Replaces the usual names of an operator's ServiceAccount, by profile. For example:
   #   percona-mongodb: [mongo-psmdb-operator]

@@ -1380,6 +1380,22 @@ spec:
                 x-kubernetes-list-map-keys:
                 - name
                 x-kubernetes-list-type: map
+              settled:
+                description: Settled is there if the set had nothing left to do when
+                  this status was written.
+                properties:
+                  inputs:
+                    description: Inputs is a digest of the names and resource versions
+                      that the status rests on.
+                    type: string
+                  until:
+                    description: Until is when the passing of time alone calls for
+                      another look.
+                    format: date-time
+                    type: string
+                required:
+                - inputs
+                type: object
               sharedCA:
                 description: SharedCA is present if spec.issuer is a CA in a Secret.
                 properties:

@@ -10,7 +10,8 @@ images:
 
 # If the Percona operator's ServiceAccount has an unusual name, uncomment the following and put that
 # name in it. It replaces the usual names, so list all that you use, with commas between them.
-# Each operator has such a policy: certlatch-scylla, -cassandra, -k8ssandra and -cloudnative-pg.
+# For another operator, put its profile in place of percona-mongodb: cassandra, k8ssandra or
+# cloudnative-pg. For scylla, keep only the first target.
 #replacements:
 #- sourceValue: mongo-psmdb-operator
 #  targets:
@@ -18,3 +19,12 @@ images:
 #    fieldPaths:
 #    - spec.matchConditions.[name=by-the-operator].expression
 #    options: {delimiter: '"', index: 1}
+#  - select: {kind: ValidatingAdmissionPolicy, name: certlatch-operators}
+#    fieldPaths:
+#    - spec.matchConditions.[name=by-an-operator].expression
+#    - spec.variables.[name=accounts].expression
+#    options: {delimiter: ',(percona-mongodb),', index: 1}
+#  - select: {kind: ValidatingAdmissionPolicy, name: certlatch-secrets}
+#    fieldPaths:
+#    - spec.variables.[name=accounts].expression
+#    options: {delimiter: ',(percona-mongodb),', index: 1}

@@ -8,12 +8,13 @@ import (
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 
 	"github.com/certlatch/certlatch/internal/gate"
+	"github.com/certlatch/certlatch/internal/profile"
 )
 
 func TestEveryRefusalHasACode(t *testing.T) {
 	g := NewWithT(t)
 	seen := map[string]bool{}
-	for _, object := range gate.Manifests() {
+	for _, object := range (gate.Installation{Accounts: func(*profile.Profile) string { return "" }}).Manifests() {
 		policy, isPolicy := object.(*admissionv1.ValidatingAdmissionPolicy)
 		if !isPolicy {
 			continue

@@ -1,6 +1,8 @@
 package gate
 
 import (
+	"slices"
+
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -11,11 +13,32 @@ import (
 	"github.com/certlatch/certlatch/internal/profile"
 )
 
-// SecretsPolicyName names the policy, and its binding, that has the rules Freeze and Own.
-const SecretsPolicyName = "certlatch-secrets"
+// The policies on Secrets. Each has a binding of the same name.
+const (
+	// OperatorsPolicyName has the rules Hold and Reserve for every operator.
+	OperatorsPolicyName = "certlatch-operators"
+	FreezePolicyName    = "certlatch-secrets"
+	OwnPolicyName       = "certlatch-owned"
+)
 
-// PolicyName names the policy, and its binding, that holds a profile's databases.
+// PolicyName names the policy, and its binding, that holds all but the Secrets of a profile's databases.
 func PolicyName(p *profile.Profile) string { return "certlatch-" + p.Name }
+
+// PoliciesOf names the policies without which a profile's databases are not held.
+func PoliciesOf(p *profile.Profile) []string {
+	if writesSecrets(p) {
+		return []string{PolicyName(p), OperatorsPolicyName}
+	}
+	return []string{PolicyName(p)}
+}
+
+// Installation has what goes into the policies besides the profiles. It is CEL text as it stands.
+type Installation struct {
+	// Namespace is the controller's.
+	Namespace string
+	// Accounts returns the names of an operator's ServiceAccounts, joined by commas.
+	Accounts func(*profile.Profile) string
+}
 
 type (
 	policySpec = admissionv1.ValidatingAdmissionPolicySpec
@@ -27,39 +50,66 @@ type (
 
 var secretsResource = schema.GroupVersionResource{Version: "v1", Resource: "secrets"}
 
-// Manifests generates every admission policy, each followed by its binding. No policy takes params,
+// Manifests generates every admission policy, each followed by its bindings. No policy takes params,
 // because an API server that cannot find a param refuses unrelated requests too.
-func Manifests() []runtime.Object {
-	gated := &admissionv1.MatchResources{NamespaceSelector: &metav1.LabelSelector{
-		MatchLabels: map[string]string{v1alpha1.GateLabel: v1alpha1.GateEnforce},
-	}}
+//
+// The API server converts the whole request for each policy that it runs, which costs more than its
+// CEL. So selectors keep a write of an unrelated Secret from all but one.
+func (in Installation) Manifests() []runtime.Object {
 	var objects []runtime.Object
 	for _, p := range profile.All() {
-		hold := markedRules
-		switch {
-		case p.Operator == nil:
-			hold = podRules
-		case matchesByName(p):
-			hold = operatorRules
-		}
-		objects = append(objects, withBinding(PolicyName(p), hold(expressions{p}), gated)...)
-		objects = append(objects, withBinding(PolicyName(p)+"-references", referenceRules(p), gated)...)
+		objects = slices.Concat(objects,
+			bound(PolicyName(p), in.childRules(p), labelled, covered),
+			bound(PolicyName(p)+"-references", referenceRules(p), frozen))
 	}
-	objects = append(objects, withBinding(SecretsPolicyName, secretRules(), gated)...)
-	objects = append(objects, withBinding(SharingPolicyName, sharingRules(), nil)...)
-	return append(objects, withBinding("certlatch-own-patches", ownPatchRules(), nil)...)
+	return slices.Concat(objects,
+		bound(OperatorsPolicyName, in.operatorRules(), labelled, covered),
+		bound(FreezePolicyName, in.freezeRules(), frozen),
+		bound(OwnPolicyName, ownRules(), labelled, covered),
+		bound(SharingPolicyName, sharingRules(), scope{}),
+		bound("certlatch-own-patches", in.ownPatchRules(), scope{}))
 }
 
-func withBinding(name string, spec policySpec, scope *admissionv1.MatchResources) []runtime.Object {
+// scope is where a binding applies. The chart narrows each one that has a selector to its namespaces.
+type scope struct {
+	suffix     string
+	namespaces *metav1.LabelSelector
+}
+
+var (
+	labelled = scope{namespaces: &metav1.LabelSelector{
+		MatchLabels: map[string]string{v1alpha1.GateLabel: v1alpha1.GateEnforce},
+	}}
+	// covered leaves out what is labelled, or the policy would run twice there.
+	covered = scope{suffix: "-covered", namespaces: &metav1.LabelSelector{
+		MatchLabels: map[string]string{coveredLabel: labelValue},
+		MatchExpressions: []metav1.LabelSelectorRequirement{
+			{Key: v1alpha1.GateLabel, Operator: metav1.LabelSelectorOpNotIn, Values: []string{v1alpha1.GateEnforce}},
+		},
+	}}
+	frozen = scope{namespaces: &metav1.LabelSelector{MatchLabels: map[string]string{frozenLabel: labelValue}}}
+)
+
+// withSetLabel selects the pods that have opted in, and the Secrets that a set has written.
+var withSetLabel = &metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{
+	{Key: v1alpha1.SetLabel, Operator: metav1.LabelSelectorOpExists},
+}}
+
+func bound(name string, spec policySpec, scopes ...scope) []runtime.Object {
 	spec.FailurePolicy = ptr.To(admissionv1.Fail)
 	policy := &admissionv1.ValidatingAdmissionPolicy{ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: spec}
 	policy.SetGroupVersionKind(admissionv1.SchemeGroupVersion.WithKind("ValidatingAdmissionPolicy"))
-	binding := &admissionv1.ValidatingAdmissionPolicyBinding{ObjectMeta: policy.ObjectMeta}
-	binding.SetGroupVersionKind(admissionv1.SchemeGroupVersion.WithKind("ValidatingAdmissionPolicyBinding"))
-	binding.Spec = admissionv1.ValidatingAdmissionPolicyBindingSpec{
-		PolicyName: name, ValidationActions: []admissionv1.ValidationAction{admissionv1.Deny}, MatchResources: scope,
+	objects := []runtime.Object{policy}
+	for _, s := range scopes {
+		binding := &admissionv1.ValidatingAdmissionPolicyBinding{ObjectMeta: metav1.ObjectMeta{Name: name + s.suffix}}
+		binding.SetGroupVersionKind(admissionv1.SchemeGroupVersion.WithKind("ValidatingAdmissionPolicyBinding"))
+		binding.Spec.PolicyName, binding.Spec.ValidationActions = name, []admissionv1.ValidationAction{admissionv1.Deny}
+		if s.namespaces != nil {
+			binding.Spec.MatchResources = &admissionv1.MatchResources{NamespaceSelector: s.namespaces}
+		}
+		objects = append(objects, binding)
 	}
-	return []runtime.Object{policy, binding}
+	return objects
 }
 
 // refuseUnless returns a validation whose messages carry the code. detailed is CEL, and may be empty.
@@ -73,48 +123,6 @@ func refuseUnless(allowed string, code Code, plain, detailed string) validation 
 		// Flux's force deletes an object whose dry run is refused as Invalid, the default.
 		Reason: ptr.To(metav1.StatusReasonForbidden),
 	}
-}
-
-// podRules holds the pods of a workload that has opted in by its pod label.
-func podRules(cel expressions) policySpec {
-	pods := matching(ruleFor("", "v1", "pods", admissionv1.Create))
-	pods.ObjectSelector = &metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{
-		{Key: v1alpha1.SetLabel, Operator: metav1.LabelSelectorOpExists},
-	}}
-	return policySpec{
-		MatchConstraints: pods,
-		MatchConditions:  []condition{{Name: "owned", Expression: "size(" + cel.owners() + ") > 0"}},
-		Variables:        cel.ownerVariables(),
-		Validations:      []validation{cel.hold("variables.ownersOpen")},
-	}
-}
-
-// matchesByName reports whether the operator makes objects that only their names tie to a database.
-func matchesByName(p *profile.Profile) bool { return p.Operator != nil && p.Operator.Manager != "" }
-
-// operatorRules holds an operator's children, and keeps it from the Secrets that a set covers.
-func operatorRules(cel expressions) policySpec {
-	return policySpec{
-		MatchConstraints: matchingChildren(cel.Operator.Children),
-		MatchConditions:  []condition{{Name: "by-the-operator", Expression: cel.byOperator()}, writesData},
-		Variables:        append(cel.ownerVariables(), cel.nameVariables()...),
-		Validations:      []validation{notReserved(), cel.hold(cel.attributedToOpenDatabase())},
-	}
-}
-
-var writesData = condition{Name: "creates-or-changes-data", Expression: "oldObject == null || " + dataChanges}
-
-func matchingChildren(children []schema.GroupVersionResource) *admissionv1.MatchResources {
-	var rules []rule
-	for _, child := range children {
-		operations := []admissionv1.OperationType{admissionv1.Create}
-		if child == secretsResource {
-			// Operators complete a partial Secret with values of their own.
-			operations = append(operations, admissionv1.Update)
-		}
-		rules = append(rules, ruleFor(child.Group, child.Version, child.Resource, operations...))
-	}
-	return matching(rules...)
 }
 
 func matching(rules ...rule) *admissionv1.MatchResources {

@@ -1,87 +1,85 @@
 package gate
 
 import (
+	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 
-	"github.com/certlatch/certlatch/internal/credentials"
 	"github.com/certlatch/certlatch/internal/profile"
-	"github.com/certlatch/certlatch/internal/store"
 )
 
-// reserve keeps operators from the Secrets that a database's set covers. Once the database is released
-// and runs, that is only those that have existed: the operator must be free to make a Secret for a
-// feature that is switched on later.
-func (a *annotator) reserve(db *profile.Database, c cover, others claimants) {
-	running := c.releases(db) && db.Runs(a.Workloads)
+// reservedFor returns the Secrets that a database's set covers, and notes the uncovered. Once the database
+// is released and runs, that is only those that have existed: the operator must be free to
+// make a Secret for a feature that is switched on later.
+func (a *annotator) reservedFor(db *profile.Database, c cover, others claimants) []string {
+	running, reserved := a.runsReleased(db), sets.New[string]()
 	for _, name := range c.secrets {
 		switch {
 		case db.OwnedByOperator(name) || (running && !c.hasRecord(name)):
 		case db.Reads(name) || db.Fault != nil || !others.claim(name, db):
-			a.add(reservedAnnotation, name)
+			reserved.Insert(name)
 		}
 	}
 	for _, need := range db.Needs {
 		switch {
 		case db.Profile.Operator == nil || db.OwnedByOperator(need.Secret):
 		case (c.hasSet() || c.releases(db)) && (!running || c.hasRecord(need.Secret) || c.wouldReplace(need)):
-			a.add(reservedAnnotation, need.Secret)
+			reserved.Insert(need.Secret)
 		case matchesByName(db.Profile):
-			a.add(uncoveredAnnotation, db.String()+"/"+need.Secret)
+			a.add(uncoveredAnnotation, string(db.ID())+"/"+need.Secret)
 		}
 	}
+	return reserved.UnsortedList()
 }
 
-// cover is what sets and stores say about one database. A store counts even if its set is gone.
-type cover struct {
-	// secrets are those that a set lists or a store has a record of.
-	secrets []string
-	stores  []store.Summary
-	// current names the stores of the sets that exist.
-	current []string
+func (a *annotator) runsReleased(db *profile.Database) bool {
+	return a.covers[db.ID()].releases(db) && db.Runs(a.Workloads)
 }
 
-func (c cover) hasSet() bool { return len(c.current) > 0 }
+// reservations has the covered keys of each reserved Secret. None stands for all.
+type reservations map[string]sets.Set[string]
 
-func (c cover) releases(db *profile.Database) bool {
-	return slices.ContainsFunc(c.stores, func(s store.Summary) bool { return s.Released == db.Resource.GetUID() })
-}
-
-func (f Facts) coversByDatabase() map[string]cover {
-	covers := map[string]cover{}
-	for _, summary := range f.Stores {
-		c := covers[summary.Database]
-		c.secrets = append(c.secrets, summary.Secrets...)
-		c.stores = append(c.stores, summary)
-		covers[summary.Database] = c
+func (r reservations) add(secret string, keys sets.Set[string]) {
+	switch others, isShared := r[secret]; {
+	case !isShared || keys.Len() == 0:
+		r[secret] = keys
+	case others.Len() > 0:
+		r[secret] = others.Union(keys)
 	}
-	for _, set := range f.Sets {
-		c := covers[profile.Of(&set)]
-		c.current = append(c.current, store.Name(set.Name))
-		for _, entry := range set.Spec.Secrets {
-			c.secrets = append(c.secrets, string(entry.Name))
+}
+
+// encode returns the values of reservedAnnotation and reservedKeysAnnotation. Most Secrets have the
+// same keys as some other, so each list of keys stands once.
+func (r reservations) encode() (secrets, keys string) {
+	var entries, lists []string
+	indexes, left := map[string]int{}, roomForKeys
+	for _, secret := range slices.Sorted(maps.Keys(r)) {
+		list := strings.Join(sets.List(r[secret]), ";")
+		if _, known := indexes[list]; !known && list != "" && len(list) < left {
+			indexes[list], lists, left = len(lists), append(lists, list), left-len(list)-1
 		}
-		covers[profile.Of(&set)] = c
+		if index, known := indexes[list]; known {
+			secret += ":" + strconv.Itoa(index)
+		}
+		entries = append(entries, secret)
 	}
-	return covers
+	return strings.Join(entries, ","), strings.Join(lists, ",")
 }
 
-// secretsOf returns those that the database needs or that are covered for it.
-func (a *annotator) secretsOf(db *profile.Database) sets.Set[string] {
-	return neededBy(db).Insert(a.covers[db.String()].secrets...)
-}
-
-func (c cover) hasRecord(secret string) bool {
-	return slices.ContainsFunc(c.stores, func(s store.Summary) bool { return slices.Contains(s.Secrets, secret) })
-}
-
-// wouldReplace reports whether a need under a new name is for material that the database has already.
-func (c cover) wouldReplace(need profile.Need) bool {
-	isEncryptionKey := func(key credentials.Key) bool { return key.Format == credentials.EncryptionKey }
-	hasRole := func(s store.Summary) bool { return slices.Contains(s.Roles, string(need.Role)) }
-	return slices.ContainsFunc(need.Keys, isEncryptionKey) || slices.ContainsFunc(c.stores, hasRole)
+func readReservations(namespace metav1.Object) reservations {
+	read, lists := reservations{}, entriesOf(namespace, reservedKeysAnnotation)
+	for _, entry := range entriesOf(namespace, reservedAnnotation) {
+		secret, number, _ := strings.Cut(entry, ":")
+		read[secret] = nil
+		if index, err := strconv.Atoi(number); err == nil && index >= 0 && index < len(lists) {
+			read[secret] = sets.New(strings.Split(lists[index], ";")...)
+		}
+	}
+	return read
 }
 
 // claimants tells whose Secret a name is, so that no set can reserve another database's.

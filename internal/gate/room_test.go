@@ -31,11 +31,11 @@ func TestACrowdOfDatabasesStartsInTurns(t *testing.T) {
 		facts.Sets = append(facts.Sets, v1alpha1.SecretSet{ObjectMeta: metav1.ObjectMeta{Name: ref.Name}, Spec: v1alpha1.SecretSetSpec{Database: &ref}})
 		// Every set asks for its freeze at once, before any has heard of the crowd.
 		freeze := &store.Freeze{Database: resource.GetUID(), Until: now.Add(time.Hour)}
-		facts.Stores = append(facts.Stores, store.Summary{Name: store.Name(ref.Name), Database: db.String(), Freeze: freeze})
+		facts.Stores = append(facts.Stores, store.Summary{Name: store.Name(ref.Name), Database: db.ID(), Freeze: freeze})
 	}
 	releaseFrozen := func() (crowded []*profile.Database) {
 		for range 2 {
-			gate.Annotate(namespace, facts, nil, now)
+			gate.Annotate(namespace, facts, now)
 			g.Expect(validation.ValidateAnnotationsSize(namespace.Annotations)).To(Succeed())
 			state := gate.Read(namespace)
 			crowded = nil

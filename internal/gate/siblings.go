@@ -11,7 +11,7 @@ import (
 // joined returns the databases, each with any siblings that its set covers. Those also stay in the
 // list by themselves, since each is held and released by its own UID.
 func (f Facts) joined() []*profile.Database {
-	labelled, setOf := map[string][]*profile.Database{}, map[string]string{}
+	labelled, setOf := map[string][]*profile.Database{}, map[profile.ID]string{}
 	for _, db := range f.Databases {
 		labelled[db.Set] = append(labelled[db.Set], db)
 	}
@@ -22,7 +22,7 @@ func (f Facts) joined() []*profile.Database {
 	}
 	databases := slices.Clone(f.Databases)
 	for i, db := range databases {
-		if set := setOf[db.String()]; set != "" && db.Profile.HasSiblings() {
+		if set := setOf[db.ID()]; set != "" && db.Profile.HasSiblings() {
 			databases[i] = db.WithSiblings(labelled[set])
 		}
 	}
@@ -35,4 +35,14 @@ func (f Facts) releasedSiblings() sets.Set[string] {
 		released.Insert(summary.Siblings...)
 	}
 	return released
+}
+
+func (f Facts) podSets() sets.Set[string] {
+	names := sets.New[string]()
+	for i := range f.Sets {
+		if p := profile.Of(&f.Sets[i]).Profile(); p != nil && p.HasSiblings() {
+			names.Insert(f.Sets[i].Name)
+		}
+	}
+	return names
 }

@@ -2,7 +2,6 @@ package gate
 
 import (
 	"slices"
-	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -10,72 +9,64 @@ import (
 	"github.com/certlatch/certlatch/internal/profile"
 )
 
-// byDatabase are the annotations whose entries begin with Kind/.
-var byDatabase = []string{releasedAnnotation, heldAnnotation, uncoveredAnnotation, frozenAnnotation, crowdedAnnotation}
+// byDatabase are the annotations whose entries begin with a database that exists.
+var byDatabase = []string{
+	releasedAnnotation, heldAnnotation, ungatedAnnotation, uncoveredAnnotation, frozenAnnotation, crowdedAnnotation,
+}
 
-// keptEntries returns the entries of each annotation that may concern a database of an unread kind.
-func (a *annotator) keptEntries(namespace metav1.Object, unread sets.Set[string]) map[string][]string {
-	kept := map[string][]string{}
+var allAnnotations = slices.Concat(byDatabase,
+	[]string{expectedAnnotation, setsAnnotation, reservedAnnotation, reservedKeysAnnotation})
+
+// keepUnread begins the lists with the entries that may concern a database of an unread kind.
+func (a *annotator) keepUnread(namespace metav1.Object) {
+	a.lists, a.reserved = map[string][]string{}, reservations{}
+	if a.Unread.Len() == 0 {
+		return
+	}
 	for _, key := range byDatabase {
 		for _, entry := range entriesOf(namespace, key) {
-			if unread.Has(kindOf(entry)) {
-				kept[key] = append(kept[key], entry)
+			if a.Unread.Has(databaseOf(entry).Profile()) {
+				a.add(key, entry)
 			}
 		}
 	}
-	if len(kept) == 0 {
-		return kept
+	if len(a.lists) == 0 {
+		return
 	}
-
+	a.isCovered = a.before.Covered
 	// A reservation does not name its database, so it may go only if it is known to be for one that was read.
 	known := sets.New[string]()
 	for _, db := range a.Databases {
 		known.Insert(a.secretsOf(db).UnsortedList()...)
 	}
-	for database, c := range a.covers {
-		if unread.Has(kindOf(database)) {
+	for db, c := range a.covers {
+		if a.Unread.Has(db.Profile()) {
 			known.Delete(c.secrets...)
 		}
 	}
-	kept[reservedAnnotation] = slices.DeleteFunc(entriesOf(namespace, reservedAnnotation), known.Has)
-	return kept
+	a.reserved = readReservations(namespace)
+	for name := range known {
+		delete(a.reserved, name)
+	}
 }
 
 // awaitsUnreadParent reports whether the database would follow a parent that could not be read, and
-// may be held. followsParent would take that parent for one in another cluster.
-func (a *annotator) awaitsUnreadParent(db *profile.Database, unread sets.Set[string]) bool {
-	parent := db.LocalParent()
-	return unread.Has(kindOf(parent)) && !a.before.opensAny(parent) &&
-		db.OptedOut == "" && !a.covers[db.String()].hasSet() && !a.passes(db)
+// may be held. It would otherwise pass for the child of a parent in another cluster.
+func (a *annotator) awaitsUnreadParent(db *profile.Database) bool {
+	parent := a.before.Of(db.LocalParent())
+	return a.Unread.Has(db.LocalParent().Profile()) && parent.Gated && !parent.Skipped && parent.Released == "" &&
+		db.OptedOut == "" && !a.covers[db.ID()].hasSet() && !a.passes(db)
 }
 
-// Vanished returns the kinds of the released or frozen databases that are not among the given ones.
-// Annotate would remove their entries, so the caller must first make sure that its cache is not behind.
-func Vanished(namespace metav1.Object, databases []*profile.Database) sets.Set[string] {
-	state := Read(namespace)
+// Vanished returns the released or frozen databases that are not among the given ones. Annotate would
+// remove their entries, so the caller must first make sure that its cache is not behind.
+func (s State) Vanished(databases []*profile.Database) sets.Set[profile.ID] {
+	released, frozen := sets.KeySet(s.released), s.frozen.Clone()
 	for _, db := range databases {
-		state.released.Delete(releaseEntry(db))
-		state.frozen.Delete(db.String())
+		if s.Released(db) {
+			released.Delete(db.ID())
+		}
+		frozen.Delete(db.ID())
 	}
-	kinds := sets.New[string]()
-	for entry := range state.released.Union(state.frozen).Delete("") {
-		kinds.Insert(kindOf(entry))
-	}
-	return kinds
-}
-
-// opensAny reports whether the gate lets a database of that Kind/name through, whatever its UID.
-func (s State) opensAny(database string) bool {
-	return s.skipped.Has(database) || slices.ContainsFunc(s.released.UnsortedList(), func(entry string) bool {
-		return strings.HasPrefix(entry, database+"/")
-	})
-}
-
-func entriesOf(namespace metav1.Object, key string) []string {
-	return strings.FieldsFunc(namespace.GetAnnotations()[key], func(r rune) bool { return r == ',' })
-}
-
-func kindOf(entry string) string {
-	kind, _, _ := strings.Cut(entry, "/")
-	return kind
+	return released.Union(frozen)
 }

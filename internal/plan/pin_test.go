@@ -271,7 +271,7 @@ func TestAVolumeOfOtherMaterialIsNoticedAfterTheRelease(t *testing.T) {
 
 	w.volumes = append(w.volumes, profile.Volume{Name: "restored", Mark: "other"})
 	w.Expect(w.status(key)).To(report("Faulty", "MaterialLost", "the volume restored holds data from before"))
-	w.Expect(w.last.Store.Dependents).To(Equal([]store.Dependent{{Database: "PerconaServerMongoDB/db", Volumes: []string{"own", "restored"}}}))
+	w.Expect(w.last.Store.Dependents).To(Equal([]store.Dependent{{Database: "PerconaServerMongoDB.psmdb.percona.com/db", Volumes: []string{"own", "restored"}}}))
 	w.volumes = w.volumes[:1]
 	w.Expect(w.status(key)).To(beValid())
 }

@@ -180,7 +180,7 @@ func TestPods(t *testing.T) {
 }
 
 func TestPresenceOfAnOperatorsDatabase(t *testing.T) {
-	const intermediate = "ownerReferences: [{kind: ScyllaDBDatacenter, name: db, uid: u2}], "
+	const intermediate = "ownerReferences: [{apiVersion: scylla.scylladb.com/v1alpha1, kind: ScyllaDBDatacenter, name: db, uid: u2}], "
 	runs, data := profile.Presence{Runs: true}, profile.Presence{Volume: "v", OldVolume: "v"}
 	for name, tc := range map[string]struct {
 		kind, rest, workload, volume string

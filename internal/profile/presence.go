@@ -8,6 +8,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 )
@@ -21,22 +22,22 @@ const (
 // Workloads indexes the StatefulSets of a namespace by the database that they belong to.
 type Workloads struct {
 	owners sets.Set[types.UID]
-	// orphans holds Kind/name for those without an owner, as a restore leaves them.
-	orphans sets.Set[string]
-	// newest has the creation time of each owner's newest one, by the owner's Kind/name.
-	newest map[string]time.Time
+	// orphans has the databases of those without an owner, as a restore leaves them.
+	orphans sets.Set[ID]
+	// newest has the creation time of each owner's newest one.
+	newest map[ID]time.Time
 }
 
 // IndexWorkloads indexes the StatefulSets of one namespace.
 func IndexWorkloads(statefulSets []unstructured.Unstructured) Workloads {
-	index := Workloads{owners: sets.New[types.UID](), orphans: sets.New[string](), newest: map[string]time.Time{}}
+	index := Workloads{owners: sets.New[types.UID](), orphans: sets.New[ID](), newest: map[ID]time.Time{}}
 	for _, workload := range statefulSets {
 		owners := workload.GetOwnerReferences()
 		created := workload.GetCreationTimestamp().Time
 		live := workload.GetDeletionTimestamp() == nil
 		for _, owner := range owners {
 			index.owners.Insert(owner.UID)
-			if key := owner.Kind + "/" + owner.Name; live && created.After(index.newest[key]) {
+			if key := idOf(owner); live && created.After(index.newest[key]) {
 				index.newest[key] = created
 			}
 		}
@@ -55,26 +56,31 @@ func (d *Database) Runs(workloads Workloads) bool {
 		return d.Progress.hasPods
 	}
 	// An intermediate's UID is not known here, so a workload's age tells whose it is.
-	newest, found := workloads.newest[operator.Intermediate+"/"+d.Resource.GetName()]
-	return workloads.owners.Has(d.Resource.GetUID()) || workloads.orphans.Has(d.String()) ||
+	intermediate := schema.GroupKind{Group: d.Profile.Group, Kind: operator.Intermediate}
+	newest, found := workloads.newest[NewID(intermediate, d.Resource.GetName())]
+	return workloads.owners.Has(d.Resource.GetUID()) || workloads.orphans.Has(d.ID()) ||
 		(found && !d.Resource.GetCreationTimestamp().After(newest))
 }
 
-// Parents returns Kind/name of the databases that a workload may belong to.
-func Parents(workload metav1.Object) []string {
-	var parents []string
+// Parents returns the databases that a workload may belong to.
+func Parents(workload metav1.Object) []ID {
+	var parents []ID
 	for _, owner := range workload.GetOwnerReferences() {
-		parents = append(parents, owner.Kind+"/"+owner.Name)
+		parents = append(parents, idOf(owner))
 	}
 	return append(parents, labelledParents(workload)...)
 }
 
-func labelledParents(workload metav1.Object) []string {
-	var parents []string
+func idOf(owner metav1.OwnerReference) ID {
+	return NewID(schema.FromAPIVersionAndKind(owner.APIVersion, owner.Kind).GroupKind(), owner.Name)
+}
+
+func labelledParents(workload metav1.Object) []ID {
+	var parents []ID
 	labels := workload.GetLabels()
 	for _, p := range All() {
 		if p.Operator != nil && p.Operator.ManagedBy == labels[ManagedByLabel] {
-			parents = append(parents, p.Kind+"/"+labels[p.Operator.NameLabel])
+			parents = append(parents, p.ID(labels[p.Operator.NameLabel]))
 		}
 	}
 	return parents
@@ -101,7 +107,7 @@ type Presence struct {
 func (d *Database) Presence(workloads Workloads, volumes []metav1.PartialObjectMetadata, open bool) Presence {
 	presence := Presence{Runs: d.Runs(workloads)}
 	// Workloads that a restore brought say nothing of how old their volumes are.
-	restored := workloads.orphans.Has(d.String())
+	restored := workloads.orphans.Has(d.ID())
 	for volume, use := range d.claimsAmong(volumes, presence.Runs) {
 		if use == blank && !open && !presence.Runs {
 			continue
@@ -112,7 +118,7 @@ func (d *Database) Presence(workloads Workloads, volumes []metav1.PartialObjectM
 			continue
 		}
 		presence.OldVolume = minName(presence.OldVolume, volume.Name)
-		if owner != d && volume.Annotations[MarkAnnotation(d.String())] == "" {
+		if owner != d && volume.Annotations[MarkAnnotation(d.ID())] == "" {
 			presence.Newcomers = append(presence.Newcomers, owner)
 		}
 	}

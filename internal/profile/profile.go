@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -155,23 +154,6 @@ func Find(ref v1alpha1.DatabaseReference) (*Profile, error) {
 	return p, nil
 }
 
-// Parse returns the profile and the name of a database that is given as Kind/name. The profile is
-// nil if none covers the kind.
-func Parse(database string) (*Profile, string) {
-	kind, name, _ := strings.Cut(database, "/")
-	return ofKind(kind), name
-}
-
-// Of returns Kind/name of a set's database, or "" if it has none that a profile covers.
-func Of(set *v1alpha1.SecretSet) string {
-	if ref := set.Spec.Database; ref != nil {
-		if p, err := Find(*ref); err == nil {
-			return p.Kind + "/" + ref.Name
-		}
-	}
-	return ""
-}
-
 // Read works out what a database resource needs.
 func (p *Profile) Read(resource *unstructured.Unstructured) *Database {
 	db := &Database{Profile: p, Resource: resource, Progress: p.Progress(resource), roles: map[v1alpha1.Role]Need{}}
@@ -242,15 +224,15 @@ func (p *Profile) Maker() ownership.Operator {
 // Exists reports whether the resource has arrived.
 func (d *Database) Exists() bool { return d.Resource.GetUID() != "" }
 
-// String returns Kind/name.
-func (d *Database) String() string { return d.Profile.Kind + "/" + d.Resource.GetName() }
+// String names the database for people.
+func (d *Database) String() string { return d.ID().String() }
 
-// LocalParent returns Kind/name of the Parent, or "" unless it would be in the same namespace.
-func (d *Database) LocalParent() string {
+// LocalParent returns the ID of the Parent, or "" unless it would be in the same namespace.
+func (d *Database) LocalParent() ID {
 	if d.Parent.Name == "" || d.Parent.Namespace != d.Resource.GetNamespace() {
 		return ""
 	}
-	return k8ssandra.Kind + "/" + d.Parent.Name
+	return k8ssandra.ID(d.Parent.Name)
 }
 
 // Role returns what one of the profile's own roles asks of a Secret.

@@ -28,7 +28,7 @@ func (p *Profile) HasSiblings() bool { return p == statefulSet }
 // StatefulSets that have its set's label. The database itself may be among those.
 func (d *Database) WithSiblings(labelled []*Database) *Database {
 	siblings := slices.DeleteFunc(slices.Clone(labelled), func(other *Database) bool {
-		return other.String() == d.String() || other.Resource.GetDeletionTimestamp() != nil
+		return other.ID() == d.ID() || other.Resource.GetDeletionTimestamp() != nil
 	})
 	if len(siblings) == 0 {
 		return d

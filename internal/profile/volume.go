@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"iter"
 	"maps"
-	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -52,16 +51,16 @@ type Volume struct {
 	Mark string
 }
 
-// MarkAnnotation is the annotation by which a claim tells which material a database, given as
-// Kind/name, wrote its data with. One claim may serve several databases.
-func MarkAnnotation(database string) string {
-	return fmt.Sprintf("certlatch.io/data-%.6x", sha256.Sum256([]byte(database)))
+// MarkAnnotation is the annotation by which a claim tells which material a database wrote its data
+// with. One claim may serve several databases. Claims keep it for good, so it must not change.
+func MarkAnnotation(database ID) string {
+	return fmt.Sprintf("certlatch.io/data-%.6x", sha256.Sum256([]byte(database.withoutGroup())))
 }
 
 // Volumes picks the database's own from the claims of its namespace, in the order of their names.
 func (d *Database) Volumes(claims []metav1.PartialObjectMetadata) []Volume {
 	var volumes []Volume
-	annotation := MarkAnnotation(d.String())
+	annotation := MarkAnnotation(d.ID())
 	for claim := range d.claimsAmong(claims, false) {
 		volumes = append(volumes, Volume{claim.Name, claim.ResourceVersion, claim.Annotations[annotation]})
 	}
@@ -69,9 +68,9 @@ func (d *Database) Volumes(claims []metav1.PartialObjectMetadata) []Volume {
 	return volumes
 }
 
-// MayOwn guesses, without the resource, whether a claim belongs to a database given as Kind/name.
-func MayOwn(database string, claim metav1.Object) bool {
-	name := path.Base(database)
+// MayOwn guesses, without the resource, whether a claim belongs to a database.
+func MayOwn(database ID, claim metav1.Object) bool {
+	name := database.Name()
 	return strings.Contains(claim.GetName(), name) || claim.GetAnnotations()[MarkAnnotation(database)] != "" ||
 		slices.Contains(slices.Collect(maps.Values(claim.GetLabels())), name)
 }
@@ -106,7 +105,7 @@ func (p *Profile) MayHaveLeft(name string, claim metav1.Object) bool {
 func (d *Database) claimsAmong(
 	claims []metav1.PartialObjectMetadata, runs bool,
 ) iter.Seq2[*metav1.PartialObjectMetadata, volumeUse] {
-	annotation := MarkAnnotation(d.String())
+	annotation := MarkAnnotation(d.ID())
 	return func(yield func(*metav1.PartialObjectMetadata, volumeUse) bool) {
 		for i := range claims {
 			claim := &claims[i]

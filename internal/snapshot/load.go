@@ -74,8 +74,13 @@ func (l loader) database(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("listing volumes: %w", err)
 	}
-	if snap.HasPolicy, err = l.source.HasPolicy(ctx, gate.PolicyName(p)); err != nil {
-		return err
+	for _, policy := range gate.PoliciesOf(p) {
+		switch installed, err := l.source.HasPolicy(ctx, policy); {
+		case err != nil:
+			return err
+		case !installed:
+			snap.MissingPolicy = cmp.Or(snap.MissingPolicy, policy)
+		}
 	}
 	snap.Database = db
 	snap.Volumes = db.Volumes(volumes)
@@ -104,7 +109,7 @@ func (l loader) seniority(ctx context.Context) error {
 	if db == nil {
 		return nil
 	}
-	rivals, err := l.otherSets(ctx, ByDatabase, db.String())
+	rivals, err := l.otherSets(ctx, ByDatabase, string(db.ID()))
 	if err != nil || len(rivals) == 0 {
 		return err
 	}
@@ -115,7 +120,7 @@ func (l loader) seniority(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if secret != nil && store.Summarize(secret).Database == db.String() {
+		if secret != nil && store.Summarize(secret).Database == db.ID() {
 			senior = candidate
 			break
 		}
@@ -135,21 +140,13 @@ func (l loader) otherSets(ctx context.Context, by Index, value string) ([]*v1alp
 
 func (l loader) isOwn(set *v1alpha1.SecretSet) bool { return set.Name == l.snap.Set.Name }
 
-// freeze finds out whether a held database's freeze is in force. The API server learns of Namespaces
-// a moment late, and only a dry run can tell. It must come before the Secrets are read.
+// freeze finds out whether a held database's freeze is in force. It must come before the Secrets are read.
 func (l loader) freeze(ctx context.Context) (err error) {
 	snap, db := l.snap, l.snap.Database
-	if db == nil || db.OptedOut != "" || !snap.Gate.Labelled || snap.Gate.Open(db) {
+	if db == nil || db.OptedOut != "" || snap.Gate.Open(db) || (snap.Gate.Frozen(db) && l.source.IsFrozen(db)) {
 		return nil
 	}
-	snap.FreezeUnconfirmed, err = l.source.HasPolicy(ctx, gate.SecretsPolicyName)
-	if !snap.FreezeUnconfirmed || !snap.Gate.Frozen(db) {
-		return err
-	}
-	probe, err := l.source.Secret(ctx, store.Name(snap.Set.Name))
-	if probe != nil && store.Summarize(probe).Released != db.Resource.GetUID() {
-		snap.FreezeUnconfirmed = !l.source.IsFrozen(ctx, probe)
-	}
+	snap.FreezeUnconfirmed, err = l.source.HasPolicy(ctx, gate.FreezePolicyName)
 	return err
 }
 

@@ -35,8 +35,8 @@ type Objects struct {
 	// MissingPolicies names those of the gate's policies that are known not to be installed.
 	MissingPolicies sets.Set[string]
 
-	// Databases are by Kind/name. Add them with AddDatabase.
-	Databases map[string]*profile.Database
+	// Add Databases with AddDatabase.
+	Databases map[profile.ID]*profile.Database
 	// Resources has those that a profile consults, and restores.
 	Resources map[schema.GroupKind][]unstructured.Unstructured
 	Workloads profile.Workloads
@@ -69,7 +69,7 @@ type indexed struct {
 func NewObjects() *Objects {
 	return &Objects{
 		MissingPolicies: sets.New[string](),
-		Databases:       map[string]*profile.Database{},
+		Databases:       map[profile.ID]*profile.Database{},
 		Resources:       map[schema.GroupKind][]unstructured.Unstructured{},
 		Inputs: state.Inputs{
 			Secrets:         map[string]*corev1.Secret{},
@@ -86,7 +86,7 @@ func NewObjects() *Objects {
 
 // AddDatabase makes a database known. Call it once for each.
 func (o *Objects) AddDatabase(db *profile.Database) {
-	o.Databases[db.String()] = db
+	o.Databases[db.ID()] = db
 	if db.Set != "" {
 		o.labelled[db.Set] = append(o.labelled[db.Set], db)
 	}
@@ -101,7 +101,7 @@ func (o *Objects) AddSet(set *v1alpha1.SecretSet) {
 		}
 	}
 	o.names.Insert(set.Name)
-	add(ByDatabase, profile.Of(set))
+	add(ByDatabase, string(profile.Of(set)))
 	add(ByCA, backend.Describe(set.Spec.Issuer).CA)
 	for _, namespace := range share.Givers(set) {
 		add(ByGiver, namespace)
@@ -130,7 +130,7 @@ func (o *Objects) AddStore(secret *corev1.Secret) {
 	summary := store.Summarize(secret)
 	add := func(key indexed) { o.stores[key] = append(o.stores[key], secret.Name) }
 	if summary.Database != "" {
-		add(indexed{ByDatabase, summary.Database})
+		add(indexed{ByDatabase, string(summary.Database)})
 	}
 	for _, name := range summary.Secrets {
 		add(indexed{BySecret, name})
@@ -196,10 +196,10 @@ func (m inMemory) HasPolicy(_ context.Context, name string) (bool, error) {
 	return !m.o.MissingPolicies.Has(name), nil
 }
 
-func (inMemory) IsFrozen(context.Context, *corev1.Secret) bool { return true }
+func (inMemory) IsFrozen(*profile.Database) bool { return true }
 
 func (m inMemory) Database(_ context.Context, p *profile.Profile, name string) (*profile.Database, error) {
-	return m.o.Databases[p.Kind+"/"+name], nil
+	return m.o.Databases[p.ID(name)], nil
 }
 
 func (m inMemory) Workloads(context.Context, *profile.Database) (profile.Workloads, error) {

@@ -8,6 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
 	"github.com/certlatch/certlatch/internal/gate"
@@ -25,8 +26,8 @@ type Source interface {
 	Gate() gate.State
 	// HasPolicy reports whether one of the gate's policies is installed and bound.
 	HasPolicy(ctx context.Context, name string) (bool, error)
-	// IsFrozen reports whether the API server refuses a change to a set's store for its freeze.
-	IsFrozen(ctx context.Context, store *corev1.Secret) bool
+	// IsFrozen reports whether the API server was seen to enforce the freeze that the gate lists.
+	IsFrozen(*profile.Database) bool
 
 	// Database returns a resource as Read sees it, or nil if it does not exist.
 	Database(ctx context.Context, p *profile.Profile, name string) (*profile.Database, error)
@@ -65,7 +66,7 @@ type Index = string
 
 // The values of Index.
 const (
-	// ByDatabase goes by Kind/name.
+	// ByDatabase goes by profile.ID.
 	ByDatabase Index = "database"
 	BySecret   Index = "secret"
 	// The rest are only for sets.
@@ -112,11 +113,24 @@ func Read(
 }
 
 // ReadAll is Read for every resource of a profile's kind. With an error it returns none if those
-// cannot be listed.
-func ReadAll(ctx context.Context, lister Lister, p *profile.Profile) (databases []*profile.Database, _ error) {
+// cannot be listed. It returns a known database as it is if its resource has not changed.
+func ReadAll(
+	ctx context.Context, lister Lister, p *profile.Profile, known ...*profile.Database,
+) (databases []*profile.Database, _ error) {
 	resources, unread := lister.List(ctx, p.OwnKind())
+	reusable := map[types.UID]*profile.Database{}
+	for _, db := range known {
+		if db.Profile == p && p.Consults == nil {
+			reusable[db.Resource.GetUID()] = db
+		}
+	}
 	for i := range resources {
-		db, err := Read(ctx, lister, p, &resources[i])
+		if db := reusable[resources[i].GetUID()]; db != nil &&
+			db.Resource.GetResourceVersion() == resources[i].GetResourceVersion() {
+			databases = append(databases, db)
+			continue
+		}
+		db, err := Read(ctx, lister, p, new(resources[i]))
 		databases, unread = append(databases, db), cmp.Or(unread, err)
 	}
 	return databases, unread

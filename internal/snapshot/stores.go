@@ -85,7 +85,7 @@ func (l loader) stores(ctx context.Context) (err error) {
 // know of a Secret or a trust bundle that this one writes.
 func (l loader) relatedSets(ctx context.Context) ([]string, error) {
 	snap, related := l.snap, sets.New[string]()
-	stores, err := l.source.Stores(ctx, ByDatabase, profile.Of(snap.Set))
+	stores, err := l.source.Stores(ctx, ByDatabase, string(profile.Of(snap.Set)))
 	for _, entry := range snap.Entries {
 		if !entry.Writes() || err != nil {
 			continue

@@ -10,8 +10,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
 	"github.com/certlatch/certlatch/internal/profile"
@@ -20,17 +18,10 @@ import (
 const (
 	// formatVersion must rise with any change that an older release would misread or drop, and
 	// every earlier version must go on opening. testdata has a store of each.
-	formatVersion = 5
+	formatVersion = 6
 
 	nameSuffix = "-certlatch-store"
 	dataKey    = "store.json"
-
-	databaseAnnotation = "certlatch.io/database"
-	releasedAnnotation = "certlatch.io/released"
-	siblingsAnnotation = "certlatch.io/released-siblings"
-	freezeAnnotation   = "certlatch.io/freeze"
-	secretsAnnotation  = "certlatch.io/secrets"
-	rolesAnnotation    = "certlatch.io/roles"
 )
 
 // SecretType is that of a store.
@@ -68,10 +59,21 @@ func Decode(secret *corev1.Secret) (*Store, error) {
 	if err != nil || slices.Contains(slices.Collect(maps.Values(doc.Secrets)), nil) {
 		return nil, errors.New(dataKey + " has a damaged record; restore the store from a backup")
 	}
+	if header.Version < 6 {
+		doc.addGroups()
+	}
 	if header.Version < 3 {
 		doc.migrate()
 	}
 	return doc.Store, nil
+}
+
+// addGroups completes the names of databases, which earlier formats gave as Kind/name.
+func (s *Store) addGroups() {
+	s.Database = profile.ParseID(string(s.Database))
+	for i, dependent := range s.Dependents {
+		s.Dependents[i].Database = profile.ParseID(string(dependent.Database))
+	}
 }
 
 // migrate works out what formats 1 and 2 did not record. The plan adds the other pins, which
@@ -106,10 +108,6 @@ func (s *Store) EncodeInto(secret *corev1.Secret, set string) error {
 	if err != nil {
 		return err
 	}
-	freeze, err := json.Marshal(s.Freeze)
-	if err != nil {
-		return err
-	}
 	if len(data) > corev1.MaxSecretSize {
 		return fmt.Errorf("it would have %d bytes and a Secret holds %d; move large Secrets to another set",
 			len(data), corev1.MaxSecretSize)
@@ -119,78 +117,11 @@ func (s *Store) EncodeInto(secret *corev1.Secret, set string) error {
 	}
 	secret.Data[dataKey] = data
 	Mark(secret, set)
-	metav1.SetMetaDataAnnotation(&secret.ObjectMeta, databaseAnnotation, s.Database)
-	metav1.SetMetaDataAnnotation(&secret.ObjectMeta, releasedAnnotation, string(s.Released))
-	names := slices.Sorted(maps.Keys(s.Secrets))
-	metav1.SetMetaDataAnnotation(&secret.ObjectMeta, secretsAnnotation, strings.Join(names, ","))
-	metav1.SetMetaDataAnnotation(&secret.ObjectMeta, rolesAnnotation, strings.Join(s.roles(), ","))
-	secret.Annotations[freezeAnnotation] = string(freeze)
-	if s.Freeze == nil {
-		delete(secret.Annotations, freezeAnnotation)
-	}
-	secret.Annotations[siblingsAnnotation] = strings.Join(s.Siblings, ",")
-	if len(s.Siblings) == 0 {
-		delete(secret.Annotations, siblingsAnnotation)
-	}
-	return nil
-}
-
-func (s *Store) roles() []string {
-	roles := sets.New[string]()
-	for _, record := range s.Secrets {
-		for use := range record.Uses {
-			if role, isRole := strings.CutPrefix(use, RoleUse("")); isRole {
-				roles.Insert(role)
-			}
-		}
-	}
-	return sets.List(roles)
+	return s.annotate(secret)
 }
 
 // Mark labels a Secret as written by a set. The mark is a name and not an owner reference, so that
 // the Secret outlives the set and is recognised after a restore.
 func Mark(secret *corev1.Secret, set string) {
 	metav1.SetMetaDataLabel(&secret.ObjectMeta, v1alpha1.SetLabel, set)
-}
-
-// Summary is the part of a store that is repeated in its annotations, so that the gate can be
-// rebuilt from metadata alone.
-type Summary struct {
-	// Name is that of the store.
-	Name     string
-	Database string
-	Released types.UID
-	Siblings []string
-	Freeze   *Freeze
-	// Secrets are the names that have a record.
-	Secrets []string
-	// Roles are those of the database's own that a Secret has served in.
-	Roles []string
-}
-
-// Summarize reads the summary of a store. It is empty for any other Secret.
-func Summarize(secret metav1.Object) Summary {
-	if _, isStore := SetOf(secret.GetName()); !isStore {
-		return Summary{}
-	}
-	annotations := secret.GetAnnotations()
-	summary := Summary{
-		Name:     secret.GetName(),
-		Database: annotations[databaseAnnotation],
-		Released: types.UID(annotations[releasedAnnotation]),
-		Siblings: split(annotations[siblingsAnnotation]),
-		Secrets:  split(annotations[secretsAnnotation]),
-		Roles:    split(annotations[rolesAnnotation]),
-	}
-	if json.Unmarshal([]byte(annotations[freezeAnnotation]), &summary.Freeze) != nil {
-		summary.Freeze = nil
-	}
-	return summary
-}
-
-func split(list string) []string {
-	if list == "" {
-		return nil
-	}
-	return strings.Split(list, ",")
 }

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/certlatch/certlatch/internal/profile"
 	"github.com/certlatch/certlatch/internal/reader"
 	"github.com/certlatch/certlatch/pkg/pki"
 )
@@ -21,8 +22,8 @@ type Store struct {
 	// since been inherited. Together they tell a later copy of a store from an unrelated one.
 	Origin     types.UID `json:"origin,omitempty"`
 	Succession int       `json:"succession,omitempty"`
-	// Database is the database that the material is for, as Kind/name.
-	Database string `json:"database,omitempty"`
+	// Database is the database that the material is for. Format 6 added the group to it.
+	Database profile.ID `json:"database,omitempty"`
 	// Released is the UID of the resource that was last released on this material. Once it is
 	// set, the store is known to have a record of every Secret that the database started with.
 	Released  types.UID          `json:"released,omitempty"`
@@ -64,14 +65,13 @@ type Store struct {
 
 // Dependent is a database whose data may depend on a store's material.
 type Dependent struct {
-	// Database is Kind/name.
-	Database string `json:"database"`
+	Database profile.ID `json:"database"`
 	// Volumes names the PersistentVolumeClaims that it was seen to have.
 	Volumes []string `json:"volumes,omitempty"`
 }
 
 // Serves reports whether the material has ever served the database.
-func (s *Store) Serves(database string) bool {
+func (s *Store) Serves(database profile.ID) bool {
 	return slices.ContainsFunc(s.Dependents, func(d Dependent) bool { return d.Database == database })
 }
 
@@ -86,7 +86,7 @@ func (s *Store) HasServed() bool {
 }
 
 // AddDependent records that the material serves a database and its volumes.
-func (s *Store) AddDependent(database string, volumes ...string) {
+func (s *Store) AddDependent(database profile.ID, volumes ...string) {
 	at := slices.IndexFunc(s.Dependents, func(d Dependent) bool { return d.Database == database })
 	if at < 0 {
 		at = len(s.Dependents)

@@ -17,7 +17,7 @@ import (
 )
 
 // presentFormat is the one that is written. A new one needs a fixture: see testdata/README.md.
-const presentFormat = 5
+const presentFormat = 6
 
 func holding(document []byte) *corev1.Secret {
 	return &corev1.Secret{Data: map[string][]byte{"store.json": document}}
@@ -47,6 +47,14 @@ func leaves(g Gomega, document []byte) map[string]any {
 	return found
 }
 
+// withGroup returns a value as it is, but for the name of the fixtures' database.
+func withGroup(value any) any {
+	if value == "PerconaServerMongoDB/orders" {
+		return "PerconaServerMongoDB.psmdb.percona.com/orders"
+	}
+	return value
+}
+
 // rewrite wants a store to be written in the present format, with every value that it had.
 func rewrite(g Gomega, before *corev1.Secret, set string) (*store.Store, *corev1.Secret) {
 	opened, err := store.Decode(before)
@@ -57,7 +65,7 @@ func rewrite(g Gomega, before *corev1.Secret, set string) (*store.Store, *corev1
 	want, written := leaves(g, before.Data["store.json"]), leaves(g, after.Data["store.json"])
 	want["/version"] = float64(presentFormat)
 	for path, value := range want {
-		g.Expect(written[path]).To(Equal(value), path)
+		g.Expect(written[path]).To(Equal(withGroup(value)), path)
 	}
 	return opened, after
 }
@@ -87,7 +95,7 @@ func TestEveryFormatOpensWhole(t *testing.T) {
 				g.Expect(after.Type).To(Equal(before.Type))
 				g.Expect(after.Labels).To(Equal(before.Labels))
 				for key, value := range before.Annotations {
-					g.Expect(after.Annotations).To(HaveKeyWithValue(key, value))
+					g.Expect(after.Annotations).To(HaveKeyWithValue(key, withGroup(value)))
 				}
 				g.Expect(store.Summarize(before)).To(And(HaveField("Database", opened.Database), HaveField("Released", opened.Released),
 					HaveField("Freeze", Equal(opened.Freeze)), HaveField("Secrets", HaveLen(len(opened.Secrets)))))
@@ -107,7 +115,7 @@ func TestEveryFormatOpensWhole(t *testing.T) {
 
 			orders, _ := rewrite(g, secrets[store.Name("orders")], "orders")
 			g.Expect(pki.ParseAuthority(orders.Authority.Certificate, orders.Authority.Key)).NotTo(BeNil())
-			g.Expect(orders.Serves("PerconaServerMongoDB/orders")).To(BeTrue())
+			g.Expect(orders.Serves("PerconaServerMongoDB.psmdb.percona.com/orders")).To(BeTrue())
 			g.Expect(orders.Secrets["orders-mongodb-encryption-key"].Pins).To(HaveKeyWithValue("encryption-key", store.PinEncryption))
 		})
 	}

@@ -2,7 +2,6 @@ package sweep
 
 import (
 	"cmp"
-	"path"
 	"slices"
 	"strings"
 
@@ -23,7 +22,7 @@ func obstacle(kind, name, cause string) *Obstacle {
 	return &Obstacle{kind, name, cause + "; delete it once it is not needed"}
 }
 
-func (m material) serves(database string) bool {
+func (m material) serves(database profile.ID) bool {
 	return slices.ContainsFunc(m.dependents, func(d store.Dependent) bool { return d.Database == database })
 }
 
@@ -32,7 +31,7 @@ func (f *Facts) successor(m material) *Obstacle {
 	for i := range f.Sets {
 		set := &f.Sets[i]
 		if database := profile.Of(set); m.serves(database) {
-			return obstacle(SetKind, set.Name, "is for "+database+" too")
+			return obstacle(SetKind, set.Name, "is for "+database.String()+" too")
 		}
 		for _, entry := range set.Spec.Secrets {
 			name := string(entry.Name)
@@ -48,7 +47,7 @@ func (f *Facts) successor(m material) *Obstacle {
 
 func (f *Facts) database(m material) *Obstacle {
 	for _, db := range f.Databases {
-		if m.serves(db.String()) {
+		if m.serves(db.ID()) {
 			return obstacle(db.Profile.Kind, db.Resource.GetName(), "exists")
 		}
 		if at := slices.IndexFunc(m.names, db.Reads); at >= 0 {
@@ -61,7 +60,7 @@ func (f *Facts) database(m material) *Obstacle {
 func (f *Facts) workload(m material) *Obstacle {
 	for _, w := range f.Workloads {
 		if at := slices.IndexFunc(w.parents, m.serves); at >= 0 {
-			return obstacle(w.kind, w.name, "belongs to "+w.parents[at])
+			return obstacle(w.kind, w.name, "belongs to "+w.parents[at].String())
 		}
 		if at := slices.IndexFunc(m.names, w.secrets.Has); at >= 0 {
 			return obstacle(w.kind, w.name, "reads Secret "+m.names[at])
@@ -103,8 +102,8 @@ func (f *Facts) volume(m material) *Obstacle {
 // operator puts the database's name in the names of its claims.
 func (m material) dataByName(claim string) string {
 	for _, d := range m.dependents {
-		if strings.Contains("-"+claim+"-", "-"+path.Base(d.Database)+"-") {
-			return "may have data of " + d.Database
+		if strings.Contains("-"+claim+"-", "-"+d.Database.Name()+"-") {
+			return "may have data of " + d.Database.String()
 		}
 	}
 	return ""
@@ -114,15 +113,15 @@ func (m material) dataByName(claim string) string {
 func (f *Facts) dataIn(m material, claim metav1.Object) string {
 	for _, d := range m.dependents {
 		if slices.Contains(d.Volumes, claim.GetName()) || isMarked(claim, d.Database) {
-			return "has data of " + d.Database
+			return "has data of " + d.Database.String()
 		}
 	}
 	if f.belongsToOther(m, claim) {
 		return ""
 	}
 	for _, d := range m.dependents {
-		if p, name := profile.Parse(d.Database); p != nil && p.MayHaveLeft(name, claim) {
-			return "may have data of " + d.Database
+		if p := d.Database.Profile(); p != nil && p.MayHaveLeft(d.Database.Name(), claim) {
+			return "may have data of " + d.Database.String()
 		}
 	}
 	if !f.knowsClaims() {
@@ -136,7 +135,7 @@ func (f *Facts) dataIn(m material, claim metav1.Object) string {
 func (f *Facts) knowsClaims() bool {
 	dependents := f.Store.Content.Dependents
 	return len(dependents) > 0 && !slices.ContainsFunc(dependents, func(d store.Dependent) bool {
-		p, _ := profile.Parse(d.Database)
+		p := d.Database.Profile()
 		return len(d.Volumes) == 0 && (p == nil || !p.NamesClaims())
 	})
 }
@@ -144,13 +143,13 @@ func (f *Facts) knowsClaims() bool {
 // belongsToOther reports whether a claim belongs to something that does not need the material. Any
 // database or workload will do, since the earlier checks have stopped at those that need it.
 func (f *Facts) belongsToOther(m material, claim metav1.Object) bool {
-	markedForOther := func(database string) bool { return !m.serves(database) && isMarked(claim, database) }
+	markedForOther := func(database profile.ID) bool { return !m.serves(database) && isMarked(claim, database) }
 	return slices.ContainsFunc(f.Workloads, func(w Workload) bool { return w.claims.Has(claim.GetName()) }) ||
 		slices.ContainsFunc(f.Databases, func(db *profile.Database) bool { return db.HasClaim(claim) }) ||
 		slices.ContainsFunc(f.Served, markedForOther)
 }
 
-func isMarked(claim metav1.Object, database string) bool {
+func isMarked(claim metav1.Object, database profile.ID) bool {
 	_, marked := claim.GetAnnotations()[profile.MarkAnnotation(database)]
 	return marked
 }

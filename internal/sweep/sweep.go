@@ -38,7 +38,7 @@ type Facts struct {
 	TrustBundle *corev1.ConfigMap
 
 	// Served has Kind/name of each database that any store of the namespace is for.
-	Served []string
+	Served []profile.ID
 	// Databases has every database resource, StatefulSets included.
 	Databases []*profile.Database
 	Workloads []Workload

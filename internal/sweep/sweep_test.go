@@ -32,11 +32,11 @@ func parse[T any](text string) (value T) {
 
 // storeOf returns a store that wrote the Secret key for a database with the given claims.
 func storeOf(set, database string, claims ...string) sweep.Store {
-	content := &store.Store{Origin: types.UID(set), Database: database, Secrets: map[string]*store.Record{
+	content := &store.Store{Origin: types.UID(set), Database: profile.ParseID(database), Secrets: map[string]*store.Record{
 		"key": {History: ownership.Written, Data: map[string][]byte{"key": []byte("value")}},
 	}}
 	if database != "" {
-		content.AddDependent(database, claims...)
+		content.AddDependent(content.Database, claims...)
 	}
 	secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: store.Name(set), UID: types.UID(set)}}
 	must.Do(content.EncodeInto(secret, set))
@@ -95,7 +95,8 @@ func copyOf(name string, later int) change {
 }
 
 func database(reference, spec string) change {
-	p, name := profile.Parse(reference)
+	id := profile.ParseID(reference)
+	p, name := id.Profile(), id.Name()
 	resource := &unstructured.Unstructured{Object: parse[map[string]any]("metadata: {uid: u, name: " + name + "}, spec: {" + spec + "}")}
 	return func(f *sweep.Facts) { f.Databases = append(f.Databases, p.Read(resource)) }
 }
@@ -114,7 +115,7 @@ func claim(metadata string) change {
 }
 
 func markedClaim(name, database string) change {
-	return claim("name: " + name + ", annotations: {" + profile.MarkAnnotation(database) + ": m}")
+	return claim("name: " + name + ", annotations: {" + profile.MarkAnnotation(profile.ParseID(database)) + ": m}")
 }
 
 func volume(claim string) change {
@@ -151,7 +152,7 @@ func TestRequest(t *testing.T) {
 
 func TestWhatIsDeleted(t *testing.T) {
 	key := func(edit func(*corev1.Secret)) change { return func(f *sweep.Facts) { edit(f.Secrets["key"]) } }
-	forked := func(f *sweep.Facts) { f.Others[0].Content.AddDependent("StatefulSet/other") }
+	forked := func(f *sweep.Facts) { f.Others[0].Content.AddDependent("StatefulSet.apps/other") }
 	cases{
 		"resumed":                 {with(func(f *sweep.Facts) { f.Secrets["key"] = nil }), butTheKey},
 		"adopted":                 {with(func(f *sweep.Facts) { f.Store.Content.Secrets["key"].History = ownership.Adopted }), butTheKey},
@@ -175,14 +176,14 @@ func TestWhatIsDeleted(t *testing.T) {
 
 func TestWorkloads(t *testing.T) {
 	const reads = "wait: Pod p reads Secret key"
-	moved := func(f *sweep.Facts) { f.Store.Content.Database = "StatefulSet/next" }
+	moved := func(f *sweep.Facts) { f.Store.Content.Database = "StatefulSet.apps/next" }
 	cases{
 		"the database":          {with(database(ledger, "")), "wait: StatefulSet ledger exists"},
 		"an earlier database":   {with(moved, database(ledger, "")), "wait: StatefulSet ledger exists"},
 		"one yet to start":      {with(moved, database("StatefulSet/next", "")), "wait: StatefulSet next exists"},
 		"an unnamed database":   {with(served(""), database("PerconaServerMongoDB/orders", "secrets: {users: key}")), "wait: PerconaServerMongoDB orders reads Secret key"},
 		"an unrelated database": {with(database("StatefulSet/other", "")), everything},
-		"its pod":               {with(pod("ownerReferences: [{kind: StatefulSet, name: ledger}]", "")), "wait: Pod p belongs to " + ledger},
+		"its pod":               {with(pod("ownerReferences: [{apiVersion: apps/v1, kind: StatefulSet, name: ledger}]", "")), "wait: Pod p belongs to " + ledger},
 		"a mount":               {with(pod("", "volumes: [{secret: {secretName: key, optional: true}}]")), reads},
 		"a projection":          {with(pod("", "volumes: [{projected: {sources: [{secret: {name: key}}]}}]")), reads},
 		"a variable":            {with(pod("", "initContainers: [{env: [{valueFrom: {secretKeyRef: {name: key}}}]}]")), reads},
@@ -196,7 +197,7 @@ func TestWorkloads(t *testing.T) {
 func TestVolumes(t *testing.T) {
 	const has, mayHave, stray = "wait: PersistentVolumeClaim v has data", "wait: PersistentVolumeClaim v may have data", "wait: PersistentVolumeClaim v is used by nothing"
 	mounted := pod("", "volumes: [{persistentVolumeClaim: {claimName: v}}]")
-	othersStore := func(f *sweep.Facts) { f.Served = []string{"StatefulSet/other"} }
+	othersStore := func(f *sweep.Facts) { f.Served = []profile.ID{"StatefulSet.apps/other"} }
 	cases{
 		"recorded":                   {with(served(ledger, "v"), claim("name: v")), has},
 		"being deleted":              {with(served(ledger, "v"), claim("name: v, deletionTimestamp: '2026-03-01T00:00:00Z'")), has},

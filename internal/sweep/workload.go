@@ -13,8 +13,8 @@ import (
 // Workload is what a pod uses, or the pods of a controller would.
 type Workload struct {
 	kind, name string
-	// parents has Kind/name of the databases that it may belong to.
-	parents                     []string
+	// parents are the databases that it may belong to.
+	parents                     []profile.ID
 	secrets, configMaps, claims sets.Set[string]
 }
 

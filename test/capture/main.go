@@ -68,6 +68,8 @@ func main() {
 
 	must.Get(c.Kubectl(ctx, "", "apply", "--kustomize", filepath.Join(tree, "config", "default")))
 	c.kubectl("", "wait", "crd/secretsets.certlatch.io", "--for=condition=Established")
+	// The fixture has an edit that the rule Own would refuse.
+	c.kubectl("", "delete", "--ignore-not-found", "validatingadmissionpolicybinding/certlatch-owned-covered")
 	cluster.AwaitGate(ctx, c.Cluster)
 	kubeconfig := must.Get(c.KubeconfigFor(ctx, "certlatch-system", "certlatch"))
 	controller := must.Get(c.Run(ctx, "certlatch", nil, c.program, "controller", "--kubeconfig", kubeconfig, "--health-probe-bind-address=0"))

@@ -8,26 +8,15 @@ spec:
   failurePolicy: Fail
   matchConditions:
   - expression: |-
-      (oldObject == null && size(object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'PerconaServerMongoDB' && o.apiVersion.startsWith('psmdb.percona.com/'))) > 0) ||
+      (oldObject == null && (size(object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'PerconaServerMongoDB' && o.apiVersion.startsWith('psmdb.percona.com/'))) > 0)) ||
       (request.userInfo.username.startsWith('system:serviceaccount:') &&
-        "percona-server-mongodb-operator,psmdb-operator".split(',').exists(account, request.userInfo.username.endsWith(':' + account))) ||
+        (',' + "<percona-mongodb>" + ',').contains(',' + request.userInfo.username.split(':')[3] + ',')) ||
       object.metadata.?managedFields.orValue([]).exists(m, m.?manager.orValue('') == 'percona-server-mongodb-operator' &&
         (oldObject == null ? size(object.metadata.managedFields) == 1 : !oldObject.metadata.?managedFields.orValue([]).exists(old,
           old.?manager.orValue('') == m.manager && old.?time.orValue('') == m.?time.orValue(''))))
     name: by-the-operator
-  - expression: oldObject == null || object.?data.orValue({}) != oldObject.?data.orValue({})
-    name: creates-or-changes-data
   matchConstraints:
     resourceRules:
-    - apiGroups:
-      - ""
-      apiVersions:
-      - v1
-      operations:
-      - CREATE
-      - UPDATE
-      resources:
-      - secrets
     - apiGroups:
       - apps
       apiVersions:
@@ -53,69 +42,66 @@ spec:
       resources:
       - certificates
   validations:
-  - expression: variables.target == '' || !(variables.target in namespaceObject.metadata.?annotations[?'certlatch.io/reserved'].orValue('').split(','))
+  - expression: |-
+      !(dyn(object).?spec.?secretName.orValue('') != '' &&
+      [':', ','].exists(end, size((',' + namespaceObject.metadata.?annotations[?'certlatch.io/reserved'].orValue('') + ',').split(',' + dyn(object).?spec.?secretName.orValue('') + end, 2)) > 1))
     message: 'certlatch: the Secret is reserved for a SecretSet, so the operator may
-      not write it; see certlatch status [certlatch:Reserved]'
+      not create it or write the keys that the set covers; see certlatch status [certlatch:Reserved]'
     messageExpression: |-
-      'certlatch: Secret ' + variables.target +
-      ' is reserved for a SecretSet, so the operator may not write it; see certlatch status -n ' + request.namespace + ' [certlatch:Reserved]'
+      'certlatch: Secret ' + dyn(object).?spec.?secretName.orValue('') +
+      ' is reserved for a SecretSet, so the operator may not create it or write the keys that the set covers; see certlatch status -n ' + request.namespace + ' [certlatch:Reserved]'
     reason: Forbidden
   - expression: |-
-      size(variables.owners) > 0 ? variables.ownersOpen :
-      size(variables.readers) > 0 ? variables.readers.exists(db, db in variables.open) :
-      variables.instance != '' ? variables.instance in variables.open :
-      variables.open.exists(db, variables.name == 'internal-' + db + '-users' || variables.name == 'pbm-config') ||
-      (!variables.isCredential && variables.open.exists(db, (variables.name.startsWith(db + '-') || variables.name.startsWith('internal-' + db + '-')) &&
-        variables.heldByPrefix.all(other, size(other) < size(db)))) ||
-      (size(variables.heldByPrefix) == 0 && (variables.isSecret ?
-        variables.skipped.exists(db, !(db in variables.held) && !variables.released.exists(e, e.startsWith('PerconaServerMongoDB/' + db + '/'))) :
-        size(variables.open) > 0))
+      [object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'PerconaServerMongoDB' && o.apiVersion.startsWith('psmdb.percona.com/'))].all(owners,
+      size(owners) > 0 ? owners.all(o, size(variables.released.split('/' + o.uid + ',', 2)) > 1 ||
+        size(variables.skipped.split(',PerconaServerMongoDB.psmdb.percona.com/' + o.name + ',', 2)) > 1 ||
+        !((namespaceObject.metadata.?labels[?'certlatch.io/gate'].orValue('') == 'enforce') ||
+        ((size(variables.held.split(',PerconaServerMongoDB.psmdb.percona.com/' + o.name + ',', 2)) > 1 ||
+        size((',' + namespaceObject.metadata.?annotations[?'certlatch.io/expected'].orValue('') + ',').split(',PerconaServerMongoDB.psmdb.percona.com/' + o.name + ',', 2)) > 1 ||
+        size(variables.released.split(',PerconaServerMongoDB.psmdb.percona.com/' + o.name + '/', 2)) > 1) &&
+        !(size((',' + namespaceObject.metadata.?annotations[?'certlatch.io/ungated'].orValue('') + ',').split(',PerconaServerMongoDB.psmdb.percona.com/' + o.name + ',', 2)) > 1)))) :
+      [object.metadata.?name.orValue('')].all(name,
+      object.metadata.?labels[?'app.kubernetes.io/managed-by'].orValue('') == 'percona-server-mongodb-operator' &&
+        object.metadata.?labels[?'app.kubernetes.io/instance'].orValue('') != '' ? [object.metadata.?labels[?'app.kubernetes.io/instance'].orValue('')].all(db,
+      (size(variables.released.split(',PerconaServerMongoDB.psmdb.percona.com/' + db + '/', 2)) > 1 ||
+        size(variables.skipped.split(',PerconaServerMongoDB.psmdb.percona.com/' + db + ',', 2)) > 1 ||
+        !((namespaceObject.metadata.?labels[?'certlatch.io/gate'].orValue('') == 'enforce') ||
+        ((size(variables.held.split(',PerconaServerMongoDB.psmdb.percona.com/' + db + ',', 2)) > 1 ||
+        size((',' + namespaceObject.metadata.?annotations[?'certlatch.io/expected'].orValue('') + ',').split(',PerconaServerMongoDB.psmdb.percona.com/' + db + ',', 2)) > 1 ||
+        size(variables.released.split(',PerconaServerMongoDB.psmdb.percona.com/' + db + '/', 2)) > 1) &&
+        !(size((',' + namespaceObject.metadata.?annotations[?'certlatch.io/ungated'].orValue('') + ',').split(',PerconaServerMongoDB.psmdb.percona.com/' + db + ',', 2)) > 1))))) :
+      [(!name.startsWith('') ? [] : [name.substring(0)].map(rest,
+        [1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31, 32].map(n,
+          n < size(rest.split('-')), rest.substring(0, size(rest) - size(rest.split('-', n + 1)[n]) - 1)))[0]) +
+      (!name.startsWith('internal-') ? [] : [name.substring(9)].map(rest,
+        [1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31, 32].map(n,
+          n < size(rest.split('-')), rest.substring(0, size(rest) - size(rest.split('-', n + 1)[n]) - 1)))[0])].all(namesakes,
+      [namesakes.filter(db, size(variables.released.split(',PerconaServerMongoDB.psmdb.percona.com/' + db + '/', 2)) > 1 ||
+        size(variables.skipped.split(',PerconaServerMongoDB.psmdb.percona.com/' + db + ',', 2)) > 1 ||
+        (!(namespaceObject.metadata.?labels[?'certlatch.io/gate'].orValue('') == 'enforce') && size((',' + namespaceObject.metadata.?annotations[?'certlatch.io/ungated'].orValue('') + ',').split(',PerconaServerMongoDB.psmdb.percona.com/' + db + ',', 2)) > 1))].all(passing,
+      [namesakes.filter(db, !(db in passing) && (size(variables.held.split(',PerconaServerMongoDB.psmdb.percona.com/' + db + ',', 2)) > 1 ||
+        size((',' + namespaceObject.metadata.?annotations[?'certlatch.io/expected'].orValue('') + ',').split(',PerconaServerMongoDB.psmdb.percona.com/' + db + ',', 2)) > 1))].all(waiting,
+      passing.exists(db, waiting.all(other, size(other) < size(db))) ||
+      (size(waiting) == 0 && (!(namespaceObject.metadata.?labels[?'certlatch.io/gate'].orValue('') == 'enforce') ||
+        size(variables.released.split(',PerconaServerMongoDB.psmdb.percona.com/', 2)) > 1 ||
+        size(variables.skipped.split(',PerconaServerMongoDB.psmdb.percona.com/', 2)) > 1)))))))
     message: 'certlatch: the database is held until a SecretSet has all its Secrets
       ready; see certlatch status [certlatch:Held]'
     messageExpression: |-
-      'certlatch: ' + (size(variables.owners) > 0 ? 'PerconaServerMongoDB/' + variables.owners[0].name : 'the database') +
+      'certlatch: ' + object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'PerconaServerMongoDB' && o.apiVersion.startsWith('psmdb.percona.com/')).map(o, 'PerconaServerMongoDB/' + o.name)[?0].orValue('the database') +
       ' is held until a SecretSet has all its Secrets ready; see certlatch status -n ' + request.namespace + ' [certlatch:Held]'
     reason: Forbidden
   variables:
-  - expression: namespaceObject.metadata.?annotations[?'certlatch.io/released'].orValue('').split(',')
+  - expression: (',' + namespaceObject.metadata.?annotations[?'certlatch.io/released'].orValue('')
+      + ',').replace(',PerconaServerMongoDB/', ',PerconaServerMongoDB.psmdb.percona.com/')
     name: released
-  - expression: namespaceObject.metadata.?annotations[?'certlatch.io/skip'].orValue('').findAll('[A-Za-z0-9./-]+').map(e,
-      e.startsWith('PerconaServerMongoDB/'), e.split('/')[1])
+  - expression: (',' + namespaceObject.metadata.?annotations[?'certlatch.io/skip'].orValue('').findAll('[A-Za-z0-9./-]+').join(',')
+      + ',').replace(',PerconaServerMongoDB/', ',PerconaServerMongoDB.psmdb.percona.com/')
     name: skipped
-  - expression: object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'PerconaServerMongoDB'
-      && o.apiVersion.startsWith('psmdb.percona.com/'))
-    name: owners
-  - expression: variables.owners.all(o, ('PerconaServerMongoDB/' + o.name + '/' +
-      o.uid) in variables.released || o.name in variables.skipped)
-    name: ownersOpen
-  - expression: object.metadata.?name.orValue('')
-    name: name
-  - expression: request.resource.resource == 'secrets'
-    name: isSecret
-  - expression: |-
-      variables.isSecret ? variables.name :
-      request.resource.resource == 'certificates' ? dyn(object).?spec.?secretName.orValue('') : ''
-    name: target
-  - expression: namespaceObject.metadata.?annotations[?'certlatch.io/held'].orValue('').split(',').map(e,
-      e.startsWith('PerconaServerMongoDB/'), e.split('/')[1])
+  - expression: ((',' + namespaceObject.metadata.?annotations[?'certlatch.io/held'].orValue('')
+      + ',') + (',' + namespaceObject.metadata.?annotations[?'certlatch.io/crowded'].orValue('')
+      + ',')).replace(',PerconaServerMongoDB/', ',PerconaServerMongoDB.psmdb.percona.com/')
     name: held
-  - expression: variables.released.map(e, e.startsWith('PerconaServerMongoDB/'), e.split('/')[1])
-      + variables.skipped
-    name: open
-  - expression: namespaceObject.metadata.?annotations[?'certlatch.io/uncovered'].orValue('').split(',').filter(e,
-      variables.isSecret && e.endsWith('/' + variables.name)).map(e, e.startsWith('PerconaServerMongoDB/'),
-      e.split('/')[1])
-    name: readers
-  - expression: |-
-      object.metadata.?labels[?'app.kubernetes.io/managed-by'].orValue('') == 'percona-server-mongodb-operator' ?
-      object.metadata.?labels[?'app.kubernetes.io/instance'].orValue('') : ''
-    name: instance
-  - expression: variables.isSecret && ['MONGODB_USER_ADMIN_PASSWORD', 'encryption-key'].exists(key,
-      key in dyn(object).?data.orValue({}))
-    name: isCredential
-  - expression: variables.held.filter(db, !(db in variables.skipped) && (variables.name.startsWith(db
-      + '-') || variables.name.startsWith('internal-' + db + '-')))
-    name: heldByPrefix
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
@@ -126,6 +112,24 @@ spec:
     namespaceSelector:
       matchLabels:
         certlatch.io/gate: enforce
+  policyName: certlatch-percona-mongodb
+  validationActions:
+  - Deny
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: certlatch-percona-mongodb-covered
+spec:
+  matchResources:
+    namespaceSelector:
+      matchExpressions:
+      - key: certlatch.io/gate
+        operator: NotIn
+        values:
+        - enforce
+      matchLabels:
+        certlatch.io/covered: "true"
   policyName: certlatch-percona-mongodb
   validationActions:
   - Deny
@@ -161,14 +165,15 @@ spec:
     message: 'certlatch: this is frozen while a database bootstraps; see certlatch
       status [certlatch:Frozen]'
     messageExpression: |-
-      'certlatch: ' + 'the choice of Secrets' + ' is frozen while ' + variables.freezes[0][0] +
+      'certlatch: ' + 'the choice of Secrets' + ' is frozen while ' +
+      variables.freezes[0][0].split('.')[0] + '/' + variables.freezes[0][0].split('/')[1] +
       ' bootstraps, until it is ready or ' + variables.freezes[0][1] + ' at the latest; try again then, or add the annotation certlatch.io/unfreeze: ' +
       variables.freezes[0][2] + ' to this object' + ' [certlatch:Frozen]'
     reason: Forbidden
   variables:
   - expression: |-
-      namespaceObject.metadata.?annotations[?'certlatch.io/frozen'].orValue('').split(',').map(e, (';' + e + ';').contains(';' + 'PerconaServerMongoDB/' + request.name + ';'), e.split(';')).map(f, size(f) > 2,
-        [f[0], f[1], (f.map(own, own.startsWith('PerconaServerMongoDB/' + request.name + '='), own.split('=')[1]) + [f[2]])[0]]).filter(f,
+      namespaceObject.metadata.?annotations[?'certlatch.io/frozen'].orValue('').split(',').map(e, (';' + e + ';').contains(';' + 'PerconaServerMongoDB.psmdb.percona.com/' + request.name + ';'), e.split(';')).map(f, size(f) > 2,
+        [f[0], f[1], (f.map(own, own.startsWith('PerconaServerMongoDB.psmdb.percona.com/' + request.name + '='), own.split('=')[1]) + [f[2]])[0]]).filter(f,
         f[2] != object.metadata.?annotations[?'certlatch.io/unfreeze'].orValue('') &&
         has(object.metadata.managedFields) && object.metadata.managedFields.all(m, string(m.?time.orValue('')) < f[1]))
     name: freezes
@@ -181,7 +186,7 @@ spec:
   matchResources:
     namespaceSelector:
       matchLabels:
-        certlatch.io/gate: enforce
+        certlatch.io/frozen: "true"
   policyName: certlatch-percona-mongodb-references
   validationActions:
   - Deny
@@ -199,7 +204,7 @@ spec:
         ((object.metadata.?labels[?'app.kubernetes.io/managed-by'].orValue('') == 'scylla-operator' || object.metadata.?labels[?'scylla/cluster'].orValue('') != '') &&
           object.metadata.?managedFields.orValue([]).map(m, m.?manager.orValue('')) == ['manager']))) ||
       (request.userInfo.username.startsWith('system:serviceaccount:') &&
-        "scylla-operator".split(',').exists(account, request.userInfo.username.endsWith(':' + account)))
+        (',' + "<scylla>" + ',').contains(',' + request.userInfo.username.split(':')[3] + ','))
     name: by-the-operator
   matchConstraints:
     resourceRules:
@@ -221,32 +226,35 @@ spec:
       - statefulsets
   validations:
   - expression: |-
-      (size(variables.owners) > 0 ? variables.ownersOpen :
-        !(variables.database in variables.held) || variables.database in variables.skipped)
+      [object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'ScyllaCluster' && o.apiVersion.startsWith('scylla.scylladb.com/'))].all(owners,
+      [size(owners) > 0 ? owners[0].name :
+      object.metadata.?labels[?'scylla/cluster'].orValue('')].all(db,
+      (size(owners) > 0 ? owners.all(o, size(variables.released.split('/' + o.uid + ',', 2)) > 1 ||
+        size(variables.skipped.split(',ScyllaCluster.scylla.scylladb.com/' + o.name + ',', 2)) > 1 ||
+        !((namespaceObject.metadata.?labels[?'certlatch.io/gate'].orValue('') == 'enforce') ||
+        ((size(variables.held.split(',ScyllaCluster.scylla.scylladb.com/' + o.name + ',', 2)) > 1 ||
+        size((',' + namespaceObject.metadata.?annotations[?'certlatch.io/expected'].orValue('') + ',').split(',ScyllaCluster.scylla.scylladb.com/' + o.name + ',', 2)) > 1 ||
+        size(variables.released.split(',ScyllaCluster.scylla.scylladb.com/' + o.name + '/', 2)) > 1) &&
+        !(size((',' + namespaceObject.metadata.?annotations[?'certlatch.io/ungated'].orValue('') + ',').split(',ScyllaCluster.scylla.scylladb.com/' + o.name + ',', 2)) > 1)))) :
+      !(size(variables.held.split(',ScyllaCluster.scylla.scylladb.com/' + db + ',', 2)) > 1 ||
+        size((',' + namespaceObject.metadata.?annotations[?'certlatch.io/expected'].orValue('') + ',').split(',ScyllaCluster.scylla.scylladb.com/' + db + ',', 2)) > 1) ||
+        size(variables.skipped.split(',ScyllaCluster.scylla.scylladb.com/' + db + ',', 2)) > 1)))
     message: 'certlatch: the database is held until a SecretSet has all its Secrets
       ready; see certlatch status [certlatch:Held]'
     messageExpression: |-
-      'certlatch: ' + (size(variables.owners) > 0 ? 'ScyllaCluster/' + variables.owners[0].name : 'the database') +
+      'certlatch: ' + object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'ScyllaCluster' && o.apiVersion.startsWith('scylla.scylladb.com/')).map(o, 'ScyllaCluster/' + o.name)[?0].orValue('the database') +
       ' is held until a SecretSet has all its Secrets ready; see certlatch status -n ' + request.namespace + ' [certlatch:Held]'
     reason: Forbidden
   variables:
-  - expression: namespaceObject.metadata.?annotations[?'certlatch.io/released'].orValue('').split(',')
+  - expression: (',' + namespaceObject.metadata.?annotations[?'certlatch.io/released'].orValue('')
+      + ',').replace(',ScyllaCluster/', ',ScyllaCluster.scylla.scylladb.com/')
     name: released
-  - expression: namespaceObject.metadata.?annotations[?'certlatch.io/skip'].orValue('').findAll('[A-Za-z0-9./-]+').map(e,
-      e.startsWith('ScyllaCluster/'), e.split('/')[1])
+  - expression: (',' + namespaceObject.metadata.?annotations[?'certlatch.io/skip'].orValue('').findAll('[A-Za-z0-9./-]+').join(',')
+      + ',').replace(',ScyllaCluster/', ',ScyllaCluster.scylla.scylladb.com/')
     name: skipped
-  - expression: object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'ScyllaCluster'
-      && o.apiVersion.startsWith('scylla.scylladb.com/'))
-    name: owners
-  - expression: variables.owners.all(o, ('ScyllaCluster/' + o.name + '/' + o.uid)
-      in variables.released || o.name in variables.skipped)
-    name: ownersOpen
-  - expression: |-
-      size(variables.owners) > 0 ? variables.owners[0].name :
-      object.metadata.?labels[?'scylla/cluster'].orValue('')
-    name: database
-  - expression: namespaceObject.metadata.?annotations[?'certlatch.io/held'].orValue('').split(',').map(e,
-      e.startsWith('ScyllaCluster/'), e.split('/')[1])
+  - expression: ((',' + namespaceObject.metadata.?annotations[?'certlatch.io/held'].orValue('')
+      + ',') + (',' + namespaceObject.metadata.?annotations[?'certlatch.io/crowded'].orValue('')
+      + ',')).replace(',ScyllaCluster/', ',ScyllaCluster.scylla.scylladb.com/')
     name: held
 ---
 apiVersion: admissionregistration.k8s.io/v1
@@ -258,6 +266,24 @@ spec:
     namespaceSelector:
       matchLabels:
         certlatch.io/gate: enforce
+  policyName: certlatch-scylla
+  validationActions:
+  - Deny
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: certlatch-scylla-covered
+spec:
+  matchResources:
+    namespaceSelector:
+      matchExpressions:
+      - key: certlatch.io/gate
+        operator: NotIn
+        values:
+        - enforce
+      matchLabels:
+        certlatch.io/covered: "true"
   policyName: certlatch-scylla
   validationActions:
   - Deny
@@ -290,14 +316,15 @@ spec:
     message: 'certlatch: this is frozen while a database bootstraps; see certlatch
       status [certlatch:Frozen]'
     messageExpression: |-
-      'certlatch: ' + 'the choice of Secrets' + ' is frozen while ' + variables.freezes[0][0] +
+      'certlatch: ' + 'the choice of Secrets' + ' is frozen while ' +
+      variables.freezes[0][0].split('.')[0] + '/' + variables.freezes[0][0].split('/')[1] +
       ' bootstraps, until it is ready or ' + variables.freezes[0][1] + ' at the latest; try again then, or add the annotation certlatch.io/unfreeze: ' +
       variables.freezes[0][2] + ' to this object' + ' [certlatch:Frozen]'
     reason: Forbidden
   variables:
   - expression: |-
-      namespaceObject.metadata.?annotations[?'certlatch.io/frozen'].orValue('').split(',').map(e, (';' + e + ';').contains(';' + 'ScyllaCluster/' + request.name + ';'), e.split(';')).map(f, size(f) > 2,
-        [f[0], f[1], (f.map(own, own.startsWith('ScyllaCluster/' + request.name + '='), own.split('=')[1]) + [f[2]])[0]]).filter(f,
+      namespaceObject.metadata.?annotations[?'certlatch.io/frozen'].orValue('').split(',').map(e, (';' + e + ';').contains(';' + 'ScyllaCluster.scylla.scylladb.com/' + request.name + ';'), e.split(';')).map(f, size(f) > 2,
+        [f[0], f[1], (f.map(own, own.startsWith('ScyllaCluster.scylla.scylladb.com/' + request.name + '='), own.split('=')[1]) + [f[2]])[0]]).filter(f,
         f[2] != object.metadata.?annotations[?'certlatch.io/unfreeze'].orValue('') &&
         has(object.metadata.managedFields) && object.metadata.managedFields.all(m, string(m.?time.orValue('')) < f[1]))
     name: freezes
@@ -310,7 +337,7 @@ spec:
   matchResources:
     namespaceSelector:
       matchLabels:
-        certlatch.io/gate: enforce
+        certlatch.io/frozen: "true"
   policyName: certlatch-scylla-references
   validationActions:
   - Deny
@@ -327,14 +354,8 @@ spec:
         ((object.metadata.?labels[?'app.kubernetes.io/managed-by'].orValue('') == 'cass-operator' || object.metadata.?labels[?'cassandra.datastax.com/datacenter'].orValue('') != '') &&
           object.metadata.?managedFields.orValue([]).map(m, m.?manager.orValue('')) == ['manager']))) ||
       (request.userInfo.username.startsWith('system:serviceaccount:') &&
-        "cass-operator-controller-manager,cass-operator,k8ssandra-operator-cass-operator".split(',').exists(account, request.userInfo.username.endsWith(':' + account)))
+        (',' + "<cassandra>" + ',').contains(',' + request.userInfo.username.split(':')[3] + ','))
     name: by-the-operator
-  - expression: oldObject == null || object.?data.orValue({}) != oldObject.?data.orValue({})
-    name: creates-or-changes-data
-  - expression: |-
-      !(request.resource.resource == 'secrets') || size(object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'CassandraDatacenter' && o.apiVersion.startsWith('cassandra.datastax.com/'))) > 0 ||
-      (object.metadata.?labels[?'k8ssandra.io/replicated-by'].orValue('') == '' && object.metadata.?labels[?'k8ssandra.io/replicated-secret-name'].orValue('') == '')
-    name: not-a-copy
   matchConstraints:
     resourceRules:
     - apiGroups:
@@ -345,55 +366,38 @@ spec:
       - CREATE
       resources:
       - statefulsets
-    - apiGroups:
-      - ""
-      apiVersions:
-      - v1
-      operations:
-      - CREATE
-      - UPDATE
-      resources:
-      - secrets
   validations:
-  - expression: variables.target == '' || !(variables.target in namespaceObject.metadata.?annotations[?'certlatch.io/reserved'].orValue('').split(','))
-    message: 'certlatch: the Secret is reserved for a SecretSet, so the operator may
-      not write it; see certlatch status [certlatch:Reserved]'
-    messageExpression: |-
-      'certlatch: Secret ' + variables.target +
-      ' is reserved for a SecretSet, so the operator may not write it; see certlatch status -n ' + request.namespace + ' [certlatch:Reserved]'
-    reason: Forbidden
   - expression: |-
-      request.resource.resource == 'secrets' ||
-      (size(variables.owners) > 0 ? variables.ownersOpen :
-        !(variables.database in variables.held) || variables.database in variables.skipped)
+      [object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'CassandraDatacenter' && o.apiVersion.startsWith('cassandra.datastax.com/'))].all(owners,
+      [size(owners) > 0 ? owners[0].name :
+      object.metadata.?labels[?'cassandra.datastax.com/datacenter'].orValue('')].all(db,
+      (size(owners) > 0 ? owners.all(o, size(variables.released.split('/' + o.uid + ',', 2)) > 1 ||
+        size(variables.skipped.split(',CassandraDatacenter.cassandra.datastax.com/' + o.name + ',', 2)) > 1 ||
+        !((namespaceObject.metadata.?labels[?'certlatch.io/gate'].orValue('') == 'enforce') ||
+        ((size(variables.held.split(',CassandraDatacenter.cassandra.datastax.com/' + o.name + ',', 2)) > 1 ||
+        size((',' + namespaceObject.metadata.?annotations[?'certlatch.io/expected'].orValue('') + ',').split(',CassandraDatacenter.cassandra.datastax.com/' + o.name + ',', 2)) > 1 ||
+        size(variables.released.split(',CassandraDatacenter.cassandra.datastax.com/' + o.name + '/', 2)) > 1) &&
+        !(size((',' + namespaceObject.metadata.?annotations[?'certlatch.io/ungated'].orValue('') + ',').split(',CassandraDatacenter.cassandra.datastax.com/' + o.name + ',', 2)) > 1)))) :
+      !(size(variables.held.split(',CassandraDatacenter.cassandra.datastax.com/' + db + ',', 2)) > 1 ||
+        size((',' + namespaceObject.metadata.?annotations[?'certlatch.io/expected'].orValue('') + ',').split(',CassandraDatacenter.cassandra.datastax.com/' + db + ',', 2)) > 1) ||
+        size(variables.skipped.split(',CassandraDatacenter.cassandra.datastax.com/' + db + ',', 2)) > 1)))
     message: 'certlatch: the database is held until a SecretSet has all its Secrets
       ready; see certlatch status [certlatch:Held]'
     messageExpression: |-
-      'certlatch: ' + (size(variables.owners) > 0 ? 'CassandraDatacenter/' + variables.owners[0].name : 'the database') +
+      'certlatch: ' + object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'CassandraDatacenter' && o.apiVersion.startsWith('cassandra.datastax.com/')).map(o, 'CassandraDatacenter/' + o.name)[?0].orValue('the database') +
       ' is held until a SecretSet has all its Secrets ready; see certlatch status -n ' + request.namespace + ' [certlatch:Held]'
     reason: Forbidden
   variables:
-  - expression: namespaceObject.metadata.?annotations[?'certlatch.io/released'].orValue('').split(',')
+  - expression: (',' + namespaceObject.metadata.?annotations[?'certlatch.io/released'].orValue('')
+      + ',').replace(',CassandraDatacenter/', ',CassandraDatacenter.cassandra.datastax.com/')
     name: released
-  - expression: namespaceObject.metadata.?annotations[?'certlatch.io/skip'].orValue('').findAll('[A-Za-z0-9./-]+').map(e,
-      e.startsWith('CassandraDatacenter/'), e.split('/')[1])
+  - expression: (',' + namespaceObject.metadata.?annotations[?'certlatch.io/skip'].orValue('').findAll('[A-Za-z0-9./-]+').join(',')
+      + ',').replace(',CassandraDatacenter/', ',CassandraDatacenter.cassandra.datastax.com/')
     name: skipped
-  - expression: object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'CassandraDatacenter'
-      && o.apiVersion.startsWith('cassandra.datastax.com/'))
-    name: owners
-  - expression: variables.owners.all(o, ('CassandraDatacenter/' + o.name + '/' + o.uid)
-      in variables.released || o.name in variables.skipped)
-    name: ownersOpen
-  - expression: |-
-      size(variables.owners) > 0 ? variables.owners[0].name :
-      object.metadata.?labels[?'cassandra.datastax.com/datacenter'].orValue('')
-    name: database
-  - expression: namespaceObject.metadata.?annotations[?'certlatch.io/held'].orValue('').split(',').map(e,
-      e.startsWith('CassandraDatacenter/'), e.split('/')[1])
+  - expression: ((',' + namespaceObject.metadata.?annotations[?'certlatch.io/held'].orValue('')
+      + ',') + (',' + namespaceObject.metadata.?annotations[?'certlatch.io/crowded'].orValue('')
+      + ',')).replace(',CassandraDatacenter/', ',CassandraDatacenter.cassandra.datastax.com/')
     name: held
-  - expression: 'request.resource.resource == ''secrets'' ? object.metadata.?name.orValue('''')
-      : '''''
-    name: target
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
@@ -404,6 +408,24 @@ spec:
     namespaceSelector:
       matchLabels:
         certlatch.io/gate: enforce
+  policyName: certlatch-cassandra
+  validationActions:
+  - Deny
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: certlatch-cassandra-covered
+spec:
+  matchResources:
+    namespaceSelector:
+      matchExpressions:
+      - key: certlatch.io/gate
+        operator: NotIn
+        values:
+        - enforce
+      matchLabels:
+        certlatch.io/covered: "true"
   policyName: certlatch-cassandra
   validationActions:
   - Deny
@@ -444,14 +466,15 @@ spec:
     message: 'certlatch: this is frozen while a database bootstraps; see certlatch
       status [certlatch:Frozen]'
     messageExpression: |-
-      'certlatch: ' + 'the choice of Secrets' + ' is frozen while ' + variables.freezes[0][0] +
+      'certlatch: ' + 'the choice of Secrets' + ' is frozen while ' +
+      variables.freezes[0][0].split('.')[0] + '/' + variables.freezes[0][0].split('/')[1] +
       ' bootstraps, until it is ready or ' + variables.freezes[0][1] + ' at the latest; try again then, or add the annotation certlatch.io/unfreeze: ' +
       variables.freezes[0][2] + ' to this object' + ' [certlatch:Frozen]'
     reason: Forbidden
   variables:
   - expression: |-
-      namespaceObject.metadata.?annotations[?'certlatch.io/frozen'].orValue('').split(',').map(e, (';' + e + ';').contains(';' + 'CassandraDatacenter/' + request.name + ';'), e.split(';')).map(f, size(f) > 2,
-        [f[0], f[1], (f.map(own, own.startsWith('CassandraDatacenter/' + request.name + '='), own.split('=')[1]) + [f[2]])[0]]).filter(f,
+      namespaceObject.metadata.?annotations[?'certlatch.io/frozen'].orValue('').split(',').map(e, (';' + e + ';').contains(';' + 'CassandraDatacenter.cassandra.datastax.com/' + request.name + ';'), e.split(';')).map(f, size(f) > 2,
+        [f[0], f[1], (f.map(own, own.startsWith('CassandraDatacenter.cassandra.datastax.com/' + request.name + '='), own.split('=')[1]) + [f[2]])[0]]).filter(f,
         f[2] != object.metadata.?annotations[?'certlatch.io/unfreeze'].orValue('') &&
         has(object.metadata.managedFields) && object.metadata.managedFields.all(m, string(m.?time.orValue('')) < f[1]))
     name: freezes
@@ -464,7 +487,7 @@ spec:
   matchResources:
     namespaceSelector:
       matchLabels:
-        certlatch.io/gate: enforce
+        certlatch.io/frozen: "true"
   policyName: certlatch-cassandra-references
   validationActions:
   - Deny
@@ -481,25 +504,10 @@ spec:
         ((object.metadata.?labels[?'app.kubernetes.io/managed-by'].orValue('') == 'k8ssandra-operator' || object.metadata.?labels[?'k8ssandra.io/cluster-name'].orValue('') != '') &&
           object.metadata.?managedFields.orValue([]).map(m, m.?manager.orValue('')) == ['manager']))) ||
       (request.userInfo.username.startsWith('system:serviceaccount:') &&
-        "k8ssandra-operator".split(',').exists(account, request.userInfo.username.endsWith(':' + account)))
+        (',' + "<k8ssandra>" + ',').contains(',' + request.userInfo.username.split(':')[3] + ','))
     name: by-the-operator
-  - expression: oldObject == null || object.?data.orValue({}) != oldObject.?data.orValue({})
-    name: creates-or-changes-data
-  - expression: |-
-      !(request.resource.resource == 'secrets') || size(object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'K8ssandraCluster' && o.apiVersion.startsWith('k8ssandra.io/'))) > 0 ||
-      (object.metadata.?labels[?'k8ssandra.io/replicated-by'].orValue('') == '' && object.metadata.?labels[?'k8ssandra.io/replicated-secret-name'].orValue('') == '')
-    name: not-a-copy
   matchConstraints:
     resourceRules:
-    - apiGroups:
-      - ""
-      apiVersions:
-      - v1
-      operations:
-      - CREATE
-      - UPDATE
-      resources:
-      - secrets
     - apiGroups:
       - replication.k8ssandra.io
       apiVersions:
@@ -517,44 +525,37 @@ spec:
       resources:
       - cassandradatacenters
   validations:
-  - expression: variables.target == '' || !(variables.target in namespaceObject.metadata.?annotations[?'certlatch.io/reserved'].orValue('').split(','))
-    message: 'certlatch: the Secret is reserved for a SecretSet, so the operator may
-      not write it; see certlatch status [certlatch:Reserved]'
-    messageExpression: |-
-      'certlatch: Secret ' + variables.target +
-      ' is reserved for a SecretSet, so the operator may not write it; see certlatch status -n ' + request.namespace + ' [certlatch:Reserved]'
-    reason: Forbidden
   - expression: |-
-      (size(variables.owners) > 0 ? variables.ownersOpen :
-        !(variables.database in variables.held) || variables.database in variables.skipped)
+      [object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'K8ssandraCluster' && o.apiVersion.startsWith('k8ssandra.io/'))].all(owners,
+      [size(owners) > 0 ? owners[0].name :
+      object.metadata.?labels[?'k8ssandra.io/cluster-namespace'].orValue('') == request.namespace ? object.metadata.?labels[?'k8ssandra.io/cluster-name'].orValue('') : ''].all(db,
+      (size(owners) > 0 ? owners.all(o, size(variables.released.split('/' + o.uid + ',', 2)) > 1 ||
+        size(variables.skipped.split(',K8ssandraCluster.k8ssandra.io/' + o.name + ',', 2)) > 1 ||
+        !((namespaceObject.metadata.?labels[?'certlatch.io/gate'].orValue('') == 'enforce') ||
+        ((size(variables.held.split(',K8ssandraCluster.k8ssandra.io/' + o.name + ',', 2)) > 1 ||
+        size((',' + namespaceObject.metadata.?annotations[?'certlatch.io/expected'].orValue('') + ',').split(',K8ssandraCluster.k8ssandra.io/' + o.name + ',', 2)) > 1 ||
+        size(variables.released.split(',K8ssandraCluster.k8ssandra.io/' + o.name + '/', 2)) > 1) &&
+        !(size((',' + namespaceObject.metadata.?annotations[?'certlatch.io/ungated'].orValue('') + ',').split(',K8ssandraCluster.k8ssandra.io/' + o.name + ',', 2)) > 1)))) :
+      !(size(variables.held.split(',K8ssandraCluster.k8ssandra.io/' + db + ',', 2)) > 1 ||
+        size((',' + namespaceObject.metadata.?annotations[?'certlatch.io/expected'].orValue('') + ',').split(',K8ssandraCluster.k8ssandra.io/' + db + ',', 2)) > 1) ||
+        size(variables.skipped.split(',K8ssandraCluster.k8ssandra.io/' + db + ',', 2)) > 1)))
     message: 'certlatch: the database is held until a SecretSet has all its Secrets
       ready; see certlatch status [certlatch:Held]'
     messageExpression: |-
-      'certlatch: ' + (size(variables.owners) > 0 ? 'K8ssandraCluster/' + variables.owners[0].name : 'the database') +
+      'certlatch: ' + object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'K8ssandraCluster' && o.apiVersion.startsWith('k8ssandra.io/')).map(o, 'K8ssandraCluster/' + o.name)[?0].orValue('the database') +
       ' is held until a SecretSet has all its Secrets ready; see certlatch status -n ' + request.namespace + ' [certlatch:Held]'
     reason: Forbidden
   variables:
-  - expression: namespaceObject.metadata.?annotations[?'certlatch.io/released'].orValue('').split(',')
+  - expression: (',' + namespaceObject.metadata.?annotations[?'certlatch.io/released'].orValue('')
+      + ',').replace(',K8ssandraCluster/', ',K8ssandraCluster.k8ssandra.io/')
     name: released
-  - expression: namespaceObject.metadata.?annotations[?'certlatch.io/skip'].orValue('').findAll('[A-Za-z0-9./-]+').map(e,
-      e.startsWith('K8ssandraCluster/'), e.split('/')[1])
+  - expression: (',' + namespaceObject.metadata.?annotations[?'certlatch.io/skip'].orValue('').findAll('[A-Za-z0-9./-]+').join(',')
+      + ',').replace(',K8ssandraCluster/', ',K8ssandraCluster.k8ssandra.io/')
     name: skipped
-  - expression: object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'K8ssandraCluster'
-      && o.apiVersion.startsWith('k8ssandra.io/'))
-    name: owners
-  - expression: variables.owners.all(o, ('K8ssandraCluster/' + o.name + '/' + o.uid)
-      in variables.released || o.name in variables.skipped)
-    name: ownersOpen
-  - expression: |-
-      size(variables.owners) > 0 ? variables.owners[0].name :
-      object.metadata.?labels[?'k8ssandra.io/cluster-namespace'].orValue('') == request.namespace ? object.metadata.?labels[?'k8ssandra.io/cluster-name'].orValue('') : ''
-    name: database
-  - expression: namespaceObject.metadata.?annotations[?'certlatch.io/held'].orValue('').split(',').map(e,
-      e.startsWith('K8ssandraCluster/'), e.split('/')[1])
+  - expression: ((',' + namespaceObject.metadata.?annotations[?'certlatch.io/held'].orValue('')
+      + ',') + (',' + namespaceObject.metadata.?annotations[?'certlatch.io/crowded'].orValue('')
+      + ',')).replace(',K8ssandraCluster/', ',K8ssandraCluster.k8ssandra.io/')
     name: held
-  - expression: 'request.resource.resource == ''secrets'' ? object.metadata.?name.orValue('''')
-      : '''''
-    name: target
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
@@ -565,6 +566,24 @@ spec:
     namespaceSelector:
       matchLabels:
         certlatch.io/gate: enforce
+  policyName: certlatch-k8ssandra
+  validationActions:
+  - Deny
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: certlatch-k8ssandra-covered
+spec:
+  matchResources:
+    namespaceSelector:
+      matchExpressions:
+      - key: certlatch.io/gate
+        operator: NotIn
+        values:
+        - enforce
+      matchLabels:
+        certlatch.io/covered: "true"
   policyName: certlatch-k8ssandra
   validationActions:
   - Deny
@@ -625,14 +644,15 @@ spec:
     message: 'certlatch: this is frozen while a database bootstraps; see certlatch
       status [certlatch:Frozen]'
     messageExpression: |-
-      'certlatch: ' + 'the choice of Secrets' + ' is frozen while ' + variables.freezes[0][0] +
+      'certlatch: ' + 'the choice of Secrets' + ' is frozen while ' +
+      variables.freezes[0][0].split('.')[0] + '/' + variables.freezes[0][0].split('/')[1] +
       ' bootstraps, until it is ready or ' + variables.freezes[0][1] + ' at the latest; try again then, or add the annotation certlatch.io/unfreeze: ' +
       variables.freezes[0][2] + ' to this object' + ' [certlatch:Frozen]'
     reason: Forbidden
   variables:
   - expression: |-
-      namespaceObject.metadata.?annotations[?'certlatch.io/frozen'].orValue('').split(',').map(e, (';' + e + ';').contains(';' + 'K8ssandraCluster/' + request.name + ';'), e.split(';')).map(f, size(f) > 2,
-        [f[0], f[1], (f.map(own, own.startsWith('K8ssandraCluster/' + request.name + '='), own.split('=')[1]) + [f[2]])[0]]).filter(f,
+      namespaceObject.metadata.?annotations[?'certlatch.io/frozen'].orValue('').split(',').map(e, (';' + e + ';').contains(';' + 'K8ssandraCluster.k8ssandra.io/' + request.name + ';'), e.split(';')).map(f, size(f) > 2,
+        [f[0], f[1], (f.map(own, own.startsWith('K8ssandraCluster.k8ssandra.io/' + request.name + '='), own.split('=')[1]) + [f[2]])[0]]).filter(f,
         f[2] != object.metadata.?annotations[?'certlatch.io/unfreeze'].orValue('') &&
         has(object.metadata.managedFields) && object.metadata.managedFields.all(m, string(m.?time.orValue('')) < f[1]))
     name: freezes
@@ -645,7 +665,7 @@ spec:
   matchResources:
     namespaceSelector:
       matchLabels:
-        certlatch.io/gate: enforce
+        certlatch.io/frozen: "true"
   policyName: certlatch-k8ssandra-references
   validationActions:
   - Deny
@@ -662,25 +682,10 @@ spec:
         ((object.metadata.?labels[?'app.kubernetes.io/managed-by'].orValue('') == 'cloudnative-pg' || object.metadata.?labels[?'cnpg.io/cluster'].orValue('') != '') &&
           object.metadata.?managedFields.orValue([]).map(m, m.?manager.orValue('')) == ['manager']))) ||
       (request.userInfo.username.startsWith('system:serviceaccount:') &&
-        "cnpg-manager,cloudnative-pg,cnpg-cloudnative-pg".split(',').exists(account, request.userInfo.username.endsWith(':' + account)))
+        (',' + "<cloudnative-pg>" + ',').contains(',' + request.userInfo.username.split(':')[3] + ','))
     name: by-the-operator
-  - expression: oldObject == null || object.?data.orValue({}) != oldObject.?data.orValue({})
-    name: creates-or-changes-data
-  - expression: |-
-      !(request.resource.resource == 'secrets') || size(object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'Cluster' && o.apiVersion.startsWith('postgresql.cnpg.io/'))) > 0 ||
-      (object.metadata.?labels[?'k8ssandra.io/replicated-by'].orValue('') == '' && object.metadata.?labels[?'k8ssandra.io/replicated-secret-name'].orValue('') == '')
-    name: not-a-copy
   matchConstraints:
     resourceRules:
-    - apiGroups:
-      - ""
-      apiVersions:
-      - v1
-      operations:
-      - CREATE
-      - UPDATE
-      resources:
-      - secrets
     - apiGroups:
       - ""
       apiVersions:
@@ -690,45 +695,38 @@ spec:
       resources:
       - services
   validations:
-  - expression: variables.target == '' || !(variables.target in namespaceObject.metadata.?annotations[?'certlatch.io/reserved'].orValue('').split(','))
-    message: 'certlatch: the Secret is reserved for a SecretSet, so the operator may
-      not write it; see certlatch status [certlatch:Reserved]'
-    messageExpression: |-
-      'certlatch: Secret ' + variables.target +
-      ' is reserved for a SecretSet, so the operator may not write it; see certlatch status -n ' + request.namespace + ' [certlatch:Reserved]'
-    reason: Forbidden
   - expression: |-
-      (request.resource.resource == 'services' && [variables.database].all(db, object.metadata.?name.orValue('') != db + '-rw')) ||
-      (size(variables.owners) > 0 ? variables.ownersOpen :
-        !(variables.database in variables.held) || variables.database in variables.skipped)
+      [object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'Cluster' && o.apiVersion.startsWith('postgresql.cnpg.io/'))].all(owners,
+      [size(owners) > 0 ? owners[0].name :
+      object.metadata.?labels[?'cnpg.io/cluster'].orValue('')].all(db,
+      (request.resource.resource == 'services' && object.metadata.?name.orValue('') != db + '-rw') ||
+      (size(owners) > 0 ? owners.all(o, size(variables.released.split('/' + o.uid + ',', 2)) > 1 ||
+        size(variables.skipped.split(',Cluster.postgresql.cnpg.io/' + o.name + ',', 2)) > 1 ||
+        !((namespaceObject.metadata.?labels[?'certlatch.io/gate'].orValue('') == 'enforce') ||
+        ((size(variables.held.split(',Cluster.postgresql.cnpg.io/' + o.name + ',', 2)) > 1 ||
+        size((',' + namespaceObject.metadata.?annotations[?'certlatch.io/expected'].orValue('') + ',').split(',Cluster.postgresql.cnpg.io/' + o.name + ',', 2)) > 1 ||
+        size(variables.released.split(',Cluster.postgresql.cnpg.io/' + o.name + '/', 2)) > 1) &&
+        !(size((',' + namespaceObject.metadata.?annotations[?'certlatch.io/ungated'].orValue('') + ',').split(',Cluster.postgresql.cnpg.io/' + o.name + ',', 2)) > 1)))) :
+      !(size(variables.held.split(',Cluster.postgresql.cnpg.io/' + db + ',', 2)) > 1 ||
+        size((',' + namespaceObject.metadata.?annotations[?'certlatch.io/expected'].orValue('') + ',').split(',Cluster.postgresql.cnpg.io/' + db + ',', 2)) > 1) ||
+        size(variables.skipped.split(',Cluster.postgresql.cnpg.io/' + db + ',', 2)) > 1)))
     message: 'certlatch: the database is held until a SecretSet has all its Secrets
       ready; see certlatch status [certlatch:Held]'
     messageExpression: |-
-      'certlatch: ' + (size(variables.owners) > 0 ? 'Cluster/' + variables.owners[0].name : 'the database') +
+      'certlatch: ' + object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'Cluster' && o.apiVersion.startsWith('postgresql.cnpg.io/')).map(o, 'Cluster/' + o.name)[?0].orValue('the database') +
       ' is held until a SecretSet has all its Secrets ready; see certlatch status -n ' + request.namespace + ' [certlatch:Held]'
     reason: Forbidden
   variables:
-  - expression: namespaceObject.metadata.?annotations[?'certlatch.io/released'].orValue('').split(',')
+  - expression: (',' + namespaceObject.metadata.?annotations[?'certlatch.io/released'].orValue('')
+      + ',').replace(',Cluster/', ',Cluster.postgresql.cnpg.io/')
     name: released
-  - expression: namespaceObject.metadata.?annotations[?'certlatch.io/skip'].orValue('').findAll('[A-Za-z0-9./-]+').map(e,
-      e.startsWith('Cluster/'), e.split('/')[1])
+  - expression: (',' + namespaceObject.metadata.?annotations[?'certlatch.io/skip'].orValue('').findAll('[A-Za-z0-9./-]+').join(',')
+      + ',').replace(',Cluster/', ',Cluster.postgresql.cnpg.io/')
     name: skipped
-  - expression: object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'Cluster'
-      && o.apiVersion.startsWith('postgresql.cnpg.io/'))
-    name: owners
-  - expression: variables.owners.all(o, ('Cluster/' + o.name + '/' + o.uid) in variables.released
-      || o.name in variables.skipped)
-    name: ownersOpen
-  - expression: |-
-      size(variables.owners) > 0 ? variables.owners[0].name :
-      object.metadata.?labels[?'cnpg.io/cluster'].orValue('')
-    name: database
-  - expression: namespaceObject.metadata.?annotations[?'certlatch.io/held'].orValue('').split(',').map(e,
-      e.startsWith('Cluster/'), e.split('/')[1])
+  - expression: ((',' + namespaceObject.metadata.?annotations[?'certlatch.io/held'].orValue('')
+      + ',') + (',' + namespaceObject.metadata.?annotations[?'certlatch.io/crowded'].orValue('')
+      + ',')).replace(',Cluster/', ',Cluster.postgresql.cnpg.io/')
     name: held
-  - expression: 'request.resource.resource == ''secrets'' ? object.metadata.?name.orValue('''')
-      : '''''
-    name: target
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
@@ -739,6 +737,24 @@ spec:
     namespaceSelector:
       matchLabels:
         certlatch.io/gate: enforce
+  policyName: certlatch-cloudnative-pg
+  validationActions:
+  - Deny
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: certlatch-cloudnative-pg-covered
+spec:
+  matchResources:
+    namespaceSelector:
+      matchExpressions:
+      - key: certlatch.io/gate
+        operator: NotIn
+        values:
+        - enforce
+      matchLabels:
+        certlatch.io/covered: "true"
   policyName: certlatch-cloudnative-pg
   validationActions:
   - Deny
@@ -785,14 +801,15 @@ spec:
     message: 'certlatch: this is frozen while a database bootstraps; see certlatch
       status [certlatch:Frozen]'
     messageExpression: |-
-      'certlatch: ' + 'the choice of Secrets' + ' is frozen while ' + variables.freezes[0][0] +
+      'certlatch: ' + 'the choice of Secrets' + ' is frozen while ' +
+      variables.freezes[0][0].split('.')[0] + '/' + variables.freezes[0][0].split('/')[1] +
       ' bootstraps, until it is ready or ' + variables.freezes[0][1] + ' at the latest; try again then, or add the annotation certlatch.io/unfreeze: ' +
       variables.freezes[0][2] + ' to this object' + ' [certlatch:Frozen]'
     reason: Forbidden
   variables:
   - expression: |-
-      namespaceObject.metadata.?annotations[?'certlatch.io/frozen'].orValue('').split(',').map(e, (';' + e + ';').contains(';' + 'Cluster/' + request.name + ';'), e.split(';')).map(f, size(f) > 2,
-        [f[0], f[1], (f.map(own, own.startsWith('Cluster/' + request.name + '='), own.split('=')[1]) + [f[2]])[0]]).filter(f,
+      namespaceObject.metadata.?annotations[?'certlatch.io/frozen'].orValue('').split(',').map(e, (';' + e + ';').contains(';' + 'Cluster.postgresql.cnpg.io/' + request.name + ';'), e.split(';')).map(f, size(f) > 2,
+        [f[0], f[1], (f.map(own, own.startsWith('Cluster.postgresql.cnpg.io/' + request.name + '='), own.split('=')[1]) + [f[2]])[0]]).filter(f,
         f[2] != object.metadata.?annotations[?'certlatch.io/unfreeze'].orValue('') &&
         has(object.metadata.managedFields) && object.metadata.managedFields.all(m, string(m.?time.orValue('')) < f[1]))
     name: freezes
@@ -805,7 +822,7 @@ spec:
   matchResources:
     namespaceSelector:
       matchLabels:
-        certlatch.io/gate: enforce
+        certlatch.io/frozen: "true"
   policyName: certlatch-cloudnative-pg-references
   validationActions:
   - Deny
@@ -835,25 +852,32 @@ spec:
       resources:
       - pods
   validations:
-  - expression: variables.ownersOpen
+  - expression: |-
+      object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'StatefulSet' && o.apiVersion.startsWith('apps/')).all(o, size(variables.released.split(',StatefulSet.apps/' + o.name + '/', 2)) > 1 ||
+        size(variables.skipped.split(',StatefulSet.apps/' + o.name + ',', 2)) > 1 ||
+        !((namespaceObject.metadata.?labels[?'certlatch.io/gate'].orValue('') == 'enforce') ||
+        ((size(variables.held.split(',StatefulSet.apps/' + o.name + ',', 2)) > 1 ||
+        size((',' + namespaceObject.metadata.?annotations[?'certlatch.io/expected'].orValue('') + ',').split(',StatefulSet.apps/' + o.name + ',', 2)) > 1 ||
+        size(variables.released.split(',StatefulSet.apps/' + o.name + '/', 2)) > 1) &&
+        !(size((',' + namespaceObject.metadata.?annotations[?'certlatch.io/ungated'].orValue('') + ',').split(',StatefulSet.apps/' + o.name + ',', 2)) > 1)) ||
+        size((',' + namespaceObject.metadata.?annotations[?'certlatch.io/sets'].orValue('') + ',').split(',' + object.metadata.?labels[?'certlatch.io/set'].orValue('') + ',', 2)) > 1))
     message: 'certlatch: the database is held until a SecretSet has all its Secrets
       ready; see certlatch status [certlatch:Held]'
     messageExpression: |-
-      'certlatch: ' + (size(variables.owners) > 0 ? 'StatefulSet/' + variables.owners[0].name : 'the database') +
+      'certlatch: ' + object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'StatefulSet' && o.apiVersion.startsWith('apps/')).map(o, 'StatefulSet/' + o.name)[?0].orValue('the database') +
       ' is held until a SecretSet has all its Secrets ready; see certlatch status -n ' + request.namespace + ' [certlatch:Held]'
     reason: Forbidden
   variables:
-  - expression: namespaceObject.metadata.?annotations[?'certlatch.io/released'].orValue('').split(',')
+  - expression: (',' + namespaceObject.metadata.?annotations[?'certlatch.io/released'].orValue('')
+      + ',').replace(',StatefulSet/', ',StatefulSet.apps/')
     name: released
-  - expression: namespaceObject.metadata.?annotations[?'certlatch.io/skip'].orValue('').findAll('[A-Za-z0-9./-]+').map(e,
-      e.startsWith('StatefulSet/'), e.split('/')[1])
+  - expression: (',' + namespaceObject.metadata.?annotations[?'certlatch.io/skip'].orValue('').findAll('[A-Za-z0-9./-]+').join(',')
+      + ',').replace(',StatefulSet/', ',StatefulSet.apps/')
     name: skipped
-  - expression: object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'StatefulSet'
-      && o.apiVersion.startsWith('apps/'))
-    name: owners
-  - expression: variables.owners.all(o, ('StatefulSet/' + o.name + '/' + o.uid) in
-      variables.released || o.name in variables.skipped)
-    name: ownersOpen
+  - expression: ((',' + namespaceObject.metadata.?annotations[?'certlatch.io/held'].orValue('')
+      + ',') + (',' + namespaceObject.metadata.?annotations[?'certlatch.io/crowded'].orValue('')
+      + ',')).replace(',StatefulSet/', ',StatefulSet.apps/')
+    name: held
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
@@ -864,6 +888,24 @@ spec:
     namespaceSelector:
       matchLabels:
         certlatch.io/gate: enforce
+  policyName: certlatch-statefulset
+  validationActions:
+  - Deny
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: certlatch-statefulset-covered
+spec:
+  matchResources:
+    namespaceSelector:
+      matchExpressions:
+      - key: certlatch.io/gate
+        operator: NotIn
+        values:
+        - enforce
+      matchLabels:
+        certlatch.io/covered: "true"
   policyName: certlatch-statefulset
   validationActions:
   - Deny
@@ -900,14 +942,15 @@ spec:
     message: 'certlatch: this is frozen while a database bootstraps; see certlatch
       status [certlatch:Frozen]'
     messageExpression: |-
-      'certlatch: ' + 'the choice of Secrets' + ' is frozen while ' + variables.freezes[0][0] +
+      'certlatch: ' + 'the choice of Secrets' + ' is frozen while ' +
+      variables.freezes[0][0].split('.')[0] + '/' + variables.freezes[0][0].split('/')[1] +
       ' bootstraps, until it is ready or ' + variables.freezes[0][1] + ' at the latest; try again then, or add the annotation certlatch.io/unfreeze: ' +
       variables.freezes[0][2] + ' to this object' + ' [certlatch:Frozen]'
     reason: Forbidden
   variables:
   - expression: |-
-      namespaceObject.metadata.?annotations[?'certlatch.io/frozen'].orValue('').split(',').map(e, (';' + e + ';').contains(';' + 'StatefulSet/' + request.name + ';'), e.split(';')).map(f, size(f) > 2,
-        [f[0], f[1], (f.map(own, own.startsWith('StatefulSet/' + request.name + '='), own.split('=')[1]) + [f[2]])[0]]).filter(f,
+      namespaceObject.metadata.?annotations[?'certlatch.io/frozen'].orValue('').split(',').map(e, (';' + e + ';').contains(';' + 'StatefulSet.apps/' + request.name + ';'), e.split(';')).map(f, size(f) > 2,
+        [f[0], f[1], (f.map(own, own.startsWith('StatefulSet.apps/' + request.name + '='), own.split('=')[1]) + [f[2]])[0]]).filter(f,
         f[2] != object.metadata.?annotations[?'certlatch.io/unfreeze'].orValue('') &&
         has(object.metadata.managedFields) && object.metadata.managedFields.all(m, string(m.?time.orValue('')) < f[1]))
     name: freezes
@@ -920,8 +963,233 @@ spec:
   matchResources:
     namespaceSelector:
       matchLabels:
-        certlatch.io/gate: enforce
+        certlatch.io/frozen: "true"
   policyName: certlatch-statefulset-references
+  validationActions:
+  - Deny
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: certlatch-operators
+spec:
+  failurePolicy: Fail
+  matchConditions:
+  - expression: |-
+      (',(percona-mongodb),<percona-mongodb>,(percona-mongodb),,(cassandra),<cassandra>,(cassandra),,(k8ssandra),<k8ssandra>,(k8ssandra),,(cloudnative-pg),<cloudnative-pg>,(cloudnative-pg),'.contains(request.userInfo.username.split(':')[?3].orValue(':')) ||
+      (oldObject == null ?
+        has(object.metadata.ownerReferences) && object.metadata.ownerReferences.exists(o, o.kind in ['CassandraDatacenter', 'Cluster', 'K8ssandraCluster', 'PerconaServerMongoDB']) ||
+        object.metadata.?managedFields[?0].?manager.orValue('') in ['manager', 'percona-server-mongodb-operator'] :
+        object.metadata.?managedFields.orValue([]).exists(m, has(m.manager) && m.manager in ['percona-server-mongodb-operator']))) &&
+      (oldObject == null || object.?data.orValue({}) != oldObject.?data.orValue({}))
+    name: by-an-operator
+  matchConstraints:
+    resourceRules:
+    - apiGroups:
+      - ""
+      apiVersions:
+      - v1
+      operations:
+      - CREATE
+      - UPDATE
+      resources:
+      - secrets
+  validations:
+  - expression: |-
+      size(variables.operators) == 0 || !variables.isReserved ||
+      (oldObject != null && [(',' + namespaceObject.metadata.?annotations[?'certlatch.io/reserved'].orValue('') + ',').split(',' + object.metadata.?name.orValue('') + ':', 2)].all(around,
+      size(around) > 1 &&
+      !namespaceObject.metadata.?annotations[?'certlatch.io/reserved-keys'].orValue('').split(',')[?int(around[1].split(',', 2)[0])].orValue('').split(';').exists(key,
+        key == '' || object.?data[?key] != oldObject.?data[?key])))
+    message: 'certlatch: the Secret is reserved for a SecretSet, so the operator may
+      not create it or write the keys that the set covers; see certlatch status [certlatch:Reserved]'
+    messageExpression: |-
+      'certlatch: Secret ' + object.metadata.?name.orValue('') +
+      ' is reserved for a SecretSet, so the operator may not create it or write the keys that the set covers; see certlatch status -n ' + request.namespace + ' [certlatch:Reserved]'
+    reason: Forbidden
+  - expression: |-
+      !('PerconaServerMongoDB.psmdb.percona.com' in variables.operators) || variables.isReserved ||
+      [object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'PerconaServerMongoDB' && o.apiVersion.startsWith('psmdb.percona.com/'))].all(owners,
+      size(owners) > 0 ? owners.all(o, size(variables.released.split('/' + o.uid + ',', 2)) > 1 ||
+        size(variables.skipped.split(',PerconaServerMongoDB.psmdb.percona.com/' + o.name + ',', 2)) > 1 ||
+        !((namespaceObject.metadata.?labels[?'certlatch.io/gate'].orValue('') == 'enforce') ||
+        ((size(variables.held.split(',PerconaServerMongoDB.psmdb.percona.com/' + o.name + ',', 2)) > 1 ||
+        size((',' + namespaceObject.metadata.?annotations[?'certlatch.io/expected'].orValue('') + ',').split(',PerconaServerMongoDB.psmdb.percona.com/' + o.name + ',', 2)) > 1 ||
+        size(variables.released.split(',PerconaServerMongoDB.psmdb.percona.com/' + o.name + '/', 2)) > 1) &&
+        !(size((',' + namespaceObject.metadata.?annotations[?'certlatch.io/ungated'].orValue('') + ',').split(',PerconaServerMongoDB.psmdb.percona.com/' + o.name + ',', 2)) > 1)))) :
+      [object.metadata.?name.orValue('')].all(name,
+      [(',' + namespaceObject.metadata.?annotations[?'certlatch.io/uncovered'].orValue('') + ',').replace(',PerconaServerMongoDB/', ',PerconaServerMongoDB.psmdb.percona.com/').split(',').map(e,
+        e.startsWith('PerconaServerMongoDB.psmdb.percona.com/') && e.endsWith('/' + name), e.split('/')[1])].all(readers,
+      size(readers) > 0 ? readers.exists(db, (size(variables.released.split(',PerconaServerMongoDB.psmdb.percona.com/' + db + '/', 2)) > 1 ||
+        size(variables.skipped.split(',PerconaServerMongoDB.psmdb.percona.com/' + db + ',', 2)) > 1 ||
+        !((namespaceObject.metadata.?labels[?'certlatch.io/gate'].orValue('') == 'enforce') ||
+        ((size(variables.held.split(',PerconaServerMongoDB.psmdb.percona.com/' + db + ',', 2)) > 1 ||
+        size((',' + namespaceObject.metadata.?annotations[?'certlatch.io/expected'].orValue('') + ',').split(',PerconaServerMongoDB.psmdb.percona.com/' + db + ',', 2)) > 1 ||
+        size(variables.released.split(',PerconaServerMongoDB.psmdb.percona.com/' + db + '/', 2)) > 1) &&
+        !(size((',' + namespaceObject.metadata.?annotations[?'certlatch.io/ungated'].orValue('') + ',').split(',PerconaServerMongoDB.psmdb.percona.com/' + db + ',', 2)) > 1))))) :
+      object.metadata.?labels[?'app.kubernetes.io/managed-by'].orValue('') == 'percona-server-mongodb-operator' &&
+        object.metadata.?labels[?'app.kubernetes.io/instance'].orValue('') != '' ? [object.metadata.?labels[?'app.kubernetes.io/instance'].orValue('')].all(db,
+      (size(variables.released.split(',PerconaServerMongoDB.psmdb.percona.com/' + db + '/', 2)) > 1 ||
+        size(variables.skipped.split(',PerconaServerMongoDB.psmdb.percona.com/' + db + ',', 2)) > 1 ||
+        !((namespaceObject.metadata.?labels[?'certlatch.io/gate'].orValue('') == 'enforce') ||
+        ((size(variables.held.split(',PerconaServerMongoDB.psmdb.percona.com/' + db + ',', 2)) > 1 ||
+        size((',' + namespaceObject.metadata.?annotations[?'certlatch.io/expected'].orValue('') + ',').split(',PerconaServerMongoDB.psmdb.percona.com/' + db + ',', 2)) > 1 ||
+        size(variables.released.split(',PerconaServerMongoDB.psmdb.percona.com/' + db + '/', 2)) > 1) &&
+        !(size((',' + namespaceObject.metadata.?annotations[?'certlatch.io/ungated'].orValue('') + ',').split(',PerconaServerMongoDB.psmdb.percona.com/' + db + ',', 2)) > 1))))) :
+      [(!name.startsWith('') ? [] : [name.substring(0)].map(rest,
+        [1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31, 32].map(n,
+          n < size(rest.split('-')), rest.substring(0, size(rest) - size(rest.split('-', n + 1)[n]) - 1)))[0]) +
+      (!name.startsWith('internal-') ? [] : [name.substring(9)].map(rest,
+        [1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31, 32].map(n,
+          n < size(rest.split('-')), rest.substring(0, size(rest) - size(rest.split('-', n + 1)[n]) - 1)))[0])].all(namesakes,
+      [namesakes.filter(db, size(variables.released.split(',PerconaServerMongoDB.psmdb.percona.com/' + db + '/', 2)) > 1 ||
+        size(variables.skipped.split(',PerconaServerMongoDB.psmdb.percona.com/' + db + ',', 2)) > 1 ||
+        (!(namespaceObject.metadata.?labels[?'certlatch.io/gate'].orValue('') == 'enforce') && size((',' + namespaceObject.metadata.?annotations[?'certlatch.io/ungated'].orValue('') + ',').split(',PerconaServerMongoDB.psmdb.percona.com/' + db + ',', 2)) > 1))].all(passing,
+      [namesakes.filter(db, !(db in passing) && (size(variables.held.split(',PerconaServerMongoDB.psmdb.percona.com/' + db + ',', 2)) > 1 ||
+        size((',' + namespaceObject.metadata.?annotations[?'certlatch.io/expected'].orValue('') + ',').split(',PerconaServerMongoDB.psmdb.percona.com/' + db + ',', 2)) > 1))].all(waiting,
+      [['MONGODB_USER_ADMIN_PASSWORD', 'encryption-key'].exists(key, key in object.?data.orValue({}))].all(isCredential,
+      passing.exists(db, name == 'internal-' + db + '-users') ||
+      (name in ['pbm-config'] && (size(variables.released.split(',PerconaServerMongoDB.psmdb.percona.com/', 2)) > 1 ||
+        size(variables.skipped.split(',PerconaServerMongoDB.psmdb.percona.com/', 2)) > 1)) ||
+      (!isCredential && passing.exists(db, waiting.all(other, size(other) < size(db)))) ||
+      (size(waiting) == 0 && (variables.skipped.split(',').map(e,
+        e.startsWith('PerconaServerMongoDB.psmdb.percona.com/'), e.split('/')[1]).exists(db,
+        !(size(variables.held.split(',PerconaServerMongoDB.psmdb.percona.com/' + db + ',', 2)) > 1) &&
+        !(size(variables.released.split(',PerconaServerMongoDB.psmdb.percona.com/' + db + '/', 2)) > 1)) ||
+        (!(namespaceObject.metadata.?labels[?'certlatch.io/gate'].orValue('') == 'enforce') &&
+        !(isCredential && size((',' + namespaceObject.metadata.?annotations[?'certlatch.io/expected'].orValue('') + ',').split(',PerconaServerMongoDB.psmdb.percona.com/', 2)) > 1)))))))))))
+    message: 'certlatch: the database is held until a SecretSet has all its Secrets
+      ready; see certlatch status [certlatch:Held]'
+    messageExpression: |-
+      'certlatch: ' + object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'PerconaServerMongoDB' && o.apiVersion.startsWith('psmdb.percona.com/')).map(o, 'PerconaServerMongoDB/' + o.name)[?0].orValue('the database') +
+      ' is held until a SecretSet has all its Secrets ready; see certlatch status -n ' + request.namespace + ' [certlatch:Held]'
+    reason: Forbidden
+  - expression: |-
+      !('K8ssandraCluster.k8ssandra.io' in variables.operators) || variables.isReserved ||
+      [object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'K8ssandraCluster' && o.apiVersion.startsWith('k8ssandra.io/'))].all(owners,
+      [size(owners) > 0 ? owners[0].name :
+      object.metadata.?labels[?'k8ssandra.io/cluster-namespace'].orValue('') == request.namespace ? object.metadata.?labels[?'k8ssandra.io/cluster-name'].orValue('') : ''].all(db,
+      (size(owners) > 0 ? owners.all(o, size(variables.released.split('/' + o.uid + ',', 2)) > 1 ||
+        size(variables.skipped.split(',K8ssandraCluster.k8ssandra.io/' + o.name + ',', 2)) > 1 ||
+        !((namespaceObject.metadata.?labels[?'certlatch.io/gate'].orValue('') == 'enforce') ||
+        ((size(variables.held.split(',K8ssandraCluster.k8ssandra.io/' + o.name + ',', 2)) > 1 ||
+        size((',' + namespaceObject.metadata.?annotations[?'certlatch.io/expected'].orValue('') + ',').split(',K8ssandraCluster.k8ssandra.io/' + o.name + ',', 2)) > 1 ||
+        size(variables.released.split(',K8ssandraCluster.k8ssandra.io/' + o.name + '/', 2)) > 1) &&
+        !(size((',' + namespaceObject.metadata.?annotations[?'certlatch.io/ungated'].orValue('') + ',').split(',K8ssandraCluster.k8ssandra.io/' + o.name + ',', 2)) > 1)))) :
+      !(size(variables.held.split(',K8ssandraCluster.k8ssandra.io/' + db + ',', 2)) > 1 ||
+        size((',' + namespaceObject.metadata.?annotations[?'certlatch.io/expected'].orValue('') + ',').split(',K8ssandraCluster.k8ssandra.io/' + db + ',', 2)) > 1) ||
+        size(variables.skipped.split(',K8ssandraCluster.k8ssandra.io/' + db + ',', 2)) > 1)))
+    message: 'certlatch: the database is held until a SecretSet has all its Secrets
+      ready; see certlatch status [certlatch:Held]'
+    messageExpression: |-
+      'certlatch: ' + object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'K8ssandraCluster' && o.apiVersion.startsWith('k8ssandra.io/')).map(o, 'K8ssandraCluster/' + o.name)[?0].orValue('the database') +
+      ' is held until a SecretSet has all its Secrets ready; see certlatch status -n ' + request.namespace + ' [certlatch:Held]'
+    reason: Forbidden
+  - expression: |-
+      !('Cluster.postgresql.cnpg.io' in variables.operators) || variables.isReserved ||
+      [object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'Cluster' && o.apiVersion.startsWith('postgresql.cnpg.io/'))].all(owners,
+      [size(owners) > 0 ? owners[0].name :
+      object.metadata.?labels[?'cnpg.io/cluster'].orValue('')].all(db,
+      (size(owners) > 0 ? owners.all(o, size(variables.released.split('/' + o.uid + ',', 2)) > 1 ||
+        size(variables.skipped.split(',Cluster.postgresql.cnpg.io/' + o.name + ',', 2)) > 1 ||
+        !((namespaceObject.metadata.?labels[?'certlatch.io/gate'].orValue('') == 'enforce') ||
+        ((size(variables.held.split(',Cluster.postgresql.cnpg.io/' + o.name + ',', 2)) > 1 ||
+        size((',' + namespaceObject.metadata.?annotations[?'certlatch.io/expected'].orValue('') + ',').split(',Cluster.postgresql.cnpg.io/' + o.name + ',', 2)) > 1 ||
+        size(variables.released.split(',Cluster.postgresql.cnpg.io/' + o.name + '/', 2)) > 1) &&
+        !(size((',' + namespaceObject.metadata.?annotations[?'certlatch.io/ungated'].orValue('') + ',').split(',Cluster.postgresql.cnpg.io/' + o.name + ',', 2)) > 1)))) :
+      !(size(variables.held.split(',Cluster.postgresql.cnpg.io/' + db + ',', 2)) > 1 ||
+        size((',' + namespaceObject.metadata.?annotations[?'certlatch.io/expected'].orValue('') + ',').split(',Cluster.postgresql.cnpg.io/' + db + ',', 2)) > 1) ||
+        size(variables.skipped.split(',Cluster.postgresql.cnpg.io/' + db + ',', 2)) > 1)))
+    message: 'certlatch: the database is held until a SecretSet has all its Secrets
+      ready; see certlatch status [certlatch:Held]'
+    messageExpression: |-
+      'certlatch: ' + object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'Cluster' && o.apiVersion.startsWith('postgresql.cnpg.io/')).map(o, 'Cluster/' + o.name)[?0].orValue('the database') +
+      ' is held until a SecretSet has all its Secrets ready; see certlatch status -n ' + request.namespace + ' [certlatch:Held]'
+    reason: Forbidden
+  variables:
+  - expression: '[''percona-mongodb'', ''cassandra'', ''k8ssandra'', ''cloudnative-pg'']'
+    name: profiles
+  - expression: ''',(percona-mongodb),<percona-mongodb>,(percona-mongodb),,(cassandra),<cassandra>,(cassandra),,(k8ssandra),<k8ssandra>,(k8ssandra),,(cloudnative-pg),<cloudnative-pg>,(cloudnative-pg),'''
+    name: accounts
+  - expression: |-
+      ('percona-mongodb' in variables.profiles && ((oldObject == null && (size(object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'PerconaServerMongoDB' && o.apiVersion.startsWith('psmdb.percona.com/'))) > 0)) ||
+      (request.userInfo.username.startsWith('system:serviceaccount:') &&
+        (',' + variables.accounts.split(',(percona-mongodb),')[1] + ',').contains(',' + request.userInfo.username.split(':')[3] + ',')) ||
+      object.metadata.?managedFields.orValue([]).exists(m, m.?manager.orValue('') == 'percona-server-mongodb-operator' &&
+        (oldObject == null ? size(object.metadata.managedFields) == 1 : !oldObject.metadata.?managedFields.orValue([]).exists(old,
+          old.?manager.orValue('') == m.manager && old.?time.orValue('') == m.?time.orValue(''))))) ?
+        ['PerconaServerMongoDB.psmdb.percona.com'] : []) +
+      ('cassandra' in variables.profiles && (((oldObject == null && (size(object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'CassandraDatacenter' && o.apiVersion.startsWith('cassandra.datastax.com/'))) > 0 ||
+        ((object.metadata.?labels[?'app.kubernetes.io/managed-by'].orValue('') == 'cass-operator' || object.metadata.?labels[?'cassandra.datastax.com/datacenter'].orValue('') != '') &&
+          object.metadata.?managedFields.orValue([]).map(m, m.?manager.orValue('')) == ['manager']))) ||
+      (request.userInfo.username.startsWith('system:serviceaccount:') &&
+        (',' + variables.accounts.split(',(cassandra),')[1] + ',').contains(',' + request.userInfo.username.split(':')[3] + ','))) &&
+      (size(object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'CassandraDatacenter' && o.apiVersion.startsWith('cassandra.datastax.com/'))) > 0 || (object.metadata.?labels[?'k8ssandra.io/replicated-by'].orValue('') == '' && object.metadata.?labels[?'k8ssandra.io/replicated-secret-name'].orValue('') == ''))) ?
+        ['CassandraDatacenter.cassandra.datastax.com'] : []) +
+      ('k8ssandra' in variables.profiles && (((oldObject == null && (size(object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'K8ssandraCluster' && o.apiVersion.startsWith('k8ssandra.io/'))) > 0 ||
+        ((object.metadata.?labels[?'app.kubernetes.io/managed-by'].orValue('') == 'k8ssandra-operator' || object.metadata.?labels[?'k8ssandra.io/cluster-name'].orValue('') != '') &&
+          object.metadata.?managedFields.orValue([]).map(m, m.?manager.orValue('')) == ['manager']))) ||
+      (request.userInfo.username.startsWith('system:serviceaccount:') &&
+        (',' + variables.accounts.split(',(k8ssandra),')[1] + ',').contains(',' + request.userInfo.username.split(':')[3] + ','))) &&
+      (size(object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'K8ssandraCluster' && o.apiVersion.startsWith('k8ssandra.io/'))) > 0 || (object.metadata.?labels[?'k8ssandra.io/replicated-by'].orValue('') == '' && object.metadata.?labels[?'k8ssandra.io/replicated-secret-name'].orValue('') == ''))) ?
+        ['K8ssandraCluster.k8ssandra.io'] : []) +
+      ('cloudnative-pg' in variables.profiles && (((oldObject == null && (size(object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'Cluster' && o.apiVersion.startsWith('postgresql.cnpg.io/'))) > 0 ||
+        ((object.metadata.?labels[?'app.kubernetes.io/managed-by'].orValue('') == 'cloudnative-pg' || object.metadata.?labels[?'cnpg.io/cluster'].orValue('') != '') &&
+          object.metadata.?managedFields.orValue([]).map(m, m.?manager.orValue('')) == ['manager']))) ||
+      (request.userInfo.username.startsWith('system:serviceaccount:') &&
+        (',' + variables.accounts.split(',(cloudnative-pg),')[1] + ',').contains(',' + request.userInfo.username.split(':')[3] + ','))) &&
+      (size(object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'Cluster' && o.apiVersion.startsWith('postgresql.cnpg.io/'))) > 0 || (object.metadata.?labels[?'k8ssandra.io/replicated-by'].orValue('') == '' && object.metadata.?labels[?'k8ssandra.io/replicated-secret-name'].orValue('') == ''))) ?
+        ['Cluster.postgresql.cnpg.io'] : [])
+    name: operators
+  - expression: (',' + namespaceObject.metadata.?annotations[?'certlatch.io/released'].orValue('')
+      + ',').replace(',PerconaServerMongoDB/', ',PerconaServerMongoDB.psmdb.percona.com/').replace(',CassandraDatacenter/',
+      ',CassandraDatacenter.cassandra.datastax.com/').replace(',K8ssandraCluster/',
+      ',K8ssandraCluster.k8ssandra.io/').replace(',Cluster/', ',Cluster.postgresql.cnpg.io/')
+    name: released
+  - expression: (',' + namespaceObject.metadata.?annotations[?'certlatch.io/skip'].orValue('').findAll('[A-Za-z0-9./-]+').join(',')
+      + ',').replace(',PerconaServerMongoDB/', ',PerconaServerMongoDB.psmdb.percona.com/').replace(',CassandraDatacenter/',
+      ',CassandraDatacenter.cassandra.datastax.com/').replace(',K8ssandraCluster/',
+      ',K8ssandraCluster.k8ssandra.io/').replace(',Cluster/', ',Cluster.postgresql.cnpg.io/')
+    name: skipped
+  - expression: ((',' + namespaceObject.metadata.?annotations[?'certlatch.io/held'].orValue('')
+      + ',') + (',' + namespaceObject.metadata.?annotations[?'certlatch.io/crowded'].orValue('')
+      + ',')).replace(',PerconaServerMongoDB/', ',PerconaServerMongoDB.psmdb.percona.com/').replace(',CassandraDatacenter/',
+      ',CassandraDatacenter.cassandra.datastax.com/').replace(',K8ssandraCluster/',
+      ',K8ssandraCluster.k8ssandra.io/').replace(',Cluster/', ',Cluster.postgresql.cnpg.io/')
+    name: held
+  - expression: |-
+      object.metadata.?name.orValue('') != '' &&
+      [':', ','].exists(end, size((',' + namespaceObject.metadata.?annotations[?'certlatch.io/reserved'].orValue('') + ',').split(',' + object.metadata.?name.orValue('') + end, 2)) > 1)
+    name: isReserved
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: certlatch-operators
+spec:
+  matchResources:
+    namespaceSelector:
+      matchLabels:
+        certlatch.io/gate: enforce
+  policyName: certlatch-operators
+  validationActions:
+  - Deny
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: certlatch-operators-covered
+spec:
+  matchResources:
+    namespaceSelector:
+      matchExpressions:
+      - key: certlatch.io/gate
+        operator: NotIn
+        values:
+        - enforce
+      matchLabels:
+        certlatch.io/covered: "true"
+  policyName: certlatch-operators
   validationActions:
   - Deny
 ---
@@ -954,30 +1222,52 @@ spec:
     message: 'certlatch: this is frozen while a database bootstraps; see certlatch
       status [certlatch:Frozen]'
     messageExpression: |-
-      'certlatch: ' + 'Secret ' + request.name + ' is frozen while ' + variables.freezes[0][0] +
+      'certlatch: ' + 'Secret ' + request.name + ' is frozen while ' +
+      variables.freezes[0][0].split('.')[0] + '/' + variables.freezes[0][0].split('/')[1] +
       ' bootstraps, until it is ready or ' + variables.freezes[0][1] + ' at the latest; try again then, or add the annotation certlatch.io/unfreeze: ' +
       variables.freezes[0][2] + ' to this object' + ' [certlatch:Frozen]'
     reason: Forbidden
-  - expression: |-
-      !('certlatch.io/set' in oldObject.metadata.?labels.orValue({})) ||
-      !oldObject.metadata.?managedFields.orValue([]).exists(m, m.?manager.orValue('') == 'certlatch') ||
-      oldObject.metadata.?annotations[?'certlatch.io/owner'].orValue('') == 'external' ||
-      (object.metadata.?annotations[?'certlatch.io/owner'].orValue('') == 'external' &&
-        ['encryption-key'].all(key, object.?data[?key] == oldObject.?data[?key]))
-    message: 'certlatch: the Secret is written by a SecretSet; to take it over, annotate
-      it certlatch.io/owner=external (an encryption key in a step of its own, unchanged)
-      [certlatch:Owned]'
-    messageExpression: '''certlatch: Secret '' + request.name + '' is written by SecretSet
-      '' + oldObject.metadata.labels[''certlatch.io/set''] + ''; to take it over,
-      annotate it certlatch.io/owner=external (an encryption key in a step of its
-      own, unchanged)'' + '' [certlatch:Owned]'''
-    reason: Forbidden
   variables:
+  - expression: '[''percona-mongodb'', ''cassandra'', ''k8ssandra'', ''cloudnative-pg'']'
+    name: profiles
+  - expression: ''',(percona-mongodb),<percona-mongodb>,(percona-mongodb),,(cassandra),<cassandra>,(cassandra),,(k8ssandra),<k8ssandra>,(k8ssandra),,(cloudnative-pg),<cloudnative-pg>,(cloudnative-pg),'''
+    name: accounts
+  - expression: |-
+      ('percona-mongodb' in variables.profiles && ((oldObject == null && (size(object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'PerconaServerMongoDB' && o.apiVersion.startsWith('psmdb.percona.com/'))) > 0)) ||
+      (request.userInfo.username.startsWith('system:serviceaccount:') &&
+        (',' + variables.accounts.split(',(percona-mongodb),')[1] + ',').contains(',' + request.userInfo.username.split(':')[3] + ',')) ||
+      object.metadata.?managedFields.orValue([]).exists(m, m.?manager.orValue('') == 'percona-server-mongodb-operator' &&
+        (oldObject == null ? size(object.metadata.managedFields) == 1 : !oldObject.metadata.?managedFields.orValue([]).exists(old,
+          old.?manager.orValue('') == m.manager && old.?time.orValue('') == m.?time.orValue(''))))) ?
+        ['PerconaServerMongoDB.psmdb.percona.com'] : []) +
+      ('cassandra' in variables.profiles && (((oldObject == null && (size(object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'CassandraDatacenter' && o.apiVersion.startsWith('cassandra.datastax.com/'))) > 0 ||
+        ((object.metadata.?labels[?'app.kubernetes.io/managed-by'].orValue('') == 'cass-operator' || object.metadata.?labels[?'cassandra.datastax.com/datacenter'].orValue('') != '') &&
+          object.metadata.?managedFields.orValue([]).map(m, m.?manager.orValue('')) == ['manager']))) ||
+      (request.userInfo.username.startsWith('system:serviceaccount:') &&
+        (',' + variables.accounts.split(',(cassandra),')[1] + ',').contains(',' + request.userInfo.username.split(':')[3] + ','))) &&
+      (size(object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'CassandraDatacenter' && o.apiVersion.startsWith('cassandra.datastax.com/'))) > 0 || (object.metadata.?labels[?'k8ssandra.io/replicated-by'].orValue('') == '' && object.metadata.?labels[?'k8ssandra.io/replicated-secret-name'].orValue('') == ''))) ?
+        ['CassandraDatacenter.cassandra.datastax.com'] : []) +
+      ('k8ssandra' in variables.profiles && (((oldObject == null && (size(object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'K8ssandraCluster' && o.apiVersion.startsWith('k8ssandra.io/'))) > 0 ||
+        ((object.metadata.?labels[?'app.kubernetes.io/managed-by'].orValue('') == 'k8ssandra-operator' || object.metadata.?labels[?'k8ssandra.io/cluster-name'].orValue('') != '') &&
+          object.metadata.?managedFields.orValue([]).map(m, m.?manager.orValue('')) == ['manager']))) ||
+      (request.userInfo.username.startsWith('system:serviceaccount:') &&
+        (',' + variables.accounts.split(',(k8ssandra),')[1] + ',').contains(',' + request.userInfo.username.split(':')[3] + ','))) &&
+      (size(object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'K8ssandraCluster' && o.apiVersion.startsWith('k8ssandra.io/'))) > 0 || (object.metadata.?labels[?'k8ssandra.io/replicated-by'].orValue('') == '' && object.metadata.?labels[?'k8ssandra.io/replicated-secret-name'].orValue('') == ''))) ?
+        ['K8ssandraCluster.k8ssandra.io'] : []) +
+      ('cloudnative-pg' in variables.profiles && (((oldObject == null && (size(object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'Cluster' && o.apiVersion.startsWith('postgresql.cnpg.io/'))) > 0 ||
+        ((object.metadata.?labels[?'app.kubernetes.io/managed-by'].orValue('') == 'cloudnative-pg' || object.metadata.?labels[?'cnpg.io/cluster'].orValue('') != '') &&
+          object.metadata.?managedFields.orValue([]).map(m, m.?manager.orValue('')) == ['manager']))) ||
+      (request.userInfo.username.startsWith('system:serviceaccount:') &&
+        (',' + variables.accounts.split(',(cloudnative-pg),')[1] + ',').contains(',' + request.userInfo.username.split(':')[3] + ','))) &&
+      (size(object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'Cluster' && o.apiVersion.startsWith('postgresql.cnpg.io/'))) > 0 || (object.metadata.?labels[?'k8ssandra.io/replicated-by'].orValue('') == '' && object.metadata.?labels[?'k8ssandra.io/replicated-secret-name'].orValue('') == ''))) ?
+        ['Cluster.postgresql.cnpg.io'] : [])
+    name: operators
   - expression: |-
       namespaceObject.metadata.?annotations[?'certlatch.io/frozen'].orValue('').split(',').map(e, (';' + e + ';').contains(';' + request.name + ';'), e.split(';')).map(f, size(f) > 2,
         [f[0], f[1], (f.map(own, own.startsWith(request.name + '='), own.split('=')[1]) + [f[2]])[0]]).filter(f,
         f[2] != object.metadata.?annotations[?'certlatch.io/unfreeze'].orValue('') &&
-        has(object.metadata.managedFields) && object.metadata.managedFields.all(m, string(m.?time.orValue('')) < f[1]))
+        has(object.metadata.managedFields) && object.metadata.managedFields.all(m, string(m.?time.orValue('')) < f[1])).filter(f,
+        !(f[0].split('/')[0] in variables.operators))
     name: freezes
 ---
 apiVersion: admissionregistration.k8s.io/v1
@@ -988,8 +1278,107 @@ spec:
   matchResources:
     namespaceSelector:
       matchLabels:
-        certlatch.io/gate: enforce
+        certlatch.io/frozen: "true"
   policyName: certlatch-secrets
+  validationActions:
+  - Deny
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: certlatch-owned
+spec:
+  failurePolicy: Fail
+  matchConditions:
+  - expression: object.?data.orValue({}) != oldObject.?data.orValue({})
+    name: changes-data
+  - expression: dyn(request.options).?fieldManager.orValue('') != 'certlatch'
+    name: by-someone-else
+  - expression: '!request.name.endsWith(''-certlatch-store'')'
+    name: not-a-store
+  matchConstraints:
+    objectSelector:
+      matchExpressions:
+      - key: certlatch.io/set
+        operator: Exists
+    resourceRules:
+    - apiGroups:
+      - ""
+      apiVersions:
+      - v1
+      operations:
+      - UPDATE
+      resources:
+      - secrets
+  validations:
+  - expression: size(variables.freezes) == 0
+    message: 'certlatch: this is frozen while a database bootstraps; see certlatch
+      status [certlatch:Frozen]'
+    messageExpression: |-
+      'certlatch: ' + 'Secret ' + request.name + ' is frozen while ' +
+      variables.freezes[0][0].split('.')[0] + '/' + variables.freezes[0][0].split('/')[1] +
+      ' bootstraps, until it is ready or ' + variables.freezes[0][1] + ' at the latest; try again then, or add the annotation certlatch.io/unfreeze: ' +
+      variables.freezes[0][2] + ' to this object' + ' [certlatch:Frozen]'
+    reason: Forbidden
+  - expression: variables.allowed
+    message: 'certlatch: the Secret is written by a SecretSet; you may add other keys,
+      or take it over by annotating it certlatch.io/owner=external (an encryption
+      key in a step of its own, unchanged) [certlatch:Owned]'
+    messageExpression: |-
+      'certlatch: the key ' + variables.changed[0] + ' of Secret ' + request.name +
+      ' is written by SecretSet ' + oldObject.metadata.?labels[?'certlatch.io/set'].orValue('') + '; you may add other keys, or take it over by annotating it certlatch.io/owner=external (an encryption key in a step of its own, unchanged)' + ' [certlatch:Owned]'
+    reason: Forbidden
+  variables:
+  - expression: oldObject.metadata.?managedFields.orValue([]).filter(m, m.?manager.orValue('')
+      == 'certlatch')
+    name: ours
+  - expression: |-
+      oldObject.?data.orValue({}).filter(key, object.?data[?key] != oldObject.?data[?key] &&
+        (key in oldObject.metadata.?annotations[?'certlatch.io/keys'].orValue('').split(',') ||
+        variables.ours.exists(m, ('f:' + key) in dyn(m).?fieldsV1[?'f:data'].orValue({}))))
+    name: changed
+  - expression: |-
+      oldObject.metadata.?labels[?'certlatch.io/set'].orValue('') == '' || size(variables.ours) == 0 || size(variables.changed) == 0 ||
+      oldObject.metadata.?annotations[?'certlatch.io/owner'].orValue('') == 'external' ||
+      (object.metadata.?annotations[?'certlatch.io/owner'].orValue('') == 'external' &&
+        !variables.changed.exists(key, key in ['encryption-key']))
+    name: allowed
+  - expression: |-
+      variables.allowed ? [] :
+      namespaceObject.metadata.?annotations[?'certlatch.io/frozen'].orValue('').split(',').map(e, (';' + e + ';').contains(';' + request.name + ';'), e.split(';')).map(f, size(f) > 2,
+        [f[0], f[1], (f.map(own, own.startsWith(request.name + '='), own.split('=')[1]) + [f[2]])[0]]).filter(f,
+        f[2] != object.metadata.?annotations[?'certlatch.io/unfreeze'].orValue('') &&
+        has(object.metadata.managedFields) && object.metadata.managedFields.all(m, string(m.?time.orValue('')) < f[1]))
+    name: freezes
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: certlatch-owned
+spec:
+  matchResources:
+    namespaceSelector:
+      matchLabels:
+        certlatch.io/gate: enforce
+  policyName: certlatch-owned
+  validationActions:
+  - Deny
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: certlatch-owned-covered
+spec:
+  matchResources:
+    namespaceSelector:
+      matchExpressions:
+      - key: certlatch.io/gate
+        operator: NotIn
+        values:
+        - enforce
+      matchLabels:
+        certlatch.io/covered: "true"
+  policyName: certlatch-owned
   validationActions:
   - Deny
 ---
@@ -1040,7 +1429,7 @@ metadata:
 spec:
   failurePolicy: Fail
   matchConditions:
-  - expression: request.userInfo.username == "system:serviceaccount:certlatch-system:certlatch"
+  - expression: request.userInfo.username == "system:serviceaccount:<namespace>:certlatch"
     name: by-certlatch
   matchConstraints:
     resourceRules:
@@ -1141,57 +1530,146 @@ spec:
       resources:
       - statefulsets
   validations:
-  - expression: |-
-      (object.metadata.?labels == oldObject.metadata.?labels ||
-        (request.resource.resource == 'pods' && object.metadata.?labels[?'controller-revision-hash'].orValue('').startsWith('certlatch-') &&
-        object.metadata.?ownerReferences.orValue([]).exists(o, o.kind == 'StatefulSet') &&
-        [object, oldObject].all(side, side.metadata.?labels.orValue({}).all(key, key == 'controller-revision-hash' ||
-          object.metadata.?labels[?key] == oldObject.metadata.?labels[?key])))) &&
-      object.metadata.?finalizers == oldObject.metadata.?finalizers &&
-      object.metadata.?ownerReferences == oldObject.metadata.?ownerReferences &&
-      (request.resource.group == 'apps' ?
-        [[dyn(object).?spec.orValue({}),
-          dyn(oldObject).?spec.orValue({})]].all(v, v.all(side, side.all(key, key == 'template' || v[0][?key] == v[1][?key]))) &&
-        [[dyn(object).?spec.?template.orValue({}),
-          dyn(oldObject).?spec.?template.orValue({})]].all(v, v.all(side, side.all(key, key == 'metadata' || v[0][?key] == v[1][?key]))) &&
-        [[dyn(object).?spec.?template.?metadata.orValue({}),
-          dyn(oldObject).?spec.?template.?metadata.orValue({})]].all(v, v.all(side, side.all(key, key == 'annotations' || v[0][?key] == v[1][?key]))) &&
-        [[dyn(object).?spec.?template.?metadata.?annotations.orValue({}),
-          dyn(oldObject).?spec.?template.?metadata.?annotations.orValue({})]].all(v, v.all(side, side.all(key, key == 'certlatch.io/restarted-at' || key in ['certlatch.io/revision'] || v[0][?key] == v[1][?key]))) :
-      request.resource.resource == 'scyllaclusters' ?
-        [[dyn(object).?spec.orValue({}),
-          dyn(oldObject).?spec.orValue({})]].all(v, v.all(side, side.all(key, key == 'forceRedeploymentReason' || v[0][?key] == v[1][?key]))) :
-      request.resource.resource == 'cassandradatacenters' ?
-        [[dyn(object).?spec.orValue({}),
-          dyn(oldObject).?spec.orValue({})]].all(v, v.all(side, side.all(key, key == 'podTemplateSpec' || v[0][?key] == v[1][?key]))) &&
-        [[dyn(object).?spec.?podTemplateSpec.orValue({}),
-          dyn(oldObject).?spec.?podTemplateSpec.orValue({})]].all(v, v.all(side, side.all(key, key == 'metadata' ||
-          (key == 'spec' && !(key in v[1]) && v[0][key] == {'containers': []}) || v[0][?key] == v[1][?key]))) &&
-        [[dyn(object).?spec.?podTemplateSpec.?metadata.orValue({}),
-          dyn(oldObject).?spec.?podTemplateSpec.?metadata.orValue({})]].all(v, v.all(side, side.all(key, key == 'annotations' || v[0][?key] == v[1][?key]))) &&
-        [[dyn(object).?spec.?podTemplateSpec.?metadata.?annotations.orValue({}),
-          dyn(oldObject).?spec.?podTemplateSpec.?metadata.?annotations.orValue({})]].all(v, v.all(side, side.all(key, key == 'certlatch.io/revision' || v[0][?key] == v[1][?key]))) :
-      request.resource.resource == 'k8ssandraclusters' ?
-        [[dyn(object).?spec.orValue({}),
-          dyn(oldObject).?spec.orValue({})]].all(v, v.all(side, side.all(key, key == 'cassandra' || v[0][?key] == v[1][?key]))) &&
-        [[dyn(object).?spec.?cassandra.orValue({}),
-          dyn(oldObject).?spec.?cassandra.orValue({})]].all(v, v.all(side, side.all(key, key == 'metadata' || v[0][?key] == v[1][?key]))) &&
-        [[dyn(object).?spec.?cassandra.?metadata.orValue({}),
-          dyn(oldObject).?spec.?cassandra.?metadata.orValue({})]].all(v, v.all(side, side.all(key, key == 'pods' || v[0][?key] == v[1][?key]))) &&
-        [[dyn(object).?spec.?cassandra.?metadata.?pods.orValue({}),
-          dyn(oldObject).?spec.?cassandra.?metadata.?pods.orValue({})]].all(v, v.all(side, side.all(key, key == 'annotations' || v[0][?key] == v[1][?key]))) &&
-        [[dyn(object).?spec.?cassandra.?metadata.?pods.?annotations.orValue({}),
-          dyn(oldObject).?spec.?cassandra.?metadata.?pods.?annotations.orValue({})]].all(v, v.all(side, side.all(key, key == 'certlatch.io/revision' || v[0][?key] == v[1][?key]))) :
-      object.?spec == oldObject.?spec) &&
-      object.metadata.?annotations.orValue({}).all(key,
-        key.startsWith('certlatch.io/') || key == 'deprecated.daemonset.template.generation' ||
-        object.metadata.?annotations[?key] == oldObject.metadata.?annotations[?key]) &&
-      oldObject.metadata.?annotations.orValue({}).all(key,
-        key.startsWith('certlatch.io/') || key == 'deprecated.daemonset.template.generation' ||
-        object.metadata.?annotations[?key] == oldObject.metadata.?annotations[?key])
+  - expression: variables.changesOnlyOwn || (variables.setsOnlyOwn && variables.removesOnlyOwn)
     message: 'certlatch: its controller may change only annotations under certlatch.io/,
-      and the field that restarts a workload [certlatch:ControllerLimited]'
+      the gate''s own labels, and the field that restarts a workload [certlatch:ControllerLimited]'
     reason: Forbidden
+  variables:
+  - expression: |-
+      request.resource.resource == 'namespaces' ? ['certlatch.io/covered', 'certlatch.io/frozen'] :
+      request.resource.resource == 'pods' && object.metadata.?labels[?'controller-revision-hash'].orValue('').startsWith('certlatch-') &&
+        object.metadata.?ownerReferences.orValue([]).exists(o, o.kind == 'StatefulSet') ? ['controller-revision-hash'] : []
+    name: ownLabels
+  - expression: "[object, oldObject].all(side,\n  side.metadata.?labels.orValue({}).all(key,
+      key in variables.ownLabels ||\n    object.metadata.?labels[?key] == oldObject.metadata.?labels[?key])
+      &&\n  side.metadata.?annotations.orValue({}).all(key, key.startsWith('certlatch.io/')
+      || key == 'deprecated.daemonset.template.generation' ||\n    object.metadata.?annotations[?key]
+      == oldObject.metadata.?annotations[?key])) &&\nobject.metadata.?finalizers ==
+      oldObject.metadata.?finalizers &&\nobject.metadata.?ownerReferences == oldObject.metadata.?ownerReferences
+      &&\n[[dyn(object), dyn(oldObject)]].all(pair, \nrequest.resource.group == 'apps'
+      ?\n  [pair.map(side, side[?'spec'].orValue({}))].all(v,\n    v.all(side, side.all(key,
+      key in ['template'] || v[0][?key] == v[1][?key]))) &&\n  [pair.map(side, side[?'spec'][?'template'].orValue({}))].all(v,\n
+      \   v.all(side, side.all(key, key in ['metadata'] || v[0][?key] == v[1][?key])))
+      &&\n  [pair.map(side, side[?'spec'][?'template'][?'metadata'].orValue({}))].all(v,\n
+      \   v.all(side, side.all(key, key in ['annotations'] || v[0][?key] == v[1][?key])))
+      &&\n  [pair.map(side, side[?'spec'][?'template'][?'metadata'][?'annotations'].orValue({}))].all(v,\n
+      \   v.all(side, side.all(key, key in ['certlatch.io/restarted-at', 'certlatch.io/revision']
+      || v[0][?key] == v[1][?key]))) :\nrequest.resource.group == 'scylla.scylladb.com'
+      && request.resource.resource == 'scyllaclusters' ?\n  [pair.map(side, side[?'spec'].orValue({}))].all(v,\n
+      \   v.all(side, side.all(key, key in ['forceRedeploymentReason'] || v[0][?key]
+      == v[1][?key]))) :\nrequest.resource.group == 'cassandra.datastax.com' && request.resource.resource
+      == 'cassandradatacenters' ?\n  [pair.map(side, side[?'spec'].orValue({}))].all(v,\n
+      \   v.all(side, side.all(key, key in ['podTemplateSpec'] || v[0][?key] == v[1][?key])))
+      &&\n  [pair.map(side, side[?'spec'][?'podTemplateSpec'].orValue({}))].all(v,\n
+      \   v.all(side, side.all(key, key in ['metadata'] ||\n    (key == 'spec' &&
+      !(key in v[1]) && v[0][key] == {'containers': []}) || v[0][?key] == v[1][?key])))
+      &&\n  [pair.map(side, side[?'spec'][?'podTemplateSpec'][?'metadata'].orValue({}))].all(v,\n
+      \   v.all(side, side.all(key, key in ['annotations'] || v[0][?key] == v[1][?key])))
+      &&\n  [pair.map(side, side[?'spec'][?'podTemplateSpec'][?'metadata'][?'annotations'].orValue({}))].all(v,\n
+      \   v.all(side, side.all(key, key in ['certlatch.io/revision'] || v[0][?key]
+      == v[1][?key]))) :\nrequest.resource.group == 'k8ssandra.io' && request.resource.resource
+      == 'k8ssandraclusters' ?\n  [pair.map(side, side[?'spec'].orValue({}))].all(v,\n
+      \   v.all(side, side.all(key, key in ['cassandra'] || v[0][?key] == v[1][?key])))
+      &&\n  [pair.map(side, side[?'spec'][?'cassandra'].orValue({}))].all(v,\n    v.all(side,
+      side.all(key, key in ['metadata'] || v[0][?key] == v[1][?key]))) &&\n  [pair.map(side,
+      side[?'spec'][?'cassandra'][?'metadata'].orValue({}))].all(v,\n    v.all(side,
+      side.all(key, key in ['pods'] || v[0][?key] == v[1][?key]))) &&\n  [pair.map(side,
+      side[?'spec'][?'cassandra'][?'metadata'][?'pods'].orValue({}))].all(v,\n    v.all(side,
+      side.all(key, key in ['annotations'] || v[0][?key] == v[1][?key]))) &&\n  [pair.map(side,
+      side[?'spec'][?'cassandra'][?'metadata'][?'pods'][?'annotations'].orValue({}))].all(v,\n
+      \   v.all(side, side.all(key, key in ['certlatch.io/revision'] || v[0][?key]
+      == v[1][?key]))) :\npair[0][?'spec'] == pair[1][?'spec'])"
+    name: changesOnlyOwn
+  - expression: object.metadata.?managedFields.orValue([]).map(m, m.?manager.orValue('')
+      == 'certlatch', dyn(m).?fieldsV1.orValue({}))
+    name: ownFields
+  - expression: "dyn(request.options).?fieldManager.orValue('') == 'certlatch' &&
+      size(object.metadata.?managedFields.orValue([])) > 0 &&\nobject.metadata.?managedFields.orValue([]).all(m,
+      m.?manager.orValue('') in ['certlatch', 'certlatch-nudge'] ||\n  oldObject.metadata.?managedFields.orValue([]).exists(old,
+      old.?manager == m.?manager)) &&\nvariables.ownFields.all(own, own.all(key, key
+      in ['f:metadata', 'f:spec']) &&\n  own[?'f:metadata'].orValue({}).all(key, key
+      in ['f:annotations', 'f:labels']) &&\n  own[?'f:metadata'][?'f:annotations'].orValue({}).all(key,
+      key == '.' || key.startsWith('f:certlatch.io/')) &&\n  own[?'f:metadata'][?'f:labels'].orValue({}).all(key,
+      key == '.' || key.substring(2) in variables.ownLabels) &&\n  [[dyn(own), dyn({})]].all(pair,
+      \nrequest.resource.group == 'apps' ?\n  [pair.map(side, side[?'f:spec'].orValue({}))].all(v,\n
+      \   v.all(side, side.all(key, key in ['.', 'f:template'] || v[0][?key] == v[1][?key])))
+      &&\n  [pair.map(side, side[?'f:spec'][?'f:template'].orValue({}))].all(v,\n
+      \   v.all(side, side.all(key, key in ['.', 'f:metadata'] || v[0][?key] == v[1][?key])))
+      &&\n  [pair.map(side, side[?'f:spec'][?'f:template'][?'f:metadata'].orValue({}))].all(v,\n
+      \   v.all(side, side.all(key, key in ['.', 'f:annotations'] || v[0][?key] ==
+      v[1][?key]))) &&\n  [pair.map(side, side[?'f:spec'][?'f:template'][?'f:metadata'][?'f:annotations'].orValue({}))].all(v,\n
+      \   v.all(side, side.all(key, key in ['.', 'f:certlatch.io/restarted-at', 'f:certlatch.io/revision']
+      || v[0][?key] == v[1][?key]))) :\nrequest.resource.group == 'scylla.scylladb.com'
+      && request.resource.resource == 'scyllaclusters' ?\n  [pair.map(side, side[?'f:spec'].orValue({}))].all(v,\n
+      \   v.all(side, side.all(key, key in ['.', 'f:forceRedeploymentReason'] || v[0][?key]
+      == v[1][?key]))) :\nrequest.resource.group == 'cassandra.datastax.com' && request.resource.resource
+      == 'cassandradatacenters' ?\n  [pair.map(side, side[?'f:spec'].orValue({}))].all(v,\n
+      \   v.all(side, side.all(key, key in ['.', 'f:podTemplateSpec'] || v[0][?key]
+      == v[1][?key]))) &&\n  [pair.map(side, side[?'f:spec'][?'f:podTemplateSpec'].orValue({}))].all(v,\n
+      \   v.all(side, side.all(key, key in ['.', 'f:metadata'] ||\n    (key == 'f:spec'
+      && v.all(s, s[?key].orValue({}).all(k, k in ['.', 'f:containers']))) || v[0][?key]
+      == v[1][?key]))) &&\n  [pair.map(side, side[?'f:spec'][?'f:podTemplateSpec'][?'f:metadata'].orValue({}))].all(v,\n
+      \   v.all(side, side.all(key, key in ['.', 'f:annotations'] || v[0][?key] ==
+      v[1][?key]))) &&\n  [pair.map(side, side[?'f:spec'][?'f:podTemplateSpec'][?'f:metadata'][?'f:annotations'].orValue({}))].all(v,\n
+      \   v.all(side, side.all(key, key in ['.', 'f:certlatch.io/revision'] || v[0][?key]
+      == v[1][?key]))) :\nrequest.resource.group == 'k8ssandra.io' && request.resource.resource
+      == 'k8ssandraclusters' ?\n  [pair.map(side, side[?'f:spec'].orValue({}))].all(v,\n
+      \   v.all(side, side.all(key, key in ['.', 'f:cassandra'] || v[0][?key] == v[1][?key])))
+      &&\n  [pair.map(side, side[?'f:spec'][?'f:cassandra'].orValue({}))].all(v,\n
+      \   v.all(side, side.all(key, key in ['.', 'f:metadata'] || v[0][?key] == v[1][?key])))
+      &&\n  [pair.map(side, side[?'f:spec'][?'f:cassandra'][?'f:metadata'].orValue({}))].all(v,\n
+      \   v.all(side, side.all(key, key in ['.', 'f:pods'] || v[0][?key] == v[1][?key])))
+      &&\n  [pair.map(side, side[?'f:spec'][?'f:cassandra'][?'f:metadata'][?'f:pods'].orValue({}))].all(v,\n
+      \   v.all(side, side.all(key, key in ['.', 'f:annotations'] || v[0][?key] ==
+      v[1][?key]))) &&\n  [pair.map(side, side[?'f:spec'][?'f:cassandra'][?'f:metadata'][?'f:pods'][?'f:annotations'].orValue({}))].all(v,\n
+      \   v.all(side, side.all(key, key in ['.', 'f:certlatch.io/revision'] || v[0][?key]
+      == v[1][?key]))) :\npair[0][?'f:spec'] == pair[1][?'f:spec'])) &&\n(!(request.resource.group
+      == 'cassandra.datastax.com' && request.resource.resource == 'cassandradatacenters')
+      || dyn(object).?spec.?podTemplateSpec.?spec.?containers.orValue([]) ==\n  dyn(oldObject).?spec.?podTemplateSpec.?spec.?containers.orValue([]))"
+    name: setsOnlyOwn
+  - expression: "oldObject.metadata.?labels.orValue({}).all(key,\n  key in variables.ownLabels
+      || key in object.metadata.?labels.orValue({})) &&\noldObject.metadata.?annotations.orValue({}).all(key,\n
+      \ key.startsWith('certlatch.io/') || key in object.metadata.?annotations.orValue({}))
+      &&\noldObject.metadata.?finalizers.orValue([]).all(item, item in object.metadata.?finalizers.orValue([]))
+      &&\noldObject.metadata.?ownerReferences.orValue([]).all(item, item in object.metadata.?ownerReferences.orValue([]))
+      &&\noldObject.metadata.?managedFields.orValue([]).all(old, [[\n  dyn(object.metadata.?managedFields.orValue([]).map(m,
+      m.?manager == old.?manager && m.?operation == old.?operation &&\n    m.?apiVersion
+      == old.?apiVersion && m.?subresource == old.?subresource,\n    dyn(m).?fieldsV1.orValue({}))[?0].orValue({})),\n
+      \ dyn(dyn(old).?fieldsV1.orValue({}))]].all(pair, \nrequest.resource.group ==
+      'apps' ?\n  [pair.map(side, side[?'f:spec'].orValue({}))].all(v,\n    v.all(side,
+      side.all(key, key in ['.', 'f:template'] || v[0][?key] == v[1][?key]))) &&\n
+      \ [pair.map(side, side[?'f:spec'][?'f:template'].orValue({}))].all(v,\n    v.all(side,
+      side.all(key, key in ['.', 'f:metadata'] || v[0][?key] == v[1][?key]))) &&\n
+      \ [pair.map(side, side[?'f:spec'][?'f:template'][?'f:metadata'].orValue({}))].all(v,\n
+      \   v.all(side, side.all(key, key in ['.', 'f:annotations'] || v[0][?key] ==
+      v[1][?key]))) &&\n  [pair.map(side, side[?'f:spec'][?'f:template'][?'f:metadata'][?'f:annotations'].orValue({}))].all(v,\n
+      \   v.all(side, side.all(key, key in ['.', 'f:certlatch.io/restarted-at', 'f:certlatch.io/revision']
+      || v[0][?key] == v[1][?key]))) :\nrequest.resource.group == 'scylla.scylladb.com'
+      && request.resource.resource == 'scyllaclusters' ?\n  [pair.map(side, side[?'f:spec'].orValue({}))].all(v,\n
+      \   v.all(side, side.all(key, key in ['.', 'f:forceRedeploymentReason'] || v[0][?key]
+      == v[1][?key]))) :\nrequest.resource.group == 'cassandra.datastax.com' && request.resource.resource
+      == 'cassandradatacenters' ?\n  [pair.map(side, side[?'f:spec'].orValue({}))].all(v,\n
+      \   v.all(side, side.all(key, key in ['.', 'f:podTemplateSpec'] || v[0][?key]
+      == v[1][?key]))) &&\n  [pair.map(side, side[?'f:spec'][?'f:podTemplateSpec'].orValue({}))].all(v,\n
+      \   v.all(side, side.all(key, key in ['.', 'f:metadata'] ||\n    (key == 'f:spec'
+      && v.all(s, s[?key].orValue({}).all(k, k in ['.', 'f:containers']))) || v[0][?key]
+      == v[1][?key]))) &&\n  [pair.map(side, side[?'f:spec'][?'f:podTemplateSpec'][?'f:metadata'].orValue({}))].all(v,\n
+      \   v.all(side, side.all(key, key in ['.', 'f:annotations'] || v[0][?key] ==
+      v[1][?key]))) &&\n  [pair.map(side, side[?'f:spec'][?'f:podTemplateSpec'][?'f:metadata'][?'f:annotations'].orValue({}))].all(v,\n
+      \   v.all(side, side.all(key, key in ['.', 'f:certlatch.io/revision'] || v[0][?key]
+      == v[1][?key]))) :\nrequest.resource.group == 'k8ssandra.io' && request.resource.resource
+      == 'k8ssandraclusters' ?\n  [pair.map(side, side[?'f:spec'].orValue({}))].all(v,\n
+      \   v.all(side, side.all(key, key in ['.', 'f:cassandra'] || v[0][?key] == v[1][?key])))
+      &&\n  [pair.map(side, side[?'f:spec'][?'f:cassandra'].orValue({}))].all(v,\n
+      \   v.all(side, side.all(key, key in ['.', 'f:metadata'] || v[0][?key] == v[1][?key])))
+      &&\n  [pair.map(side, side[?'f:spec'][?'f:cassandra'][?'f:metadata'].orValue({}))].all(v,\n
+      \   v.all(side, side.all(key, key in ['.', 'f:pods'] || v[0][?key] == v[1][?key])))
+      &&\n  [pair.map(side, side[?'f:spec'][?'f:cassandra'][?'f:metadata'][?'f:pods'].orValue({}))].all(v,\n
+      \   v.all(side, side.all(key, key in ['.', 'f:annotations'] || v[0][?key] ==
+      v[1][?key]))) &&\n  [pair.map(side, side[?'f:spec'][?'f:cassandra'][?'f:metadata'][?'f:pods'][?'f:annotations'].orValue({}))].all(v,\n
+      \   v.all(side, side.all(key, key in ['.', 'f:certlatch.io/revision'] || v[0][?key]
+      == v[1][?key]))) :\npair[0][?'f:spec'] == pair[1][?'f:spec']))"
+    name: removesOnlyOwn
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding

@@ -1,26 +1,29 @@
 {{- if and .Values.gate.enabled (semverCompare ">=1.30.0-0" .Capabilities.KubeVersion.Version) }}
-{{- range .Files.Get "files/policies.yaml" | splitList "\n---\n" | rest }}
+{{- /* The generated file has placeholders. The schema lets only names take their place. */}}
+{{- $policies := .Files.Get "files/policies.yaml" | replace "<namespace>" .Release.Namespace }}
+{{- range $profile, $usual := .Files.Get "files/accounts.yaml" | fromYaml }}
+  {{- $accounts := get $.Values.gate.operatorServiceAccounts $profile | default $usual }}
+  {{- $policies = replace (printf "<%s>" $profile) (join "," $accounts) $policies }}
+{{- end }}
+{{- range splitList "\n---\n" $policies | rest }}
 {{- $object := fromYaml . }}
-{{- $accounts := get $.Values.gate.operatorServiceAccounts (trimPrefix "certlatch-" $object.metadata.name) }}
-{{- /* In these two conditions, the text in double quotes is the installation's to replace. */}}
-{{- range $object.spec.matchConditions }}
-  {{- if and (eq .name "by-the-operator") $accounts }}
-    {{- $_ := set . "expression" (regexReplaceAllLiteral "\"[^\"]*\"" .expression (join "," $accounts | quote)) }}
-  {{- else if eq .name "by-certlatch" }}
-    {{- $_ := set . "expression" (replace ":certlatch-system:" (printf ":%s:" $.Release.Namespace) .expression) }}
+{{- range $object.spec.variables }}
+  {{- if and (eq .name "profiles") $.Values.gate.profiles }}
+    {{- $_ := set . "expression" (toJson $.Values.gate.profiles) }}
   {{- end }}
 {{- end }}
 {{- if and $.Values.namespaces (not $.Values.gate.allNamespaces) $object.spec.matchResources }}
+  {{- $selector := $object.spec.matchResources.namespaceSelector }}
   {{- $listed := dict "key" "kubernetes.io/metadata.name" "operator" "In" "values" $.Values.namespaces }}
-  {{- $_ := set $object.spec.matchResources.namespaceSelector "matchExpressions" (list $listed) }}
+  {{- $_ := set $selector "matchExpressions" (append ($selector.matchExpressions | default list) $listed) }}
 {{- end }}
-{{- $part := $object.metadata.name | trimPrefix "certlatch-" | trimSuffix "-references" }}
-{{- $chosen := or (not $.Values.gate.profiles) (has $part (list "secrets" "sharing")) (has $part $.Values.gate.profiles) }}
+{{- $part := $object.spec.policyName | default $object.metadata.name | trimPrefix "certlatch-" | trimSuffix "-references" }}
+{{- $chosen := or (not $.Values.gate.profiles) (has $part (list "operators" "secrets" "owned" "sharing")) (has $part $.Values.gate.profiles) }}
 {{- /* An additional installation needs only the limit on its own ServiceAccount. */}}
 {{- if or (eq $part "own-patches") (and $chosen (not $.Values.additional)) }}
   {{- $_ := set $object.metadata "name" (print $object.metadata.name (include "certlatch.suffix" $)) }}
   {{- if $object.spec.policyName }}
-    {{- $_ := set $object.spec "policyName" $object.metadata.name }}
+    {{- $_ := set $object.spec "policyName" (print $object.spec.policyName (include "certlatch.suffix" $)) }}
   {{- end }}
   {{- include "certlatch.object" (list $ $object) }}
 {{- end }}

@@ -127,7 +127,7 @@ func errNoStore(scope Scope) error {
 
 func routeWithin(entries []Entry, present []v1alpha1.SecretSet, stores []metav1.PartialObjectMetadata) []move {
 	// setOf has the set that names each database, and failing that the last that had it.
-	setOf := map[string]string{}
+	setOf := map[profile.ID]string{}
 	named := map[string]*v1alpha1.SecretSet{}
 	slices.SortStableFunc(stores, func(a, b metav1.PartialObjectMetadata) int {
 		return a.CreationTimestamp.Compare(b.CreationTimestamp.Time)

@@ -8,6 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
+	"github.com/certlatch/certlatch/internal/profile"
 	"github.com/certlatch/certlatch/internal/store"
 	"github.com/certlatch/certlatch/internal/testing/must"
 )
@@ -15,7 +16,7 @@ import (
 func TestAStoreFollowsItsDatabase(t *testing.T) {
 	const ledger = "StatefulSet/ledger"
 	entry := func(set, database string, succession int) Entry {
-		return Entry{Set: set, opened: &store.Store{Database: database, Succession: succession}}
+		return Entry{Set: set, opened: &store.Store{Database: profile.ParseID(database), Succession: succession}}
 	}
 	renamed := []v1alpha1.SecretSet{{
 		ObjectMeta: metav1.ObjectMeta{Name: "new"},

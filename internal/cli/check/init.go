@@ -214,8 +214,9 @@ func (n *namespace) writerOf(secret string) string {
 
 func (it *subject) hints() []string {
 	var hints []string
-	if n := it.namespace; n.declared == nil || !n.Gate.Labelled {
-		hints = append(hints, fmt.Sprintf("the database is held only if its Namespace has the label %s=%s",
+	if n := it.namespace; n.declared == nil || n.lacksLabel {
+		hints = append(hints, fmt.Sprintf(
+			"a database that is applied before its set is held only if its Namespace has the label %s=%s",
 			v1alpha1.GateLabel, v1alpha1.GateEnforce))
 	}
 	if it.Database.OptedOut != "" {

@@ -64,11 +64,13 @@ type namespace struct {
 	name string
 	// declared is the Namespace's own manifest, or nil.
 	declared *manifest.Object
+	// lacksLabel is set if that is there, and does not have the gate's label.
+	lacksLabel bool
 	// sets are those that the API server would admit. setManifests has all, by name.
 	sets         []*v1alpha1.SecretSet
 	setManifests map[string]*manifest.Object
 	// databaseManifests are by Kind/name.
-	databaseManifests map[string]*manifest.Object
+	databaseManifests map[profile.ID]*manifest.Object
 	// named has Kind/name of the databases that a set names, even one that is refused.
 	named sets.Set[string]
 	// supplies are by the name of the Secret.
@@ -156,12 +158,11 @@ func folded(kind schema.GroupKind) schema.GroupKind {
 
 // readDatabases takes each as it will be when it has just been created.
 func (n *namespace) readDatabases() {
-	for name, object := range n.databaseManifests {
+	for id, object := range n.databaseManifests {
 		resource := object.DeepCopy()
 		resource.SetUID("manifest")
 		delete(resource.Object, "status")
-		p, _ := profile.Parse(name)
-		db, _ := snapshot.Read(context.Background(), n, p, resource) // Files have been listed.
+		db, _ := snapshot.Read(context.Background(), n, id.Profile(), resource) // Files have been listed.
 		n.AddDatabase(db)
 	}
 }
@@ -206,7 +207,7 @@ func (in *Input) namespace(name string) *namespace {
 			Objects:           snapshot.NewObjects(),
 			name:              name,
 			setManifests:      map[string]*manifest.Object{},
-			databaseManifests: map[string]*manifest.Object{},
+			databaseManifests: map[profile.ID]*manifest.Object{},
 			named:             sets.New[string](),
 			supplies:          map[string][]*supply{},
 			provisions:        map[reader.Object]provision{},
@@ -214,7 +215,7 @@ func (in *Input) namespace(name string) *namespace {
 			judged:            sets.New[string](),
 		}
 		in.objects[name], in.namespaces[name].Elsewhere = in.namespaces[name].Objects, in.objects
-		// A Namespace that is kept elsewhere is given the benefit of the doubt.
+		// The controller would put a set's database under the gate, with or without the label.
 		in.namespaces[name].Gate.Labelled = true
 	}
 	return in.namespaces[name]
@@ -223,6 +224,7 @@ func (in *Input) namespace(name string) *namespace {
 func (in *Input) addNamespace(object *manifest.Object) {
 	ns := in.namespace(object.GetName())
 	ns.declared, ns.Gate = object, gate.Read(object)
+	ns.lacksLabel, ns.Gate.Labelled = !ns.Gate.Labelled, true
 }
 
 func (in *Input) addSet(object *manifest.Object) {
@@ -254,7 +256,7 @@ func (in *Input) addDatabase(p *profile.Profile, object *manifest.Object) {
 				"digits and hyphens; correct it", p.Kind, object.GetName(), object.GetNamespace()))
 		return
 	}
-	in.of(object).databaseManifests[p.Kind+"/"+object.GetName()] = object
+	in.of(object).databaseManifests[p.ID(object.GetName())] = object
 }
 
 func (in *Input) addResource(object *manifest.Object) {

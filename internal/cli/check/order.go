@@ -30,9 +30,11 @@ func (in *Input) checkOrder(it *subject) (findings []report.Finding) {
 			}
 		}
 	}
-	if db, gate := it.Database, it.namespace.Gate; it.database != nil && gate.Labelled && !gate.Skipped(db) &&
-		db.OptedOut == "" {
-		check(order.DatabaseRef(db), append(it.needs(it.Entries), set))
+	if db := it.Database; it.database != nil && it.namespace.Gate.Holds(db) {
+		// Without the label, a database that is applied before its set is not held.
+		if waiter := order.DatabaseRef(db); !it.namespace.lacksLabel || in.order.Behind(waiter).Circle(set) == nil {
+			check(waiter, append(it.needs(it.Entries), set))
+		}
 	}
 	// Until its database arrives, a set waits only for what it lists.
 	check(set, it.needs(slices.DeleteFunc(slices.Clone(it.Entries), func(e state.Entry) bool { return e.Spec == nil })))

@@ -96,7 +96,7 @@ func (it *subject) locateFault() report.Finding {
 func (it *subject) checkGate() []report.Finding {
 	n := it.namespace
 	if it.set == nil {
-		held := n.declared != nil && n.Gate.Labelled && !n.Gate.Skipped(it.Database) && it.Database.Parent.Name == ""
+		held := n.declared != nil && !n.lacksLabel && !n.Gate.Skipped(it.Database) && it.Database.Parent.Name == ""
 		return []report.Finding{review.NoSet(it.Database, held).At(it.database.File, it.database.Line(""))}
 	}
 	released := meta.FindStatusCondition(it.shown.Status.Conditions, v1alpha1.ConditionReleased)
@@ -107,8 +107,6 @@ func (it *subject) checkGate() []report.Finding {
 	const podLabels = "spec.template.metadata.labels"
 	switch {
 	case released == nil:
-	case !n.Gate.Labelled:
-		return tell(report.Warning, n.declared, "metadata.labels")
 	case it.database == nil:
 		return []report.Finding{report.New(report.Note, released.Reason,
 			"%s is not among the files for namespace %s, so only what SecretSet %s lists is checked",
@@ -118,6 +116,11 @@ func (it *subject) checkGate() []report.Finding {
 		return tell(report.Warning, it.database, podLabels)
 	case released.Reason == v1alpha1.ReasonInvalidDatabase:
 		return tell(report.Error, it.database, podLabels)
+	case n.lacksLabel:
+		return []report.Finding{report.New(report.Warning, v1alpha1.ReasonGateNotEnforced,
+			"nothing holds %s if it is applied before its SecretSet; give Namespace %s the label %s=%s",
+			it.Database, n.name, v1alpha1.GateLabel, v1alpha1.GateEnforce,
+		).At(n.declared.File, n.declared.Line("metadata.labels"))}
 	}
 	return nil
 }

@@ -297,8 +297,8 @@ func (g gatherer) readPullSecrets(ctx context.Context) {
 func (g gatherer) readInstallation(ctx context.Context) {
 	policies := sets.New[string]()
 	for _, c := range g.cases {
-		if c.Database != nil && g.Gate.Labelled {
-			policies.Insert(gate.PolicyName(c.Database.Profile))
+		if c.Database != nil && (!c.StandIn || g.Gate.Gates(c.Database.ID())) {
+			policies.Insert(gate.PoliciesOf(c.Database.Profile)...)
 		}
 	}
 	for name := range policies {

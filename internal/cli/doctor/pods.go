@@ -52,7 +52,7 @@ func (e *evidence) diagnosePods(db *profile.Database) []report.Finding {
 // belongsToChild reports whether the pod is reported under a datacenter that the database made.
 func (e *evidence) belongsToChild(db *profile.Database, pod *corev1.Pod) bool {
 	for _, c := range e.cases {
-		if selects(c.Database, pod.Labels) && c.Database.LocalParent() == db.String() {
+		if selects(c.Database, pod.Labels) && c.Database.LocalParent() == db.ID() {
 			return true
 		}
 	}

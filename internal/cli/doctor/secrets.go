@@ -26,8 +26,7 @@ const (
 // holds reports whether the gate keeps the database from starting.
 func (e *evidence) holds(c review.Case) bool {
 	db := c.Database
-	return db != nil && db.Exists() && db.OptedOut == "" &&
-		e.Gate.Labelled && c.HasPolicy && !e.Gate.Open(db) && !c.Presence.Runs
+	return db != nil && db.Exists() && e.Gate.Holds(db) && c.MissingPolicy == "" && !c.Presence.Runs
 }
 
 func (e *evidence) controllerIsUp() bool {

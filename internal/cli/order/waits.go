@@ -43,9 +43,9 @@ func (c *Cluster) OfSet(ctx context.Context, set *v1alpha1.SecretSet) []Circle {
 	}
 	causes := []Ref{SetRef(set)}
 	released := meta.FindStatusCondition(set.Status.Conditions, v1alpha1.ConditionReleased)
-	if p, name := profile.Parse(profile.Of(set)); p != nil && released != nil &&
+	if p := profile.Of(set).Profile(); p != nil && released != nil &&
 		released.Status == metav1.ConditionFalse && released.Reason != v1alpha1.ReasonDatabaseNotFound {
-		causes = slices.Insert(causes, 0, Ref{p.GroupKind(), set.Namespace, name})
+		causes = slices.Insert(causes, 0, Ref{p.GroupKind(), set.Namespace, set.Spec.Database.Name})
 	}
 	backlogs := c.backlogs(ctx, causes...)
 	if len(backlogs) == 0 {

@@ -56,10 +56,10 @@ func Cases(objects *snapshot.Objects, all []*v1alpha1.SecretSet) (cases []Case) 
 	return cases
 }
 
-// siblings returns Kind/name of the StatefulSets that the case covers besides its database.
-func (c Case) siblings() (names []string) {
+// siblings returns the StatefulSets that the case covers besides its database.
+func (c Case) siblings() (names []profile.ID) {
 	for _, sibling := range ptr.Deref(c.Database, profile.Database{}).Siblings {
-		names = append(names, sibling.String())
+		names = append(names, sibling.ID())
 	}
 	return names
 }

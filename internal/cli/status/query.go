@@ -89,7 +89,7 @@ func (q *Query) addDatabases(ctx context.Context, report *Report) error {
 	hasSet, covers := map[[2]string]bool{}, map[[2]string]bool{}
 	for _, i := range report.Items {
 		hasSet[[2]string{i.Namespace, i.Database}] = true
-		if p, _ := profile.Parse(i.Database); p != nil && p.HasSiblings() {
+		if p := profile.ParseID(i.Database).Profile(); p != nil && p.HasSiblings() {
 			covers[[2]string{i.Namespace, i.Set}] = true
 		}
 	}
@@ -104,7 +104,7 @@ func (q *Query) addDatabases(ctx context.Context, report *Report) error {
 		for i := range list.Items {
 			namespace, name := list.Items[i].GetNamespace(), list.Items[i].GetName()
 			state := gates[namespace]
-			if !state.Labelled || (q.name != "" && q.name != name) {
+			if !state.Gates(p.ID(name)) || (q.name != "" && q.name != name) {
 				continue
 			}
 			switch db := p.Read(&list.Items[i]); {
@@ -119,19 +119,19 @@ func (q *Query) addDatabases(ctx context.Context, report *Report) error {
 	return errors.Join(unread...)
 }
 
-// gates returns the state of each namespace in question that has the gate's label.
+// gates returns the state of each namespace in question in which the gate is on.
 func (q *Query) gates(ctx context.Context) (_ map[string]gate.State, err error) {
 	var namespaces corev1.NamespaceList
 	if q.namespace == metav1.NamespaceAll {
-		err = q.reader.List(ctx, &namespaces, client.MatchingLabels{v1alpha1.GateLabel: v1alpha1.GateEnforce})
+		err = q.reader.List(ctx, &namespaces)
 	} else {
 		namespaces.Items = make([]corev1.Namespace, 1)
 		err = q.reader.Get(ctx, client.ObjectKey{Name: q.namespace}, &namespaces.Items[0])
 	}
 	gates := map[string]gate.State{}
 	for i, namespace := range namespaces.Items {
-		if state := gate.Read(&namespaces.Items[i]); state.Labelled {
-			gates[namespace.Name] = state
+		if gate.IsOn(&namespaces.Items[i]) {
+			gates[namespace.Name] = gate.Read(&namespaces.Items[i])
 		}
 	}
 	return gates, err

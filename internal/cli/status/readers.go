@@ -102,7 +102,8 @@ func (f readerFinder) add(ctx context.Context, i *item) {
 
 // database is nil if the set has none that can be read.
 func (f readerFinder) database(ctx context.Context, i *item) *profile.Database {
-	p, name := profile.Parse(i.Database)
+	id := profile.ParseID(i.Database)
+	p, name := id.Profile(), id.Name()
 	if p == nil {
 		return nil
 	}

@@ -76,8 +76,9 @@ func (i item) title() string {
 
 func fromSet(set *v1alpha1.SecretSet) item {
 	i := item{
-		Namespace: set.Namespace, Set: set.Name, Database: profile.Of(set), Conditions: set.Status.Conditions,
-		Secrets: set.Status.Secrets, Freeze: set.Status.Freeze, Rotation: set.Status.Rotation, set: set,
+		Namespace: set.Namespace, Set: set.Name, Database: profile.Of(set).String(),
+		Conditions: set.Status.Conditions,
+		Secrets:    set.Status.Secrets, Freeze: set.Status.Freeze, Rotation: set.Status.Rotation, set: set,
 	}
 	secrets := meta.FindStatusCondition(i.Conditions, v1alpha1.ConditionReady)
 	release := meta.FindStatusCondition(i.Conditions, v1alpha1.ConditionReleased)

@@ -19,7 +19,7 @@ func GuardBinding(snap *state.Snapshot) *state.Fault {
 	stored := snap.Store
 	var users []string
 	for _, dependent := range stored.Dependents {
-		users = append(users, dependent.Database)
+		users = append(users, dependent.Database.String())
 	}
 	if len(users) == 0 && IsNewSet(snap) && stored.HasServed() && !correctsName(snap) {
 		users = []string{"an earlier set of this name"}
@@ -33,15 +33,15 @@ func GuardBinding(snap *state.Snapshot) *state.Fault {
 	message := fmt.Sprintf("spec.database: the set names %s, but its store %s is for %s and has served %s; "+
 		"correct the field, give the set another name for material of its own, "+
 		"or add {token: %s} to spec.overrides to use the same keys and CA here",
-		cmp.Or(wanted, none), store.Name(snap.Set.Name), cmp.Or(stored.Database, none), finding.List(users), token)
+		cmp.Or(wanted.String(), none), store.Name(snap.Set.Name), cmp.Or(stored.Database.String(), none),
+		finding.List(users), token)
 	return &state.Fault{Reason: v1alpha1.ReasonDatabaseChanged, Field: "spec.database", Message: message, Token: token}
 }
 
 // correctsName reports whether the set now names a StatefulSet that has its label and has data, in place
 // of one that never started. What the store has served is then that StatefulSet, as a sibling.
 func correctsName(snap *state.Snapshot) bool {
-	before, _ := profile.Parse(snap.Store.Database)
-	db := snap.Database
+	db, before := snap.Database, snap.Store.Database.Profile()
 	// Formats 1 and 2 do not say whether their database has started.
 	return snap.Store.Set != "" && db != nil && db.Exists() && db.Profile == before && before.HasSiblings() &&
 		snap.HasData() && profile.SetNamedBy(db.Resource) == snap.Set.Name

@@ -36,7 +36,7 @@ func recallDependence(d *state.Draft, s *state.Secret) {
 		markServed(s.Record)
 	}
 	pinFound(d, s)
-	if s.Record.Served && d.Database != nil && d.Next.Serves(d.Database.String()) {
+	if s.Record.Served && d.Database != nil && d.Next.Serves(d.Database.ID()) {
 		// A store of an earlier format has no pins yet.
 		pin(d, s)
 	}
@@ -119,7 +119,7 @@ func RecordDependence(d *state.Draft, released bool) (unmarked []profile.Volume)
 	// name that may be a typo.
 	mayBeMistyped := !db.Exists() && len(db.Siblings) > 0
 	startedOnThese := d.Started() && !mayBeMistyped && (len(served) > 0 || stored.Released != "")
-	if !startedOnThese && !stored.Serves(db.String()) {
+	if !startedOnThese && !stored.Serves(db.ID()) {
 		return nil
 	}
 
@@ -127,7 +127,7 @@ func RecordDependence(d *state.Draft, released bool) (unmarked []profile.Volume)
 	for _, volume := range d.Volumes {
 		names = append(names, volume.Name)
 	}
-	stored.AddDependent(db.String(), names...)
+	stored.AddDependent(db.ID(), names...)
 
 	// A mark says that the data fits the material, and none is ever replaced.
 	if !slices.ContainsFunc(d.All, (*state.Secret).IsLost) {

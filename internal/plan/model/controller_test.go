@@ -112,7 +112,7 @@ func (w *world) annotate() {
 	}
 	annotated, wasOpen := w.namespace(), w.isOpen()
 	w.thaw = time.Time{}
-	if wait := gate.Annotate(annotated, facts, nil, w.now); wait > 0 {
+	if wait := gate.Annotate(annotated, facts, w.now).Thaw; wait > 0 {
 		w.thaw = w.now.Add(wait)
 	}
 	w.annotations = annotated.Annotations
@@ -168,7 +168,33 @@ func (w *world) reconcile(set *v1alpha1.SecretSet) (busy bool) {
 			return true
 		}
 	}
+	if len(writes) > 0 && decided.Store != nil {
+		w.checkSkip(snap, decided)
+	}
 	return w.answer(set.Name, decided.Requests) || busy
+}
+
+// checkSkip wants nothing left to do where the controller would spare itself a second look.
+func (w *world) checkSkip(snap *state.Snapshot, done *plan.Plan) {
+	after := done.After(snap, w.secrets[store.Name(snap.Set.Name)])
+	for _, secret := range done.Secrets {
+		after.Secrets[secret.Name] = w.secrets[secret.Name]
+	}
+	if _, settles := done.Settles(after, w.now); !settles || len(w.sets) > 1 {
+		return
+	}
+	w.seen["second looks skipped"]++
+	fresh := w.snapshot(w.sets[snap.Set.Name])
+	if !fresh.ReadersAreInDoubt() {
+		fresh.Readers = nil
+	}
+	if fresh.Database == nil || !fresh.PodsAreInDoubt() {
+		fresh.Members = nil
+	}
+	next := plan.Decide(fresh, w.now, state.DryRun{})
+	if len(w.writesOf(fresh, next)) > 0 || !equality.Semantic.DeepEqual(next.Status, done.Status) {
+		w.fail("a set that was taken for settled has more to do")
+	}
 }
 
 // writesOf returns a plan's writes, but for the status, in the controller's order.
@@ -222,7 +248,7 @@ func (w *world) writesOf(snap *state.Snapshot, decided *plan.Plan) (writes []fun
 		writes = append(writes, func() {
 			w.tell("    %s marks the claim", set.Name)
 			marked := *w.volume
-			marked.annotations = with(maps.Clone(marked.annotations), profile.MarkAnnotation(snap.Database.String()), decided.Store.Mark)
+			marked.annotations = with(maps.Clone(marked.annotations), profile.MarkAnnotation(snap.Database.ID()), decided.Store.Mark)
 			w.next()
 			w.volume = &marked
 		})

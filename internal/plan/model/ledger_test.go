@@ -174,7 +174,7 @@ func (w *world) noteHarm() {
 
 func (w *world) hasStoreForDatabase(set string) bool {
 	secret := w.secrets[set+storeSuffix]
-	return secret != nil && store.Summarize(secret).Database == w.kind.name+"/db"
+	return secret != nil && store.Summarize(secret).Database.String() == w.kind.name+"/db"
 }
 
 func (w *world) isStrangersStore(name string) bool {

@@ -13,13 +13,14 @@ import (
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
 	"github.com/certlatch/certlatch/internal/plan"
+	"github.com/certlatch/certlatch/internal/profile"
 	"github.com/certlatch/certlatch/internal/store"
 	"github.com/certlatch/certlatch/internal/testing/must"
 )
 
 // isOpen reads the Namespace as the gate's policies do.
 func (w *world) isOpen() bool {
-	return w.database != nil && slices.Contains(strings.Split(w.annotations["certlatch.io/released"], ","), w.kind.name+"/db/"+string(w.database.GetUID()))
+	return w.database != nil && slices.Contains(strings.Split(w.annotations["certlatch.io/released"], ","), string(profile.ParseID(w.kind.name+"/db"))+"/"+string(w.database.GetUID()))
 }
 
 func isStalled(set *v1alpha1.SecretSet) bool {

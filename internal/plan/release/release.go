@@ -15,9 +15,8 @@ import (
 
 const (
 	defaultFreeze = 30 * time.Minute
-	// A freeze that is not seen in force by confirmWithin is reported, and looked for less often.
+	// A freeze that is not seen in force by confirmWithin is reported.
 	confirmWithin = 10 * time.Second
-	confirmEvery  = 25 * time.Millisecond
 )
 
 // Result is where the release stands.
@@ -71,11 +70,7 @@ func Decide(d *state.Draft, secretsRight bool) Result {
 	if freeze := result.Freeze; freeze != nil {
 		result.RecheckAt(freeze.Until)
 		if d.FreezeUnconfirmed && !d.Presence.Runs {
-			// Poll: no event tells when the API server has heard of the annotation, or of a mended policy.
 			result.RecheckAt(freeze.Since.Add(confirmWithin))
-			if d.Gate.Frozen(db) {
-				result.RecheckAt(d.Now.Add(min(max(d.Now.Sub(freeze.Since)/10, confirmEvery), confirmWithin)))
-			}
 			return result
 		}
 	}

@@ -37,7 +37,7 @@ func read(p content.Provider, s *state.Secret) state.Outcome {
 	if !verdict.Objects() {
 		verdict = checkLabels(s).And(verdict)
 	}
-	if p.Gate.Labelled && ownership.Protected(s.Live, p.Set.Name) {
+	if (p.Gate.Labelled || p.Gate.Covered) && ownership.Protected(s.Live, p.Set.Name) {
 		return state.Warning(v1alpha1.ReasonOwnershipConflict,
 			"certlatch no longer writes it, but the gate still refuses other writers; annotate it %s=external",
 			v1alpha1.OwnerAnnotation).And(verdict)

@@ -1,6 +1,7 @@
 package secrets
 
 import (
+	"bytes"
 	"cmp"
 	"maps"
 	"slices"
@@ -13,6 +14,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
+	"github.com/certlatch/certlatch/internal/gate"
 	"github.com/certlatch/certlatch/internal/plan/content"
 	"github.com/certlatch/certlatch/internal/plan/custody"
 	"github.com/certlatch/certlatch/internal/plan/state"
@@ -98,6 +100,7 @@ func desired(set *v1alpha1.SecretSet, s *state.Secret) *corev1.Secret {
 		delete(secret.Data, key)
 	}
 	store.Mark(secret, set.Name)
+	declareKeys(s, secret)
 	if isAdopted {
 		// A controlling owner would go on rewriting the Secret, and take it along when deleted.
 		secret.OwnerReferences = slices.DeleteFunc(secret.OwnerReferences, func(owner metav1.OwnerReference) bool {
@@ -110,6 +113,26 @@ func desired(set *v1alpha1.SecretSet, s *state.Secret) *corev1.Secret {
 		})
 	}
 	return secret
+}
+
+// declareKeys tells the rule Own of the stored keys that certlatch has found there and never written.
+// It knows the others from managedFields, and does not apply to a Secret without those.
+func declareKeys(s *state.Secret, secret *corev1.Secret) {
+	if s.Live == nil || len(s.Live.ManagedFields) == 0 {
+		return
+	}
+	var found []string
+	managers := ownership.ManagersOf(s.Live)
+	for key, value := range s.LiveValues() {
+		if bytes.Equal(value, secret.Data[key]) && !slices.Contains(managers[key], ownership.FieldManager) {
+			found = append(found, key)
+		}
+	}
+	slices.Sort(found)
+	delete(secret.Annotations, gate.KeysAnnotation)
+	if len(found) > 0 {
+		metav1.SetMetaDataAnnotation(&secret.ObjectMeta, gate.KeysAnnotation, strings.Join(found, ","))
+	}
 }
 
 // planWrite sets the Secret's Write, unless it is as wanted already.

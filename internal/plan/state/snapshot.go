@@ -3,6 +3,9 @@
 package state
 
 import (
+	"fmt"
+	"maps"
+
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 
@@ -30,8 +33,8 @@ type Snapshot struct {
 	Members *Members
 
 	Gate gate.State
-	// HasPolicy is whether the database's admission policy is installed and bound.
-	HasPolicy bool
+	// MissingPolicy names an admission policy that would hold the database, and is not installed and bound.
+	MissingPolicy string
 	// FreezeUnconfirmed is set if the API server should enforce a freeze of this database, and was
 	// not seen to do so before Secrets were read.
 	FreezeUnconfirmed bool
@@ -143,4 +146,24 @@ func (s *Snapshot) PodsAreInDoubt() bool {
 // About puts the name of a Secret before a message.
 func (s *Snapshot) About(secret, message string) string {
 	return "Secret " + s.Set.Namespace + "/" + secret + ": " + message
+}
+
+// Encode returns the Secret for the set's next store, and whether it differs from StoreSecret. It is
+// nil if there is none and no need for one.
+func (s *Snapshot) Encode(next *store.Store) (_ *corev1.Secret, differs bool, _ error) {
+	secret := s.StoreSecret.DeepCopy()
+	if secret == nil {
+		if !next.IsWorthSaving() {
+			return nil, false, nil
+		}
+		secret = &corev1.Secret{}
+		secret.Namespace, secret.Name = s.Set.Namespace, store.Name(s.Set.Name)
+	}
+	if err := next.EncodeInto(secret, s.Set.Name); err != nil {
+		return nil, false, fmt.Errorf("the store %s/%s cannot be saved: %w", secret.Namespace, secret.Name, err)
+	}
+	// The general comparison would go through the data byte by byte.
+	before := s.StoreSecret
+	return secret, before == nil || !SameData(secret.Data, before.Data) ||
+		!maps.Equal(secret.Labels, before.Labels) || !maps.Equal(secret.Annotations, before.Annotations), nil
 }

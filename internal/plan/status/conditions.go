@@ -90,15 +90,15 @@ func releasedCondition(snap *state.Snapshot, ready metav1.Condition, overdue *st
 	switch {
 	case db == nil:
 		return metav1.Condition{}
-	case !snap.Gate.Labelled:
-		return ungated("give Namespace %s the label %s=%s", namespace, v1alpha1.GateLabel, v1alpha1.GateEnforce)
-	case !snap.HasPolicy:
+	case snap.MissingPolicy != "":
 		return ungated("install the ValidatingAdmissionPolicy %s and its binding, which need Kubernetes 1.30",
-			gate.PolicyName(db.Profile))
-	case !db.Exists():
-		return held(v1alpha1.ReasonDatabaseNotFound, "%s does not exist yet; apply it, or correct spec.database", db)
+			snap.MissingPolicy)
 	case db.OptedOut != "":
 		return ungated("%s", db.OptedOut)
+	case !snap.Gate.Gates(db.ID()):
+		return ungated("certlatch has yet to annotate Namespace %s; if this lasts, see the events there", namespace)
+	case !db.Exists():
+		return held(v1alpha1.ReasonDatabaseNotFound, "%s does not exist yet; apply it, or correct spec.database", db)
 	case snap.Gate.Released(db):
 		return released(v1alpha1.ReasonReleased, "%s is released%s", db, heldSiblings(snap))
 	case snap.Gate.Skipped(db):
@@ -119,7 +119,7 @@ func releasedCondition(snap *state.Snapshot, ready metav1.Condition, overdue *st
 			"%s is held, because the API server does not enforce the freeze of its Secrets; "+
 				"have the binding of the ValidatingAdmissionPolicy %s deny in this namespace, "+
 				"or add {token: %s} to spec.overrides to start it without a freeze",
-			db, gate.SecretsPolicyName, overdue.Token())
+			db, gate.FreezePolicyName, overdue.Token())
 	}
 	return held(v1alpha1.ReasonReleasing,
 		"%s is about to be released; if this lasts, see the events in namespace %s", db, namespace)

@@ -56,10 +56,11 @@ type Cluster struct {
 	// Operated are the kinds of database for which an operator runs.
 	Operated []schema.GroupVersionKind
 
-	env    *envtest.Environment
-	assets string
-	mutex  sync.Mutex
-	stops  []func()
+	env       *envtest.Environment
+	assets    string
+	logsReads bool
+	mutex     sync.Mutex
+	stops     []func()
 }
 
 // Path returns the absolute path of a file in the repository.
@@ -91,6 +92,11 @@ func Start(ctx context.Context, steps ...Step) (*Cluster, error) {
 // StartBare is Start without kube-controller-manager.
 func StartBare(ctx context.Context, steps ...Step) (*Cluster, error) {
 	return start(ctx, &Cluster{assets: os.Getenv("KUBEBUILDER_ASSETS")}, steps)
+}
+
+// StartLoggingReads is StartBare with an audit log that has reads too.
+func StartLoggingReads(ctx context.Context, steps ...Step) (*Cluster, error) {
+	return start(ctx, &Cluster{assets: os.Getenv("KUBEBUILDER_ASSETS"), logsReads: true}, steps)
 }
 
 // StartForNode is Start with all that pods need of a control plane. It serves at NodeAddress.
@@ -133,6 +139,10 @@ func apiServer(_ context.Context, c *Cluster) {
 	flags.Set("advertise-address", "127.0.0.1").Set("endpoint-reconciler-type", "none")
 	flags.Set("service-cluster-ip-range", ServiceRange).Set("shutdown-watch-termination-grace-period", "1s")
 	flags.Set("audit-policy-file", Path("test", "internal", "cluster", "audit.yaml")).Set("audit-log-path", c.auditLog())
+	if c.logsReads {
+		// A log that is rotated would lose requests.
+		flags.Set("audit-policy-file", Path("test", "internal", "cluster", "audit-reads.yaml")).Set("audit-log-maxsize", "10000")
+	}
 	if c.HasNode {
 		c.env.ControlPlane.APIServer.ListenAddr = envtest.ListenAddr{Address: NodeAddress, Port: "443"}
 		flags.Set("advertise-address", NodeAddress).Set("endpoint-reconciler-type", "lease")
