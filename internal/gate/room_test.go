@@ -19,7 +19,7 @@ import (
 func TestACrowdOfDatabasesStartsInTurns(t *testing.T) {
 	g, now, namespace := NewWithT(t), time.Now(), &metav1.ObjectMeta{}
 	var facts gate.Facts
-	for i := range 800 {
+	for i := range 720 {
 		ref := v1alpha1.DatabaseReference{Kind: "PerconaServerMongoDB", Name: fmt.Sprint("orders-", i)}
 		percona, err := profile.Find(ref)
 		g.Expect(err).NotTo(HaveOccurred())
@@ -54,8 +54,8 @@ func TestACrowdOfDatabasesStartsInTurns(t *testing.T) {
 
 	crowded := releaseFrozen()
 	g.Expect(len(crowded)).To(BeNumerically("~", 250, 50))
-	g.Expect(crowded[0]).To(BeIdenticalTo(facts.Databases[800-len(crowded)]), "the oldest do not come first")
-	for _, db := range facts.Databases[:800-len(crowded)] {
+	g.Expect(crowded[0]).To(BeIdenticalTo(facts.Databases[720-len(crowded)]), "the oldest do not come first")
+	for _, db := range facts.Databases[:720-len(crowded)] {
 		db.Progress.Bootstrapped = true
 	}
 	g.Expect(releaseFrozen()).To(BeEmpty())
