@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"regexp"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -205,8 +206,12 @@ var _ = Describe("Another project's API that fails", Ordered, func() {
 		databases.EventuallySet(ledger).Should(BeReleased())
 		databases.EventuallySet("orders").Should(waitBecause("RequestFailed", "perconaservermongodbs.psmdb.percona.com", cause))
 		now := databases.Annotations()
+		// The number of a Secret's list of keys depends on the other Secrets.
+		entriesOf := func(list string) []string {
+			return strings.Split(regexp.MustCompile(`:\d+(,|$)`).ReplaceAllString(list, ":$1"), ",")
+		}
 		for key, entries := range gate {
-			Expect(strings.Split(now[key], ",")).To(ContainElements(strings.Split(entries, ",")), key)
+			Expect(entriesOf(now[key])).To(ContainElements(entriesOf(entries)), key)
 		}
 	},
 		Entry("when its webhook begins to answer 500", failToConvert, false, "conversion webhook"),
