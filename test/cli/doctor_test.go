@@ -44,7 +44,7 @@ func renamedSet(n namespace) {
 	const name = "scylla-agent-config"
 	config := &corev1.Secret{ObjectMeta: n.Meta(name), Data: map[string][]byte{"scylla-manager-agent.yaml": []byte("auth_token: hunter2Xq81LmPz7")}}
 	store.Mark(config, "former")
-	former, holder := &store.Store{Database: "ScyllaCluster/events"}, &corev1.Secret{ObjectMeta: n.Meta(store.Name("former"))}
+	former, holder := &store.Store{Database: "ScyllaCluster.scylla.scylladb.com/events"}, &corev1.Secret{ObjectMeta: n.Meta(store.Name("former"))}
 	former.Secrets = map[string]*store.Record{name: {History: ownership.Written, Data: config.Data}}
 	n.OK(former.EncodeInto(holder, "former"))
 	n.Create(config)
@@ -55,8 +55,8 @@ func renamedSet(n namespace) {
 
 func heldDatabase(n namespace) {
 	n.Apply(SetManifest("events", eventsSet))
-	n.await("events", "Released", "GateNotEnforced")
-	n.Expect(n.doctor()).To(says(0, "ScyllaCluster/events (SecretSet events) does not exist", "warning: nothing holds ScyllaCluster/events"))
+	n.await("events", "Released", "DatabaseNotFound")
+	n.Expect(n.doctor()).To(And(says(1, "ScyllaCluster/events (SecretSet events) does not exist"), omits("nothing holds")))
 
 	n.gate()
 	n.Apply(shared("scylla"), shared("cassandra"))
@@ -205,7 +205,7 @@ func fewRights(n namespace) {
 
 	// Although it may create pods, it sends only dry runs.
 	n.Eventually(n.Writes).WithArguments("viewer", n.Name).Should(ContainElement(HaveField("Response.Code", 201)))
-	n.Expect(n.Writes("viewer", n.Name)).To(HaveEach(WithTransform(cluster.Write.Landed, BeFalse())))
+	n.Expect(n.Writes("viewer", n.Name)).To(HaveEach(WithTransform(cluster.Request.Landed, BeFalse())))
 }
 
 func completion(n namespace) {

@@ -63,12 +63,8 @@ var _ = Describe("The race between an operator and the real issuers", Label("per
 		})
 	}
 
-	It("is lost without the gate", func() {
+	It("is lost with neither a set nor the label", func() {
 		ns := plainNamespace()
-		arrivals["SecretSet"](ns)
-		ns.EventuallySet("orders").Should(HaveCondition("Released", "Unknown", "GateNotEnforced", "certlatch.io/gate=enforce"))
-		ns.deleteSet("orders")
-
 		ns.applyDatabase()
 		Eventually(ns.StatefulSets).Should(HaveLen(2))
 		Expect(ns.operatorWrites()).To(ContainElement("create secrets/" + users))
