@@ -22,11 +22,11 @@ import (
 	"github.com/certlatch/certlatch/test/internal/operators"
 )
 
-var churnFor = flag.Duration("churn-for", 15*time.Minute, "how long the churn lasts")
+var churnFor = flag.Duration("churn-for", time.Hour, "how long the churn lasts")
 
 const (
 	churnSets     = 100
-	churnPeriods  = 5
+	churnPeriods  = 6
 	churnLifetime = 3 * time.Minute
 	// mostGrowth is by how much the last period may exceed the second. The first is the warm-up.
 	mostGrowth = 1.2
@@ -59,7 +59,8 @@ func measureChurn(r *rig) {
 		}
 		p := &periods[i]
 		ch.play(c, p)
-		fmt.Printf("period %d: %s MiB resident, %s MiB of heap, %s goroutines\n", i+1, p.residentMiB.spread(0), p.heapMiB.spread(0), p.goroutines.spread(0))
+		r.profileHeap(c, fmt.Sprint("churn-", i+1))
+		fmt.Printf("period %d: %s MiB resident, %s MiB of live heap, %s goroutines\n", i+1, p.residentMiB.spread(0), p.heapMiB.spread(1), p.goroutines.spread(0))
 	}
 	for i := range churnSets {
 		if err := cluster.Until(r.ctx, func(ctx context.Context) error { return ch.verify(ctx, i) }); err != nil {
@@ -68,7 +69,8 @@ func measureChurn(r *rig) {
 	}
 	fmt.Printf("After %d changes and %d restarts, all %d sets are right.\n", ch.changes, churnPeriods-1, churnSets)
 	early, late := periods[1], periods[churnPeriods-1]
-	if late.residentMiB.median() > mostGrowth*early.residentMiB.median() || late.goroutines.median() > mostGrowth*early.goroutines.median() {
+	if late.residentMiB.median() > mostGrowth*early.residentMiB.median() || late.heapMiB.median() > mostGrowth*early.heapMiB.median() ||
+		late.goroutines.median() > mostGrowth*early.goroutines.median() {
 		must.Do(errors.New("the controller grew"))
 	}
 }
@@ -100,7 +102,7 @@ func (ch *churn) play(c *controller, p *period) {
 		case <-sample:
 			sums := must.Get(c.scrape(ch.ctx))
 			p.residentMiB.add(sums["process_resident_memory_bytes"] / mebibyte)
-			p.heapMiB.add(sums["go_memstats_heap_inuse_bytes"] / mebibyte)
+			p.heapMiB.add(sums["go_gc_heap_live_bytes"] / mebibyte)
 			p.goroutines.add(sums["go_goroutines"])
 		case <-end:
 			return

@@ -20,13 +20,15 @@ const mebibyte = 1 << 20
 // controller is certlatch's process.
 type controller struct {
 	*cluster.Process
-	address string
+	// address is that of its metrics, and profiles that of Go's profiles.
+	address, profiles string
 }
 
 // startController returns once the controller has looked at everything that exists.
 func (r *rig) startController(flags ...string) *controller {
-	address := "127.0.0.1:" + must.Get(cluster.FreePort(r.ctx))
-	c := &controller{must.Get(r.RunController(r.ctx, append(flags, "--metrics-secure=false", "--metrics-bind-address="+address)...)), address}
+	c := &controller{address: "127.0.0.1:" + must.Get(cluster.FreePort(r.ctx)), profiles: "127.0.0.1:" + must.Get(cluster.FreePort(r.ctx))}
+	c.Process = must.Get(r.RunController(r.ctx,
+		append(flags, "--metrics-secure=false", "--metrics-bind-address="+c.address, "--pprof-bind-address="+c.profiles)...))
 	c.awaitIdle(r.ctx)
 	return c
 }

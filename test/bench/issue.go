@@ -2,7 +2,10 @@ package main
 
 import (
 	"fmt"
+	"maps"
 	"os"
+	"slices"
+	"strings"
 	"time"
 
 	cmutil "github.com/cert-manager/cert-manager/pkg/api/util"
@@ -25,18 +28,39 @@ const (
 )
 
 // tally is what the runs of one contender came to.
-type tally struct{ seconds, writes, peakMiB, cpuSeconds samples }
+type tally struct {
+	seconds, reads, writes, peakMiB, cpuSeconds samples
+	// requests has those of the last run by verb and resource, for each thing.
+	requests map[string]float64
+}
 
 // count adds what a controller took for so many things in a namespace.
 func (t *tally) count(r *rig, process *cluster.Process, account, namespace string, things int) {
-	t.writes.add(float64(len(must.Get(r.Writes(account, namespace)))) / float64(things))
 	used := usageOf(process)
 	t.peakMiB.add(used.peakMiB)
 	t.cpuSeconds.add(used.cpuSeconds)
+	var reads, writes float64
+	t.requests = map[string]float64{}
+	share := 1 / float64(things)
+	for _, request := range must.Get(r.Requests(account, namespace)) {
+		t.requests[request.Verb+" "+request.Object.Resource] += share
+		if request.IsRead() {
+			reads += share
+		} else {
+			writes += share
+		}
+	}
+	t.reads.add(reads)
+	t.writes.add(writes)
 }
 
 func (t *tally) String() string {
-	return fmt.Sprintf("%s s, %s writes each, peak %s MiB, %s s of CPU", t.seconds.spread(2), t.writes.spread(2), t.peakMiB.spread(0), t.cpuSeconds.spread(1))
+	var requests []string
+	for _, kind := range slices.Sorted(maps.Keys(t.requests)) {
+		requests = append(requests, fmt.Sprintf("%s %.2f", kind, t.requests[kind]))
+	}
+	return fmt.Sprintf("%s s, %s reads and %s writes each, peak %s MiB, %s s of CPU\n    %s", t.seconds.spread(2),
+		t.reads.spread(2), t.writes.spread(2), t.peakMiB.spread(0), t.cpuSeconds.spread(1), strings.Join(requests, ", "))
 }
 
 // measureIssue takes the contenders in turn, so that a drift of the machine touches all alike.
@@ -105,9 +129,11 @@ func newCertificate(namespace, name string) *cmapi.Certificate {
 // runSets counts writes until the controller is idle, which is some time after the sets are Ready.
 func (r *rig) runSets(count int, t *tally) {
 	c := r.startController()
+	stop := r.profile(c, fmt.Sprint(count, "-sets"))
 	namespace, seconds := r.issueSets(count, nil)
 	t.seconds.add(seconds)
 	c.awaitIdle(r.ctx)
+	stop()
 	t.count(r, c.Process, "certlatch", namespace, count*perSet)
 	c.Stop()
 	r.empty(namespace, &v1alpha1.SecretSet{})

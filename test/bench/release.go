@@ -39,7 +39,7 @@ func measureRelease(r *rig) {
 		{"while RSA-4096 keys are generated", 10, &v1alpha1.PrivateKey{Algorithm: "RSA", Size: 4096}},
 	} {
 		held := make([]*unstructured.Unstructured, releases)
-		inParallel(releases, func(i int) { held[i] = r.hold() })
+		inParallel(releases, func(i int) { held[i] = r.hold(gated) })
 		c.awaitIdle(r.ctx)
 		var took samples
 		for len(took) < releases {
@@ -72,8 +72,8 @@ func newDatabase(namespace, name string) (*unstructured.Unstructured, *v1alpha1.
 }
 
 // hold returns a database, in a namespace of its own, that lacks only its users.
-func (r *rig) hold() *unstructured.Unstructured {
-	db, set := newDatabase(r.namespace(gated), "orders")
+func (r *rig) hold(labels map[string]string) *unstructured.Unstructured {
+	db, set := newDatabase(r.namespace(labels), "orders")
 	set.Spec.Secrets = []v1alpha1.SecretEntry{{Name: "orders-users", Role: "users"}}
 	r.create(db, set)
 	r.awaitReason(db, v1alpha1.ReasonWaitingForSecret)

@@ -38,7 +38,7 @@ type rig struct {
 
 func withRig(ctx context.Context, run func(*rig)) {
 	must.Do(cmapi.AddToScheme(scheme.Scheme))
-	c := must.Get(cluster.StartBare(ctx, cluster.Install("config/default"), cluster.AwaitGate))
+	c := must.Get(cluster.StartLoggingReads(ctx, cluster.Install("config/default"), cluster.AwaitGate))
 	defer func() { must.Do(c.Stop()) }()
 	run(&rig{c, ctx, must.Get(cluster.Connect(must.Get(c.AddAdmin(ctx, "user"))))})
 }

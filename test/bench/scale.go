@@ -1,6 +1,7 @@
 package main
 
 import (
+	"flag"
 	"fmt"
 	"os"
 
@@ -47,31 +48,43 @@ func repeat(timing func(count int, t *tally), count int) *tally {
 	return t
 }
 
+var mostSets = flag.Int("sets", 2500, "how many sets to compare with a tenth as many")
+
 func measureSets(r *rig) {
-	for _, count := range []int{250, 2500} {
+	for _, count := range []int{*mostSets / 10, *mostSets} {
 		fmt.Printf("%4d sets  %s\n", count, repeat(r.runSets, count))
 	}
-	r.measureRestart(2500)
+	r.measureRestart(*mostSets)
 }
 
-// measureRestart counts the writes of a controller that finds every set settled.
+// measureRestart compares a controller that finds every set settled with the one that issued them.
 func (r *rig) measureRestart(count int) {
 	first := r.startController()
 	namespace, _ := r.issueSets(count, nil)
 	first.awaitIdle(r.ctx)
-	before := must.Get(r.Writes("certlatch", namespace))
+	issuing := usageOf(first.Process)
 	first.Stop()
-	second := r.startController()
-	after := must.Get(r.Writes("certlatch", namespace))
-	used := usageOf(second.Process)
-	fmt.Printf("A restart with %d settled sets: %d writes, peak %.0f MiB, %.1f s of CPU\n", count, len(after)-len(before), used.peakMiB, used.cpuSeconds)
+	var restart tally
+	for range *runs {
+		before := must.Get(r.Requests("certlatch", namespace))
+		c := r.startController()
+		used := usageOf(c.Process)
+		c.Stop()
+		restart.cpuSeconds.add(used.cpuSeconds)
+		restart.peakMiB.add(used.peakMiB)
+		restart.reads.add(float64(len(must.Get(r.Requests("certlatch", namespace))) - len(before)))
+	}
+	fmt.Printf("A restart with %d settled sets: %s requests of any verb in their namespace, peak %s MiB, %s s of CPU, which is %.1f%% of the %.1f s to issue them\n",
+		count, restart.reads.spread(0), restart.peakMiB.spread(0), restart.cpuSeconds.spread(1), 100*restart.cpuSeconds.median()/issuing.cpuSeconds, issuing.cpuSeconds)
 }
+
+var fleet = flag.Int("databases", 500, "how many databases to compare with a tenth as many")
 
 func measureDatabases(r *rig) {
 	must.Do(r.Do(r.ctx, operators.Run(operators.Percona)))
 	certmanager.Install(r.ctx, r.Cluster)
 	fmt.Println("Databases in one namespace, with five generated Secrets each, to Released. For each there are three volumes and a Certificate of others.")
-	for _, count := range []int{50, 500} {
+	for _, count := range []int{*fleet / 10, *fleet} {
 		fmt.Printf("%3d databases  %s\n", count, repeat(r.runDatabases, count))
 	}
 }
@@ -91,9 +104,11 @@ func (r *rig) runDatabases(count int, t *tally) {
 	namespace := r.namespace(gated)
 	inParallel(count, func(i int) { r.addNeighbour(namespace, fmt.Sprint("other-", i)) })
 	c := r.startController()
+	stop := r.profile(c, fmt.Sprint(count, "-databases"))
 	t.seconds.add(setsAre(v1alpha1.ConditionReleased, count).timed(r, namespace, func() {
 		inParallel(count, func(i int) { r.create(newDatabase(namespace, fmt.Sprint("db-", i))) })
 	}))
+	stop()
 	t.count(r, c.Process, "certlatch", namespace, count)
 	c.Stop()
 	r.empty(namespace, operators.Percona.Database("", ""), &v1alpha1.SecretSet{}, &appsv1.StatefulSet{},
