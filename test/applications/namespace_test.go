@@ -118,7 +118,7 @@ func (ns namespace) stick(app string) (free func()) {
 
 // restarted lists the workloads other than the database that certlatch has patched, in order.
 func (ns namespace) restarted() []string {
-	return ns.WritesBy("certlatch", func(w cluster.Write) bool {
+	return ns.WritesBy("certlatch", func(w cluster.Request) bool {
 		return w.Landed() && w.Object.Name != "orders" && slices.Contains([]string{"deployments", "statefulsets", "daemonsets"}, w.Object.Resource)
 	})
 }

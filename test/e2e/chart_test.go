@@ -169,7 +169,23 @@ var _ = Describe("The Helm chart", func() {
 				policies = append(policies, policy)
 			}
 		}
-		Expect(policies).To(ConsistOf("scylla", "scylla-references", "secrets", "own-patches", "sharing"))
+		Expect(policies).To(ConsistOf("scylla", "scylla-covered", "scylla-references", "operators", "operators-covered", "owned", "owned-covered", "secrets", "own-patches", "sharing"))
+
+		By("leaving the Secrets of the other operators alone, and knowing a chosen one by its account")
+		c := must.Get(cluster.StartBare(ctx))
+		DeferCleanup(c.Stop)
+		ns := gatedIn(c)
+		install := func(values string) {
+			helm(c, "upgrade", "--install", "certlatch", chart, "--create-namespace", "--namespace=platform", "--set="+values)
+		}
+		create := func(account string) error {
+			return ns.asAccount(account).Create(ctx, ns.ProbeSecret("any"), client.DryRunAll)
+		}
+		install("gate.profiles={percona-mongodb},gate.operatorServiceAccounts.percona-mongodb={one,two}")
+		Eventually(create).WithArguments("two").Should(beRefused("is held"))
+		Expect(create("psmdb-operator")).To(Succeed())
+		install("gate.profiles={scylla}")
+		Eventually(ns.asOperator(ns.ProbeSecret("any"))).Should(Succeed())
 	})
 
 	It("installs twice side by side, for different namespaces", func() {

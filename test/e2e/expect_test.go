@@ -19,6 +19,10 @@ func beHeld(reason string, texts ...string) types.GomegaMatcher {
 	return And(waitBecause(reason, texts...), HaveCondition("Released", "False", reason))
 }
 
+func awaitItsDatabase() types.GomegaMatcher {
+	return HaveCondition("Released", "False", "DatabaseNotFound")
+}
+
 func beStalled(reason string, texts ...string) types.GomegaMatcher {
 	return And(HaveCondition("Stalled", "True", reason, texts...), HaveCondition("Ready", "False", reason),
 		Not(HaveField("Status.Conditions", ContainElement(HaveField("Type", "Reconciling")))))

@@ -16,6 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
+	"github.com/certlatch/certlatch/internal/profile"
 	"github.com/certlatch/certlatch/internal/testing/must"
 	"github.com/certlatch/certlatch/internal/testpki"
 	"github.com/certlatch/certlatch/test/internal/cluster"
@@ -123,7 +124,7 @@ var _ = Describe("The freeze", Label("gate", "percona"), func() {
 		token := bootstrap(ssl, inPlace).OverrideToken
 		awaitRetired := func(object, next string) {
 			GinkgoHelper()
-			Eventually(ns.Annotations).Should(HaveKeyWithValue("certlatch.io/frozen", ContainSubstring(object+"="+next)))
+			Eventually(ns.Annotations).Should(HaveKeyWithValue("certlatch.io/frozen", ContainSubstring(string(profile.ParseID(object))+"="+next)))
 		}
 		// A dry run, because the API server hears of the Namespace a moment late.
 		tryAgain := func() error {
@@ -198,11 +199,7 @@ var _ = Describe("A freeze that the API server does not enforce", Label("gate"),
 		}
 		exempt(fmt.Sprintf(`[{"key":"kubernetes.io/metadata.name","operator":"NotIn","values":[%q]}]`, ns.Name))
 		DeferCleanup(exempt, "null")
-		Eventually(func() error {
-			secret := ns.Secret("app")
-			secret.Data = nil
-			return ns.Client.Update(ctx, secret, client.DryRunAll)
-		}).Should(Succeed())
+		Expect(kube.Do(ctx, cluster.AwaitGate)).To(Succeed())
 
 		ns.applyDatabase()
 		held := HaveCondition("Released", "False", "FreezeNotEnforced", "certlatch-secrets", "spec.overrides")

@@ -13,10 +13,8 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/certlatch/certlatch/internal/testing/must"
 	. "github.com/certlatch/certlatch/test/internal/fixture"
 	"github.com/certlatch/certlatch/test/internal/operators"
 )
@@ -137,24 +135,47 @@ var _ = Describe("The gate", Label("gate", "percona"), func() {
 	})
 
 	It("knows the operator by its ServiceAccount alone", func() {
-		config := rest.CopyConfig(kube.Config)
-		config.Impersonate = rest.ImpersonationConfig{UserName: "system:serviceaccount:databases:psmdb-operator", Groups: []string{"system:masters"}}
-		Expect(must.Get(client.New(config, client.Options{})).Create(ctx, ns.ProbeSecret("any"))).To(beRefused("is held"))
+		Expect(ns.asAccount("psmdb-operator").Create(ctx, ns.ProbeSecret("any"))).To(beRefused("is held"))
+		Expect(ns.asAccount("operator").Create(ctx, ns.ProbeSecret("any"))).To(Succeed())
 	})
 
 	It("serves a namespace with 500 released databases", func() {
 		stopController()
 		var released, uncovered []string
 		for i := range 500 {
-			released = append(released, fmt.Sprintf("PerconaServerMongoDB/database-%d/%036d", i, i))
+			released = append(released, fmt.Sprintf("PerconaServerMongoDB.psmdb.percona.com/database-%d/%036d", i, i))
 			for _, secret := range []string{"ssl", "ssl-internal", "users", "mongodb-keyfile", "mongodb-encryption-key"} {
-				uncovered = append(uncovered, fmt.Sprintf("PerconaServerMongoDB/database-%d/database-%[1]d-%s", i, secret))
+				uncovered = append(uncovered, fmt.Sprintf("PerconaServerMongoDB.psmdb.percona.com/database-%d/database-%[1]d-%s", i, secret))
 			}
 		}
 		ns.Patch(ns.Object(), fmt.Sprintf(`{"metadata":{"annotations":{"certlatch.io/released":%q,"certlatch.io/uncovered":%q}}}`,
 			strings.Join(released, ","), strings.Join(uncovered, ",")))
 		Eventually(ns.asOperator(ns.ProbeSecret("database-499-conn-str"))).Should(Succeed())
 		Expect(ns.asOperator(ns.ProbeSecret("database-500-conn-str"))()).To(beRefused("is held"))
+	})
+
+	It("goes by what an earlier release wrote until that is rewritten", func() {
+		ns.runOrders(generateAll)
+		restart, want := stopController(), ns.Annotations()
+		ns.Patch(ns.Object(), `{"metadata":{"annotations":null}}`)
+		Eventually(ns.asOperator(ns.ProbeSecret("orders-conn-str"))).Should(beRefused("is held"))
+		ns.Patch(ns.Object(), fmt.Sprintf(`metadata: {annotations: {certlatch.io/released: PerconaServerMongoDB/orders/%s, certlatch.io/reserved: "%s,%s"}}`,
+			ns.database("orders").GetUID(), ssl, users))
+		Eventually(ns.asOperator(ns.ProbeSecret("orders-conn-str"))).Should(Succeed())
+		Expect(ns.asOperator(ns.probeStatefulSet(ns.database("orders")))()).To(Succeed())
+		Expect(ns.asOperator(ns.ProbeSecret(users))()).To(beRefused("is reserved"))
+		restart()
+		Eventually(ns.Annotations).Should(Equal(want))
+	})
+
+	It("tells kinds of one name apart in a manual release", func() {
+		stopController()
+		workload := percona.Database(ns.Name, "orders")
+		workload.SetUID("1234")
+		ns.skip("PerconaServerMongoDB.example.com/orders")
+		Consistently(ns.asOperator(ns.probeStatefulSet(workload))).Should(beRefused("is held"))
+		ns.skip("PerconaServerMongoDB.psmdb.percona.com/orders")
+		Eventually(ns.asOperator(ns.probeStatefulSet(workload))).Should(Succeed())
 	})
 
 	It("holds a database, and says why, when the Namespace has no room to release it", func() {
@@ -180,12 +201,14 @@ var _ = Describe("The gate", Label("gate", "percona"), func() {
 		Eventually(ns.Annotations).Should(Equal(want))
 	})
 
-	It("takes only its own annotations away when the last database goes", func() {
+	It("takes only its own annotations away when the last database and its set go", func() {
 		ns.Patch(ns.Object(), `{"metadata":{"annotations":{"kubectl.kubernetes.io/last-applied-configuration":"{}"}}}`)
 		before := ns.Annotations()
 		ns.runOrders(generateAll)
 		ns.Delete(ns.database("orders"))
+		ns.deleteSet("orders")
 		Eventually(ns.Annotations).Should(Equal(before))
+		Expect(ns.kubectl("get", "namespace", ns.Name, "--show-labels")).NotTo(Or(ContainSubstring("covered"), ContainSubstring("frozen")))
 	})
 
 	It("releases a database that already runs, as it is", func() {

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -83,10 +84,13 @@ var _ = Describe("An installation", func() {
 		before, block, _ := strings.Cut(ExampleFile("install/kustomization"), "#replacements:")
 		uncommented := before + "replacements:" + strings.ReplaceAll(block, "\n#", "\n")
 		must.Do(cluster.WriteFiles(dir, data{"examples/install/kustomization.yaml": []byte(uncommented)}))
-		renamed := renderAt(filepath.Join(dir, "examples", "install"))[policy]
-		Expect(fmt.Sprint(renamed.Object["spec"])).To(ContainSubstring(`"mongo-psmdb-operator".split(',')`))
-		Expect(renamed).To(Equal(byName(
-			helm(kube, "template", chart, "--namespace=certlatch-system", "--set=gate.operatorServiceAccounts.percona-mongodb={mongo-psmdb-operator}"))[policy]))
+		renamed := renderAt(filepath.Join(dir, "examples", "install"))
+		Expect(string(must.Get(json.Marshal(renamed)))).To(And(ContainSubstring("mongo-psmdb-operator"), Not(ContainSubstring(",psmdb-operator"))))
+		for name, want := range byName(helm(kube, "template", chart, "--namespace=certlatch-system", "--set=gate.operatorServiceAccounts.percona-mongodb={mongo-psmdb-operator}")) {
+			if want.GetKind() == "ValidatingAdmissionPolicy" {
+				Expect(renamed[name]).To(BeComparableTo(want), name)
+			}
+		}
 	})
 
 	It("gives the roles view, edit and admin their share of SecretSets", func() {

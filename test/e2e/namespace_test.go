@@ -10,9 +10,12 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	"github.com/onsi/gomega/gexec"
+	admissionv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
 	"github.com/certlatch/certlatch/internal/testing/must"
@@ -67,10 +70,17 @@ func (ns namespace) putSecret(name string, content data) {
 	Eventually(ns.TryPutSecret).WithArguments(name, content).Should(Succeed())
 }
 
-// ungate takes the namespace out of the gate, so that Secrets can be changed behind certlatch's back.
+// ungate takes the namespace out of the rules Own and Freeze, so that Secrets can be changed behind certlatch's back.
 func (ns namespace) ungate() {
 	GinkgoHelper()
-	ns.Patch(ns.Object(), `{"metadata":{"labels":{"certlatch.io/gate":null}}}`)
+	for _, name := range []string{"certlatch-owned", "certlatch-owned-covered", "certlatch-secrets"} {
+		binding := &admissionv1.ValidatingAdmissionPolicyBinding{}
+		ns.OK(ns.Client.Get(ctx, client.ObjectKey{Name: name}, binding))
+		selector := binding.Spec.MatchResources.NamespaceSelector
+		selector.MatchExpressions = append(selector.MatchExpressions,
+			metav1.LabelSelectorRequirement{Key: corev1.LabelMetadataName, Operator: metav1.LabelSelectorOpNotIn, Values: []string{ns.Name}})
+		ns.OK(ns.Client.Update(ctx, binding))
+	}
 }
 
 func (ns namespace) declareOwner(name, owner string) {
@@ -130,7 +140,7 @@ func (ns namespace) refusal(name string) func() string {
 
 // operatorWrites lists the operator's successful writes of the kinds that the gate holds.
 func (ns namespace) operatorWrites() []string {
-	return ns.WritesBy(percona.Account, func(write cluster.Write) bool {
+	return ns.WritesBy(percona.Account, func(write cluster.Request) bool {
 		return write.Landed() && slices.Contains([]string{"secrets", "statefulsets", "issuers", "certificates"}, write.Object.Resource)
 	})
 }

@@ -109,6 +109,55 @@ var _ = Describe("A plain StatefulSet", Label("gate"), func() {
 		ns.expectQuiet()
 	})
 
+	DescribeTable("gets pods while the controller is stopped, after --cascade=orphan", func(isLabelled, seesDeletion bool) {
+		if !isLabelled {
+			ns = plainNamespace()
+		}
+		ns.Apply(ExampleFile(secretSet))
+		ns.EventuallySet("ledger").Should(BeReady())
+		ns.Apply(ExampleFile(statefulSet))
+		Eventually(ns.pods).Should(HaveLen(1))
+		first := ns.pods()[0]
+		if !seesDeletion {
+			stopController()
+		}
+		ns.kubectl("delete", "statefulset", "ledger", "--cascade=orphan")
+		if seesDeletion {
+			Eventually(ns.Annotations).Should(HaveKey("certlatch.io/expected"))
+			stopController()
+		}
+		ns.Apply(ExampleFile(statefulSet))
+		Eventually(ns.pods).Should(ConsistOf(HaveField("OwnerReferences", HaveLen(1))))
+		ns.Delete(&first)
+		Eventually(ns.pods).Should(ConsistOf(HaveField("UID", Not(Equal(first.UID)))))
+	},
+		Entry("from the start", true, false),
+		Entry("from between the deletion and the creation", true, true),
+		Entry("in a namespace without the label", false, true),
+	)
+
+	It("is held again if it comes back after its pods went too", func() {
+		ns.Apply(ExampleFile(secretSet), ExampleFile(statefulSet))
+		Eventually(ns.pods).Should(HaveLen(1))
+		ns.kubectl("delete", "statefulset", "ledger")
+		Eventually(ns.Annotations).ShouldNot(HaveKey("certlatch.io/released"))
+		Eventually(ns.pods).Should(BeEmpty())
+		stopController()
+		ns.Apply(ExampleFile(statefulSet))
+		Consistently(ns.pods).Should(BeEmpty())
+	})
+
+	It("is held in a namespace without the label only by a set that exists", func() {
+		ns = plainNamespace()
+		ns.ApplySet("ledger", "database: {kind: StatefulSet, name: ledger}")
+		ns.EventuallySet("ledger").Should(awaitItsDatabase())
+		stopController()
+		ns.Apply(ExampleFile(statefulSet), ExampleFile(statefulSet, "certlatch.io/set: ledger", "certlatch.io/set: ledger", "ledger", "replica"),
+			ExampleFile(statefulSet, "ledger", "other"))
+		Eventually(ns.Events).Should(ContainElements(ContainSubstring("StatefulSet/ledger is held"), ContainSubstring("StatefulSet/replica is held")))
+		Eventually(ns.pods).Should(ConsistOf(HaveField("Name", "other-0")))
+	})
+
 	It("is held over a volume that was there before it", func() {
 		ns.Apply(ExampleFile(secretSet))
 		ns.EventuallySet("ledger").Should(BeReady())

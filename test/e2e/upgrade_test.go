@@ -141,4 +141,5 @@ var _ = DescribeTable("What a release wrote opens whole", Label("backup"), func(
 	Entry("store 3, export 1", 3, "store-3.age"),
 	Entry("store 4, export 1", 4, "store-4.age"),
 	Entry("store 5, export 1", 5, "store-5.age"),
+	Entry("store 6, export 1", 6, "store-6.age"),
 )

@@ -41,6 +41,8 @@ func throughProxy(t *testing.T, kubeconfig, client string) string {
 			// Nothing may depend on an event, so they are all lost.
 			w.Header().Set("Content-Type", "application/json")
 			_, _ = io.WriteString(w, `{"apiVersion": "events.k8s.io/v1", "kind": "Event"}`)
+		case r.URL.Path == "/api/v1/secrets":
+			forward.ServeHTTP(pausable{w}, r)
 		case ok:
 			found.(*tap).serve(w, r, client, object, forward)
 		default:
@@ -62,6 +64,19 @@ func throughProxy(t *testing.T, kubeconfig, client string) string {
 	must.Do(clientcmd.WriteToFile(*config, path))
 	return path
 }
+
+// secretsWatch keeps every controller's cache of Secrets as it is, for as long as it is locked.
+var secretsWatch sync.RWMutex
+
+type pausable struct{ http.ResponseWriter }
+
+func (p pausable) Write(data []byte) (int, error) {
+	secretsWatch.RLock()
+	defer secretsWatch.RUnlock()
+	return p.ResponseWriter.Write(data)
+}
+
+func (p pausable) Unwrap() http.ResponseWriter { return p.ResponseWriter }
 
 // target splits a request's path, as into shop and secretsets/db/status.
 func target(path string) (namespace, object string) {

@@ -89,7 +89,7 @@ var _ = Describe("The Argo CD example", Label("argocd"), func() {
 		s.edit("examples/argocd/root.yaml", "path: examples/argocd/apps/waves", "path: examples/argocd/apps/"+layout)
 		lift, startPod := refuse(argoNamespace, resource, name), handOver()
 		startPod()
-		Eventually(func() []cluster.Write {
+		Eventually(func() []cluster.Request {
 			argo.advance()
 			return slices.Concat(must.Get(kube.Writes(argoNamespace, argoNamespace)), must.Get(kube.Writes(argoNamespace, s.Name)))
 		}).Should(ContainElement(And(HaveField("Object.Resource", resource), HaveField("Response.Message", ContainSubstring("refused by the test")))))

@@ -49,7 +49,7 @@ var _ = Describe("The Flux example", Label("flux"), func() {
 	}
 	expectNoDrift := func() {
 		GinkgoHelper()
-		writes := func() []string { return s.WritesBy(fluxNamespace, cluster.Write.Landed) }
+		writes := func() []string { return s.WritesBy(fluxNamespace, cluster.Request.Landed) }
 		before := writes()
 		Expect(before).To(ContainElements("patch namespaces/"+s.Name, "patch secretsets/orders"))
 		f.push()

@@ -94,7 +94,7 @@ func (s shop) databaseStatus() string {
 
 // operatorWrites lists the Secrets and StatefulSets that the operator has written.
 func (s shop) operatorWrites() []string {
-	return s.WritesBy(operators.Percona.Account, func(write cluster.Write) bool {
+	return s.WritesBy(operators.Percona.Account, func(write cluster.Request) bool {
 		return write.Landed() && (write.Object.Resource == "secrets" || write.Object.Resource == "statefulsets")
 	})
 }

@@ -61,7 +61,7 @@ func (ns namespace) bundle() []byte {
 
 // secretsWrittenBy lists the Secrets that an operator has created or changed, by the audit log.
 func (ns namespace) secretsWrittenBy(operator *operators.Operator) []string {
-	return ns.WritesBy(operator.Account, func(w cluster.Write) bool { return w.Landed() && w.Object.Resource == "secrets" })
+	return ns.WritesBy(operator.Account, func(w cluster.Request) bool { return w.Landed() && w.Object.Resource == "secrets" })
 }
 
 // traffic is a client that keeps writing, each time on a new connection.

@@ -92,9 +92,9 @@ func TestARestoredDatacenterWaitsForItsParent(t *testing.T) {
 	ns.Apply(SecretManifest("copied", "username: a, password: b"), strings.Replace(s.bareDatabase(), `"name":"orders"`, `"name":"far"`, 1))
 	ns.Eventually(ns.Annotations).Should(HaveKey("certlatch.io/held"))
 	ns.Apply(madeDatacenter())
-	ns.Eventually(ns.Annotations).Should(HaveKeyWithValue("certlatch.io/held", "CassandraDatacenter/orders,K8ssandraCluster/far"))
+	ns.Eventually(ns.Annotations).Should(HaveKeyWithValue("certlatch.io/held", "CassandraDatacenter.cassandra.datastax.com/orders,K8ssandraCluster.k8ssandra.io/far"))
 	ns.Apply(setFor("K8ssandraCluster", "far", "unlisted: Generate"))
-	ns.Eventually(ns.Annotations).Should(HaveKeyWithValue("certlatch.io/released", ContainSubstring("CassandraDatacenter/orders/")))
+	ns.Eventually(ns.Annotations).Should(HaveKeyWithValue("certlatch.io/released", ContainSubstring("CassandraDatacenter.cassandra.datastax.com/orders/")))
 }
 
 func TestK8ssandraIsHeldAtTheDatacenterIfItManagesNoSecrets(t *testing.T) {
@@ -102,7 +102,16 @@ func TestK8ssandraIsHeldAtTheDatacenterIfItManagesNoSecrets(t *testing.T) {
 	ns, s := gated(t), subjectOf(operators.K8ssandra)
 	// The hold begins once certlatch has seen the cluster. An unreachable context keeps the operator from being first.
 	ns.Apply(s.bareDatabase("secretsProvider: external, cassandra: {datacenters: [{size: 1, metadata: {name: dc1}, k8sContext: unreachable}]}"))
-	ns.Eventually(ns.Annotations).Should(HaveKeyWithValue("certlatch.io/held", ContainSubstring(s.String())))
+	ns.Eventually(ns.Annotations).Should(HaveKeyWithValue("certlatch.io/held", ContainSubstring(s.id())))
+	datacenter := ns.Parse(strings.Replace(madeDatacenter(), `"far"`, `"orders"`, 1))[0]
+	ns.Eventually(ns.DryRun).WithArguments(datacenter, client.FieldOwner("manager")).Should(MatchError(ContainSubstring("is held")))
+}
+
+func TestK8ssandraThatManagesNoSecretsIsHeldFromTheStartByASetThatCameFirst(t *testing.T) {
+	t.Parallel()
+	ns := ungated(t)
+	ns.Apply(setFor("K8ssandraCluster", "orders", "unlisted: Generate"))
+	ns.EventuallySet("orders").Should(beHeld("DatabaseNotFound"))
 	datacenter := ns.Parse(strings.Replace(madeDatacenter(), `"far"`, `"orders"`, 1))[0]
 	ns.Eventually(ns.DryRun).WithArguments(datacenter, client.FieldOwner("manager")).Should(MatchError(ContainSubstring("is held")))
 }

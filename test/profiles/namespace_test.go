@@ -40,13 +40,13 @@ func (ns namespace) workloads() (templates []corev1.PodTemplateSpec) {
 	return templates
 }
 
-func refusedAs(text string) func(cluster.Write) bool {
-	return func(w cluster.Write) bool {
+func refusedAs(text string) func(cluster.Request) bool {
+	return func(w cluster.Request) bool {
 		return w.Response.Code == http.StatusForbidden && strings.Contains(w.Response.Message, text)
 	}
 }
 
-func created(w cluster.Write) bool { return w.Landed() && w.Verb == "create" }
+func created(w cluster.Request) bool { return w.Landed() && w.Verb == "create" }
 
 func (ns namespace) expectQuiet() []string {
 	return ns.AwaitQuiet(5, 500*time.Millisecond, 30*time.Second)

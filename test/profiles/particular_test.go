@@ -91,7 +91,7 @@ func TestCloudNativePGSignsWithAGeneratedCA(t *testing.T) {
 	ns.awaitRunning()
 	ns.Expect(string(ns.Data("our-ca")["ca.key"])).To(HavePrefix("-----BEGIN EC PRIVATE KEY"))
 	ns.Expect(ns.WritesBy(s.Account, created)).To(ContainElements("create secrets/orders-server", "create secrets/orders-replication"))
-	ns.Expect(ns.Annotations()).To(HaveKeyWithValue("certlatch.io/reserved", "orders-app,our-ca"))
+	ns.Expect(ns.Annotations()).To(HaveKeyWithValue("certlatch.io/reserved", MatchRegexp(`^orders-app(:\d)?,our-ca(:\d)?$`)))
 }
 
 func TestCloudNativePGsOwnerIsTheUserOfItsSecret(t *testing.T) {
@@ -147,7 +147,7 @@ func TestUpstreamSamples(t *testing.T) {
 				found = ns.Parse(manifest)[0].GetName()
 			}
 		}
-		ns.Eventually(ns.Annotations).Should(HaveKeyWithValue("certlatch.io/held", s.Kind.Kind+"/"+found))
+		ns.Eventually(ns.Annotations).Should(HaveKeyWithValue("certlatch.io/held", s.Kind.GroupKind().String()+"/"+found))
 		ns.expectNothingMade(s)
 		ns.Apply(setFor(s.Kind.Kind, found, "unlisted: Generate"))
 		ns.EventuallySet(found).Should(BeReleased())

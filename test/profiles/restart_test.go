@@ -14,9 +14,15 @@ import (
 )
 
 func TestTheControllerMaySetARestartFieldAndNothingElse(t *testing.T) {
+	t.Run("alone", func(t *testing.T) { tryOwnPatches(t, gated) })
+	t.Run("beside a mutating webhook", func(t *testing.T) { tryOwnPatches(t, mutated) })
+}
+
+func tryOwnPatches(t *testing.T, newNamespace func(*testing.T) namespace) {
 	t.Parallel()
 	const mark, other = "annotations: {certlatch.io/revision: %s}", "annotations: {example.com/other: %s}"
-	controller := must.Get(cluster.Connect(must.Get(kube.KubeconfigFor(ctx, "certlatch-system", "certlatch"))))
+	account := must.Get(cluster.Connect(must.Get(kube.KubeconfigFor(ctx, "certlatch-system", "certlatch"))))
+	controller := client.WithFieldOwner(account, "certlatch")
 
 	// Each is a patch with a place for a value.
 	restartFields := map[string]string{
@@ -48,7 +54,7 @@ func TestTheControllerMaySetARestartFieldAndNothingElse(t *testing.T) {
 		"percona/database":       {"spec: {image: %s}"},
 	}
 	t.Run("Pooler", func(t *testing.T) {
-		ns := gated(t)
+		ns := newNamespace(t)
 		pooler := ns.Apply(poolerManifest)
 		ns.Expect(controller.Patch(ctx, pooler, MergePatch("spec: {instances: 7}"))).To(MatchError(ContainSubstring("certlatch-own-patches")))
 		ns.OK(controller.Patch(ctx, pooler, MergePatch("metadata: {"+fmt.Sprintf(mark, "first")+"}")))
@@ -56,7 +62,7 @@ func TestTheControllerMaySetARestartFieldAndNothingElse(t *testing.T) {
 	for file, restart := range restartFields {
 		t.Run(file, func(t *testing.T) {
 			t.Parallel()
-			ns := gated(t)
+			ns := newNamespace(t)
 			db := ns.Parse(ExampleFile(file))[0]
 			ns.Create(db)
 			if db.GetKind() == "StatefulSet" {
@@ -68,6 +74,12 @@ func TestTheControllerMaySetARestartFieldAndNothingElse(t *testing.T) {
 					ns.Eventually(func() error {
 						return controller.Patch(ctx, db.DeepCopy(), MergePatch(fmt.Sprintf(patch, value)), client.DryRunAll)
 					}).WithTimeout(30*time.Second).Should(MatchError(ContainSubstring("certlatch-own-patches")), patch)
+				}
+				for _, hidden := range []string{"labels: {other: %s}, managedFields: [{}]", "labels: {other: %s}"} {
+					patch := MergePatch("metadata: {" + fmt.Sprintf(hidden, value) + "}")
+					for _, manager := range []client.FieldOwner{"certlatch", "another"} {
+						ns.Expect(account.Patch(ctx, db.DeepCopy(), patch, manager, client.DryRunAll)).To(MatchError(ContainSubstring("certlatch-own-patches")))
+					}
 				}
 				if restart != "" {
 					ns.Expect(controller.Patch(ctx, db, MergePatch(fmt.Sprintf(restart, value)))).To(Succeed())

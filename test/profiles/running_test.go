@@ -118,7 +118,7 @@ func (ns namespace) expectBack(name string, poke func()) {
 
 func (ns namespace) awaitReserved(name string) {
 	ns.T.Helper()
-	ns.Eventually(ns.Annotations).Should(HaveKeyWithValue("certlatch.io/reserved", MatchRegexp(`(^|,)%s(,|$)`, name)))
+	ns.Eventually(ns.Annotations).Should(HaveKeyWithValue("certlatch.io/reserved", MatchRegexp(`(^|,)%s(:|,|$)`, name)))
 	ns.expectQuiet()
 }
 

@@ -52,13 +52,13 @@ func TestEveryOrderConverges(t *testing.T) {
 					ns.EventuallySet("orders").Should(beHeld("WaitingForSecret", s.external))
 					ns.expectNothingMade(s)
 				case "set":
-					ns.Eventually(ns.Annotations).Should(HaveKeyWithValue("certlatch.io/held", s.String()))
+					ns.Eventually(ns.Annotations).Should(HaveKeyWithValue("certlatch.io/held", s.id()))
 					ns.expectNothingMade(s)
 				}
 				ns.Apply(manifests[steps[2]])
 				ns.awaitRunning()
 
-				secretWrites := func(w cluster.Write) bool { return w.Object.Resource == "secrets" && w.Landed() }
+				secretWrites := func(w cluster.Request) bool { return w.Object.Resource == "secrets" && w.Landed() }
 				for _, name := range s.generated {
 					ns.Expect(ns.WritesBy("certlatch", created)).To(ContainElement("create secrets/" + name))
 				}
@@ -66,6 +66,19 @@ func TestEveryOrderConverges(t *testing.T) {
 				ns.Expect(ns.WritesBy(s.Account, created)).NotTo(ContainElement(And(HavePrefix("create secrets/"), Not(s.beOwnSecret()))))
 			})
 		}
+	})
+}
+
+func TestASetGatesItsDatabaseWithoutTheLabel(t *testing.T) {
+	forEach(t, func(t *testing.T, s subject) {
+		ns := ungated(t)
+		ns.Apply(s.set())
+		ns.EventuallySet("orders").Should(beHeld("DatabaseNotFound"))
+		ns.Apply(s.database())
+		ns.EventuallySet("orders").Should(beHeld("WaitingForSecret", s.external))
+		ns.expectNothingMade(s)
+		ns.Apply(s.secret())
+		ns.awaitRunning()
 	})
 }
 
@@ -82,7 +95,7 @@ func TestWithoutTheGateTheOperatorGoesAhead(t *testing.T) {
 		// This is also how a running database meets an upgrade that first covers its kind.
 		ns.AddLabel(v1alpha1.GateLabel, v1alpha1.GateEnforce)
 		ns.Eventually(ns.Annotations).Should(And(
-			HaveKeyWithValue("certlatch.io/released", ContainSubstring(s.String()+"/")), Not(HaveKey("certlatch.io/held"))))
+			HaveKeyWithValue("certlatch.io/released", ContainSubstring(s.id()+"/")), Not(HaveKey("certlatch.io/held"))))
 		ns.Expect(ns.expectQuiet()).NotTo(ContainElement(HaveSuffix("/orders")), "a running database needs no nudge")
 	})
 }

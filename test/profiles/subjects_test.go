@@ -100,6 +100,9 @@ func (s subject) beOwnSecret() types.GomegaMatcher {
 	return MatchRegexp(" secrets/.*" + cmp.Or(s.own, "/") + "$")
 }
 
+// id is how the gate's annotations name the database.
+func (s subject) id() string { return s.Kind.GroupKind().String() + "/orders" }
+
 func (s subject) database() string { return ExampleFile(s.folder + "/database") }
 
 func (s subject) set() string { return ExampleFile(s.folder + "/secretset") }
