@@ -74,7 +74,7 @@ func (s clusterSource) isAlone(ctx context.Context, by snapshot.Index, value str
 }
 
 func (s clusterSource) surroundingsOfDatabase(ctx context.Context, db profile.ID) (surroundings, error) {
-	p, around := db.Profile(), surroundings{fmt.Sprint(s.gate.Of(db))}
+	p, around := db.Profile(), surroundings{s.standingOf(db)}
 	add := func(object metav1.Object) { around = append(around, object.GetName()+"@"+object.GetResourceVersion()) }
 	for _, policy := range gate.PoliciesOf(p) {
 		installed, err := s.HasPolicy(ctx, policy)
@@ -97,7 +97,7 @@ func (s clusterSource) surroundingsOfDatabase(ctx context.Context, db profile.ID
 		}
 		for i := range workloads {
 			add(&workloads[i])
-			around = append(around, fmt.Sprint(s.gate.Of(statefulSetID(workloads[i].GetName()))))
+			around = append(around, s.standingOf(statefulSetID(workloads[i].GetName())))
 		}
 	}
 	volumes, err := listMetadata(ctx, s.r.cached, volumeKind, s.here())
@@ -107,4 +107,12 @@ func (s clusterSource) surroundingsOfDatabase(ctx context.Context, db profile.ID
 		}
 	}
 	return around, err
+}
+
+// standingOf leaves out the freeze, which matters only to a set that is held. It ends just after the set
+// has settled, and would outdate every digest.
+func (s clusterSource) standingOf(db profile.ID) string {
+	standing := s.gate.Of(db)
+	standing.Frozen = false
+	return fmt.Sprint(standing)
 }

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"slices"
 	"time"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -34,9 +35,14 @@ var _ = Describe("A settled set", Ordered, func() {
 			settled(spec)
 		}
 	}
-	// requestsFromNow returns a function that lists the controller's later requests.
+	// requestsFromNow returns a function that lists the controller's later requests. It leaves out the list
+	// by which the gate finds databases until their watch is up.
 	requestsFromNow := func(ns namespace) func() []cluster.Request {
-		all := func() []cluster.Request { return must.Get(c.Requests("certlatch", ns.Name)) }
+		all := func() []cluster.Request {
+			return slices.DeleteFunc(must.Get(c.Requests("certlatch", ns.Name)), func(r cluster.Request) bool {
+				return r.String() == "list perconaservermongodbs/"
+			})
+		}
 		before := len(all())
 		return func() []cluster.Request { return all()[before:] }
 	}
