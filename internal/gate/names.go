@@ -57,7 +57,8 @@ func (e expressions) isOpenByName(forSecrets bool) string {
 	}
 	readers := e.namesIn(withGroups(padded(uncoveredAnnotation), e.Profile), " && e.endsWith('/' + name)")
 	return let("name", objectName, let("readers", readers, fmt.Sprintf(
-		"size(readers) > 0 ? readers.exists(db, %s) :\n%s%s", passes("db"), byLabels, e.amongNamesakes(e.secretIsOpen()))))
+		"size(readers) > 0 ? readers.exists(db, %s) :\n%s%s",
+		passes("db"), byLabels, e.amongNamesakes(e.secretIsOpen()))))
 }
 
 // amongNamesakes gives a test the namesakes that are let through as passing, and those that are held as waiting.
