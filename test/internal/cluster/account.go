@@ -17,7 +17,9 @@ import (
 // KubeconfigFor writes a kubeconfig with a real token of an existing ServiceAccount.
 func (c *Cluster) KubeconfigFor(ctx context.Context, namespace, name string) (string, error) {
 	account := &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name}}
-	token := &authenticationv1.TokenRequest{}
+	// The default of an hour would end the churn before its last checks.
+	const day = 24 * 60 * 60
+	token := &authenticationv1.TokenRequest{Spec: authenticationv1.TokenRequestSpec{ExpirationSeconds: new(int64(day))}}
 	if err := c.Client.SubResource("token").Create(ctx, account, token); err != nil {
 		return "", fmt.Errorf("getting a token for %s/%s: %w", namespace, name, err)
 	}
