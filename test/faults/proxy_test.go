@@ -41,7 +41,7 @@ func throughProxy(t *testing.T, kubeconfig, client string) string {
 			// Nothing may depend on an event, so they are all lost.
 			w.Header().Set("Content-Type", "application/json")
 			_, _ = io.WriteString(w, `{"apiVersion": "events.k8s.io/v1", "kind": "Event"}`)
-		case r.URL.Path == "/api/v1/secrets":
+		case r.URL.Path == "/api/v1/secrets", r.URL.Path == "/apis/cert-manager.io/v1/certificates":
 			forward.ServeHTTP(pausable{w}, r)
 		case ok:
 			found.(*tap).serve(w, r, client, object, forward)
@@ -65,14 +65,14 @@ func throughProxy(t *testing.T, kubeconfig, client string) string {
 	return path
 }
 
-// secretsWatch keeps every controller's cache of Secrets as it is, for as long as it is locked.
-var secretsWatch sync.RWMutex
+// watches keeps every controller's cache of Secrets and Certificates as it is, for as long as it is locked.
+var watches sync.RWMutex
 
 type pausable struct{ http.ResponseWriter }
 
 func (p pausable) Write(data []byte) (int, error) {
-	secretsWatch.RLock()
-	defer secretsWatch.RUnlock()
+	watches.RLock()
+	defer watches.RUnlock()
 	return p.ResponseWriter.Write(data)
 }
 
