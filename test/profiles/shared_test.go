@@ -215,6 +215,7 @@ func TestASettledSetWritesNothingAndLeavesTheOperatorsLabels(t *testing.T) {
 			ns.Patch(&corev1.Secret{ObjectMeta: ns.Meta(name)},
 				`{"metadata":{"labels":{"cassandra.datastax.com/watched":"true"},"annotations":{"cassandra.datastax.com/watched-by":"[]"}}}`, client.FieldOwner("manager"))
 		}
+		ns.Eventually(ns.OwnWrites).ShouldNot(Equal(before))
 		marked := ns.expectQuiet()
 		ns.Expect(marked[len(before):]).To(HaveEach("update secrets/orders-certlatch-store"))
 		ns.Expect(len(marked) - len(before)).To(BeNumerically("<=", len(s.generated)))
