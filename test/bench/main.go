@@ -24,7 +24,7 @@ type measure struct {
 
 var measures = []measure{
 	{"issue", measureIssue}, {"release", measureRelease}, {"gate", measureGate}, {"memory", measureMemory},
-	{"sets", measureSets}, {"databases", measureDatabases}, {"churn", measureChurn},
+	{"sets", measureSets}, {"restart", measureRestart}, {"databases", measureDatabases}, {"churn", measureChurn},
 	{"large", measureLarge}, {"turns", measureTurns}, {"quota", measureQuota}, {"readers", measureReaders},
 }
 

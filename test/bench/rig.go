@@ -14,6 +14,7 @@ import (
 	"k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/tools/cache"
 	watchtools "k8s.io/client-go/tools/watch"
+	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
@@ -61,7 +62,10 @@ func (r *rig) namespace(labels map[string]string) string {
 // empty removes what a run left, so that the next starts on the same server.
 func (r *rig) empty(namespace string, kinds ...client.Object) {
 	for _, kind := range append(kinds, &corev1.Secret{}) {
-		must.Do(r.Client.DeleteAllOf(r.ctx, kind, client.InNamespace(namespace)))
+		// The API server gives up after a minute, with part of a large collection gone.
+		must.Do(retry.OnError(retry.DefaultRetry, func(error) bool { return true }, func() error {
+			return r.Client.DeleteAllOf(r.ctx, kind, client.InNamespace(namespace))
+		}))
 	}
 }
 

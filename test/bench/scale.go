@@ -54,11 +54,11 @@ func measureSets(r *rig) {
 	for _, count := range []int{*mostSets / 10, *mostSets} {
 		fmt.Printf("%4d sets  %s\n", count, repeat(r.runSets, count))
 	}
-	r.measureRestart(*mostSets)
 }
 
 // measureRestart compares a controller that finds every set settled with the one that issued them.
-func (r *rig) measureRestart(count int) {
+func measureRestart(r *rig) {
+	count := *mostSets
 	first := r.startController()
 	namespace, _ := r.issueSets(count, nil)
 	first.awaitIdle(r.ctx)
