@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"time"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -72,8 +71,6 @@ func (l lister) List(ctx context.Context, wanted profile.Kind) ([]unstructured.U
 			return resources, err
 		}
 		k.noteGap()
-	} else if resources, isCurrent := k.listIfCurrent(ctx, served, namespace); isCurrent {
-		return resources, nil
 	}
 	resources, err := k.listLive(ctx, served, namespace)
 	if err == nil {
@@ -86,37 +83,6 @@ func (l lister) List(ctx context.Context, wanted profile.Kind) ([]unstructured.U
 		}
 	}
 	return nil, unreadable(wanted, namespace, err)
-}
-
-// manyResources is the count from which it pays to ask for their versions first.
-const manyResources = 20
-
-// listIfCurrent returns the cache's resources if the API server has the very same versions. To list those
-// costs a fraction of a list of the resources, which a starting fleet asks for again and again.
-func (k *kinds) listIfCurrent(
-	ctx context.Context, kind schema.GroupVersionKind, namespace string,
-) (_ []unstructured.Unstructured, isCurrent bool) {
-	cached, err := listUnstructured(ctx, k.cache, kind, client.InNamespace(namespace))
-	if err != nil || len(cached) < manyResources {
-		return nil, false
-	}
-	live := &metav1.PartialObjectMetadataList{}
-	live.SetGroupVersionKind(kind.GroupVersion().WithKind(kind.Kind + "List"))
-	if err := k.patienceWith(kind).read(ctx, namespace, func(ctx context.Context) error {
-		return k.live.List(ctx, live, client.InNamespace(namespace), client.Limit(len(cached)+1))
-	}); err != nil || live.Continue != "" || len(live.Items) != len(cached) {
-		return nil, false
-	}
-	versions := make(map[string]string, len(cached))
-	for i := range cached {
-		versions[cached[i].GetName()] = cached[i].GetResourceVersion()
-	}
-	for i := range live.Items {
-		if versions[live.Items[i].Name] != live.Items[i].ResourceVersion {
-			return nil, false
-		}
-	}
-	return cached, true
 }
 
 func (k *kinds) listLive(
