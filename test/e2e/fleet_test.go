@@ -88,7 +88,7 @@ var _ = Describe("In a fleet", func() {
 			}
 			ns.Apply(fmt.Sprintf(`{apiVersion: apps/v1, kind: StatefulSet, metadata: {name: %s}, spec: {selector: {matchLabels: {app: %[1]s}},
 template: {metadata: {labels: {app: %[1]s, certlatch.io/set: %[1]s}}, spec: {containers: [{name: db, image: db}], volumes: [%s]}}}}`, db, strings.Join(names, ", ")))
-			Eventually(ns.Annotations).Should(ContainElement(HaveSuffix("/" + db)))
+			Eventually(ns.Annotations).Should(HaveKeyWithValue(BeElementOf("certlatch.io/held", "certlatch.io/crowded"), HaveSuffix("/"+db)))
 		}
 		crowded := strings.TrimPrefix(ns.Annotations()["certlatch.io/crowded"], "StatefulSet.apps/")
 		other := map[string]string{"first": "second", "second": "first"}[crowded]
