@@ -42,6 +42,8 @@ type Operator struct {
 	standIn      func(*standIn) error
 	// binary prepares the cluster for the real operator. It is nil if there is no way to run one.
 	binary func(context.Context, *cluster.Cluster, *command) error
+	// poke implements Poke, if an annotation is not enough.
+	poke func(context.Context, client.Client, *unstructured.Unstructured) error
 }
 
 // All returns every operator.
@@ -146,6 +148,9 @@ func trueConditions(kinds ...string) func() fields {
 
 // Poke has the operator look at a database once more, as some change by a user would.
 func (o *Operator) Poke(ctx context.Context, c *cluster.Cluster, namespace, name string) error {
+	if o.poke != nil {
+		return o.poke(ctx, c.Client, o.Database(namespace, name))
+	}
 	var target client.Object = o.Database(namespace, name)
 	if o == Cassandra {
 		target = &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: "poke", Annotations: map[string]string{datacenterLabel: name}}}
