@@ -17,12 +17,14 @@ type command struct {
 	binary, kubeconfig  string
 	account, version    string
 	arguments, environs []string
+	// remotes are the other clusters that it may use, by the name of their context.
+	remotes map[string]*cluster.Cluster
 }
 
 // startBinary gives the operator a file with its namespace, as a pod would have. The file is in a
 // mount namespace of its own, which takes Linux and root. There its resolver is loopback too, or
 // the node's, so that it can look up no name outside.
-func (o *Operator) startBinary(ctx context.Context, c *cluster.Cluster) {
+func (o *Operator) startBinary(ctx context.Context, c *cluster.Cluster, remotes map[string]*cluster.Cluster) {
 	resolver := "nameserver 127.0.0.1\n"
 	if c.HasNode {
 		resolver = string(must.Get(os.ReadFile("/etc/resolv.conf")))
@@ -33,7 +35,7 @@ func (o *Operator) startBinary(ctx context.Context, c *cluster.Cluster) {
 	kubeconfig := must.Get(c.AddAdmin(ctx, o.Account))
 	cmd := &command{
 		dir: filepath.Join(c.Dir, o.Account), binary: o.setting("OPERATOR"), kubeconfig: kubeconfig,
-		account: o.Account, version: o.setting("VERSION"),
+		account: o.Account, version: o.setting("VERSION"), remotes: remotes,
 	}
 	must.Do(cluster.WriteFiles(cmd.dir, map[string][]byte{"resolv.conf": []byte(resolver)}))
 	must.Do(o.binary(ctx, c, cmd))
@@ -46,6 +48,9 @@ mkdir -p /var/run/secrets/kubernetes.io/serviceaccount
 printf %s "$2" > /var/run/secrets/kubernetes.io/serviceaccount/namespace
 shift 2
 exec "$@"`
-	must.Get(c.Run(ctx, o.Account, append(cmd.environs, "KUBECONFIG="+kubeconfig, "WATCH_NAMESPACE="),
+	o.process = must.Get(c.Run(ctx, o.Account, append(cmd.environs, "KUBECONFIG="+kubeconfig, "WATCH_NAMESPACE="),
 		"unshare", append([]string{"--mount", "sh", "-c", script, "sh", cmd.dir, o.Account, cmd.binary}, cmd.arguments...)...))
 }
+
+// Stop ends the real operator that was started last.
+func (o *Operator) Stop() { o.process.Stop() }

@@ -42,6 +42,8 @@ type Operator struct {
 	standIn      func(*standIn) error
 	// binary prepares the cluster for the real operator. It is nil if there is no way to run one.
 	binary func(context.Context, *cluster.Cluster, *command) error
+	// process is the real operator that was started last.
+	process *cluster.Process
 	// poke implements Poke, if an annotation is not enough.
 	poke func(context.Context, client.Client, *unstructured.Unstructured) error
 }
@@ -113,7 +115,7 @@ func (o *Operator) Start(remotes map[string]*cluster.Cluster) cluster.Step {
 	return func(ctx context.Context, c *cluster.Cluster) {
 		c.Operated = append(c.Operated, o.Kind)
 		if o.IsReal() {
-			o.startBinary(ctx, c)
+			o.startBinary(ctx, c, remotes)
 		} else {
 			o.startStandIn(ctx, c, remotes)
 		}
