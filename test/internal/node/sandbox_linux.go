@@ -119,7 +119,7 @@ func furnishFiles() {
 	if strings.HasPrefix(resolver, "/run/") {
 		must.Do(cluster.WriteFiles("/", map[string][]byte{resolver: nil}))
 	}
-	cover(resolver, "nameserver "+cluster.NodeAddress+"\nsearch svc.cluster.local\noptions ndots:2\n")
+	cover(resolver, "nameserver "+cluster.NodeAddress+"\nsearch svc.cluster.local cluster.local\noptions ndots:2\n")
 }
 
 // makeEmpty hides what a folder has, but for a part in which the program works, such as /var/lib/jenkins.
