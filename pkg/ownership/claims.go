@@ -57,6 +57,11 @@ func externalSecretTarget(resource *unstructured.Unstructured) string {
 	if field(resource, "spec", "target", "creationPolicy") == "None" {
 		return ""
 	}
+	// With a manifest, it writes an object of that kind, which is seldom a Secret.
+	kind := field(resource, "spec", "target", "manifest", "kind")
+	if kind != "" && (kind != "Secret" || field(resource, "spec", "target", "manifest", "apiVersion") != "v1") {
+		return ""
+	}
 	return cmp.Or(field(resource, "spec", "target", "name"), resource.GetName())
 }
 

@@ -110,7 +110,10 @@ func TestExternalSecretTargets(t *testing.T) {
 	for spec, want := range map[string]string{
 		"{}":                    "pull",
 		"{target: {name: app}}": "app",
-		"{target: {name: app, creationPolicy: None}}": "",
+		"{target: {name: app, creationPolicy: None}}":                        "",
+		"{target: {name: app, manifest: {apiVersion: v1, kind: ConfigMap}}}": "",
+		"{target: {manifest: {apiVersion: example.com/v1, kind: Secret}}}":   "",
+		"{target: {name: app, manifest: {apiVersion: v1, kind: Secret}}}":    "app",
 		"{target: 7}": "pull",
 	} {
 		NewWithT(t).Expect(claim(1, "{metadata: {name: pull}, spec: "+spec+"}").Secret).To(Equal(want), spec)

@@ -186,7 +186,7 @@ func (in *Input) readers() map[schema.GroupKind]func(*manifest.Object) {
 	for _, kind := range ownership.ClaimKinds() {
 		readers[kind.GroupKind] = func(o *manifest.Object) {
 			ns, claim := in.of(o), kind.Read(&o.Unstructured)
-			if len(ns.Claims[claim.Secret]) < maxWriters {
+			if claim.Secret != "" && len(ns.Claims[claim.Secret]) < maxWriters {
 				ns.Claims[claim.Secret] = append(ns.Claims[claim.Secret], claim)
 				ns.addSupply(readClaim(o, claim))
 			}
