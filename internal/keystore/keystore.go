@@ -55,6 +55,9 @@ var (
 	errPassword  = errors.New("wrong password")
 	errDamaged   = errors.New("it is damaged")
 	errNoKey     = errors.New("no private key")
+	errPlainKey  = errors.New("the key is not encrypted")
+	errUnpaired  = errors.New("the key has no certificate")
+	errPBMAC1    = errors.New("the MAC is PBMAC1")
 	errUntrusted = errors.New("not marked as trusted")
 )
 
@@ -85,8 +88,13 @@ func (o *Opener) Holds(s File, encoded []byte, content Content, password string)
 	if s.Trust {
 		return slices.EqualFunc(distinct(have.Certificates), distinct(content.Certificates), (*x509.Certificate).Equal)
 	}
+	chain := content.Certificates
+	if FormatOf(encoded) == PKCS12 && len(chain) > 0 {
+		// That format keeps no order, so this is all that any file with these certificates could give.
+		chain = chainFrom(chain[0], chain)
+	}
 	return keyutil.Equal(have.Key.Public(), content.Key.Public()) &&
-		slices.EqualFunc(have.Certificates, content.Certificates, (*x509.Certificate).Equal)
+		slices.EqualFunc(have.Certificates, chain, (*x509.Certificate).Equal)
 }
 
 // FormatOf tells a keystore's format by its first bytes. It is "" for anything else.
@@ -105,7 +113,7 @@ func (s File) open(encoded []byte, password string, work *budget) (content Conte
 	// The JKS library panics on some malformed input.
 	defer func() {
 		if recover() != nil {
-			content, fault = Content{}, s.explain(errDamaged, password)
+			content, fault = Content{}, s.explain(errDamaged)
 		}
 	}()
 	var err error
@@ -114,6 +122,8 @@ func (s File) open(encoded []byte, password string, work *budget) (content Conte
 		return Content{}, s.explainFormat(encoded)
 	case len(password) > maxPasswordBytes:
 		err = fmt.Errorf("its password has more than %d bytes", maxPasswordBytes)
+	case !isASCII(password):
+		err = errors.New("its password has characters other than ASCII, which not every Java takes")
 	case format == JKS:
 		content, err = openJKS(encoded, password, s.Trust)
 	default:
@@ -121,7 +131,7 @@ func (s File) open(encoded []byte, password string, work *budget) (content Conte
 	}
 	switch {
 	case err != nil:
-		return Content{}, s.explain(err, password)
+		return Content{}, s.explain(err)
 	case len(content.Certificates) == 0:
 		return Content{}, finding.New(s.Key+" has no certificate", "import the CAs with keytool -importcert")
 	}
@@ -135,13 +145,24 @@ func parseKey(der []byte) (crypto.Signer, error) {
 	return nil, errors.New("its key is not ECDSA, Ed25519, or RSA within the size limit")
 }
 
-func (s File) explain(err error, password string) *finding.Finding {
+func (s File) explain(err error) *finding.Finding {
 	switch {
-	case errors.Is(err, errPassword) && isASCII(password):
+	case errors.Is(err, errPassword):
 		return finding.New(s.Key+" does not open with "+s.Password.String(),
 			"store the password that it was sealed with, with no newline after it, and give its key the same one")
 	case errors.Is(err, errNoKey):
 		return finding.New(s.Key+" has no private key", "check that the key store and the trust store are not swapped")
+	case errors.Is(err, errPlainKey):
+		return finding.New(s.Key+" has a key that is not encrypted, which Java ignores", "export it without -keypbe NONE")
+	case errors.Is(err, errUnpaired):
+		return finding.New(s.Key+" has no certificate that Java takes for that of its key",
+			"export the key and its certificate together, with openssl pkcs12 -export")
+	case errors.Is(err, errPBMAC1):
+		return &finding.Finding{
+			Cause:  s.Key + " is sealed with PBMAC1, which Java 25 and older cannot open",
+			Fix:    "export it with the classic MAC, which is the default of keytool and OpenSSL",
+			Waiver: waiver,
+		}
 	case errors.Is(err, errUntrusted):
 		return finding.New(s.Key+" has certificates that are not marked as trusted, so Java finds it empty",
 			"build it with keytool -importcert")

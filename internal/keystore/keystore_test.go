@@ -14,7 +14,7 @@ import (
 	"github.com/certlatch/certlatch/internal/testpki"
 )
 
-// Java's own view of these stores is tested in test/java.
+// Java's own view of these stores is tested in test/consumers.
 
 const password = "hunter2hunter2"
 
@@ -74,6 +74,26 @@ func TestEachFaultHasItsMessage(t *testing.T) {
 	} {
 		_, fault := new(keystore.Opener).Open(keystore.File{Key: "keystore", Password: keystore.Password{Key: "pw"}}, c.encoded, c.password)
 		NewWithT(t).Expect(fault).To(HaveField("String()", And(HavePrefix("keystore "), ContainSubstring(c.want), Not(ContainSubstring("hunter2")))), name)
+	}
+}
+
+func TestWhatOnlyANewJavaOpensCanBeWaived(t *testing.T) {
+	for want, c := range map[string]struct {
+		encoder  *pkcs12.Encoder
+		password string
+	}{"sealed with PBMAC1": {pkcs12.Modern2026, password}, "other than ASCII": {pkcs12.Modern2023, "pässword"}} {
+		encoded, err := c.encoder.Encode(leaf.Key, leaf.Certificate, nil, c.password)
+		NewWithT(t).Expect(err).NotTo(HaveOccurred())
+		_, fault := new(keystore.Opener).Open(keystore.File{}, encoded, c.password)
+		NewWithT(t).Expect(fault).To(And(HaveField("Cause", ContainSubstring(want)), HaveField("Waiver", "Keystore")))
+	}
+}
+
+// Otherwise each reconcile would build it again.
+func TestAStoreHoldsWhatItWasBuiltFromEvenIfJavaDropsSome(t *testing.T) {
+	content := keystore.Content{Key: leaf.Key, Certificates: []*x509.Certificate{leaf.Certificate, twin.Certificate, root.Certificate}}
+	for _, format := range []keystore.Format{keystore.JKS, keystore.PKCS12} {
+		NewWithT(t).Expect(new(keystore.Opener).Holds(keystore.File{}, build(t, format, content), content, password)).To(BeTrue())
 	}
 }
 

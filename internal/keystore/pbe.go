@@ -23,6 +23,7 @@ const (
 var (
 	digests = map[string]crypto.Hash{
 		"1.3.14.3.2.26":          crypto.SHA1,
+		"2.16.840.1.101.3.4.2.4": crypto.SHA224,
 		"2.16.840.1.101.3.4.2.1": crypto.SHA256,
 		"2.16.840.1.101.3.4.2.2": crypto.SHA384,
 		"2.16.840.1.101.3.4.2.3": crypto.SHA512,
@@ -30,13 +31,14 @@ var (
 	hmacs = map[string]crypto.Hash{
 		"":                    crypto.SHA1, // The default.
 		"1.2.840.113549.2.7":  crypto.SHA1,
+		"1.2.840.113549.2.8":  crypto.SHA224,
 		"1.2.840.113549.2.9":  crypto.SHA256,
 		"1.2.840.113549.2.10": crypto.SHA384,
 		"1.2.840.113549.2.11": crypto.SHA512,
 	}
+	// Java has no AES-192 for PBES2.
 	pbes2Ciphers = map[string]blockCipher{
 		"2.16.840.1.101.3.4.1.2":  {16, aes.NewCipher},
-		"2.16.840.1.101.3.4.1.22": {24, aes.NewCipher},
 		"2.16.840.1.101.3.4.1.42": {32, aes.NewCipher},
 	}
 	legacyCiphers = map[string]blockCipher{
@@ -74,11 +76,15 @@ func (d decrypter) stretch(s stretching) ([]byte, error) {
 }
 
 func (d decrypter) verify(mac macData, message []byte) error {
-	hash, how, err := mac.scheme()
-	if err != nil {
-		return err
+	algorithm := mac.MAC.Algorithm
+	hash, known := digests[algorithm.Algorithm.String()]
+	switch {
+	case algorithm.Algorithm.String() == oidPBMAC1:
+		return errPBMAC1
+	case !known:
+		return unsupported(algorithm)
 	}
-	key, err := d.stretch(how)
+	key, err := d.stretch(stretching{forMAC, hash, mac.Salt, mac.Rounds, hash.Size()})
 	if err != nil {
 		return err
 	}
@@ -88,27 +94,6 @@ func (d decrypter) verify(mac macData, message []byte) error {
 		return errPassword
 	}
 	return nil
-}
-
-// scheme returns the hash of the MAC, and how its key is derived.
-func (m macData) scheme() (crypto.Hash, stretching, error) {
-	algorithm := m.MAC.Algorithm
-	if hash, known := digests[algorithm.Algorithm.String()]; known {
-		return hash, stretching{forMAC, hash, m.Salt, m.Rounds, hash.Size()}, nil
-	}
-	if algorithm.Algorithm.String() != oidPBMAC1 {
-		return 0, stretching{}, unsupported(algorithm)
-	}
-	how, use, err := parseTwoStep(algorithm)
-	hash, known := hmacs[use.Algorithm.String()]
-	switch {
-	case err != nil:
-	case !known:
-		err = unsupported(use)
-	case how.size < crypto.SHA1.Size() || how.size > crypto.SHA512.Size():
-		err = errors.New("the key of its MAC does not have 20 to 64 bytes")
-	}
-	return hash, how, err
 }
 
 func (d decrypter) decrypt(algorithm pkix.AlgorithmIdentifier, ciphertext []byte) ([]byte, error) {
@@ -174,7 +159,7 @@ func (d decrypter) legacyCipher(algorithm pkix.AlgorithmIdentifier) (block ciphe
 	return block, iv, err
 }
 
-// parseTwoStep reads the parameters of PBES2 or PBMAC1: how the key is derived, and what it is for.
+// parseTwoStep reads the parameters of PBES2: how the key is derived, and what it is for.
 func parseTwoStep(algorithm pkix.AlgorithmIdentifier) (how stretching, use pkix.AlgorithmIdentifier, err error) {
 	var steps struct{ Derivation, Use pkix.AlgorithmIdentifier }
 	if err := unmarshal(algorithm.Parameters.FullBytes, &steps); err != nil {

@@ -7,7 +7,6 @@ import (
 	"encoding/asn1"
 	"errors"
 	"fmt"
-	"slices"
 
 	"software.sslmate.com/src/go-pkcs12"
 )
@@ -21,6 +20,8 @@ const (
 	oidKeyBag         = "1.2.840.113549.1.12.10.1.1"
 	oidShroudedKeyBag = "1.2.840.113549.1.12.10.1.2"
 	oidCertBag        = "1.2.840.113549.1.12.10.1.3"
+	oidFriendlyName   = "1.2.840.113549.1.9.20"
+	oidLocalKeyID     = "1.2.840.113549.1.9.21"
 	oidJavaTrusts     = "2.16.840.1.113894.746875.1.1"
 )
 
@@ -50,48 +51,54 @@ type attribute struct {
 	Values asn1.RawValue `asn1:"set"`
 }
 
-func (e element) isTrusted() bool {
-	return slices.ContainsFunc(e.Attributes, func(a attribute) bool { return a.Type.String() == oidJavaTrusts })
+// attribute returns the encoded values of one attribute, and whether the bag has it.
+func (e element) attribute(oid string) (values []byte, present bool) {
+	for _, a := range e.Attributes {
+		if a.Type.String() == oid {
+			return a.Values.Bytes, true
+		}
+	}
+	return nil, false
 }
 
 func (d decrypter) openPKCS12(encoded []byte, trust bool) (Content, error) {
-	bags, err := d.bags(encoded)
+	parts, err := d.parts(encoded)
 	if err != nil {
 		return Content{}, err
 	}
-	var content Content
-	allTrusted := true
-	for _, bag := range bags {
-		switch bag.Type.String() {
-		case oidCertBag:
-			var certificate *x509.Certificate
-			certificate, err = certificateIn(bag)
-			content.Certificates = append(content.Certificates, certificate)
-			allTrusted = allTrusted && bag.isTrusted()
-		case oidKeyBag, oidShroudedKeyBag:
-			if content.Key != nil {
-				return Content{}, errors.New("it has several keys")
-			}
-			content.Key, err = d.keyIn(bag)
+	found, err := readEntries(parts)
+	if err != nil {
+		return Content{}, err
+	}
+	if trust {
+		trusted := found.trusted()
+		if len(trusted) == 0 && len(found.certificates) > 0 {
+			return Content{}, errUntrusted
 		}
+		return Content{Certificates: trusted}, nil
+	}
+	switch keys := found.keys(); {
+	case len(keys) == 0 && found.hasPlainKey:
+		return Content{}, errPlainKey
+	case len(keys) == 0:
+		return Content{}, errNoKey
+	case len(keys) > 1:
+		return Content{}, errors.New("it has several keys")
+	default:
+		key, err := d.keyIn(keys[0].bag)
 		if err != nil {
 			return Content{}, err
 		}
+		leaf := found.certificateOf(keys[0])
+		if leaf == nil {
+			return Content{}, errUnpaired
+		}
+		return Content{Key: key, Certificates: chainFrom(leaf, found.certificates)}, nil
 	}
-	switch {
-	case !trust && content.Key == nil:
-		return Content{}, errNoKey
-	case !trust:
-		return content, nil
-	case content.Key == nil && !allTrusted:
-		return Content{}, errUntrusted
-	}
-	// One file may serve as both keystore and truststore.
-	return Content{Certificates: content.Certificates}, nil
 }
 
-// bags verifies a keystore, and returns the bags of all its parts.
-func (d decrypter) bags(encoded []byte) ([]element, error) {
+// parts verifies a keystore, and returns the bags of each of its parts.
+func (d decrypter) parts(encoded []byte) ([][]element, error) {
 	var file struct {
 		Version int
 		Body    element
@@ -100,23 +107,27 @@ func (d decrypter) bags(encoded []byte) ([]element, error) {
 	if err := unmarshal(encoded, &file); err != nil {
 		return nil, err
 	}
-	if file.Version != 3 || file.Body.Type.String() != oidData || file.MAC.MAC.Algorithm.Algorithm == nil {
+	if file.Version != 3 || file.Body.Type.String() != oidData {
 		return nil, errors.New("it is not a PKCS#12 that a password protects")
 	}
 	var body []byte
 	if err := unmarshal(file.Body.Value.Bytes, &body); err != nil {
 		return nil, err
 	}
-	if err := d.verify(file.MAC, body); err != nil {
-		return nil, err
+	// The MAC is optional, to Java too.
+	if file.MAC.MAC.Algorithm.Algorithm != nil {
+		if err := d.verify(file.MAC, body); err != nil {
+			return nil, err
+		}
 	}
-	var parts, all []element
+	var parts []element
 	if err := unmarshal(body, &parts); err != nil {
 		return nil, err
 	}
 	if len(parts) > maxParts {
 		return nil, fmt.Errorf("it has more than %d parts", maxParts)
 	}
+	var all [][]element
 	for _, part := range parts {
 		plain, err := d.contentOf(part)
 		if err != nil {
@@ -126,7 +137,7 @@ func (d decrypter) bags(encoded []byte) ([]element, error) {
 		if err := unmarshal(plain, &bags); err != nil {
 			return nil, err
 		}
-		all = append(all, bags...)
+		all = append(all, bags)
 	}
 	return all, nil
 }
@@ -154,9 +165,6 @@ func (d decrypter) contentOf(part element) (plain []byte, err error) {
 }
 
 func (d decrypter) keyIn(bag element) (crypto.Signer, error) {
-	if bag.Type.String() == oidKeyBag {
-		return parseKey(bag.Value.Bytes)
-	}
 	var encrypted struct {
 		Algorithm  pkix.AlgorithmIdentifier
 		Ciphertext []byte

@@ -28,14 +28,16 @@ type Rounds struct {
 }
 
 // NestedStore returns a PKCS#12 whose sealed key is inside an encrypted part, where its rounds do
-// not show without the password. It uses PBES2 and PBMAC1.
+// not show without the password. It uses PBES2.
 func (p *Pair) NestedStore(password string, rounds Rounds) []byte {
 	data := pkcs(7, 1)
 	key := must.Get(x509.MarshalPKCS8PrivateKey(p.Key))
 	algorithm, sealedKey := seal(key, password, rounds.Key)
+	sameID := der(asn1.RawValue{Tag: asn1.TagSet, IsCompound: true, Bytes: der([]byte("pair"))})
+	attributes := der(asn1.RawValue{Tag: asn1.TagSet, IsCompound: true, Bytes: sequence(pkcs(9, 21), sameID)})
 	bags := sequence(
-		sequence(pkcs(12, 10, 1, 3), explicit(sequence(pkcs(9, 22, 1), explicit(der(p.Certificate.Raw))))),
-		sequence(pkcs(12, 10, 1, 2), explicit(sequence(algorithm, der(sealedKey)))))
+		sequence(pkcs(12, 10, 1, 3), explicit(sequence(pkcs(9, 22, 1), explicit(der(p.Certificate.Raw)))), attributes),
+		sequence(pkcs(12, 10, 1, 2), explicit(sequence(algorithm, der(sealedKey))), attributes))
 
 	var parts [][]byte
 	for i, count := range rounds.Parts {
@@ -49,16 +51,32 @@ func (p *Pair) NestedStore(password string, rounds Rounds) []byte {
 	}
 	body := sequence(parts...)
 
-	derivation, macKey := stretch(password, rounds.MAC)
-	mac := hmac.New(sha256.New, macKey)
+	mac := hmac.New(sha256.New, macKey(password, rounds.MAC))
 	mac.Write(body)
-	digest := sequence(sequence(pkcs(5, 14), sequence(derivation, hmacSHA256)), der(mac.Sum(nil)))
-	return sequence(der(3), sequence(data, explicit(der(body))), sequence(digest, der([]byte("unused"))))
+	digest := sequence(sequence(plainSHA256, asn1.NullBytes), der(mac.Sum(nil)))
+	return sequence(der(3), sequence(data, explicit(der(body))), sequence(digest, der(macSalt), der(rounds.MAC)))
+}
+
+// macKey is the derivation of RFC 7292, for a key as long as the hash and an ASCII password that fits in a block.
+func macKey(password string, rounds int) []byte {
+	const block, forMAC = sha256.BlockSize, 3
+	var text []byte
+	for _, character := range []byte(password + "\x00") {
+		text = append(text, 0, character)
+	}
+	key := slices.Concat(bytes.Repeat([]byte{forMAC}, block), macSalt, bytes.Repeat(text, block)[:block])
+	for range rounds % EndlessRounds {
+		sum := sha256.Sum256(key)
+		key = sum[:]
+	}
+	return key
 }
 
 var (
-	hmacSHA256 = sequence(der(asn1.ObjectIdentifier{1, 2, 840, 113549, 2, 9}), asn1.NullBytes)
-	aes256CBC  = der(asn1.ObjectIdentifier{2, 16, 840, 1, 101, 3, 4, 1, 42})
+	hmacSHA256  = sequence(der(asn1.ObjectIdentifier{1, 2, 840, 113549, 2, 9}), asn1.NullBytes)
+	plainSHA256 = der(asn1.ObjectIdentifier{2, 16, 840, 1, 101, 3, 4, 2, 1})
+	macSalt     = make([]byte, sha256.BlockSize)
+	aes256CBC   = der(asn1.ObjectIdentifier{2, 16, 840, 1, 101, 3, 4, 1, 42})
 	// derivedKeys spares the tests from doing the same rounds twice.
 	derivedKeys sync.Map
 )
