@@ -13,8 +13,8 @@ import (
 // Issuer signs certificates. It sees a signing request and never the private key.
 type Issuer interface {
 	// Sign fails with Pending if the answer is still to come, and with Refused if asking again will
-	// not help until somebody acts. Any other error is an outage. The text of each gives the cause
-	// and the fix, and is shown to users.
+	// not help until somebody acts. With Failed, the attempt may count against an allowance. Any other
+	// error is an outage. The text of each gives the cause and the fix, and is shown to users.
 	Sign(ctx context.Context, request Request) (Certificate, error)
 }
 
@@ -46,6 +46,11 @@ type Refused string
 
 func (r Refused) Error() string { return string(r) }
 
+// Failed is the error of an issuer that took the request on, and could not get it signed.
+type Failed string
+
+func (f Failed) Error() string { return string(f) }
+
 // Certificate is an issuer's answer.
 type Certificate struct {
 	// Chain is the leaf, then any intermediates.
@@ -67,6 +72,10 @@ type Description struct {
 	// ID is kept with each certificate, so that a change of issuer is noticed. It is stored, so it
 	// must stay the same for the same spec. Only a remote issuer has one.
 	ID string
+	// Rationed is set if a public CA may be behind it, which grants only a few certificates a week.
+	Rationed bool
+	// NeedsCommonName is set if it refuses a request that has none.
+	NeedsCommonName bool
 	// CA names the Secret of a CA that certlatch signs with itself.
 	CA string
 	// Secrets and ServiceAccount name the credentials that the issuer is asked with.

@@ -12,6 +12,7 @@ import (
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/certlatch/certlatch/api/v1alpha1"
 	"github.com/certlatch/certlatch/internal/issuer"
 	"github.com/certlatch/certlatch/internal/profile"
 	"github.com/certlatch/certlatch/internal/testpki"
@@ -137,6 +138,57 @@ func TestRetriesSlowDownAndStayWellInsideTheTimeLeft(t *testing.T) {
 		w.advance()
 		w.Expect(w.status("app")).To(beValid())
 	}
+}
+
+// Let's Encrypt allows a burst of five, and gives one back after each interval.
+func TestRetriesLeaveAPublicCAsAllowance(t *testing.T) {
+	for name, test := range map[string]struct {
+		interval time.Duration
+		spoil    func(*company)
+	}{
+		"certificates that lack a name": {34 * time.Hour, func(c *company) { c.bend = testpki.Names("other") }},
+		"certificates with no root":     {34 * time.Hour, func(c *company) { c.root = nil }},
+		"orders that fail":              {12 * time.Minute, func(c *company) { c.fails = issuer.Failed("the challenge failed") }},
+	} {
+		w := newWorld(t, viaIssuer+appCertificate("dnsNames: [app]"))
+		c := w.useCompany()
+		test.spoil(c)
+		for allowance := 4.0; len(c.asked) < 20; {
+			allowance = min(allowance+float64(w.advance())/float64(test.interval), 5) - 1
+			w.Expect(allowance).To(BeNumerically(">=", 1), "%s, after %d", name, len(c.asked))
+		}
+	}
+}
+
+func TestTheLongPauseIsOnlyForWastedCertificatesAndEndsOnRequest(t *testing.T) {
+	w := newWorld(t, viaIssuer+appCertificate("dnsNames: [app]"))
+	c := w.useCompany()
+	c.fails, c.bend = errors.New("it is down"), testpki.Names("other")
+	for range 10 {
+		w.advance()
+	}
+	c.fails = nil
+	w.advance()
+	w.Expect(w.last.Recheck).To(BeTemporally("~", w.now.Add(time.Hour), 12*time.Minute))
+	w.Expect(w.status("app")).To(report("Faulty", "IssuerFailed", "for one now, annotate the set with certlatch.io/renew="))
+	c.bend = testpki.Names("app")
+	w.request(v1alpha1.RenewAnnotation, "now")
+	w.Expect(w.status("app")).To(beValid())
+
+	// A server of one's own has no allowance.
+	w = newWorld(t, "issuer: {vault: {url: 'https://vault', role: r, auth: {token: {name: login}}}}, "+appCertificate("dnsNames: [app]"))
+	w.useCompany().bend = testpki.Names("other")
+	w.put("login", data{"token": []byte("token")})
+	w.Expect(w.advance()).To(BeNumerically("<=", 15*time.Second))
+}
+
+func TestACommonNameThatTheIssuerHasGrantedStays(t *testing.T) {
+	w := newWorld(t, viaIssuer+appCertificate("dnsNames: ['*.shop.svc']"))
+	c := w.useCompany()
+	// Earlier releases asked for this one.
+	c.bend = func(c *x509.Certificate) { c.Subject = pkix.Name{CommonName: "app"} }
+	w.advance()
+	w.Expect(c.asked).To(HaveExactElements(HaveField("CSR.Subject.CommonName", "*.shop.svc"), HaveField("CSR.Subject.CommonName", "app")))
 }
 
 func TestAChangedSpecOrCredentialEndsThePause(t *testing.T) {

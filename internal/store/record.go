@@ -145,6 +145,8 @@ type Signing struct {
 	CSR []byte `json:"csr"`
 
 	Failures int `json:"failures,omitempty"`
+	// Wasted counts those of the failures in which an issuer that may ration its certificates granted one.
+	Wasted int `json:"wasted,omitempty"`
 	// Failure is the last one's message. No attempt is made before RetryAt while Setup, a digest of
 	// the spec and the credentials, stays the same.
 	Failure string    `json:"failure,omitempty"`

@@ -122,6 +122,11 @@ func (b *bench) answer(request string, certificate, ca []byte) {
 	})
 }
 
+func signedBy(root *testpki.Pair, request cmapi.CertificateRequest) []byte {
+	authority := must.Get(pki.ParseAuthority(testpki.PEM(root), root.Data()["tls.key"]))
+	return testpki.Encode(must.Get(authority.Sign(must.Get(pemutil.ParseCertificateRequest(request.Spec.Request)), nil, time.Hour, time.Now())))
+}
+
 // beforeThePoll is for what a watch must bring about. A pending request is also polled every 30 s.
 const beforeThePoll = 20 * time.Second
 
@@ -168,6 +173,19 @@ var certManagerCases = map[string]func(*bench){
 		b.awaitWithheld(HaveReason(v1alpha1.ReasonIssuerFailed, "is someone else's"))
 	},
 
+	"an external issuer may sign without an approval": func(b *bench) {
+		root := testpki.Root("Example Root CA")
+		b.AddLabel("approval", "manual")
+		b.ask(externalIssuer, forHost)
+		request := b.awaitRequest()
+		b.setCondition(request.Name, cmapi.CertificateRequestConditionReady, func(status *cmapi.CertificateRequestStatus) {
+			status.Conditions[0].Status, status.Conditions[0].Reason = cmmeta.ConditionFalse, cmapi.CertificateRequestReasonPending
+		})
+		b.awaitWithheld(HaveReason(v1alpha1.ReasonIssuerPending, "is waiting for ExampleIssuer outside", "by the policy of the test"))
+		b.answer(request.Name, signedBy(root, request), testpki.PEM(root))
+		b.awaitCertificate(root.Certificate)
+	},
+
 	"cert-manager's SelfSigned issuer gets no key": func(b *bench) {
 		b.Apply("{apiVersion: cert-manager.io/v1, kind: Issuer, metadata: {name: itself}, spec: {selfSigned: {}}}")
 		b.ask("certManager: {name: itself}", forHost)
@@ -177,10 +195,6 @@ var certManagerCases = map[string]func(*bench){
 
 	"an external issuer's answer is checked": func(b *bench) {
 		root := testpki.Root("Example Root CA")
-		authority := must.Get(pki.ParseAuthority(testpki.PEM(root), root.Data()["tls.key"]))
-		sign := func(request cmapi.CertificateRequest) []byte {
-			return testpki.Encode(must.Get(authority.Sign(must.Get(pemutil.ParseCertificateRequest(request.Spec.Request)), nil, time.Hour, time.Now())))
-		}
 		var request cmapi.CertificateRequest
 		// Each request has a duration of its own, by which it is told from the one before.
 		askFor := func(issuer string, duration time.Duration) {
@@ -205,12 +219,12 @@ var certManagerCases = map[string]func(*bench){
 		})
 		b.awaitWithheld(HaveReason(v1alpha1.ReasonIssuerFailed, "ExampleIssuer outside failed to sign", "by the policy of the test"))
 		askFor(externalIssuer, 5*time.Hour)
-		b.answer(request.Name, sign(request), nil)
-		b.awaitWithheld(HaveReason(v1alpha1.ReasonIssuerFailed, "gave no CA", "trust"))
+		b.answer(request.Name, signedBy(root, request), nil)
+		b.awaitWithheld(HaveReason(v1alpha1.ReasonIssuerFailed, "gave no CA", "trust", "To spare the issuer's allowance"))
 
 		b.putTrust("root", testpki.PEM(root))
 		askFor(externalIssuer[:len(externalIssuer)-1]+", trust: {configMap: {name: root}}}", 6*time.Hour)
-		b.answer(request.Name, sign(request), nil)
+		b.answer(request.Name, signedBy(root, request), nil)
 		b.awaitCertificate(root.Certificate)
 	},
 }

@@ -49,6 +49,8 @@ type setup struct {
 	picky bool
 	// forMembers gives certificates the subject members.
 	forMembers bool
+	// lagging is a Vault standby, which does not know a token the first two times that it sees it.
+	lagging bool
 	// paused takes requests and answers none, until signer.resume.
 	paused bool
 }
@@ -108,6 +110,12 @@ var conformance = map[string]func(*bench, backend){
 		b.Expect(leaf.PublicKeyAlgorithm).To(Equal(x509.RSA))
 		b.Expect(leaf.KeyUsage & x509.KeyUsageKeyEncipherment).NotTo(BeZero())
 		b.Expect(lintFindings(leaf)).To(BeEmpty())
+	},
+
+	"issues for a wildcard alone": func(b *bench, kind backend) {
+		issuer := kind.start(b, setup{})
+		b.ask(issuer.spec, `dnsNames: ["*.`+host+`"]`)
+		b.Expect(b.awaitCertificate(issuer.root).DNSNames).To(ConsistOf("*." + host))
 	},
 
 	"renews with a new key": func(b *bench, kind backend) {

@@ -64,6 +64,14 @@ var stepCACases = map[string]func(*bench){
 		b.Expect(fmt.Sprint(issuer.received())).NotTo(ContainSubstring(stepca.Password))
 	},
 
+	"step-ca issues with no name that could be the common name": func(b *bench) {
+		issuer := stepCA.start(b, setup{picky: true})
+		b.ask(issuer.spec, "ipAddresses: [10.1.2.3]")
+		b.Expect(b.awaitCertificate(issuer.root).IPAddresses).To(HaveLen(1))
+		b.ask(issuer.spec, "dnsNames: ["+longHost+"]")
+		b.Expect(b.awaitCertificate(issuer.root).DNSNames).To(ConsistOf(longHost))
+	},
+
 	"step-ca's usual mistakes each have their fix": func(b *bench) {
 		issuer := stepCA.start(b, setup{})
 		fingerprint := x509util.Fingerprint(issuer.root)

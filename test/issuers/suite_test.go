@@ -65,7 +65,7 @@ func TestIssuers(t *testing.T) {
 			concurrently(t, backend.name+" "+name, func(b *bench) { check(b, backend) })
 		}
 	}
-	for _, cases := range []map[string]func(*bench){certManagerCases, stepCACases, vaultCases, docsCases} {
+	for _, cases := range []map[string]func(*bench){certManagerCases, acmeCases, stepCACases, vaultCases, docsCases} {
 		for name, check := range cases {
 			concurrently(t, name, check)
 		}

@@ -3,8 +3,10 @@ package issuers
 import (
 	"fmt"
 	"maps"
+	"net/http"
 	"net/http/httputil"
 	"net/url"
+	"slices"
 	"strings"
 	"time"
 
@@ -65,10 +67,27 @@ func (b *bench) mountPKI(with setup, holdsRoot bool) mount {
 
 	proxy, t := httputil.NewSingleHostReverseProxy(must.Get(url.Parse(vaultServer.Address()))), &tap{}
 	proxy.Transport = vaultServer.CloneConfig().HttpClient.Transport
-	server := t.serve(b, proxy)
+	var handler http.Handler = proxy
+	if with.lagging {
+		handler = standby(t, proxy)
+	}
+	server := t.serve(b, handler)
 	b.putTrust("vault-ca", testpki.Encode(server.Certificate()))
 	spec := fmt.Sprintf("vault: {url: %q, serverTrust: {configMap: {name: vault-ca}}, mount: %s, role: databases, auth: {%s}}", server.URL, b.Name, b.login())
 	return mount{overHTTP(t, with, spec, root.Certificate), server.URL}
+}
+
+// standby plays a performance standby, which only Vault Enterprise has.
+func standby(t *tap, active http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		token := r.Header.Get("X-Vault-Token")
+		uses := slices.DeleteFunc(t.received(), func(m message) bool { return m.token != token })
+		if token != "" && len(uses) <= 2 {
+			http.Error(w, `{"errors": ["required index state not present"]}`, http.StatusPreconditionFailed)
+			return
+		}
+		active.ServeHTTP(w, r)
+	})
 }
 
 func (b *bench) login() string {
@@ -190,6 +209,20 @@ var vaultCases = map[string]func(*bench){
 			b.Eventually(b.status).Should(HaveReason(v1alpha1.ReasonIssuerFailed, "no auth role"))
 			b.vaultWrite("auth/kubernetes/role/"+b.Name, fields{field: right})
 		}
+	},
+
+	"Vault's standby gets time to learn of a new token": func(b *bench) {
+		issuer := vaultPKI.start(b, setup{lagging: true})
+		b.ask(issuer.spec, forHost)
+		b.awaitCertificate(issuer.root)
+		b.Expect(issuer.received()).To(HaveLen(5), "a login, three requests to sign, and a revocation")
+	},
+
+	"Vault gets a common name even if no name could be one": func(b *bench) {
+		issuer := vaultPKI.start(b, setup{})
+		b.putRole(fields{"cn_validations": "disabled"})
+		b.ask(issuer.spec, "ipAddresses: [10.1.2.3]")
+		b.Expect(b.awaitCertificate(issuer.root).Subject.CommonName).To(Equal(secretName))
 	},
 
 	"Vault needs trust for a mount that lacks its root": func(b *bench) {

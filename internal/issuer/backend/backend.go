@@ -71,4 +71,6 @@ func (f failing) Sign(context.Context, issuer.Request) (issuer.Certificate, erro
 
 func refusedf(format string, args ...any) error { return issuer.Refused(fmt.Sprintf(format, args...)) }
 
+func failedf(format string, args ...any) error { return issuer.Failed(fmt.Sprintf(format, args...)) }
+
 func pendingf(format string, args ...any) error { return issuer.Pending(fmt.Sprintf(format, args...)) }

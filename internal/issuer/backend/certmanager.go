@@ -47,6 +47,8 @@ func certManagerBackend(spec *v1alpha1.CertManagerIssuer) backend {
 			ID:    path.Join("certManager", reference.Group, reference.Kind, reference.Name),
 			Trust: []*v1alpha1.TrustSource{spec.Trust},
 			Roots: spec.Trust,
+			// Any of its issuers may be, or may pass the request on to, an ACME server.
+			Rationed: true,
 		},
 		check:   func(p Policy) error { return p.checkIssuer(reference) },
 		connect: func(env Environment) issuer.Issuer { return certManager{env, reference} },
@@ -102,7 +104,7 @@ func (c certManager) Sign(ctx context.Context, request issuer.Request) (issuer.C
 	chain, chainErr := pemutil.ParseCertificateBundle(found.Status.Certificate)
 	roots, rootsErr := parseOptional(found.Status.CA)
 	if chainErr != nil || rootsErr != nil {
-		return issuer.Certificate{}, refusedf("%s answered with something other than PEM certificates; "+
+		return issuer.Certificate{}, failedf("%s answered with something other than PEM certificates; "+
 			"check its controller", describe(found.Spec.IssuerRef))
 	}
 	return issuer.Certificate{Chain: chain, Roots: roots}, nil
@@ -153,18 +155,14 @@ func (c certManager) getOrCreate(
 	return found, runtime.DefaultUnstructuredConverter.FromUnstructured(existing.Object, found)
 }
 
-// verdict is nil for a request that is approved and signed. Only a pending request is named, as the
+// verdict is nil for a request that is signed. As for cert-manager's own Certificates, it need not be
+// approved: whether to wait for that is the issuer's choice. Only a pending request is named, as the
 // others are deleted, and each attempt has a name of its own.
 func verdict(request *cmapi.CertificateRequest) error {
-	name, signer := "CertificateRequest "+request.Namespace+"/"+request.Name, describe(request.Spec.IssuerRef)
-	conditions := map[cmapi.CertificateRequestConditionType]cmapi.CertificateRequestCondition{}
-	for _, condition := range request.Status.Conditions {
-		conditions[condition.Type] = condition
-	}
-	approved := conditions[cmapi.CertificateRequestConditionApproved]
-	denied := conditions[cmapi.CertificateRequestConditionDenied]
-	invalid := conditions[cmapi.CertificateRequestConditionInvalidRequest]
-	ready := conditions[cmapi.CertificateRequestConditionReady]
+	signer := describe(request.Spec.IssuerRef)
+	denied := conditionOf(request, cmapi.CertificateRequestConditionDenied)
+	invalid := conditionOf(request, cmapi.CertificateRequestConditionInvalidRequest)
+	ready := conditionOf(request, cmapi.CertificateRequestConditionReady)
 	switch {
 	case denied.Status == cmmeta.ConditionTrue:
 		return refusedf("the request to %s was denied (%.300q); change the request, or the policy that denied it",
@@ -176,22 +174,45 @@ func verdict(request *cmapi.CertificateRequest) error {
 		return refusedf("%s is SelfSigned and needs the private key, which certlatch gives to no issuer; "+
 			"use a CA issuer, or remove spec.issuer", signer)
 	case ready.Reason == cmapi.CertificateRequestReasonFailed:
-		return refusedf("%s failed to sign (%.300q); check that issuer, and what it allows", signer, ready.Message)
-	case approved.Status != cmmeta.ConditionTrue && request.Spec.IssuerRef.Group != Requests.Group:
-		return pendingf("%s is waiting for approval; approve it, or check the issuer's kind and group, "+
-			"and that cert-manager may approve for them (approveSignerNames)", name)
-	case approved.Status != cmmeta.ConditionTrue:
-		return pendingf(
-			"%s is waiting for approval; approve it, or check that cert-manager or your approver is running", name)
+		return failedf("%s failed to sign (%.300q); check that issuer, and what it allows", signer, ready.Message)
 	case ready.Status == cmmeta.ConditionTrue:
 		return nil
-	case strings.HasPrefix(ready.Message, "Referenced") && strings.Contains(ready.Message, "not found"):
+	}
+	return whyPending(request, ready.Message)
+}
+
+// whyPending takes what the issuer has said of a request so far.
+func whyPending(request *cmapi.CertificateRequest, message string) error {
+	name, signer := "CertificateRequest "+request.Namespace+"/"+request.Name, describe(request.Spec.IssuerRef)
+	isApproved := conditionOf(request, cmapi.CertificateRequestConditionApproved).Status == cmmeta.ConditionTrue
+	switch {
+	case !isApproved && message != "":
+		return pendingf("%s is waiting for %s (%.300q); approve it, if that issuer wants an approval",
+			name, signer, message)
+	case !isApproved && request.Spec.IssuerRef.Group != Requests.Group:
+		return pendingf("%s is waiting for approval; approve it, or check the issuer's kind and group, "+
+			"that its controller is running, and that cert-manager may approve for them (approveSignerNames)", name)
+	case !isApproved:
+		return pendingf(
+			"%s is waiting for approval; approve it, or check that cert-manager or your approver is running", name)
+	case strings.HasPrefix(message, "Referenced") && strings.Contains(message, "not found"):
 		return pendingf("%s is waiting for %s, which does not exist; "+
 			"create it, or correct the name and kind in spec.issuer.certManager", name, signer)
-	case strings.Contains(ready.Message, "does not have a Ready status"):
+	case strings.Contains(message, "does not have a Ready status"):
 		return pendingf("%s is waiting for %s, which is not ready; its status says why", name, signer)
-	case ready.Message != "":
-		return pendingf("%s is waiting for %s (%.300q)", name, signer, ready.Message)
+	case message != "":
+		return pendingf("%s is waiting for %s (%.300q)", name, signer, message)
 	}
 	return pendingf("%s is approved, and %s has not answered; check that its controller is running", name, signer)
+}
+
+func conditionOf(
+	request *cmapi.CertificateRequest, kind cmapi.CertificateRequestConditionType,
+) cmapi.CertificateRequestCondition {
+	for _, condition := range request.Status.Conditions {
+		if condition.Type == kind {
+			return condition
+		}
+	}
+	return cmapi.CertificateRequestCondition{}
 }

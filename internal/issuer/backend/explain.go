@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -23,6 +24,12 @@ type rejection struct {
 }
 
 func (r *rejection) Error() string { return fmt.Sprintf("HTTP status %d", r.status) }
+
+// isTemporary reports whether the same request may succeed later, with nobody having acted.
+func (r *rejection) isTemporary() bool {
+	passing := []int{http.StatusRequestTimeout, http.StatusPreconditionFailed, http.StatusTooManyRequests}
+	return slices.Contains(passing, r.status) || r.status >= http.StatusInternalServerError
+}
 
 // hint explains the rejections that have a status, if it is set, and contain a text.
 type hint struct {
@@ -52,11 +59,11 @@ func (s server) explain(step string, err error, hints ...hint) error {
 			return refusedf("%s refused %s: %s", s, step, hint.meaning)
 		}
 	}
-	switch status := rejected.status; {
-	case status < http.StatusBadRequest:
+	switch {
+	case rejected.status < http.StatusBadRequest:
 		return refusedf("%s answered with a redirect, which certlatch does not follow; "+
 			"set url to the server that answers by itself", s)
-	case status == http.StatusTooManyRequests || status >= http.StatusInternalServerError:
+	case rejected.isTemporary():
 		return fmt.Errorf("%s failed %s with %w; check that it is healthy", s, step, rejected)
 	}
 	return refusedf("%s refused %s with %v; its log gives the reason", s, step, rejected)

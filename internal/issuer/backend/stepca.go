@@ -154,7 +154,9 @@ func (s stepCA) findKey(ctx context.Context, transport ca.ClientOption) (string,
 
 func (s stepCA) sign(ctx context.Context, client *ca.Provisioner, request issuer.Request) ([]*x509.Certificate, error) {
 	names := slices.Concat(request.CSR.DNSNames, addressesOf(request.CSR))
-	token, err := client.Token(request.CSR.Subject.CommonName, names...)
+	// A token needs a subject, which the policy judges like the names.
+	subject := cmp.Or(request.CSR.Subject.CommonName, cmp.Or(names...))
+	token, err := client.Token(subject, names...)
 	if err != nil {
 		return nil, refusedf("the key of the provisioner %q of %s cannot sign a token; make the provisioner anew",
 			s.Spec.Provisioner, s.server())

@@ -103,6 +103,7 @@ func TestNoReplyIsQuoted(t *testing.T) {
 		"a refusal":    {reply(http.StatusBadRequest, quotable), "HTTP status 400", true},
 		"a failure":    {reply(http.StatusBadGateway, quotable), "HTTP status 502", false},
 		"a rate limit": {reply(http.StatusTooManyRequests, quotable), "HTTP status 429", false},
+		"a timeout":    {reply(http.StatusRequestTimeout, quotable), "HTTP status 408", false},
 		"a web page":   {reply(http.StatusOK, "<p>"+private), "did not answer as", false},
 		"no reply":     {func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }, "broke off", false},
 		"another protocol": {func(w http.ResponseWriter, _ *http.Request) {
@@ -125,6 +126,15 @@ func TestNoReplyIsQuoted(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestAStandbyThatNeverCatchesUpIsAnOutage(t *testing.T) {
+	t.Parallel()
+	g, server := NewWithT(t), serve(t, reply(http.StatusPreconditionFailed, "{}"))
+	err := sign(t.Context(), server.vault())
+	g.Expect(err).To(MatchError(ContainSubstring("HTTP status 412")))
+	g.Expect(is[issuer.Refused](err)).To(BeFalse())
+	g.Expect(server.seen()).To(HaveLen(7))
 }
 
 func TestNoRedirectIsFollowed(t *testing.T) {

@@ -30,6 +30,9 @@ const (
 	vaultAudience = "certlatch.io/vault"
 	// tokenLifetime is the least that the API server grants.
 	tokenLifetime = 10 * time.Minute
+	// A standby gets pauses that double from the first to the last, or 6.3 seconds in all, to catch up.
+	firstStandbyPause = 100 * time.Millisecond
+	lastStandbyPause  = 32 * firstStandbyPause
 )
 
 func vaultBackend(spec *v1alpha1.VaultIssuer) backend {
@@ -39,6 +42,8 @@ func vaultBackend(spec *v1alpha1.VaultIssuer) backend {
 		ID:    path.Join("vault", string(spec.URL), string(spec.Namespace), mount, string(spec.Role)),
 		Trust: []*v1alpha1.TrustSource{spec.ServerTrust, spec.Trust},
 		Roots: spec.Trust,
+		// This is the default of a role's require_cn.
+		NeedsCommonName: true,
 	}
 	if token := spec.Auth.Token; token != nil {
 		description.Secrets = []string{string(token.Name)}
@@ -190,7 +195,24 @@ func (v vaultPKI) accountToken(ctx context.Context) (string, error) {
 	return token.Status.Token, nil
 }
 
-func (v vaultPKI) write(ctx context.Context, token, endpoint string, request any) (reply vaultReply, err error) {
+// write repeats a request while a standby has yet to learn of its token, which that tells by the status
+// 412. The next attempt would not do, because it logs in anew and so has as young a token.
+func (v vaultPKI) write(ctx context.Context, token, endpoint string, request any) (vaultReply, error) {
+	for pause := firstStandbyPause; ; pause *= 2 {
+		reply, err := v.writeOnce(ctx, token, endpoint, request)
+		rejected, ok := errors.AsType[*rejection](err)
+		if !ok || rejected.status != http.StatusPreconditionFailed || pause > lastStandbyPause {
+			return reply, err
+		}
+		select {
+		case <-ctx.Done():
+			return reply, err
+		case <-time.After(pause):
+		}
+	}
+}
+
+func (v vaultPKI) writeOnce(ctx context.Context, token, endpoint string, request any) (reply vaultReply, err error) {
 	body, err := json.Marshal(request)
 	if err != nil {
 		return reply, err

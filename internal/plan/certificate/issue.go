@@ -9,7 +9,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/certlatch/certlatch/internal/issuer"
 	"github.com/certlatch/certlatch/internal/plan/custody"
 	"github.com/certlatch/certlatch/internal/plan/state"
 	"github.com/certlatch/certlatch/internal/store"
@@ -35,7 +34,7 @@ func (m *Manager) issue(s *state.Secret, current *pki.Bundle, why string) state.
 	switch {
 	case fault != nil && m.signer.remote:
 		why := fmt.Sprintf("the answer of %s is not usable: %s; %s", m.signer.name, fault.Cause, issuerFix)
-		return m.recordFailure(s, current, issuer.Refused(why))
+		return m.recordFailure(s, current, unusable(why))
 	case fault != nil:
 		return s.ReportFailure(fault.String(), m.Now)
 	}

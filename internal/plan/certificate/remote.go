@@ -4,9 +4,7 @@ import (
 	"crypto/sha256"
 	"crypto/x509"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"go.step.sm/crypto/keyutil"
@@ -109,10 +107,10 @@ func (m *Manager) assemble(
 	case answer.Err != nil:
 		return nil, answer.Err
 	case len(chain) == 0 || !keyutil.Equal(chain[0].PublicKey, csr.PublicKey):
-		return nil, issuer.Refused(m.signer.name + " did not answer with a certificate for the key in the request; " +
+		return nil, unusable(m.signer.name + " did not answer with a certificate for the key in the request; " +
 			"have it sign the request, not issue a key of its own")
 	case len(roots) == 0:
-		return nil, issuer.Refused(m.signer.name +
+		return nil, unusable(m.signer.name +
 			" gave no CA to trust; name its root in the field trust of spec.issuer")
 	}
 	return state.Data{
@@ -120,50 +118,4 @@ func (m *Manager) assemble(
 		pki.CertificateKey: pki.EncodeCertificates(chain),
 		pki.TrustKey:       pki.EncodeCertificates(roots),
 	}, nil
-}
-
-// recordFailure notes a failure in the store, so that the pause outlasts a restart.
-func (m *Manager) recordFailure(s *state.Secret, current *pki.Bundle, cause error) state.Outcome {
-	var left time.Duration
-	if current != nil {
-		left = current.Expiry().Sub(m.Now)
-	}
-	signing := *s.Record.Signing
-	signing.Failures++
-	signing.Failure = fmt.Sprintf("%.*s", state.MaxMessage/2, cause)
-	signing.Setup = m.setup()
-	signing.RetryAt = m.Now.Add(m.jitter(retryPause(signing.Failures, cause, left), 5))
-	s.Record.Signing = &signing
-	s.Failures++
-	s.RecheckAt(signing.RetryAt)
-	return state.NotIssued(signing.Failure)
-}
-
-// retryPause doubles with each failure, and leaves room for ten attempts before the present
-// certificate expires. A refusal needs somebody to act, so it is repeated more slowly.
-func retryPause(failures int, cause error, left time.Duration) time.Duration {
-	first, most := time.Second, 2*time.Minute
-	if _, refused := errors.AsType[issuer.Refused](cause); refused {
-		first, most = 15*time.Second, 10*time.Minute
-	}
-	if left > 0 {
-		most = min(most, max(left/10, time.Second))
-	}
-	return min(first<<min(failures-1, 16), most)
-}
-
-// setup changes whenever somebody may have mended what a failed request failed on.
-func (m *Manager) setup() string {
-	versions := fmt.Sprint(m.Set.UID, m.Set.Generation)
-	secrets, configMaps := state.TrustObjects(m.Issuer.Trust...)
-	for _, name := range slices.Concat(m.Issuer.Secrets, secrets) {
-		versions += "/" + m.Secrets[name].ResourceVersion
-	}
-	for _, name := range configMaps {
-		versions += "/" + m.ConfigMaps[name].ResourceVersion
-	}
-	if account := m.ServiceAccounts[m.Issuer.ServiceAccount]; account != nil {
-		versions += "/" + account.ResourceVersion
-	}
-	return store.Fingerprint([]byte(versions))
 }

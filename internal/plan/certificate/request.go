@@ -46,12 +46,12 @@ func (m *Manager) request(s *state.Secret, current *pki.Bundle) pki.Request {
 			request.IPAddresses = append(request.IPAddresses, ip)
 		}
 	}
-	request.Subject = m.subject(s, current, request.DNSNames)
+	request.Subject = m.subject(s, current, request)
 	return request
 }
 
 // subject takes O, OU and DC from the first source that has any.
-func (m *Manager) subject(s *state.Secret, current *pki.Bundle, names []string) pki.Subject {
+func (m *Manager) subject(s *state.Secret, current *pki.Bundle, request pki.Request) pki.Subject {
 	var running, peer, inherited pki.Subject
 	if current != nil && s.IsMember() && m.Presence.Runs {
 		// Members restart one by one, and would not recognise the first with a new subject.
@@ -72,8 +72,8 @@ func (m *Manager) subject(s *state.Secret, current *pki.Bundle, names []string) 
 	if !s.Record.Inherited && s.Record.Issuer != m.signer.id {
 		inherited.CommonName = ""
 	}
-	subject.CommonName = cmp.Or(s.TLS.Subject.CommonName, inherited.CommonName, m.hostAsName(s, names),
-		s.TLS.IssueSubject.CommonName, commonName(s.Name))
+	subject.CommonName = cmp.Or(s.TLS.Subject.CommonName, inherited.CommonName, m.hostAsName(s, request.DNSNames),
+		s.TLS.IssueSubject.CommonName, m.fallbackName(s, current, request))
 	return subject
 }
 
@@ -86,6 +86,26 @@ func (m *Manager) hostAsName(s *state.Secret, names []string) string {
 		if len(name) <= maxCommonName && name != "localhost" && !strings.HasPrefix(name, "*") {
 			return name
 		}
+	}
+	return ""
+}
+
+// fallbackName is the CN of a certificate that has no plain host name to go by. A remote issuer may refuse
+// any CN that is not among the DNS names, so it gets the Secret's name only if nothing else will do.
+func (m *Manager) fallbackName(s *state.Secret, current *pki.Bundle, request pki.Request) string {
+	own := commonName(s.Name)
+	// A server may know its client by a CN that this issuer has granted.
+	wasGranted := current != nil && s.Record.Issuer == m.signer.id && current.Subject().CommonName == own
+	if !m.signer.remote || wasGranted || len(request.DNSNames)+len(request.IPAddresses) == 0 {
+		return own
+	}
+	for _, name := range request.DNSNames {
+		if len(name) <= maxCommonName {
+			return name
+		}
+	}
+	if m.Issuer.NeedsCommonName {
+		return own
 	}
 	return ""
 }

@@ -75,8 +75,7 @@ func (m *Manager) recordFailure(s *state.Secret, current *pki.Bundle, cause erro
 	signing.Failure = fmt.Sprintf("%.*s", state.MaxMessage/2, cause)
 	if pause > afterRefusal.most {
 		signing.Failure += fmt.Sprintf(". To spare the issuer's allowance, the next attempt is at %s; "+
-			"for one now, run certlatch rotate %s -n %s --certificates",
-			state.Timestamp(signing.RetryAt), m.Set.Name, m.Set.Namespace)
+			"for one now, annotate the set with %s=%[1]s", state.Timestamp(signing.RetryAt), v1alpha1.RenewAnnotation)
 	}
 	s.Record.Signing = &signing
 	s.Failures++

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/cert-manager/cert-manager/pkg/controller"
+	"github.com/cert-manager/cert-manager/pkg/controller/certificaterequests/acme"
 	"github.com/cert-manager/cert-manager/pkg/controller/certificaterequests/approver"
 	"github.com/cert-manager/cert-manager/pkg/controller/certificaterequests/ca"
 	"github.com/cert-manager/cert-manager/pkg/controller/certificaterequests/selfsigned"
@@ -39,6 +40,8 @@ var controllerNames = []string{
 	issuers.ControllerName, clusterissuers.ControllerName,
 	trigger.ControllerName, keymanager.ControllerName, requestmanager.ControllerName, issuing.ControllerName, readiness.ControllerName,
 	approver.ControllerName, ca.CRControllerName, selfsigned.CRControllerName,
+	// This one only makes Orders. The controllers that would call an ACME server do not run.
+	acme.CRControllerName,
 }
 
 // Install adds cert-manager's CRDs and the ClusterIssuer company-ca, and returns its kubeconfig.
