@@ -43,6 +43,8 @@ const (
 	// SetLabel names a SecretSet. On the pod template of a StatefulSet it opts the pods in to
 	// the gate. On a Secret it is the mark of the set that wrote it.
 	SetLabel = "certlatch.io/set"
+	// SetAnnotation repeats that mark on a Secret whose labels the database's operator may replace.
+	SetAnnotation = SetLabel
 )
 
 // Owner says who writes a Secret.

@@ -67,7 +67,7 @@ func (l loader) relays(ctx context.Context) error {
 		if !entry.Sends() || secret == nil || state.IsForeign(name) {
 			continue
 		}
-		writer := secret.Labels[v1alpha1.SetLabel]
+		writer := ownership.SetOf(secret)
 		if writer == "" || writer == snap.Set.Name || secret.Annotations[v1alpha1.OwnerAnnotation] != "" {
 			continue
 		}

@@ -12,6 +12,7 @@ import (
 	"github.com/certlatch/certlatch/internal/plan/state"
 	"github.com/certlatch/certlatch/internal/profile"
 	"github.com/certlatch/certlatch/internal/store"
+	"github.com/certlatch/certlatch/pkg/ownership"
 	"github.com/certlatch/certlatch/pkg/pki"
 )
 
@@ -91,7 +92,7 @@ func (l loader) relatedSets(ctx context.Context) ([]string, error) {
 			continue
 		}
 		if secret := snap.Secrets[entry.Name]; secret != nil {
-			related.Insert(secret.Labels[v1alpha1.SetLabel])
+			related.Insert(ownership.SetOf(secret))
 		}
 		var more []string
 		more, err = l.source.Stores(ctx, BySecret, entry.Name)
@@ -159,7 +160,7 @@ func writesSameSecrets(snap *state.Snapshot, other openedStore) bool {
 		case !entry.Writes():
 			return false
 		case live != nil:
-			return live.Labels[v1alpha1.SetLabel] == other.set
+			return ownership.SetOf(live) == other.set
 		case other.fault != nil:
 			return slices.Contains(store.Summarize(other.secret).Secrets, entry.Name)
 		}

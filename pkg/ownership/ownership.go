@@ -164,7 +164,7 @@ func (f Facts) writeFirst() Verdict {
 	if f.Secret == nil {
 		return Verdict{Action: Write, History: Written}
 	}
-	set := f.Secret.Labels[v1alpha1.SetLabel]
+	set := SetOf(f.Secret)
 	if (set == f.Set || slices.Contains(f.Predecessors, set)) && managingController(f.Secret) == "" {
 		return Verdict{Action: Take, History: Written}
 	}

@@ -53,7 +53,7 @@ func Protected(secret *corev1.Secret, set string) bool {
 
 // markedFor reports whether the set wrote the Secret, and not just the original of which it is a copy.
 func markedFor(secret *corev1.Secret, set string) bool {
-	return secret != nil && secret.Labels[v1alpha1.SetLabel] == set && !isCopy(secret)
+	return secret != nil && SetOf(secret) == set && !isCopy(secret)
 }
 
 // isCopy reports whether K8ssandra copied the Secret here. A copy has its original's labels and
@@ -74,7 +74,7 @@ func Describe(secret *corev1.Secret) string {
 		return writer
 	}
 	others := slices.DeleteFunc(dataManagers(secret), func(manager string) bool { return manager == FieldManager })
-	switch set := secret.Labels[v1alpha1.SetLabel]; {
+	switch set := SetOf(secret); {
 	case len(others) > 0:
 		return "the field manager " + finding.List(others)
 	case set != "":
@@ -87,6 +87,9 @@ func Describe(secret *corev1.Secret) string {
 // managingController names a controller that keeps writing the Secret, by its mark or its owner
 // reference, or returns "".
 func managingController(secret *corev1.Secret) string {
+	if isTakenOver(secret) {
+		return ""
+	}
 	if writer := markedBy(secret); writer != "" {
 		return writer
 	}
@@ -119,6 +122,8 @@ type Operator struct {
 	Group string
 	// ManagedBy is the operator's value of the label app.kubernetes.io/managed-by.
 	ManagedBy string
+	// TakesOver is set if it puts its owner reference and its labels on Secrets that others wrote.
+	TakesOver bool
 }
 
 func (o Operator) name() string { return cmp.Or(o.Manager, o.ManagedBy, "of "+o.Kind) }
@@ -130,9 +135,13 @@ func (o Operator) Made(secret *corev1.Secret, claims []Claim) bool {
 	}
 	managers := dataManagers(secret)
 	labelled := o.ManagedBy != "" && secret.Labels[managedByLabel] == o.ManagedBy
-	// An issuer that overwrites the operator's Secret leaves the owner reference in place.
 	owner := metav1.GetControllerOf(secret)
+	owned := owner != nil && owner.Kind == o.Kind && strings.HasPrefix(owner.APIVersion, o.Group)
+	if o.TakesOver {
+		return owned && slices.Equal(managers, []string{cmp.Or(o.Manager, AnonymousManager)})
+	}
+	// An issuer that overwrites the operator's Secret leaves the owner reference in place.
 	return slices.Contains(managers, o.Manager) || (labelled && slices.Contains(managers, AnonymousManager)) ||
 		slices.ContainsFunc(claims, func(c Claim) bool { return c.ownerKind == o.Kind }) ||
-		(owner != nil && owner.Kind == o.Kind && strings.HasPrefix(owner.APIVersion, o.Group) && markedBy(secret) == "")
+		(owned && markedBy(secret) == "")
 }

@@ -37,7 +37,7 @@ func (p Provider) provideCopy(s *state.Secret) state.Outcome {
 
 // copySource takes the data of a source if it is good, and otherwise keeps the last that was.
 func (p Provider) copySource(s *state.Secret, source state.Source) state.Outcome {
-	data, builds := maps.Clone(source.Data), buildsKeystores(s, source.Data)
+	data, builds := s.WithoutOperatorKeys(source.Data), buildsKeystores(s, source.Data)
 	verdict := p.checkSource(s, data)
 	s.RecheckAt(verdict.NextChange)
 	if !verdict.Ready() {
@@ -72,7 +72,7 @@ func (p Provider) copySource(s *state.Secret, source state.Source) state.Outcome
 	p.dropObsolete(s, data)
 	s.Record.Copied = true
 	s.Record.Received = state.IsForeign(s.From) || ptr.Deref(p.Next.Secrets[s.From], store.Record{}).Received
-	if !staged.Objects() && (state.IsForeign(s.From) || secret.Labels[v1alpha1.SetLabel] != "") {
+	if !staged.Objects() && (state.IsForeign(s.From) || ownership.SetOf(secret) != "") {
 		s.Copied = secret.ResourceVersion
 	}
 	if state.SameData(s.Record.Data, data) {

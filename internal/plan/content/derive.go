@@ -207,5 +207,6 @@ func isAccountedFor(s *state.Secret, name string) bool {
 		isUnpinned := key.OfProfile || s.Record.Pins[name] == ""
 		return reproduces(key, s.Record.Data) || (err == nil && isUnpinned && !key.IsGuess)
 	}
-	return slices.ContainsFunc(s.Keys, func(key credentials.Key) bool { return key.Name == name && key.Value != "" })
+	return slices.Contains(s.OperatorKeys, name) ||
+		slices.ContainsFunc(s.Keys, func(key credentials.Key) bool { return key.Name == name && key.Value != "" })
 }

@@ -33,6 +33,10 @@ func addProfileKeys(e *state.Entry, need profile.Need) {
 // addTemplates adds those of a listed entry. They, and any value or length, outrank the profile's.
 func addTemplates(e *state.Entry) *problem {
 	for i, spec := range e.Spec.Keys {
+		if e.Writes() && slices.Contains(e.OperatorKeys, spec.Name) {
+			return invalid(fmt.Sprintf("keys[%d].name", i),
+				"the operator writes %s itself, and would undo any other value; use another name", spec.Name)
+		}
 		if spec.Template != "" || spec.Value != "" || spec.Length != 0 {
 			e.Derived = slices.DeleteFunc(e.Derived, func(key state.DerivedKey) bool { return key.Name == spec.Name })
 		}

@@ -24,7 +24,7 @@ func isAltered(d *state.Draft, s *state.Secret) bool {
 	if s.Live == nil || !s.Record.History.Ours() {
 		return false
 	}
-	marked := s.Live.Labels[v1alpha1.SetLabel] == d.Set.Name
+	marked := ownership.SetOf(s.Live) == d.Set.Name
 	for key := range s.Record.Data {
 		if _, present := s.Live.Data[key]; (present || !marked) && differs(s, key) {
 			return true

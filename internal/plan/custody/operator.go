@@ -1,7 +1,6 @@
 package custody
 
 import (
-	"github.com/certlatch/certlatch/api/v1alpha1"
 	"github.com/certlatch/certlatch/internal/plan/state"
 	"github.com/certlatch/certlatch/internal/store"
 	"github.com/certlatch/certlatch/pkg/ownership"
@@ -36,7 +35,7 @@ func settleRace(d *state.Draft, s *state.Secret) {
 		return
 	}
 	s.Record.Contested = false
-	if s.Live.Labels[v1alpha1.SetLabel] == "" && d.Database != nil && d.Database.Profile.Maker().Made(s.Live, nil) {
+	if ownership.SetOf(s.Live) == "" && d.Database != nil && d.Database.Profile.Maker().Made(s.Live, nil) {
 		s.Record = &store.Record{}
 		delete(d.Next.Secrets, s.Name)
 	}

@@ -47,8 +47,14 @@ func addMetadata(d *state.Draft, s *state.Secret, secret *corev1.Secret) state.O
 		wanted = *s.Spec.Metadata
 	}
 	known := &s.Record.FromSpec
-	secret.Labels, known.Labels = follow(secret.Labels, wanted.Labels, known.Labels)
 	secret.Annotations, known.Annotations = follow(secret.Annotations, wanted.Annotations, known.Annotations)
+	switch {
+	case !ownership.IsRelabelled(s.Live):
+		secret.Labels, known.Labels = follow(secret.Labels, wanted.Labels, known.Labels)
+	case !labels.SelectorFromValidatedSet(wanted.Labels).Matches(labels.Set(secret.Labels)):
+		return state.Warning(v1alpha1.ReasonLabelMissing,
+			"the operator replaces its labels with those of the database resource; put the entry's labels there")
+	}
 	return state.Outcome{}
 }
 

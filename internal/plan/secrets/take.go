@@ -14,7 +14,7 @@ func take(p content.Provider, s *state.Secret) state.Outcome {
 	if objection := custody.GuardTake(p.Draft, s); objection.Objects() {
 		return objection
 	}
-	data := s.Live.Data
+	data := s.WithoutOperatorKeys(s.Live.Data)
 	if s.Verdict.History == ownership.Adopted && s.HasPEM() {
 		var unusable state.Outcome
 		if data, unusable = renewable(p, s); unusable.Objects() {

@@ -99,9 +99,9 @@ func desired(set *v1alpha1.SecretSet, s *state.Secret) *corev1.Secret {
 	for _, key := range s.Obsolete {
 		delete(secret.Data, key)
 	}
-	store.Mark(secret, set.Name)
+	mark(s, secret, set.Name)
 	declareKeys(s, secret)
-	if isAdopted {
+	if isAdopted && !s.TakenOver {
 		// A controlling owner would go on rewriting the Secret, and take it along when deleted.
 		secret.OwnerReferences = slices.DeleteFunc(secret.OwnerReferences, func(owner metav1.OwnerReference) bool {
 			return ptr.Deref(owner.Controller, false)
@@ -113,6 +113,16 @@ func desired(set *v1alpha1.SecretSet, s *state.Secret) *corev1.Secret {
 		})
 	}
 	return secret
+}
+
+// mark says which set writes the Secret, in a way that outlasts a takeover by the operator.
+func mark(s *state.Secret, secret *corev1.Secret, set string) {
+	if !ownership.IsRelabelled(s.Live) {
+		store.Mark(secret, set)
+	}
+	if s.TakenOver || metav1.HasAnnotation(secret.ObjectMeta, v1alpha1.SetAnnotation) {
+		metav1.SetMetaDataAnnotation(&secret.ObjectMeta, v1alpha1.SetAnnotation, set)
+	}
 }
 
 // declareKeys tells the rule Own of the stored keys that certlatch has found there and never written.

@@ -51,6 +51,8 @@ type Entry struct {
 	TypeRequired bool
 	Labels       map[string]string
 	Unlabelled   string
+	TakenOver    bool
+	OperatorKeys []string
 
 	// Derived are the keys that follow from others, each after those that it reads.
 	Derived []DerivedKey
@@ -79,6 +81,15 @@ func (k DerivedKey) Inputs() []string { return ptr.Deref(k.Template, keytemplate
 // IsDerived reports whether a key follows from others.
 func (e *Entry) IsDerived(name string) bool {
 	return slices.ContainsFunc(e.Derived, func(key DerivedKey) bool { return key.Name == name })
+}
+
+// WithoutOperatorKeys returns the part of a Secret's data that certlatch may keep and write.
+func (e *Entry) WithoutOperatorKeys(data Data) Data {
+	kept := maps.Clone(data)
+	for _, key := range e.OperatorKeys {
+		delete(kept, key)
+	}
+	return kept
 }
 
 // IsShared reports whether the entry lets another namespace copy the Secret.
