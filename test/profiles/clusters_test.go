@@ -9,6 +9,7 @@ import (
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
 	"github.com/certlatch/certlatch/internal/keystore"
+	"github.com/certlatch/certlatch/internal/testing/must"
 	"github.com/certlatch/certlatch/test/internal/cluster"
 	. "github.com/certlatch/certlatch/test/internal/fixture"
 	"github.com/certlatch/certlatch/test/internal/operators"
@@ -42,6 +43,11 @@ func (s site) start(datacenter string) {
 }
 
 func TestThreeClustersGetTheSameCredentialsAndTrust(t *testing.T) {
+	if operators.K8ssandra.IsReal() {
+		// Its webhook has a fixed port, so only one can run at a time.
+		operators.K8ssandra.Stop()
+		t.Cleanup(func() { must.Do(kube.Do(ctx, operators.K8ssandra.Start(nil))) })
+	}
 	home, east, west := newSite(t), newSite(t), newSite(t)
 	home.OK(home.Do(ctx, operators.K8ssandra.Start(map[string]*cluster.Cluster{"east": east.Cluster, "west": west.Cluster})))
 
@@ -55,12 +61,19 @@ func TestThreeClustersGetTheSameCredentialsAndTrust(t *testing.T) {
 		{metadata: {name: dc2}, size: 1, k8sContext: east}, {metadata: {name: dc3}, size: 1, k8sContext: west}]}`))
 	home.Apply(setFor("K8ssandraCluster", "orders", "unlisted: Generate"))
 	home.EventuallySet("orders").Should(BeReleased())
-	home.start("dc1")
-	east.start("dc2")
 
+	// The operator reads the keystores' passwords in every cluster before it creates a datacenter in any.
+	east.EventuallySecret("orders-internode").Should(HaveField("Data", Not(BeEmpty())))
 	west.EventuallySet("orders").Should(HaveCondition("Ready", "False", "WaitingForSecret", "shop/orders-internode"))
-	west.Expect(west.StatefulSets()).To(BeEmpty())
+	home.Consistently(home.StatefulSets).Should(BeEmpty())
 	reconnect()
+	west.EventuallySet("orders").Should(BeReady())
+
+	home.start("dc1")
+	if operators.K8ssandra.IsReal() {
+		t.Skip("before the second datacenter, the real operator would wait for a real database")
+	}
+	east.start("dc2")
 	west.start("dc3")
 	west.EventuallySet("orders").Should(BeReleased())
 	west.Expect(west.Set("orders").Status.Secrets).To(HaveEach(And(HaveField("Owner", v1alpha1.OwnerExternal), HaveField("Reason", "Valid"))))

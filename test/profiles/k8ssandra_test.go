@@ -37,7 +37,7 @@ func TestADatacentersOwnSetHoldsItAndTakesTheCopiesAsExternal(t *testing.T) {
 	// The set has the name that is on the copies' label, and would generate them if it could.
 	far.Apply(setFor("CassandraDatacenter", "orders", "unlisted: Generate, secrets: [{name: late, role: opaque}]"))
 	near.Apply(elsewhere(far), s.generatingSet())
-	far.EventuallySet("orders").Should(beHeld("WaitingForSecret", "/late:", "2 of 3"))
+	far.EventuallySet("orders").Should(beHeld("WaitingForSecret", "/late:", "3 of 4"))
 	far.expectNothingMade(subjectOf(operators.Cassandra))
 	far.Apply(SecretManifest("late", "a: b"))
 	far.awaitRunning()
@@ -117,6 +117,9 @@ func TestK8ssandraThatManagesNoSecretsIsHeldFromTheStartByASetThatCameFirst(t *t
 }
 
 func TestAClientConfigsKubeconfigIsCheckedAndFrozen(t *testing.T) {
+	if operators.K8ssandra.IsReal() {
+		t.Skip("the real operator exits when a ClientConfig appears")
+	}
 	t.Parallel()
 	ns, s := gated(t), subjectOf(operators.K8ssandra)
 	clientConfig := func(name, spec string) string {

@@ -115,12 +115,18 @@ defaults: {cassandra: {repository: registry.invalid/cassandra}}}`
 		cmd.arguments = []string{"--config=config.yaml"}
 		return cluster.WriteFiles(cmd.dir, map[string][]byte{"config.yaml": []byte("---\n" + config), "images.yaml": []byte("---\n" + images)})
 	}
+	cmd.arguments = []string{"--health-probe-bind-address=0"}
+	return createImageConfig(ctx, c, cmd.account)
+}
+
+// createImageConfig creates the ConfigMap without which neither a recent cass-operator nor K8ssandra starts.
+func createImageConfig(ctx context.Context, c *cluster.Cluster, namespace string) error {
 	const images = `---
 {apiVersion: config.k8ssandra.io/v1beta2, kind: ImageConfig, defaults: {registry: registry.invalid}, types: {cassandra: {name: cassandra}},
-images: {system-logger: {name: logger, tag: "1"}, config-builder: {name: builder, tag: "1"}, k8ssandra-client: {name: client, tag: "1"}}}`
-	cmd.arguments = []string{"--health-probe-bind-address=0"}
-	return c.Client.Create(ctx, &corev1.ConfigMap{
-		ObjectMeta: metav1.ObjectMeta{Namespace: cmd.account, Name: "images", Labels: map[string]string{"k8ssandra.io/config": "image"}},
+images: {system-logger: {name: logger, tag: "1"}, config-builder: {name: builder, tag: "1"}, k8ssandra-client: {name: client, tag: "1"},
+  medusa: {name: medusa, tag: "1"}, reaper: {name: reaper, tag: "4"}}}`
+	return client.IgnoreAlreadyExists(c.Client.Create(ctx, &corev1.ConfigMap{
+		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: "images", Labels: map[string]string{"k8ssandra.io/config": "image"}},
 		Data:       map[string]string{"image_config.yaml": images},
-	})
+	}))
 }

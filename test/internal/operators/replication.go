@@ -8,15 +8,23 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+)
+
+const (
+	hashAnnotation  = "k8ssandra.io/resource-hash"
+	replicationDone = "Replication"
 )
 
 var replicatedSecret = schema.GroupVersionKind{Group: "replication.k8ssandra.io", Version: "v1alpha1", Kind: "ReplicatedSecret"}
@@ -30,11 +38,26 @@ type replicationTarget struct {
 	Namespace string `json:"namespace,omitempty"`
 }
 
+type replicationStatus struct {
+	Conditions []replicationCondition `json:"conditions"`
+}
+
+type replicationCondition struct {
+	Context string                 `json:"cluster"`
+	Type    string                 `json:"type"`
+	Status  corev1.ConditionStatus `json:"status"`
+}
+
+// reached reports whether any target in a context has all its copies.
+func (r replicationStatus) reached(name string) bool {
+	return slices.Contains(r.Conditions, replicationCondition{name, replicationDone, corev1.ConditionTrue})
+}
+
 // replicate runs K8ssandra's second controller, which copies labelled Secrets to every target.
 func (s *standIn) replicate() error {
 	selected := handler.EnqueueRequestsFromMapFunc(func(_ context.Context, secret client.Object) []reconcile.Request {
-		if labels := secret.GetLabels(); labels[replicatedByLabel] == k8ssandraController {
-			return []reconcile.Request{{NamespacedName: client.ObjectKey{Namespace: labels[clusterNamespaceLabel], Name: labels[clusterNameLabel]}}}
+		if has := secret.GetLabels(); has[replicatedByLabel] == k8ssandraController {
+			return []reconcile.Request{{NamespacedName: client.ObjectKey{Namespace: has[clusterNamespaceLabel], Name: has[clusterNameLabel]}}}
 		}
 		return nil
 	})
@@ -50,13 +73,13 @@ func (s *standIn) replicatedSecret(ctx context.Context, replication resource[rep
 	}
 	for i := range secrets.Items {
 		hash := fmt.Sprintf("%x", sha256.Sum256(fmt.Append(nil, secrets.Items[i].Data)))
-		if err := amend(ctx, s, &secrets.Items[i], nil, map[string]string{"k8ssandra.io/resource-hash": hash}); err != nil {
+		if err := amend(ctx, s, &secrets.Items[i], nil, map[string]string{hashAnnotation: hash}); err != nil {
 			return reconcile.Result{}, err
 		}
 	}
 	var (
-		reached = []string{}
-		errs    []error
+		conditions = []replicationCondition{}
+		errs       []error
 	)
 	for _, target := range replication.spec.Targets {
 		var err error
@@ -65,11 +88,13 @@ func (s *standIn) replicatedSecret(ctx context.Context, replication resource[rep
 			err = s.copySecret(ctx, &secrets.Items[i], target, replication.GetNamespace()+"."+replication.GetName())
 		}
 		errs = append(errs, err)
-		if err == nil {
-			reached = append(reached, target.Context)
+		done := corev1.ConditionTrue
+		if err != nil {
+			done = corev1.ConditionFalse
 		}
+		conditions = append(conditions, replicationCondition{target.Context, replicationDone, done})
 	}
-	return reconcile.Result{}, errors.Join(append(errs, setStatus(ctx, s, replication.Unstructured, fields{"reached": reached}))...)
+	return reconcile.Result{}, errors.Join(append(errs, setStatus(ctx, s, replication.Unstructured, fields{"conditions": conditions}))...)
 }
 
 // copySecret sends all of a Secret's metadata but its owners and finalizers, managedFields included.
@@ -87,10 +112,16 @@ func (s *standIn) copySecret(ctx context.Context, original *corev1.Secret, targe
 	if apierrors.IsNotFound(err) {
 		return there.Create(ctx, wanted)
 	}
-	if err != nil || maps.EqualFunc(found.Data, wanted.Data, bytes.Equal) {
+	if err != nil || found.Annotations[hashAnnotation] == wanted.Annotations[hashAnnotation] && maps.EqualFunc(found.Data, wanted.Data, bytes.Equal) {
 		return err
 	}
-	maps.Insert(wanted.Labels, maps.All(found.Labels))
-	found.Data, found.Labels, found.Annotations = wanted.Data, wanted.Labels, wanted.Annotations
+	found.Data, found.Labels, found.Annotations = wanted.Data, overlaid(found.Labels, wanted.Labels), overlaid(found.Annotations, wanted.Annotations)
 	return there.Update(ctx, found)
+}
+
+// overlaid adds the original's labels or annotations to a copy's, but for those of cass-operator. It removes none.
+func overlaid(copied, original map[string]string) map[string]string {
+	original = maps.Clone(original)
+	maps.DeleteFunc(original, func(key, _ string) bool { return strings.HasPrefix(key, "cassandra.datastax.com/") })
+	return labels.Merge(copied, original)
 }
