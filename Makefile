@@ -54,10 +54,9 @@ lint: $(GOLANGCI_LINT)/bin/golangci-lint
 generate: $(BIN)/controller-gen
 	$(BIN)/controller-gen object crd rbac:roleName=certlatch paths=./api/... paths=./controllers/... \
 		output:crd:dir=config/crd output:rbac:dir=config/rbac
-	go run ./internal/genpolicy > $(BIN)/policies.yaml
-	mv $(BIN)/policies.yaml config/gate/policies.yaml
-	go run ./internal/genpolicy -chart > config/chart/files/policies.yaml
-	go run ./internal/genpolicy -accounts > config/chart/files/accounts.yaml
+	$(BIN)/controller-gen crd paths=./internal/profile/format output:stdout | go run ./internal/genschema > $(BIN)/schema.json
+	mv $(BIN)/schema.json internal/profile/format/schema.json
+	go run ./internal/genpolicy
 	cp config/crd/certlatch.io_secretsets.yaml config/chart/files/crd.yaml
 	cp config/rbac/role.yaml config/rbac/access.yaml config/chart/files
 	$(MAKE) build
@@ -71,7 +70,8 @@ check-generated:
 	go mod tidy -diff
 
 GENERATED := api/v1alpha1/zz_generated.deepcopy.go config/crd/certlatch.io_secretsets.yaml \
-	config/rbac/role.yaml config/gate/policies.yaml config/chart/files/* docs/reference/api.md docs/reference/cli.md
+	config/rbac/role.yaml config/gate/policies.yaml config/chart/files/* docs/reference/api.md docs/reference/cli.md \
+	internal/profile/format/schema.json
 
 # The real parts that tests and the demo run.
 

@@ -17,24 +17,15 @@ import (
 	"github.com/certlatch/certlatch/internal/snapshot"
 )
 
+// The rights to other kinds of database follow from their profiles.
 // +kubebuilder:rbac:groups=apps,resources=statefulsets,verbs=get;list;watch;patch
-// +kubebuilder:rbac:groups=psmdb.percona.com,resources=perconaservermongodbs,verbs=get;list;watch;patch
-// +kubebuilder:rbac:groups=psmdb.percona.com,resources=perconaservermongodbrestores,verbs=list;watch
-// +kubebuilder:rbac:groups=scylla.scylladb.com,resources=scyllaclusters,verbs=get;list;watch;patch
-// +kubebuilder:rbac:groups=cassandra.datastax.com,resources=cassandradatacenters,verbs=get;list;watch;patch
-// +kubebuilder:rbac:groups=k8ssandra.io,resources=k8ssandraclusters,verbs=get;list;watch;patch
-// +kubebuilder:rbac:groups=config.k8ssandra.io,resources=clientconfigs,verbs=list;watch
-// +kubebuilder:rbac:groups=postgresql.cnpg.io,resources=clusters,verbs=get;list;watch;patch
-// +kubebuilder:rbac:groups=postgresql.cnpg.io,resources=poolers,verbs=list;patch
 
 func (r *secretSetReconciler) watchDatabases(c controller.Controller) (err error) {
 	itsSet := handler.EnqueueRequestsFromMapFunc(r.setsOfDatabase)
 	for _, p := range profile.All() {
 		err = errors.Join(err, r.kinds.watch(c, p.OwnKind(), itsSet, databaseChanged(p)))
-		for _, kind := range []*profile.Kind{p.Consults, p.RestoreKind} {
-			if kind != nil {
-				err = errors.Join(err, r.kinds.watch(c, *kind, r.setsOfProfile(p), lifecycleChanged))
-			}
+		for _, kind := range p.OtherKinds() {
+			err = errors.Join(err, r.kinds.watch(c, kind, r.setsOfProfile(p), lifecycleChanged))
 		}
 	}
 	return err

@@ -68,8 +68,8 @@ func addGateController(mgr manager.Manager, shared cluster, watched map[string]c
 	}
 	for _, p := range profile.All() {
 		err = errors.Join(err, r.kinds.watch(c, p.OwnKind(), itsNamespace, databaseChanged(p)))
-		if kind := p.Consults; kind != nil {
-			err = errors.Join(err, r.kinds.watch(c, *kind, itsNamespace, lifecycleChanged))
+		for _, kind := range p.Consults {
+			err = errors.Join(err, r.kinds.watch(c, kind, itsNamespace, lifecycleChanged))
 		}
 	}
 	return err

@@ -80,7 +80,7 @@ func (r *gateReconciler) observeDatabases(
 	}
 	vanished = state.Vanished(facts.Databases)
 	maps.DeleteFunc(vanished, func(db profile.ID, _ sets.Empty) bool {
-		return state.Of(db).Released == "" || facts.Unread.Has(db.Profile())
+		return state.Of(db).Released == "" || db.Profile() == nil || facts.Unread.Has(db.Profile())
 	})
 	return vanished
 }

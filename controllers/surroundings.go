@@ -25,7 +25,7 @@ import (
 type surroundings []string
 
 // surroundingsOf returns nil for a set that is always read in full: one that is held, or that depends on
-// other sets, on ServiceAccounts or on ClientConfigs.
+// other sets or on ServiceAccounts.
 func (r *secretSetReconciler) surroundingsOf(
 	ctx context.Context, set *v1alpha1.SecretSet, namespace *corev1.Namespace, woken time.Time,
 ) surroundings {
@@ -55,7 +55,7 @@ func (r *secretSetReconciler) surroundingsOf(
 	}
 	if db := profile.Of(set); db != "" {
 		more, err := s.surroundingsOfDatabase(ctx, db)
-		if err != nil || db.Profile().Consults != nil || !s.isAlone(ctx, snapshot.ByDatabase, string(db)) {
+		if err != nil || !s.isAlone(ctx, snapshot.ByDatabase, string(db)) {
 			return nil
 		}
 		around = append(around, more...)
@@ -89,6 +89,15 @@ func (s clusterSource) surroundingsOfDatabase(ctx context.Context, db profile.ID
 	}
 	if resource != nil {
 		add(resource)
+		for _, kind := range p.Read(resource).Consults() {
+			consulted, err := s.List(ctx, kind)
+			if err != nil {
+				return nil, err
+			}
+			for i := range consulted {
+				around = append(around, fmt.Sprint(consulted[i].GetUID(), consulted[i].GetGeneration()))
+			}
+		}
 	}
 	for _, by := range []client.MatchingFields{{byParent: db.Name()}, {bySetLabel: s.set.Name}} {
 		workloads, err := listUnstructured(ctx, s.r.cached, statefulSetKind, s.here(), by)

@@ -107,8 +107,8 @@ type DatabaseReference struct {
 	// +optional
 	Group string `json:"group,omitempty"`
 
-	// Kind is PerconaServerMongoDB, ScyllaCluster, CassandraDatacenter, K8ssandraCluster, Cluster
-	// (of CloudNativePG) or StatefulSet.
+	// Kind is that of the database resource, such as StatefulSet. The controller must have a profile
+	// for it, either built in or from the cluster's administrator.
 	// +kubebuilder:validation:MaxLength=63
 	// +kubebuilder:validation:Pattern=`^[A-Za-z][A-Za-z0-9]*$`
 	// +required

@@ -197,13 +197,14 @@ const (
 
 // Reasons of Released. While Secrets hold the database, it repeats the reason of Ready.
 const (
-	ReasonReleased          = "Released"
-	ReasonManuallyReleased  = "ManuallyReleased"
-	ReasonReleasing         = "Releasing"
-	ReasonNamespaceFull     = "NamespaceFull"
-	ReasonDatabaseNotFound  = "DatabaseNotFound"
-	ReasonFreezeNotEnforced = "FreezeNotEnforced"
-	ReasonGateNotEnforced   = "GateNotEnforced"
+	ReasonReleased           = "Released"
+	ReasonManuallyReleased   = "ManuallyReleased"
+	ReasonReleasing          = "Releasing"
+	ReasonNamespaceFull      = "NamespaceFull"
+	ReasonDatabaseNotFound   = "DatabaseNotFound"
+	ReasonWaitingForResource = "WaitingForResource"
+	ReasonFreezeNotEnforced  = "FreezeNotEnforced"
+	ReasonGateNotEnforced    = "GateNotEnforced"
 )
 
 // Reasons of InUse.

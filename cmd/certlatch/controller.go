@@ -26,6 +26,7 @@ import (
 
 	"github.com/certlatch/certlatch/controllers"
 	"github.com/certlatch/certlatch/internal/plan/state"
+	"github.com/certlatch/certlatch/internal/profile"
 )
 
 func controllerCommand() *cobra.Command {
@@ -34,13 +35,17 @@ func controllerCommand() *cobra.Command {
 	var settings controllers.Settings
 	options := manager.Options{LeaderElectionID: "certlatch", LeaderElectionReleaseOnCancel: true}
 	cmd := &cobra.Command{
-		Use:   "controller",
-		Short: "Run the controller",
-		Args:  cobra.NoArgs,
+		Use:         "controller",
+		Short:       "Run the controller",
+		Args:        cobra.NoArgs,
+		Annotations: map[string]string{outlastsProfilesKey: "true"},
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			logger := newLogger(logging)
 			log.SetLogger(logger)
 			klog.SetLogger(logger)
+			if err := profile.Refused(); err != nil {
+				logger.Error(err, "A profile is refused, and the gate stays as it is for its databases")
+			}
 
 			if settings.ReloadTime <= 0 {
 				return errors.New("--reload-time: it must be positive, such as 2m")

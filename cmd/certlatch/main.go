@@ -13,6 +13,7 @@ import (
 	_ "k8s.io/client-go/plugin/pkg/client/auth"
 	"sigs.k8s.io/controller-runtime/pkg/manager/signals"
 
+	"github.com/certlatch/certlatch/internal/profile"
 	"github.com/certlatch/certlatch/internal/report"
 )
 
@@ -32,7 +33,8 @@ func rootCommand() *cobra.Command {
 		SilenceErrors: true,
 	}
 	root.AddCommand(checkCommand(), controllerCommand(), doctorCommand(), exportCommand(), importCommand(),
-		initCommand(), recoverCommand(), rotateCommand(), statusCommand(), versionCommand())
+		initCommand(), manifestsCommand(), recoverCommand(), rotateCommand(), statusCommand(), versionCommand())
+	addProfileFlag(root)
 	return root
 }
 
@@ -47,6 +49,12 @@ func main() {
 	}
 
 	cmd, err := root.ExecuteContextC(signals.SetupSignalHandler())
+	if refused := profile.Refused(); refused != nil && cmd.Annotations[reportsFindingsKey] != "" {
+		if errors.Is(err, errFindings) {
+			err = nil
+		}
+		err = errors.Join(refused, err)
+	}
 	if err == nil {
 		return
 	}

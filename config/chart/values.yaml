@@ -29,6 +29,10 @@ gate:
   #   percona-mongodb: [mongo-psmdb-operator]
   operatorServiceAccounts: {}
 
+# Profiles of your own, for further kinds of database. Do not write this by hand: pass the file that
+# certlatch manifests --profile FILE --output values prints.
+profiles: {}
+
 # Act on shareWith and metadata where the policies are not installed. Whoever may write a SecretSet
 # can then get at every Secret of its namespace.
 shareWithoutPolicy: false

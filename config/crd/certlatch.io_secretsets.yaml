@@ -82,8 +82,8 @@ spec:
                     type: string
                   kind:
                     description: |-
-                      Kind is PerconaServerMongoDB, ScyllaCluster, CassandraDatacenter, K8ssandraCluster, Cluster
-                      (of CloudNativePG) or StatefulSet.
+                      Kind is that of the database resource, such as StatefulSet. The controller must have a profile
+                      for it, either built in or from the cluster's administrator.
                     maxLength: 63
                     pattern: ^[A-Za-z][A-Za-z0-9]*$
                     type: string

@@ -3,6 +3,567 @@
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
+  name: certlatch-cassandra
+spec:
+  failurePolicy: Fail
+  matchConditions:
+  - expression: |-
+      (oldObject == null && (size(object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'CassandraDatacenter' && o.apiVersion.startsWith('cassandra.datastax.com/'))) > 0 ||
+        ((object.metadata.?labels[?'app.kubernetes.io/managed-by'].orValue('') == 'cass-operator' || object.metadata.?labels[?'cassandra.datastax.com/datacenter'].orValue('') != '') &&
+          object.metadata.?managedFields.orValue([]).map(m, m.?manager.orValue('')) == ['manager']))) ||
+      (request.userInfo.username.startsWith('system:serviceaccount:') &&
+        (',' + "cass-operator-controller-manager,cass-operator,k8ssandra-operator-cass-operator" + ',').contains(',' + request.userInfo.username.split(':')[3] + ','))
+    name: by-the-operator
+  matchConstraints:
+    resourceRules:
+    - apiGroups:
+      - apps
+      apiVersions:
+      - v1
+      operations:
+      - CREATE
+      resources:
+      - statefulsets
+  validations:
+  - expression: |-
+      [object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'CassandraDatacenter' && o.apiVersion.startsWith('cassandra.datastax.com/'))].all(owners,
+      [size(owners) > 0 ? owners[0].name :
+      object.metadata.?labels[?'cassandra.datastax.com/datacenter'].orValue('')].all(db,
+      (size(owners) > 0 ? owners.all(o, size(variables.released.split('/' + o.uid + ',', 2)) > 1 ||
+        size(variables.skipped.split(',CassandraDatacenter.cassandra.datastax.com/' + o.name + ',', 2)) > 1 ||
+        !((namespaceObject.metadata.?labels[?'certlatch.io/gate'].orValue('') == 'enforce') ||
+        ((size(variables.held.split(',CassandraDatacenter.cassandra.datastax.com/' + o.name + ',', 2)) > 1 ||
+        size((',' + namespaceObject.metadata.?annotations[?'certlatch.io/expected'].orValue('') + ',').split(',CassandraDatacenter.cassandra.datastax.com/' + o.name + ',', 2)) > 1 ||
+        size(variables.released.split(',CassandraDatacenter.cassandra.datastax.com/' + o.name + '/', 2)) > 1) &&
+        !(size((',' + namespaceObject.metadata.?annotations[?'certlatch.io/ungated'].orValue('') + ',').split(',CassandraDatacenter.cassandra.datastax.com/' + o.name + ',', 2)) > 1)))) :
+      !(size(variables.held.split(',CassandraDatacenter.cassandra.datastax.com/' + db + ',', 2)) > 1 ||
+        size((',' + namespaceObject.metadata.?annotations[?'certlatch.io/expected'].orValue('') + ',').split(',CassandraDatacenter.cassandra.datastax.com/' + db + ',', 2)) > 1) ||
+        size(variables.skipped.split(',CassandraDatacenter.cassandra.datastax.com/' + db + ',', 2)) > 1)))
+    message: 'certlatch: the database is held until a SecretSet has all its Secrets
+      ready; see certlatch status [certlatch:Held]'
+    messageExpression: |-
+      'certlatch: ' + object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'CassandraDatacenter' && o.apiVersion.startsWith('cassandra.datastax.com/')).map(o, 'CassandraDatacenter/' + o.name)[?0].orValue('the database') +
+      ' is held until a SecretSet has all its Secrets ready; see certlatch status -n ' + request.namespace + ' [certlatch:Held]'
+    reason: Forbidden
+  variables:
+  - expression: (',' + namespaceObject.metadata.?annotations[?'certlatch.io/released'].orValue('')
+      + ',').replace(',CassandraDatacenter/', ',CassandraDatacenter.cassandra.datastax.com/')
+    name: released
+  - expression: (',' + namespaceObject.metadata.?annotations[?'certlatch.io/skip'].orValue('').findAll('[A-Za-z0-9./-]+').join(',')
+      + ',').replace(',CassandraDatacenter/', ',CassandraDatacenter.cassandra.datastax.com/')
+    name: skipped
+  - expression: ((',' + namespaceObject.metadata.?annotations[?'certlatch.io/held'].orValue('')
+      + ',') + (',' + namespaceObject.metadata.?annotations[?'certlatch.io/crowded'].orValue('')
+      + ',')).replace(',CassandraDatacenter/', ',CassandraDatacenter.cassandra.datastax.com/')
+    name: held
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: certlatch-cassandra
+spec:
+  matchResources:
+    namespaceSelector:
+      matchLabels:
+        certlatch.io/gate: enforce
+  policyName: certlatch-cassandra
+  validationActions:
+  - Deny
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: certlatch-cassandra-covered
+spec:
+  matchResources:
+    namespaceSelector:
+      matchExpressions:
+      - key: certlatch.io/gate
+        operator: NotIn
+        values:
+        - enforce
+      matchLabels:
+        certlatch.io/covered: "true"
+  policyName: certlatch-cassandra
+  validationActions:
+  - Deny
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: certlatch-cassandra-references
+spec:
+  failurePolicy: Fail
+  matchConditions:
+  - expression: |-
+      optional.of(dyn(object))[?'spec'][?'superuserSecretName'].orValue('') !=
+        optional.of(dyn(oldObject))[?'spec'][?'superuserSecretName'].orValue('') ||
+      optional.of(dyn(object))[?'spec'][?'users'].orValue([]).map(x, optional.of(dyn(x))[?'secretName'].orValue('')).filter(x, size(x) > 0) !=
+        optional.of(dyn(oldObject))[?'spec'][?'users'].orValue([]).map(x, optional.of(dyn(x))[?'secretName'].orValue('')).filter(x, size(x) > 0) ||
+      optional.of(dyn(object))[?'spec'][?'managementApiAuth'][?'manual'][?'clientSecretName'].orValue('') !=
+        optional.of(dyn(oldObject))[?'spec'][?'managementApiAuth'][?'manual'][?'clientSecretName'].orValue('') ||
+      optional.of(dyn(object))[?'spec'][?'managementApiAuth'][?'manual'][?'serverSecretName'].orValue('') !=
+        optional.of(dyn(oldObject))[?'spec'][?'managementApiAuth'][?'manual'][?'serverSecretName'].orValue('') ||
+      optional.of(dyn(object))[?'spec'][?'configSecret'].orValue('') !=
+        optional.of(dyn(oldObject))[?'spec'][?'configSecret'].orValue('') ||
+      optional.of(dyn(object))[?'spec'][?'storageConfig'][?'additionalVolumes'].orValue([]).map(x, optional.of(dyn(x))[?'volumeSource'][?'secret'][?'secretName'].orValue('')).filter(x, size(x) > 0) !=
+        optional.of(dyn(oldObject))[?'spec'][?'storageConfig'][?'additionalVolumes'].orValue([]).map(x, optional.of(dyn(x))[?'volumeSource'][?'secret'][?'secretName'].orValue('')).filter(x, size(x) > 0) ||
+      optional.of(dyn(object))[?'spec'][?'storageConfig'][?'additionalVolumes'].orValue([]).map(x, optional.of(dyn(x))[?'volumeSource'][?'projected'][?'sources'].orValue([]).map(x, optional.of(dyn(x))[?'secret'][?'name'].orValue('')).filter(x, size(x) > 0)).filter(x, size(x) > 0) !=
+        optional.of(dyn(oldObject))[?'spec'][?'storageConfig'][?'additionalVolumes'].orValue([]).map(x, optional.of(dyn(x))[?'volumeSource'][?'projected'][?'sources'].orValue([]).map(x, optional.of(dyn(x))[?'secret'][?'name'].orValue('')).filter(x, size(x) > 0)).filter(x, size(x) > 0) ||
+      optional.of(dyn(object))[?'spec'][?'podTemplateSpec'][?'spec'][?'volumes'].orValue([]).map(x, optional.of(dyn(x))[?'secret'][?'secretName'].orValue('')).filter(x, size(x) > 0) !=
+        optional.of(dyn(oldObject))[?'spec'][?'podTemplateSpec'][?'spec'][?'volumes'].orValue([]).map(x, optional.of(dyn(x))[?'secret'][?'secretName'].orValue('')).filter(x, size(x) > 0) ||
+      optional.of(dyn(object))[?'spec'][?'podTemplateSpec'][?'spec'][?'volumes'].orValue([]).map(x, optional.of(dyn(x))[?'projected'][?'sources'].orValue([]).map(x, optional.of(dyn(x))[?'secret'][?'name'].orValue('')).filter(x, size(x) > 0)).filter(x, size(x) > 0) !=
+        optional.of(dyn(oldObject))[?'spec'][?'podTemplateSpec'][?'spec'][?'volumes'].orValue([]).map(x, optional.of(dyn(x))[?'projected'][?'sources'].orValue([]).map(x, optional.of(dyn(x))[?'secret'][?'name'].orValue('')).filter(x, size(x) > 0)).filter(x, size(x) > 0) ||
+      optional.of(dyn(object))[?'spec'][?'podTemplateSpec'][?'spec'][?'initContainers'].orValue([]).map(x, optional.of(dyn(x))[?'env'].orValue([]).map(x, optional.of(dyn(x))[?'valueFrom'][?'secretKeyRef'][?'name'].orValue('')).filter(x, size(x) > 0)).filter(x, size(x) > 0) !=
+        optional.of(dyn(oldObject))[?'spec'][?'podTemplateSpec'][?'spec'][?'initContainers'].orValue([]).map(x, optional.of(dyn(x))[?'env'].orValue([]).map(x, optional.of(dyn(x))[?'valueFrom'][?'secretKeyRef'][?'name'].orValue('')).filter(x, size(x) > 0)).filter(x, size(x) > 0) ||
+      optional.of(dyn(object))[?'spec'][?'podTemplateSpec'][?'spec'][?'initContainers'].orValue([]).map(x, optional.of(dyn(x))[?'envFrom'].orValue([]).map(x, optional.of(dyn(x))[?'secretRef'][?'name'].orValue('')).filter(x, size(x) > 0)).filter(x, size(x) > 0) !=
+        optional.of(dyn(oldObject))[?'spec'][?'podTemplateSpec'][?'spec'][?'initContainers'].orValue([]).map(x, optional.of(dyn(x))[?'envFrom'].orValue([]).map(x, optional.of(dyn(x))[?'secretRef'][?'name'].orValue('')).filter(x, size(x) > 0)).filter(x, size(x) > 0) ||
+      optional.of(dyn(object))[?'spec'][?'podTemplateSpec'][?'spec'][?'containers'].orValue([]).map(x, optional.of(dyn(x))[?'env'].orValue([]).map(x, optional.of(dyn(x))[?'valueFrom'][?'secretKeyRef'][?'name'].orValue('')).filter(x, size(x) > 0)).filter(x, size(x) > 0) !=
+        optional.of(dyn(oldObject))[?'spec'][?'podTemplateSpec'][?'spec'][?'containers'].orValue([]).map(x, optional.of(dyn(x))[?'env'].orValue([]).map(x, optional.of(dyn(x))[?'valueFrom'][?'secretKeyRef'][?'name'].orValue('')).filter(x, size(x) > 0)).filter(x, size(x) > 0) ||
+      optional.of(dyn(object))[?'spec'][?'podTemplateSpec'][?'spec'][?'containers'].orValue([]).map(x, optional.of(dyn(x))[?'envFrom'].orValue([]).map(x, optional.of(dyn(x))[?'secretRef'][?'name'].orValue('')).filter(x, size(x) > 0)).filter(x, size(x) > 0) !=
+        optional.of(dyn(oldObject))[?'spec'][?'podTemplateSpec'][?'spec'][?'containers'].orValue([]).map(x, optional.of(dyn(x))[?'envFrom'].orValue([]).map(x, optional.of(dyn(x))[?'secretRef'][?'name'].orValue('')).filter(x, size(x) > 0)).filter(x, size(x) > 0)
+    name: changes-references
+  matchConstraints:
+    resourceRules:
+    - apiGroups:
+      - cassandra.datastax.com
+      apiVersions:
+      - v1beta1
+      operations:
+      - UPDATE
+      resources:
+      - cassandradatacenters
+  validations:
+  - expression: size(variables.freezes) == 0
+    message: 'certlatch: this is frozen while a database bootstraps; see certlatch
+      status [certlatch:Frozen]'
+    messageExpression: |-
+      'certlatch: ' + 'the choice of Secrets' + ' is frozen while ' +
+      variables.freezes[0][0].split('.')[0] + '/' + variables.freezes[0][0].split('/')[1] +
+      ' bootstraps, until it is ready or ' + variables.freezes[0][1] + ' at the latest; try again then, or add the annotation certlatch.io/unfreeze: ' +
+      variables.freezes[0][2] + ' to this object' + ' [certlatch:Frozen]'
+    reason: Forbidden
+  variables:
+  - expression: |-
+      namespaceObject.metadata.?annotations[?'certlatch.io/frozen'].orValue('').split(',').map(e, (';' + e + ';').contains(';' + 'CassandraDatacenter.cassandra.datastax.com/' + request.name + ';'), e.split(';')).map(f, size(f) > 2,
+        [f[0], f[1], (f.map(own, own.startsWith('CassandraDatacenter.cassandra.datastax.com/' + request.name + '='), own.split('=')[1]) + [f[2]])[0]]).filter(f,
+        f[2] != object.metadata.?annotations[?'certlatch.io/unfreeze'].orValue('') &&
+        has(object.metadata.managedFields) && object.metadata.managedFields.all(m, string(m.?time.orValue('')) < f[1]))
+    name: freezes
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: certlatch-cassandra-references
+spec:
+  matchResources:
+    namespaceSelector:
+      matchLabels:
+        certlatch.io/frozen: "true"
+  policyName: certlatch-cassandra-references
+  validationActions:
+  - Deny
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: certlatch-cloudnative-pg
+spec:
+  failurePolicy: Fail
+  matchConditions:
+  - expression: |-
+      (oldObject == null && (size(object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'Cluster' && o.apiVersion.startsWith('postgresql.cnpg.io/'))) > 0 ||
+        ((object.metadata.?labels[?'app.kubernetes.io/managed-by'].orValue('') == 'cloudnative-pg' || object.metadata.?labels[?'cnpg.io/cluster'].orValue('') != '') &&
+          object.metadata.?managedFields.orValue([]).map(m, m.?manager.orValue('')) == ['manager']))) ||
+      (request.userInfo.username.startsWith('system:serviceaccount:') &&
+        (',' + "cnpg-manager,cloudnative-pg,cnpg-cloudnative-pg" + ',').contains(',' + request.userInfo.username.split(':')[3] + ','))
+    name: by-the-operator
+  matchConstraints:
+    resourceRules:
+    - apiGroups:
+      - ""
+      apiVersions:
+      - v1
+      operations:
+      - CREATE
+      resources:
+      - services
+  validations:
+  - expression: |-
+      [object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'Cluster' && o.apiVersion.startsWith('postgresql.cnpg.io/'))].all(owners,
+      [size(owners) > 0 ? owners[0].name :
+      object.metadata.?labels[?'cnpg.io/cluster'].orValue('')].all(db,
+      (request.resource.resource == 'services' && object.metadata.?name.orValue('') != db + '-rw') ||
+      (size(owners) > 0 ? owners.all(o, size(variables.released.split('/' + o.uid + ',', 2)) > 1 ||
+        size(variables.skipped.split(',Cluster.postgresql.cnpg.io/' + o.name + ',', 2)) > 1 ||
+        !((namespaceObject.metadata.?labels[?'certlatch.io/gate'].orValue('') == 'enforce') ||
+        ((size(variables.held.split(',Cluster.postgresql.cnpg.io/' + o.name + ',', 2)) > 1 ||
+        size((',' + namespaceObject.metadata.?annotations[?'certlatch.io/expected'].orValue('') + ',').split(',Cluster.postgresql.cnpg.io/' + o.name + ',', 2)) > 1 ||
+        size(variables.released.split(',Cluster.postgresql.cnpg.io/' + o.name + '/', 2)) > 1) &&
+        !(size((',' + namespaceObject.metadata.?annotations[?'certlatch.io/ungated'].orValue('') + ',').split(',Cluster.postgresql.cnpg.io/' + o.name + ',', 2)) > 1)))) :
+      !(size(variables.held.split(',Cluster.postgresql.cnpg.io/' + db + ',', 2)) > 1 ||
+        size((',' + namespaceObject.metadata.?annotations[?'certlatch.io/expected'].orValue('') + ',').split(',Cluster.postgresql.cnpg.io/' + db + ',', 2)) > 1) ||
+        size(variables.skipped.split(',Cluster.postgresql.cnpg.io/' + db + ',', 2)) > 1)))
+    message: 'certlatch: the database is held until a SecretSet has all its Secrets
+      ready; see certlatch status [certlatch:Held]'
+    messageExpression: |-
+      'certlatch: ' + object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'Cluster' && o.apiVersion.startsWith('postgresql.cnpg.io/')).map(o, 'Cluster/' + o.name)[?0].orValue('the database') +
+      ' is held until a SecretSet has all its Secrets ready; see certlatch status -n ' + request.namespace + ' [certlatch:Held]'
+    reason: Forbidden
+  variables:
+  - expression: (',' + namespaceObject.metadata.?annotations[?'certlatch.io/released'].orValue('')
+      + ',').replace(',Cluster/', ',Cluster.postgresql.cnpg.io/')
+    name: released
+  - expression: (',' + namespaceObject.metadata.?annotations[?'certlatch.io/skip'].orValue('').findAll('[A-Za-z0-9./-]+').join(',')
+      + ',').replace(',Cluster/', ',Cluster.postgresql.cnpg.io/')
+    name: skipped
+  - expression: ((',' + namespaceObject.metadata.?annotations[?'certlatch.io/held'].orValue('')
+      + ',') + (',' + namespaceObject.metadata.?annotations[?'certlatch.io/crowded'].orValue('')
+      + ',')).replace(',Cluster/', ',Cluster.postgresql.cnpg.io/')
+    name: held
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: certlatch-cloudnative-pg
+spec:
+  matchResources:
+    namespaceSelector:
+      matchLabels:
+        certlatch.io/gate: enforce
+  policyName: certlatch-cloudnative-pg
+  validationActions:
+  - Deny
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: certlatch-cloudnative-pg-covered
+spec:
+  matchResources:
+    namespaceSelector:
+      matchExpressions:
+      - key: certlatch.io/gate
+        operator: NotIn
+        values:
+        - enforce
+      matchLabels:
+        certlatch.io/covered: "true"
+  policyName: certlatch-cloudnative-pg
+  validationActions:
+  - Deny
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: certlatch-cloudnative-pg-references
+spec:
+  failurePolicy: Fail
+  matchConditions:
+  - expression: |-
+      optional.of(dyn(object))[?'spec'][?'certificates'][?'serverTLSSecret'].orValue('') !=
+        optional.of(dyn(oldObject))[?'spec'][?'certificates'][?'serverTLSSecret'].orValue('') ||
+      optional.of(dyn(object))[?'spec'][?'certificates'][?'replicationTLSSecret'].orValue('') !=
+        optional.of(dyn(oldObject))[?'spec'][?'certificates'][?'replicationTLSSecret'].orValue('') ||
+      optional.of(dyn(object))[?'spec'][?'certificates'][?'serverCASecret'].orValue('') !=
+        optional.of(dyn(oldObject))[?'spec'][?'certificates'][?'serverCASecret'].orValue('') ||
+      optional.of(dyn(object))[?'spec'][?'certificates'][?'clientCASecret'].orValue('') !=
+        optional.of(dyn(oldObject))[?'spec'][?'certificates'][?'clientCASecret'].orValue('') ||
+      optional.of(dyn(object))[?'spec'][?'bootstrap'][?'initdb'][?'secret'][?'name'].orValue('') !=
+        optional.of(dyn(oldObject))[?'spec'][?'bootstrap'][?'initdb'][?'secret'][?'name'].orValue('') ||
+      optional.of(dyn(object))[?'spec'][?'bootstrap'][?'recovery'][?'secret'][?'name'].orValue('') !=
+        optional.of(dyn(oldObject))[?'spec'][?'bootstrap'][?'recovery'][?'secret'][?'name'].orValue('') ||
+      optional.of(dyn(object))[?'spec'][?'bootstrap'][?'pg_basebackup'][?'secret'][?'name'].orValue('') !=
+        optional.of(dyn(oldObject))[?'spec'][?'bootstrap'][?'pg_basebackup'][?'secret'][?'name'].orValue('') ||
+      optional.of(dyn(object))[?'spec'][?'superuserSecret'][?'name'].orValue('') !=
+        optional.of(dyn(oldObject))[?'spec'][?'superuserSecret'][?'name'].orValue('') ||
+      optional.of(dyn(object))[?'spec'][?'managed'][?'roles'].orValue([]).map(x, optional.of(dyn(x))[?'passwordSecret'][?'name'].orValue('')).filter(x, size(x) > 0) !=
+        optional.of(dyn(oldObject))[?'spec'][?'managed'][?'roles'].orValue([]).map(x, optional.of(dyn(x))[?'passwordSecret'][?'name'].orValue('')).filter(x, size(x) > 0) ||
+      optional.of(dyn(object))[?'spec'][?'backup'][?'barmanObjectStore'][?'endpointCA'][?'name'].orValue('') !=
+        optional.of(dyn(oldObject))[?'spec'][?'backup'][?'barmanObjectStore'][?'endpointCA'][?'name'].orValue('') ||
+      optional.of(dyn(object))[?'spec'][?'backup'][?'barmanObjectStore'][?'azureCredentials'][?'connectionString'][?'name'].orValue('') !=
+        optional.of(dyn(oldObject))[?'spec'][?'backup'][?'barmanObjectStore'][?'azureCredentials'][?'connectionString'][?'name'].orValue('') ||
+      optional.of(dyn(object))[?'spec'][?'backup'][?'barmanObjectStore'][?'azureCredentials'][?'storageAccount'][?'name'].orValue('') !=
+        optional.of(dyn(oldObject))[?'spec'][?'backup'][?'barmanObjectStore'][?'azureCredentials'][?'storageAccount'][?'name'].orValue('') ||
+      optional.of(dyn(object))[?'spec'][?'backup'][?'barmanObjectStore'][?'azureCredentials'][?'storageKey'][?'name'].orValue('') !=
+        optional.of(dyn(oldObject))[?'spec'][?'backup'][?'barmanObjectStore'][?'azureCredentials'][?'storageKey'][?'name'].orValue('') ||
+      optional.of(dyn(object))[?'spec'][?'backup'][?'barmanObjectStore'][?'azureCredentials'][?'storageSasToken'][?'name'].orValue('') !=
+        optional.of(dyn(oldObject))[?'spec'][?'backup'][?'barmanObjectStore'][?'azureCredentials'][?'storageSasToken'][?'name'].orValue('') ||
+      optional.of(dyn(object))[?'spec'][?'backup'][?'barmanObjectStore'][?'googleCredentials'][?'applicationCredentials'][?'name'].orValue('') !=
+        optional.of(dyn(oldObject))[?'spec'][?'backup'][?'barmanObjectStore'][?'googleCredentials'][?'applicationCredentials'][?'name'].orValue('') ||
+      optional.of(dyn(object))[?'spec'][?'backup'][?'barmanObjectStore'][?'s3Credentials'][?'accessKeyId'][?'name'].orValue('') !=
+        optional.of(dyn(oldObject))[?'spec'][?'backup'][?'barmanObjectStore'][?'s3Credentials'][?'accessKeyId'][?'name'].orValue('') ||
+      optional.of(dyn(object))[?'spec'][?'backup'][?'barmanObjectStore'][?'s3Credentials'][?'region'][?'name'].orValue('') !=
+        optional.of(dyn(oldObject))[?'spec'][?'backup'][?'barmanObjectStore'][?'s3Credentials'][?'region'][?'name'].orValue('') ||
+      optional.of(dyn(object))[?'spec'][?'backup'][?'barmanObjectStore'][?'s3Credentials'][?'secretAccessKey'][?'name'].orValue('') !=
+        optional.of(dyn(oldObject))[?'spec'][?'backup'][?'barmanObjectStore'][?'s3Credentials'][?'secretAccessKey'][?'name'].orValue('') ||
+      optional.of(dyn(object))[?'spec'][?'backup'][?'barmanObjectStore'][?'s3Credentials'][?'sessionToken'][?'name'].orValue('') !=
+        optional.of(dyn(oldObject))[?'spec'][?'backup'][?'barmanObjectStore'][?'s3Credentials'][?'sessionToken'][?'name'].orValue('') ||
+      optional.of(dyn(object))[?'spec'][?'externalClusters'].orValue([]).map(x, optional.of(dyn(x))[?'password'][?'name'].orValue('')).filter(x, size(x) > 0) !=
+        optional.of(dyn(oldObject))[?'spec'][?'externalClusters'].orValue([]).map(x, optional.of(dyn(x))[?'password'][?'name'].orValue('')).filter(x, size(x) > 0) ||
+      optional.of(dyn(object))[?'spec'][?'externalClusters'].orValue([]).map(x, optional.of(dyn(x))[?'sslCert'][?'name'].orValue('')).filter(x, size(x) > 0) !=
+        optional.of(dyn(oldObject))[?'spec'][?'externalClusters'].orValue([]).map(x, optional.of(dyn(x))[?'sslCert'][?'name'].orValue('')).filter(x, size(x) > 0) ||
+      optional.of(dyn(object))[?'spec'][?'externalClusters'].orValue([]).map(x, optional.of(dyn(x))[?'sslKey'][?'name'].orValue('')).filter(x, size(x) > 0) !=
+        optional.of(dyn(oldObject))[?'spec'][?'externalClusters'].orValue([]).map(x, optional.of(dyn(x))[?'sslKey'][?'name'].orValue('')).filter(x, size(x) > 0) ||
+      optional.of(dyn(object))[?'spec'][?'externalClusters'].orValue([]).map(x, optional.of(dyn(x))[?'sslRootCert'][?'name'].orValue('')).filter(x, size(x) > 0) !=
+        optional.of(dyn(oldObject))[?'spec'][?'externalClusters'].orValue([]).map(x, optional.of(dyn(x))[?'sslRootCert'][?'name'].orValue('')).filter(x, size(x) > 0) ||
+      optional.of(dyn(object))[?'spec'][?'externalClusters'].orValue([]).map(x, optional.of(dyn(x))[?'barmanObjectStore'][?'endpointCA'][?'name'].orValue('')).filter(x, size(x) > 0) !=
+        optional.of(dyn(oldObject))[?'spec'][?'externalClusters'].orValue([]).map(x, optional.of(dyn(x))[?'barmanObjectStore'][?'endpointCA'][?'name'].orValue('')).filter(x, size(x) > 0) ||
+      optional.of(dyn(object))[?'spec'][?'externalClusters'].orValue([]).map(x, optional.of(dyn(x))[?'barmanObjectStore'][?'azureCredentials'][?'connectionString'][?'name'].orValue('')).filter(x, size(x) > 0) !=
+        optional.of(dyn(oldObject))[?'spec'][?'externalClusters'].orValue([]).map(x, optional.of(dyn(x))[?'barmanObjectStore'][?'azureCredentials'][?'connectionString'][?'name'].orValue('')).filter(x, size(x) > 0) ||
+      optional.of(dyn(object))[?'spec'][?'externalClusters'].orValue([]).map(x, optional.of(dyn(x))[?'barmanObjectStore'][?'azureCredentials'][?'storageAccount'][?'name'].orValue('')).filter(x, size(x) > 0) !=
+        optional.of(dyn(oldObject))[?'spec'][?'externalClusters'].orValue([]).map(x, optional.of(dyn(x))[?'barmanObjectStore'][?'azureCredentials'][?'storageAccount'][?'name'].orValue('')).filter(x, size(x) > 0) ||
+      optional.of(dyn(object))[?'spec'][?'externalClusters'].orValue([]).map(x, optional.of(dyn(x))[?'barmanObjectStore'][?'azureCredentials'][?'storageKey'][?'name'].orValue('')).filter(x, size(x) > 0) !=
+        optional.of(dyn(oldObject))[?'spec'][?'externalClusters'].orValue([]).map(x, optional.of(dyn(x))[?'barmanObjectStore'][?'azureCredentials'][?'storageKey'][?'name'].orValue('')).filter(x, size(x) > 0) ||
+      optional.of(dyn(object))[?'spec'][?'externalClusters'].orValue([]).map(x, optional.of(dyn(x))[?'barmanObjectStore'][?'azureCredentials'][?'storageSasToken'][?'name'].orValue('')).filter(x, size(x) > 0) !=
+        optional.of(dyn(oldObject))[?'spec'][?'externalClusters'].orValue([]).map(x, optional.of(dyn(x))[?'barmanObjectStore'][?'azureCredentials'][?'storageSasToken'][?'name'].orValue('')).filter(x, size(x) > 0) ||
+      optional.of(dyn(object))[?'spec'][?'externalClusters'].orValue([]).map(x, optional.of(dyn(x))[?'barmanObjectStore'][?'googleCredentials'][?'applicationCredentials'][?'name'].orValue('')).filter(x, size(x) > 0) !=
+        optional.of(dyn(oldObject))[?'spec'][?'externalClusters'].orValue([]).map(x, optional.of(dyn(x))[?'barmanObjectStore'][?'googleCredentials'][?'applicationCredentials'][?'name'].orValue('')).filter(x, size(x) > 0) ||
+      optional.of(dyn(object))[?'spec'][?'externalClusters'].orValue([]).map(x, optional.of(dyn(x))[?'barmanObjectStore'][?'s3Credentials'][?'accessKeyId'][?'name'].orValue('')).filter(x, size(x) > 0) !=
+        optional.of(dyn(oldObject))[?'spec'][?'externalClusters'].orValue([]).map(x, optional.of(dyn(x))[?'barmanObjectStore'][?'s3Credentials'][?'accessKeyId'][?'name'].orValue('')).filter(x, size(x) > 0) ||
+      optional.of(dyn(object))[?'spec'][?'externalClusters'].orValue([]).map(x, optional.of(dyn(x))[?'barmanObjectStore'][?'s3Credentials'][?'region'][?'name'].orValue('')).filter(x, size(x) > 0) !=
+        optional.of(dyn(oldObject))[?'spec'][?'externalClusters'].orValue([]).map(x, optional.of(dyn(x))[?'barmanObjectStore'][?'s3Credentials'][?'region'][?'name'].orValue('')).filter(x, size(x) > 0) ||
+      optional.of(dyn(object))[?'spec'][?'externalClusters'].orValue([]).map(x, optional.of(dyn(x))[?'barmanObjectStore'][?'s3Credentials'][?'secretAccessKey'][?'name'].orValue('')).filter(x, size(x) > 0) !=
+        optional.of(dyn(oldObject))[?'spec'][?'externalClusters'].orValue([]).map(x, optional.of(dyn(x))[?'barmanObjectStore'][?'s3Credentials'][?'secretAccessKey'][?'name'].orValue('')).filter(x, size(x) > 0) ||
+      optional.of(dyn(object))[?'spec'][?'externalClusters'].orValue([]).map(x, optional.of(dyn(x))[?'barmanObjectStore'][?'s3Credentials'][?'sessionToken'][?'name'].orValue('')).filter(x, size(x) > 0) !=
+        optional.of(dyn(oldObject))[?'spec'][?'externalClusters'].orValue([]).map(x, optional.of(dyn(x))[?'barmanObjectStore'][?'s3Credentials'][?'sessionToken'][?'name'].orValue('')).filter(x, size(x) > 0) ||
+      optional.of(dyn(object))[?'spec'][?'postgresql'][?'ldap'][?'bindSearchAuth'][?'bindPassword'][?'name'].orValue('') !=
+        optional.of(dyn(oldObject))[?'spec'][?'postgresql'][?'ldap'][?'bindSearchAuth'][?'bindPassword'][?'name'].orValue('') ||
+      optional.of(dyn(object))[?'spec'][?'bootstrap'][?'initdb'][?'postInitSQLRefs'][?'secretRefs'].orValue([]).map(x, optional.of(dyn(x))[?'name'].orValue('')).filter(x, size(x) > 0) !=
+        optional.of(dyn(oldObject))[?'spec'][?'bootstrap'][?'initdb'][?'postInitSQLRefs'][?'secretRefs'].orValue([]).map(x, optional.of(dyn(x))[?'name'].orValue('')).filter(x, size(x) > 0) ||
+      optional.of(dyn(object))[?'spec'][?'bootstrap'][?'initdb'][?'postInitApplicationSQLRefs'][?'secretRefs'].orValue([]).map(x, optional.of(dyn(x))[?'name'].orValue('')).filter(x, size(x) > 0) !=
+        optional.of(dyn(oldObject))[?'spec'][?'bootstrap'][?'initdb'][?'postInitApplicationSQLRefs'][?'secretRefs'].orValue([]).map(x, optional.of(dyn(x))[?'name'].orValue('')).filter(x, size(x) > 0) ||
+      optional.of(dyn(object))[?'spec'][?'bootstrap'][?'initdb'][?'postInitTemplateSQLRefs'][?'secretRefs'].orValue([]).map(x, optional.of(dyn(x))[?'name'].orValue('')).filter(x, size(x) > 0) !=
+        optional.of(dyn(oldObject))[?'spec'][?'bootstrap'][?'initdb'][?'postInitTemplateSQLRefs'][?'secretRefs'].orValue([]).map(x, optional.of(dyn(x))[?'name'].orValue('')).filter(x, size(x) > 0) ||
+      optional.of(dyn(object))[?'spec'][?'env'].orValue([]).map(x, optional.of(dyn(x))[?'valueFrom'][?'secretKeyRef'][?'name'].orValue('')).filter(x, size(x) > 0) !=
+        optional.of(dyn(oldObject))[?'spec'][?'env'].orValue([]).map(x, optional.of(dyn(x))[?'valueFrom'][?'secretKeyRef'][?'name'].orValue('')).filter(x, size(x) > 0) ||
+      optional.of(dyn(object))[?'spec'][?'envFrom'].orValue([]).map(x, optional.of(dyn(x))[?'secretRef'][?'name'].orValue('')).filter(x, size(x) > 0) !=
+        optional.of(dyn(oldObject))[?'spec'][?'envFrom'].orValue([]).map(x, optional.of(dyn(x))[?'secretRef'][?'name'].orValue('')).filter(x, size(x) > 0) ||
+      optional.of(dyn(object))[?'spec'][?'projectedVolumeTemplate'][?'sources'].orValue([]).map(x, optional.of(dyn(x))[?'secret'][?'name'].orValue('')).filter(x, size(x) > 0) !=
+        optional.of(dyn(oldObject))[?'spec'][?'projectedVolumeTemplate'][?'sources'].orValue([]).map(x, optional.of(dyn(x))[?'secret'][?'name'].orValue('')).filter(x, size(x) > 0)
+    name: changes-references
+  matchConstraints:
+    resourceRules:
+    - apiGroups:
+      - postgresql.cnpg.io
+      apiVersions:
+      - v1
+      operations:
+      - UPDATE
+      resources:
+      - clusters
+  validations:
+  - expression: size(variables.freezes) == 0
+    message: 'certlatch: this is frozen while a database bootstraps; see certlatch
+      status [certlatch:Frozen]'
+    messageExpression: |-
+      'certlatch: ' + 'the choice of Secrets' + ' is frozen while ' +
+      variables.freezes[0][0].split('.')[0] + '/' + variables.freezes[0][0].split('/')[1] +
+      ' bootstraps, until it is ready or ' + variables.freezes[0][1] + ' at the latest; try again then, or add the annotation certlatch.io/unfreeze: ' +
+      variables.freezes[0][2] + ' to this object' + ' [certlatch:Frozen]'
+    reason: Forbidden
+  variables:
+  - expression: |-
+      namespaceObject.metadata.?annotations[?'certlatch.io/frozen'].orValue('').split(',').map(e, (';' + e + ';').contains(';' + 'Cluster.postgresql.cnpg.io/' + request.name + ';'), e.split(';')).map(f, size(f) > 2,
+        [f[0], f[1], (f.map(own, own.startsWith('Cluster.postgresql.cnpg.io/' + request.name + '='), own.split('=')[1]) + [f[2]])[0]]).filter(f,
+        f[2] != object.metadata.?annotations[?'certlatch.io/unfreeze'].orValue('') &&
+        has(object.metadata.managedFields) && object.metadata.managedFields.all(m, string(m.?time.orValue('')) < f[1]))
+    name: freezes
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: certlatch-cloudnative-pg-references
+spec:
+  matchResources:
+    namespaceSelector:
+      matchLabels:
+        certlatch.io/frozen: "true"
+  policyName: certlatch-cloudnative-pg-references
+  validationActions:
+  - Deny
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: certlatch-k8ssandra
+spec:
+  failurePolicy: Fail
+  matchConditions:
+  - expression: |-
+      (oldObject == null && (size(object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'K8ssandraCluster' && o.apiVersion.startsWith('k8ssandra.io/'))) > 0 ||
+        ((object.metadata.?labels[?'app.kubernetes.io/managed-by'].orValue('') == 'k8ssandra-operator' || object.metadata.?labels[?'k8ssandra.io/cluster-name'].orValue('') != '') &&
+          object.metadata.?managedFields.orValue([]).map(m, m.?manager.orValue('')) == ['manager']))) ||
+      (request.userInfo.username.startsWith('system:serviceaccount:') &&
+        (',' + "k8ssandra-operator" + ',').contains(',' + request.userInfo.username.split(':')[3] + ','))
+    name: by-the-operator
+  matchConstraints:
+    resourceRules:
+    - apiGroups:
+      - replication.k8ssandra.io
+      apiVersions:
+      - v1alpha1
+      operations:
+      - CREATE
+      resources:
+      - replicatedsecrets
+    - apiGroups:
+      - cassandra.datastax.com
+      apiVersions:
+      - v1beta1
+      operations:
+      - CREATE
+      resources:
+      - cassandradatacenters
+  validations:
+  - expression: |-
+      [object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'K8ssandraCluster' && o.apiVersion.startsWith('k8ssandra.io/'))].all(owners,
+      [size(owners) > 0 ? owners[0].name :
+      object.metadata.?labels[?'k8ssandra.io/cluster-namespace'].orValue('') == request.namespace ? object.metadata.?labels[?'k8ssandra.io/cluster-name'].orValue('') : ''].all(db,
+      (size(owners) > 0 ? owners.all(o, size(variables.released.split('/' + o.uid + ',', 2)) > 1 ||
+        size(variables.skipped.split(',K8ssandraCluster.k8ssandra.io/' + o.name + ',', 2)) > 1 ||
+        !((namespaceObject.metadata.?labels[?'certlatch.io/gate'].orValue('') == 'enforce') ||
+        ((size(variables.held.split(',K8ssandraCluster.k8ssandra.io/' + o.name + ',', 2)) > 1 ||
+        size((',' + namespaceObject.metadata.?annotations[?'certlatch.io/expected'].orValue('') + ',').split(',K8ssandraCluster.k8ssandra.io/' + o.name + ',', 2)) > 1 ||
+        size(variables.released.split(',K8ssandraCluster.k8ssandra.io/' + o.name + '/', 2)) > 1) &&
+        !(size((',' + namespaceObject.metadata.?annotations[?'certlatch.io/ungated'].orValue('') + ',').split(',K8ssandraCluster.k8ssandra.io/' + o.name + ',', 2)) > 1)))) :
+      !(size(variables.held.split(',K8ssandraCluster.k8ssandra.io/' + db + ',', 2)) > 1 ||
+        size((',' + namespaceObject.metadata.?annotations[?'certlatch.io/expected'].orValue('') + ',').split(',K8ssandraCluster.k8ssandra.io/' + db + ',', 2)) > 1) ||
+        size(variables.skipped.split(',K8ssandraCluster.k8ssandra.io/' + db + ',', 2)) > 1)))
+    message: 'certlatch: the database is held until a SecretSet has all its Secrets
+      ready; see certlatch status [certlatch:Held]'
+    messageExpression: |-
+      'certlatch: ' + object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'K8ssandraCluster' && o.apiVersion.startsWith('k8ssandra.io/')).map(o, 'K8ssandraCluster/' + o.name)[?0].orValue('the database') +
+      ' is held until a SecretSet has all its Secrets ready; see certlatch status -n ' + request.namespace + ' [certlatch:Held]'
+    reason: Forbidden
+  variables:
+  - expression: (',' + namespaceObject.metadata.?annotations[?'certlatch.io/released'].orValue('')
+      + ',').replace(',K8ssandraCluster/', ',K8ssandraCluster.k8ssandra.io/')
+    name: released
+  - expression: (',' + namespaceObject.metadata.?annotations[?'certlatch.io/skip'].orValue('').findAll('[A-Za-z0-9./-]+').join(',')
+      + ',').replace(',K8ssandraCluster/', ',K8ssandraCluster.k8ssandra.io/')
+    name: skipped
+  - expression: ((',' + namespaceObject.metadata.?annotations[?'certlatch.io/held'].orValue('')
+      + ',') + (',' + namespaceObject.metadata.?annotations[?'certlatch.io/crowded'].orValue('')
+      + ',')).replace(',K8ssandraCluster/', ',K8ssandraCluster.k8ssandra.io/')
+    name: held
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: certlatch-k8ssandra
+spec:
+  matchResources:
+    namespaceSelector:
+      matchLabels:
+        certlatch.io/gate: enforce
+  policyName: certlatch-k8ssandra
+  validationActions:
+  - Deny
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: certlatch-k8ssandra-covered
+spec:
+  matchResources:
+    namespaceSelector:
+      matchExpressions:
+      - key: certlatch.io/gate
+        operator: NotIn
+        values:
+        - enforce
+      matchLabels:
+        certlatch.io/covered: "true"
+  policyName: certlatch-k8ssandra
+  validationActions:
+  - Deny
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: certlatch-k8ssandra-references
+spec:
+  failurePolicy: Fail
+  matchConditions:
+  - expression: |-
+      optional.of(dyn(object))[?'spec'][?'cassandra'][?'superuserSecretRef'][?'name'].orValue('') !=
+        optional.of(dyn(oldObject))[?'spec'][?'cassandra'][?'superuserSecretRef'][?'name'].orValue('') ||
+      optional.of(dyn(object))[?'spec'][?'medusa'][?'cassandraUserSecretRef'][?'name'].orValue('') !=
+        optional.of(dyn(oldObject))[?'spec'][?'medusa'][?'cassandraUserSecretRef'][?'name'].orValue('') ||
+      optional.of(dyn(object))[?'spec'][?'reaper'][?'cassandraUserSecretRef'][?'name'].orValue('') !=
+        optional.of(dyn(oldObject))[?'spec'][?'reaper'][?'cassandraUserSecretRef'][?'name'].orValue('') ||
+      optional.of(dyn(object))[?'spec'][?'reaper'][?'uiUserSecretRef'][?'name'].orValue('') !=
+        optional.of(dyn(oldObject))[?'spec'][?'reaper'][?'uiUserSecretRef'][?'name'].orValue('') ||
+      optional.of(dyn(object))[?'spec'][?'cassandra'][?'clientEncryptionStores'][?'keystoreSecretRef'][?'name'].orValue('') !=
+        optional.of(dyn(oldObject))[?'spec'][?'cassandra'][?'clientEncryptionStores'][?'keystoreSecretRef'][?'name'].orValue('') ||
+      optional.of(dyn(object))[?'spec'][?'cassandra'][?'clientEncryptionStores'][?'keystorePasswordSecretRef'][?'name'].orValue('') !=
+        optional.of(dyn(oldObject))[?'spec'][?'cassandra'][?'clientEncryptionStores'][?'keystorePasswordSecretRef'][?'name'].orValue('') ||
+      optional.of(dyn(object))[?'spec'][?'cassandra'][?'clientEncryptionStores'][?'truststoreSecretRef'][?'name'].orValue('') !=
+        optional.of(dyn(oldObject))[?'spec'][?'cassandra'][?'clientEncryptionStores'][?'truststoreSecretRef'][?'name'].orValue('') ||
+      optional.of(dyn(object))[?'spec'][?'cassandra'][?'clientEncryptionStores'][?'truststorePasswordSecretRef'][?'name'].orValue('') !=
+        optional.of(dyn(oldObject))[?'spec'][?'cassandra'][?'clientEncryptionStores'][?'truststorePasswordSecretRef'][?'name'].orValue('') ||
+      optional.of(dyn(object))[?'spec'][?'cassandra'][?'serverEncryptionStores'][?'keystoreSecretRef'][?'name'].orValue('') !=
+        optional.of(dyn(oldObject))[?'spec'][?'cassandra'][?'serverEncryptionStores'][?'keystoreSecretRef'][?'name'].orValue('') ||
+      optional.of(dyn(object))[?'spec'][?'cassandra'][?'serverEncryptionStores'][?'keystorePasswordSecretRef'][?'name'].orValue('') !=
+        optional.of(dyn(oldObject))[?'spec'][?'cassandra'][?'serverEncryptionStores'][?'keystorePasswordSecretRef'][?'name'].orValue('') ||
+      optional.of(dyn(object))[?'spec'][?'cassandra'][?'serverEncryptionStores'][?'truststoreSecretRef'][?'name'].orValue('') !=
+        optional.of(dyn(oldObject))[?'spec'][?'cassandra'][?'serverEncryptionStores'][?'truststoreSecretRef'][?'name'].orValue('') ||
+      optional.of(dyn(object))[?'spec'][?'cassandra'][?'serverEncryptionStores'][?'truststorePasswordSecretRef'][?'name'].orValue('') !=
+        optional.of(dyn(oldObject))[?'spec'][?'cassandra'][?'serverEncryptionStores'][?'truststorePasswordSecretRef'][?'name'].orValue('') ||
+      optional.of(dyn(object))[?'spec'][?'cassandra'][?'managementApiAuth'][?'manual'][?'clientSecretName'].orValue('') !=
+        optional.of(dyn(oldObject))[?'spec'][?'cassandra'][?'managementApiAuth'][?'manual'][?'clientSecretName'].orValue('') ||
+      optional.of(dyn(object))[?'spec'][?'cassandra'][?'managementApiAuth'][?'manual'][?'serverSecretName'].orValue('') !=
+        optional.of(dyn(oldObject))[?'spec'][?'cassandra'][?'managementApiAuth'][?'manual'][?'serverSecretName'].orValue('') ||
+      optional.of(dyn(object))[?'spec'][?'cassandra'][?'datacenters'].orValue([]).map(x, optional.of(dyn(x))[?'managementApiAuth'][?'manual'][?'clientSecretName'].orValue('')).filter(x, size(x) > 0) !=
+        optional.of(dyn(oldObject))[?'spec'][?'cassandra'][?'datacenters'].orValue([]).map(x, optional.of(dyn(x))[?'managementApiAuth'][?'manual'][?'clientSecretName'].orValue('')).filter(x, size(x) > 0) ||
+      optional.of(dyn(object))[?'spec'][?'cassandra'][?'datacenters'].orValue([]).map(x, optional.of(dyn(x))[?'managementApiAuth'][?'manual'][?'serverSecretName'].orValue('')).filter(x, size(x) > 0) !=
+        optional.of(dyn(oldObject))[?'spec'][?'cassandra'][?'datacenters'].orValue([]).map(x, optional.of(dyn(x))[?'managementApiAuth'][?'manual'][?'serverSecretName'].orValue('')).filter(x, size(x) > 0)
+    name: changes-references
+  matchConstraints:
+    resourceRules:
+    - apiGroups:
+      - k8ssandra.io
+      apiVersions:
+      - v1alpha1
+      operations:
+      - UPDATE
+      resources:
+      - k8ssandraclusters
+  validations:
+  - expression: size(variables.freezes) == 0
+    message: 'certlatch: this is frozen while a database bootstraps; see certlatch
+      status [certlatch:Frozen]'
+    messageExpression: |-
+      'certlatch: ' + 'the choice of Secrets' + ' is frozen while ' +
+      variables.freezes[0][0].split('.')[0] + '/' + variables.freezes[0][0].split('/')[1] +
+      ' bootstraps, until it is ready or ' + variables.freezes[0][1] + ' at the latest; try again then, or add the annotation certlatch.io/unfreeze: ' +
+      variables.freezes[0][2] + ' to this object' + ' [certlatch:Frozen]'
+    reason: Forbidden
+  variables:
+  - expression: |-
+      namespaceObject.metadata.?annotations[?'certlatch.io/frozen'].orValue('').split(',').map(e, (';' + e + ';').contains(';' + 'K8ssandraCluster.k8ssandra.io/' + request.name + ';'), e.split(';')).map(f, size(f) > 2,
+        [f[0], f[1], (f.map(own, own.startsWith('K8ssandraCluster.k8ssandra.io/' + request.name + '='), own.split('=')[1]) + [f[2]])[0]]).filter(f,
+        f[2] != object.metadata.?annotations[?'certlatch.io/unfreeze'].orValue('') &&
+        has(object.metadata.managedFields) && object.metadata.managedFields.all(m, string(m.?time.orValue('')) < f[1]))
+    name: freezes
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: certlatch-k8ssandra-references
+spec:
+  matchResources:
+    namespaceSelector:
+      matchLabels:
+        certlatch.io/frozen: "true"
+  policyName: certlatch-k8ssandra-references
+  validationActions:
+  - Deny
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
   name: certlatch-percona-mongodb
 spec:
   failurePolicy: Fail
@@ -142,8 +703,24 @@ spec:
   failurePolicy: Fail
   matchConditions:
   - expression: |-
-      object.?spec.?secrets.orValue({}) !=
-        oldObject.?spec.?secrets.orValue({})
+      optional.of(dyn(object))[?'spec'][?'secrets'][?'ssl'].orValue('') !=
+        optional.of(dyn(oldObject))[?'spec'][?'secrets'][?'ssl'].orValue('') ||
+      optional.of(dyn(object))[?'spec'][?'secrets'][?'sslInternal'].orValue('') !=
+        optional.of(dyn(oldObject))[?'spec'][?'secrets'][?'sslInternal'].orValue('') ||
+      optional.of(dyn(object))[?'spec'][?'secrets'][?'users'].orValue('') !=
+        optional.of(dyn(oldObject))[?'spec'][?'secrets'][?'users'].orValue('') ||
+      optional.of(dyn(object))[?'spec'][?'secrets'][?'keyFile'].orValue('') !=
+        optional.of(dyn(oldObject))[?'spec'][?'secrets'][?'keyFile'].orValue('') ||
+      optional.of(dyn(object))[?'spec'][?'secrets'][?'encryptionKey'].orValue('') !=
+        optional.of(dyn(oldObject))[?'spec'][?'secrets'][?'encryptionKey'].orValue('') ||
+      optional.of(dyn(object))[?'spec'][?'users'].orValue([]).map(x, optional.of(dyn(x))[?'passwordSecretRef'][?'name'].orValue('')).filter(x, size(x) > 0) !=
+        optional.of(dyn(oldObject))[?'spec'][?'users'].orValue([]).map(x, optional.of(dyn(x))[?'passwordSecretRef'][?'name'].orValue('')).filter(x, size(x) > 0) ||
+      optional.of(dyn(object))[?'spec'][?'secrets'][?'vault'].orValue('') !=
+        optional.of(dyn(oldObject))[?'spec'][?'secrets'][?'vault'].orValue('') ||
+      optional.of(dyn(object))[?'spec'][?'secrets'][?'sse'].orValue('') !=
+        optional.of(dyn(oldObject))[?'spec'][?'secrets'][?'sse'].orValue('') ||
+      optional.of(dyn(object))[?'spec'][?'secrets'][?'ldapSecret'].orValue('') !=
+        optional.of(dyn(oldObject))[?'spec'][?'secrets'][?'ldapSecret'].orValue('')
     name: changes-references
   - expression: |-
       !object.metadata.?managedFields.orValue([]).exists(m, m.?manager.orValue('') == 'percona-server-mongodb-operator' &&
@@ -296,10 +873,12 @@ spec:
   failurePolicy: Fail
   matchConditions:
   - expression: |-
-      object.?spec.?datacenter.?racks.orValue([]).map(x, x.?scyllaAgentConfig.orValue('')).filter(name, name != '') !=
-        oldObject.?spec.?datacenter.?racks.orValue([]).map(x, x.?scyllaAgentConfig.orValue('')).filter(name, name != '') ||
-      object.?spec.?datacenter.?racks.orValue([]).map(rack, rack.?volumes.orValue([]).map(x, x.?secret.?secretName.orValue('')).filter(name, name != '')).filter(names, size(names) > 0) !=
-        oldObject.?spec.?datacenter.?racks.orValue([]).map(rack, rack.?volumes.orValue([]).map(x, x.?secret.?secretName.orValue('')).filter(name, name != '')).filter(names, size(names) > 0)
+      optional.of(dyn(object))[?'spec'][?'datacenter'][?'racks'].orValue([]).map(x, optional.of(dyn(x))[?'scyllaAgentConfig'].orValue('')).filter(x, size(x) > 0) !=
+        optional.of(dyn(oldObject))[?'spec'][?'datacenter'][?'racks'].orValue([]).map(x, optional.of(dyn(x))[?'scyllaAgentConfig'].orValue('')).filter(x, size(x) > 0) ||
+      optional.of(dyn(object))[?'spec'][?'datacenter'][?'racks'].orValue([]).map(x, optional.of(dyn(x))[?'volumes'].orValue([]).map(x, optional.of(dyn(x))[?'secret'][?'secretName'].orValue('')).filter(x, size(x) > 0)).filter(x, size(x) > 0) !=
+        optional.of(dyn(oldObject))[?'spec'][?'datacenter'][?'racks'].orValue([]).map(x, optional.of(dyn(x))[?'volumes'].orValue([]).map(x, optional.of(dyn(x))[?'secret'][?'secretName'].orValue('')).filter(x, size(x) > 0)).filter(x, size(x) > 0) ||
+      optional.of(dyn(object))[?'spec'][?'datacenter'][?'racks'].orValue([]).map(x, optional.of(dyn(x))[?'volumes'].orValue([]).map(x, optional.of(dyn(x))[?'projected'][?'sources'].orValue([]).map(x, optional.of(dyn(x))[?'secret'][?'name'].orValue('')).filter(x, size(x) > 0)).filter(x, size(x) > 0)).filter(x, size(x) > 0) !=
+        optional.of(dyn(oldObject))[?'spec'][?'datacenter'][?'racks'].orValue([]).map(x, optional.of(dyn(x))[?'volumes'].orValue([]).map(x, optional.of(dyn(x))[?'projected'][?'sources'].orValue([]).map(x, optional.of(dyn(x))[?'secret'][?'name'].orValue('')).filter(x, size(x) > 0)).filter(x, size(x) > 0)).filter(x, size(x) > 0)
     name: changes-references
   matchConstraints:
     resourceRules:
@@ -339,491 +918,6 @@ spec:
       matchLabels:
         certlatch.io/frozen: "true"
   policyName: certlatch-scylla-references
-  validationActions:
-  - Deny
----
-apiVersion: admissionregistration.k8s.io/v1
-kind: ValidatingAdmissionPolicy
-metadata:
-  name: certlatch-cassandra
-spec:
-  failurePolicy: Fail
-  matchConditions:
-  - expression: |-
-      (oldObject == null && (size(object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'CassandraDatacenter' && o.apiVersion.startsWith('cassandra.datastax.com/'))) > 0 ||
-        ((object.metadata.?labels[?'app.kubernetes.io/managed-by'].orValue('') == 'cass-operator' || object.metadata.?labels[?'cassandra.datastax.com/datacenter'].orValue('') != '') &&
-          object.metadata.?managedFields.orValue([]).map(m, m.?manager.orValue('')) == ['manager']))) ||
-      (request.userInfo.username.startsWith('system:serviceaccount:') &&
-        (',' + "cass-operator-controller-manager,cass-operator,k8ssandra-operator-cass-operator" + ',').contains(',' + request.userInfo.username.split(':')[3] + ','))
-    name: by-the-operator
-  matchConstraints:
-    resourceRules:
-    - apiGroups:
-      - apps
-      apiVersions:
-      - v1
-      operations:
-      - CREATE
-      resources:
-      - statefulsets
-  validations:
-  - expression: |-
-      [object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'CassandraDatacenter' && o.apiVersion.startsWith('cassandra.datastax.com/'))].all(owners,
-      [size(owners) > 0 ? owners[0].name :
-      object.metadata.?labels[?'cassandra.datastax.com/datacenter'].orValue('')].all(db,
-      (size(owners) > 0 ? owners.all(o, size(variables.released.split('/' + o.uid + ',', 2)) > 1 ||
-        size(variables.skipped.split(',CassandraDatacenter.cassandra.datastax.com/' + o.name + ',', 2)) > 1 ||
-        !((namespaceObject.metadata.?labels[?'certlatch.io/gate'].orValue('') == 'enforce') ||
-        ((size(variables.held.split(',CassandraDatacenter.cassandra.datastax.com/' + o.name + ',', 2)) > 1 ||
-        size((',' + namespaceObject.metadata.?annotations[?'certlatch.io/expected'].orValue('') + ',').split(',CassandraDatacenter.cassandra.datastax.com/' + o.name + ',', 2)) > 1 ||
-        size(variables.released.split(',CassandraDatacenter.cassandra.datastax.com/' + o.name + '/', 2)) > 1) &&
-        !(size((',' + namespaceObject.metadata.?annotations[?'certlatch.io/ungated'].orValue('') + ',').split(',CassandraDatacenter.cassandra.datastax.com/' + o.name + ',', 2)) > 1)))) :
-      !(size(variables.held.split(',CassandraDatacenter.cassandra.datastax.com/' + db + ',', 2)) > 1 ||
-        size((',' + namespaceObject.metadata.?annotations[?'certlatch.io/expected'].orValue('') + ',').split(',CassandraDatacenter.cassandra.datastax.com/' + db + ',', 2)) > 1) ||
-        size(variables.skipped.split(',CassandraDatacenter.cassandra.datastax.com/' + db + ',', 2)) > 1)))
-    message: 'certlatch: the database is held until a SecretSet has all its Secrets
-      ready; see certlatch status [certlatch:Held]'
-    messageExpression: |-
-      'certlatch: ' + object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'CassandraDatacenter' && o.apiVersion.startsWith('cassandra.datastax.com/')).map(o, 'CassandraDatacenter/' + o.name)[?0].orValue('the database') +
-      ' is held until a SecretSet has all its Secrets ready; see certlatch status -n ' + request.namespace + ' [certlatch:Held]'
-    reason: Forbidden
-  variables:
-  - expression: (',' + namespaceObject.metadata.?annotations[?'certlatch.io/released'].orValue('')
-      + ',').replace(',CassandraDatacenter/', ',CassandraDatacenter.cassandra.datastax.com/')
-    name: released
-  - expression: (',' + namespaceObject.metadata.?annotations[?'certlatch.io/skip'].orValue('').findAll('[A-Za-z0-9./-]+').join(',')
-      + ',').replace(',CassandraDatacenter/', ',CassandraDatacenter.cassandra.datastax.com/')
-    name: skipped
-  - expression: ((',' + namespaceObject.metadata.?annotations[?'certlatch.io/held'].orValue('')
-      + ',') + (',' + namespaceObject.metadata.?annotations[?'certlatch.io/crowded'].orValue('')
-      + ',')).replace(',CassandraDatacenter/', ',CassandraDatacenter.cassandra.datastax.com/')
-    name: held
----
-apiVersion: admissionregistration.k8s.io/v1
-kind: ValidatingAdmissionPolicyBinding
-metadata:
-  name: certlatch-cassandra
-spec:
-  matchResources:
-    namespaceSelector:
-      matchLabels:
-        certlatch.io/gate: enforce
-  policyName: certlatch-cassandra
-  validationActions:
-  - Deny
----
-apiVersion: admissionregistration.k8s.io/v1
-kind: ValidatingAdmissionPolicyBinding
-metadata:
-  name: certlatch-cassandra-covered
-spec:
-  matchResources:
-    namespaceSelector:
-      matchExpressions:
-      - key: certlatch.io/gate
-        operator: NotIn
-        values:
-        - enforce
-      matchLabels:
-        certlatch.io/covered: "true"
-  policyName: certlatch-cassandra
-  validationActions:
-  - Deny
----
-apiVersion: admissionregistration.k8s.io/v1
-kind: ValidatingAdmissionPolicy
-metadata:
-  name: certlatch-cassandra-references
-spec:
-  failurePolicy: Fail
-  matchConditions:
-  - expression: |-
-      object.?spec.?superuserSecretName.orValue('') !=
-        oldObject.?spec.?superuserSecretName.orValue('') ||
-      object.?spec.?configSecret.orValue('') !=
-        oldObject.?spec.?configSecret.orValue('') ||
-      object.?spec.?managementApiAuth.?manual.?clientSecretName.orValue('') !=
-        oldObject.?spec.?managementApiAuth.?manual.?clientSecretName.orValue('') ||
-      object.?spec.?managementApiAuth.?manual.?serverSecretName.orValue('') !=
-        oldObject.?spec.?managementApiAuth.?manual.?serverSecretName.orValue('') ||
-      object.?spec.?users.orValue([]).map(x, x.?secretName.orValue('')).filter(name, name != '') !=
-        oldObject.?spec.?users.orValue([]).map(x, x.?secretName.orValue('')).filter(name, name != '') ||
-      object.?spec.?podTemplateSpec.?spec.?volumes.orValue([]).map(x, x.?secret.?secretName.orValue('')).filter(name, name != '') !=
-        oldObject.?spec.?podTemplateSpec.?spec.?volumes.orValue([]).map(x, x.?secret.?secretName.orValue('')).filter(name, name != '')
-    name: changes-references
-  matchConstraints:
-    resourceRules:
-    - apiGroups:
-      - cassandra.datastax.com
-      apiVersions:
-      - v1beta1
-      operations:
-      - UPDATE
-      resources:
-      - cassandradatacenters
-  validations:
-  - expression: size(variables.freezes) == 0
-    message: 'certlatch: this is frozen while a database bootstraps; see certlatch
-      status [certlatch:Frozen]'
-    messageExpression: |-
-      'certlatch: ' + 'the choice of Secrets' + ' is frozen while ' +
-      variables.freezes[0][0].split('.')[0] + '/' + variables.freezes[0][0].split('/')[1] +
-      ' bootstraps, until it is ready or ' + variables.freezes[0][1] + ' at the latest; try again then, or add the annotation certlatch.io/unfreeze: ' +
-      variables.freezes[0][2] + ' to this object' + ' [certlatch:Frozen]'
-    reason: Forbidden
-  variables:
-  - expression: |-
-      namespaceObject.metadata.?annotations[?'certlatch.io/frozen'].orValue('').split(',').map(e, (';' + e + ';').contains(';' + 'CassandraDatacenter.cassandra.datastax.com/' + request.name + ';'), e.split(';')).map(f, size(f) > 2,
-        [f[0], f[1], (f.map(own, own.startsWith('CassandraDatacenter.cassandra.datastax.com/' + request.name + '='), own.split('=')[1]) + [f[2]])[0]]).filter(f,
-        f[2] != object.metadata.?annotations[?'certlatch.io/unfreeze'].orValue('') &&
-        has(object.metadata.managedFields) && object.metadata.managedFields.all(m, string(m.?time.orValue('')) < f[1]))
-    name: freezes
----
-apiVersion: admissionregistration.k8s.io/v1
-kind: ValidatingAdmissionPolicyBinding
-metadata:
-  name: certlatch-cassandra-references
-spec:
-  matchResources:
-    namespaceSelector:
-      matchLabels:
-        certlatch.io/frozen: "true"
-  policyName: certlatch-cassandra-references
-  validationActions:
-  - Deny
----
-apiVersion: admissionregistration.k8s.io/v1
-kind: ValidatingAdmissionPolicy
-metadata:
-  name: certlatch-k8ssandra
-spec:
-  failurePolicy: Fail
-  matchConditions:
-  - expression: |-
-      (oldObject == null && (size(object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'K8ssandraCluster' && o.apiVersion.startsWith('k8ssandra.io/'))) > 0 ||
-        ((object.metadata.?labels[?'app.kubernetes.io/managed-by'].orValue('') == 'k8ssandra-operator' || object.metadata.?labels[?'k8ssandra.io/cluster-name'].orValue('') != '') &&
-          object.metadata.?managedFields.orValue([]).map(m, m.?manager.orValue('')) == ['manager']))) ||
-      (request.userInfo.username.startsWith('system:serviceaccount:') &&
-        (',' + "k8ssandra-operator" + ',').contains(',' + request.userInfo.username.split(':')[3] + ','))
-    name: by-the-operator
-  matchConstraints:
-    resourceRules:
-    - apiGroups:
-      - replication.k8ssandra.io
-      apiVersions:
-      - v1alpha1
-      operations:
-      - CREATE
-      resources:
-      - replicatedsecrets
-    - apiGroups:
-      - cassandra.datastax.com
-      apiVersions:
-      - v1beta1
-      operations:
-      - CREATE
-      resources:
-      - cassandradatacenters
-  validations:
-  - expression: |-
-      [object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'K8ssandraCluster' && o.apiVersion.startsWith('k8ssandra.io/'))].all(owners,
-      [size(owners) > 0 ? owners[0].name :
-      object.metadata.?labels[?'k8ssandra.io/cluster-namespace'].orValue('') == request.namespace ? object.metadata.?labels[?'k8ssandra.io/cluster-name'].orValue('') : ''].all(db,
-      (size(owners) > 0 ? owners.all(o, size(variables.released.split('/' + o.uid + ',', 2)) > 1 ||
-        size(variables.skipped.split(',K8ssandraCluster.k8ssandra.io/' + o.name + ',', 2)) > 1 ||
-        !((namespaceObject.metadata.?labels[?'certlatch.io/gate'].orValue('') == 'enforce') ||
-        ((size(variables.held.split(',K8ssandraCluster.k8ssandra.io/' + o.name + ',', 2)) > 1 ||
-        size((',' + namespaceObject.metadata.?annotations[?'certlatch.io/expected'].orValue('') + ',').split(',K8ssandraCluster.k8ssandra.io/' + o.name + ',', 2)) > 1 ||
-        size(variables.released.split(',K8ssandraCluster.k8ssandra.io/' + o.name + '/', 2)) > 1) &&
-        !(size((',' + namespaceObject.metadata.?annotations[?'certlatch.io/ungated'].orValue('') + ',').split(',K8ssandraCluster.k8ssandra.io/' + o.name + ',', 2)) > 1)))) :
-      !(size(variables.held.split(',K8ssandraCluster.k8ssandra.io/' + db + ',', 2)) > 1 ||
-        size((',' + namespaceObject.metadata.?annotations[?'certlatch.io/expected'].orValue('') + ',').split(',K8ssandraCluster.k8ssandra.io/' + db + ',', 2)) > 1) ||
-        size(variables.skipped.split(',K8ssandraCluster.k8ssandra.io/' + db + ',', 2)) > 1)))
-    message: 'certlatch: the database is held until a SecretSet has all its Secrets
-      ready; see certlatch status [certlatch:Held]'
-    messageExpression: |-
-      'certlatch: ' + object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'K8ssandraCluster' && o.apiVersion.startsWith('k8ssandra.io/')).map(o, 'K8ssandraCluster/' + o.name)[?0].orValue('the database') +
-      ' is held until a SecretSet has all its Secrets ready; see certlatch status -n ' + request.namespace + ' [certlatch:Held]'
-    reason: Forbidden
-  variables:
-  - expression: (',' + namespaceObject.metadata.?annotations[?'certlatch.io/released'].orValue('')
-      + ',').replace(',K8ssandraCluster/', ',K8ssandraCluster.k8ssandra.io/')
-    name: released
-  - expression: (',' + namespaceObject.metadata.?annotations[?'certlatch.io/skip'].orValue('').findAll('[A-Za-z0-9./-]+').join(',')
-      + ',').replace(',K8ssandraCluster/', ',K8ssandraCluster.k8ssandra.io/')
-    name: skipped
-  - expression: ((',' + namespaceObject.metadata.?annotations[?'certlatch.io/held'].orValue('')
-      + ',') + (',' + namespaceObject.metadata.?annotations[?'certlatch.io/crowded'].orValue('')
-      + ',')).replace(',K8ssandraCluster/', ',K8ssandraCluster.k8ssandra.io/')
-    name: held
----
-apiVersion: admissionregistration.k8s.io/v1
-kind: ValidatingAdmissionPolicyBinding
-metadata:
-  name: certlatch-k8ssandra
-spec:
-  matchResources:
-    namespaceSelector:
-      matchLabels:
-        certlatch.io/gate: enforce
-  policyName: certlatch-k8ssandra
-  validationActions:
-  - Deny
----
-apiVersion: admissionregistration.k8s.io/v1
-kind: ValidatingAdmissionPolicyBinding
-metadata:
-  name: certlatch-k8ssandra-covered
-spec:
-  matchResources:
-    namespaceSelector:
-      matchExpressions:
-      - key: certlatch.io/gate
-        operator: NotIn
-        values:
-        - enforce
-      matchLabels:
-        certlatch.io/covered: "true"
-  policyName: certlatch-k8ssandra
-  validationActions:
-  - Deny
----
-apiVersion: admissionregistration.k8s.io/v1
-kind: ValidatingAdmissionPolicy
-metadata:
-  name: certlatch-k8ssandra-references
-spec:
-  failurePolicy: Fail
-  matchConditions:
-  - expression: |-
-      object.?spec.?cassandra.?superuserSecretRef.?name.orValue('') !=
-        oldObject.?spec.?cassandra.?superuserSecretRef.?name.orValue('') ||
-      object.?spec.?medusa.?cassandraUserSecretRef.?name.orValue('') !=
-        oldObject.?spec.?medusa.?cassandraUserSecretRef.?name.orValue('') ||
-      object.?spec.?reaper.?cassandraUserSecretRef.?name.orValue('') !=
-        oldObject.?spec.?reaper.?cassandraUserSecretRef.?name.orValue('') ||
-      object.?spec.?reaper.?uiUserSecretRef.?name.orValue('') !=
-        oldObject.?spec.?reaper.?uiUserSecretRef.?name.orValue('') ||
-      object.?spec.?cassandra.?clientEncryptionStores.?keystoreSecretRef.?name.orValue('') !=
-        oldObject.?spec.?cassandra.?clientEncryptionStores.?keystoreSecretRef.?name.orValue('') ||
-      object.?spec.?cassandra.?clientEncryptionStores.?keystorePasswordSecretRef.?name.orValue('') !=
-        oldObject.?spec.?cassandra.?clientEncryptionStores.?keystorePasswordSecretRef.?name.orValue('') ||
-      object.?spec.?cassandra.?clientEncryptionStores.?truststoreSecretRef.?name.orValue('') !=
-        oldObject.?spec.?cassandra.?clientEncryptionStores.?truststoreSecretRef.?name.orValue('') ||
-      object.?spec.?cassandra.?clientEncryptionStores.?truststorePasswordSecretRef.?name.orValue('') !=
-        oldObject.?spec.?cassandra.?clientEncryptionStores.?truststorePasswordSecretRef.?name.orValue('') ||
-      object.?spec.?cassandra.?managementApiAuth.?manual.?clientSecretName.orValue('') !=
-        oldObject.?spec.?cassandra.?managementApiAuth.?manual.?clientSecretName.orValue('') ||
-      object.?spec.?cassandra.?datacenters.orValue([]).map(x, x.?managementApiAuth.?manual.?clientSecretName.orValue('')).filter(name, name != '') !=
-        oldObject.?spec.?cassandra.?datacenters.orValue([]).map(x, x.?managementApiAuth.?manual.?clientSecretName.orValue('')).filter(name, name != '') ||
-      object.?spec.?cassandra.?serverEncryptionStores.?keystoreSecretRef.?name.orValue('') !=
-        oldObject.?spec.?cassandra.?serverEncryptionStores.?keystoreSecretRef.?name.orValue('') ||
-      object.?spec.?cassandra.?serverEncryptionStores.?keystorePasswordSecretRef.?name.orValue('') !=
-        oldObject.?spec.?cassandra.?serverEncryptionStores.?keystorePasswordSecretRef.?name.orValue('') ||
-      object.?spec.?cassandra.?serverEncryptionStores.?truststoreSecretRef.?name.orValue('') !=
-        oldObject.?spec.?cassandra.?serverEncryptionStores.?truststoreSecretRef.?name.orValue('') ||
-      object.?spec.?cassandra.?serverEncryptionStores.?truststorePasswordSecretRef.?name.orValue('') !=
-        oldObject.?spec.?cassandra.?serverEncryptionStores.?truststorePasswordSecretRef.?name.orValue('') ||
-      object.?spec.?cassandra.?managementApiAuth.?manual.?serverSecretName.orValue('') !=
-        oldObject.?spec.?cassandra.?managementApiAuth.?manual.?serverSecretName.orValue('') ||
-      object.?spec.?cassandra.?datacenters.orValue([]).map(x, x.?managementApiAuth.?manual.?serverSecretName.orValue('')).filter(name, name != '') !=
-        oldObject.?spec.?cassandra.?datacenters.orValue([]).map(x, x.?managementApiAuth.?manual.?serverSecretName.orValue('')).filter(name, name != '')
-    name: changes-references
-  matchConstraints:
-    resourceRules:
-    - apiGroups:
-      - k8ssandra.io
-      apiVersions:
-      - v1alpha1
-      operations:
-      - UPDATE
-      resources:
-      - k8ssandraclusters
-  validations:
-  - expression: size(variables.freezes) == 0
-    message: 'certlatch: this is frozen while a database bootstraps; see certlatch
-      status [certlatch:Frozen]'
-    messageExpression: |-
-      'certlatch: ' + 'the choice of Secrets' + ' is frozen while ' +
-      variables.freezes[0][0].split('.')[0] + '/' + variables.freezes[0][0].split('/')[1] +
-      ' bootstraps, until it is ready or ' + variables.freezes[0][1] + ' at the latest; try again then, or add the annotation certlatch.io/unfreeze: ' +
-      variables.freezes[0][2] + ' to this object' + ' [certlatch:Frozen]'
-    reason: Forbidden
-  variables:
-  - expression: |-
-      namespaceObject.metadata.?annotations[?'certlatch.io/frozen'].orValue('').split(',').map(e, (';' + e + ';').contains(';' + 'K8ssandraCluster.k8ssandra.io/' + request.name + ';'), e.split(';')).map(f, size(f) > 2,
-        [f[0], f[1], (f.map(own, own.startsWith('K8ssandraCluster.k8ssandra.io/' + request.name + '='), own.split('=')[1]) + [f[2]])[0]]).filter(f,
-        f[2] != object.metadata.?annotations[?'certlatch.io/unfreeze'].orValue('') &&
-        has(object.metadata.managedFields) && object.metadata.managedFields.all(m, string(m.?time.orValue('')) < f[1]))
-    name: freezes
----
-apiVersion: admissionregistration.k8s.io/v1
-kind: ValidatingAdmissionPolicyBinding
-metadata:
-  name: certlatch-k8ssandra-references
-spec:
-  matchResources:
-    namespaceSelector:
-      matchLabels:
-        certlatch.io/frozen: "true"
-  policyName: certlatch-k8ssandra-references
-  validationActions:
-  - Deny
----
-apiVersion: admissionregistration.k8s.io/v1
-kind: ValidatingAdmissionPolicy
-metadata:
-  name: certlatch-cloudnative-pg
-spec:
-  failurePolicy: Fail
-  matchConditions:
-  - expression: |-
-      (oldObject == null && (size(object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'Cluster' && o.apiVersion.startsWith('postgresql.cnpg.io/'))) > 0 ||
-        ((object.metadata.?labels[?'app.kubernetes.io/managed-by'].orValue('') == 'cloudnative-pg' || object.metadata.?labels[?'cnpg.io/cluster'].orValue('') != '') &&
-          object.metadata.?managedFields.orValue([]).map(m, m.?manager.orValue('')) == ['manager']))) ||
-      (request.userInfo.username.startsWith('system:serviceaccount:') &&
-        (',' + "cnpg-manager,cloudnative-pg,cnpg-cloudnative-pg" + ',').contains(',' + request.userInfo.username.split(':')[3] + ','))
-    name: by-the-operator
-  matchConstraints:
-    resourceRules:
-    - apiGroups:
-      - ""
-      apiVersions:
-      - v1
-      operations:
-      - CREATE
-      resources:
-      - services
-  validations:
-  - expression: |-
-      [object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'Cluster' && o.apiVersion.startsWith('postgresql.cnpg.io/'))].all(owners,
-      [size(owners) > 0 ? owners[0].name :
-      object.metadata.?labels[?'cnpg.io/cluster'].orValue('')].all(db,
-      (request.resource.resource == 'services' && object.metadata.?name.orValue('') != db + '-rw') ||
-      (size(owners) > 0 ? owners.all(o, size(variables.released.split('/' + o.uid + ',', 2)) > 1 ||
-        size(variables.skipped.split(',Cluster.postgresql.cnpg.io/' + o.name + ',', 2)) > 1 ||
-        !((namespaceObject.metadata.?labels[?'certlatch.io/gate'].orValue('') == 'enforce') ||
-        ((size(variables.held.split(',Cluster.postgresql.cnpg.io/' + o.name + ',', 2)) > 1 ||
-        size((',' + namespaceObject.metadata.?annotations[?'certlatch.io/expected'].orValue('') + ',').split(',Cluster.postgresql.cnpg.io/' + o.name + ',', 2)) > 1 ||
-        size(variables.released.split(',Cluster.postgresql.cnpg.io/' + o.name + '/', 2)) > 1) &&
-        !(size((',' + namespaceObject.metadata.?annotations[?'certlatch.io/ungated'].orValue('') + ',').split(',Cluster.postgresql.cnpg.io/' + o.name + ',', 2)) > 1)))) :
-      !(size(variables.held.split(',Cluster.postgresql.cnpg.io/' + db + ',', 2)) > 1 ||
-        size((',' + namespaceObject.metadata.?annotations[?'certlatch.io/expected'].orValue('') + ',').split(',Cluster.postgresql.cnpg.io/' + db + ',', 2)) > 1) ||
-        size(variables.skipped.split(',Cluster.postgresql.cnpg.io/' + db + ',', 2)) > 1)))
-    message: 'certlatch: the database is held until a SecretSet has all its Secrets
-      ready; see certlatch status [certlatch:Held]'
-    messageExpression: |-
-      'certlatch: ' + object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'Cluster' && o.apiVersion.startsWith('postgresql.cnpg.io/')).map(o, 'Cluster/' + o.name)[?0].orValue('the database') +
-      ' is held until a SecretSet has all its Secrets ready; see certlatch status -n ' + request.namespace + ' [certlatch:Held]'
-    reason: Forbidden
-  variables:
-  - expression: (',' + namespaceObject.metadata.?annotations[?'certlatch.io/released'].orValue('')
-      + ',').replace(',Cluster/', ',Cluster.postgresql.cnpg.io/')
-    name: released
-  - expression: (',' + namespaceObject.metadata.?annotations[?'certlatch.io/skip'].orValue('').findAll('[A-Za-z0-9./-]+').join(',')
-      + ',').replace(',Cluster/', ',Cluster.postgresql.cnpg.io/')
-    name: skipped
-  - expression: ((',' + namespaceObject.metadata.?annotations[?'certlatch.io/held'].orValue('')
-      + ',') + (',' + namespaceObject.metadata.?annotations[?'certlatch.io/crowded'].orValue('')
-      + ',')).replace(',Cluster/', ',Cluster.postgresql.cnpg.io/')
-    name: held
----
-apiVersion: admissionregistration.k8s.io/v1
-kind: ValidatingAdmissionPolicyBinding
-metadata:
-  name: certlatch-cloudnative-pg
-spec:
-  matchResources:
-    namespaceSelector:
-      matchLabels:
-        certlatch.io/gate: enforce
-  policyName: certlatch-cloudnative-pg
-  validationActions:
-  - Deny
----
-apiVersion: admissionregistration.k8s.io/v1
-kind: ValidatingAdmissionPolicyBinding
-metadata:
-  name: certlatch-cloudnative-pg-covered
-spec:
-  matchResources:
-    namespaceSelector:
-      matchExpressions:
-      - key: certlatch.io/gate
-        operator: NotIn
-        values:
-        - enforce
-      matchLabels:
-        certlatch.io/covered: "true"
-  policyName: certlatch-cloudnative-pg
-  validationActions:
-  - Deny
----
-apiVersion: admissionregistration.k8s.io/v1
-kind: ValidatingAdmissionPolicy
-metadata:
-  name: certlatch-cloudnative-pg-references
-spec:
-  failurePolicy: Fail
-  matchConditions:
-  - expression: |-
-      object.?spec.?certificates.?serverCASecret.orValue('') !=
-        oldObject.?spec.?certificates.?serverCASecret.orValue('') ||
-      object.?spec.?certificates.?serverTLSSecret.orValue('') !=
-        oldObject.?spec.?certificates.?serverTLSSecret.orValue('') ||
-      object.?spec.?certificates.?clientCASecret.orValue('') !=
-        oldObject.?spec.?certificates.?clientCASecret.orValue('') ||
-      object.?spec.?certificates.?replicationTLSSecret.orValue('') !=
-        oldObject.?spec.?certificates.?replicationTLSSecret.orValue('') ||
-      object.?spec.?superuserSecret.?name.orValue('') !=
-        oldObject.?spec.?superuserSecret.?name.orValue('') ||
-      object.?spec.?bootstrap.?initdb.?secret.?name.orValue('') !=
-        oldObject.?spec.?bootstrap.?initdb.?secret.?name.orValue('') ||
-      object.?spec.?bootstrap.?recovery.?secret.?name.orValue('') !=
-        oldObject.?spec.?bootstrap.?recovery.?secret.?name.orValue('') ||
-      object.?spec.?bootstrap.?pg_basebackup.?secret.?name.orValue('') !=
-        oldObject.?spec.?bootstrap.?pg_basebackup.?secret.?name.orValue('') ||
-      object.?spec.?managed.?roles.orValue([]).map(x, x.?passwordSecret.?name.orValue('')).filter(name, name != '') !=
-        oldObject.?spec.?managed.?roles.orValue([]).map(x, x.?passwordSecret.?name.orValue('')).filter(name, name != '')
-    name: changes-references
-  matchConstraints:
-    resourceRules:
-    - apiGroups:
-      - postgresql.cnpg.io
-      apiVersions:
-      - v1
-      operations:
-      - UPDATE
-      resources:
-      - clusters
-  validations:
-  - expression: size(variables.freezes) == 0
-    message: 'certlatch: this is frozen while a database bootstraps; see certlatch
-      status [certlatch:Frozen]'
-    messageExpression: |-
-      'certlatch: ' + 'the choice of Secrets' + ' is frozen while ' +
-      variables.freezes[0][0].split('.')[0] + '/' + variables.freezes[0][0].split('/')[1] +
-      ' bootstraps, until it is ready or ' + variables.freezes[0][1] + ' at the latest; try again then, or add the annotation certlatch.io/unfreeze: ' +
-      variables.freezes[0][2] + ' to this object' + ' [certlatch:Frozen]'
-    reason: Forbidden
-  variables:
-  - expression: |-
-      namespaceObject.metadata.?annotations[?'certlatch.io/frozen'].orValue('').split(',').map(e, (';' + e + ';').contains(';' + 'Cluster.postgresql.cnpg.io/' + request.name + ';'), e.split(';')).map(f, size(f) > 2,
-        [f[0], f[1], (f.map(own, own.startsWith('Cluster.postgresql.cnpg.io/' + request.name + '='), own.split('=')[1]) + [f[2]])[0]]).filter(f,
-        f[2] != object.metadata.?annotations[?'certlatch.io/unfreeze'].orValue('') &&
-        has(object.metadata.managedFields) && object.metadata.managedFields.all(m, string(m.?time.orValue('')) < f[1]))
-    name: freezes
----
-apiVersion: admissionregistration.k8s.io/v1
-kind: ValidatingAdmissionPolicyBinding
-metadata:
-  name: certlatch-cloudnative-pg-references
-spec:
-  matchResources:
-    namespaceSelector:
-      matchLabels:
-        certlatch.io/frozen: "true"
-  policyName: certlatch-cloudnative-pg-references
   validationActions:
   - Deny
 ---
@@ -976,7 +1070,7 @@ spec:
   failurePolicy: Fail
   matchConditions:
   - expression: |-
-      (',(percona-mongodb),percona-server-mongodb-operator,psmdb-operator,(percona-mongodb),,(cassandra),cass-operator-controller-manager,cass-operator,k8ssandra-operator-cass-operator,(cassandra),,(k8ssandra),k8ssandra-operator,(k8ssandra),,(cloudnative-pg),cnpg-manager,cloudnative-pg,cnpg-cloudnative-pg,(cloudnative-pg),'.contains(request.userInfo.username.split(':')[?3].orValue(':')) ||
+      (',(cassandra),cass-operator-controller-manager,cass-operator,k8ssandra-operator-cass-operator,(cassandra),,(cloudnative-pg),cnpg-manager,cloudnative-pg,cnpg-cloudnative-pg,(cloudnative-pg),,(k8ssandra),k8ssandra-operator,(k8ssandra),,(percona-mongodb),percona-server-mongodb-operator,psmdb-operator,(percona-mongodb),'.contains(request.userInfo.username.split(':')[?3].orValue(':')) ||
       (oldObject == null ?
         has(object.metadata.ownerReferences) && object.metadata.ownerReferences.exists(o, o.kind in ['CassandraDatacenter', 'Cluster', 'K8ssandraCluster', 'PerconaServerMongoDB']) ||
         object.metadata.?managedFields[?0].?manager.orValue('') in ['manager', 'percona-server-mongodb-operator'] :
@@ -1006,6 +1100,48 @@ spec:
     messageExpression: |-
       'certlatch: Secret ' + object.metadata.?name.orValue('') +
       ' is reserved for a SecretSet, so the operator may not create it or write the keys that the set covers; see certlatch status -n ' + request.namespace + ' [certlatch:Reserved]'
+    reason: Forbidden
+  - expression: |-
+      !('Cluster.postgresql.cnpg.io' in variables.operators) || variables.isReserved ||
+      [object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'Cluster' && o.apiVersion.startsWith('postgresql.cnpg.io/'))].all(owners,
+      [size(owners) > 0 ? owners[0].name :
+      object.metadata.?labels[?'cnpg.io/cluster'].orValue('')].all(db,
+      (size(owners) > 0 ? owners.all(o, size(variables.released.split('/' + o.uid + ',', 2)) > 1 ||
+        size(variables.skipped.split(',Cluster.postgresql.cnpg.io/' + o.name + ',', 2)) > 1 ||
+        !((namespaceObject.metadata.?labels[?'certlatch.io/gate'].orValue('') == 'enforce') ||
+        ((size(variables.held.split(',Cluster.postgresql.cnpg.io/' + o.name + ',', 2)) > 1 ||
+        size((',' + namespaceObject.metadata.?annotations[?'certlatch.io/expected'].orValue('') + ',').split(',Cluster.postgresql.cnpg.io/' + o.name + ',', 2)) > 1 ||
+        size(variables.released.split(',Cluster.postgresql.cnpg.io/' + o.name + '/', 2)) > 1) &&
+        !(size((',' + namespaceObject.metadata.?annotations[?'certlatch.io/ungated'].orValue('') + ',').split(',Cluster.postgresql.cnpg.io/' + o.name + ',', 2)) > 1)))) :
+      !(size(variables.held.split(',Cluster.postgresql.cnpg.io/' + db + ',', 2)) > 1 ||
+        size((',' + namespaceObject.metadata.?annotations[?'certlatch.io/expected'].orValue('') + ',').split(',Cluster.postgresql.cnpg.io/' + db + ',', 2)) > 1) ||
+        size(variables.skipped.split(',Cluster.postgresql.cnpg.io/' + db + ',', 2)) > 1)))
+    message: 'certlatch: the database is held until a SecretSet has all its Secrets
+      ready; see certlatch status [certlatch:Held]'
+    messageExpression: |-
+      'certlatch: ' + object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'Cluster' && o.apiVersion.startsWith('postgresql.cnpg.io/')).map(o, 'Cluster/' + o.name)[?0].orValue('the database') +
+      ' is held until a SecretSet has all its Secrets ready; see certlatch status -n ' + request.namespace + ' [certlatch:Held]'
+    reason: Forbidden
+  - expression: |-
+      !('K8ssandraCluster.k8ssandra.io' in variables.operators) || variables.isReserved ||
+      [object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'K8ssandraCluster' && o.apiVersion.startsWith('k8ssandra.io/'))].all(owners,
+      [size(owners) > 0 ? owners[0].name :
+      object.metadata.?labels[?'k8ssandra.io/cluster-namespace'].orValue('') == request.namespace ? object.metadata.?labels[?'k8ssandra.io/cluster-name'].orValue('') : ''].all(db,
+      (size(owners) > 0 ? owners.all(o, size(variables.released.split('/' + o.uid + ',', 2)) > 1 ||
+        size(variables.skipped.split(',K8ssandraCluster.k8ssandra.io/' + o.name + ',', 2)) > 1 ||
+        !((namespaceObject.metadata.?labels[?'certlatch.io/gate'].orValue('') == 'enforce') ||
+        ((size(variables.held.split(',K8ssandraCluster.k8ssandra.io/' + o.name + ',', 2)) > 1 ||
+        size((',' + namespaceObject.metadata.?annotations[?'certlatch.io/expected'].orValue('') + ',').split(',K8ssandraCluster.k8ssandra.io/' + o.name + ',', 2)) > 1 ||
+        size(variables.released.split(',K8ssandraCluster.k8ssandra.io/' + o.name + '/', 2)) > 1) &&
+        !(size((',' + namespaceObject.metadata.?annotations[?'certlatch.io/ungated'].orValue('') + ',').split(',K8ssandraCluster.k8ssandra.io/' + o.name + ',', 2)) > 1)))) :
+      !(size(variables.held.split(',K8ssandraCluster.k8ssandra.io/' + db + ',', 2)) > 1 ||
+        size((',' + namespaceObject.metadata.?annotations[?'certlatch.io/expected'].orValue('') + ',').split(',K8ssandraCluster.k8ssandra.io/' + db + ',', 2)) > 1) ||
+        size(variables.skipped.split(',K8ssandraCluster.k8ssandra.io/' + db + ',', 2)) > 1)))
+    message: 'certlatch: the database is held until a SecretSet has all its Secrets
+      ready; see certlatch status [certlatch:Held]'
+    messageExpression: |-
+      'certlatch: ' + object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'K8ssandraCluster' && o.apiVersion.startsWith('k8ssandra.io/')).map(o, 'K8ssandraCluster/' + o.name)[?0].orValue('the database') +
+      ' is held until a SecretSet has all its Secrets ready; see certlatch status -n ' + request.namespace + ' [certlatch:Held]'
     reason: Forbidden
   - expression: |-
       !('PerconaServerMongoDB.psmdb.percona.com' in variables.operators) || variables.isReserved ||
@@ -1064,61 +1200,12 @@ spec:
       'certlatch: ' + object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'PerconaServerMongoDB' && o.apiVersion.startsWith('psmdb.percona.com/')).map(o, 'PerconaServerMongoDB/' + o.name)[?0].orValue('the database') +
       ' is held until a SecretSet has all its Secrets ready; see certlatch status -n ' + request.namespace + ' [certlatch:Held]'
     reason: Forbidden
-  - expression: |-
-      !('K8ssandraCluster.k8ssandra.io' in variables.operators) || variables.isReserved ||
-      [object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'K8ssandraCluster' && o.apiVersion.startsWith('k8ssandra.io/'))].all(owners,
-      [size(owners) > 0 ? owners[0].name :
-      object.metadata.?labels[?'k8ssandra.io/cluster-namespace'].orValue('') == request.namespace ? object.metadata.?labels[?'k8ssandra.io/cluster-name'].orValue('') : ''].all(db,
-      (size(owners) > 0 ? owners.all(o, size(variables.released.split('/' + o.uid + ',', 2)) > 1 ||
-        size(variables.skipped.split(',K8ssandraCluster.k8ssandra.io/' + o.name + ',', 2)) > 1 ||
-        !((namespaceObject.metadata.?labels[?'certlatch.io/gate'].orValue('') == 'enforce') ||
-        ((size(variables.held.split(',K8ssandraCluster.k8ssandra.io/' + o.name + ',', 2)) > 1 ||
-        size((',' + namespaceObject.metadata.?annotations[?'certlatch.io/expected'].orValue('') + ',').split(',K8ssandraCluster.k8ssandra.io/' + o.name + ',', 2)) > 1 ||
-        size(variables.released.split(',K8ssandraCluster.k8ssandra.io/' + o.name + '/', 2)) > 1) &&
-        !(size((',' + namespaceObject.metadata.?annotations[?'certlatch.io/ungated'].orValue('') + ',').split(',K8ssandraCluster.k8ssandra.io/' + o.name + ',', 2)) > 1)))) :
-      !(size(variables.held.split(',K8ssandraCluster.k8ssandra.io/' + db + ',', 2)) > 1 ||
-        size((',' + namespaceObject.metadata.?annotations[?'certlatch.io/expected'].orValue('') + ',').split(',K8ssandraCluster.k8ssandra.io/' + db + ',', 2)) > 1) ||
-        size(variables.skipped.split(',K8ssandraCluster.k8ssandra.io/' + db + ',', 2)) > 1)))
-    message: 'certlatch: the database is held until a SecretSet has all its Secrets
-      ready; see certlatch status [certlatch:Held]'
-    messageExpression: |-
-      'certlatch: ' + object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'K8ssandraCluster' && o.apiVersion.startsWith('k8ssandra.io/')).map(o, 'K8ssandraCluster/' + o.name)[?0].orValue('the database') +
-      ' is held until a SecretSet has all its Secrets ready; see certlatch status -n ' + request.namespace + ' [certlatch:Held]'
-    reason: Forbidden
-  - expression: |-
-      !('Cluster.postgresql.cnpg.io' in variables.operators) || variables.isReserved ||
-      [object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'Cluster' && o.apiVersion.startsWith('postgresql.cnpg.io/'))].all(owners,
-      [size(owners) > 0 ? owners[0].name :
-      object.metadata.?labels[?'cnpg.io/cluster'].orValue('')].all(db,
-      (size(owners) > 0 ? owners.all(o, size(variables.released.split('/' + o.uid + ',', 2)) > 1 ||
-        size(variables.skipped.split(',Cluster.postgresql.cnpg.io/' + o.name + ',', 2)) > 1 ||
-        !((namespaceObject.metadata.?labels[?'certlatch.io/gate'].orValue('') == 'enforce') ||
-        ((size(variables.held.split(',Cluster.postgresql.cnpg.io/' + o.name + ',', 2)) > 1 ||
-        size((',' + namespaceObject.metadata.?annotations[?'certlatch.io/expected'].orValue('') + ',').split(',Cluster.postgresql.cnpg.io/' + o.name + ',', 2)) > 1 ||
-        size(variables.released.split(',Cluster.postgresql.cnpg.io/' + o.name + '/', 2)) > 1) &&
-        !(size((',' + namespaceObject.metadata.?annotations[?'certlatch.io/ungated'].orValue('') + ',').split(',Cluster.postgresql.cnpg.io/' + o.name + ',', 2)) > 1)))) :
-      !(size(variables.held.split(',Cluster.postgresql.cnpg.io/' + db + ',', 2)) > 1 ||
-        size((',' + namespaceObject.metadata.?annotations[?'certlatch.io/expected'].orValue('') + ',').split(',Cluster.postgresql.cnpg.io/' + db + ',', 2)) > 1) ||
-        size(variables.skipped.split(',Cluster.postgresql.cnpg.io/' + db + ',', 2)) > 1)))
-    message: 'certlatch: the database is held until a SecretSet has all its Secrets
-      ready; see certlatch status [certlatch:Held]'
-    messageExpression: |-
-      'certlatch: ' + object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'Cluster' && o.apiVersion.startsWith('postgresql.cnpg.io/')).map(o, 'Cluster/' + o.name)[?0].orValue('the database') +
-      ' is held until a SecretSet has all its Secrets ready; see certlatch status -n ' + request.namespace + ' [certlatch:Held]'
-    reason: Forbidden
   variables:
-  - expression: '[''percona-mongodb'', ''cassandra'', ''k8ssandra'', ''cloudnative-pg'']'
+  - expression: '[''cassandra'', ''cloudnative-pg'', ''k8ssandra'', ''percona-mongodb'']'
     name: profiles
-  - expression: ''',(percona-mongodb),percona-server-mongodb-operator,psmdb-operator,(percona-mongodb),,(cassandra),cass-operator-controller-manager,cass-operator,k8ssandra-operator-cass-operator,(cassandra),,(k8ssandra),k8ssandra-operator,(k8ssandra),,(cloudnative-pg),cnpg-manager,cloudnative-pg,cnpg-cloudnative-pg,(cloudnative-pg),'''
+  - expression: ''',(cassandra),cass-operator-controller-manager,cass-operator,k8ssandra-operator-cass-operator,(cassandra),,(cloudnative-pg),cnpg-manager,cloudnative-pg,cnpg-cloudnative-pg,(cloudnative-pg),,(k8ssandra),k8ssandra-operator,(k8ssandra),,(percona-mongodb),percona-server-mongodb-operator,psmdb-operator,(percona-mongodb),'''
     name: accounts
   - expression: |-
-      ('percona-mongodb' in variables.profiles && ((oldObject == null && (size(object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'PerconaServerMongoDB' && o.apiVersion.startsWith('psmdb.percona.com/'))) > 0)) ||
-      (request.userInfo.username.startsWith('system:serviceaccount:') &&
-        (',' + variables.accounts.split(',(percona-mongodb),')[1] + ',').contains(',' + request.userInfo.username.split(':')[3] + ',')) ||
-      object.metadata.?managedFields.orValue([]).exists(m, m.?manager.orValue('') == 'percona-server-mongodb-operator' &&
-        (oldObject == null ? size(object.metadata.managedFields) == 1 : !oldObject.metadata.?managedFields.orValue([]).exists(old,
-          old.?manager.orValue('') == m.manager && old.?time.orValue('') == m.?time.orValue(''))))) ?
-        ['PerconaServerMongoDB.psmdb.percona.com'] : []) +
       ('cassandra' in variables.profiles && (((oldObject == null && (size(object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'CassandraDatacenter' && o.apiVersion.startsWith('cassandra.datastax.com/'))) > 0 ||
         ((object.metadata.?labels[?'app.kubernetes.io/managed-by'].orValue('') == 'cass-operator' || object.metadata.?labels[?'cassandra.datastax.com/datacenter'].orValue('') != '') &&
           object.metadata.?managedFields.orValue([]).map(m, m.?manager.orValue('')) == ['manager']))) ||
@@ -1126,6 +1213,13 @@ spec:
         (',' + variables.accounts.split(',(cassandra),')[1] + ',').contains(',' + request.userInfo.username.split(':')[3] + ','))) &&
       (size(object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'CassandraDatacenter' && o.apiVersion.startsWith('cassandra.datastax.com/'))) > 0 || (object.metadata.?labels[?'k8ssandra.io/replicated-by'].orValue('') == '' && object.metadata.?labels[?'k8ssandra.io/replicated-secret-name'].orValue('') == ''))) ?
         ['CassandraDatacenter.cassandra.datastax.com'] : []) +
+      ('cloudnative-pg' in variables.profiles && (((oldObject == null && (size(object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'Cluster' && o.apiVersion.startsWith('postgresql.cnpg.io/'))) > 0 ||
+        ((object.metadata.?labels[?'app.kubernetes.io/managed-by'].orValue('') == 'cloudnative-pg' || object.metadata.?labels[?'cnpg.io/cluster'].orValue('') != '') &&
+          object.metadata.?managedFields.orValue([]).map(m, m.?manager.orValue('')) == ['manager']))) ||
+      (request.userInfo.username.startsWith('system:serviceaccount:') &&
+        (',' + variables.accounts.split(',(cloudnative-pg),')[1] + ',').contains(',' + request.userInfo.username.split(':')[3] + ','))) &&
+      (size(object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'Cluster' && o.apiVersion.startsWith('postgresql.cnpg.io/'))) > 0 || (object.metadata.?labels[?'k8ssandra.io/replicated-by'].orValue('') == '' && object.metadata.?labels[?'k8ssandra.io/replicated-secret-name'].orValue('') == ''))) ?
+        ['Cluster.postgresql.cnpg.io'] : []) +
       ('k8ssandra' in variables.profiles && (((oldObject == null && (size(object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'K8ssandraCluster' && o.apiVersion.startsWith('k8ssandra.io/'))) > 0 ||
         ((object.metadata.?labels[?'app.kubernetes.io/managed-by'].orValue('') == 'k8ssandra-operator' || object.metadata.?labels[?'k8ssandra.io/cluster-name'].orValue('') != '') &&
           object.metadata.?managedFields.orValue([]).map(m, m.?manager.orValue('')) == ['manager']))) ||
@@ -1133,29 +1227,29 @@ spec:
         (',' + variables.accounts.split(',(k8ssandra),')[1] + ',').contains(',' + request.userInfo.username.split(':')[3] + ','))) &&
       (size(object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'K8ssandraCluster' && o.apiVersion.startsWith('k8ssandra.io/'))) > 0 || (object.metadata.?labels[?'k8ssandra.io/replicated-by'].orValue('') == '' && object.metadata.?labels[?'k8ssandra.io/replicated-secret-name'].orValue('') == ''))) ?
         ['K8ssandraCluster.k8ssandra.io'] : []) +
-      ('cloudnative-pg' in variables.profiles && (((oldObject == null && (size(object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'Cluster' && o.apiVersion.startsWith('postgresql.cnpg.io/'))) > 0 ||
-        ((object.metadata.?labels[?'app.kubernetes.io/managed-by'].orValue('') == 'cloudnative-pg' || object.metadata.?labels[?'cnpg.io/cluster'].orValue('') != '') &&
-          object.metadata.?managedFields.orValue([]).map(m, m.?manager.orValue('')) == ['manager']))) ||
+      ('percona-mongodb' in variables.profiles && ((oldObject == null && (size(object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'PerconaServerMongoDB' && o.apiVersion.startsWith('psmdb.percona.com/'))) > 0)) ||
       (request.userInfo.username.startsWith('system:serviceaccount:') &&
-        (',' + variables.accounts.split(',(cloudnative-pg),')[1] + ',').contains(',' + request.userInfo.username.split(':')[3] + ','))) &&
-      (size(object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'Cluster' && o.apiVersion.startsWith('postgresql.cnpg.io/'))) > 0 || (object.metadata.?labels[?'k8ssandra.io/replicated-by'].orValue('') == '' && object.metadata.?labels[?'k8ssandra.io/replicated-secret-name'].orValue('') == ''))) ?
-        ['Cluster.postgresql.cnpg.io'] : [])
+        (',' + variables.accounts.split(',(percona-mongodb),')[1] + ',').contains(',' + request.userInfo.username.split(':')[3] + ',')) ||
+      object.metadata.?managedFields.orValue([]).exists(m, m.?manager.orValue('') == 'percona-server-mongodb-operator' &&
+        (oldObject == null ? size(object.metadata.managedFields) == 1 : !oldObject.metadata.?managedFields.orValue([]).exists(old,
+          old.?manager.orValue('') == m.manager && old.?time.orValue('') == m.?time.orValue(''))))) ?
+        ['PerconaServerMongoDB.psmdb.percona.com'] : [])
     name: operators
   - expression: (',' + namespaceObject.metadata.?annotations[?'certlatch.io/released'].orValue('')
-      + ',').replace(',PerconaServerMongoDB/', ',PerconaServerMongoDB.psmdb.percona.com/').replace(',CassandraDatacenter/',
-      ',CassandraDatacenter.cassandra.datastax.com/').replace(',K8ssandraCluster/',
-      ',K8ssandraCluster.k8ssandra.io/').replace(',Cluster/', ',Cluster.postgresql.cnpg.io/')
+      + ',').replace(',CassandraDatacenter/', ',CassandraDatacenter.cassandra.datastax.com/').replace(',Cluster/',
+      ',Cluster.postgresql.cnpg.io/').replace(',K8ssandraCluster/', ',K8ssandraCluster.k8ssandra.io/').replace(',PerconaServerMongoDB/',
+      ',PerconaServerMongoDB.psmdb.percona.com/')
     name: released
   - expression: (',' + namespaceObject.metadata.?annotations[?'certlatch.io/skip'].orValue('').findAll('[A-Za-z0-9./-]+').join(',')
-      + ',').replace(',PerconaServerMongoDB/', ',PerconaServerMongoDB.psmdb.percona.com/').replace(',CassandraDatacenter/',
-      ',CassandraDatacenter.cassandra.datastax.com/').replace(',K8ssandraCluster/',
-      ',K8ssandraCluster.k8ssandra.io/').replace(',Cluster/', ',Cluster.postgresql.cnpg.io/')
+      + ',').replace(',CassandraDatacenter/', ',CassandraDatacenter.cassandra.datastax.com/').replace(',Cluster/',
+      ',Cluster.postgresql.cnpg.io/').replace(',K8ssandraCluster/', ',K8ssandraCluster.k8ssandra.io/').replace(',PerconaServerMongoDB/',
+      ',PerconaServerMongoDB.psmdb.percona.com/')
     name: skipped
   - expression: ((',' + namespaceObject.metadata.?annotations[?'certlatch.io/held'].orValue('')
       + ',') + (',' + namespaceObject.metadata.?annotations[?'certlatch.io/crowded'].orValue('')
-      + ',')).replace(',PerconaServerMongoDB/', ',PerconaServerMongoDB.psmdb.percona.com/').replace(',CassandraDatacenter/',
-      ',CassandraDatacenter.cassandra.datastax.com/').replace(',K8ssandraCluster/',
-      ',K8ssandraCluster.k8ssandra.io/').replace(',Cluster/', ',Cluster.postgresql.cnpg.io/')
+      + ',')).replace(',CassandraDatacenter/', ',CassandraDatacenter.cassandra.datastax.com/').replace(',Cluster/',
+      ',Cluster.postgresql.cnpg.io/').replace(',K8ssandraCluster/', ',K8ssandraCluster.k8ssandra.io/').replace(',PerconaServerMongoDB/',
+      ',PerconaServerMongoDB.psmdb.percona.com/')
     name: held
   - expression: |-
       object.metadata.?name.orValue('') != '' &&
@@ -1228,18 +1322,11 @@ spec:
       variables.freezes[0][2] + ' to this object' + ' [certlatch:Frozen]'
     reason: Forbidden
   variables:
-  - expression: '[''percona-mongodb'', ''cassandra'', ''k8ssandra'', ''cloudnative-pg'']'
+  - expression: '[''cassandra'', ''cloudnative-pg'', ''k8ssandra'', ''percona-mongodb'']'
     name: profiles
-  - expression: ''',(percona-mongodb),percona-server-mongodb-operator,psmdb-operator,(percona-mongodb),,(cassandra),cass-operator-controller-manager,cass-operator,k8ssandra-operator-cass-operator,(cassandra),,(k8ssandra),k8ssandra-operator,(k8ssandra),,(cloudnative-pg),cnpg-manager,cloudnative-pg,cnpg-cloudnative-pg,(cloudnative-pg),'''
+  - expression: ''',(cassandra),cass-operator-controller-manager,cass-operator,k8ssandra-operator-cass-operator,(cassandra),,(cloudnative-pg),cnpg-manager,cloudnative-pg,cnpg-cloudnative-pg,(cloudnative-pg),,(k8ssandra),k8ssandra-operator,(k8ssandra),,(percona-mongodb),percona-server-mongodb-operator,psmdb-operator,(percona-mongodb),'''
     name: accounts
   - expression: |-
-      ('percona-mongodb' in variables.profiles && ((oldObject == null && (size(object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'PerconaServerMongoDB' && o.apiVersion.startsWith('psmdb.percona.com/'))) > 0)) ||
-      (request.userInfo.username.startsWith('system:serviceaccount:') &&
-        (',' + variables.accounts.split(',(percona-mongodb),')[1] + ',').contains(',' + request.userInfo.username.split(':')[3] + ',')) ||
-      object.metadata.?managedFields.orValue([]).exists(m, m.?manager.orValue('') == 'percona-server-mongodb-operator' &&
-        (oldObject == null ? size(object.metadata.managedFields) == 1 : !oldObject.metadata.?managedFields.orValue([]).exists(old,
-          old.?manager.orValue('') == m.manager && old.?time.orValue('') == m.?time.orValue(''))))) ?
-        ['PerconaServerMongoDB.psmdb.percona.com'] : []) +
       ('cassandra' in variables.profiles && (((oldObject == null && (size(object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'CassandraDatacenter' && o.apiVersion.startsWith('cassandra.datastax.com/'))) > 0 ||
         ((object.metadata.?labels[?'app.kubernetes.io/managed-by'].orValue('') == 'cass-operator' || object.metadata.?labels[?'cassandra.datastax.com/datacenter'].orValue('') != '') &&
           object.metadata.?managedFields.orValue([]).map(m, m.?manager.orValue('')) == ['manager']))) ||
@@ -1247,6 +1334,13 @@ spec:
         (',' + variables.accounts.split(',(cassandra),')[1] + ',').contains(',' + request.userInfo.username.split(':')[3] + ','))) &&
       (size(object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'CassandraDatacenter' && o.apiVersion.startsWith('cassandra.datastax.com/'))) > 0 || (object.metadata.?labels[?'k8ssandra.io/replicated-by'].orValue('') == '' && object.metadata.?labels[?'k8ssandra.io/replicated-secret-name'].orValue('') == ''))) ?
         ['CassandraDatacenter.cassandra.datastax.com'] : []) +
+      ('cloudnative-pg' in variables.profiles && (((oldObject == null && (size(object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'Cluster' && o.apiVersion.startsWith('postgresql.cnpg.io/'))) > 0 ||
+        ((object.metadata.?labels[?'app.kubernetes.io/managed-by'].orValue('') == 'cloudnative-pg' || object.metadata.?labels[?'cnpg.io/cluster'].orValue('') != '') &&
+          object.metadata.?managedFields.orValue([]).map(m, m.?manager.orValue('')) == ['manager']))) ||
+      (request.userInfo.username.startsWith('system:serviceaccount:') &&
+        (',' + variables.accounts.split(',(cloudnative-pg),')[1] + ',').contains(',' + request.userInfo.username.split(':')[3] + ','))) &&
+      (size(object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'Cluster' && o.apiVersion.startsWith('postgresql.cnpg.io/'))) > 0 || (object.metadata.?labels[?'k8ssandra.io/replicated-by'].orValue('') == '' && object.metadata.?labels[?'k8ssandra.io/replicated-secret-name'].orValue('') == ''))) ?
+        ['Cluster.postgresql.cnpg.io'] : []) +
       ('k8ssandra' in variables.profiles && (((oldObject == null && (size(object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'K8ssandraCluster' && o.apiVersion.startsWith('k8ssandra.io/'))) > 0 ||
         ((object.metadata.?labels[?'app.kubernetes.io/managed-by'].orValue('') == 'k8ssandra-operator' || object.metadata.?labels[?'k8ssandra.io/cluster-name'].orValue('') != '') &&
           object.metadata.?managedFields.orValue([]).map(m, m.?manager.orValue('')) == ['manager']))) ||
@@ -1254,13 +1348,13 @@ spec:
         (',' + variables.accounts.split(',(k8ssandra),')[1] + ',').contains(',' + request.userInfo.username.split(':')[3] + ','))) &&
       (size(object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'K8ssandraCluster' && o.apiVersion.startsWith('k8ssandra.io/'))) > 0 || (object.metadata.?labels[?'k8ssandra.io/replicated-by'].orValue('') == '' && object.metadata.?labels[?'k8ssandra.io/replicated-secret-name'].orValue('') == ''))) ?
         ['K8ssandraCluster.k8ssandra.io'] : []) +
-      ('cloudnative-pg' in variables.profiles && (((oldObject == null && (size(object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'Cluster' && o.apiVersion.startsWith('postgresql.cnpg.io/'))) > 0 ||
-        ((object.metadata.?labels[?'app.kubernetes.io/managed-by'].orValue('') == 'cloudnative-pg' || object.metadata.?labels[?'cnpg.io/cluster'].orValue('') != '') &&
-          object.metadata.?managedFields.orValue([]).map(m, m.?manager.orValue('')) == ['manager']))) ||
+      ('percona-mongodb' in variables.profiles && ((oldObject == null && (size(object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'PerconaServerMongoDB' && o.apiVersion.startsWith('psmdb.percona.com/'))) > 0)) ||
       (request.userInfo.username.startsWith('system:serviceaccount:') &&
-        (',' + variables.accounts.split(',(cloudnative-pg),')[1] + ',').contains(',' + request.userInfo.username.split(':')[3] + ','))) &&
-      (size(object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'Cluster' && o.apiVersion.startsWith('postgresql.cnpg.io/'))) > 0 || (object.metadata.?labels[?'k8ssandra.io/replicated-by'].orValue('') == '' && object.metadata.?labels[?'k8ssandra.io/replicated-secret-name'].orValue('') == ''))) ?
-        ['Cluster.postgresql.cnpg.io'] : [])
+        (',' + variables.accounts.split(',(percona-mongodb),')[1] + ',').contains(',' + request.userInfo.username.split(':')[3] + ',')) ||
+      object.metadata.?managedFields.orValue([]).exists(m, m.?manager.orValue('') == 'percona-server-mongodb-operator' &&
+        (oldObject == null ? size(object.metadata.managedFields) == 1 : !oldObject.metadata.?managedFields.orValue([]).exists(old,
+          old.?manager.orValue('') == m.manager && old.?time.orValue('') == m.?time.orValue(''))))) ?
+        ['PerconaServerMongoDB.psmdb.percona.com'] : [])
     name: operators
   - expression: |-
       namespaceObject.metadata.?annotations[?'certlatch.io/frozen'].orValue('').split(',').map(e, (';' + e + ';').contains(';' + request.name + ';'), e.split(';')).map(f, size(f) > 2,
@@ -1474,22 +1568,6 @@ spec:
       resources:
       - daemonsets
     - apiGroups:
-      - psmdb.percona.com
-      apiVersions:
-      - '*'
-      operations:
-      - UPDATE
-      resources:
-      - perconaservermongodbs
-    - apiGroups:
-      - scylla.scylladb.com
-      apiVersions:
-      - '*'
-      operations:
-      - UPDATE
-      resources:
-      - scyllaclusters
-    - apiGroups:
       - cassandra.datastax.com
       apiVersions:
       - '*'
@@ -1497,14 +1575,6 @@ spec:
       - UPDATE
       resources:
       - cassandradatacenters
-    - apiGroups:
-      - k8ssandra.io
-      apiVersions:
-      - '*'
-      operations:
-      - UPDATE
-      resources:
-      - k8ssandraclusters
     - apiGroups:
       - postgresql.cnpg.io
       apiVersions:
@@ -1521,6 +1591,30 @@ spec:
       - UPDATE
       resources:
       - poolers
+    - apiGroups:
+      - k8ssandra.io
+      apiVersions:
+      - '*'
+      operations:
+      - UPDATE
+      resources:
+      - k8ssandraclusters
+    - apiGroups:
+      - psmdb.percona.com
+      apiVersions:
+      - '*'
+      operations:
+      - UPDATE
+      resources:
+      - perconaservermongodbs
+    - apiGroups:
+      - scylla.scylladb.com
+      apiVersions:
+      - '*'
+      operations:
+      - UPDATE
+      resources:
+      - scyllaclusters
     - apiGroups:
       - apps
       apiVersions:
@@ -1554,13 +1648,10 @@ spec:
       \   v.all(side, side.all(key, key in ['annotations'] || v[0][?key] == v[1][?key])))
       &&\n  [pair.map(side, side[?'spec'][?'template'][?'metadata'][?'annotations'].orValue({}))].all(v,\n
       \   v.all(side, side.all(key, key in ['certlatch.io/restarted-at', 'certlatch.io/revision']
-      || v[0][?key] == v[1][?key]))) :\nrequest.resource.group == 'scylla.scylladb.com'
-      && request.resource.resource == 'scyllaclusters' ?\n  [pair.map(side, side[?'spec'].orValue({}))].all(v,\n
-      \   v.all(side, side.all(key, key in ['forceRedeploymentReason'] || v[0][?key]
-      == v[1][?key]))) :\nrequest.resource.group == 'cassandra.datastax.com' && request.resource.resource
-      == 'cassandradatacenters' ?\n  [pair.map(side, side[?'spec'].orValue({}))].all(v,\n
-      \   v.all(side, side.all(key, key in ['podTemplateSpec'] || v[0][?key] == v[1][?key])))
-      &&\n  [pair.map(side, side[?'spec'][?'podTemplateSpec'].orValue({}))].all(v,\n
+      || v[0][?key] == v[1][?key]))) :\nrequest.resource.group == 'cassandra.datastax.com'
+      && request.resource.resource == 'cassandradatacenters' ?\n  [pair.map(side,
+      side[?'spec'].orValue({}))].all(v,\n    v.all(side, side.all(key, key in ['podTemplateSpec']
+      || v[0][?key] == v[1][?key]))) &&\n  [pair.map(side, side[?'spec'][?'podTemplateSpec'].orValue({}))].all(v,\n
       \   v.all(side, side.all(key, key in ['metadata'] ||\n    (key == 'spec' &&
       !(key in v[1]) && v[0][key] == {'containers': []}) || v[0][?key] == v[1][?key])))
       &&\n  [pair.map(side, side[?'spec'][?'podTemplateSpec'][?'metadata'].orValue({}))].all(v,\n
@@ -1578,6 +1669,9 @@ spec:
       side.all(key, key in ['annotations'] || v[0][?key] == v[1][?key]))) &&\n  [pair.map(side,
       side[?'spec'][?'cassandra'][?'metadata'][?'pods'][?'annotations'].orValue({}))].all(v,\n
       \   v.all(side, side.all(key, key in ['certlatch.io/revision'] || v[0][?key]
+      == v[1][?key]))) :\nrequest.resource.group == 'scylla.scylladb.com' && request.resource.resource
+      == 'scyllaclusters' ?\n  [pair.map(side, side[?'spec'].orValue({}))].all(v,\n
+      \   v.all(side, side.all(key, key in ['forceRedeploymentReason'] || v[0][?key]
       == v[1][?key]))) :\npair[0][?'spec'] == pair[1][?'spec'])"
     name: changesOnlyOwn
   - expression: object.metadata.?managedFields.orValue([]).map(m, m.?manager.orValue('')
@@ -1599,13 +1693,10 @@ spec:
       \   v.all(side, side.all(key, key in ['.', 'f:annotations'] || v[0][?key] ==
       v[1][?key]))) &&\n  [pair.map(side, side[?'f:spec'][?'f:template'][?'f:metadata'][?'f:annotations'].orValue({}))].all(v,\n
       \   v.all(side, side.all(key, key in ['.', 'f:certlatch.io/restarted-at', 'f:certlatch.io/revision']
-      || v[0][?key] == v[1][?key]))) :\nrequest.resource.group == 'scylla.scylladb.com'
-      && request.resource.resource == 'scyllaclusters' ?\n  [pair.map(side, side[?'f:spec'].orValue({}))].all(v,\n
-      \   v.all(side, side.all(key, key in ['.', 'f:forceRedeploymentReason'] || v[0][?key]
-      == v[1][?key]))) :\nrequest.resource.group == 'cassandra.datastax.com' && request.resource.resource
-      == 'cassandradatacenters' ?\n  [pair.map(side, side[?'f:spec'].orValue({}))].all(v,\n
-      \   v.all(side, side.all(key, key in ['.', 'f:podTemplateSpec'] || v[0][?key]
-      == v[1][?key]))) &&\n  [pair.map(side, side[?'f:spec'][?'f:podTemplateSpec'].orValue({}))].all(v,\n
+      || v[0][?key] == v[1][?key]))) :\nrequest.resource.group == 'cassandra.datastax.com'
+      && request.resource.resource == 'cassandradatacenters' ?\n  [pair.map(side,
+      side[?'f:spec'].orValue({}))].all(v,\n    v.all(side, side.all(key, key in ['.',
+      'f:podTemplateSpec'] || v[0][?key] == v[1][?key]))) &&\n  [pair.map(side, side[?'f:spec'][?'f:podTemplateSpec'].orValue({}))].all(v,\n
       \   v.all(side, side.all(key, key in ['.', 'f:metadata'] ||\n    (key == 'f:spec'
       && v.all(s, s[?key].orValue({}).all(k, k in ['.', 'f:containers']))) || v[0][?key]
       == v[1][?key]))) &&\n  [pair.map(side, side[?'f:spec'][?'f:podTemplateSpec'][?'f:metadata'].orValue({}))].all(v,\n
@@ -1623,6 +1714,9 @@ spec:
       \   v.all(side, side.all(key, key in ['.', 'f:annotations'] || v[0][?key] ==
       v[1][?key]))) &&\n  [pair.map(side, side[?'f:spec'][?'f:cassandra'][?'f:metadata'][?'f:pods'][?'f:annotations'].orValue({}))].all(v,\n
       \   v.all(side, side.all(key, key in ['.', 'f:certlatch.io/revision'] || v[0][?key]
+      == v[1][?key]))) :\nrequest.resource.group == 'scylla.scylladb.com' && request.resource.resource
+      == 'scyllaclusters' ?\n  [pair.map(side, side[?'f:spec'].orValue({}))].all(v,\n
+      \   v.all(side, side.all(key, key in ['.', 'f:forceRedeploymentReason'] || v[0][?key]
       == v[1][?key]))) :\npair[0][?'f:spec'] == pair[1][?'f:spec'])) &&\n(!(request.resource.group
       == 'cassandra.datastax.com' && request.resource.resource == 'cassandradatacenters')
       || dyn(object).?spec.?podTemplateSpec.?spec.?containers.orValue([]) ==\n  dyn(oldObject).?spec.?podTemplateSpec.?spec.?containers.orValue([]))"
@@ -1644,13 +1738,10 @@ spec:
       \   v.all(side, side.all(key, key in ['.', 'f:annotations'] || v[0][?key] ==
       v[1][?key]))) &&\n  [pair.map(side, side[?'f:spec'][?'f:template'][?'f:metadata'][?'f:annotations'].orValue({}))].all(v,\n
       \   v.all(side, side.all(key, key in ['.', 'f:certlatch.io/restarted-at', 'f:certlatch.io/revision']
-      || v[0][?key] == v[1][?key]))) :\nrequest.resource.group == 'scylla.scylladb.com'
-      && request.resource.resource == 'scyllaclusters' ?\n  [pair.map(side, side[?'f:spec'].orValue({}))].all(v,\n
-      \   v.all(side, side.all(key, key in ['.', 'f:forceRedeploymentReason'] || v[0][?key]
-      == v[1][?key]))) :\nrequest.resource.group == 'cassandra.datastax.com' && request.resource.resource
-      == 'cassandradatacenters' ?\n  [pair.map(side, side[?'f:spec'].orValue({}))].all(v,\n
-      \   v.all(side, side.all(key, key in ['.', 'f:podTemplateSpec'] || v[0][?key]
-      == v[1][?key]))) &&\n  [pair.map(side, side[?'f:spec'][?'f:podTemplateSpec'].orValue({}))].all(v,\n
+      || v[0][?key] == v[1][?key]))) :\nrequest.resource.group == 'cassandra.datastax.com'
+      && request.resource.resource == 'cassandradatacenters' ?\n  [pair.map(side,
+      side[?'f:spec'].orValue({}))].all(v,\n    v.all(side, side.all(key, key in ['.',
+      'f:podTemplateSpec'] || v[0][?key] == v[1][?key]))) &&\n  [pair.map(side, side[?'f:spec'][?'f:podTemplateSpec'].orValue({}))].all(v,\n
       \   v.all(side, side.all(key, key in ['.', 'f:metadata'] ||\n    (key == 'f:spec'
       && v.all(s, s[?key].orValue({}).all(k, k in ['.', 'f:containers']))) || v[0][?key]
       == v[1][?key]))) &&\n  [pair.map(side, side[?'f:spec'][?'f:podTemplateSpec'][?'f:metadata'].orValue({}))].all(v,\n
@@ -1668,6 +1759,9 @@ spec:
       \   v.all(side, side.all(key, key in ['.', 'f:annotations'] || v[0][?key] ==
       v[1][?key]))) &&\n  [pair.map(side, side[?'f:spec'][?'f:cassandra'][?'f:metadata'][?'f:pods'][?'f:annotations'].orValue({}))].all(v,\n
       \   v.all(side, side.all(key, key in ['.', 'f:certlatch.io/revision'] || v[0][?key]
+      == v[1][?key]))) :\nrequest.resource.group == 'scylla.scylladb.com' && request.resource.resource
+      == 'scyllaclusters' ?\n  [pair.map(side, side[?'f:spec'].orValue({}))].all(v,\n
+      \   v.all(side, side.all(key, key in ['.', 'f:forceRedeploymentReason'] || v[0][?key]
       == v[1][?key]))) :\npair[0][?'f:spec'] == pair[1][?'f:spec']))"
     name: removesOnlyOwn
 ---

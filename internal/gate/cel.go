@@ -1,14 +1,16 @@
 package gate
 
 import (
+	"cmp"
 	"fmt"
+	"strconv"
 	"strings"
 
 	"github.com/certlatch/certlatch/internal/profile"
 )
 
 // These functions write CEL. An error in CEL refuses the request, so every optional field is guarded.
-// Only constants of the profiles go in, never a user's text.
+// What goes in from a profile is names, which its schema keeps free of quotes, or else passes through literal.
 
 const (
 	dataChanges    = "object.?data.orValue({}) != oldObject.?data.orValue({})"
@@ -34,11 +36,16 @@ func padded(key string) string { return "(',' + " + annotation(key) + " + ',')" 
 func includes(text, part string) string { return fmt.Sprintf("size(%s.split(%s, 2)) > 1", text, part) }
 
 func literal(list []string) string {
-	if len(list) == 0 {
-		return "[]"
+	quoted := make([]string, len(list))
+	for i, text := range list {
+		escaped := strconv.QuoteToASCII(text)
+		quoted[i] = "'" + strings.ReplaceAll(escaped[1:len(escaped)-1], "'", `\'`) + "'"
 	}
-	return "['" + strings.Join(list, "', '") + "']"
+	return "[" + strings.Join(quoted, ", ") + "]"
 }
+
+// anyOf joins tests, of which there may be none.
+func anyOf(tests []string, or string) string { return cmp.Or(strings.Join(tests, or), "false") }
 
 func keyChanges(key string) string {
 	return fmt.Sprintf("object.?data[?%s] != oldObject.?data[?%[1]s]", key)
@@ -51,7 +58,7 @@ func anyPattern(test string, patterns []string) string {
 		text := "'" + strings.ReplaceAll(pattern, profile.NamePlaceholder, "' + db + '") + "'"
 		tests[i] = fmt.Sprintf(test, strings.TrimPrefix(text, "'' + "))
 	}
-	return strings.Join(tests, " || ")
+	return anyOf(tests, " || ")
 }
 
 // let gives a value a name within a test. A variable of the policy would do the same, but the API server

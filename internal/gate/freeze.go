@@ -29,12 +29,12 @@ func (in Installation) freezeRules() policySpec {
 // referenceRules keep a bootstrapping database from being pointed at other Secrets.
 func referenceRules(p *profile.Profile) policySpec {
 	var changes []string
-	for _, reference := range p.References {
+	for _, reference := range p.References() {
 		changes = append(changes, strings.ReplaceAll(reference, profile.ObjectPlaceholder, "object")+" !=\n  "+
 			strings.ReplaceAll(reference, profile.ObjectPlaceholder, "oldObject"))
 	}
-	conditions := []condition{{Name: "changes-references", Expression: strings.Join(changes, " ||\n")}}
-	if matchesByName(p) {
+	conditions := []condition{{Name: "changes-references", Expression: anyOf(changes, " ||\n")}}
+	if hasManager(p) {
 		// An operator may write its defaults back.
 		byOperator := expressions{p}.byManager()
 		conditions = append(conditions, condition{Name: "by-someone-else", Expression: "!" + byOperator})

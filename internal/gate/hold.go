@@ -68,7 +68,9 @@ func (e expressions) entryPrefix() string { return "," + string(e.ID("")) }
 // withGroups gives the group to those entries of a padded list that lack it.
 func withGroups(list string, profiles ...*profile.Profile) string {
 	for _, p := range profiles {
-		list += fmt.Sprintf(".replace(',%s/', '%s')", p.Kind, expressions{p}.entryPrefix())
+		if p.IsDefaultOfKind() {
+			list += fmt.Sprintf(".replace(',%s/', '%s')", p.Kind, expressions{p}.entryPrefix())
+		}
 	}
 	return list
 }

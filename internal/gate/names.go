@@ -8,7 +8,7 @@ import (
 	"github.com/certlatch/certlatch/internal/profile"
 )
 
-// This file has Hold for objects that have no owner reference, like many of Percona's Secrets.
+// This file has Hold for objects that have no owner reference.
 
 // mostWords is how many a database's name of 63 characters can have, between hyphens.
 const mostWords = 32
@@ -50,7 +50,7 @@ func (e expressions) isOpenByName(forSecrets bool) string {
 	passes := func(name string) string { return fmt.Sprintf("(%s ||\n  !(%s))", e.opens(name), e.gates(name)) }
 	instance := label(e.Operator.NameLabel)
 	byLabels := fmt.Sprintf("%s == '%s' &&\n  %s != '' ? %s :\n",
-		label(profile.ManagedByLabel), e.Operator.Manager, instance, let("db", instance, passes("db")))
+		label(profile.ManagedByLabel), e.Operator.ManagedBy, instance, let("db", instance, passes("db")))
 	if !forSecrets {
 		return let("name", objectName, byLabels+e.amongNamesakes(
 			fmt.Sprintf("%s ||\n(size(waiting) == 0 && (!%s ||\n  %s))", byLongestPrefix, isLabelled, e.anyIsOpen())))

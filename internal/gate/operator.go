@@ -15,7 +15,10 @@ import (
 
 // matchesByName reports whether the operator makes objects that only their names tie to a database.
 // The others mark all that they make, by an owner reference or a label.
-func matchesByName(p *profile.Profile) bool { return p.Operator != nil && p.Operator.Manager != "" }
+func matchesByName(p *profile.Profile) bool { return p.Operator != nil && len(p.Operator.Prefixes) > 0 }
+
+// hasManager reports whether the operator writes under a name that no other program has.
+func hasManager(p *profile.Profile) bool { return p.Operator != nil && p.Operator.Manager != "" }
 
 func holdsSecrets(p *profile.Profile) bool {
 	return p.Operator != nil && slices.Contains(p.Operator.Children, secretsResource)
@@ -65,14 +68,17 @@ func (e expressions) byOperator(byAccount string) string {
 	if kind := e.Operator.Intermediate; kind != "" {
 		created += fmt.Sprintf(" ||\n  size(%s) > 0", e.ownersOfKind(kind))
 	}
-	if matchesByName(e.Profile) {
+	if hasManager(e.Profile) {
 		return fmt.Sprintf("(oldObject == null && (%s)) ||\n%s ||\n%s", created, byAccount, e.byManager())
 	}
+	var signed string
+	if managedBy := e.Operator.ManagedBy; managedBy != "" {
+		signed = fmt.Sprintf("%s == '%s' || ", label(profile.ManagedByLabel), managedBy)
+	}
 	return fmt.Sprintf(`(oldObject == null && (%s ||
-  ((%s == '%s' || %s != '') &&
+  ((%s%s != '') &&
     %s.map(m, m.?manager.orValue('')) == ['%s']))) ||
-%s`, created, label(profile.ManagedByLabel), e.Operator.ManagedBy, label(e.Operator.NameLabel),
-		managedFields, ownership.AnonymousManager, byAccount)
+%s`, created, signed, label(e.Operator.NameLabel), managedFields, ownership.AnonymousManager, byAccount)
 }
 
 // byManager attributes the request to the operator if its entry in managedFields has a new time. A
@@ -86,8 +92,8 @@ func (e expressions) byManager() string {
 		managedFields, e.Operator.Manager)
 }
 
-// writesAsOperator is byOperator for a Secret, in a policy that has the accountTable. It lets K8ssandra
-// deliver copies that a set in this cluster waits for. The Secrets that it generates have an owner.
+// writesAsOperator is byOperator for a Secret, in a policy that has the accountTable. It lets an operator
+// deliver copies that a set in this cluster waits for. The Secrets that such a one generates have an owner.
 func (e expressions) writesAsOperator() string {
 	by := e.byOperator(e.byAccountInTable())
 	if matchesByName(e.Profile) {

@@ -17,15 +17,19 @@ var byDatabase = []string{
 var allAnnotations = slices.Concat(byDatabase,
 	[]string{expectedAnnotation, setsAnnotation, reservedAnnotation, reservedKeysAnnotation})
 
+// isUnread also holds for a kind whose profile is missing or refused. Its policies may still be in force,
+// and would stop the operator of a running database that lost its release.
+func (f Facts) isUnread(db profile.ID) bool {
+	p := db.Profile()
+	return p == nil || f.Unread.Has(p)
+}
+
 // keepUnread begins the lists with the entries that may concern a database of an unread kind.
 func (a *annotator) keepUnread(namespace metav1.Object) {
 	a.lists, a.reserved = map[string][]string{}, reservations{}
-	if a.Unread.Len() == 0 {
-		return
-	}
 	for _, key := range byDatabase {
 		for _, entry := range entriesOf(namespace, key) {
-			if a.Unread.Has(databaseOf(entry).Profile()) {
+			if a.isUnread(databaseOf(entry)) {
 				a.add(key, entry)
 			}
 		}
@@ -40,7 +44,7 @@ func (a *annotator) keepUnread(namespace metav1.Object) {
 		known.Insert(a.secretsOf(db).UnsortedList()...)
 	}
 	for db, c := range a.covers {
-		if a.Unread.Has(db.Profile()) {
+		if a.isUnread(db) {
 			known.Delete(c.secrets...)
 		}
 	}

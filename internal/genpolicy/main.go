@@ -1,56 +1,50 @@
-// Command genpolicy prints the gate's admission policies, as generated from the profiles.
+// Command genpolicy writes the files under config that follow from the built-in profiles. It runs in the
+// root of the repository, after controller-gen has written the controller's own rules.
 package main
 
 import (
-	"flag"
-	"fmt"
+	"bytes"
+	"errors"
 	"log"
-	"strings"
+	"os"
 
-	"k8s.io/apimachinery/pkg/runtime"
+	rbacv1 "k8s.io/api/rbac/v1"
 	"sigs.k8s.io/yaml"
 
-	"github.com/certlatch/certlatch/internal/gate"
+	"github.com/certlatch/certlatch/internal/install"
 	"github.com/certlatch/certlatch/internal/profile"
 )
 
-var (
-	forChart = flag.Bool("chart", false, "leave placeholders for what the chart's values decide")
-	accounts = flag.Bool("accounts", false, "print the chart's defaults for the operators' ServiceAccounts instead")
-)
-
-func usualAccounts(p *profile.Profile) string { return strings.Join(p.Operator.ServiceAccounts, ",") }
-
 func main() {
-	flag.Parse()
-	fmt.Println("# Generated from the profiles by `make generate`. DO NOT EDIT.")
-	if *accounts {
-		for _, p := range profile.All() {
-			if p.Operator != nil {
-				fmt.Printf("%s: [%s]\n", p.Name, usualAccounts(p))
-			}
-		}
-		return
-	}
-	installation := gate.Installation{Namespace: "certlatch-system", Accounts: usualAccounts}
-	if *forChart {
-		installation.Namespace = "<namespace>"
-		installation.Accounts = func(p *profile.Profile) string { return "<" + p.Name + ">" }
-	}
-	for _, object := range installation.Manifests() {
-		text, err := manifest(object)
-		if err != nil {
-			log.Fatal(err)
-		}
-		fmt.Printf("---\n%s", text)
+	if err := errors.Join(writePolicies(), addRules("config/rbac/role.yaml")); err != nil {
+		log.Fatal(err)
 	}
 }
 
-func manifest(object runtime.Object) ([]byte, error) {
-	fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(object)
-	if err != nil {
-		return nil, err
+func writePolicies() error {
+	plain := bytes.NewBufferString(install.Generated)
+	plainErr := install.Write(plain, install.Options{Namespace: install.DefaultNamespace}.Policies()...)
+	chart, chartErr := install.ChartPolicies()
+	accounts, accountsErr := yaml.Marshal(install.UsualAccounts())
+	if err := errors.Join(plainErr, chartErr, accountsErr); err != nil {
+		return err
 	}
-	delete(fields, "status")
-	return yaml.Marshal(fields)
+	return errors.Join(
+		os.WriteFile("config/gate/policies.yaml", plain.Bytes(), 0o644),
+		os.WriteFile("config/chart/files/policies.yaml", []byte(chart), 0o644),
+		os.WriteFile("config/chart/files/accounts.yaml", append([]byte(install.Generated), accounts...), 0o644))
+}
+
+func addRules(path string) error {
+	var role rbacv1.ClusterRole
+	text, err := os.ReadFile(path)
+	if err := errors.Join(err, yaml.Unmarshal(text, &role)); err != nil {
+		return err
+	}
+	role.Rules = append(role.Rules, install.Rules(profile.BuiltIn())...)
+	var out bytes.Buffer
+	if err := install.Write(&out, &role); err != nil {
+		return err
+	}
+	return os.WriteFile(path, out.Bytes(), 0o644)
 }

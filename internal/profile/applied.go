@@ -1,17 +1,24 @@
 package profile
 
 import (
-	"bytes"
-	"crypto/sha256"
-	"fmt"
 	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/certlatch/certlatch/internal/credentials"
+	"github.com/certlatch/certlatch/internal/profile/format"
 )
+
+// passwordsOf returns what the profile says of a need's passwords, or nil if the operator does not apply them.
+func (d *Database) passwordsOf(need Need) *format.Passwords {
+	for i, passwords := range d.Profile.file.Rollout.Passwords {
+		if slices.Contains(passwords.Roles, format.Role(need.Role)) {
+			return &d.Profile.file.Rollout.Passwords[i]
+		}
+	}
+	return nil
+}
 
 // Applies reports whether the operator sets a changed value of the key in the running database.
 func (d *Database) Applies(secret, key string) bool {
@@ -22,7 +29,7 @@ func (d *Database) Applies(secret, key string) bool {
 			continue
 		}
 		// A key with a given value is a user's name.
-		if need.External || need.Keys[at].Value != "" || !slices.Contains(d.Profile.Rollout.applies, need.Role) {
+		if need.External || need.Keys[at].Value != "" || d.passwordsOf(need) == nil {
 			return false
 		}
 		found = true
@@ -41,57 +48,26 @@ type PasswordChange struct {
 
 // HasApplied reports whether the operator shows that it has set changed passwords in the database.
 func (d *Database) HasApplied(change PasswordChange) bool {
-	hasApplied := d.Profile.Rollout.hasApplied
-	return hasApplied == nil || !slices.ContainsFunc(d.Needs, func(need Need) bool {
-		return need.Secret == change.Secret.Name && slices.Contains(d.Profile.Rollout.applies, need.Role) &&
-			!hasApplied(d, need, change)
+	return !slices.ContainsFunc(d.Needs, func(need Need) bool {
+		passwords := d.passwordsOf(need)
+		return need.Secret == change.Secret.Name && passwords != nil &&
+			!d.frame().With("change", change.describe(need)).Allows(passwords.Applied)
 	})
 }
 
-// postgresHasApplied goes by the version of which the operator has told the primary. Only for a
-// managed role does the primary itself report back.
-func postgresHasApplied(db *Database, need Need, change PasswordChange) bool {
-	path := []string{"status", "managedRolesStatus", "passwordStatus", need.User, "resourceVersion"}
-	switch string(need.Role) {
-	case "app":
-		path = []string{"status", "secretsResourceVersion", "applicationSecretVersion"}
-	case "superuser":
-		path = []string{"status", "secretsResourceVersion", "superuserSecretVersion"}
+// describe returns the variable change. It has secret values, so an error of its expression is never shown.
+func (c PasswordChange) describe(need Need) map[string]any {
+	var keys []string
+	for _, key := range need.Keys {
+		keys = append(keys, key.Name)
 	}
-	version, _, _ := unstructured.NestedString(db.Resource.Object, path...)
-	return version == change.Secret.ResourceVersion
-}
-
-// perconaHasApplied goes by the operator's own copy of the system users, and by the hash that it
-// puts on the Secret of any other user.
-func perconaHasApplied(db *Database, need Need, change PasswordChange) bool {
-	data := change.Secret.Data
-	if need.Role == "users" {
-		return change.Receipt != nil && !slices.ContainsFunc(need.Keys, func(key credentials.Key) bool {
-			return !bytes.Equal(data[key.Name], change.Receipt.Data[key.Name])
-		})
+	var receipt map[string][]byte
+	if c.Receipt != nil {
+		receipt = c.Receipt.Data
 	}
-	hash := change.Secret.Annotations[fmt.Sprintf("percona.com/%s-%s-hash", db.Resource.GetName(), need.User)]
-	return hash == fmt.Sprintf("%x", sha256.Sum256(data[need.Keys[0].Name]))
-}
-
-func cassandraHasApplied(db *Database, _ Need, change PasswordChange) bool {
-	return hasUpsertedUsers(valueAt[string](db.Resource, "status.usersUpserted"), change)
-}
-
-// k8ssandraHasApplied is content with one datacenter, since they all have the same users.
-func k8ssandraHasApplied(db *Database, _ Need, change PasswordChange) bool {
-	for name := range valueAt[map[string]any](db.Resource, "status.datacenters") {
-		at, _, _ := unstructured.NestedString(db.Resource.Object,
-			"status", "datacenters", name, "cassandra", "usersUpserted")
-		if hasUpsertedUsers(at, change) {
-			return true
-		}
+	return map[string]any{
+		"secret": c.Secret.Name, "user": need.User, "keys": keys, "data": c.Secret.Data, "receipt": receipt,
+		"resourceVersion": c.Secret.ResourceVersion, "annotations": c.Secret.Annotations,
+		"time": c.At.Add(-time.Second).Truncate(time.Second),
 	}
-	return false
-}
-
-func hasUpsertedUsers(timestamp string, change PasswordChange) bool {
-	at, err := time.Parse(time.RFC3339, timestamp)
-	return err == nil && !at.Before(change.At.Add(-time.Second).Truncate(time.Second))
 }

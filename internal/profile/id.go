@@ -55,12 +55,7 @@ func (id ID) Name() string {
 // Profile returns nil if none covers the kind.
 func (id ID) Profile() *Profile {
 	kind := id.kind()
-	for _, p := range All() {
-		if p.GroupKind() == kind {
-			return p
-		}
-	}
-	return nil
+	return first(func(p *Profile) bool { return p.GroupKind() == kind })
 }
 
 // String is for people. It leaves out the group if ParseID would put it back.

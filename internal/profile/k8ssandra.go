@@ -5,14 +5,12 @@ import (
 	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/utils/ptr"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
 	"github.com/certlatch/certlatch/internal/keystore"
+	"github.com/certlatch/certlatch/internal/profile/expr"
 	"github.com/certlatch/certlatch/pkg/ownership"
 )
 
@@ -23,66 +21,20 @@ const (
 	maxDatacenters = 64
 )
 
-// k8ssandra covers the K8ssandra operator, 1.32.
-var k8ssandra = &Profile{
-	GroupVersionKind: schema.GroupVersionKind{Group: "k8ssandra.io", Version: "v1alpha1", Kind: "K8ssandraCluster"},
-	Resource:         "k8ssandraclusters",
-	Name:             "k8ssandra",
-	Operator: &Operator{
-		ManagedBy:       "k8ssandra-operator",
-		NameLabel:       k8ssandraNameLabel,
-		NamespaceLabel:  k8ssandraNamespaceLabel,
-		ServiceAccounts: []string{"k8ssandra-operator"},
-		Children: []schema.GroupVersionResource{
-			{Version: "v1", Resource: "secrets"},
-			// This precedes every datacenter, and so holds those in other clusters too.
-			{Group: "replication.k8ssandra.io", Version: "v1alpha1", Resource: "replicatedsecrets"},
-			cassandra.GroupVersion().WithResource(cassandra.Resource),
+// k8ssandraStrategy lays each datacenter's options over the cluster's, and follows its ClientConfigs.
+func k8ssandraStrategy() strategy {
+	return strategy{
+		read:     readK8ssandra,
+		consults: &clientConfig,
+		consult: func(db *Database, clientConfigs []resource) []Need {
+			needs, _ := db.Kubeconfigs(clientConfigs)
+			return needs
 		},
-	},
-	References: k8ssandraReferences(),
-	Consults:   &clientConfig,
-	Progress: func(resource *unstructured.Unstructured) Progress {
-		initialized := hasCondition(resource, "CassandraInitialized")
-		// The datacenters may all be in other clusters, so only the status can tell of them.
-		datacenters := valueAt[map[string]any](resource, "status.datacenters")
-		return Progress{hasPods: initialized || len(datacenters) > 0, Bootstrapped: initialized}
-	},
-	read: readK8ssandra,
-	volume: func(db *Database, volume metav1.Object) volumeUse {
-		cluster := volume.GetLabels()[cassandraClusterLabel]
-		return writtenIf(cluster != "" && cluster == db.PodLabels[cassandraClusterLabel])
-	},
-	claims: []string{
-		"cassandra.storageConfig.cassandraDataVolumeClaimSpec",
-		"cassandra.datacenters.storageConfig.cassandraDataVolumeClaimSpec",
-	},
-	Rollout: Rollout{
-		Field:         []string{"spec", "cassandra", "metadata", "pods", "annotations", RevisionAnnotation},
-		PodAnnotation: RevisionAnnotation,
-		applies:       []v1alpha1.Role{"superuser"},
-		hasApplied:    k8ssandraHasApplied,
-	},
-	elsewhere: func(db *Database) string {
-		if len(db.Pods) < len(objectsAt(db.Resource.Object, "spec", "cassandra", "datacenters")) {
-			return "has datacenters in other namespaces or clusters"
-		}
-		return ""
-	},
-}
-
-func k8ssandraReferences() []string {
-	references := texts("cassandra.superuserSecretRef.name", "medusa.cassandraUserSecretRef.name",
-		"reaper.cassandraUserSecretRef.name", "reaper.uiUserSecretRef.name")
-	for _, side := range []string{"client", "server"} {
-		for _, ref := range []string{"keystore", "keystorePassword", "truststore", "truststorePassword"} {
-			references = append(references, texts("cassandra."+side+"EncryptionStores."+ref+"SecretRef.name")...)
-		}
-		path := "managementApiAuth.manual." + side + "SecretName"
-		references = append(references, text(ObjectPlaceholder, "spec.cassandra."+path),
-			each(ObjectPlaceholder, "spec.cassandra.datacenters", text("x", path)))
+		references: referencesAt(
+			"spec.{cassandra.superuser,medusa.cassandraUser,reaper.cassandraUser,reaper.uiUser}SecretRef.name",
+			"spec.cassandra.{client,server}EncryptionStores.{key,trust}store{,Password}SecretRef.name",
+			"spec.cassandra{,.datacenters[]}.managementApiAuth.manual.{client,server}SecretName"),
 	}
-	return references
 }
 
 type k8ssandraSpec struct {
@@ -164,10 +116,7 @@ func readK8ssandra(db *Database) error {
 	if count := len(r.Cassandra.Datacenters); count > maxDatacenters {
 		return fmt.Errorf("it has %d datacenters, and the limit is %d", count, maxDatacenters)
 	}
-	name := cmp.Or(r.Cassandra.ClusterName, db.Resource.GetName())
-	r.cluster = cassandraName(name)
-	db.idle = len(r.Cassandra.Datacenters) == 0
-	db.PodLabels = cassandraPodLabels(name)
+	r.cluster = cassandraName(cmp.Or(r.Cassandra.ClusterName, db.Resource.GetName()))
 
 	r.locate()
 	r.users()
@@ -233,7 +182,7 @@ func (r *k8ssandraReader) certificates() {
 	server.IssueNames = []string{"localhost"}
 	for _, dc := range r.Cassandra.Datacenters {
 		service := r.cluster + "-" + cassandraName(dc.Metadata.Name) + "-reaper-service"
-		server.IssueNames = append(server.IssueNames, serviceNames(service, r.namespaceOf(dc))...)
+		server.IssueNames = append(server.IssueNames, expr.ServiceNames(service, r.namespaceOf(dc))...)
 	}
 	if secrets.Server != "" && secrets.Client != "" {
 		server.VerifiedBy, client.VerifiedBy = []string{secrets.Client}, []string{secrets.Server}

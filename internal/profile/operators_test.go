@@ -26,65 +26,8 @@ const (
 	stores        = "serverEncryptionStores: {keystoreSecretRef: {name: s}, truststoreSecretRef: {name: s}}"
 )
 
-func TestNeeds(t *testing.T) {
-	const agent = "/scylla-manager-agent.yaml"
-	for _, tc := range []struct{ kind, spec, want string }{
-		{scylla, "datacenter: {racks: [{}]}", ""},
-		{scylla, "datacenter: {racks: [{}, {scyllaAgentConfig: a, volumes: [{secret: {secretName: b}}]}]}", "a" + agent + " b!"},
-		{scylla, "alternator: {servingCertificate: {type: UserManaged, userManagedOptions: {secretName: x}}}", "db-alternator-local-serving-certs"},
-
-		{cassandra, "clusterName: My_Cluster 2", "my-cluster-superuser"},
-		{cassandra, "superuserSecretName: a, users: [{secretName: b}], configSecret: c", "a b c/config!"},
-		{cassandra, "superuserSecretName: a, managementApiAuth: {manual: {clientSecretName: b, serverSecretName: c}}", "a b c"},
-		{cassandra, "superuserSecretName: a, storageConfig: {additionalVolumes: [{volumeSource: {secret: {secretName: b}}}]}," +
-			"podTemplateSpec: {spec: {containers: [{env: [{valueFrom: {secretKeyRef: {name: c, key: k}}}]}]}}", "a b! c/k!"},
-
-		{k8ssandra, "cassandra: {clusterName: Shop}, reaper: {}, medusa: {}", "shop-superuser shop-reaper shop-reaper-ui shop-medusa"},
-		{k8ssandra, "reaper: {uiUserSecretRef: {name: ''}}", "db-superuser db-reaper"},
-		{k8ssandra, "auth: false, reaper: {}", "db-superuser"},
-		{k8ssandra, "reaper: {reaperRef: {name: shared}}", "db-superuser"},
-		{k8ssandra, "reaper: {reaperRef: {name: shared}, encryption: {serverCertName: a, clientCertName: b}}", "db-superuser a b"},
-		{k8ssandra, "cassandra: {" + oneDatacenter + ", " + stores + "}", "db-superuser"},
-		{k8ssandra, "cassandra: {datacenters: [{}, {" + internode + "}], " + stores + "}", "db-superuser s"},
-		{k8ssandra, "secretsProvider: external, cassandra: {" + oneDatacenter + ", " + internode + ", " + stores + "}", ""},
-		{k8ssandra, "cassandra: {" + oneDatacenter + "}, medusa: {storageProperties: {storageSecretRef: {name: s3}}}", "db-superuser db-medusa s3!"},
-		{k8ssandra, "cassandra: {datacenters: [{k8sContext: east}]}, medusa: {storageProperties: {storageSecretRef: {name: s3}}}", "db-superuser db-medusa"},
-
-		{postgres, "", "db-app"},
-		{postgres, "certificates: {serverTLSSecret: a, serverCASecret: a}, enableSuperuserAccess: true", "a a db-app db-superuser"},
-		{postgres, "superuserSecret: {name: unused}, bootstrap: {recovery: {secret: {name: a}}}", "a"},
-		{postgres, "bootstrap: {initdb: {import: {type: monolith}}}", ""},
-		{postgres, "managed: {roles: [{name: a, passwordSecret: {name: a}}, {name: b, ensure: absent, passwordSecret: {name: b}}, {name: c}]}", "db-app a"},
-		{postgres, "backup: {barmanObjectStore: {s3Credentials: {accessKeyId: {name: s3, key: id}}, tags: {name: x, key: z}}}", "db-app s3/id!"},
-		{postgres, "replica: {enabled: true}, bootstrap: {pg_basebackup: {source: a}}," +
-			"externalClusters: [{name: a, password: {name: a, key: k}}, {name: b, password: {name: b, key: k}}]", "a/k!"},
-	} {
-		db := read(tc.kind, "spec: {"+tc.spec+"}")
-		NewWithT(t).Expect(db.Fault).NotTo(HaveOccurred(), tc.spec)
-		NewWithT(t).Expect(strings.Join(needs(db), " ")).To(Equal(tc.want), tc.spec)
-	}
-}
-
-func TestTheOperatorsOwnSecrets(t *testing.T) {
-	const legacy = "config: {cassandra-yaml: {server_encryption_options: {keystore: /etc/encryption/node-keystore.jks}}}"
-	for _, tc := range []struct {
-		kind, spec, secret string
-		own                bool
-	}{
-		{scylla, "", "db-local-serving-certs", true},
-		{scylla, "alternator: {}", "db-alternator-local-serving-certs", true},
-		{scylla, "alternator: {servingCertificate: {type: UserManaged}}", "db-alternator-local-serving-certs", false},
-		{cassandra, legacy, "db-keystore", true},
-		{cassandra, "", "db-keystore", false},
-		{postgres, "", "db-server", true},
-		{postgres, "certificates: {serverCASecret: ca, serverTLSSecret: db-server}", "db-server", false},
-		{postgres, "certificates: {serverCASecret: ca}", "db-ca", true},
-		{postgres, "certificates: {serverCASecret: db-ca}", "db-ca", false},
-	} {
-		db := read(tc.kind, "spec: {"+tc.spec+"}")
-		NewWithT(t).Expect(db.OwnedByOperator(tc.secret)).To(Equal(tc.own), "%v", tc)
-	}
-	NewWithT(t).Expect(read(postgres, "").Profile.Expect("shop", "db").OwnedByOperator("db-server")).To(BeFalse(), "the Cluster may yet name it")
+func TestWhatIsTheOperatorsOwnIsOpenUntilTheResourceArrives(t *testing.T) {
+	NewWithT(t).Expect(read(postgres, "").Profile.Expect("shop", "db").OwnedByOperator("db-server")).To(BeFalse())
 }
 
 func TestEveryRoleHasAValidName(t *testing.T) {

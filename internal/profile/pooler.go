@@ -1,6 +1,8 @@
 package profile
 
 import (
+	"strings"
+
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 )
 
@@ -17,13 +19,14 @@ type Pooler struct {
 // Poolers returns the database's own, among a namespace's resources of the kind Rollout.PoolerKind.
 func (d *Database) Poolers(resources []unstructured.Unstructured) (poolers []Pooler) {
 	for _, resource := range resources {
-		if valueAt[string](&resource, "spec.cluster.name") != d.Resource.GetName() {
+		described, f := d.Profile.file.Rollout.Poolers, withOther(d.frame(), &resource)
+		if !f.Is(described.Belongs) {
 			continue
 		}
 		versions := map[string]string{}
-		for _, use := range []string{"serverCA", "serverTLS", "clientCA", "clientTLS"} {
-			noted := "status.secrets." + use
-			versions[valueAt[string](&resource, noted+".name")] = valueAt[string](&resource, noted+".version")
+		for _, loaded := range f.Texts(described.Loaded) {
+			secret, version, _ := strings.Cut(loaded, "=")
+			versions[secret] = version
 		}
 		poolers = append(poolers, Pooler{resource.GetName(), versions, resource.GetAnnotations()[RevisionAnnotation]})
 	}

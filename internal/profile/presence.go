@@ -3,7 +3,6 @@ package profile
 import (
 	"cmp"
 	"slices"
-	"strings"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -11,13 +10,12 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/certlatch/certlatch/internal/profile/format"
 )
 
-// The labels by which operators tie what they make to a database.
-const (
-	InstanceLabel  = "app.kubernetes.io/instance"
-	ManagedByLabel = "app.kubernetes.io/managed-by"
-)
+// ManagedByLabel is how most operators sign what they make.
+const ManagedByLabel = "app.kubernetes.io/managed-by"
 
 // Workloads indexes the StatefulSets of a namespace by the database that they belong to.
 type Workloads struct {
@@ -78,8 +76,8 @@ func idOf(owner metav1.OwnerReference) ID {
 func labelledParents(workload metav1.Object) []ID {
 	var parents []ID
 	labels := workload.GetLabels()
-	for _, p := range All() {
-		if p.Operator != nil && p.Operator.ManagedBy == labels[ManagedByLabel] {
+	for _, p := range all() {
+		if o := p.Operator; o != nil && o.ManagedBy == labels[ManagedByLabel] && labels[o.NameLabel] != "" {
 			parents = append(parents, p.ID(labels[p.Operator.NameLabel]))
 		}
 	}
@@ -126,16 +124,13 @@ func (d *Database) Presence(workloads Workloads, volumes []metav1.PartialObjectM
 }
 
 // Restore names what is to fill the database from a backup, with the passwords of that time, or is
-// "". It takes the namespace's resources of the RestoreKind. CloudNativePG is never named, because
-// it sets the passwords itself after a recovery.
+// "". It takes the namespace's resources of the RestoreKind.
 func (d *Database) Restore(restores []unstructured.Unstructured) (what string) {
 	if d.hasDataSource() || slices.ContainsFunc(d.Siblings, (*Database).hasDataSource) {
 		return "the dataSource of its volumes"
 	}
 	for _, restore := range restores {
-		target := valueAt[string](&restore, "spec.clusterName")
-		state := valueAt[string](&restore, "status.state")
-		if target == d.Resource.GetName() && state != "ready" && state != "error" {
+		if withOther(d.frame(), &restore).Is(d.Profile.file.Restore.Pending) {
 			what = minName(what, restore.GetKind()+" "+restore.GetName())
 		}
 	}
@@ -143,14 +138,11 @@ func (d *Database) Restore(restores []unstructured.Unstructured) (what string) {
 }
 
 func (d *Database) hasDataSource() bool {
-	for _, path := range d.Profile.claims {
-		for _, claim := range objectsAt(d.Resource.Object["spec"], strings.Split(path, ".")...) {
-			if claim["dataSource"] != nil || claim["dataSourceRef"] != nil {
-				return true
-			}
-		}
-	}
-	return false
+	matches := d.Profile.follow(d.frame(), d.Resource, d.Profile.file.Volumes.ClaimSpecs...)
+	return slices.ContainsFunc(matches, func(m format.Match) bool {
+		spec, _ := m.Value.(map[string]any)
+		return spec["dataSource"] != nil || spec["dataSourceRef"] != nil
+	})
 }
 
 func (d *Database) youngerThan(object metav1.Object) bool {

@@ -48,27 +48,6 @@ func needs(db *profile.Database) []string {
 	return all
 }
 
-func TestPerconaNeeds(t *testing.T) {
-	const users, keyFile, key = "percona-server-mongodb-users", "db-mongodb-keyfile/mongodb-key", "db-mongodb-encryption-key/encryption-key"
-	for spec, want := range map[string][]string{
-		"": {"db-ssl", "db-ssl-internal", users, keyFile, key},
-		"secrets: {ssl: a, sslInternal: b, users: c, keyFile: d, encryptionKey: e, vault: f, sse: g, ldapSecret: h}": {
-			"a", "b", "c", "d/mongodb-key", "e/encryption-key", "f!", "g!", "h/ca.crt!",
-		},
-		"crVersion: 1.14.0, allowUnsafeConfigurations: true":       {users, keyFile, key},
-		"crVersion: 1.22.0, allowUnsafeConfigurations: true":       {"db-ssl", "db-ssl-internal", users, keyFile, key},
-		"tls: {mode: disabled}, unmanaged: true":                   {users + "!", keyFile, key},
-		"tls: {mode: disabled}, vault: {endpointURL: 'https://v'}": {keyFile, key},
-		"tls: {mode: disabled}, users: [{name: ann}, {name: x, db: $external}, {name: bob, passwordSecretRef: {name: bobs}}]": {
-			users, keyFile, key, "db-custom-user-secret/ann", "bobs/password",
-		},
-		"tls: {mode: disabled}, backup: {enabled: true, storages: {a: {s3: {credentialsSecret: s3}}, b: {s3: {}}}}": {users, keyFile, key, "s3!"},
-		"tls: {mode: disabled}, backup: {storages: {a: {s3: {credentialsSecret: s3}}}}":                             {users, keyFile, key},
-	} {
-		NewWithT(t).Expect(needs(read(percona, "spec: {"+spec+"}"))).To(Equal(want), spec)
-	}
-}
-
 func TestPerconaCertificate(t *testing.T) {
 	g := NewWithT(t)
 	need, _ := read(percona, `spec: {clusterServiceDNSSuffix: svc.example, sharding: {enabled: true, configsvrReplSet: {size: 1}},

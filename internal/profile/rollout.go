@@ -9,7 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 
-	"github.com/certlatch/certlatch/api/v1alpha1"
+	"github.com/certlatch/certlatch/internal/profile/format"
 )
 
 // RevisionAnnotation is certlatch's mark on pods, where the database lets it choose one, and on a Pooler.
@@ -30,29 +30,21 @@ type Rollout struct {
 	PodSpec []string
 	// PoolerKind is the kind of the database's Poolers, if it can have any.
 	PoolerKind *Kind
-	// poolerLabel tells their pods from the members, whose PodLabels they have too.
-	poolerLabel string
+	// RestartsItself is set if the operator restarts the pods when a certificate changes.
+	RestartsItself bool
 
-	// noticed names, by role, the fields of the resource that have the resource version of each
-	// Secret. A change to one has the pods take up the Secret in place.
-	noticed map[v1alpha1.Role]string
-	// hashes names, by role, the annotations in which the operator notes each Secret on a pod.
-	hashes map[v1alpha1.Role]string
-	// applies has the roles whose changed passwords the operator sets in the database.
-	applies []v1alpha1.Role
-	// hasApplied implements Database.HasApplied for one need. It is nil if the operator shows nothing.
-	hasApplied func(*Database, Need, PasswordChange) bool
+	file format.Rollout
 }
 
 // Reloads reports whether pods take up new certificates without a restart.
-func (r Rollout) Reloads() bool { return len(r.noticed) > 0 }
+func (r Rollout) Reloads() bool { return len(r.file.Reloads) > 0 }
 
 // Unnoticed returns a Secret of whose present version the operator has yet to tell the pods, or "".
 // version returns a Secret's resource version.
 func (d *Database) Unnoticed(version func(secret string) string) string {
 	for _, need := range d.Needs {
-		field := d.Profile.Rollout.noticed[need.Role]
-		if field != "" && valueAt[string](d.Resource, field) != version(need.Secret) {
+		told := d.Profile.file.Rollout.Reloads[string(need.Role)]
+		if told != "" && d.frame().Text(told) != version(need.Secret) {
 			return need.Secret
 		}
 	}
@@ -85,7 +77,7 @@ func (d *Database) PodAnnotations(revision string, data func(secret string) map[
 		marks[rollout.PodAnnotation] = revision
 	}
 	for _, need := range d.Needs {
-		if annotation := rollout.hashes[need.Role]; annotation != "" {
+		if annotation := string(rollout.file.PodHashes[string(need.Role)]); annotation != "" {
 			marks[annotation] = fmt.Sprintf("%x", md5.Sum(fmt.Appendln(nil, data(need.Secret))))
 		}
 	}
@@ -93,15 +85,10 @@ func (d *Database) PodAnnotations(revision string, data func(secret string) map[
 }
 
 // Instances is the number of pods that the resource asks for, if they belong to no StatefulSet.
-func (d *Database) Instances() int { return int(valueAt[int64](d.Resource, "spec.instances")) }
+func (d *Database) Instances() int { return d.instances }
 
 // Elsewhere says why some of the database's members cannot be seen from its namespace, or is "".
-func (d *Database) Elsewhere() string {
-	if d.Profile.elsewhere == nil {
-		return ""
-	}
-	return d.Profile.elsewhere(d)
-}
+func (d *Database) Elsewhere() string { return d.frame().Text(d.Profile.file.Rollout.Elsewhere) }
 
 // IsMember reports whether a pod, by its labels and the kind of its controller, runs the database itself.
 func (d *Database) IsMember(podLabels labels.Set, controller string) bool {
@@ -110,7 +97,8 @@ func (d *Database) IsMember(podLabels labels.Set, controller string) bool {
 
 // IsPooler reports whether a pod is that of one of the database's Poolers, which reload when told to.
 func (d *Database) IsPooler(podLabels labels.Set) bool {
-	return d.selects(podLabels) && podLabels.Has(d.Profile.Rollout.poolerLabel)
+	poolers := d.Profile.file.Rollout.Poolers
+	return poolers != nil && d.selects(podLabels) && podLabels.Has(string(poolers.PodLabel))
 }
 
 func (d *Database) selects(podLabels labels.Set) bool {

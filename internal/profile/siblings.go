@@ -22,7 +22,7 @@ func SetNamedBy(statefulSet *unstructured.Unstructured) string {
 }
 
 // HasSiblings reports whether a database of this kind can have any.
-func (p *Profile) HasSiblings() bool { return p == statefulSet }
+func (p *Profile) HasSiblings() bool { return p.Operator == nil }
 
 // WithSiblings returns the database with the needs, the pods and the progress of the other
 // StatefulSets that have its set's label. The database itself may be among those.
@@ -85,7 +85,7 @@ func (d *Database) IsRolledOut() bool {
 // ownerOf returns the database itself or the sibling that a claim belongs to, and what it is to that one.
 func (d *Database) ownerOf(claim *metav1.PartialObjectMetadata, runs bool) (*Database, volumeUse) {
 	for _, db := range append([]*Database{d}, d.Siblings...) {
-		if use := db.Profile.volume(db, claim); use != unrelated {
+		if use := db.useOf(claim); use != unrelated {
 			return db, use
 		}
 		if db.mounted.Has(claim.Name) {

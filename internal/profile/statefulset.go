@@ -8,35 +8,23 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/utils/ptr"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
 	"github.com/certlatch/certlatch/internal/reader"
 )
 
-// statefulSet covers a database that has no operator. The StatefulSet comes from git and must
+// statefulSetStrategy covers a database that has no operator. The StatefulSet comes from git and must
 // never be refused, so its pods are held instead.
-var statefulSet = &Profile{
-	GroupVersionKind: appsv1.SchemeGroupVersion.WithKind("StatefulSet"),
-	Resource:         "statefulsets",
-	Name:             "statefulset",
-	References: []string{
+func statefulSetStrategy() strategy {
+	return strategy{read: readStatefulSet, volume: statefulSetVolume, references: []string{
 		podSpec + ".?volumes.orValue([]).map(v, has(v.secret), v.secret.?secretName.orValue(''))",
 		podSpec + ".?volumes.orValue([]).map(v, v.?projected.?sources.orValue([]).map(s, has(s.secret), s.secret))" +
 			nonEmptyLists,
 		containers + ".map(c, c.?env.orValue([]).map(e, e.?valueFrom.?secretKeyRef.hasValue(), " +
 			"e.valueFrom.secretKeyRef))" + nonEmptyLists,
 		containers + ".map(c, c.?envFrom.orValue([]).map(e, has(e.secretRef), e.secretRef))" + nonEmptyLists,
-	},
-	Progress: statefulSetProgress,
-	read:     readStatefulSet,
-	volume:   statefulSetVolume,
-	claims:   []string{"volumeClaimTemplates.spec"},
-	Rollout: Rollout{
-		Field:         []string{"spec", "template", "metadata", "annotations", RevisionAnnotation},
-		PodAnnotation: RevisionAnnotation,
-	},
+	}}
 }
 
 const (
@@ -44,13 +32,6 @@ const (
 	containers    = "(" + podSpec + ".?initContainers.orValue([]) + " + podSpec + ".containers)"
 	nonEmptyLists = ".filter(l, size(l) > 0)"
 )
-
-func statefulSetProgress(sts *unstructured.Unstructured) Progress {
-	return Progress{
-		hasPods:      valueAt[int64](sts, "status.replicas") > 0,
-		Bootstrapped: valueAt[int64](sts, "status.readyReplicas") >= max(valueAt[int64](sts, "spec.replicas"), 1),
-	}
-}
 
 func readStatefulSet(db *Database) error {
 	var sts appsv1.StatefulSet

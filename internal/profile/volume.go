@@ -12,6 +12,8 @@ import (
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/certlatch/certlatch/internal/profile/expr"
 )
 
 // What Kubernetes and Velero note on a PersistentVolumeClaim.
@@ -36,13 +38,6 @@ const (
 	// written is a volume that may hold the database's data.
 	written
 )
-
-func writtenIf(belongs bool) volumeUse {
-	if belongs {
-		return written
-	}
-	return unrelated
-}
 
 // Volume is one of a database's PersistentVolumeClaims.
 type Volume struct {
@@ -77,14 +72,12 @@ func MayOwn(database ID, claim metav1.Object) bool {
 
 // HasClaim reports whether a PersistentVolumeClaim is the database's, with or without data.
 func (d *Database) HasClaim(claim metav1.Object) bool {
-	return d.Profile.volume(d, claim) != unrelated
+	return d.useOf(claim) != unrelated
 }
 
 // NamesClaims reports whether the name of a database is enough to recognise all of its claims. For
 // the other kinds that takes the spec, which is gone once the resource is.
-func (p *Profile) NamesClaims() bool {
-	return p != statefulSet && p != cassandra && p != k8ssandra
-}
+func (p *Profile) NamesClaims() bool { return !p.file.Volumes.NeedSpec }
 
 // MayHaveLeft reports whether a claim looks like one of a database whose resource is gone. It errs
 // towards yes.
@@ -153,8 +146,43 @@ func (d *Database) mountedVolume(claim *metav1.PartialObjectMetadata, runs bool)
 	return blank
 }
 
-// volumeByLabel serves an operator that puts its NameLabel on volumes, and makes none for a
-// database that is held.
-func volumeByLabel(db *Database, volume metav1.Object) volumeUse {
-	return writtenIf(volume.GetLabels()[db.Profile.Operator.NameLabel] == db.Resource.GetName())
+// claim is a PersistentVolumeClaim.
+type claim = metav1.Object
+
+// claimRule recognises the claims of one database. It is data, since each database looks at every
+// claim of its namespace.
+type claimRule struct {
+	labels   map[string][]string
+	prefixes []string
+}
+
+func (d *Database) readClaimRule(f *expr.Frame) claimRule {
+	volumes := d.Profile.file.Volumes
+	rule := claimRule{map[string][]string{}, f.Texts(volumes.NamePrefixes)}
+	for key, values := range volumes.Labels {
+		rule.labels[key] = f.Texts(values)
+	}
+	if len(volumes.Labels) == 0 {
+		rule.labels[d.Profile.Operator.NameLabel] = []string{d.Resource.GetName()}
+	}
+	return rule
+}
+
+// useOf takes any claim of an operator's database for written, since none is made while that is held.
+func (d *Database) useOf(c claim) volumeUse {
+	if volume := d.Profile.strategy.volume; volume != nil {
+		return volume(d, c)
+	}
+	labels, operator := c.GetLabels(), d.Profile.Operator
+	isLabelled := labels[operator.NameLabel] != "" && labels[ManagedByLabel] == operator.ManagedBy
+	hasPrefix := func(prefix string) bool { return strings.HasPrefix(c.GetName(), prefix) }
+	if !isLabelled && slices.ContainsFunc(d.claims.prefixes, hasPrefix) {
+		return written
+	}
+	for key, values := range d.claims.labels {
+		if !slices.Contains(values, labels[key]) {
+			return unrelated
+		}
+	}
+	return written
 }

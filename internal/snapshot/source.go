@@ -104,12 +104,13 @@ func Read(
 	ctx context.Context, lister Lister, p *profile.Profile, resource *unstructured.Unstructured,
 ) (*profile.Database, error) {
 	db := p.Read(resource)
-	if p.Consults == nil || len(db.Contexts) == 0 {
-		return db, nil
+	var unread error
+	for _, kind := range db.Consults() {
+		consulted, err := lister.List(ctx, kind)
+		db.Consult(kind, consulted)
+		unread = cmp.Or(unread, err)
 	}
-	consulted, err := lister.List(ctx, *p.Consults)
-	db.Consult(consulted)
-	return db, err
+	return db, unread
 }
 
 // ReadAll is Read for every resource of a profile's kind. With an error it returns none if those
@@ -120,7 +121,7 @@ func ReadAll(
 	resources, unread := lister.List(ctx, p.OwnKind())
 	reusable := map[types.UID]*profile.Database{}
 	for _, db := range known {
-		if db.Profile == p && p.Consults == nil {
+		if db.Profile == p && len(db.Consults()) == 0 {
 			reusable[db.Resource.GetUID()] = db
 		}
 	}

@@ -112,15 +112,6 @@ rules:
   - list
   - watch
 - apiGroups:
-  - cassandra.datastax.com
-  resources:
-  - cassandradatacenters
-  verbs:
-  - get
-  - list
-  - patch
-  - watch
-- apiGroups:
   - cert-manager.io
   resources:
   - certificaterequests
@@ -152,13 +143,6 @@ rules:
   verbs:
   - update
 - apiGroups:
-  - config.k8ssandra.io
-  resources:
-  - clientconfigs
-  verbs:
-  - list
-  - watch
-- apiGroups:
   - events.k8s.io
   resources:
   - events
@@ -173,9 +157,9 @@ rules:
   - list
   - watch
 - apiGroups:
-  - k8ssandra.io
+  - cassandra.datastax.com
   resources:
-  - k8ssandraclusters
+  - cassandradatacenters
   verbs:
   - get
   - list
@@ -191,6 +175,13 @@ rules:
   - patch
   - watch
 - apiGroups:
+  - barmancloud.cnpg.io
+  resources:
+  - objectstores
+  verbs:
+  - list
+  - watch
+- apiGroups:
   - postgresql.cnpg.io
   resources:
   - poolers
@@ -198,9 +189,18 @@ rules:
   - list
   - patch
 - apiGroups:
-  - psmdb.percona.com
+  - k8ssandra.io
   resources:
-  - perconaservermongodbrestores
+  - k8ssandraclusters
+  verbs:
+  - get
+  - list
+  - patch
+  - watch
+- apiGroups:
+  - config.k8ssandra.io
+  resources:
+  - clientconfigs
   verbs:
   - list
   - watch
@@ -212,6 +212,13 @@ rules:
   - get
   - list
   - patch
+  - watch
+- apiGroups:
+  - psmdb.percona.com
+  resources:
+  - perconaservermongodbrestores
+  verbs:
+  - list
   - watch
 - apiGroups:
   - scylla.scylladb.com

@@ -1,7 +1,17 @@
 {{- define "certlatch.manager" }}
 {{- $name := dict "app.kubernetes.io/name" "certlatch" }}
 {{- $account := .Values.serviceAccount | default dict }}
-{{- $service := .Values.service | default dict -}}
+{{- $service := .Values.service | default dict }}
+{{- $annotations := .Values.podAnnotations | default dict }}
+{{- $volumes := .Values.extraVolumes | default list }}
+{{- $mounts := .Values.extraVolumeMounts | default list }}
+{{- $profiles := (.Values.profiles | default dict).files }}
+{{- if $profiles }}
+  {{- /* The controller reads them when it starts. */}}
+  {{- $annotations = merge (dict "certlatch.io/profiles" (toJson $profiles | sha256sum)) $annotations }}
+  {{- $volumes = append $volumes (dict "name" "certlatch-profiles" "configMap" (dict "name" "certlatch-profiles")) }}
+  {{- $mounts = append $mounts (dict "name" "certlatch-profiles" "mountPath" "/etc/certlatch/profiles" "readOnly" true) }}
+{{- end -}}
 apiVersion: v1
 kind: ServiceAccount
 metadata:
@@ -24,13 +34,13 @@ spec:
   template:
     metadata:
       labels: {{ merge (dict) $name (.Values.podLabels | default dict) (.Values.commonLabels | default dict) | toJson }}
-      {{- include "certlatch.fields" (dict "annotations" .Values.podAnnotations) | indent 6 }}
+      {{- include "certlatch.fields" (dict "annotations" $annotations) | indent 6 }}
     spec:
       serviceAccountName: certlatch
       {{- include "certlatch.fields" (pick .Values
         "affinity" "dnsConfig" "dnsPolicy" "enableServiceLinks" "hostAliases" "hostUsers" "imagePullSecrets"
         "nodeSelector" "priorityClassName" "runtimeClassName" "schedulerName" "tolerations") | indent 6 }}
-      {{- include "certlatch.fields" (dict "initContainers" .Values.extraInitContainers "volumes" .Values.extraVolumes) | indent 6 }}
+      {{- include "certlatch.fields" (dict "initContainers" .Values.extraInitContainers "volumes" $volumes) | indent 6 }}
       topologySpreadConstraints:
       {{- $byNode := dict "maxSkew" 1 "topologyKey" "kubernetes.io/hostname" "whenUnsatisfiable" "ScheduleAnyway" }}
       {{- range .Values.topologySpreadConstraints | default (list $byNode) }}
@@ -60,6 +70,9 @@ spec:
         {{- if and (kindIs "slice" $issuers.allowedClusterIssuers) (not (has "*" $issuers.allowedClusterIssuers)) }}
         - {{ join "," $issuers.allowedClusterIssuers | print "--allowed-cluster-issuers=" | quote }}
         {{- end }}
+        {{- if $profiles }}
+        - --profile=/etc/certlatch/profiles
+        {{- end }}
         {{- if .Values.shareWithoutPolicy }}
         - --share-without-policy
         {{- end }}
@@ -76,7 +89,7 @@ spec:
         {{- range concat (.Values.env | default list) (.Values.extraEnv | default list) }}
         - {{ toJson . }}
         {{- end }}
-        {{- include "certlatch.fields" (dict "envFrom" .Values.envFrom "volumeMounts" .Values.extraVolumeMounts) | indent 8 }}
+        {{- include "certlatch.fields" (dict "envFrom" .Values.envFrom "volumeMounts" $mounts) | indent 8 }}
         ports:
         - {name: metrics, containerPort: 8443}
         - {name: probes, containerPort: 8081}

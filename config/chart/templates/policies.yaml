@@ -1,9 +1,16 @@
 {{- if and .Values.gate.enabled (semverCompare ">=1.30.0-0" .Capabilities.KubeVersion.Version) }}
 {{- /* The generated file has placeholders. The schema lets only names take their place. */}}
-{{- $policies := .Files.Get "files/policies.yaml" | replace "<namespace>" .Release.Namespace }}
-{{- range $profile, $usual := .Files.Get "files/accounts.yaml" | fromYaml }}
+{{- $added := .Values.profiles | default dict }}
+{{- $policies := $added.policies | default (.Files.Get "files/policies.yaml") | replace "<namespace>" .Release.Namespace }}
+{{- $operators := $added.accounts | default (.Files.Get "files/accounts.yaml" | fromYaml) }}
+{{- range concat (.Values.gate.profiles | default list | compact) (.Values.gate.operatorServiceAccounts | default dict | keys) }}
+  {{- if not (or (hasKey $operators .) (and (eq . "statefulset") (not (hasKey $.Values.gate.operatorServiceAccounts .)))) }}
+    {{- fail (printf "gate: %q is not the profile of an operator; use one of %s" . (keys $operators | sortAlpha | join ", ")) }}
+  {{- end }}
+{{- end }}
+{{- range $profile, $usual := $operators }}
   {{- $accounts := get $.Values.gate.operatorServiceAccounts $profile | default $usual }}
-  {{- $policies = replace (printf "<%s>" $profile) (join "," $accounts) $policies }}
+  {{- $policies = replace (printf "<accounts:%s>" $profile) (join "," $accounts) $policies }}
 {{- end }}
 {{- range splitList "\n---\n" $policies | rest }}
 {{- $object := fromYaml . }}

@@ -1,5 +1,5 @@
 {{- define "certlatch.roles" }}
-{{- $rules := (.Files.Get "files/role.yaml" | fromYaml).rules }}
+{{- $rules := concat (.Files.Get "files/role.yaml" | fromYaml).rules ((.Values.profiles | default dict).rules | default list) }}
 {{- $clusterRules := $rules }}
 {{- if .Values.namespaces }}
   {{- /* Only what is cluster-scoped stays in the ClusterRole, and only listed Namespaces may be patched. */}}

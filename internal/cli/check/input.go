@@ -179,8 +179,10 @@ func (in *Input) readers() map[schema.GroupKind]func(*manifest.Object) {
 	}
 	for _, p := range profile.All() {
 		readers[p.GroupKind()] = func(o *manifest.Object) { in.addDatabase(p, o) }
-		if kind := p.RestoreKind; kind != nil {
-			readers[kind.GroupKind()] = in.addResource
+		for _, kind := range p.OtherKinds() {
+			if readers[kind.GroupKind()] == nil {
+				readers[kind.GroupKind()] = in.addResource
+			}
 		}
 	}
 	for _, kind := range ownership.ClaimKinds() {

@@ -3,6 +3,7 @@ package doctor
 import (
 	"context"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 
@@ -21,67 +22,62 @@ import (
 
 // probe is the outcome of creating an object in a dry run, which calls its webhooks and stores nothing.
 type probe struct {
-	kind string
+	kind schema.GroupKind
+	// spec is YAML.
+	spec string
 	// ofOperator is set for a database's own kind, which matters only to that kind of database.
 	ofOperator bool
 	err        error
 }
 
-const (
-	podSpec     = `{containers: [{name: probe, image: probe.invalid/probe}]}`
-	podTemplate = `{metadata: {labels: {probe: probe}}, spec: ` + podSpec + `}`
-)
-
-// samples are just enough to pass each kind's schema, which comes before validating webhooks, and
+// commonProbes are just enough to pass each kind's schema, which comes before validating webhooks, and
 // not to crash a webhook. It does no harm if a webhook refuses them.
-var samples = map[string]string{
-	"PerconaServerMongoDB": `spec: {image: probe.invalid/probe}`,
-	"ScyllaCluster":        `spec: {version: 1.0.0, datacenter: {name: probe, racks: []}}`,
-	"CassandraDatacenter": `spec: {clusterName: probe, serverType: cassandra, serverVersion: 4.1.0,
-		size: 1, storageConfig: {}}`,
-	"K8ssandraCluster": `spec: {cassandra: {serverVersion: 4.1.0}}`,
-	"Cluster":          `spec: {instances: 1}`,
-	"StatefulSet":      `spec: {selector: {matchLabels: {probe: probe}}, template: ` + podTemplate + `}`,
-	"Certificate":      `spec: {secretName: probe, dnsNames: [probe.invalid], issuerRef: {name: probe}}`,
-	"ExternalSecret":   `spec: {secretStoreRef: {name: probe}, dataFrom: [{extract: {key: probe}}]}`,
-	"Pod":              `spec: ` + podSpec,
+var commonProbes = []probe{
+	{kind: schema.GroupKind{Kind: "Secret"}},
+	{kind: schema.GroupKind{Kind: "Pod"}, spec: `{containers: [{name: probe, image: probe.invalid/probe}]}`},
+	{
+		kind: schema.GroupKind{Group: "cert-manager.io", Kind: "Certificate"},
+		spec: `{secretName: probe, dnsNames: [probe.invalid], issuerRef: {name: probe}}`,
+	},
+	{
+		kind: schema.GroupKind{Group: "external-secrets.io", Kind: "ExternalSecret"},
+		spec: `{secretStoreRef: {name: probe}, dataFrom: [{extract: {key: probe}}]}`,
+	},
 }
 
 // probe tries every kind that an operator's installation or a database's start has to create.
 func (g gatherer) probe(ctx context.Context) []probe {
-	kinds := []schema.GroupKind{
-		{Kind: "Secret"}, {Kind: "Pod"},
-		{Group: "cert-manager.io", Kind: "Certificate"}, {Group: "external-secrets.io", Kind: "ExternalSecret"},
-	}
-	probes := make([]probe, len(kinds))
+	probes := slices.Clone(commonProbes)
 	for _, p := range profile.All() {
-		kinds = append(kinds, p.GroupKind())
-		probes = append(probes, probe{ofOperator: p.Operator != nil})
+		probes = append(probes, probe{kind: p.GroupKind(), spec: p.Probe, ofOperator: p.Operator != nil})
 	}
 	// A webhook that does not answer takes up to 30 seconds to fail.
 	var running sync.WaitGroup
-	for i, kind := range kinds {
-		probes[i].kind = kind.Kind
-		running.Go(func() { probes[i].err = g.dryRun(ctx, kind) })
+	for i, p := range probes {
+		running.Go(func() { probes[i].err = g.dryRun(ctx, p) })
 	}
 	running.Wait()
 
 	for _, p := range probes {
 		if p.inconclusive() {
-			g.unread["the webhooks for a "+p.kind] = p.err
+			g.unread["the webhooks for a "+p.kind.Kind] = p.err
 		}
 	}
 	return probes
 }
 
-func (g gatherer) dryRun(ctx context.Context, kind schema.GroupKind) error {
-	mapping, err := g.cluster.RESTMapper().RESTMapping(kind)
+func (g gatherer) dryRun(ctx context.Context, p probe) error {
+	mapping, err := g.cluster.RESTMapper().RESTMapping(p.kind)
 	if err != nil {
 		return err
 	}
-	object := &unstructured.Unstructured{}
-	if err := yaml.Unmarshal([]byte(samples[kind.Kind]), &object.Object); err != nil {
+	var spec map[string]any
+	if err := yaml.Unmarshal([]byte(p.spec), &spec); err != nil {
 		return err
+	}
+	object := &unstructured.Unstructured{}
+	if spec != nil {
+		object.Object = map[string]any{"spec": spec}
 	}
 	object.SetGroupVersionKind(mapping.GroupVersionKind)
 	object.SetName("certlatch-doctor-" + utilrand.String(5))
@@ -132,14 +128,15 @@ func webhookFault(message string) (webhook, explanation string) {
 
 // webhooks reports each webhook that failed, once.
 func (e *evidence) webhooks() []report.Finding {
-	present := map[string]bool{}
+	present := map[schema.GroupKind]bool{}
 	for _, c := range e.cases {
 		if c.Database != nil {
-			present[c.Database.Profile.Kind] = true
+			present[c.Database.Profile.GroupKind()] = true
 		}
 	}
-	// A K8ssandraCluster is made of these.
-	present["CassandraDatacenter"] = present["CassandraDatacenter"] || present["K8ssandraCluster"]
+	for _, p := range profile.All() {
+		present[p.GroupKind()] = present[p.GroupKind()] || present[p.ParentKind]
+	}
 
 	var findings []report.Finding
 	reported := map[string]bool{}
@@ -155,7 +152,7 @@ func (e *evidence) webhooks() []report.Finding {
 			reported[webhook] = severity == report.Error
 			findings = append(findings, report.New(severity, reasonWebhookUnreachable,
 				"the API server cannot reach the webhook %s, so a dry run of creating a %s failed: %s",
-				webhook, p.kind, explanation))
+				webhook, p.kind.Kind, explanation))
 		}
 	}
 	return findings

@@ -82,7 +82,7 @@ func standIn(db *profile.Database) *v1alpha1.SecretSet {
 	return &v1alpha1.SecretSet{
 		ObjectMeta: metav1.ObjectMeta{Namespace: db.Resource.GetNamespace(), Name: cmp.Or(db.Set, name)},
 		Spec: v1alpha1.SecretSetSpec{
-			Database: &v1alpha1.DatabaseReference{Kind: db.Profile.Kind, Name: name},
+			Database: &v1alpha1.DatabaseReference{Group: db.Profile.Group, Kind: db.Profile.Kind, Name: name},
 			Unlisted: v1alpha1.UnlistedWait,
 		},
 	}
@@ -94,12 +94,11 @@ func NoSet(db *profile.Database, held bool) report.Finding {
 	switch parent := db.Parent; {
 	case parent.Name != "" && held:
 		return report.New(report.Error, ReasonNoSecretSet,
-			"%s is held until the controller sees that K8ssandraCluster %s is not; "+
-				"look at that one, and at the controller",
-			db, parent)
+			"%s is held until the controller sees that %s %s is not; look at that one, and at the controller",
+			db, db.Profile.ParentKind.Kind, parent)
 	case parent.Name != "":
 		return report.New(report.Note, ReasonNoSecretSet,
-			"%s follows K8ssandraCluster %s, and needs no SecretSet of its own", db, parent)
+			"%s follows %s %s, and needs no SecretSet of its own", db, db.Profile.ParentKind.Kind, parent)
 	case held:
 		return report.New(report.Error, ReasonNoSecretSet,
 			"%s is held, because no SecretSet names it; %s, or add %[1]s to the Namespace's annotation %[3]s",

@@ -60,7 +60,7 @@ func Decide(d *state.Draft, secretsRight bool) Result {
 	case result.Released == db.Resource.GetUID():
 		result.Serves = secretsRight
 		return result
-	case (!secretsRight && !runsOnRecords(d)) || d.Gate.Crowded(db):
+	case (!secretsRight && !runsOnRecords(d)) || d.Gate.Crowded(db) || (len(db.Awaits) > 0 && !d.Presence.Runs):
 		// Whoever must put them right must be able to, and a freeze must not run out in the queue.
 		result.Freeze = nil
 		return result

@@ -168,7 +168,7 @@ func restartPods(d *state.Draft, r *store.Rollout, obstacle string) (result Resu
 
 	swap := findSwap(d, r)
 	switch whyByHand, isByHand := isRestartedByHand(d); {
-	case how.Field == nil:
+	case how.RestartsItself:
 		result = rollingOut(r, obstacle)
 		result.Swapped, result.Warning = swap.secrets, swap.warning("the operator restarts the pods by itself")
 	case isByHand:
@@ -202,7 +202,9 @@ func isRestartedByHand(d *state.Draft) (why string, byHand bool) {
 	case restart != nil && restart.Mode == v1alpha1.Manual:
 		return "spec.restart leaves restarts to you", true
 	case db.Parent.Name != "":
-		return "restart it through K8ssandraCluster " + db.Parent.Name, true
+		return "restart it through " + db.Profile.ParentKind.Kind + " " + db.Parent.Name, true
+	case db.Profile.Rollout.Field == nil:
+		return "its profile gives no way to restart it, so delete the pods one by one", true
 	case strategy == "OnDelete":
 		return "its update strategy is OnDelete, so delete the pods one by one", true
 	}

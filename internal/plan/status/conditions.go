@@ -114,6 +114,10 @@ func releasedCondition(snap *state.Snapshot, ready metav1.Condition, overdue *st
 				"wait for the other databases there to bootstrap, or move it to another namespace", db, namespace)
 	case ready.Status != metav1.ConditionTrue:
 		return held(ready.Reason, "%s is held. %s", db, ready.Message)
+	case len(db.Awaits) > 0:
+		return held(v1alpha1.ReasonWaitingForResource,
+			"%s is held, because it refers to %s, which may name more Secrets and does not exist; "+
+				"apply that in namespace %s, or correct the name", db, finding.List(db.Awaits), namespace)
 	case overdue != nil:
 		return held(v1alpha1.ReasonFreezeNotEnforced,
 			"%s is held, because the API server does not enforce the freeze of its Secrets; "+

@@ -17,14 +17,6 @@ var clientConfig = Kind{
 	schema.GroupVersionKind{Group: "config.k8ssandra.io", Version: "v1beta1", Kind: "ClientConfig"}, "clientconfigs",
 }
 
-// Consult adds the needs that come from resources of the kind that the profile Consults. They
-// must be in the database's namespace.
-func (d *Database) Consult(resources []unstructured.Unstructured) {
-	needs, _ := d.Kubeconfigs(resources)
-	d.Needs = append(d.Needs, needs...)
-	d.validate(d.Fault)
-}
-
 // Kubeconfigs returns the Secrets that some ClientConfigs, all of one namespace, name for the
 // database's Contexts, and the contexts that those ClientConfigs provide. The Secrets are in that
 // namespace.

@@ -1,0 +1,20 @@
+- name: the example
+  file: examples/scylla/database.yaml
+  needs: orders-agent-config/scylla-manager-agent.yaml orders-tls!
+- name: a rack that names nothing
+  spec: {datacenter: {racks: [{}]}}
+  owns: [db-local-serving-certs]
+- name: an agent config and a volume
+  spec: {datacenter: {racks: [{}, {scyllaAgentConfig: a, volumes: [{secret: {secretName: b}}]}]}}
+  needs: a/scylla-manager-agent.yaml b!
+- name: Alternator with the operator's certificate
+  spec: {alternator: {}}
+  owns: [db-alternator-local-serving-certs]
+- name: Alternator with the user's certificate
+  spec: {alternator: {servingCertificate: {type: UserManaged, userManagedOptions: {secretName: x}}}}
+  needs: db-alternator-local-serving-certs
+  leaves: [db-alternator-local-serving-certs]
+- name: up
+  status: {readyMembers: 1, conditions: [{type: Available, status: "True"}]}
+  ready: true
+  started: true

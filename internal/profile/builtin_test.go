@@ -1,0 +1,108 @@
+package profile_test
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	. "github.com/onsi/gomega"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	utiljson "k8s.io/apimachinery/pkg/util/json"
+	"sigs.k8s.io/yaml"
+
+	"github.com/certlatch/certlatch/internal/manifest"
+	"github.com/certlatch/certlatch/internal/profile"
+	"github.com/certlatch/certlatch/internal/testing/must"
+)
+
+// sample is a database, which is named db and is in the namespace shop unless it comes from a file.
+type sample struct {
+	// File is a manifest, by its path from the root of the repository.
+	File         string
+	Spec, Status map[string]any
+	// Others are the resources that it refers to.
+	Others []unstructured.Unstructured
+}
+
+// expectation is an item of a profile's cases.yaml.
+type expectation struct {
+	Name   string
+	sample `json:",inline"`
+	// Needs are as the function needs describes them, with spaces between them.
+	Needs  string
+	Awaits []string
+	// Owns are Secrets of the operator's own, and Leaves some that are not.
+	Owns, Leaves   []string
+	Ready, Started bool
+	// Fault is a part of the error.
+	Fault string
+}
+
+// readBeside decodes a file in a built-in profile's folder.
+func readBeside(g Gomega, p *profile.Profile, file string, into any) {
+	text, err := os.ReadFile(filepath.Join("builtin", p.Name, file))
+	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(yaml.UnmarshalStrict(text, into)).To(Succeed())
+}
+
+func (s sample) read(p *profile.Profile) *profile.Database {
+	resource := &unstructured.Unstructured{}
+	// This gives whole numbers the type that they have in a cluster.
+	must.Do(utiljson.Unmarshal(must.Get(utiljson.Marshal(map[string]any{"spec": s.Spec, "status": s.Status})), &resource.Object))
+	resource.SetName("db")
+	resource.SetNamespace("shop")
+	if s.File != "" {
+		source := manifest.Source{Paths: []string{filepath.Join("..", "..", s.File)}, Namespace: "shop"}
+		resource = &must.Get(source.Read(func(kind schema.GroupKind) bool { return kind == p.GroupKind() }))[0].Unstructured
+	}
+	resource.SetUID("u1")
+	db := p.Read(resource)
+	for _, kind := range db.Consults() {
+		var ofKind []unstructured.Unstructured
+		for _, other := range s.Others {
+			if other.GetKind() == kind.Kind {
+				ofKind = append(ofKind, other)
+			}
+		}
+		db.Consult(kind, ofKind)
+	}
+	return db
+}
+
+func TestBuiltInProfiles(t *testing.T) {
+	for _, p := range profile.BuiltIn() {
+		t.Run(p.Name, func(t *testing.T) {
+			g := NewWithT(t)
+			// A built-in profile passes every check that a user's must.
+			g.Expect(profile.Load([]string{filepath.Join("builtin", p.Name, "profile.yaml")}).Refused).To(Succeed())
+			g.Expect(p.Expect("shop", "db").Fault).To(Succeed(), "a database that has only a name")
+
+			var cases []expectation
+			readBeside(g, p, "cases.yaml", &cases)
+			g.Expect(cases).NotTo(BeEmpty())
+			for _, want := range cases {
+				t.Run(want.Name, func(t *testing.T) { want.check(NewWithT(t), want.read(p)) })
+			}
+		})
+	}
+}
+
+func (want expectation) check(g Gomega, db *profile.Database) {
+	if want.Fault != "" {
+		g.Expect(db.Fault).To(MatchError(ContainSubstring(want.Fault)))
+	} else {
+		g.Expect(db.Fault).To(Succeed())
+	}
+	g.Expect(needs(db)).To(ConsistOf(strings.Fields(want.Needs)))
+	g.Expect(db.Awaits).To(Equal(want.Awaits))
+	g.Expect(db.Progress.Bootstrapped).To(Equal(want.Ready), "ready")
+	g.Expect(db.Runs(profile.IndexWorkloads(nil))).To(Equal(want.Started), "started")
+	for _, secret := range want.Owns {
+		g.Expect(db.OwnedByOperator(secret)).To(BeTrue(), secret)
+	}
+	for _, secret := range want.Leaves {
+		g.Expect(db.OwnedByOperator(secret)).To(BeFalse(), secret)
+	}
+}
