@@ -327,6 +327,8 @@ spec:
         optional.of(dyn(oldObject))[?'spec'][?'externalClusters'].orValue([]).map(x, optional.of(dyn(x))[?'barmanObjectStore'][?'s3Credentials'][?'secretAccessKey'][?'name'].orValue('')).filter(x, size(x) > 0) ||
       optional.of(dyn(object))[?'spec'][?'externalClusters'].orValue([]).map(x, optional.of(dyn(x))[?'barmanObjectStore'][?'s3Credentials'][?'sessionToken'][?'name'].orValue('')).filter(x, size(x) > 0) !=
         optional.of(dyn(oldObject))[?'spec'][?'externalClusters'].orValue([]).map(x, optional.of(dyn(x))[?'barmanObjectStore'][?'s3Credentials'][?'sessionToken'][?'name'].orValue('')).filter(x, size(x) > 0) ||
+      optional.of(dyn(object))[?'spec'][?'bootstrap'][?'recovery'][?'backup'][?'endpointCA'][?'name'].orValue('') !=
+        optional.of(dyn(oldObject))[?'spec'][?'bootstrap'][?'recovery'][?'backup'][?'endpointCA'][?'name'].orValue('') ||
       optional.of(dyn(object))[?'spec'][?'postgresql'][?'ldap'][?'bindSearchAuth'][?'bindPassword'][?'name'].orValue('') !=
         optional.of(dyn(oldObject))[?'spec'][?'postgresql'][?'ldap'][?'bindSearchAuth'][?'bindPassword'][?'name'].orValue('') ||
       optional.of(dyn(object))[?'spec'][?'bootstrap'][?'initdb'][?'postInitSQLRefs'][?'secretRefs'].orValue([]).map(x, optional.of(dyn(x))[?'name'].orValue('')).filter(x, size(x) > 0) !=
