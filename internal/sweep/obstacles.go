@@ -45,6 +45,17 @@ func (f *Facts) successor(m material) *Obstacle {
 	return nil
 }
 
+// unknownKind finds a database that cannot be looked for.
+func unknownKind(m material) *Obstacle {
+	for _, d := range m.dependents {
+		if d.Database != "" && d.Database.Profile() == nil {
+			return &Obstacle{"database", d.Database.String(),
+				"may exist, and certlatch has no profile to look for it; give the controller that profile again"}
+		}
+	}
+	return nil
+}
+
 func (f *Facts) database(m material) *Obstacle {
 	for _, db := range f.Databases {
 		if m.serves(db.ID()) {

@@ -89,7 +89,9 @@ func Decide(f *Facts) Plan {
 		return Plan{Cancel: why}
 	}
 	m := f.material()
-	for _, check := range []func(material) *Obstacle{f.successor, f.database, f.workload, f.claim, f.volume} {
+	for _, check := range []func(material) *Obstacle{
+		f.successor, f.database, f.workload, f.claim, f.volume, unknownKind,
+	} {
 		if found := check(m); found != nil {
 			return Plan{Wait: found}
 		}

@@ -146,6 +146,7 @@ func TestRequest(t *testing.T) {
 		"inherited":            {with(copyOf("next", 1)), "cancel: SecretSet next has inherited"},
 		"yet to be inherited":  {with(set("next", "database: {kind: StatefulSet, name: ledger}")), "wait: SecretSet next is for " + ledger},
 		"the same, by Secrets": {with(served(""), set("next", "secrets: [{name: key, source: Generate}]")), "wait: SecretSet next is to write Secret key"},
+		"a profile is missing": {with(served("Queue.example.com/jobs")), "wait: database Queue.example.com/jobs may exist"},
 		"an unrelated set":     {with(set("next", "database: {kind: StatefulSet, name: other}")), everything},
 	}.run(t)
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -67,7 +68,7 @@ func (it *subject) findings() []report.Finding {
 	if it.Fault != nil {
 		return []report.Finding{it.locateFault()}
 	}
-	findings := slices.Concat(it.checkGate(), it.checkPulls())
+	findings := slices.Concat(it.checkGate(), it.checkRelated(), it.checkPulls())
 	for _, f := range review.TrustBundle(it.shown.Status) {
 		// checkRequest speaks of a copy that is refused.
 		if f.Reason != v1alpha1.ReasonNotShared {
@@ -91,6 +92,21 @@ func (it *subject) locateFault() report.Finding {
 	}
 	return report.New(report.Error, fault.Reason, "SecretSet %s/%s: %s", it.Set.Namespace, it.Set.Name, fault.Message).
 		At(it.set.File, it.set.Line(fault.Field))
+}
+
+// checkRelated tells of the resources that the database refers to, and that the files lack.
+func (it *subject) checkRelated() (findings []report.Finding) {
+	if it.database == nil {
+		return nil
+	}
+	for _, awaited := range it.Database.Awaits {
+		_, name, _ := strings.Cut(awaited, " ")
+		findings = append(findings, report.New(report.Note, v1alpha1.ReasonWaitingForResource,
+			"%s refers to %s, which is not among the files, so its Secrets are not checked; "+
+				"the database is held until it exists", it.Database, awaited,
+		).At(it.database.File, it.database.LineOf(name, "spec")))
+	}
+	return findings
 }
 
 func (it *subject) checkGate() []report.Finding {

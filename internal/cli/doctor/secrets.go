@@ -104,7 +104,7 @@ func (e *evidence) release(c review.Case, status v1alpha1.SecretSetStatus) []rep
 	case released.Reason == v1alpha1.ReasonReleasing && e.holds(c):
 		severity = report.Error
 	case released.Reason == v1alpha1.ReasonDatabaseNotFound, released.Reason == v1alpha1.ReasonNamespaceFull,
-		released.Reason == v1alpha1.ReasonFreezeNotEnforced:
+		released.Reason == v1alpha1.ReasonFreezeNotEnforced, released.Reason == v1alpha1.ReasonWaitingForResource:
 		severity = report.Error
 	case released.Reason == v1alpha1.ReasonInvalidDatabase && c.Database != nil && c.Database.Fault == nil:
 		severity = report.Error

@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"context"
+	"crypto/rand"
 	"fmt"
 	"path/filepath"
 
@@ -23,7 +24,8 @@ func (c *Cluster) KubeconfigFor(ctx context.Context, namespace, name string) (st
 	if err := c.Client.SubResource("token").Create(ctx, account, token); err != nil {
 		return "", fmt.Errorf("getting a token for %s/%s: %w", namespace, name, err)
 	}
-	path := filepath.Join(c.Dir, namespace+"."+name+".kubeconfig")
+	// Parallel tests may ask for the same account.
+	path := filepath.Join(c.Dir, namespace+"."+name+"."+rand.Text()+".kubeconfig")
 	return path, clientcmd.WriteToFile(api.Config{
 		Clusters:       map[string]*api.Cluster{"local": {Server: c.Config.Host, CertificateAuthorityData: c.Config.CAData}},
 		AuthInfos:      map[string]*api.AuthInfo{name: {Token: token.Status.Token}},
