@@ -63,7 +63,13 @@ data:
     local status = obj.status or {}
     local message = status.message or ""
     if status.state == "error" then
-      return {status = contains(message, "certlatch: ") and "Progressing" or "Degraded", message = message}
+      -- The last two are Secrets that the operator misses before it meets the gate.
+      for _, wait in ipairs({"certlatch: ", "is required for unmanaged", "update secret providers"}) do
+        if contains(message, wait) then
+          return {status = "Progressing", message = message}
+        end
+      end
+      return {status = "Degraded", message = message}
     end
     if status.state == nil or (status.observedGeneration or obj.metadata.generation) ~= obj.metadata.generation then
       return {status = "Progressing", message = "Waiting for the operator to read this generation"}
@@ -184,6 +190,34 @@ data:
     return {status = "Progressing", message = "Waiting for the datacenter to become ready"}
 
   resource.customizations.health.k8ssandra.io_K8ssandraCluster: |
+    local alphabet = {
+      "\n", " ", "!", '"', "#", "$", "%", "&", "'", "(", ")", "*", "+", ",", "-", ".",
+      "/", "0", "1", "2", "3", "4", "5", "6", "7", "8", "9", ":", ";", "<", "=", ">",
+      "?", "@", "A", "B", "C", "D", "E", "F", "G", "H", "I", "J", "K", "L", "M", "N",
+      "O", "P", "Q", "R", "S", "T", "U", "V", "W", "X", "Y", "Z", "[", "\\", "]", "^",
+      "_", "`", "a", "b", "c", "d", "e", "f", "g", "h", "i", "j", "k", "l", "m", "n",
+      "o", "p", "q", "r", "s", "t", "u", "v", "w", "x", "y", "z", "{", "|", "}", "~",
+    }
+
+    -- Scripts share no code, so this repeats the search of the Percona check.
+    local function contains(text, part)
+      local read = ""
+      while #read < #text and #read < 1000 do
+        if read .. part <= text and text < read .. part .. "\255" then
+          return true
+        end
+        local index = 1
+        for _, step in ipairs({64, 32, 16, 8, 4, 2, 1}) do
+          local candidate = alphabet[index + step]
+          if candidate ~= nil and read .. candidate <= text then
+            index = index + step
+          end
+        end
+        read = read .. alphabet[index]
+      end
+      return false
+    end
+
     local function holds(status, kind)
       for _, condition in ipairs(status.conditions or {}) do
         if condition.type == kind then
@@ -195,9 +229,11 @@ data:
 
     local status = obj.status or {}
     local initialized = holds(status, "CassandraInitialized")
-    -- Before the first start an error is often a Secret that has yet to arrive.
+    -- Before the first start an error is often a Secret that has yet to arrive. After it, the gate
+    -- can still hold a new datacenter.
     if status.error ~= nil and status.error ~= "" and status.error ~= "None" then
-      return {status = initialized and "Degraded" or "Progressing", message = status.error}
+      local failed = initialized and not contains(status.error, "certlatch: ")
+      return {status = failed and "Degraded" or "Progressing", message = status.error}
     end
     if not initialized then
       return {status = "Progressing", message = "Waiting for the datacenters to start"}

@@ -17,6 +17,8 @@ type databaseKind struct {
 	held, failing, ready string
 	// heldMessage is how Argo CD's message begins while it is held.
 	heldMessage string
+	// alsoHeld has any other statuses that it can have while it is held.
+	alsoHeld []string
 }
 
 const gateRefusal = "denied request: certlatch: the database is held [certlatch:Held]"
@@ -26,6 +28,10 @@ var everyDatabase = []databaseKind{{
 	held:    fmt.Sprintf("{state: error, message: %q}", gateRefusal),
 	failing: "{state: error, message: wrong psmdb options}",
 	ready:   "{state: ready, message: ''}",
+	alsoHeld: []string{
+		`{state: error, message: "Error: reconcile users secret: users secret 'orders-users' is required for unmanaged clusters"}`,
+		`{state: error, message: "Error: update secret providers: new vault: critical\nget vault tls secret: Secret \"vault-ca\" not found"}`,
+	},
 }, {
 	operator: operators.Scylla, example: "scylla", heldMessage: gateRefusal,
 	held:    fmt.Sprintf("{observedGeneration: 1, conditions: [{type: Degraded, status: 'True', message: %q}]}", gateRefusal),
@@ -42,6 +48,8 @@ var everyDatabase = []databaseKind{{
 	failing: "{error: broken, conditions: [{type: CassandraInitialized, status: 'True'}]}",
 	ready: `{error: None, conditions: [{type: CassandraInitialized, status: 'True'}],
   datacenters: {dc1: {cassandra: {cassandraOperatorProgress: Ready, conditions: [{type: Ready, status: 'True'}]}}}}`,
+	alsoHeld: []string{fmt.Sprintf(`{error: %q, conditions: [{type: CassandraInitialized, status: 'True'}],
+  datacenters: {dc1: {cassandra: {cassandraOperatorProgress: Ready, conditions: [{type: Ready, status: 'True'}]}}}}`, gateRefusal)},
 }, {
 	operator: operators.CloudNativePG, example: "cloudnativepg", heldMessage: "Unable to create required cluster objects: " + gateRefusal,
 	held:    fmt.Sprintf("{phase: Unable to create required cluster objects, phaseReason: %q, conditions: [{type: Ready, status: 'False'}]}", gateRefusal),

@@ -152,3 +152,22 @@ var _ = Describe("Argo CD's health check", func() {
 		Entry("ready", started(2, "None", up, up), healthy, "ready"),
 	)
 })
+
+var _ = It("Both tools' health checks take a held database for one in progress, whatever its operator says then", func() {
+	argo := healthChecks(as[corev1.ConfigMap](parse(ExampleFile("argocd/argocd-cm"))).Data)
+	flux := as[kustomization](parse(ExampleFile("flux/health-checks"))).Spec.HealthCheckExprs
+	for _, db := range everyDatabase {
+		kind := db.operator.Kind
+		for _, status := range append([]string{"{}", db.held}, db.alsoHeld...) {
+			live := parse(fmt.Sprintf("apiVersion: %s\nkind: %s\nmetadata: {name: orders, generation: 1}\nstatus: %s", kind.GroupVersion(), kind.Kind, status))
+			if argo.script(live) != "" {
+				Expect(argo.assess(live)).To(haveHealth(progressing), "%s %s", kind.Kind, status)
+			}
+			for _, exprs := range flux {
+				if exprs.GroupVersionKind() == kind {
+					Expect(exprs.evaluate(live)).To(HaveField("Status", BeEquivalentTo("InProgress")), "%s %s", kind.Kind, status)
+				}
+			}
+		}
+	}
+})

@@ -20,6 +20,9 @@ spec:
     kind: PerconaServerMongoDB
     # Reading status is an error until the operator has written one, so this asks managedFields.
     inProgress: has(metadata.managedFields) && !metadata.managedFields.exists(m, 'f:status' in m.?fieldsV1.orValue({}))
-    # The operator reports the gate's refusal as an error, though it is only a wait.
-    failed: "status.?state.orValue('') == 'error' && !status.?message.orValue('').contains('certlatch: ')"
+    # The operator reports the gate's refusal as an error, and a Secret that it misses before it meets the gate.
+    failed: >-
+      status.?state.orValue('') == 'error' &&
+      !['certlatch: ', 'is required for unmanaged', 'update secret providers'].exists(wait,
+      status.?message.orValue('').contains(wait))
     current: status.?state.orValue('') == 'ready'
