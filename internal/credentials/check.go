@@ -63,6 +63,11 @@ func (k Key) checkFormat(value []byte) *finding.Finding {
 		return checkKeyFile(k.Name, value)
 	case k.Format == EncryptionKey:
 		return checkEncryptionKey(k.Name, value)
+	case k.Format == Text && k.Count > 0 && CountList(string(value)) != k.Count:
+		return finding.New(
+			fmt.Sprintf("%s must have a password for each of %d users, and has %d",
+				k.Name, k.Count, CountList(string(value))),
+			"give one for each, with commas between them")
 	case k.Format == Text && bytes.ContainsAny(value, k.Forbidden):
 		return finding.New(
 			fmt.Sprintf("%s has one of the characters %s, which the operator does not escape", k.Name, k.Forbidden),

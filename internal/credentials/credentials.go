@@ -40,6 +40,8 @@ type Key struct {
 	Value string
 	// Length is that of a random Text or Opaque value. Zero means 32.
 	Length int
+	// Count, if set, makes a Text value a list of so many passwords, with commas between them.
+	Count int
 	// Wrapper, if set, is a format for fmt with one verb, which takes the random value.
 	Wrapper string
 	// Forbidden holds characters that the value's reader cannot handle.
@@ -64,6 +66,8 @@ func (k Key) Generate() ([]byte, error) {
 		return randomBase64(keyFileBytes)
 	case k.Format == EncryptionKey:
 		return randomBase64(encryptionKeyBytes)
+	case k.Count > 1:
+		return k.generateList()
 	}
 	for {
 		password, err := randutil.Alphanumeric(cmp.Or(k.Length, defaultLength))

@@ -51,6 +51,10 @@ type Need struct {
 	Unlabelled string
 	// External is set if only someone else can know what belongs in the Secret.
 	External bool
+	// Files are the passwords among the files of a mounted Secret. OnlyFiles is set if nothing else is
+	// read from the mount, so that the Secret can be generated although the need is External.
+	Files     []PasswordFile
+	OnlyFiles bool
 	// ForReaders is set if a change is no cause to restart the members: other pods read the Secret,
 	// or the members reload it. Those pods are followed like any reader.
 	ForReaders bool

@@ -86,6 +86,7 @@ func listed(
 	}
 	problem := cmp.Or(addRole(&e, db, needs), addKeystoreField(&e), addKeysField(&e), addTemplates(&e),
 		addTLSField(&e), checkMetadataField(&e))
+	addFiles(&e, needs)
 	dropDerivedKeys(&e)
 	return e, problem
 }
@@ -101,18 +102,20 @@ func unlisted(set *v1alpha1.SecretSet, db *profile.Database, needs []profile.Nee
 	sameRole := slices.IndexFunc(set.Spec.Secrets, func(other v1alpha1.SecretEntry) bool {
 		return other.Role == e.Role
 	})
+	isExternal := slices.ContainsFunc(needs, func(need profile.Need) bool { return need.External })
 	switch {
 	case e.Essential && sameRole >= 0:
 		// Generating here would start the database on other material than the user listed.
 		e.WaitHint = fmt.Sprintf(
 			"%s reads it, but spec.secrets[%d] gives the role %s to %s; make that name and the database's %s agree",
 			db, sameRole, e.Role, set.Spec.Secrets[sameRole].Name, first.Field)
-	case slices.ContainsFunc(needs, func(need profile.Need) bool { return need.External }):
+	case isExternal && !hasOnlyOwnFiles(needs):
 	case set.Spec.Unlisted == v1alpha1.UnlistedGenerate:
-		e.Generate = true
+		e.Generate, e.ForFiles = true, isExternal
 	default:
 		e.WaitHint += ", or set unlisted: Generate"
 	}
+	addFiles(&e, needs)
 	dropDerivedKeys(&e)
 	return e
 }

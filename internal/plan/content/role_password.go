@@ -37,7 +37,7 @@ func (p Provider) checkValues(s *state.Secret, data state.Data) Verdict {
 	if len(s.Keys) == 0 && len(data) == 0 {
 		findings = append(findings, finding.New("it has no data", "fill it in where it comes from"))
 	}
-	return Verdict{Outcome: p.Weigh(&s.Entry, findings...)}
+	return Verdict{Outcome: cmp.Or(p.Weigh(&s.Entry, findings...), checkLacks(s, data))}
 }
 
 // provideValues generates each key that has never had a value. No key is generated twice.

@@ -18,7 +18,8 @@ import (
 // entry names any, as with envFrom, those that are called a password count.
 func rememberedKeys(s *state.Secret) []credentials.Key {
 	keys := s.Credentials()
-	if len(keys) > 0 || !s.Remembered || s.HasPEM() {
+	isNamed := func(key credentials.Key) bool { return !s.IsOnlyInVariable(key.Name) }
+	if slices.ContainsFunc(keys, isNamed) || !s.Remembered || s.HasPEM() {
 		return keys
 	}
 	for _, name := range slices.Sorted(maps.Keys(s.LiveData())) {

@@ -35,6 +35,7 @@ func Open(snap *state.Snapshot, now time.Time, generator state.Generator) *state
 		settleRace(d, s)
 		inheritFromFormer(d, s)
 		inheritFromPredecessor(d, s)
+		keepFilesAsStarted(d, s)
 		recallDependence(d, s)
 
 		s.Signing = s.Record.Signing

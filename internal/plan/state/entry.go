@@ -54,6 +54,11 @@ type Entry struct {
 	TakenOver    bool
 	OperatorKeys []string
 
+	// Files are those of Keys that only the database's pod shows to be passwords.
+	Files []File
+	// ForFiles is set if the Secret is mounted and unlisted, and Generate is set because it has only Files.
+	ForFiles bool
+
 	// Derived are the keys that follow from others, each after those that it reads.
 	Derived []DerivedKey
 	// Uses are those of store.Record.
@@ -64,6 +69,18 @@ type Entry struct {
 	ReadWhole bool
 	// Remembered is set if the database may keep the values that it started with.
 	Remembered bool
+}
+
+// File is a key that the database reads as a password file.
+type File struct {
+	Key string
+	// Variable is set if nothing but that variable asks for the key. A pod starts without it then.
+	Variable string
+}
+
+// IsOnlyInVariable reports whether a key is that of a File with a Variable.
+func (e *Entry) IsOnlyInVariable(key string) bool {
+	return slices.ContainsFunc(e.Files, func(file File) bool { return file.Key == key && file.Variable != "" })
 }
 
 // DerivedKey is a key with a template.

@@ -31,6 +31,8 @@ type Secret struct {
 	Signing *store.Signing
 	// Consent is the override that lets lost material be replaced, while that is still being done.
 	Consent string
+	// Lacks are the Files that the database has started without. They are no longer among its Keys.
+	Lacks []File
 
 	Decision
 }
