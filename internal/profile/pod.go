@@ -73,6 +73,8 @@ func asExternal(needs []Need) []Need {
 	return needs
 }
 
+func volumeField(volume string) string { return "the volume " + volume }
+
 // volumeNeeds returns Secrets that are mounted. A mount does not tell what belongs in its files.
 func volumeNeeds(volumes []corev1.Volume) []Need {
 	var needs []Need
@@ -80,7 +82,7 @@ func volumeNeeds(volumes []corev1.Volume) []Need {
 		if ptr.Deref(optional, false) {
 			return
 		}
-		need := external("the volume "+volume, secret)
+		need := external(volumeField(volume), secret)
 		for _, item := range items {
 			need.Keys = append(need.Keys, credentials.Key{Name: item.Key})
 		}

@@ -45,7 +45,7 @@ func addPasswordFiles(needs []Need, statefulSet string, pod corev1.PodSpec) {
 		}
 		onlyPasswords := secret.hasOnly(files, slices.Concat(pod.InitContainers, pod.Containers))
 		for i, need := range needs {
-			if need.Secret == secret.name && need.Field == "the volume "+secret.volume && secret.isNeededAs(need) {
+			if need.Secret == secret.name && need.Field == volumeField(secret.volume) && secret.isNeededAs(need) {
 				needs[i].Files, needs[i].OnlyFiles = files, onlyPasswords
 			}
 		}

@@ -84,7 +84,7 @@ func TestQuotedManifestsAreExamples(t *testing.T) {
 	for _, name := range files(t, "examples", ".yaml") {
 		examples = append(examples, ReadFile(name))
 	}
-	pages := append(files(t, "docs/databases", ".md"), "docs/start/quickstart.md", "docs/guides/own-secrets.md", "docs/guides/applications.md")
+	pages := append(files(t, "docs/databases", ".md"), "docs/start/quickstart.md", "docs/guides/own-secrets.md", "docs/guides/applications.md", "docs/guides/helm.md")
 	for _, page := range pages {
 		for _, manifest := range CodeBlocks("yaml", page) {
 			if !slices.Contains(examples, manifest) {
