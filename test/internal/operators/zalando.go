@@ -3,8 +3,10 @@ package operators
 import (
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"reflect"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -44,10 +46,10 @@ var Zalando = &Operator{
 	},
 	// Only a resync looks at the Secrets again. A spec that was unreadable and is mended brings one on.
 	poke: func(ctx context.Context, c client.Client, db *unstructured.Unstructured) error {
-		set := func(value string) error {
-			return c.Patch(ctx, db, client.RawPatch(types.MergePatchType, []byte(`{"spec":{"patroni":{"ttl":`+value+`}}}`)))
-		}
-		return errors.Join(set("-2"), set("null"))
+		mend := fmt.Appendf(nil, `{"metadata":{"annotations":{"example.com/poke":"%d"}},"spec":{"patroni":{"ttl":null}}}`, time.Now().UnixNano())
+		return errors.Join(
+			c.Patch(ctx, db, client.RawPatch(types.MergePatchType, []byte(`{"spec":{"patroni":{"ttl":-2}}}`))),
+			c.Patch(ctx, db, client.RawPatch(types.MergePatchType, mend)))
 	},
 }
 
@@ -86,6 +88,13 @@ func readSpilo(object any) (db spilo, readable bool) {
 	db.Unstructured = object.(*unstructured.Unstructured).DeepCopy()
 	readable = convert(db.Object["spec"], &db.spec) == nil
 	return db, readable
+}
+
+// decodedSpec is what the operator compares. A number that it cannot read counts as absent.
+func decodedSpec(db spilo) fields {
+	spec, _, _ := unstructured.NestedMap(db.Object, "spec")
+	spec["patroni"] = db.spec.Patroni
+	return spec
 }
 
 // spiloMemory is what the operator keeps of a database between two events.
@@ -130,7 +139,7 @@ func (z *zalando) changed(ctx context.Context, before, after any) {
 		z.memory[db.GetUID()].isUp = true
 	}
 	switch {
-	case reflect.DeepEqual(old.Object["spec"], db.Object["spec"]) && maps.Equal(old.GetAnnotations(), db.GetAnnotations()):
+	case reflect.DeepEqual(decodedSpec(old), decodedSpec(db)) && maps.Equal(old.GetAnnotations(), db.GetAnnotations()):
 	case !readable:
 		z.report(ctx, db, false, "UpdateFailed")
 	case !wasReadable:
