@@ -16,6 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
@@ -61,6 +62,7 @@ func addGateController(mgr manager.Manager, shared cluster, watched map[string]c
 		WithOptions(controller.Options{RateLimiter: newBackoff()}).
 		Watches(&v1alpha1.SecretSet{}, itsNamespace, builder.WithPredicates(sets)).
 		Watches(metadataOf(secretKind), itsNamespace, builder.WithPredicates(stores)).
+		Watches(metadataOf(secretKind), itsNamespace, builder.WithPredicates(r.comesOrGoes())).
 		WatchesRawSource(polling(r.namespacesToPoll)).
 		Build(r)
 	if err != nil {
@@ -73,6 +75,17 @@ func addGateController(mgr manager.Manager, shared cluster, watched map[string]c
 		}
 	}
 	return err
+}
+
+// comesOrGoes passes the creation and the deletion of a Secret, where the gate goes by those.
+func (r *gateReconciler) comesOrGoes() predicate.Predicate {
+	filter := predicate.NewPredicateFuncs(func(secret client.Object) bool {
+		known, _ := r.passes.Load(secret.GetNamespace())
+		last, _ := known.(pass)
+		return slices.ContainsFunc(last.databases, gate.CreatesFirst)
+	})
+	filter.UpdateFunc = func(event.UpdateEvent) bool { return false }
+	return filter
 }
 
 func (r *gateReconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {

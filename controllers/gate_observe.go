@@ -47,7 +47,41 @@ func (r *gateReconciler) observe(
 		return nil, err
 	}
 	facts.Workloads = profile.IndexWorkloads(workloads)
+	if facts.Missing, err = r.missingSecrets(ctx, namespace.Name, facts); err != nil {
+		return nil, err
+	}
 	return facts, nil
+}
+
+// missingSecrets returns Facts.Missing. The stores come from the same cache, which so has every Secret
+// that was written before them.
+func (r *gateReconciler) missingSecrets(
+	ctx context.Context, namespace string, facts *gate.Facts,
+) (sets.Set[string], error) {
+	missing := sets.New[string]()
+	for _, db := range facts.Databases {
+		if !gate.CreatesFirst(db) {
+			continue
+		}
+		for _, need := range db.Needs {
+			missing.Insert(need.Secret)
+		}
+		for _, summary := range facts.Stores {
+			if summary.Database == db.ID() {
+				missing.Insert(summary.Secrets...)
+			}
+		}
+	}
+	for name := range missing {
+		err := r.cached.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, metadataOf(secretKind))
+		if client.IgnoreNotFound(err) != nil {
+			return nil, fmt.Errorf("looking for Secret %s: %w", name, err)
+		}
+		if err == nil {
+			missing.Delete(name)
+		}
+	}
+	return missing, nil
 }
 
 // observeDatabases fills in Databases and Unread, and returns those that are gone since their release.

@@ -19,13 +19,17 @@ import (
 func (r *gateReconciler) nudge(ctx context.Context, state gate.State, facts gate.Facts) (next time.Duration, _ error) {
 	var errs []error
 	for _, db := range facts.Databases {
-		if !state.Open(db) || db.OptedOut != "" || db.Runs(facts.Workloads) ||
-			db.Idle() || db.Resource.GetDeletionTimestamp() != nil {
+		needsNone := db.OptedOut != "" || db.Runs(facts.Workloads) || db.Idle() ||
+			db.Resource.GetDeletionTimestamp() != nil
+		if !state.Open(db) || (needsNone && !isMidWake(db)) {
 			continue
 		}
 		wake := r.annotate
 		if operator := db.Profile.Operator; operator != nil && operator.CopiesAnnotations {
 			wake = r.touch
+		}
+		if wakesBySpec(db) {
+			wake = r.wakeBySpec
 		}
 		wait, err := wake(ctx, db, facts)
 		next = sooner(next, wait)

@@ -1093,9 +1093,11 @@ spec:
   validations:
   - expression: |-
       size(variables.operators) == 0 || !variables.isReserved ||
-      (oldObject != null && [(',' + namespaceObject.metadata.?annotations[?'certlatch.io/reserved'].orValue('') + ',').split(',' + object.metadata.?name.orValue('') + ':', 2)].all(around,
+      [(',' + namespaceObject.metadata.?annotations[?'certlatch.io/reserved'].orValue('') + ',').split(',' + object.metadata.?name.orValue('') + ':', 2)].all(around,
       size(around) > 1 &&
-      !namespaceObject.metadata.?annotations[?'certlatch.io/reserved-keys'].orValue('').split(',')[?int(around[1].split(',', 2)[0])].orValue('').split(';').exists(key,
+      [namespaceObject.metadata.?annotations[?'certlatch.io/reserved-keys'].orValue('').split(',')[?int(around[1].split(',', 2)[0])].orValue('').split(';')].all(keys,
+      oldObject == null ? '+' in keys :
+      !keys.exists(key,
         key == '' || object.?data[?key] != oldObject.?data[?key])))
     message: 'certlatch: the Secret is reserved for a SecretSet, so the operator may
       not create it or write the keys that the set covers; see certlatch status [certlatch:Reserved]'
@@ -1628,7 +1630,8 @@ spec:
   validations:
   - expression: variables.changesOnlyOwn || (variables.setsOnlyOwn && variables.removesOnlyOwn)
     message: 'certlatch: its controller may change only annotations under certlatch.io/,
-      the gate''s own labels, and the field that restarts a workload [certlatch:ControllerLimited]'
+      the gate''s own labels, and the field that restarts a workload or wakes its
+      operator [certlatch:ControllerLimited]'
     reason: Forbidden
   variables:
   - expression: |-

@@ -25,6 +25,8 @@ type Facts struct {
 	Orphaned sets.Set[profile.ID]
 	Sets     []v1alpha1.SecretSet
 	Stores   []store.Summary
+	// Missing has the Secrets that do not exist, of those that a database which CreatesFirst reads or has a record of.
+	Missing sets.Set[string]
 }
 
 // Result is what the controller has left to do once the Namespace is saved.
@@ -140,7 +142,7 @@ func (a *annotator) addDatabases() {
 			if isHeld {
 				ofHeld = append(ofHeld, name)
 			} else {
-				a.reserved.add(name, c.keysOf(name, db, a.runsReleased(db)))
+				a.reserved.add(name, a.reservedKeys(name, db, c))
 			}
 		}
 		a.freeze(db, c)

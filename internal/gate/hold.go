@@ -57,7 +57,11 @@ func podRules(cel expressions) policySpec {
 
 func (e expressions) hold(open string) validation {
 	const why = " is held until a SecretSet has all its Secrets ready; see certlatch status"
-	database := fmt.Sprintf("%s.map(o, '%s/' + o.name)[?0].orValue('the database')", e.owners(), e.Kind)
+	unowned := "'the database'"
+	if e.Operator != nil && e.Operator.Ownerless {
+		unowned = fmt.Sprintf("'%s/' + %s", e.Kind, label(e.Operator.NameLabel))
+	}
+	database := fmt.Sprintf("%s.map(o, '%s/' + o.name)[?0].orValue(%s)", e.owners(), e.Kind, unowned)
 	return refuseUnless(open, CodeHeld, "the database"+why,
 		"'certlatch: ' + "+database+" +\n'"+why+" -n ' + request.namespace")
 }
@@ -139,7 +143,12 @@ func (e expressions) isOpen(forSecrets bool) string {
 		}
 	}
 	// A database that only a label names may be in another cluster, so it must be known to be held.
-	terms = append(terms, fmt.Sprintf("(%s!(%s) ||\n  %s)", byOwner, e.awaits("db"), e.lists(skippedList, "db")))
+	byLabel := fmt.Sprintf("!(%s) ||\n  %s", e.awaits("db"), e.lists(skippedList, "db"))
+	if e.Operator.Ownerless && !forSecrets {
+		// Such an operator may put a Secret in another namespace, and nothing else.
+		byLabel = fmt.Sprintf("db == '' || %s ||\n  !(%s)", e.opens("db"), e.gates("db"))
+	}
+	terms = append(terms, "("+byOwner+byLabel+")")
 	return let("owners", e.owners(), let("db", "size(owners) > 0 ? owners[0].name :\n"+database,
 		strings.Join(terms, " ||\n")))
 }

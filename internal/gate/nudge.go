@@ -24,6 +24,16 @@ func Nudge(resource metav1.Object, now time.Time) (value string, wait time.Durat
 	return nextNudge(resource, resource.GetAnnotations()[NudgeAnnotation], now)
 }
 
+// NudgeNow returns the annotation's next value, whether or not a nudge is due.
+func NudgeNow(resource metav1.Object, now time.Time) string {
+	count, _ := lastNudge(resource, resource.GetAnnotations()[NudgeAnnotation])
+	return nudgeValue(count+1, now)
+}
+
+func nudgeValue(count uint, at time.Time) string {
+	return fmt.Sprintf("%d %s", count, at.UTC().Format(time.RFC3339Nano))
+}
+
 const (
 	touchManager = "certlatch-nudge"
 	touchPrefix  = `{"f:metadata":{"f:annotations":{"f:` + NudgeAnnotation + "="
@@ -63,7 +73,7 @@ func nextNudge(resource metav1.Object, previous string, now time.Time) (value st
 	if wait > 0 && wait <= lastPause {
 		return "", wait
 	}
-	return fmt.Sprintf("%d %s", count+1, now.UTC().Format(time.RFC3339Nano)), pause(count + 1)
+	return nudgeValue(count+1, now), pause(count + 1)
 }
 
 func lastNudge(resource metav1.Object, value string) (count uint, at time.Time) {

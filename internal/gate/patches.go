@@ -37,7 +37,7 @@ request.resource.resource == 'pods' && %s.startsWith('certlatch-') &&
 		label(appsv1.StatefulSetRevisionLabel), ownerRefs, appsv1.StatefulSetRevisionLabel)
 	byController := fmt.Sprintf(`request.userInfo.username == "system:serviceaccount:%s:certlatch"`, in.Namespace)
 	const why = "its controller may change only annotations under certlatch.io/, the gate's own labels, " +
-		"and the field that restarts a workload"
+		"and the field that restarts a workload or wakes its operator"
 	return policySpec{
 		MatchConstraints: matching(rules...),
 		MatchConditions:  []condition{{Name: "by-certlatch", Expression: byController}},
@@ -121,10 +121,14 @@ func restarts() []restart {
 		keys: []string{profile.RestartAnnotation, profile.RevisionAnnotation},
 	}}
 	for _, p := range profile.All() {
-		if field := p.Rollout.Field; field != nil && p.Group != appsv1.GroupName {
-			applies := fmt.Sprintf("request.resource.group == '%s' && request.resource.resource == '%s'",
-				p.Group, p.Resource)
+		applies := fmt.Sprintf("request.resource.group == '%s' && request.resource.resource == '%s'",
+			p.Group, p.Resource)
+		switch field := p.Rollout.Field; {
+		case p.Operator == nil:
+		case field != nil:
 			all = append(all, restart{applies, field[:len(field)-1], field[len(field)-1:], p.Rollout.PodSpec})
+		case p.Operator.Wake != nil:
+			all = append(all, restart{applies: applies, parent: p.Operator.Wake.Parent, keys: p.Operator.Wake.Keys})
 		}
 	}
 	return all

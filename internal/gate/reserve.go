@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/certlatch/certlatch/internal/profile"
+	"github.com/certlatch/certlatch/internal/store"
 )
 
 // reservedFor returns the Secrets that a database's set covers, and notes the uncovered. Once the database
@@ -17,16 +18,20 @@ import (
 // make a Secret for a feature that is switched on later.
 func (a *annotator) reservedFor(db *profile.Database, c cover, others claimants) []string {
 	running, reserved := a.runsReleased(db), sets.New[string]()
+	// A store has no record of a password that the operator rotates, which it may do before it starts a pod.
+	isOperators := func(name string) bool {
+		return db.OwnedByOperator(name) || (c.releases(db) && !c.hasRecord(name) && db.MayRotate(name))
+	}
 	for _, name := range c.secrets {
 		switch {
-		case db.OwnedByOperator(name) || (running && !c.hasRecord(name)):
+		case isOperators(name) || (running && !c.hasRecord(name)):
 		case db.Reads(name) || db.Fault != nil || !others.claim(name, db):
 			reserved.Insert(name)
 		}
 	}
 	for _, need := range db.Needs {
 		switch {
-		case db.Profile.Operator == nil || db.OwnedByOperator(need.Secret):
+		case db.Profile.Operator == nil || isOperators(need.Secret):
 		case (c.hasSet() || c.releases(db)) && (!running || c.hasRecord(need.Secret) || c.wouldReplace(need)):
 			reserved.Insert(need.Secret)
 		case matchesByName(db.Profile):
@@ -38,6 +43,25 @@ func (a *annotator) reservedFor(db *profile.Database, c cover, others claimants)
 
 func (a *annotator) runsReleased(db *profile.Database) bool {
 	return a.covers[db.ID()].releases(db) && db.Runs(a.Workloads)
+}
+
+// mayCreate stands among the covered keys of a Secret whose create is not refused. It is no valid key.
+const mayCreate = "+"
+
+// reservedKeys returns the covered keys of a Secret that is reserved for a database which is not held.
+func (a *annotator) reservedKeys(secret string, db *profile.Database, c cover) sets.Set[string] {
+	keys := c.keysOf(secret, db, a.runsReleased(db))
+	// One that certlatch is only about to create is the operator's, if that is first.
+	isContested := func(s store.Summary) bool { return slices.Contains(s.Contested, secret) }
+	if CreatesFirst(db) && keys.Len() > 0 && (!a.Missing.Has(secret) || slices.ContainsFunc(c.stores, isContested)) {
+		keys.Insert(mayCreate)
+	}
+	return keys
+}
+
+// CreatesFirst reports whether the gate needs to know which of a database's Secrets are missing.
+func CreatesFirst(db *profile.Database) bool {
+	return db.Profile.Operator != nil && db.Profile.Operator.CreatesFirst
 }
 
 // reservations has the covered keys of each reserved Secret. None stands for all.
@@ -59,7 +83,8 @@ func (r reservations) encode() (secrets, keys string) {
 	indexes, left := map[string]int{}, roomForKeys
 	for _, secret := range slices.Sorted(maps.Keys(r)) {
 		list := strings.Join(sets.List(r[secret]), ";")
-		if _, known := indexes[list]; !known && list != "" && len(list) < left {
+		// Without its list, a Secret that may be created would halt the operator. There are few such lists.
+		if _, known := indexes[list]; !known && list != "" && (len(list) < left || r[secret].Has(mayCreate)) {
 			indexes[list], lists, left = len(lists), append(lists, list), left-len(list)-1
 		}
 		if index, known := indexes[list]; known {

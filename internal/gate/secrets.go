@@ -27,8 +27,7 @@ func (in Installation) operatorRules() policySpec {
 		Variables: slices.Concat(in.operatorVariables(), stateVariables(secretWriters()...),
 			[]variable{{Name: "isReserved", Expression: isReserved(objectName)}}),
 		Validations: []validation{notReserved(objectName,
-			"size(variables.operators) == 0 || !variables.isReserved ||\n"+
-				"(oldObject != null && "+keepsReservedKeys()+")")},
+			"size(variables.operators) == 0 || !variables.isReserved ||\n"+keepsReservedKeys())},
 	}
 	// A reserved Secret needs no hold, since all its keys are reserved until the release.
 	for _, p := range secretWriters() {
@@ -61,12 +60,13 @@ func isReserved(secret string) string {
 		secret, includes(padded(reservedAnnotation), "',' + "+secret+" + end"))
 }
 
-// keepsReservedKeys returns CEL that is true if the update of a reserved Secret writes only other keys.
+// keepsReservedKeys returns CEL that is true if the update of a reserved Secret writes only other keys, or if
+// its create is let through.
 func keepsReservedKeys() string {
 	around := padded(reservedAnnotation) + ".split(',' + " + objectName + " + ':', 2)"
 	keys := annotation(reservedKeysAnnotation) + ".split(',')[?int(around[1].split(',', 2)[0])].orValue('').split(';')"
-	return let("around", around,
-		fmt.Sprintf("size(around) > 1 &&\n!%s.exists(key,\n  key == '' || %s)", keys, keyChanges("key")))
+	return let("around", around, "size(around) > 1 &&\n"+let("keys", keys, fmt.Sprintf(
+		"oldObject == null ? '%s' in keys :\n!keys.exists(key,\n  key == '' || %s)", mayCreate, keyChanges("key"))))
 }
 
 func notReserved(secret, allowed string) validation {

@@ -2,6 +2,7 @@ package profile
 
 import (
 	"sync"
+	"time"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -77,6 +78,10 @@ func operatorOf(o *format.Operator) *Operator {
 		Regenerates: o.Regenerates, CopiesAnnotations: o.CopiesAnnotations, SecretTrigger: string(o.SecretTrigger),
 		OwnSecrets: plain(o.OwnSecrets), Prefixes: o.Prefixes, CredentialKeys: plain(o.CredentialKeys),
 	}
+	operator.Ownerless, operator.CreatesFirst = o.Ownerless, o.CreatesFirst
+	if wake := o.Wake; wake != nil {
+		operator.Wake = &Wake{Parent: plain(wake.Parent), Keys: plain(wake.Keys), Value: wake.Value}
+	}
 	for _, child := range o.Children {
 		operator.Children = append(operator.Children, schema.GroupVersionResource{
 			Group: string(child.Group), Version: string(child.Version), Resource: string(child.Resource),
@@ -90,6 +95,8 @@ func operatorOf(o *format.Operator) *Operator {
 
 func rolloutOf(r format.Rollout) Rollout {
 	rollout := Rollout{RestartsItself: r.RestartsItself || len(r.PodHashes) > 0, file: r}
+	// The schema lets through only durations, and nothing.
+	rollout.ReloadsWithin, _ = time.ParseDuration(r.ReloadsWithin)
 	if restart := r.Restart; restart != nil {
 		rollout.Field, rollout.PodSpec = plain(restart.Field), plain(restart.PodSpec)
 		rollout.PodAnnotation = string(restart.PodAnnotation)

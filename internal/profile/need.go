@@ -49,6 +49,16 @@ type Need struct {
 	// Unlabelled says what goes wrong if someone else writes the Secret without the Labels. It is
 	// "" if nothing does.
 	Unlabelled string
+	// LabelsRequired is set if the database must not start on such a Secret.
+	LabelsRequired bool
+	// TakenOver is set if the operator makes the database the Secret's controlling owner.
+	TakenOver bool
+	// OperatorKeys are those that the operator writes into the Secret, whoever wrote the rest.
+	OperatorKeys []string
+	// CachedKeys are those of the operator's keys that it derives once, and that must go when a value changes.
+	CachedKeys []string
+	// RotatedWith is a key that the operator adds once it rotates the password. The Secret is its own from then on.
+	RotatedWith string
 	// External is set if only someone else can know what belongs in the Secret.
 	External bool
 	// Files are the passwords among the files of a mounted Secret. OnlyFiles is set if nothing else is
@@ -195,6 +205,11 @@ func (d *Database) addExternal(field, secret string, keys ...string) {
 // Reads reports whether the database refers to the Secret.
 func (d *Database) Reads(secret string) bool {
 	return slices.ContainsFunc(d.Needs, func(need Need) bool { return need.Secret == secret })
+}
+
+// MayRotate reports whether the operator may take to rotating the password in a Secret.
+func (d *Database) MayRotate(secret string) bool {
+	return slices.ContainsFunc(d.Needs, func(need Need) bool { return need.Secret == secret && need.RotatedWith != "" })
 }
 
 // Loads reports whether the members keep what a Secret had when they started, or when their operator

@@ -77,7 +77,9 @@ func labelledParents(workload metav1.Object) []ID {
 	var parents []ID
 	labels := workload.GetLabels()
 	for _, p := range all() {
-		if o := p.Operator; o != nil && o.ManagedBy == labels[ManagedByLabel] && labels[o.NameLabel] != "" {
+		o := p.Operator
+		// An operator that does not sign its workloads may still pass on the label of whoever applied the database.
+		if o != nil && (o.ManagedBy == "" || o.ManagedBy == labels[ManagedByLabel]) && labels[o.NameLabel] != "" {
 			parents = append(parents, p.ID(labels[p.Operator.NameLabel]))
 		}
 	}

@@ -78,6 +78,10 @@ type Operator struct {
 	// In OwnSecrets, Prefixes and Only, NamePlaceholder is the database's name.
 	OwnSecrets, Prefixes []string
 	CredentialKeys       []string
+
+	Ownerless, CreatesFirst bool
+	// Wake is nil if an annotation is enough.
+	Wake *Wake
 }
 
 // Progress is how far a database has come, by its own status.
@@ -148,7 +152,10 @@ type Database struct {
 // Maker returns how to recognise a Secret that the profile's operator made. It is zero without an operator.
 func (p *Profile) Maker() ownership.Operator {
 	if o := p.Operator; o != nil {
-		return ownership.Operator{Kind: p.Kind, Group: p.Group, Manager: o.Manager, ManagedBy: o.ManagedBy}
+		return ownership.Operator{
+			Kind: p.Kind, Group: p.Group, Manager: o.Manager, ManagedBy: o.ManagedBy,
+			TakesOver: slices.ContainsFunc(p.file.Secrets, func(s format.Secret) bool { return s.TakenOver }),
+		}
 	}
 	return ownership.Operator{}
 }

@@ -62,7 +62,9 @@ func (d *Database) needAt(f *expr.Frame, s *format.Secret, m format.Match) (_ Ne
 		Keys: keysOf(f, s.Keys), TLS: tlsOf(f, s.Certificate), Trust: trustOf(f, s.Trust),
 		Derived: derivedOf(f, s.Derived, s.DerivedFromSpec && d.Resource.Object["spec"] == nil),
 		Type:    corev1.SecretType(s.Type), TypeRequired: s.TypeRequired,
-		Labels: f.Labels(s.Labels), Unlabelled: f.Text(s.Unlabelled),
+		Labels: f.Labels(s.Labels), Unlabelled: f.Text(s.Unlabelled), LabelsRequired: s.LabelsRequired,
+		TakenOver: s.TakenOver, OperatorKeys: plain(s.OperatorKeys),
+		CachedKeys: plain(s.CachedKeys), RotatedWith: string(s.RotatedWith),
 	}
 	for _, store := range s.Keystores {
 		password := string(store.PasswordKey)

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
@@ -32,12 +33,14 @@ type Rollout struct {
 	PoolerKind *Kind
 	// RestartsItself is set if the operator restarts the pods when a certificate changes.
 	RestartsItself bool
+	// ReloadsWithin is how often the pods look for new certificates by themselves, or zero.
+	ReloadsWithin time.Duration
 
 	file format.Rollout
 }
 
 // Reloads reports whether pods take up new certificates without a restart.
-func (r Rollout) Reloads() bool { return len(r.file.Reloads) > 0 }
+func (r Rollout) Reloads() bool { return len(r.file.Reloads) > 0 || r.ReloadsWithin > 0 }
 
 // Unnoticed returns a Secret of whose present version the operator has yet to tell the pods, or "".
 // version returns a Secret's resource version.

@@ -15,13 +15,14 @@ import (
 )
 
 const (
-	databaseAnnotation = "certlatch.io/database"
-	releasedAnnotation = "certlatch.io/released"
-	siblingsAnnotation = "certlatch.io/released-siblings"
-	freezeAnnotation   = "certlatch.io/freeze"
-	secretsAnnotation  = "certlatch.io/secrets"
-	rolesAnnotation    = "certlatch.io/roles"
-	keysAnnotation     = "certlatch.io/credentials"
+	databaseAnnotation  = "certlatch.io/database"
+	releasedAnnotation  = "certlatch.io/released"
+	siblingsAnnotation  = "certlatch.io/released-siblings"
+	freezeAnnotation    = "certlatch.io/freeze"
+	secretsAnnotation   = "certlatch.io/secrets"
+	rolesAnnotation     = "certlatch.io/roles"
+	keysAnnotation      = "certlatch.io/credentials"
+	contestedAnnotation = "certlatch.io/contested"
 )
 
 // Summary is the part of a store that is repeated in its annotations, so that the gate can be
@@ -35,6 +36,8 @@ type Summary struct {
 	Freeze   *Freeze
 	// Secrets are the names that have a record.
 	Secrets []string
+	// Contested are those of them that the operator may still create first.
+	Contested []string
 	// Roles are those of the database's own that a Secret has served in.
 	Roles []string
 	// Credentials has, by Secret, the keys whose values the database may keep.
@@ -55,6 +58,7 @@ func Summarize(secret metav1.Object) Summary {
 		Secrets:  split(annotations[secretsAnnotation]),
 		Roles:    split(annotations[rolesAnnotation]),
 
+		Contested:   split(annotations[contestedAnnotation]),
 		Credentials: map[string][]string{},
 	}
 	if text := annotations[freezeAnnotation]; text != "" && json.Unmarshal([]byte(text), &summary.Freeze) != nil {
@@ -91,7 +95,9 @@ func (s *Store) annotate(secret *corev1.Secret) error {
 	}
 	secret.Annotations[siblingsAnnotation] = strings.Join(s.Siblings, ",")
 	secret.Annotations[keysAnnotation] = s.credentialKeys()
-	for _, key := range []string{siblingsAnnotation, keysAnnotation} {
+	contested := slices.DeleteFunc(names, func(name string) bool { return !s.Secrets[name].Contested })
+	secret.Annotations[contestedAnnotation] = strings.Join(contested, ",")
+	for _, key := range []string{siblingsAnnotation, keysAnnotation, contestedAnnotation} {
 		if secret.Annotations[key] == "" {
 			delete(secret.Annotations, key)
 		}

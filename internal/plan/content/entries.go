@@ -167,6 +167,11 @@ func addNeed(e *state.Entry, need profile.Need, db *profile.Database) {
 	e.TypeRequired = e.TypeRequired || need.TypeRequired
 	e.Labels = labels.Merge(e.Labels, need.Labels)
 	e.Unlabelled = cmp.Or(e.Unlabelled, need.Unlabelled)
+	e.LabelsRequired = e.LabelsRequired || need.LabelsRequired
+	e.TakenOver = e.TakenOver || need.TakenOver
+	e.OperatorKeys = state.Union(e.OperatorKeys, need.OperatorKeys)
+	e.CachedKeys = state.Union(e.CachedKeys, need.CachedKeys)
+	e.RotatedWith = cmp.Or(e.RotatedWith, need.RotatedWith)
 	e.ReadWhole = e.ReadWhole || len(need.Keys) == 0
 	e.Remembered = e.Remembered || !need.External || db.Profile.Operator == nil
 	for _, key := range need.Keys {

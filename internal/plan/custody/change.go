@@ -96,6 +96,10 @@ func GuardRecreated(d *state.Draft, s *state.Secret) state.Outcome {
 	if !isFrozen || !d.Database.Reads(s.Name) || admitted.Digest == store.ContentOf(s.Live).Digest {
 		return state.Outcome{}
 	}
+	if len(s.OperatorKeys) > 0 && admitted.UID == s.Live.UID {
+		// The operator has added its keys.
+		return state.Outcome{}
+	}
 	return state.Faulty(v1alpha1.ReasonSecretChanged,
 		"it was deleted and created again with other data while %s bootstraps, which can leave that stuck; "+
 			"create it again with the earlier data, or annotate it %s to keep the new",

@@ -42,6 +42,9 @@ func Open(snap *state.Snapshot, now time.Time, generator state.Generator) *state
 		s.Record.Signing = nil
 		s.Altered = isAltered(d, s)
 		s.Verdict = ownership.Decide(facts(d, s))
+		if s.IsRotatedByOperator() {
+			s.Verdict = ownership.Verdict{Action: ownership.Read}
+		}
 		d.All = append(d.All, s)
 	}
 	return d
@@ -49,7 +52,7 @@ func Open(snap *state.Snapshot, now time.Time, generator state.Generator) *state
 
 // Remember puts a decided Secret's record in the store, unless nothing of it has existed yet.
 func Remember(d *state.Draft, s *state.Secret) {
-	if isLeftToOperator(d, s) {
+	if isLeftToOperator(d, s) || s.IsRotatedByOperator() {
 		return
 	}
 	record := s.Record

@@ -54,7 +54,7 @@ func awaitReload(d *state.Draft, r *store.Rollout, poolers string) Result {
 		return result
 	}
 	r.Reloading = cmp.Or(r.Reloading, d.Now)
-	end := r.Reloading.Add(d.ReloadTime)
+	end := r.Reloading.Add(d.ReloadTime + d.Database.Profile.Rollout.ReloadsWithin)
 	if !d.Now.Before(end) {
 		return caughtUp(r, metav1.ConditionUnknown, v1alpha1.ReasonNotObservable, inPlace+notShown)
 	}

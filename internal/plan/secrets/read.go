@@ -1,6 +1,7 @@
 package secrets
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -28,6 +29,9 @@ func read(p content.Provider, s *state.Secret) state.Outcome {
 	if !verdict.Ready() {
 		return verdict
 	}
+	if unfit := cmp.Or(custody.GuardTakeover(p.Draft, s), checkLabels(s)); !unfit.Ready() {
+		return unfit.And(verdict)
+	}
 	if recreated := custody.GuardRecreated(p.Draft, s); recreated.Objects() {
 		return recreated.And(verdict)
 	}
@@ -45,7 +49,7 @@ func read(p content.Provider, s *state.Secret) state.Outcome {
 	return verdict
 }
 
-// checkLabels warns of somebody else's Secret that is missing labels which its operator goes by.
+// checkLabels objects to somebody else's Secret that is missing labels which its operator goes by.
 func checkLabels(s *state.Secret) state.Outcome {
 	var missing []string
 	for _, key := range slices.Sorted(maps.Keys(s.Labels)) {
@@ -57,6 +61,10 @@ func checkLabels(s *state.Secret) state.Outcome {
 	if s.Unlabelled == "" || len(missing) == 0 {
 		return state.Outcome{}
 	}
-	return state.Warning(v1alpha1.ReasonLabelMissing,
+	outcome := state.Faulty(v1alpha1.ReasonLabelMissing,
 		"%s; have its writer label it %s, or deliver it with from", s.Unlabelled, finding.List(missing))
+	if s.LabelsRequired {
+		return outcome
+	}
+	return outcome.AsWarning()
 }

@@ -104,6 +104,10 @@ func decide(p content.Provider, s *state.Secret) state.Outcome {
 		return state.Waiting(v1alpha1.ReasonWaitingForSecret,
 			"it is being deleted; remove its finalizers if this lasts")
 	}
+	if s.IsRotatedByOperator() {
+		custody.LeaveToOperator(p.Draft, s)
+		return state.Outcome{}
+	}
 	switch s.Verdict.Action {
 	case ownership.Refuse:
 		return state.Faulty(v1alpha1.ReasonOwnershipConflict, "%s", s.Verdict.Why)

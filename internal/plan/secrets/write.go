@@ -14,6 +14,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
+	"github.com/certlatch/certlatch/internal/credentials"
 	"github.com/certlatch/certlatch/internal/gate"
 	"github.com/certlatch/certlatch/internal/plan/content"
 	"github.com/certlatch/certlatch/internal/plan/custody"
@@ -48,6 +49,8 @@ func write(p content.Provider, s *state.Secret) state.Outcome {
 		return p.Check(s, nil).Outcome
 	}
 
+	// The operator's keys may have been stored before the database arrived.
+	s.Record.Data = s.WithoutOperatorKeys(s.Record.Data)
 	custody.RecordWritten(s)
 	keepMetadata(s)
 	wanted := desired(p.Set, s)
@@ -99,6 +102,7 @@ func desired(set *v1alpha1.SecretSet, s *state.Secret) *corev1.Secret {
 	for _, key := range s.Obsolete {
 		delete(secret.Data, key)
 	}
+	dropCached(s, secret)
 	mark(s, secret, set.Name)
 	declareKeys(s, secret)
 	if isAdopted && !s.TakenOver {
@@ -113,6 +117,16 @@ func desired(set *v1alpha1.SecretSet, s *state.Secret) *corev1.Secret {
 		})
 	}
 	return secret
+}
+
+// dropCached takes out what the operator has derived from a value that is about to change.
+func dropCached(s *state.Secret, secret *corev1.Secret) {
+	changes := func(key credentials.Key) bool { return !bytes.Equal(s.LiveData()[key.Name], secret.Data[key.Name]) }
+	if slices.ContainsFunc(s.Keys, changes) {
+		for _, key := range s.CachedKeys {
+			delete(secret.Data, key)
+		}
+	}
 }
 
 // mark says which set writes the Secret, in a way that outlasts a takeover by the operator.

@@ -43,16 +43,19 @@ type Entry struct {
 	WaitHint string
 
 	// These are the fields of profile.Need, joined over every need that the Secret meets.
-	Keys         []credentials.Key
-	TLS          *profile.TLS
-	Trust        *profile.Trust
-	Keystores    []keystore.File
-	Type         corev1.SecretType
-	TypeRequired bool
-	Labels       map[string]string
-	Unlabelled   string
-	TakenOver    bool
-	OperatorKeys []string
+	Keys           []credentials.Key
+	TLS            *profile.TLS
+	Trust          *profile.Trust
+	Keystores      []keystore.File
+	Type           corev1.SecretType
+	TypeRequired   bool
+	Labels         map[string]string
+	Unlabelled     string
+	TakenOver      bool
+	OperatorKeys   []string
+	CachedKeys     []string
+	RotatedWith    string
+	LabelsRequired bool
 
 	// Files are those of Keys that only the database's pod shows to be passwords.
 	Files []File

@@ -112,6 +112,12 @@ func (s *Secret) IsOurs() bool {
 // IsGenerated reports whether certlatch decides what is in the Secret. It is false for nil.
 func (s *Secret) IsGenerated() bool { return s != nil && s.IsOurs() && s.From == "" }
 
+// IsRotatedByOperator reports whether the operator has taken to changing the Secret's password.
+func (s *Secret) IsRotatedByOperator() bool {
+	_, isScheduled := s.LiveData()[s.RotatedWith]
+	return isScheduled
+}
+
 // HasStoredData reports whether the record has anything to deliver.
 func (s *Secret) HasStoredData() bool { return len(s.Record.Data) > 0 }
 

@@ -50,6 +50,8 @@ func (p *Profile) crossCheck() []error {
 		"it is not the group of a custom resource; give that of the operator's CRD")
 	if p.Operator != nil {
 		p.Operator.crossCheck(c)
+		c.addIf(p.Operator.Wake != nil && p.Rollout.Restart != nil, "operator.wake",
+			"certlatch may write one part of a spec, and rollout.restart names another; leave one out")
 	}
 	for i, secret := range p.Secrets {
 		secret.crossCheck(c, fmt.Sprintf("secrets[%d]", i))
@@ -61,6 +63,8 @@ func (p *Profile) crossCheck() []error {
 }
 
 func (o *Operator) crossCheck(c *complaints) {
+	c.addIf(o.Wake != nil && o.Wake.Parent[0] != "spec", "operator.wake.parent",
+		"it is outside the spec; begin it with spec")
 	c.addIf(!slices.ContainsFunc(o.Children, func(child Child) bool { return child.Resource != "secrets" }),
 		"operator.children", "only secrets are listed, which holds no workload; add the kind that runs the pods")
 	c.addIf(len(o.Prefixes) > 0 && o.FieldManager == "", "operator.prefixes",
@@ -82,6 +86,10 @@ func (s Secret) crossCheck(c *complaints, field string) {
 			fmt.Sprintf("%s.keystores[%d]", field, i), "a keystore needs certificate, and a truststore trust; add that")
 	}
 	checkLabelKeys(c, field+".labels", s.Labels)
+	c.addIf(s.LabelsRequired && s.Unlabelled == "", field+".labelsRequired",
+		"nothing says what goes wrong without the labels; give unlabelled")
+	c.addIf(slices.ContainsFunc(s.CachedKeys, func(key DataKey) bool { return !slices.Contains(s.OperatorKeys, key) }),
+		field+".cachedKeys", "only the operator's keys can be cached; list them in operatorKeys too")
 }
 
 func checkLabelKeys[V any](c *complaints, field string, labels map[string]V) {

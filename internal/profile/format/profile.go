@@ -116,6 +116,8 @@ type Operator struct {
 	NameLabel LabelKey `json:"nameLabel"`
 	// NamespaceLabel has the database's namespace, if those objects may be in another.
 	NamespaceLabel LabelKey `json:"namespaceLabel,omitempty"`
+	// Ownerless is set if its children have no owner reference, so that only nameLabel ties them to a database.
+	Ownerless bool `json:"ownerless,omitempty"`
 	// Intermediate is a kind of the same group, with the database's name, that may own the workloads in its place.
 	Intermediate Word `json:"intermediate,omitempty"`
 	// Children are what the operator may not create while a database is held. One of them must come
@@ -128,6 +130,11 @@ type Operator struct {
 	// Regenerates is set if the operator replaces a missing Secret although secrets are not among its
 	// children. They are reserved then, but not held.
 	Regenerates bool `json:"regenerates,omitempty"`
+	// CreatesFirst is set if it sends a create for a Secret that may exist, and reads that on being told so. The gate
+	// would answer before the API server does, and so refuses only the create of one that it has seen to be missing.
+	CreatesFirst bool `json:"createsFirst,omitempty"`
+	// Wake is for an operator that an annotation does not bring to a whole pass.
+	Wake *Wake `json:"wake,omitempty"`
 	// CopiesAnnotations is set if annotating the database would restart its pods. certlatch then wakes
 	// the operator through managedFields.
 	CopiesAnnotations bool `json:"copiesAnnotations,omitempty"`
@@ -149,6 +156,26 @@ type Operator struct {
 	// database, since orders- also begins the Secrets of orders-eu.
 	// +kubebuilder:validation:MaxItems=32
 	CredentialKeys []DataKey `json:"credentialKeys,omitempty"`
+}
+
+// Wake is a number in the spec that certlatch sets and at once removes again, to wake the operator of a
+// database that is released and has no workload.
+type Wake struct {
+	// Parent is the path of the object that has the number, a key at a time.
+	// +kubebuilder:validation:MinItems=1
+	// +kubebuilder:validation:MaxItems=12
+	// +required
+	Parent []LabelKey `json:"parent"`
+	// Keys are those that will do. certlatch takes the first that the resource does not use.
+	// +kubebuilder:validation:MinItems=1
+	// +kubebuilder:validation:MaxItems=8
+	// +required
+	Keys []LabelKey `json:"keys"`
+	// Value must be one that no user would set, because certlatch removes it from any released database.
+	// +required
+	Value int64 `json:"value"`
+	// When is true if the operator may be woken now. The default is always.
+	When expr.Condition `json:"when,omitempty"`
 }
 
 // Child is a kind of resource that the gate holds back.

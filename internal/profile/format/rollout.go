@@ -17,6 +17,9 @@ type Rollout struct {
 	// version of the Secret of which the operator has told them.
 	// +kubebuilder:validation:MaxProperties=16
 	Reloads map[string]expr.Text `json:"reloads,omitempty"`
+	// ReloadsWithin is for pods that look for new certificates by themselves. It says how often, as in 30s or 5m.
+	// +kubebuilder:validation:Pattern=`^[1-9][0-9]{0,3}[sm]$`
+	ReloadsWithin string `json:"reloadsWithin,omitempty"`
 	// Poolers are resources whose pods have the database's certificates, and reload them when the resource changes.
 	Poolers *Poolers `json:"poolers,omitempty"`
 	// Elsewhere says why some members cannot be seen from the database's namespace, as in "has

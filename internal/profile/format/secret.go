@@ -51,6 +51,21 @@ type Secret struct {
 	Labels map[string]expr.Text `json:"labels,omitempty"`
 	// Unlabelled says what goes wrong if someone else writes it without those labels.
 	Unlabelled expr.Text `json:"unlabelled,omitempty"`
+	// LabelsRequired is set if the database is held until then. Otherwise that is a warning.
+	LabelsRequired bool `json:"labelsRequired,omitempty"`
+	// TakenOver is set if the operator makes the database the Secret's controlling owner, whoever wrote it.
+	TakenOver bool `json:"takenOver,omitempty"`
+	// OperatorKeys are those that the operator writes into it, whoever wrote the rest. certlatch neither
+	// stores nor delivers them.
+	// +kubebuilder:validation:MaxItems=32
+	OperatorKeys []DataKey `json:"operatorKeys,omitempty"`
+	// CachedKeys are those of the operatorKeys that it derives once and never compares, such as a hash of the
+	// password. certlatch removes them in the write that changes one of the keys.
+	// +kubebuilder:validation:MaxItems=32
+	CachedKeys []DataKey `json:"cachedKeys,omitempty"`
+	// RotatedWith is a key that the operator adds once it rotates the password itself. certlatch leaves a
+	// Secret that has it to the operator.
+	RotatedWith DataKey `json:"rotatedWith,omitempty"`
 }
 
 // Key describes one key of a Secret.

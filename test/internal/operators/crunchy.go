@@ -83,12 +83,13 @@ func (s *standIn) crunchyApply(ctx context.Context, wanted client.Object) error 
 	return s.Apply(ctx, client.ApplyConfigurationFromUnstructured(applied), client.FieldOwner("postgrescluster-controller"), client.ForceOwnership)
 }
 
-// crunchyRoot keeps the one CA of the namespace, which every database there owns.
+// crunchyRoot keeps the one CA of the namespace, which every database there owns, and replaces one that is damaged.
 func (s *standIn) crunchyRoot(ctx context.Context, db crunchy) error {
 	root := madeUp(db.sibling("pgo-root-cacert"), "root.crt", "root.key")
 	live, err := getSecret(ctx, s, root.Namespace, root.Name)
-	if err == nil {
-		root.Data, root.OwnerReferences = live.Data, live.OwnerReferences
+	root.OwnerReferences = live.OwnerReferences
+	if len(live.Data) == len(root.Data) {
+		root.Data = live.Data
 	}
 	if err := cmp.Or(client.IgnoreNotFound(err), controllerutil.SetOwnerReference(db.Unstructured, root, s.Scheme())); err != nil {
 		return err
