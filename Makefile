@@ -71,7 +71,7 @@ check-generated:
 
 GENERATED := api/v1alpha1/zz_generated.deepcopy.go config/crd/certlatch.io_secretsets.yaml \
 	config/rbac/role.yaml config/gate/policies.yaml config/chart/files/* docs/reference/api.md docs/reference/cli.md \
-	internal/profile/format/schema.json
+	docs/reference/profiles.md internal/profile/format/schema.json
 
 # The real parts that tests and the demo run.
 

@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -10,6 +11,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/certlatch/certlatch/config/crd"
+	"github.com/certlatch/certlatch/internal/profile/format"
 )
 
 type schema = apiextensionsv1.JSONSchemaProps
@@ -25,6 +27,27 @@ func apiReference() (string, error) {
 	for _, name := range []string{"spec", "status"} {
 		fmt.Fprintf(&page, "\n### %s\n\n%s\n\n", name, describe(root.Properties[name]))
 		writeFields(&page, root.Properties[name], "")
+	}
+	return page.String(), nil
+}
+
+// profileReference lists every field of a profile.
+func profileReference() (string, error) {
+	var root schema
+	// The type of a condition is a list, which this kind of schema has no place for.
+	text := regexp.MustCompile(`\[\s*"string",\s*"boolean"\s*\]`).ReplaceAll(format.Schema, []byte(`"condition"`))
+	if err := yaml.Unmarshal(text, &root); err != nil {
+		return "", err
+	}
+	var page strings.Builder
+	for _, name := range slices.Sorted(maps.Keys(root.Properties)) {
+		if name != "apiVersion" && name != "kind" {
+			fmt.Fprintf(&page, "\n### %s\n\n%s\n", name, describe(root.Properties[name]))
+			var fields strings.Builder
+			if writeFields(&fields, root.Properties[name], ""); fields.Len() > 0 {
+				page.WriteString("\n" + fields.String())
+			}
+		}
 	}
 	return page.String(), nil
 }

@@ -46,7 +46,7 @@ func flagTable(help string) string {
 	var rows strings.Builder
 	for _, match := range flagLine.FindAllStringSubmatch(help, -1) {
 		short, long, meaning := match[1], match[2], match[3]
-		if long == "--help" {
+		if long == "--help" || strings.HasPrefix(long, "--profile ") {
 			continue
 		}
 		names := "`" + long + "`"

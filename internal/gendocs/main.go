@@ -1,5 +1,5 @@
-// Command gendocs writes the generated parts of the API and command references. It runs in the root
-// of the repository, and takes the path of a built certlatch.
+// Command gendocs writes the generated parts of the references for the API, profiles and commands. It
+// runs in the root of the repository, and takes the path of a built certlatch.
 package main
 
 import (
@@ -24,10 +24,11 @@ func main() {
 	}
 	api, apiErr := apiReference()
 	commands, commandsErr := commandReference(context.Background(), os.Args[1])
-	if err := errors.Join(apiErr, commandsErr); err != nil {
+	profiles, profilesErr := profileReference()
+	if err := errors.Join(apiErr, commandsErr, profilesErr); err != nil {
 		log.Fatal(err)
 	}
-	if err := errors.Join(rewrite("docs/reference/api.md", api),
+	if err := errors.Join(rewrite("docs/reference/api.md", api), rewrite("docs/reference/profiles.md", profiles),
 		rewrite("docs/reference/cli.md", commands)); err != nil {
 		log.Fatal(err)
 	}

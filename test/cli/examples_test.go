@@ -37,6 +37,11 @@ func TestExamplesPassCheck(t *testing.T) {
 				}
 				return
 			}
+			if own := filepath.Join(path, "profile.yaml"); folder == "dragonfly" {
+				g.Expect(certlatch(t, "", "check", "-f", path)).To(says(1, "Dragonfly is not supported", "--profile"))
+				g.Expect(certlatch(t, "", "check", "-f", path, "--profile", own)).To(says(0, "Clean"))
+				return
+			}
 			if _, err := os.Stat(filepath.Join(path, "kustomization.yaml")); err != nil {
 				g.Expect(certlatch(t, "", "check", "-f", path)).To(says(0, "Clean"))
 				return

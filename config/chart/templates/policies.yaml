@@ -5,7 +5,7 @@
 {{- $operators := $added.accounts | default (.Files.Get "files/accounts.yaml" | fromYaml) }}
 {{- range concat (.Values.gate.profiles | default list | compact) (.Values.gate.operatorServiceAccounts | default dict | keys) }}
   {{- if not (or (hasKey $operators .) (and (eq . "statefulset") (not (hasKey $.Values.gate.operatorServiceAccounts .)))) }}
-    {{- fail (printf "gate: %q is not the profile of an operator; use one of %s" . (keys $operators | sortAlpha | join ", ")) }}
+    {{- fail (printf "gate.profiles or gate.operatorServiceAccounts: %q is not the profile of an operator; use one of %s" . (keys $operators | sortAlpha | join ", ")) }}
   {{- end }}
 {{- end }}
 {{- range $profile, $usual := $operators }}
