@@ -16,7 +16,7 @@ const (
 // Restart says who restarts a database's pods when its certificates change.
 type Restart struct {
 	// Mode is Automatic, the default, or Manual to have certlatch only report that pods need a
-	// restart. Percona's operator restarts them either way.
+	// restart. Some operators restart them either way.
 	// +optional
 	Mode Mode `json:"mode,omitempty"`
 }

@@ -8,7 +8,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
 	"github.com/certlatch/certlatch/pkg/finding"
@@ -20,14 +19,6 @@ const FieldManager = "certlatch"
 // AnonymousManager is the field manager of every operator whose binary keeps kubebuilder's name.
 // By itself it identifies nobody.
 const AnonymousManager = "manager"
-
-// The labels of K8ssandra's replication.
-const (
-	// ReplicatedByLabel is on a Secret that is to be copied, and on its copies.
-	ReplicatedByLabel = "k8ssandra.io/replicated-by"
-	// CopyLabel is only on the copies.
-	CopyLabel = "k8ssandra.io/replicated-secret-name"
-)
 
 const managedByLabel = "app.kubernetes.io/managed-by"
 
@@ -54,18 +45,6 @@ func Protected(secret *corev1.Secret, set string) bool {
 // markedFor reports whether the set wrote the Secret, and not just the original of which it is a copy.
 func markedFor(secret *corev1.Secret, set string) bool {
 	return secret != nil && SetOf(secret) == set && !isCopy(secret)
-}
-
-// isCopy reports whether K8ssandra copied the Secret here. A copy has its original's labels and
-// annotations, so certlatch's marks on it are not about it.
-func isCopy(secret *corev1.Secret) bool {
-	if secret == nil {
-		return false
-	}
-	has := labels.Set(secret.Labels).Has
-	// Without CopyLabel, only the field manager tells a copy from an original that certlatch made.
-	return has(CopyLabel) || has(ReplicatedByLabel) && has(v1alpha1.SetLabel) &&
-		slices.Equal(dataManagers(secret), []string{AnonymousManager})
 }
 
 // Describe names whoever other than certlatch wrote the Secret, as well as its metadata tells.
@@ -102,7 +81,7 @@ func managingController(secret *corev1.Secret) string {
 // markedBy names the controller whose mark is on the Secret, or returns "".
 func markedBy(secret *corev1.Secret) string {
 	if isCopy(secret) {
-		return "K8ssandra's replication"
+		return copier
 	}
 	for _, mark := range marks {
 		if metav1.HasAnnotation(secret.ObjectMeta, mark.key) || metav1.HasLabel(secret.ObjectMeta, mark.key) {

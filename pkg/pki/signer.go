@@ -21,7 +21,7 @@ func CheckTrust(data map[string][]byte) *finding.Finding {
 	return cmp.Or(finding.MissingKeys(data, TrustKey), unreadable, checkNoBOM(data, TrustKey))
 }
 
-// CheckSigner returns the first fault of a Secret with ca.crt and ca.key that CloudNativePG signs
+// CheckSigner returns the first fault of a Secret with ca.crt and ca.key that an operator signs
 // with, or nil. That operator reads only the first PEM block of each, and only a key in SEC 1 form.
 func CheckSigner(data map[string][]byte, now time.Time) *finding.Finding {
 	if fault := finding.MissingKeys(data, TrustKey, SignerKey); fault != nil {

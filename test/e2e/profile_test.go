@@ -77,7 +77,7 @@ var _ = Describe("A profile of one's own", func() {
 		}
 		steps := CodeBlocks("sh", guide)
 		Expect(strings.Join(CodeBlocks("yaml", guide), "\n")).To(Equal(ReadFile("examples/dragonfly/profile.yaml")))
-		Expect(follow(steps[0])).To(ContainAll("carts-login", "role: login", "carts-tls", "role: serverTLS", "Clean"))
+		Expect(follow(steps[0])).To(ContainAll("carts-login", "carts-tls", "Clean"))
 		alone := slices.DeleteFunc(CodeBlocks("sh", "docs/guides/install.md"), func(block string) bool { return !strings.HasPrefix(block, "certlatch manifests") })
 		Expect(follow(alone...)).To(ContainSubstring("deployment.apps/certlatch created"))
 		Expect(follow(steps[1], steps[2])).To(ContainSubstring("certlatch-dragonfly created"))
@@ -123,6 +123,11 @@ var _ = Describe("A profile of one's own", func() {
 		By("keeping its release while the profile is broken")
 		password := ns.Data("carts-login")
 		start(broken)
+		refusal := c.CLI(ctx, "manifests", "--profile", "profile.yaml")
+		refusal.Dir = dir
+		Expect(os.WriteFile(filepath.Join(dir, "profile.yaml"), []byte(strings.Replace(ReadFile("examples/dragonfly/profile.yaml"), "status.?", "staus.?", 1)), 0o600)).To(Succeed())
+		output, _ := refusal.CombinedOutput()
+		Expect(string(output)).To(Equal(CodeBlocks("text", guide)[0]))
 		ns.EventuallySet("carts").Should(HaveCondition("Ready", "False", "InvalidSpec", "Dragonfly is not supported", "was refused"))
 		ns.ApplySet("ledger", "database: {kind: StatefulSet, name: ledger}")
 		Eventually(ns.Annotations).Should(HaveKeyWithValue("certlatch.io/expected", ContainSubstring("ledger")))

@@ -266,13 +266,6 @@ func (in *Input) addResource(object *manifest.Object) {
 	resources[kind] = append(resources[kind], object.Unstructured)
 }
 
-func (in *Input) addClientConfig(object *manifest.Object) {
-	ns := in.of(object)
-	ns.clientConfigs = append(ns.clientConfigs, object)
-	in.addResource(object)
-	in.contexts.Insert(review.ReadClientConfig(object.Unstructured).Context)
-}
-
 // addTyped passes over an object that the API server would refuse, as that will not exist.
 func addTyped[T corev1.ConfigMap | corev1.ServiceAccount](objects map[string]*T, object *manifest.Object) {
 	typed := new(T)

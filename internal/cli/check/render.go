@@ -18,6 +18,9 @@ func (it *subject) render(comments map[string]string, generated []string) *yaml.
 
 	spec := &yaml.Node{}
 	database := &yaml.Node{Style: yaml.FlowStyle}
+	if !it.Database.Profile.IsDefaultOfKind() {
+		put(database, "group", text(set.Spec.Database.Group))
+	}
 	put(database, "kind", text(set.Spec.Database.Kind))
 	put(database, "name", text(set.Spec.Database.Name))
 	put(spec, "database", database)

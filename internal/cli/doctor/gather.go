@@ -50,13 +50,6 @@ type evidence struct {
 	unread map[string]error
 }
 
-type clientConfig struct {
-	review.ClientConfig
-	secret *corev1.Secret
-	// read is false if the Secret could not be looked for.
-	read bool
-}
-
 // What may be unread, as the report calls it.
 const (
 	theNamespace     = "the Namespace"
@@ -329,31 +322,6 @@ func (g gatherer) readCircles(ctx context.Context, now time.Time) {
 		} else if g.holds(c) && g.knows(theSets) {
 			g.circles[c.Set] = deployers.OfDatabase(ctx, c.Database)
 		}
-	}
-}
-
-// readClientConfigs looks everywhere for a K8ssandraCluster's sake, since they are in its
-// operator's namespace and one that is broken stops the operator.
-func (g gatherer) readClientConfigs(ctx context.Context) {
-	namespace := g.name
-	hasContexts := func(c review.Case) bool { return c.Database != nil && len(c.Database.Contexts) > 0 }
-	if slices.ContainsFunc(g.cases, hasContexts) {
-		namespace = metav1.NamespaceAll
-	}
-	resources, err := g.listKind(ctx, review.ClientConfigKind, namespace)
-	if g.note(theClientConfigs, err); apierrors.IsForbidden(err) {
-		resources, _ = g.listKind(ctx, review.ClientConfigKind, g.name)
-	}
-	for i := range resources {
-		config := clientConfig{ClientConfig: review.ReadClientConfig(resources[i]), read: true}
-		if secret := (&corev1.Secret{}); config.Secret != "" {
-			err := g.cluster.Get(ctx, client.ObjectKey{Namespace: config.Namespace, Name: config.Secret}, secret)
-			if g.note("the Secrets of ClientConfigs", err) {
-				config.secret = secret
-			}
-			config.read = client.IgnoreNotFound(err) == nil
-		}
-		g.clientConfigs = append(g.clientConfigs, config)
 	}
 }
 

@@ -36,7 +36,7 @@ const restrictedEndpointsRules = `- apiGroups: [""]
 func (e *evidence) operatorErrors(db *profile.Database) (present, past []string) {
 	status, _ := db.Resource.Object["status"].(map[string]any)
 	for _, field := range []string{"error", "message", "phaseReason"} {
-		// K8ssandra writes None when all is well.
+		// Some write None when all is well.
 		if text, _ := status[field].(string); text != "" && text != "None" {
 			present = append(present, text)
 		}
@@ -84,7 +84,7 @@ func (e *evidence) operator(db *profile.Database) []report.Finding {
 	}
 	severity := report.Warning
 	if phase, _, _ := unstructured.NestedString(db.Resource.Object, "status", "phaseReason"); phase == all[0] {
-		// CloudNativePG reports progress and errors in the same field.
+		// That field has progress as well as errors.
 		severity = report.Note
 	}
 	return one(severity, reasonOperatorMessage,

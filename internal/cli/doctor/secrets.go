@@ -203,16 +203,6 @@ func mentions(value any, name string) bool {
 	return value == name
 }
 
-func (e *evidence) checkClientConfigs() []report.Finding {
-	var findings []report.Finding
-	for _, config := range e.clientConfigs {
-		if config.read && !slices.ContainsFunc(e.cases, config.CoveredBy) {
-			findings = append(findings, config.Check(config.secret)...)
-		}
-	}
-	return findings
-}
-
 // contexts reports other clusters that the database's operator has no way to reach.
 func (e *evidence) contexts(db *profile.Database) []report.Finding {
 	var findings []report.Finding

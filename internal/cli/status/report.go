@@ -121,8 +121,12 @@ func fromReleased(db *profile.Database) item {
 // fromHeld is for a database that is held for want of a set.
 func fromHeld(db *profile.Database, circles []order.Circle) item {
 	i := item{Namespace: db.Resource.GetNamespace(), Database: db.String(), Verdict: held, Circles: circles}
+	kind := db.Profile.Kind
+	if !db.Profile.IsDefaultOfKind() {
+		kind += ", group: " + db.Profile.Group
+	}
 	fix := fmt.Sprintf("with spec.database {kind: %s, name: %s}, or add %s to the Namespace's annotation %s",
-		db.Profile.Kind, db.Resource.GetName(), db, v1alpha1.SkipAnnotation)
+		kind, db.Resource.GetName(), db, v1alpha1.SkipAnnotation)
 	switch {
 	case len(circles) == 0:
 		i.Message = "no SecretSet names it; apply one " + fix
