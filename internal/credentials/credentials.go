@@ -38,6 +38,8 @@ type Key struct {
 	Format Format
 	// Value, if set, is generated in place of a random value.
 	Value string
+	// Optional is set if the value's reader can do without it.
+	Optional bool
 	// Length is that of a random Text or Opaque value. Zero means 32.
 	Length int
 	// Count, if set, makes a Text value a list of so many passwords, with commas between them.

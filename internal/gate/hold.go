@@ -128,6 +128,9 @@ func (e expressions) gates(name string) string {
 func (e expressions) isOpen(forSecrets bool) string {
 	byOwner := fmt.Sprintf("size(owners) > 0 ? owners.all(o, %s ||\n  %s ||\n  !(%s)) :\n",
 		includes(releasedList, "'/' + o.uid + ','"), e.lists(skippedList, "o.name"), e.gates("o.name"))
+	if e.Neighbours() != nil {
+		return let("owners", e.owners(), byOwner+e.isOpenAmongNeighbours(forSecrets))
+	}
 	if matchesByName(e.Profile) {
 		return let("owners", e.owners(), byOwner+e.isOpenByName(forSecrets))
 	}

@@ -47,18 +47,49 @@ func (e expressions) namesakes() string {
 // by the manual release of a database that the controller has not seen. Anything else passes if some
 // database is open, for the sake of the nameless dry runs by which an operator looks for cert-manager.
 func (e expressions) isOpenByName(forSecrets bool) string {
-	passes := func(name string) string { return fmt.Sprintf("(%s ||\n  !(%s))", e.opens(name), e.gates(name)) }
 	instance := label(e.Operator.NameLabel)
 	byLabels := fmt.Sprintf("%s == '%s' &&\n  %s != '' ? %s :\n",
-		label(profile.ManagedByLabel), e.Operator.ManagedBy, instance, let("db", instance, passes("db")))
+		label(profile.ManagedByLabel), e.Operator.ManagedBy, instance, let("db", instance, e.passes("db")))
 	if !forSecrets {
 		return let("name", objectName, byLabels+e.amongNamesakes(
 			fmt.Sprintf("%s ||\n(size(waiting) == 0 && (!%s ||\n  %s))", byLongestPrefix, isLabelled, e.anyIsOpen())))
 	}
+	return e.byReadersOr(byLabels + e.amongNamesakes(e.secretIsOpen()))
+}
+
+func (e expressions) passes(name string) string {
+	return fmt.Sprintf("(%s ||\n  !(%s))", e.opens(name), e.gates(name))
+}
+
+// byReadersOr judges a Secret by the databases that read it. Without any, it gives a test the Secret's name.
+func (e expressions) byReadersOr(test string) string {
 	readers := e.namesIn(withGroups(padded(uncoveredAnnotation), e.Profile), " && e.endsWith('/' + name)")
-	return let("name", objectName, let("readers", readers, fmt.Sprintf(
-		"size(readers) > 0 ? readers.exists(db, %s) :\n%s%s",
-		passes("db"), byLabels, e.amongNamesakes(e.secretIsOpen()))))
+	return let("name", objectName, let("readers", readers,
+		fmt.Sprintf("size(readers) > 0 ? readers.exists(db, %s) :\n%s", e.passes("db"), test)))
+}
+
+// isOpenAmongNeighbours is isOpenByName for an operator that also works for resources of other kinds.
+// A database owns all its children but some Secrets. One that no database is known to read is refused
+// only while it is likely to be for a database that the controller has yet to see.
+func (e expressions) isOpenAmongNeighbours(forSecrets bool) string {
+	if !forSecrets {
+		return "true"
+	}
+	first, others := string(e.Neighbours().FirstSuffix), []string{}
+	for _, suffix := range e.Neighbours().Suffixes {
+		others = append(others, string(suffix))
+	}
+	database := fmt.Sprintf("name.substring(0, size(name) - %d)", len(first))
+	return e.byReadersOr(fmt.Sprintf(`size(%s) > 0 || %s.exists(end, name.endsWith(end)) || %s ||
+(name.endsWith('%s') ? %s :
+  !(%s) && (!%s || %s))`, ownerRefs, literal(others), e.skipsUnseen(),
+		first, let("db", database, e.passes("db")), e.listsAny(expectedList), isLabelled, e.anyIsOpen()))
+}
+
+// skipsUnseen is true if the manual release names a database that the controller has not seen.
+func (e expressions) skipsUnseen() string {
+	return fmt.Sprintf("%s.exists(db,\n  !(%s) &&\n  !(%s))",
+		e.namesIn(skippedList, ""), e.lists(heldList, "db"), e.lists(releasedList, "db"))
 }
 
 // amongNamesakes gives a test the namesakes that are let through as passing, and those that are held as waiting.
@@ -89,8 +120,6 @@ func (e expressions) secretIsOpen() string {
 			common = append(common, pattern)
 		}
 	}
-	skipsUnseen := fmt.Sprintf("%s.exists(db,\n  !(%s) &&\n  !(%s))",
-		e.namesIn(skippedList, ""), e.lists(heldList, "db"), e.lists(releasedList, "db"))
 	return let("isCredential", literal(e.Operator.CredentialKeys)+".exists(key, key in object.?data.orValue({}))",
 		fmt.Sprintf(`passing.exists(db, %s) ||
 (name in %s && (%s)) ||
@@ -98,5 +127,5 @@ func (e expressions) secretIsOpen() string {
 (size(waiting) == 0 && (%s ||
   (!%s &&
   !(isCredential && %s))))`, anyPattern("name == %s", named), literal(common), e.anyIsOpen(), byLongestPrefix,
-			skipsUnseen, isLabelled, e.listsAny(expectedList)))
+			e.skipsUnseen(), isLabelled, e.listsAny(expectedList)))
 }

@@ -15,7 +15,9 @@ import (
 
 // matchesByName reports whether the operator makes objects that only their names tie to a database.
 // The others mark all that they make, by an owner reference or a label.
-func matchesByName(p *profile.Profile) bool { return p.Operator != nil && len(p.Operator.Prefixes) > 0 }
+func matchesByName(p *profile.Profile) bool {
+	return p.Operator != nil && (len(p.Operator.Prefixes) > 0 || p.Neighbours() != nil)
+}
 
 // hasManager reports whether the operator writes under a name that no other program has.
 func hasManager(p *profile.Profile) bool { return p.Operator != nil && p.Operator.Manager != "" }
@@ -71,6 +73,11 @@ func (e expressions) byOperator(byAccount string) string {
 	if hasManager(e.Profile) {
 		return fmt.Sprintf("(oldObject == null && (%s)) ||\n%s ||\n%s", created, byAccount, e.byManager())
 	}
+	if e.TakesOver() {
+		// All that it writes has its owner reference, so labels that others use too need not count.
+		return fmt.Sprintf("((%s) && (oldObject == null || %s)) ||\n%s",
+			created, byManagerNamed(ownership.AnonymousManager), byAccount)
+	}
 	var signed string
 	if managedBy := e.Operator.ManagedBy; managedBy != "" {
 		signed = fmt.Sprintf("%s == '%s' || ", label(profile.ManagedByLabel), managedBy)
@@ -84,12 +91,14 @@ func (e expressions) byOperator(byAccount string) string {
 // byManager attributes the request to the operator if its entry in managedFields has a new time. A
 // changed entry is not enough, since any write can take fields from it. On a create it must be the
 // only entry, because a restore brings the old ones along.
-func (e expressions) byManager() string {
+func (e expressions) byManager() string { return byManagerNamed(e.Operator.Manager) }
+
+func byManagerNamed(manager string) string {
 	return fmt.Sprintf(`%s.exists(m, m.?manager.orValue('') == '%s' &&
   (oldObject == null ? size(object.metadata.managedFields) == 1 : `+
 		`!oldObject.metadata.?managedFields.orValue([]).exists(old,
     old.?manager.orValue('') == m.manager && old.?time.orValue('') == m.?time.orValue(''))))`,
-		managedFields, e.Operator.Manager)
+		managedFields, manager)
 }
 
 // writesAsOperator is byOperator for a Secret, in a policy that has the accountTable. It lets an operator

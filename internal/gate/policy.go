@@ -65,7 +65,7 @@ func (in Installation) Manifests() []runtime.Object {
 	return slices.Concat(objects,
 		bound(OperatorsPolicyName, in.operatorRules(), labelled, covered),
 		bound(FreezePolicyName, in.freezeRules(), frozen),
-		bound(OwnPolicyName, ownRules(), labelled, covered),
+		bound(OwnPolicyName, ownRules(), ownScopes()...),
 		bound(SharingPolicyName, sharingRules(), scope{}),
 		bound("certlatch-own-patches", in.ownPatchRules(), scope{}))
 }
@@ -74,6 +74,7 @@ func (in Installation) Manifests() []runtime.Object {
 type scope struct {
 	suffix     string
 	namespaces *metav1.LabelSelector
+	objects    *metav1.LabelSelector
 }
 
 var (
@@ -95,6 +96,26 @@ var withSetLabel = &metav1.LabelSelector{MatchExpressions: []metav1.LabelSelecto
 	{Key: v1alpha1.SetLabel, Operator: metav1.LabelSelectorOpExists},
 }}
 
+// ownScopes select the Secrets that a set has written: by its label, or by that of an operator which
+// has taken them over and dropped it.
+func ownScopes() []scope {
+	within := func(suffix string, objects *metav1.LabelSelector) []scope {
+		return []scope{{suffix, labelled.namespaces, objects}, {suffix + covered.suffix, covered.namespaces, objects}}
+	}
+	scopes := within("", withSetLabel)
+	for _, p := range profile.All() {
+		if p.TakesOver() {
+			scopes = append(scopes, within("-"+p.Name, &metav1.LabelSelector{
+				MatchExpressions: []metav1.LabelSelectorRequirement{
+					{Key: v1alpha1.SetLabel, Operator: metav1.LabelSelectorOpDoesNotExist},
+					{Key: p.Operator.NameLabel, Operator: metav1.LabelSelectorOpExists},
+				},
+			})...)
+		}
+	}
+	return scopes
+}
+
 func bound(name string, spec policySpec, scopes ...scope) []runtime.Object {
 	spec.FailurePolicy = ptr.To(admissionv1.Fail)
 	policy := &admissionv1.ValidatingAdmissionPolicy{ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: spec}
@@ -105,7 +126,7 @@ func bound(name string, spec policySpec, scopes ...scope) []runtime.Object {
 		binding.SetGroupVersionKind(admissionv1.SchemeGroupVersion.WithKind("ValidatingAdmissionPolicyBinding"))
 		binding.Spec.PolicyName, binding.Spec.ValidationActions = name, []admissionv1.ValidationAction{admissionv1.Deny}
 		if s.namespaces != nil {
-			binding.Spec.MatchResources = &admissionv1.MatchResources{NamespaceSelector: s.namespaces}
+			binding.Spec.MatchResources = &admissionv1.MatchResources{NamespaceSelector: s.namespaces, ObjectSelector: s.objects}
 		}
 		objects = append(objects, binding)
 	}

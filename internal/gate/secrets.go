@@ -91,11 +91,11 @@ var notAStore = "!request.name.endsWith('" + store.Name("") + "')"
 // so they look for certlatch among the managers too.
 func ownRules() policySpec {
 	secrets := matching(ruleFor("", "v1", "secrets", admissionv1.Update))
-	secrets.ObjectSelector = withSetLabel
 	external := func(object string) string {
 		return fmt.Sprintf("%s == '%s'", annotationOf(object, v1alpha1.OwnerAnnotation), v1alpha1.OwnerExternal)
 	}
-	const set = "oldObject.metadata.?labels[?'" + v1alpha1.SetLabel + "'].orValue('')"
+	set := fmt.Sprintf("oldObject.metadata.?labels[?'%s'].orValue(%s)",
+		v1alpha1.SetLabel, annotationOf("oldObject", v1alpha1.SetAnnotation))
 	entries := fmt.Sprintf("oldObject.metadata.?managedFields.orValue([]).filter(m, m.?manager.orValue('') == '%s')",
 		ownership.FieldManager)
 	changed := fmt.Sprintf(`oldObject.?data.orValue({}).filter(key, %s &&

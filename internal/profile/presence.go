@@ -3,6 +3,7 @@ package profile
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -77,13 +78,30 @@ func labelledParents(workload metav1.Object) []ID {
 	var parents []ID
 	labels := workload.GetLabels()
 	for _, p := range all() {
-		o := p.Operator
-		// An operator that does not sign its workloads may still pass on the label of whoever applied the database.
-		if o != nil && (o.ManagedBy == "" || o.ManagedBy == labels[ManagedByLabel]) && labels[o.NameLabel] != "" {
+		if p.Operator != nil && p.isOperators(labels) {
 			parents = append(parents, p.ID(labels[p.Operator.NameLabel]))
 		}
 	}
 	return parents
+}
+
+// isOperators reports whether labels are those of an object that the operator made for some database.
+// One that does not sign its work may still pass on the managed-by of whoever applied the database. The
+// fixed labels of its pods count then, since many programs may set the label for a name.
+func (p *Profile) isOperators(labels map[string]string) bool {
+	operator := p.Operator
+	switch {
+	case labels[operator.NameLabel] == "":
+		return false
+	case operator.ManagedBy != "":
+		return labels[ManagedByLabel] == operator.ManagedBy
+	}
+	for key, value := range p.file.Pods.Labels {
+		if !strings.Contains(string(value), "${") && labels[key] != string(value) {
+			return false
+		}
+	}
+	return true
 }
 
 // Idle reports whether the database asks for no workload, so that waiting for one is pointless.
@@ -130,6 +148,9 @@ func (d *Database) Presence(workloads Workloads, volumes []metav1.PartialObjectM
 func (d *Database) Restore(restores []unstructured.Unstructured) (what string) {
 	if d.hasDataSource() || slices.ContainsFunc(d.Siblings, (*Database).hasDataSource) {
 		return "the dataSource of its volumes"
+	}
+	if d.frame().Is(d.Profile.file.Volumes.FromBackup) {
+		return "the backup that its spec names"
 	}
 	for _, restore := range restores {
 		if withOther(d.frame(), &restore).Is(d.Profile.file.Restore.Pending) {

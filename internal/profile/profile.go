@@ -154,10 +154,23 @@ func (p *Profile) Maker() ownership.Operator {
 	if o := p.Operator; o != nil {
 		return ownership.Operator{
 			Kind: p.Kind, Group: p.Group, Manager: o.Manager, ManagedBy: o.ManagedBy,
-			TakesOver: slices.ContainsFunc(p.file.Secrets, func(s format.Secret) bool { return s.TakenOver }),
+			TakesOver: p.TakesOver(),
 		}
 	}
 	return ownership.Operator{}
+}
+
+// TakesOver reports whether the operator becomes the owner of some Secret whoever wrote it.
+func (p *Profile) TakesOver() bool {
+	return slices.ContainsFunc(p.file.Secrets, func(s format.Secret) bool { return s.TakenOver })
+}
+
+// Neighbours returns what the profile says of the operator's other kinds, or nil.
+func (p *Profile) Neighbours() *format.Neighbours {
+	if p.file.Operator == nil {
+		return nil
+	}
+	return p.file.Operator.Neighbours
 }
 
 // Exists reports whether the resource has arrived.

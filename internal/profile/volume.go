@@ -173,10 +173,9 @@ func (d *Database) useOf(c claim) volumeUse {
 	if volume := d.Profile.strategy.volume; volume != nil {
 		return volume(d, c)
 	}
-	labels, operator := c.GetLabels(), d.Profile.Operator
-	isLabelled := labels[operator.NameLabel] != "" && labels[ManagedByLabel] == operator.ManagedBy
+	labels := c.GetLabels()
 	hasPrefix := func(prefix string) bool { return strings.HasPrefix(c.GetName(), prefix) }
-	if !isLabelled && slices.ContainsFunc(d.claims.prefixes, hasPrefix) {
+	if !d.Profile.isOperators(labels) && slices.ContainsFunc(d.claims.prefixes, hasPrefix) {
 		return written
 	}
 	for key, values := range d.claims.labels {

@@ -9,8 +9,12 @@ cloudnative-pg:
 - cnpg-cloudnative-pg
 k8ssandra:
 - k8ssandra-operator
+mariadb:
+- mariadb-operator
 percona-mongodb:
 - percona-server-mongodb-operator
 - psmdb-operator
+rabbitmq:
+- rabbitmq-cluster-operator
 scylla:
 - scylla-operator

@@ -566,6 +566,245 @@ spec:
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
+  name: certlatch-mariadb
+spec:
+  failurePolicy: Fail
+  matchConditions:
+  - expression: |-
+      (oldObject == null && (size(object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'MariaDB' && o.apiVersion.startsWith('k8s.mariadb.com/'))) > 0)) ||
+      (request.userInfo.username.startsWith('system:serviceaccount:') &&
+        (',' + "<accounts:mariadb>" + ',').contains(',' + request.userInfo.username.split(':')[3] + ',')) ||
+      object.metadata.?managedFields.orValue([]).exists(m, m.?manager.orValue('') == 'mariadb-operator' &&
+        (oldObject == null ? size(object.metadata.managedFields) == 1 : !oldObject.metadata.?managedFields.orValue([]).exists(old,
+          old.?manager.orValue('') == m.manager && old.?time.orValue('') == m.?time.orValue(''))))
+    name: by-the-operator
+  matchConstraints:
+    resourceRules:
+    - apiGroups:
+      - apps
+      apiVersions:
+      - v1
+      operations:
+      - CREATE
+      resources:
+      - statefulsets
+    - apiGroups:
+      - batch
+      apiVersions:
+      - v1
+      operations:
+      - CREATE
+      resources:
+      - jobs
+    - apiGroups:
+      - cert-manager.io
+      apiVersions:
+      - v1
+      operations:
+      - CREATE
+      resources:
+      - certificates
+  validations:
+  - expression: |-
+      !(dyn(object).?spec.?secretName.orValue('') != '' &&
+      [':', ','].exists(end, size((',' + namespaceObject.metadata.?annotations[?'certlatch.io/reserved'].orValue('') + ',').split(',' + dyn(object).?spec.?secretName.orValue('') + end, 2)) > 1))
+    message: 'certlatch: the Secret is reserved for a SecretSet, so the operator may
+      not create it or write the keys that the set covers; see certlatch status [certlatch:Reserved]'
+    messageExpression: |-
+      'certlatch: Secret ' + dyn(object).?spec.?secretName.orValue('') +
+      ' is reserved for a SecretSet, so the operator may not create it or write the keys that the set covers; see certlatch status -n ' + request.namespace + ' [certlatch:Reserved]'
+    reason: Forbidden
+  - expression: |-
+      [object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'MariaDB' && o.apiVersion.startsWith('k8s.mariadb.com/'))].all(owners,
+      size(owners) > 0 ? owners.all(o, size(variables.released.split('/' + o.uid + ',', 2)) > 1 ||
+        size(variables.skipped.split(',MariaDB.k8s.mariadb.com/' + o.name + ',', 2)) > 1 ||
+        !((namespaceObject.metadata.?labels[?'certlatch.io/gate'].orValue('') == 'enforce') ||
+        ((size(variables.held.split(',MariaDB.k8s.mariadb.com/' + o.name + ',', 2)) > 1 ||
+        size((',' + namespaceObject.metadata.?annotations[?'certlatch.io/expected'].orValue('') + ',').split(',MariaDB.k8s.mariadb.com/' + o.name + ',', 2)) > 1 ||
+        size(variables.released.split(',MariaDB.k8s.mariadb.com/' + o.name + '/', 2)) > 1) &&
+        !(size((',' + namespaceObject.metadata.?annotations[?'certlatch.io/ungated'].orValue('') + ',').split(',MariaDB.k8s.mariadb.com/' + o.name + ',', 2)) > 1)))) :
+      true)
+    message: 'certlatch: the database is held until a SecretSet has all its Secrets
+      ready; see certlatch status [certlatch:Held]'
+    messageExpression: |-
+      'certlatch: ' + object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'MariaDB' && o.apiVersion.startsWith('k8s.mariadb.com/')).map(o, 'MariaDB/' + o.name)[?0].orValue('the database') +
+      ' is held until a SecretSet has all its Secrets ready; see certlatch status -n ' + request.namespace + ' [certlatch:Held]'
+    reason: Forbidden
+  variables:
+  - expression: (',' + namespaceObject.metadata.?annotations[?'certlatch.io/released'].orValue('')
+      + ',').replace(',MariaDB/', ',MariaDB.k8s.mariadb.com/')
+    name: released
+  - expression: (',' + namespaceObject.metadata.?annotations[?'certlatch.io/skip'].orValue('').findAll('[A-Za-z0-9./-]+').join(',')
+      + ',').replace(',MariaDB/', ',MariaDB.k8s.mariadb.com/')
+    name: skipped
+  - expression: ((',' + namespaceObject.metadata.?annotations[?'certlatch.io/held'].orValue('')
+      + ',') + (',' + namespaceObject.metadata.?annotations[?'certlatch.io/crowded'].orValue('')
+      + ',')).replace(',MariaDB/', ',MariaDB.k8s.mariadb.com/')
+    name: held
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: certlatch-mariadb
+spec:
+  matchResources:
+    namespaceSelector:
+      matchLabels:
+        certlatch.io/gate: enforce
+  policyName: certlatch-mariadb
+  validationActions:
+  - Deny
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: certlatch-mariadb-covered
+spec:
+  matchResources:
+    namespaceSelector:
+      matchExpressions:
+      - key: certlatch.io/gate
+        operator: NotIn
+        values:
+        - enforce
+      matchLabels:
+        certlatch.io/covered: "true"
+  policyName: certlatch-mariadb
+  validationActions:
+  - Deny
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: certlatch-mariadb-references
+spec:
+  failurePolicy: Fail
+  matchConditions:
+  - expression: |-
+      optional.of(dyn(object))[?'spec'][?'rootPasswordSecretKeyRef'][?'name'].orValue('') !=
+        optional.of(dyn(oldObject))[?'spec'][?'rootPasswordSecretKeyRef'][?'name'].orValue('') ||
+      optional.of(dyn(object))[?'spec'][?'passwordSecretKeyRef'][?'name'].orValue('') !=
+        optional.of(dyn(oldObject))[?'spec'][?'passwordSecretKeyRef'][?'name'].orValue('') ||
+      optional.of(dyn(object))[?'spec'][?'metrics'][?'passwordSecretKeyRef'][?'name'].orValue('') !=
+        optional.of(dyn(oldObject))[?'spec'][?'metrics'][?'passwordSecretKeyRef'][?'name'].orValue('') ||
+      optional.of(dyn(object))[?'spec'][?'replication'][?'replica'][?'replPasswordSecretKeyRef'][?'name'].orValue('') !=
+        optional.of(dyn(oldObject))[?'spec'][?'replication'][?'replica'][?'replPasswordSecretKeyRef'][?'name'].orValue('') ||
+      optional.of(dyn(object))[?'spec'][?'galera'][?'replPasswordSecretKeyRef'][?'name'].orValue('') !=
+        optional.of(dyn(oldObject))[?'spec'][?'galera'][?'replPasswordSecretKeyRef'][?'name'].orValue('') ||
+      optional.of(dyn(object))[?'spec'][?'galera'][?'agent'][?'basicAuth'][?'passwordSecretKeyRef'][?'name'].orValue('') !=
+        optional.of(dyn(oldObject))[?'spec'][?'galera'][?'agent'][?'basicAuth'][?'passwordSecretKeyRef'][?'name'].orValue('') ||
+      optional.of(dyn(object))[?'spec'][?'replication'][?'agent'][?'basicAuth'][?'passwordSecretKeyRef'][?'name'].orValue('') !=
+        optional.of(dyn(oldObject))[?'spec'][?'replication'][?'agent'][?'basicAuth'][?'passwordSecretKeyRef'][?'name'].orValue('') ||
+      optional.of(dyn(object))[?'spec'][?'tls'][?'serverCertSecretRef'][?'name'].orValue('') !=
+        optional.of(dyn(oldObject))[?'spec'][?'tls'][?'serverCertSecretRef'][?'name'].orValue('') ||
+      optional.of(dyn(object))[?'spec'][?'tls'][?'clientCertSecretRef'][?'name'].orValue('') !=
+        optional.of(dyn(oldObject))[?'spec'][?'tls'][?'clientCertSecretRef'][?'name'].orValue('') ||
+      optional.of(dyn(object))[?'spec'][?'tls'][?'serverCASecretRef'][?'name'].orValue('') !=
+        optional.of(dyn(oldObject))[?'spec'][?'tls'][?'serverCASecretRef'][?'name'].orValue('') ||
+      optional.of(dyn(object))[?'spec'][?'tls'][?'clientCASecretRef'][?'name'].orValue('') !=
+        optional.of(dyn(oldObject))[?'spec'][?'tls'][?'clientCASecretRef'][?'name'].orValue('') ||
+      optional.of(dyn(object))[?'spec'][?'passwordHashSecretKeyRef'][?'name'].orValue('') !=
+        optional.of(dyn(oldObject))[?'spec'][?'passwordHashSecretKeyRef'][?'name'].orValue('') ||
+      optional.of(dyn(object))[?'spec'][?'passwordPlugin'][?'pluginNameSecretKeyRef'][?'name'].orValue('') !=
+        optional.of(dyn(oldObject))[?'spec'][?'passwordPlugin'][?'pluginNameSecretKeyRef'][?'name'].orValue('') ||
+      optional.of(dyn(object))[?'spec'][?'passwordPlugin'][?'pluginArgSecretKeyRef'][?'name'].orValue('') !=
+        optional.of(dyn(oldObject))[?'spec'][?'passwordPlugin'][?'pluginArgSecretKeyRef'][?'name'].orValue('') ||
+      optional.of(dyn(object))[?'spec'][?'env'].orValue([]).map(x, optional.of(dyn(x))[?'valueFrom'][?'secretKeyRef'][?'name'].orValue('')).filter(x, size(x) > 0) !=
+        optional.of(dyn(oldObject))[?'spec'][?'env'].orValue([]).map(x, optional.of(dyn(x))[?'valueFrom'][?'secretKeyRef'][?'name'].orValue('')).filter(x, size(x) > 0) ||
+      optional.of(dyn(object))[?'spec'][?'envFrom'].orValue([]).map(x, optional.of(dyn(x))[?'secretRef'][?'name'].orValue('')).filter(x, size(x) > 0) !=
+        optional.of(dyn(oldObject))[?'spec'][?'envFrom'].orValue([]).map(x, optional.of(dyn(x))[?'secretRef'][?'name'].orValue('')).filter(x, size(x) > 0) ||
+      optional.of(dyn(object))[?'spec'][?'initContainers'].orValue([]).map(x, optional.of(dyn(x))[?'env'].orValue([]).map(x, optional.of(dyn(x))[?'valueFrom'][?'secretKeyRef'][?'name'].orValue('')).filter(x, size(x) > 0)).filter(x, size(x) > 0) !=
+        optional.of(dyn(oldObject))[?'spec'][?'initContainers'].orValue([]).map(x, optional.of(dyn(x))[?'env'].orValue([]).map(x, optional.of(dyn(x))[?'valueFrom'][?'secretKeyRef'][?'name'].orValue('')).filter(x, size(x) > 0)).filter(x, size(x) > 0) ||
+      optional.of(dyn(object))[?'spec'][?'initContainers'].orValue([]).map(x, optional.of(dyn(x))[?'envFrom'].orValue([]).map(x, optional.of(dyn(x))[?'secretRef'][?'name'].orValue('')).filter(x, size(x) > 0)).filter(x, size(x) > 0) !=
+        optional.of(dyn(oldObject))[?'spec'][?'initContainers'].orValue([]).map(x, optional.of(dyn(x))[?'envFrom'].orValue([]).map(x, optional.of(dyn(x))[?'secretRef'][?'name'].orValue('')).filter(x, size(x) > 0)).filter(x, size(x) > 0) ||
+      optional.of(dyn(object))[?'spec'][?'sidecarContainers'].orValue([]).map(x, optional.of(dyn(x))[?'env'].orValue([]).map(x, optional.of(dyn(x))[?'valueFrom'][?'secretKeyRef'][?'name'].orValue('')).filter(x, size(x) > 0)).filter(x, size(x) > 0) !=
+        optional.of(dyn(oldObject))[?'spec'][?'sidecarContainers'].orValue([]).map(x, optional.of(dyn(x))[?'env'].orValue([]).map(x, optional.of(dyn(x))[?'valueFrom'][?'secretKeyRef'][?'name'].orValue('')).filter(x, size(x) > 0)).filter(x, size(x) > 0) ||
+      optional.of(dyn(object))[?'spec'][?'sidecarContainers'].orValue([]).map(x, optional.of(dyn(x))[?'envFrom'].orValue([]).map(x, optional.of(dyn(x))[?'secretRef'][?'name'].orValue('')).filter(x, size(x) > 0)).filter(x, size(x) > 0) !=
+        optional.of(dyn(oldObject))[?'spec'][?'sidecarContainers'].orValue([]).map(x, optional.of(dyn(x))[?'envFrom'].orValue([]).map(x, optional.of(dyn(x))[?'secretRef'][?'name'].orValue('')).filter(x, size(x) > 0)).filter(x, size(x) > 0) ||
+      optional.of(dyn(object))[?'spec'][?'galera'][?'agent'][?'env'].orValue([]).map(x, optional.of(dyn(x))[?'valueFrom'][?'secretKeyRef'][?'name'].orValue('')).filter(x, size(x) > 0) !=
+        optional.of(dyn(oldObject))[?'spec'][?'galera'][?'agent'][?'env'].orValue([]).map(x, optional.of(dyn(x))[?'valueFrom'][?'secretKeyRef'][?'name'].orValue('')).filter(x, size(x) > 0) ||
+      optional.of(dyn(object))[?'spec'][?'galera'][?'agent'][?'envFrom'].orValue([]).map(x, optional.of(dyn(x))[?'secretRef'][?'name'].orValue('')).filter(x, size(x) > 0) !=
+        optional.of(dyn(oldObject))[?'spec'][?'galera'][?'agent'][?'envFrom'].orValue([]).map(x, optional.of(dyn(x))[?'secretRef'][?'name'].orValue('')).filter(x, size(x) > 0) ||
+      optional.of(dyn(object))[?'spec'][?'galera'][?'initContainer'][?'env'].orValue([]).map(x, optional.of(dyn(x))[?'valueFrom'][?'secretKeyRef'][?'name'].orValue('')).filter(x, size(x) > 0) !=
+        optional.of(dyn(oldObject))[?'spec'][?'galera'][?'initContainer'][?'env'].orValue([]).map(x, optional.of(dyn(x))[?'valueFrom'][?'secretKeyRef'][?'name'].orValue('')).filter(x, size(x) > 0) ||
+      optional.of(dyn(object))[?'spec'][?'galera'][?'initContainer'][?'envFrom'].orValue([]).map(x, optional.of(dyn(x))[?'secretRef'][?'name'].orValue('')).filter(x, size(x) > 0) !=
+        optional.of(dyn(oldObject))[?'spec'][?'galera'][?'initContainer'][?'envFrom'].orValue([]).map(x, optional.of(dyn(x))[?'secretRef'][?'name'].orValue('')).filter(x, size(x) > 0) ||
+      optional.of(dyn(object))[?'spec'][?'replication'][?'agent'][?'env'].orValue([]).map(x, optional.of(dyn(x))[?'valueFrom'][?'secretKeyRef'][?'name'].orValue('')).filter(x, size(x) > 0) !=
+        optional.of(dyn(oldObject))[?'spec'][?'replication'][?'agent'][?'env'].orValue([]).map(x, optional.of(dyn(x))[?'valueFrom'][?'secretKeyRef'][?'name'].orValue('')).filter(x, size(x) > 0) ||
+      optional.of(dyn(object))[?'spec'][?'replication'][?'agent'][?'envFrom'].orValue([]).map(x, optional.of(dyn(x))[?'secretRef'][?'name'].orValue('')).filter(x, size(x) > 0) !=
+        optional.of(dyn(oldObject))[?'spec'][?'replication'][?'agent'][?'envFrom'].orValue([]).map(x, optional.of(dyn(x))[?'secretRef'][?'name'].orValue('')).filter(x, size(x) > 0) ||
+      optional.of(dyn(object))[?'spec'][?'replication'][?'initContainer'][?'env'].orValue([]).map(x, optional.of(dyn(x))[?'valueFrom'][?'secretKeyRef'][?'name'].orValue('')).filter(x, size(x) > 0) !=
+        optional.of(dyn(oldObject))[?'spec'][?'replication'][?'initContainer'][?'env'].orValue([]).map(x, optional.of(dyn(x))[?'valueFrom'][?'secretKeyRef'][?'name'].orValue('')).filter(x, size(x) > 0) ||
+      optional.of(dyn(object))[?'spec'][?'replication'][?'initContainer'][?'envFrom'].orValue([]).map(x, optional.of(dyn(x))[?'secretRef'][?'name'].orValue('')).filter(x, size(x) > 0) !=
+        optional.of(dyn(oldObject))[?'spec'][?'replication'][?'initContainer'][?'envFrom'].orValue([]).map(x, optional.of(dyn(x))[?'secretRef'][?'name'].orValue('')).filter(x, size(x) > 0) ||
+      optional.of(dyn(object))[?'spec'][?'volumes'].orValue([]).map(x, optional.of(dyn(x))[?'secret'][?'secretName'].orValue('')).filter(x, size(x) > 0) !=
+        optional.of(dyn(oldObject))[?'spec'][?'volumes'].orValue([]).map(x, optional.of(dyn(x))[?'secret'][?'secretName'].orValue('')).filter(x, size(x) > 0) ||
+      optional.of(dyn(object))[?'spec'][?'volumes'].orValue([]).map(x, optional.of(dyn(x))[?'projected'][?'sources'].orValue([]).map(x, optional.of(dyn(x))[?'secret'][?'name'].orValue('')).filter(x, size(x) > 0)).filter(x, size(x) > 0) !=
+        optional.of(dyn(oldObject))[?'spec'][?'volumes'].orValue([]).map(x, optional.of(dyn(x))[?'projected'][?'sources'].orValue([]).map(x, optional.of(dyn(x))[?'secret'][?'name'].orValue('')).filter(x, size(x) > 0)).filter(x, size(x) > 0) ||
+      optional.of(dyn(object))[?'spec'][?'bootstrapFrom'][?'s3'][?'accessKeyIdSecretKeyRef'][?'name'].orValue('') !=
+        optional.of(dyn(oldObject))[?'spec'][?'bootstrapFrom'][?'s3'][?'accessKeyIdSecretKeyRef'][?'name'].orValue('') ||
+      optional.of(dyn(object))[?'spec'][?'bootstrapFrom'][?'s3'][?'secretAccessKeySecretKeyRef'][?'name'].orValue('') !=
+        optional.of(dyn(oldObject))[?'spec'][?'bootstrapFrom'][?'s3'][?'secretAccessKeySecretKeyRef'][?'name'].orValue('') ||
+      optional.of(dyn(object))[?'spec'][?'bootstrapFrom'][?'s3'][?'sessionTokenSecretKeyRef'][?'name'].orValue('') !=
+        optional.of(dyn(oldObject))[?'spec'][?'bootstrapFrom'][?'s3'][?'sessionTokenSecretKeyRef'][?'name'].orValue('') ||
+      optional.of(dyn(object))[?'spec'][?'bootstrapFrom'][?'s3'][?'ssec'][?'customerKeySecretKeyRef'][?'name'].orValue('') !=
+        optional.of(dyn(oldObject))[?'spec'][?'bootstrapFrom'][?'s3'][?'ssec'][?'customerKeySecretKeyRef'][?'name'].orValue('') ||
+      optional.of(dyn(object))[?'spec'][?'bootstrapFrom'][?'s3'][?'tls'][?'caSecretKeyRef'][?'name'].orValue('') !=
+        optional.of(dyn(oldObject))[?'spec'][?'bootstrapFrom'][?'s3'][?'tls'][?'caSecretKeyRef'][?'name'].orValue('') ||
+      optional.of(dyn(object))[?'spec'][?'bootstrapFrom'][?'azureBlob'][?'storageAccountKey'][?'name'].orValue('') !=
+        optional.of(dyn(oldObject))[?'spec'][?'bootstrapFrom'][?'azureBlob'][?'storageAccountKey'][?'name'].orValue('') ||
+      optional.of(dyn(object))[?'spec'][?'bootstrapFrom'][?'azureBlob'][?'tls'][?'caSecretKeyRef'][?'name'].orValue('') !=
+        optional.of(dyn(oldObject))[?'spec'][?'bootstrapFrom'][?'azureBlob'][?'tls'][?'caSecretKeyRef'][?'name'].orValue('')
+    name: changes-references
+  - expression: |-
+      !object.metadata.?managedFields.orValue([]).exists(m, m.?manager.orValue('') == 'mariadb-operator' &&
+        (oldObject == null ? size(object.metadata.managedFields) == 1 : !oldObject.metadata.?managedFields.orValue([]).exists(old,
+          old.?manager.orValue('') == m.manager && old.?time.orValue('') == m.?time.orValue(''))))
+    name: by-someone-else
+  matchConstraints:
+    resourceRules:
+    - apiGroups:
+      - k8s.mariadb.com
+      apiVersions:
+      - v1alpha1
+      operations:
+      - UPDATE
+      resources:
+      - mariadbs
+  validations:
+  - expression: size(variables.freezes) == 0
+    message: 'certlatch: this is frozen while a database bootstraps; see certlatch
+      status [certlatch:Frozen]'
+    messageExpression: |-
+      'certlatch: ' + 'the choice of Secrets' + ' is frozen while ' +
+      variables.freezes[0][0].split('.')[0] + '/' + variables.freezes[0][0].split('/')[1] +
+      ' bootstraps, until it is ready or ' + variables.freezes[0][1] + ' at the latest; try again then, or add the annotation certlatch.io/unfreeze: ' +
+      variables.freezes[0][2] + ' to this object' + ' [certlatch:Frozen]'
+    reason: Forbidden
+  variables:
+  - expression: |-
+      namespaceObject.metadata.?annotations[?'certlatch.io/frozen'].orValue('').split(',').map(e, (';' + e + ';').contains(';' + 'MariaDB.k8s.mariadb.com/' + request.name + ';'), e.split(';')).map(f, size(f) > 2,
+        [f[0], f[1], (f.map(own, own.startsWith('MariaDB.k8s.mariadb.com/' + request.name + '='), own.split('=')[1]) + [f[2]])[0]]).filter(f,
+        f[2] != object.metadata.?annotations[?'certlatch.io/unfreeze'].orValue('') &&
+        has(object.metadata.managedFields) && object.metadata.managedFields.all(m, string(m.?time.orValue('')) < f[1]))
+    name: freezes
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: certlatch-mariadb-references
+spec:
+  matchResources:
+    namespaceSelector:
+      matchLabels:
+        certlatch.io/frozen: "true"
+  policyName: certlatch-mariadb-references
+  validationActions:
+  - Deny
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
   name: certlatch-percona-mongodb
 spec:
   failurePolicy: Fail
@@ -767,6 +1006,162 @@ spec:
       matchLabels:
         certlatch.io/frozen: "true"
   policyName: certlatch-percona-mongodb-references
+  validationActions:
+  - Deny
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: certlatch-rabbitmq
+spec:
+  failurePolicy: Fail
+  matchConditions:
+  - expression: |-
+      ((size(object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'RabbitmqCluster' && o.apiVersion.startsWith('rabbitmq.com/'))) > 0) && (oldObject == null || object.metadata.?managedFields.orValue([]).exists(m, m.?manager.orValue('') == 'manager' &&
+        (oldObject == null ? size(object.metadata.managedFields) == 1 : !oldObject.metadata.?managedFields.orValue([]).exists(old,
+          old.?manager.orValue('') == m.manager && old.?time.orValue('') == m.?time.orValue('')))))) ||
+      (request.userInfo.username.startsWith('system:serviceaccount:') &&
+        (',' + "<accounts:rabbitmq>" + ',').contains(',' + request.userInfo.username.split(':')[3] + ','))
+    name: by-the-operator
+  matchConstraints:
+    resourceRules:
+    - apiGroups:
+      - apps
+      apiVersions:
+      - v1
+      operations:
+      - CREATE
+      resources:
+      - statefulsets
+  validations:
+  - expression: |-
+      [object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'RabbitmqCluster' && o.apiVersion.startsWith('rabbitmq.com/'))].all(owners,
+      [size(owners) > 0 ? owners[0].name :
+      object.metadata.?labels[?'app.kubernetes.io/name'].orValue('')].all(db,
+      (size(owners) > 0 ? owners.all(o, size(variables.released.split('/' + o.uid + ',', 2)) > 1 ||
+        size(variables.skipped.split(',RabbitmqCluster.rabbitmq.com/' + o.name + ',', 2)) > 1 ||
+        !((namespaceObject.metadata.?labels[?'certlatch.io/gate'].orValue('') == 'enforce') ||
+        ((size(variables.held.split(',RabbitmqCluster.rabbitmq.com/' + o.name + ',', 2)) > 1 ||
+        size((',' + namespaceObject.metadata.?annotations[?'certlatch.io/expected'].orValue('') + ',').split(',RabbitmqCluster.rabbitmq.com/' + o.name + ',', 2)) > 1 ||
+        size(variables.released.split(',RabbitmqCluster.rabbitmq.com/' + o.name + '/', 2)) > 1) &&
+        !(size((',' + namespaceObject.metadata.?annotations[?'certlatch.io/ungated'].orValue('') + ',').split(',RabbitmqCluster.rabbitmq.com/' + o.name + ',', 2)) > 1)))) :
+      !(size(variables.held.split(',RabbitmqCluster.rabbitmq.com/' + db + ',', 2)) > 1 ||
+        size((',' + namespaceObject.metadata.?annotations[?'certlatch.io/expected'].orValue('') + ',').split(',RabbitmqCluster.rabbitmq.com/' + db + ',', 2)) > 1) ||
+        size(variables.skipped.split(',RabbitmqCluster.rabbitmq.com/' + db + ',', 2)) > 1)))
+    message: 'certlatch: the database is held until a SecretSet has all its Secrets
+      ready; see certlatch status [certlatch:Held]'
+    messageExpression: |-
+      'certlatch: ' + object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'RabbitmqCluster' && o.apiVersion.startsWith('rabbitmq.com/')).map(o, 'RabbitmqCluster/' + o.name)[?0].orValue('the database') +
+      ' is held until a SecretSet has all its Secrets ready; see certlatch status -n ' + request.namespace + ' [certlatch:Held]'
+    reason: Forbidden
+  variables:
+  - expression: (',' + namespaceObject.metadata.?annotations[?'certlatch.io/released'].orValue('')
+      + ',').replace(',RabbitmqCluster/', ',RabbitmqCluster.rabbitmq.com/')
+    name: released
+  - expression: (',' + namespaceObject.metadata.?annotations[?'certlatch.io/skip'].orValue('').findAll('[A-Za-z0-9./-]+').join(',')
+      + ',').replace(',RabbitmqCluster/', ',RabbitmqCluster.rabbitmq.com/')
+    name: skipped
+  - expression: ((',' + namespaceObject.metadata.?annotations[?'certlatch.io/held'].orValue('')
+      + ',') + (',' + namespaceObject.metadata.?annotations[?'certlatch.io/crowded'].orValue('')
+      + ',')).replace(',RabbitmqCluster/', ',RabbitmqCluster.rabbitmq.com/')
+    name: held
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: certlatch-rabbitmq
+spec:
+  matchResources:
+    namespaceSelector:
+      matchLabels:
+        certlatch.io/gate: enforce
+  policyName: certlatch-rabbitmq
+  validationActions:
+  - Deny
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: certlatch-rabbitmq-covered
+spec:
+  matchResources:
+    namespaceSelector:
+      matchExpressions:
+      - key: certlatch.io/gate
+        operator: NotIn
+        values:
+        - enforce
+      matchLabels:
+        certlatch.io/covered: "true"
+  policyName: certlatch-rabbitmq
+  validationActions:
+  - Deny
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: certlatch-rabbitmq-references
+spec:
+  failurePolicy: Fail
+  matchConditions:
+  - expression: |-
+      optional.of(dyn(object))[?'spec'][?'secretBackend'][?'externalSecret'][?'name'].orValue('') !=
+        optional.of(dyn(oldObject))[?'spec'][?'secretBackend'][?'externalSecret'][?'name'].orValue('') ||
+      optional.of(dyn(object))[?'spec'][?'tls'][?'secretName'].orValue('') !=
+        optional.of(dyn(oldObject))[?'spec'][?'tls'][?'secretName'].orValue('') ||
+      optional.of(dyn(object))[?'spec'][?'tls'][?'caSecretName'].orValue('') !=
+        optional.of(dyn(oldObject))[?'spec'][?'tls'][?'caSecretName'].orValue('') ||
+      optional.of(dyn(object))[?'spec'][?'override'][?'statefulSet'][?'spec'][?'template'][?'spec'][?'volumes'].orValue([]).map(x, optional.of(dyn(x))[?'secret'][?'secretName'].orValue('')).filter(x, size(x) > 0) !=
+        optional.of(dyn(oldObject))[?'spec'][?'override'][?'statefulSet'][?'spec'][?'template'][?'spec'][?'volumes'].orValue([]).map(x, optional.of(dyn(x))[?'secret'][?'secretName'].orValue('')).filter(x, size(x) > 0) ||
+      optional.of(dyn(object))[?'spec'][?'override'][?'statefulSet'][?'spec'][?'template'][?'spec'][?'volumes'].orValue([]).map(x, optional.of(dyn(x))[?'projected'][?'sources'].orValue([]).map(x, optional.of(dyn(x))[?'secret'][?'name'].orValue('')).filter(x, size(x) > 0)).filter(x, size(x) > 0) !=
+        optional.of(dyn(oldObject))[?'spec'][?'override'][?'statefulSet'][?'spec'][?'template'][?'spec'][?'volumes'].orValue([]).map(x, optional.of(dyn(x))[?'projected'][?'sources'].orValue([]).map(x, optional.of(dyn(x))[?'secret'][?'name'].orValue('')).filter(x, size(x) > 0)).filter(x, size(x) > 0) ||
+      optional.of(dyn(object))[?'spec'][?'override'][?'statefulSet'][?'spec'][?'template'][?'spec'][?'initContainers'].orValue([]).map(x, optional.of(dyn(x))[?'env'].orValue([]).map(x, optional.of(dyn(x))[?'valueFrom'][?'secretKeyRef'][?'name'].orValue('')).filter(x, size(x) > 0)).filter(x, size(x) > 0) !=
+        optional.of(dyn(oldObject))[?'spec'][?'override'][?'statefulSet'][?'spec'][?'template'][?'spec'][?'initContainers'].orValue([]).map(x, optional.of(dyn(x))[?'env'].orValue([]).map(x, optional.of(dyn(x))[?'valueFrom'][?'secretKeyRef'][?'name'].orValue('')).filter(x, size(x) > 0)).filter(x, size(x) > 0) ||
+      optional.of(dyn(object))[?'spec'][?'override'][?'statefulSet'][?'spec'][?'template'][?'spec'][?'initContainers'].orValue([]).map(x, optional.of(dyn(x))[?'envFrom'].orValue([]).map(x, optional.of(dyn(x))[?'secretRef'][?'name'].orValue('')).filter(x, size(x) > 0)).filter(x, size(x) > 0) !=
+        optional.of(dyn(oldObject))[?'spec'][?'override'][?'statefulSet'][?'spec'][?'template'][?'spec'][?'initContainers'].orValue([]).map(x, optional.of(dyn(x))[?'envFrom'].orValue([]).map(x, optional.of(dyn(x))[?'secretRef'][?'name'].orValue('')).filter(x, size(x) > 0)).filter(x, size(x) > 0) ||
+      optional.of(dyn(object))[?'spec'][?'override'][?'statefulSet'][?'spec'][?'template'][?'spec'][?'containers'].orValue([]).map(x, optional.of(dyn(x))[?'env'].orValue([]).map(x, optional.of(dyn(x))[?'valueFrom'][?'secretKeyRef'][?'name'].orValue('')).filter(x, size(x) > 0)).filter(x, size(x) > 0) !=
+        optional.of(dyn(oldObject))[?'spec'][?'override'][?'statefulSet'][?'spec'][?'template'][?'spec'][?'containers'].orValue([]).map(x, optional.of(dyn(x))[?'env'].orValue([]).map(x, optional.of(dyn(x))[?'valueFrom'][?'secretKeyRef'][?'name'].orValue('')).filter(x, size(x) > 0)).filter(x, size(x) > 0) ||
+      optional.of(dyn(object))[?'spec'][?'override'][?'statefulSet'][?'spec'][?'template'][?'spec'][?'containers'].orValue([]).map(x, optional.of(dyn(x))[?'envFrom'].orValue([]).map(x, optional.of(dyn(x))[?'secretRef'][?'name'].orValue('')).filter(x, size(x) > 0)).filter(x, size(x) > 0) !=
+        optional.of(dyn(oldObject))[?'spec'][?'override'][?'statefulSet'][?'spec'][?'template'][?'spec'][?'containers'].orValue([]).map(x, optional.of(dyn(x))[?'envFrom'].orValue([]).map(x, optional.of(dyn(x))[?'secretRef'][?'name'].orValue('')).filter(x, size(x) > 0)).filter(x, size(x) > 0)
+    name: changes-references
+  matchConstraints:
+    resourceRules:
+    - apiGroups:
+      - rabbitmq.com
+      apiVersions:
+      - v1beta1
+      operations:
+      - UPDATE
+      resources:
+      - rabbitmqclusters
+  validations:
+  - expression: size(variables.freezes) == 0
+    message: 'certlatch: this is frozen while a database bootstraps; see certlatch
+      status [certlatch:Frozen]'
+    messageExpression: |-
+      'certlatch: ' + 'the choice of Secrets' + ' is frozen while ' +
+      variables.freezes[0][0].split('.')[0] + '/' + variables.freezes[0][0].split('/')[1] +
+      ' bootstraps, until it is ready or ' + variables.freezes[0][1] + ' at the latest; try again then, or add the annotation certlatch.io/unfreeze: ' +
+      variables.freezes[0][2] + ' to this object' + ' [certlatch:Frozen]'
+    reason: Forbidden
+  variables:
+  - expression: |-
+      namespaceObject.metadata.?annotations[?'certlatch.io/frozen'].orValue('').split(',').map(e, (';' + e + ';').contains(';' + 'RabbitmqCluster.rabbitmq.com/' + request.name + ';'), e.split(';')).map(f, size(f) > 2,
+        [f[0], f[1], (f.map(own, own.startsWith('RabbitmqCluster.rabbitmq.com/' + request.name + '='), own.split('=')[1]) + [f[2]])[0]]).filter(f,
+        f[2] != object.metadata.?annotations[?'certlatch.io/unfreeze'].orValue('') &&
+        has(object.metadata.managedFields) && object.metadata.managedFields.all(m, string(m.?time.orValue('')) < f[1]))
+    name: freezes
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: certlatch-rabbitmq-references
+spec:
+  matchResources:
+    namespaceSelector:
+      matchLabels:
+        certlatch.io/frozen: "true"
+  policyName: certlatch-rabbitmq-references
   validationActions:
   - Deny
 ---
@@ -1072,11 +1467,11 @@ spec:
   failurePolicy: Fail
   matchConditions:
   - expression: |-
-      (',(cassandra),<accounts:cassandra>,(cassandra),,(cloudnative-pg),<accounts:cloudnative-pg>,(cloudnative-pg),,(k8ssandra),<accounts:k8ssandra>,(k8ssandra),,(percona-mongodb),<accounts:percona-mongodb>,(percona-mongodb),'.contains(request.userInfo.username.split(':')[?3].orValue(':')) ||
+      (',(cassandra),<accounts:cassandra>,(cassandra),,(cloudnative-pg),<accounts:cloudnative-pg>,(cloudnative-pg),,(k8ssandra),<accounts:k8ssandra>,(k8ssandra),,(mariadb),<accounts:mariadb>,(mariadb),,(percona-mongodb),<accounts:percona-mongodb>,(percona-mongodb),,(rabbitmq),<accounts:rabbitmq>,(rabbitmq),'.contains(request.userInfo.username.split(':')[?3].orValue(':')) ||
       (oldObject == null ?
-        has(object.metadata.ownerReferences) && object.metadata.ownerReferences.exists(o, o.kind in ['CassandraDatacenter', 'Cluster', 'K8ssandraCluster', 'PerconaServerMongoDB']) ||
-        object.metadata.?managedFields[?0].?manager.orValue('') in ['manager', 'percona-server-mongodb-operator'] :
-        object.metadata.?managedFields.orValue([]).exists(m, has(m.manager) && m.manager in ['percona-server-mongodb-operator']))) &&
+        has(object.metadata.ownerReferences) && object.metadata.ownerReferences.exists(o, o.kind in ['CassandraDatacenter', 'Cluster', 'K8ssandraCluster', 'MariaDB', 'PerconaServerMongoDB', 'RabbitmqCluster']) ||
+        object.metadata.?managedFields[?0].?manager.orValue('') in ['manager', 'mariadb-operator', 'percona-server-mongodb-operator'] :
+        object.metadata.?managedFields.orValue([]).exists(m, has(m.manager) && m.manager in ['mariadb-operator', 'percona-server-mongodb-operator']))) &&
       (oldObject == null || object.?data.orValue({}) != oldObject.?data.orValue({}))
     name: by-an-operator
   matchConstraints:
@@ -1148,6 +1543,46 @@ spec:
       ' is held until a SecretSet has all its Secrets ready; see certlatch status -n ' + request.namespace + ' [certlatch:Held]'
     reason: Forbidden
   - expression: |-
+      !('MariaDB.k8s.mariadb.com' in variables.operators) || variables.isReserved ||
+      [object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'MariaDB' && o.apiVersion.startsWith('k8s.mariadb.com/'))].all(owners,
+      size(owners) > 0 ? owners.all(o, size(variables.released.split('/' + o.uid + ',', 2)) > 1 ||
+        size(variables.skipped.split(',MariaDB.k8s.mariadb.com/' + o.name + ',', 2)) > 1 ||
+        !((namespaceObject.metadata.?labels[?'certlatch.io/gate'].orValue('') == 'enforce') ||
+        ((size(variables.held.split(',MariaDB.k8s.mariadb.com/' + o.name + ',', 2)) > 1 ||
+        size((',' + namespaceObject.metadata.?annotations[?'certlatch.io/expected'].orValue('') + ',').split(',MariaDB.k8s.mariadb.com/' + o.name + ',', 2)) > 1 ||
+        size(variables.released.split(',MariaDB.k8s.mariadb.com/' + o.name + '/', 2)) > 1) &&
+        !(size((',' + namespaceObject.metadata.?annotations[?'certlatch.io/ungated'].orValue('') + ',').split(',MariaDB.k8s.mariadb.com/' + o.name + ',', 2)) > 1)))) :
+      [object.metadata.?name.orValue('')].all(name,
+      [(',' + namespaceObject.metadata.?annotations[?'certlatch.io/uncovered'].orValue('') + ',').replace(',MariaDB/', ',MariaDB.k8s.mariadb.com/').split(',').map(e,
+        e.startsWith('MariaDB.k8s.mariadb.com/') && e.endsWith('/' + name), e.split('/')[1])].all(readers,
+      size(readers) > 0 ? readers.exists(db, (size(variables.released.split(',MariaDB.k8s.mariadb.com/' + db + '/', 2)) > 1 ||
+        size(variables.skipped.split(',MariaDB.k8s.mariadb.com/' + db + ',', 2)) > 1 ||
+        !((namespaceObject.metadata.?labels[?'certlatch.io/gate'].orValue('') == 'enforce') ||
+        ((size(variables.held.split(',MariaDB.k8s.mariadb.com/' + db + ',', 2)) > 1 ||
+        size((',' + namespaceObject.metadata.?annotations[?'certlatch.io/expected'].orValue('') + ',').split(',MariaDB.k8s.mariadb.com/' + db + ',', 2)) > 1 ||
+        size(variables.released.split(',MariaDB.k8s.mariadb.com/' + db + '/', 2)) > 1) &&
+        !(size((',' + namespaceObject.metadata.?annotations[?'certlatch.io/ungated'].orValue('') + ',').split(',MariaDB.k8s.mariadb.com/' + db + ',', 2)) > 1))))) :
+      size(object.metadata.?ownerReferences.orValue([])) > 0 || ['-admin', '-client', '-server', '-monitor', '-sync', '-metrics'].exists(end, name.endsWith(end)) || variables.skipped.split(',').map(e,
+        e.startsWith('MariaDB.k8s.mariadb.com/'), e.split('/')[1]).exists(db,
+        !(size(variables.held.split(',MariaDB.k8s.mariadb.com/' + db + ',', 2)) > 1) &&
+        !(size(variables.released.split(',MariaDB.k8s.mariadb.com/' + db + '/', 2)) > 1)) ||
+      (name.endsWith('-root') ? [name.substring(0, size(name) - 5)].all(db,
+      (size(variables.released.split(',MariaDB.k8s.mariadb.com/' + db + '/', 2)) > 1 ||
+        size(variables.skipped.split(',MariaDB.k8s.mariadb.com/' + db + ',', 2)) > 1 ||
+        !((namespaceObject.metadata.?labels[?'certlatch.io/gate'].orValue('') == 'enforce') ||
+        ((size(variables.held.split(',MariaDB.k8s.mariadb.com/' + db + ',', 2)) > 1 ||
+        size((',' + namespaceObject.metadata.?annotations[?'certlatch.io/expected'].orValue('') + ',').split(',MariaDB.k8s.mariadb.com/' + db + ',', 2)) > 1 ||
+        size(variables.released.split(',MariaDB.k8s.mariadb.com/' + db + '/', 2)) > 1) &&
+        !(size((',' + namespaceObject.metadata.?annotations[?'certlatch.io/ungated'].orValue('') + ',').split(',MariaDB.k8s.mariadb.com/' + db + ',', 2)) > 1))))) :
+        !(size((',' + namespaceObject.metadata.?annotations[?'certlatch.io/expected'].orValue('') + ',').split(',MariaDB.k8s.mariadb.com/', 2)) > 1) && (!(namespaceObject.metadata.?labels[?'certlatch.io/gate'].orValue('') == 'enforce') || size(variables.released.split(',MariaDB.k8s.mariadb.com/', 2)) > 1 ||
+        size(variables.skipped.split(',MariaDB.k8s.mariadb.com/', 2)) > 1)))))
+    message: 'certlatch: the database is held until a SecretSet has all its Secrets
+      ready; see certlatch status [certlatch:Held]'
+    messageExpression: |-
+      'certlatch: ' + object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'MariaDB' && o.apiVersion.startsWith('k8s.mariadb.com/')).map(o, 'MariaDB/' + o.name)[?0].orValue('the database') +
+      ' is held until a SecretSet has all its Secrets ready; see certlatch status -n ' + request.namespace + ' [certlatch:Held]'
+    reason: Forbidden
+  - expression: |-
       !('PerconaServerMongoDB.psmdb.percona.com' in variables.operators) || variables.isReserved ||
       [object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'PerconaServerMongoDB' && o.apiVersion.startsWith('psmdb.percona.com/'))].all(owners,
       size(owners) > 0 ? owners.all(o, size(variables.released.split('/' + o.uid + ',', 2)) > 1 ||
@@ -1204,10 +1639,32 @@ spec:
       'certlatch: ' + object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'PerconaServerMongoDB' && o.apiVersion.startsWith('psmdb.percona.com/')).map(o, 'PerconaServerMongoDB/' + o.name)[?0].orValue('the database') +
       ' is held until a SecretSet has all its Secrets ready; see certlatch status -n ' + request.namespace + ' [certlatch:Held]'
     reason: Forbidden
+  - expression: |-
+      !('RabbitmqCluster.rabbitmq.com' in variables.operators) || variables.isReserved ||
+      [object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'RabbitmqCluster' && o.apiVersion.startsWith('rabbitmq.com/'))].all(owners,
+      [size(owners) > 0 ? owners[0].name :
+      object.metadata.?labels[?'app.kubernetes.io/name'].orValue('')].all(db,
+      (size(owners) > 0 ? owners.all(o, size(variables.released.split('/' + o.uid + ',', 2)) > 1 ||
+        size(variables.skipped.split(',RabbitmqCluster.rabbitmq.com/' + o.name + ',', 2)) > 1 ||
+        !((namespaceObject.metadata.?labels[?'certlatch.io/gate'].orValue('') == 'enforce') ||
+        ((size(variables.held.split(',RabbitmqCluster.rabbitmq.com/' + o.name + ',', 2)) > 1 ||
+        size((',' + namespaceObject.metadata.?annotations[?'certlatch.io/expected'].orValue('') + ',').split(',RabbitmqCluster.rabbitmq.com/' + o.name + ',', 2)) > 1 ||
+        size(variables.released.split(',RabbitmqCluster.rabbitmq.com/' + o.name + '/', 2)) > 1) &&
+        !(size((',' + namespaceObject.metadata.?annotations[?'certlatch.io/ungated'].orValue('') + ',').split(',RabbitmqCluster.rabbitmq.com/' + o.name + ',', 2)) > 1)))) :
+      !(size(variables.held.split(',RabbitmqCluster.rabbitmq.com/' + db + ',', 2)) > 1 ||
+        size((',' + namespaceObject.metadata.?annotations[?'certlatch.io/expected'].orValue('') + ',').split(',RabbitmqCluster.rabbitmq.com/' + db + ',', 2)) > 1) ||
+        size(variables.skipped.split(',RabbitmqCluster.rabbitmq.com/' + db + ',', 2)) > 1)))
+    message: 'certlatch: the database is held until a SecretSet has all its Secrets
+      ready; see certlatch status [certlatch:Held]'
+    messageExpression: |-
+      'certlatch: ' + object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'RabbitmqCluster' && o.apiVersion.startsWith('rabbitmq.com/')).map(o, 'RabbitmqCluster/' + o.name)[?0].orValue('the database') +
+      ' is held until a SecretSet has all its Secrets ready; see certlatch status -n ' + request.namespace + ' [certlatch:Held]'
+    reason: Forbidden
   variables:
-  - expression: '[''cassandra'', ''cloudnative-pg'', ''k8ssandra'', ''percona-mongodb'']'
+  - expression: '[''cassandra'', ''cloudnative-pg'', ''k8ssandra'', ''mariadb'', ''percona-mongodb'',
+      ''rabbitmq'']'
     name: profiles
-  - expression: ''',(cassandra),<accounts:cassandra>,(cassandra),,(cloudnative-pg),<accounts:cloudnative-pg>,(cloudnative-pg),,(k8ssandra),<accounts:k8ssandra>,(k8ssandra),,(percona-mongodb),<accounts:percona-mongodb>,(percona-mongodb),'''
+  - expression: ''',(cassandra),<accounts:cassandra>,(cassandra),,(cloudnative-pg),<accounts:cloudnative-pg>,(cloudnative-pg),,(k8ssandra),<accounts:k8ssandra>,(k8ssandra),,(mariadb),<accounts:mariadb>,(mariadb),,(percona-mongodb),<accounts:percona-mongodb>,(percona-mongodb),,(rabbitmq),<accounts:rabbitmq>,(rabbitmq),'''
     name: accounts
   - expression: |-
       ('cassandra' in variables.profiles && (((oldObject == null && (size(object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'CassandraDatacenter' && o.apiVersion.startsWith('cassandra.datastax.com/'))) > 0 ||
@@ -1231,29 +1688,46 @@ spec:
         (',' + variables.accounts.split(',(k8ssandra),')[1] + ',').contains(',' + request.userInfo.username.split(':')[3] + ','))) &&
       (size(object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'K8ssandraCluster' && o.apiVersion.startsWith('k8ssandra.io/'))) > 0 || (object.metadata.?labels[?'k8ssandra.io/replicated-by'].orValue('') == '' && object.metadata.?labels[?'k8ssandra.io/replicated-secret-name'].orValue('') == ''))) ?
         ['K8ssandraCluster.k8ssandra.io'] : []) +
+      ('mariadb' in variables.profiles && ((oldObject == null && (size(object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'MariaDB' && o.apiVersion.startsWith('k8s.mariadb.com/'))) > 0)) ||
+      (request.userInfo.username.startsWith('system:serviceaccount:') &&
+        (',' + variables.accounts.split(',(mariadb),')[1] + ',').contains(',' + request.userInfo.username.split(':')[3] + ',')) ||
+      object.metadata.?managedFields.orValue([]).exists(m, m.?manager.orValue('') == 'mariadb-operator' &&
+        (oldObject == null ? size(object.metadata.managedFields) == 1 : !oldObject.metadata.?managedFields.orValue([]).exists(old,
+          old.?manager.orValue('') == m.manager && old.?time.orValue('') == m.?time.orValue(''))))) ?
+        ['MariaDB.k8s.mariadb.com'] : []) +
       ('percona-mongodb' in variables.profiles && ((oldObject == null && (size(object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'PerconaServerMongoDB' && o.apiVersion.startsWith('psmdb.percona.com/'))) > 0)) ||
       (request.userInfo.username.startsWith('system:serviceaccount:') &&
         (',' + variables.accounts.split(',(percona-mongodb),')[1] + ',').contains(',' + request.userInfo.username.split(':')[3] + ',')) ||
       object.metadata.?managedFields.orValue([]).exists(m, m.?manager.orValue('') == 'percona-server-mongodb-operator' &&
         (oldObject == null ? size(object.metadata.managedFields) == 1 : !oldObject.metadata.?managedFields.orValue([]).exists(old,
           old.?manager.orValue('') == m.manager && old.?time.orValue('') == m.?time.orValue(''))))) ?
-        ['PerconaServerMongoDB.psmdb.percona.com'] : [])
+        ['PerconaServerMongoDB.psmdb.percona.com'] : []) +
+      ('rabbitmq' in variables.profiles && ((((size(object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'RabbitmqCluster' && o.apiVersion.startsWith('rabbitmq.com/'))) > 0) && (oldObject == null || object.metadata.?managedFields.orValue([]).exists(m, m.?manager.orValue('') == 'manager' &&
+        (oldObject == null ? size(object.metadata.managedFields) == 1 : !oldObject.metadata.?managedFields.orValue([]).exists(old,
+          old.?manager.orValue('') == m.manager && old.?time.orValue('') == m.?time.orValue('')))))) ||
+      (request.userInfo.username.startsWith('system:serviceaccount:') &&
+        (',' + variables.accounts.split(',(rabbitmq),')[1] + ',').contains(',' + request.userInfo.username.split(':')[3] + ','))) &&
+      (size(object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'RabbitmqCluster' && o.apiVersion.startsWith('rabbitmq.com/'))) > 0 || (object.metadata.?labels[?'k8ssandra.io/replicated-by'].orValue('') == '' && object.metadata.?labels[?'k8ssandra.io/replicated-secret-name'].orValue('') == ''))) ?
+        ['RabbitmqCluster.rabbitmq.com'] : [])
     name: operators
   - expression: (',' + namespaceObject.metadata.?annotations[?'certlatch.io/released'].orValue('')
       + ',').replace(',CassandraDatacenter/', ',CassandraDatacenter.cassandra.datastax.com/').replace(',Cluster/',
-      ',Cluster.postgresql.cnpg.io/').replace(',K8ssandraCluster/', ',K8ssandraCluster.k8ssandra.io/').replace(',PerconaServerMongoDB/',
-      ',PerconaServerMongoDB.psmdb.percona.com/')
+      ',Cluster.postgresql.cnpg.io/').replace(',K8ssandraCluster/', ',K8ssandraCluster.k8ssandra.io/').replace(',MariaDB/',
+      ',MariaDB.k8s.mariadb.com/').replace(',PerconaServerMongoDB/', ',PerconaServerMongoDB.psmdb.percona.com/').replace(',RabbitmqCluster/',
+      ',RabbitmqCluster.rabbitmq.com/')
     name: released
   - expression: (',' + namespaceObject.metadata.?annotations[?'certlatch.io/skip'].orValue('').findAll('[A-Za-z0-9./-]+').join(',')
       + ',').replace(',CassandraDatacenter/', ',CassandraDatacenter.cassandra.datastax.com/').replace(',Cluster/',
-      ',Cluster.postgresql.cnpg.io/').replace(',K8ssandraCluster/', ',K8ssandraCluster.k8ssandra.io/').replace(',PerconaServerMongoDB/',
-      ',PerconaServerMongoDB.psmdb.percona.com/')
+      ',Cluster.postgresql.cnpg.io/').replace(',K8ssandraCluster/', ',K8ssandraCluster.k8ssandra.io/').replace(',MariaDB/',
+      ',MariaDB.k8s.mariadb.com/').replace(',PerconaServerMongoDB/', ',PerconaServerMongoDB.psmdb.percona.com/').replace(',RabbitmqCluster/',
+      ',RabbitmqCluster.rabbitmq.com/')
     name: skipped
   - expression: ((',' + namespaceObject.metadata.?annotations[?'certlatch.io/held'].orValue('')
       + ',') + (',' + namespaceObject.metadata.?annotations[?'certlatch.io/crowded'].orValue('')
       + ',')).replace(',CassandraDatacenter/', ',CassandraDatacenter.cassandra.datastax.com/').replace(',Cluster/',
-      ',Cluster.postgresql.cnpg.io/').replace(',K8ssandraCluster/', ',K8ssandraCluster.k8ssandra.io/').replace(',PerconaServerMongoDB/',
-      ',PerconaServerMongoDB.psmdb.percona.com/')
+      ',Cluster.postgresql.cnpg.io/').replace(',K8ssandraCluster/', ',K8ssandraCluster.k8ssandra.io/').replace(',MariaDB/',
+      ',MariaDB.k8s.mariadb.com/').replace(',PerconaServerMongoDB/', ',PerconaServerMongoDB.psmdb.percona.com/').replace(',RabbitmqCluster/',
+      ',RabbitmqCluster.rabbitmq.com/')
     name: held
   - expression: |-
       object.metadata.?name.orValue('') != '' &&
@@ -1326,9 +1800,10 @@ spec:
       variables.freezes[0][2] + ' to this object' + ' [certlatch:Frozen]'
     reason: Forbidden
   variables:
-  - expression: '[''cassandra'', ''cloudnative-pg'', ''k8ssandra'', ''percona-mongodb'']'
+  - expression: '[''cassandra'', ''cloudnative-pg'', ''k8ssandra'', ''mariadb'', ''percona-mongodb'',
+      ''rabbitmq'']'
     name: profiles
-  - expression: ''',(cassandra),<accounts:cassandra>,(cassandra),,(cloudnative-pg),<accounts:cloudnative-pg>,(cloudnative-pg),,(k8ssandra),<accounts:k8ssandra>,(k8ssandra),,(percona-mongodb),<accounts:percona-mongodb>,(percona-mongodb),'''
+  - expression: ''',(cassandra),<accounts:cassandra>,(cassandra),,(cloudnative-pg),<accounts:cloudnative-pg>,(cloudnative-pg),,(k8ssandra),<accounts:k8ssandra>,(k8ssandra),,(mariadb),<accounts:mariadb>,(mariadb),,(percona-mongodb),<accounts:percona-mongodb>,(percona-mongodb),,(rabbitmq),<accounts:rabbitmq>,(rabbitmq),'''
     name: accounts
   - expression: |-
       ('cassandra' in variables.profiles && (((oldObject == null && (size(object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'CassandraDatacenter' && o.apiVersion.startsWith('cassandra.datastax.com/'))) > 0 ||
@@ -1352,13 +1827,27 @@ spec:
         (',' + variables.accounts.split(',(k8ssandra),')[1] + ',').contains(',' + request.userInfo.username.split(':')[3] + ','))) &&
       (size(object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'K8ssandraCluster' && o.apiVersion.startsWith('k8ssandra.io/'))) > 0 || (object.metadata.?labels[?'k8ssandra.io/replicated-by'].orValue('') == '' && object.metadata.?labels[?'k8ssandra.io/replicated-secret-name'].orValue('') == ''))) ?
         ['K8ssandraCluster.k8ssandra.io'] : []) +
+      ('mariadb' in variables.profiles && ((oldObject == null && (size(object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'MariaDB' && o.apiVersion.startsWith('k8s.mariadb.com/'))) > 0)) ||
+      (request.userInfo.username.startsWith('system:serviceaccount:') &&
+        (',' + variables.accounts.split(',(mariadb),')[1] + ',').contains(',' + request.userInfo.username.split(':')[3] + ',')) ||
+      object.metadata.?managedFields.orValue([]).exists(m, m.?manager.orValue('') == 'mariadb-operator' &&
+        (oldObject == null ? size(object.metadata.managedFields) == 1 : !oldObject.metadata.?managedFields.orValue([]).exists(old,
+          old.?manager.orValue('') == m.manager && old.?time.orValue('') == m.?time.orValue(''))))) ?
+        ['MariaDB.k8s.mariadb.com'] : []) +
       ('percona-mongodb' in variables.profiles && ((oldObject == null && (size(object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'PerconaServerMongoDB' && o.apiVersion.startsWith('psmdb.percona.com/'))) > 0)) ||
       (request.userInfo.username.startsWith('system:serviceaccount:') &&
         (',' + variables.accounts.split(',(percona-mongodb),')[1] + ',').contains(',' + request.userInfo.username.split(':')[3] + ',')) ||
       object.metadata.?managedFields.orValue([]).exists(m, m.?manager.orValue('') == 'percona-server-mongodb-operator' &&
         (oldObject == null ? size(object.metadata.managedFields) == 1 : !oldObject.metadata.?managedFields.orValue([]).exists(old,
           old.?manager.orValue('') == m.manager && old.?time.orValue('') == m.?time.orValue(''))))) ?
-        ['PerconaServerMongoDB.psmdb.percona.com'] : [])
+        ['PerconaServerMongoDB.psmdb.percona.com'] : []) +
+      ('rabbitmq' in variables.profiles && ((((size(object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'RabbitmqCluster' && o.apiVersion.startsWith('rabbitmq.com/'))) > 0) && (oldObject == null || object.metadata.?managedFields.orValue([]).exists(m, m.?manager.orValue('') == 'manager' &&
+        (oldObject == null ? size(object.metadata.managedFields) == 1 : !oldObject.metadata.?managedFields.orValue([]).exists(old,
+          old.?manager.orValue('') == m.manager && old.?time.orValue('') == m.?time.orValue('')))))) ||
+      (request.userInfo.username.startsWith('system:serviceaccount:') &&
+        (',' + variables.accounts.split(',(rabbitmq),')[1] + ',').contains(',' + request.userInfo.username.split(':')[3] + ','))) &&
+      (size(object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'RabbitmqCluster' && o.apiVersion.startsWith('rabbitmq.com/'))) > 0 || (object.metadata.?labels[?'k8ssandra.io/replicated-by'].orValue('') == '' && object.metadata.?labels[?'k8ssandra.io/replicated-secret-name'].orValue('') == ''))) ?
+        ['RabbitmqCluster.rabbitmq.com'] : [])
     name: operators
   - expression: |-
       namespaceObject.metadata.?annotations[?'certlatch.io/frozen'].orValue('').split(',').map(e, (';' + e + ';').contains(';' + request.name + ';'), e.split(';')).map(f, size(f) > 2,
@@ -1395,10 +1884,6 @@ spec:
   - expression: '!request.name.endsWith(''-certlatch-store'')'
     name: not-a-store
   matchConstraints:
-    objectSelector:
-      matchExpressions:
-      - key: certlatch.io/set
-        operator: Exists
     resourceRules:
     - apiGroups:
       - ""
@@ -1424,7 +1909,7 @@ spec:
       key in a step of its own, unchanged) [certlatch:Owned]'
     messageExpression: |-
       'certlatch: the key ' + variables.changed[0] + ' of Secret ' + request.name +
-      ' is written by SecretSet ' + oldObject.metadata.?labels[?'certlatch.io/set'].orValue('') + '; you may add other keys, or take it over by annotating it certlatch.io/owner=external (an encryption key in a step of its own, unchanged)' + ' [certlatch:Owned]'
+      ' is written by SecretSet ' + oldObject.metadata.?labels[?'certlatch.io/set'].orValue(oldObject.metadata.?annotations[?'certlatch.io/set'].orValue('')) + '; you may add other keys, or take it over by annotating it certlatch.io/owner=external (an encryption key in a step of its own, unchanged)' + ' [certlatch:Owned]'
     reason: Forbidden
   variables:
   - expression: oldObject.metadata.?managedFields.orValue([]).filter(m, m.?manager.orValue('')
@@ -1436,7 +1921,7 @@ spec:
         variables.ours.exists(m, ('f:' + key) in dyn(m).?fieldsV1[?'f:data'].orValue({}))))
     name: changed
   - expression: |-
-      oldObject.metadata.?labels[?'certlatch.io/set'].orValue('') == '' || size(variables.ours) == 0 || size(variables.changed) == 0 ||
+      oldObject.metadata.?labels[?'certlatch.io/set'].orValue(oldObject.metadata.?annotations[?'certlatch.io/set'].orValue('')) == '' || size(variables.ours) == 0 || size(variables.changed) == 0 ||
       oldObject.metadata.?annotations[?'certlatch.io/owner'].orValue('') == 'external' ||
       (object.metadata.?annotations[?'certlatch.io/owner'].orValue('') == 'external' &&
         !variables.changed.exists(key, key in ['encryption-key']))
@@ -1458,6 +1943,10 @@ spec:
     namespaceSelector:
       matchLabels:
         certlatch.io/gate: enforce
+    objectSelector:
+      matchExpressions:
+      - key: certlatch.io/set
+        operator: Exists
   policyName: certlatch-owned
   validationActions:
   - Deny
@@ -1476,6 +1965,53 @@ spec:
         - enforce
       matchLabels:
         certlatch.io/covered: "true"
+    objectSelector:
+      matchExpressions:
+      - key: certlatch.io/set
+        operator: Exists
+  policyName: certlatch-owned
+  validationActions:
+  - Deny
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: certlatch-owned-rabbitmq
+spec:
+  matchResources:
+    namespaceSelector:
+      matchLabels:
+        certlatch.io/gate: enforce
+    objectSelector:
+      matchExpressions:
+      - key: certlatch.io/set
+        operator: DoesNotExist
+      - key: app.kubernetes.io/name
+        operator: Exists
+  policyName: certlatch-owned
+  validationActions:
+  - Deny
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: certlatch-owned-rabbitmq-covered
+spec:
+  matchResources:
+    namespaceSelector:
+      matchExpressions:
+      - key: certlatch.io/gate
+        operator: NotIn
+        values:
+        - enforce
+      matchLabels:
+        certlatch.io/covered: "true"
+    objectSelector:
+      matchExpressions:
+      - key: certlatch.io/set
+        operator: DoesNotExist
+      - key: app.kubernetes.io/name
+        operator: Exists
   policyName: certlatch-owned
   validationActions:
   - Deny
@@ -1604,6 +2140,14 @@ spec:
       resources:
       - k8ssandraclusters
     - apiGroups:
+      - k8s.mariadb.com
+      apiVersions:
+      - '*'
+      operations:
+      - UPDATE
+      resources:
+      - mariadbs
+    - apiGroups:
       - psmdb.percona.com
       apiVersions:
       - '*'
@@ -1611,6 +2155,14 @@ spec:
       - UPDATE
       resources:
       - perconaservermongodbs
+    - apiGroups:
+      - rabbitmq.com
+      apiVersions:
+      - '*'
+      operations:
+      - UPDATE
+      resources:
+      - rabbitmqclusters
     - apiGroups:
       - scylla.scylladb.com
       apiVersions:
@@ -1674,6 +2226,28 @@ spec:
       side.all(key, key in ['annotations'] || v[0][?key] == v[1][?key]))) &&\n  [pair.map(side,
       side[?'spec'][?'cassandra'][?'metadata'][?'pods'][?'annotations'].orValue({}))].all(v,\n
       \   v.all(side, side.all(key, key in ['certlatch.io/revision'] || v[0][?key]
+      == v[1][?key]))) :\nrequest.resource.group == 'k8s.mariadb.com' && request.resource.resource
+      == 'mariadbs' ?\n  [pair.map(side, side[?'spec'].orValue({}))].all(v,\n    v.all(side,
+      side.all(key, key in ['podMetadata'] || v[0][?key] == v[1][?key]))) &&\n  [pair.map(side,
+      side[?'spec'][?'podMetadata'].orValue({}))].all(v,\n    v.all(side, side.all(key,
+      key in ['annotations'] || v[0][?key] == v[1][?key]))) &&\n  [pair.map(side,
+      side[?'spec'][?'podMetadata'][?'annotations'].orValue({}))].all(v,\n    v.all(side,
+      side.all(key, key in ['certlatch.io/revision'] || v[0][?key] == v[1][?key])))
+      :\nrequest.resource.group == 'rabbitmq.com' && request.resource.resource ==
+      'rabbitmqclusters' ?\n  [pair.map(side, side[?'spec'].orValue({}))].all(v,\n
+      \   v.all(side, side.all(key, key in ['override'] || v[0][?key] == v[1][?key])))
+      &&\n  [pair.map(side, side[?'spec'][?'override'].orValue({}))].all(v,\n    v.all(side,
+      side.all(key, key in ['statefulSet'] || v[0][?key] == v[1][?key]))) &&\n  [pair.map(side,
+      side[?'spec'][?'override'][?'statefulSet'].orValue({}))].all(v,\n    v.all(side,
+      side.all(key, key in ['spec'] || v[0][?key] == v[1][?key]))) &&\n  [pair.map(side,
+      side[?'spec'][?'override'][?'statefulSet'][?'spec'].orValue({}))].all(v,\n    v.all(side,
+      side.all(key, key in ['template'] || v[0][?key] == v[1][?key]))) &&\n  [pair.map(side,
+      side[?'spec'][?'override'][?'statefulSet'][?'spec'][?'template'].orValue({}))].all(v,\n
+      \   v.all(side, side.all(key, key in ['metadata'] || v[0][?key] == v[1][?key])))
+      &&\n  [pair.map(side, side[?'spec'][?'override'][?'statefulSet'][?'spec'][?'template'][?'metadata'].orValue({}))].all(v,\n
+      \   v.all(side, side.all(key, key in ['annotations'] || v[0][?key] == v[1][?key])))
+      &&\n  [pair.map(side, side[?'spec'][?'override'][?'statefulSet'][?'spec'][?'template'][?'metadata'][?'annotations'].orValue({}))].all(v,\n
+      \   v.all(side, side.all(key, key in ['certlatch.io/revision'] || v[0][?key]
       == v[1][?key]))) :\nrequest.resource.group == 'scylla.scylladb.com' && request.resource.resource
       == 'scyllaclusters' ?\n  [pair.map(side, side[?'spec'].orValue({}))].all(v,\n
       \   v.all(side, side.all(key, key in ['forceRedeploymentReason'] || v[0][?key]
@@ -1719,6 +2293,28 @@ spec:
       \   v.all(side, side.all(key, key in ['.', 'f:annotations'] || v[0][?key] ==
       v[1][?key]))) &&\n  [pair.map(side, side[?'f:spec'][?'f:cassandra'][?'f:metadata'][?'f:pods'][?'f:annotations'].orValue({}))].all(v,\n
       \   v.all(side, side.all(key, key in ['.', 'f:certlatch.io/revision'] || v[0][?key]
+      == v[1][?key]))) :\nrequest.resource.group == 'k8s.mariadb.com' && request.resource.resource
+      == 'mariadbs' ?\n  [pair.map(side, side[?'f:spec'].orValue({}))].all(v,\n    v.all(side,
+      side.all(key, key in ['.', 'f:podMetadata'] || v[0][?key] == v[1][?key]))) &&\n
+      \ [pair.map(side, side[?'f:spec'][?'f:podMetadata'].orValue({}))].all(v,\n    v.all(side,
+      side.all(key, key in ['.', 'f:annotations'] || v[0][?key] == v[1][?key]))) &&\n
+      \ [pair.map(side, side[?'f:spec'][?'f:podMetadata'][?'f:annotations'].orValue({}))].all(v,\n
+      \   v.all(side, side.all(key, key in ['.', 'f:certlatch.io/revision'] || v[0][?key]
+      == v[1][?key]))) :\nrequest.resource.group == 'rabbitmq.com' && request.resource.resource
+      == 'rabbitmqclusters' ?\n  [pair.map(side, side[?'f:spec'].orValue({}))].all(v,\n
+      \   v.all(side, side.all(key, key in ['.', 'f:override'] || v[0][?key] == v[1][?key])))
+      &&\n  [pair.map(side, side[?'f:spec'][?'f:override'].orValue({}))].all(v,\n
+      \   v.all(side, side.all(key, key in ['.', 'f:statefulSet'] || v[0][?key] ==
+      v[1][?key]))) &&\n  [pair.map(side, side[?'f:spec'][?'f:override'][?'f:statefulSet'].orValue({}))].all(v,\n
+      \   v.all(side, side.all(key, key in ['.', 'f:spec'] || v[0][?key] == v[1][?key])))
+      &&\n  [pair.map(side, side[?'f:spec'][?'f:override'][?'f:statefulSet'][?'f:spec'].orValue({}))].all(v,\n
+      \   v.all(side, side.all(key, key in ['.', 'f:template'] || v[0][?key] == v[1][?key])))
+      &&\n  [pair.map(side, side[?'f:spec'][?'f:override'][?'f:statefulSet'][?'f:spec'][?'f:template'].orValue({}))].all(v,\n
+      \   v.all(side, side.all(key, key in ['.', 'f:metadata'] || v[0][?key] == v[1][?key])))
+      &&\n  [pair.map(side, side[?'f:spec'][?'f:override'][?'f:statefulSet'][?'f:spec'][?'f:template'][?'f:metadata'].orValue({}))].all(v,\n
+      \   v.all(side, side.all(key, key in ['.', 'f:annotations'] || v[0][?key] ==
+      v[1][?key]))) &&\n  [pair.map(side, side[?'f:spec'][?'f:override'][?'f:statefulSet'][?'f:spec'][?'f:template'][?'f:metadata'][?'f:annotations'].orValue({}))].all(v,\n
+      \   v.all(side, side.all(key, key in ['.', 'f:certlatch.io/revision'] || v[0][?key]
       == v[1][?key]))) :\nrequest.resource.group == 'scylla.scylladb.com' && request.resource.resource
       == 'scyllaclusters' ?\n  [pair.map(side, side[?'f:spec'].orValue({}))].all(v,\n
       \   v.all(side, side.all(key, key in ['.', 'f:forceRedeploymentReason'] || v[0][?key]
@@ -1763,6 +2359,28 @@ spec:
       &&\n  [pair.map(side, side[?'f:spec'][?'f:cassandra'][?'f:metadata'][?'f:pods'].orValue({}))].all(v,\n
       \   v.all(side, side.all(key, key in ['.', 'f:annotations'] || v[0][?key] ==
       v[1][?key]))) &&\n  [pair.map(side, side[?'f:spec'][?'f:cassandra'][?'f:metadata'][?'f:pods'][?'f:annotations'].orValue({}))].all(v,\n
+      \   v.all(side, side.all(key, key in ['.', 'f:certlatch.io/revision'] || v[0][?key]
+      == v[1][?key]))) :\nrequest.resource.group == 'k8s.mariadb.com' && request.resource.resource
+      == 'mariadbs' ?\n  [pair.map(side, side[?'f:spec'].orValue({}))].all(v,\n    v.all(side,
+      side.all(key, key in ['.', 'f:podMetadata'] || v[0][?key] == v[1][?key]))) &&\n
+      \ [pair.map(side, side[?'f:spec'][?'f:podMetadata'].orValue({}))].all(v,\n    v.all(side,
+      side.all(key, key in ['.', 'f:annotations'] || v[0][?key] == v[1][?key]))) &&\n
+      \ [pair.map(side, side[?'f:spec'][?'f:podMetadata'][?'f:annotations'].orValue({}))].all(v,\n
+      \   v.all(side, side.all(key, key in ['.', 'f:certlatch.io/revision'] || v[0][?key]
+      == v[1][?key]))) :\nrequest.resource.group == 'rabbitmq.com' && request.resource.resource
+      == 'rabbitmqclusters' ?\n  [pair.map(side, side[?'f:spec'].orValue({}))].all(v,\n
+      \   v.all(side, side.all(key, key in ['.', 'f:override'] || v[0][?key] == v[1][?key])))
+      &&\n  [pair.map(side, side[?'f:spec'][?'f:override'].orValue({}))].all(v,\n
+      \   v.all(side, side.all(key, key in ['.', 'f:statefulSet'] || v[0][?key] ==
+      v[1][?key]))) &&\n  [pair.map(side, side[?'f:spec'][?'f:override'][?'f:statefulSet'].orValue({}))].all(v,\n
+      \   v.all(side, side.all(key, key in ['.', 'f:spec'] || v[0][?key] == v[1][?key])))
+      &&\n  [pair.map(side, side[?'f:spec'][?'f:override'][?'f:statefulSet'][?'f:spec'].orValue({}))].all(v,\n
+      \   v.all(side, side.all(key, key in ['.', 'f:template'] || v[0][?key] == v[1][?key])))
+      &&\n  [pair.map(side, side[?'f:spec'][?'f:override'][?'f:statefulSet'][?'f:spec'][?'f:template'].orValue({}))].all(v,\n
+      \   v.all(side, side.all(key, key in ['.', 'f:metadata'] || v[0][?key] == v[1][?key])))
+      &&\n  [pair.map(side, side[?'f:spec'][?'f:override'][?'f:statefulSet'][?'f:spec'][?'f:template'][?'f:metadata'].orValue({}))].all(v,\n
+      \   v.all(side, side.all(key, key in ['.', 'f:annotations'] || v[0][?key] ==
+      v[1][?key]))) &&\n  [pair.map(side, side[?'f:spec'][?'f:override'][?'f:statefulSet'][?'f:spec'][?'f:template'][?'f:metadata'][?'f:annotations'].orValue({}))].all(v,\n
       \   v.all(side, side.all(key, key in ['.', 'f:certlatch.io/revision'] || v[0][?key]
       == v[1][?key]))) :\nrequest.resource.group == 'scylla.scylladb.com' && request.resource.resource
       == 'scyllaclusters' ?\n  [pair.map(side, side[?'f:spec'].orValue({}))].all(v,\n

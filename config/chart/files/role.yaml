@@ -205,6 +205,36 @@ rules:
   - list
   - watch
 - apiGroups:
+  - k8s.mariadb.com
+  resources:
+  - mariadbs
+  verbs:
+  - get
+  - list
+  - patch
+  - watch
+- apiGroups:
+  - k8s.mariadb.com
+  resources:
+  - pointintimerecoveries
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - k8s.mariadb.com
+  resources:
+  - backups
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - k8s.mariadb.com
+  resources:
+  - restores
+  verbs:
+  - list
+  - watch
+- apiGroups:
   - psmdb.percona.com
   resources:
   - perconaservermongodbs
@@ -219,6 +249,15 @@ rules:
   - perconaservermongodbrestores
   verbs:
   - list
+  - watch
+- apiGroups:
+  - rabbitmq.com
+  resources:
+  - rabbitmqclusters
+  verbs:
+  - get
+  - list
+  - patch
   - watch
 - apiGroups:
   - scylla.scylladb.com

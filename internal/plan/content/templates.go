@@ -84,10 +84,13 @@ func orderDerived(e *state.Entry) *problem {
 	return nil
 }
 
-// dropDerivedKeys keeps a key that is derived from being generated too, or asked of a source.
+// dropDerivedKeys keeps a key that is derived from being generated too, or asked of a source. Where
+// nothing is derived, it drops the optional keys that are only there to derive from.
 func dropDerivedKeys(e *state.Entry) {
 	if e.Writes() {
 		e.Keys = slices.DeleteFunc(e.Keys, func(key credentials.Key) bool { return e.IsDerived(key.Name) })
+	} else {
+		e.Keys = slices.DeleteFunc(e.Keys, func(key credentials.Key) bool { return key.Optional })
 	}
 }
 

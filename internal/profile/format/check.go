@@ -69,6 +69,8 @@ func (o *Operator) crossCheck(c *complaints) {
 		"operator.children", "only secrets are listed, which holds no workload; add the kind that runs the pods")
 	c.addIf(len(o.Prefixes) > 0 && o.FieldManager == "", "operator.prefixes",
 		"objects with no owner and no label can be told only by their field manager; give operator.fieldManager")
+	c.addIf(o.Neighbours != nil && (o.FieldManager == "" || len(o.Prefixes) > 0), "operator.neighbours",
+		"it goes by the field manager and not by prefixes; give operator.fieldManager, and no operator.prefixes")
 	c.addIf(slices.Contains([]LabelValue{"manager", "certlatch"}, o.FieldManager), "operator.fieldManager",
 		"other programs have the same; leave it out")
 	c.addIf(slices.Contains(o.ServiceAccounts, "default") || slices.Contains(o.ServiceAccounts, "certlatch"),

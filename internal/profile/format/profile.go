@@ -156,6 +156,9 @@ type Operator struct {
 	// database, since orders- also begins the Secrets of orders-eu.
 	// +kubebuilder:validation:MaxItems=32
 	CredentialKeys []DataKey `json:"credentialKeys,omitempty"`
+	// Neighbours takes the place of prefixes for an operator that also makes such Secrets for resources
+	// of other kinds, which must not be refused. It needs fieldManager.
+	Neighbours *Neighbours `json:"neighbours,omitempty"`
 }
 
 // Wake is a number in the spec that certlatch sets and at once removes again, to wake the operator of a
@@ -177,6 +180,22 @@ type Wake struct {
 	// When is true if the operator may be woken now. The default is always.
 	When expr.Condition `json:"when,omitempty"`
 }
+
+// Neighbours tells a database's Secrets from those of the operator's other kinds, before certlatch has
+// seen the database. One that neither field fits passes once some database of the namespace is let through.
+type Neighbours struct {
+	// FirstSuffix follows the database's name in the default name of the first Secret that is made for it.
+	// +required
+	FirstSuffix Suffix `json:"firstSuffix"`
+	// Suffixes end the default names of the Secrets of the other kinds.
+	// +kubebuilder:validation:MaxItems=16
+	Suffixes []Suffix `json:"suffixes,omitempty"`
+}
+
+// Suffix ends the name of an object.
+// +kubebuilder:validation:MaxLength=63
+// +kubebuilder:validation:Pattern=`^[a-z0-9.-]+$`
+type Suffix string
 
 // Child is a kind of resource that the gate holds back.
 type Child struct {
@@ -234,6 +253,8 @@ type Volumes struct {
 	// ClaimSpecs are the fields that have the spec of a claim. A dataSource there means old data.
 	// +kubebuilder:validation:MaxItems=16
 	ClaimSpecs []Path `json:"claimSpecs,omitempty"`
+	// FromBackup is true while the spec has them filled from a backup, with the passwords of that time.
+	FromBackup expr.Condition `json:"fromBackup,omitempty"`
 }
 
 // Pods describes a database's pods.
