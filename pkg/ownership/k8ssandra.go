@@ -18,7 +18,7 @@ const (
 )
 
 // copier is who makes those copies.
-const copier = "K8ssandra's replication"
+const copier = "K8ssandra"
 
 // isCopy reports whether K8ssandra copied the Secret here. A copy has its original's labels and
 // annotations, so certlatch's marks on it are not about it.

@@ -90,7 +90,7 @@ func Decide(f Facts) Verdict {
 	case declared == v1alpha1.OwnerExternal:
 		return Verdict{Action: Read}
 	case isCopy(f.Secret) && f.Writes:
-		return f.refuse("K8ssandra copies it here, and would put back any change; " +
+		return f.refuse(copier + " copies it here, and would put back any change; " +
 			"list it with source: External and no from")
 	case isCopy(f.Secret):
 		return Verdict{Action: Read}

@@ -81,7 +81,7 @@ func managingController(secret *corev1.Secret) string {
 // markedBy names the controller whose mark is on the Secret, or returns "".
 func markedBy(secret *corev1.Secret) string {
 	if isCopy(secret) {
-		return copier
+		return copier + "'s replication"
 	}
 	for _, mark := range marks {
 		if metav1.HasAnnotation(secret.ObjectMeta, mark.key) || metav1.HasLabel(secret.ObjectMeta, mark.key) {

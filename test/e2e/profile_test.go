@@ -95,7 +95,7 @@ var _ = Describe("A profile of one's own", func() {
 		start(good)
 		Expect(c.Do(ctx, cluster.AwaitGate)).To(Succeed())
 		Expect(follow(steps[3])).To(ContainSubstring("(SecretSet carts): Released"))
-		Expect(os.ReadFile(c.ControllerLog)).To(ContainSubstring("another.yaml:1: this is not YAML"))
+		Expect(c.ControllerLog()).To(ContainSubstring("another.yaml:1: this is not YAML"))
 		answer, _ := c.Kubectl(ctx, "", "auth", "can-i", "--as=system:serviceaccount:certlatch-system:certlatch", "create", "validatingadmissionpolicies")
 		Expect(answer).To(HaveSuffix("no\n"))
 

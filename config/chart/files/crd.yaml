@@ -500,7 +500,7 @@ spec:
                   mode:
                     description: |-
                       Mode is Automatic, the default, or Manual to have certlatch only report that pods need a
-                      restart. Percona's operator restarts them either way.
+                      restart. Some operators restart them either way.
                     enum:
                     - Automatic
                     - Manual
@@ -924,7 +924,7 @@ spec:
                               be able to read a Java keystore), or one of those that a value must pass: Whitespace (none at
                               either end, and no line break), Placeholder (not a template, reference, path or example),
                               Ciphertext (not still encrypted), Wrapping (not in quotes, JSON or NAME=value), Encoding
-                              (visible UTF-8 text, and not encoded twice) or Length (at most 55 bytes, for Cassandra).
+                              (visible UTF-8 text, and not encoded twice) or Length (at most 55 bytes, for bcrypt).
                             enum:
                             - DNSNames
                             - Whitespace

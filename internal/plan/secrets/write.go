@@ -110,7 +110,7 @@ func desired(set *v1alpha1.SecretSet, s *state.Secret) *corev1.Secret {
 		secret.OwnerReferences = slices.DeleteFunc(secret.OwnerReferences, func(owner metav1.OwnerReference) bool {
 			return ptr.Deref(owner.Controller, false)
 		})
-		// An operator may claim a Secret that names its Issuer, and stalls on the Certificate
+		// An operator may claim a Secret that names its Issuer, and stall on the Certificate
 		// that it may not create.
 		maps.DeleteFunc(secret.Annotations, func(key, _ string) bool {
 			return strings.HasPrefix(key, "cert-manager.io/issuer-")
