@@ -251,6 +251,22 @@ rules:
   - list
   - watch
 - apiGroups:
+  - pxc.percona.com
+  resources:
+  - perconaxtradbclusters
+  verbs:
+  - get
+  - list
+  - patch
+  - watch
+- apiGroups:
+  - pxc.percona.com
+  resources:
+  - perconaxtradbclusterrestores
+  verbs:
+  - list
+  - watch
+- apiGroups:
   - rabbitmq.com
   resources:
   - rabbitmqclusters

@@ -72,6 +72,10 @@ func (k Key) checkFormat(value []byte) *finding.Finding {
 		return finding.New(
 			fmt.Sprintf("%s has one of the characters %s, which the operator does not escape", k.Name, k.Forbidden),
 			"choose a value without them")
+	case k.Format == Text && bytes.IndexAny(value, k.ForbiddenFirst) == 0:
+		return finding.New(
+			fmt.Sprintf("%s begins with one of the characters %s, which the operator refuses", k.Name, k.ForbiddenFirst),
+			"choose a value that does not")
 	}
 	return nil
 }

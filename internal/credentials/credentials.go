@@ -48,6 +48,8 @@ type Key struct {
 	Wrapper string
 	// Forbidden holds characters that the value's reader cannot handle.
 	Forbidden string
+	// ForbiddenFirst holds those that it refuses only at the start.
+	ForbiddenFirst string
 	// Syntax, if set, is a further rule that the value's reader has.
 	Syntax Syntax
 }

@@ -22,7 +22,7 @@ func wordCounts() string {
 	return "[" + strings.Join(counts, ", ") + "]"
 }
 
-// namesakes returns CEL for the names of all databases whose prefix the object's name has. To work
+// namesakes returns CEL for the names of all databases that the object may be named after. To work
 // them out costs the same in any namespace, which a look at every database would not.
 func (e expressions) namesakes() string {
 	var lists []string
@@ -32,6 +32,12 @@ func (e expressions) namesakes() string {
   %s.map(n,
     n < size(rest.split('-')), rest.substring(0, size(rest) - size(rest.split('-', n + 1)[n]) - 1)))[0])`,
 			lead, len(lead), wordCounts()))
+	}
+	for _, pattern := range e.Operator.OwnSecrets {
+		// No hyphen follows the database's name here, so no prefix finds it.
+		if lead, endsInName := strings.CutSuffix(pattern, profile.NamePlaceholder); endsInName {
+			lists = append(lists, fmt.Sprintf("(name.startsWith('%s') ? [name.substring(%d)] : [])", lead, len(lead)))
+		}
 	}
 	return strings.Join(lists, " +\n")
 }

@@ -136,6 +136,9 @@ func (c claimants) claim(secret string, db *profile.Database) bool {
 	}
 	isOther := func(other *profile.Database) bool { return other != db }
 	for _, name := range []string{secret, strings.TrimPrefix(secret, "internal-")} {
+		if name != secret && slices.ContainsFunc(c.operated[name], isOther) {
+			return true
+		}
 		for end, r := range name {
 			if r == '-' && slices.ContainsFunc(c.operated[name[:end]], isOther) {
 				return true

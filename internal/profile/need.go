@@ -86,6 +86,8 @@ type TLS struct {
 	// so that clients can use every name that the operator's own certificate would have had.
 	IssueNames   []string
 	IssueSubject pki.Subject
+	// IssueRSA is set if a generated certificate has an RSA key, unless its entry says otherwise.
+	IssueRSA bool
 	// VerifiedBy names the Secrets whose CAs the certificate is checked against. certlatch adds the
 	// certificate's root to those that it generates.
 	VerifiedBy []string

@@ -94,6 +94,7 @@ func keysOf(f *expr.Frame, described []format.Key) (keys []credentials.Key) {
 		key := credentials.Key{
 			Name: f.Text(k.Name), Format: keyFormats[k.Format], Value: f.Text(k.Value), Optional: k.Optional,
 			Length: k.Length, Wrapper: k.Wrapper, Forbidden: k.Forbidden, Syntax: syntaxes[k.Syntax],
+			ForbiddenFirst: k.ForbiddenFirst,
 		}
 		if why := f.Text(k.FixedAs); why != "" {
 			key.Syntax = exactly{key.Value, why}
@@ -127,9 +128,11 @@ func tlsOf(f *expr.Frame, c *format.Certificate) *TLS {
 	tls := &TLS{
 		Requirement: pki.Requirement{
 			Hosts: f.Texts(c.Hosts), Member: f.Is(c.Member), Joined: c.Joined, PKCS8: c.PKCS8, Unmarked: c.WithoutBOM,
+			WholeTrust: c.IntermediatesInCA,
 		},
 		IssueNames:   f.Texts(c.Names),
 		IssueSubject: pki.Subject{CommonName: f.Text(c.CommonName), Organizations: f.Texts(c.Organizations)},
+		IssueRSA:     c.RSA,
 		VerifiedBy:   f.Texts(c.VerifiedBy),
 		NoTrust:      c.WithoutCA,
 	}

@@ -15,7 +15,8 @@ type Claim struct {
 	// Secret is the name that the resource targets.
 	Secret string
 
-	ownerKind string
+	// ownerKind and managedBy may show that a database's operator made the resource.
+	ownerKind, managedBy string
 }
 
 // String returns the kind and the name of the resource.
@@ -43,6 +44,7 @@ func ClaimKinds() []ClaimKind {
 // Read returns the claim of a resource of this kind. Its Secret is "" if the resource writes none.
 func (k ClaimKind) Read(resource *unstructured.Unstructured) Claim {
 	claim := Claim{Kind: k.Kind, Name: resource.GetName(), Secret: k.target(resource)}
+	claim.managedBy = resource.GetLabels()[managedByLabel]
 	if owner := metav1.GetControllerOf(resource); owner != nil {
 		claim.ownerKind = owner.Kind
 	}

@@ -121,6 +121,10 @@ func (o Operator) Made(secret *corev1.Secret, claims []Claim) bool {
 	}
 	// An issuer that overwrites the operator's Secret leaves the owner reference in place.
 	return slices.Contains(managers, o.Manager) || (labelled && slices.Contains(managers, AnonymousManager)) ||
-		slices.ContainsFunc(claims, func(c Claim) bool { return c.ownerKind == o.Kind }) ||
+		slices.ContainsFunc(claims, o.madeClaim) ||
 		(owned && markedBy(secret) == "")
+}
+
+func (o Operator) madeClaim(c Claim) bool {
+	return c.ownerKind == o.Kind || (o.ManagedBy != "" && c.managedBy == o.ManagedBy)
 }

@@ -31,6 +31,9 @@ type Requirement struct {
 	Unmarked bool
 	// PartialChain is set if the consumer takes any certificate in ca.crt for a root, as Java and Go do.
 	PartialChain bool
+	// WholeTrust is set if the consumer verifies its own certificate without the rest of tls.crt, so that
+	// ca.crt needs the intermediates too.
+	WholeTrust bool
 	// Plain has Repair also remove what most consumers tolerate: CRLF, a missing last newline, text
 	// around the blocks, and intermediates that repeat or are out of order. Check ignores it.
 	Plain bool
@@ -40,6 +43,7 @@ var checks = []func(*Bundle, Requirement, time.Time) *finding.Finding{
 	checkKeyMatches,
 	checkKeyKind,
 	checkChain,
+	checkWholeTrust,
 	checkUsages,
 	checkNetscapeType,
 	checkSubject,
@@ -88,6 +92,19 @@ func checkKeyKind(b *Bundle, want Requirement, _ time.Time) *finding.Finding {
 	case bits < least:
 		return finding.New(fmt.Sprintf("tls.key has %d bits, but at least %d are required", bits, least),
 			"reissue it with a larger key")
+	}
+	return nil
+}
+
+func checkWholeTrust(b *Bundle, want Requirement, _ time.Time) *finding.Finding {
+	for _, ca := range b.path[1:] {
+		if want.WholeTrust && !b.Trusts(ca) {
+			const cause = "ca.crt lacks the intermediate %.200q, and the database does not look for it in tls.crt"
+			return &finding.Finding{
+				Cause: fmt.Sprintf(cause, ca.Subject), Fix: "add it to ca.crt, or deliver the Secret with from",
+				Waiver: "Intermediates",
+			}
+		}
 	}
 	return nil
 }

@@ -15,7 +15,8 @@ import (
 // repair. A value that its consumer accepts keeps its bytes, and so does one that is beyond repair:
 // Parse and Check say what is left.
 //
-// It adds nothing to ca.crt but the issuers, from tls.crt, of a CA that ca.crt has already.
+// It adds nothing to ca.crt but the issuers, from tls.crt, of a CA that ca.crt has already and, for
+// WholeTrust, the intermediates under such a CA.
 func Repair(data map[string][]byte, want Requirement) (repaired map[string][]byte, repairs []string) {
 	open := func(name string) *file { return openFile(name, data[name], want) }
 	chain, key, trust := open(CertificateKey), open(PrivateKeyKey), open(TrustKey)
@@ -28,7 +29,7 @@ func Repair(data map[string][]byte, want Requirement) (repaired map[string][]byt
 		arrangePair(chain, key, want)
 		trust.dropKeys()
 		if !want.PartialChain {
-			completeTrust(chain, trust)
+			completeTrust(chain, trust, want)
 		}
 	}
 
@@ -205,8 +206,9 @@ func arrangeSigner(trust, signer *file) {
 	}
 }
 
-// completeTrust copies from tls.crt the CAs above an intermediate in ca.crt, up to their root.
-func completeTrust(chain, trust *file) {
+// completeTrust copies from tls.crt the CAs above an intermediate in ca.crt, up to their root. For
+// WholeTrust it copies those below as well.
+func completeTrust(chain, trust *file, want Requirement) {
 	presented, whole := chain.certificates()
 	trusted, only := trust.certificates()
 	if !whole || !only {
@@ -218,6 +220,9 @@ func completeTrust(chain, trust *file) {
 	lowest := slices.IndexFunc(path[1:], bundle.Trusts)
 	if lowest < 0 || !isRoot(root) {
 		return
+	}
+	if want.WholeTrust {
+		lowest = 0
 	}
 	missing := slices.DeleteFunc(path[1+lowest:], bundle.Trusts)
 	switch {

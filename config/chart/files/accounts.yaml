@@ -14,6 +14,9 @@ mariadb:
 percona-mongodb:
 - percona-server-mongodb-operator
 - psmdb-operator
+percona-xtradb:
+- percona-xtradb-cluster-operator
+- pxc-operator
 rabbitmq:
 - rabbitmq-cluster-operator
 scylla:

@@ -920,7 +920,8 @@ spec:
                         properties:
                           check:
                             description: |-
-                              Check is DNSNames (the certificate must cover the database's hosts), Keystore (certlatch must
+                              Check is DNSNames (the certificate must cover the database's hosts), Intermediates (ca.crt must
+                              have them, for a database that looks only there), Keystore (certlatch must
                               be able to read a Java keystore), or one of those that a value must pass: Whitespace (none at
                               either end, and no line break), Placeholder (not a template, reference, path or example),
                               Ciphertext (not still encrypted), Wrapping (not in quotes, JSON or NAME=value), Encoding
@@ -934,6 +935,7 @@ spec:
                             - Encoding
                             - Length
                             - Keystore
+                            - Intermediates
                             type: string
                         required:
                         - check

@@ -1012,6 +1012,235 @@ spec:
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
+  name: certlatch-percona-xtradb
+spec:
+  failurePolicy: Fail
+  matchConditions:
+  - expression: |-
+      (oldObject == null && (size(object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'PerconaXtraDBCluster' && o.apiVersion.startsWith('pxc.percona.com/'))) > 0)) ||
+      (request.userInfo.username.startsWith('system:serviceaccount:') &&
+        (',' + "<accounts:percona-xtradb>" + ',').contains(',' + request.userInfo.username.split(':')[3] + ',')) ||
+      object.metadata.?managedFields.orValue([]).exists(m, m.?manager.orValue('') == 'percona-xtradb-cluster-operator' &&
+        (oldObject == null ? size(object.metadata.managedFields) == 1 : !oldObject.metadata.?managedFields.orValue([]).exists(old,
+          old.?manager.orValue('') == m.manager && old.?time.orValue('') == m.?time.orValue(''))))
+    name: by-the-operator
+  matchConstraints:
+    resourceRules:
+    - apiGroups:
+      - apps
+      apiVersions:
+      - v1
+      operations:
+      - CREATE
+      resources:
+      - statefulsets
+    - apiGroups:
+      - cert-manager.io
+      apiVersions:
+      - v1
+      operations:
+      - CREATE
+      resources:
+      - issuers
+    - apiGroups:
+      - cert-manager.io
+      apiVersions:
+      - v1
+      operations:
+      - CREATE
+      resources:
+      - certificates
+  validations:
+  - expression: |-
+      !(dyn(object).?spec.?secretName.orValue('') != '' &&
+      [':', ','].exists(end, size((',' + namespaceObject.metadata.?annotations[?'certlatch.io/reserved'].orValue('') + ',').split(',' + dyn(object).?spec.?secretName.orValue('') + end, 2)) > 1))
+    message: 'certlatch: the Secret is reserved for a SecretSet, so the operator may
+      not create it or write the keys that the set covers; see certlatch status [certlatch:Reserved]'
+    messageExpression: |-
+      'certlatch: Secret ' + dyn(object).?spec.?secretName.orValue('') +
+      ' is reserved for a SecretSet, so the operator may not create it or write the keys that the set covers; see certlatch status -n ' + request.namespace + ' [certlatch:Reserved]'
+    reason: Forbidden
+  - expression: |-
+      [object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'PerconaXtraDBCluster' && o.apiVersion.startsWith('pxc.percona.com/'))].all(owners,
+      size(owners) > 0 ? owners.all(o, size(variables.released.split('/' + o.uid + ',', 2)) > 1 ||
+        size(variables.skipped.split(',PerconaXtraDBCluster.pxc.percona.com/' + o.name + ',', 2)) > 1 ||
+        !((namespaceObject.metadata.?labels[?'certlatch.io/gate'].orValue('') == 'enforce') ||
+        ((size(variables.held.split(',PerconaXtraDBCluster.pxc.percona.com/' + o.name + ',', 2)) > 1 ||
+        size((',' + namespaceObject.metadata.?annotations[?'certlatch.io/expected'].orValue('') + ',').split(',PerconaXtraDBCluster.pxc.percona.com/' + o.name + ',', 2)) > 1 ||
+        size(variables.released.split(',PerconaXtraDBCluster.pxc.percona.com/' + o.name + '/', 2)) > 1) &&
+        !(size((',' + namespaceObject.metadata.?annotations[?'certlatch.io/ungated'].orValue('') + ',').split(',PerconaXtraDBCluster.pxc.percona.com/' + o.name + ',', 2)) > 1)))) :
+      [object.metadata.?name.orValue('')].all(name,
+      object.metadata.?labels[?'app.kubernetes.io/managed-by'].orValue('') == 'percona-xtradb-cluster-operator' &&
+        object.metadata.?labels[?'app.kubernetes.io/instance'].orValue('') != '' ? [object.metadata.?labels[?'app.kubernetes.io/instance'].orValue('')].all(db,
+      (size(variables.released.split(',PerconaXtraDBCluster.pxc.percona.com/' + db + '/', 2)) > 1 ||
+        size(variables.skipped.split(',PerconaXtraDBCluster.pxc.percona.com/' + db + ',', 2)) > 1 ||
+        !((namespaceObject.metadata.?labels[?'certlatch.io/gate'].orValue('') == 'enforce') ||
+        ((size(variables.held.split(',PerconaXtraDBCluster.pxc.percona.com/' + db + ',', 2)) > 1 ||
+        size((',' + namespaceObject.metadata.?annotations[?'certlatch.io/expected'].orValue('') + ',').split(',PerconaXtraDBCluster.pxc.percona.com/' + db + ',', 2)) > 1 ||
+        size(variables.released.split(',PerconaXtraDBCluster.pxc.percona.com/' + db + '/', 2)) > 1) &&
+        !(size((',' + namespaceObject.metadata.?annotations[?'certlatch.io/ungated'].orValue('') + ',').split(',PerconaXtraDBCluster.pxc.percona.com/' + db + ',', 2)) > 1))))) :
+      [(!name.startsWith('') ? [] : [name.substring(0)].map(rest,
+        [1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31, 32].map(n,
+          n < size(rest.split('-')), rest.substring(0, size(rest) - size(rest.split('-', n + 1)[n]) - 1)))[0]) +
+      (name.startsWith('internal-') ? [name.substring(9)] : [])].all(namesakes,
+      [namesakes.filter(db, size(variables.released.split(',PerconaXtraDBCluster.pxc.percona.com/' + db + '/', 2)) > 1 ||
+        size(variables.skipped.split(',PerconaXtraDBCluster.pxc.percona.com/' + db + ',', 2)) > 1 ||
+        (!(namespaceObject.metadata.?labels[?'certlatch.io/gate'].orValue('') == 'enforce') && size((',' + namespaceObject.metadata.?annotations[?'certlatch.io/ungated'].orValue('') + ',').split(',PerconaXtraDBCluster.pxc.percona.com/' + db + ',', 2)) > 1))].all(passing,
+      [namesakes.filter(db, !(db in passing) && (size(variables.held.split(',PerconaXtraDBCluster.pxc.percona.com/' + db + ',', 2)) > 1 ||
+        size((',' + namespaceObject.metadata.?annotations[?'certlatch.io/expected'].orValue('') + ',').split(',PerconaXtraDBCluster.pxc.percona.com/' + db + ',', 2)) > 1))].all(waiting,
+      passing.exists(db, waiting.all(other, size(other) < size(db))) ||
+      (size(waiting) == 0 && (!(namespaceObject.metadata.?labels[?'certlatch.io/gate'].orValue('') == 'enforce') ||
+        size(variables.released.split(',PerconaXtraDBCluster.pxc.percona.com/', 2)) > 1 ||
+        size(variables.skipped.split(',PerconaXtraDBCluster.pxc.percona.com/', 2)) > 1)))))))
+    message: 'certlatch: the database is held until a SecretSet has all its Secrets
+      ready; see certlatch status [certlatch:Held]'
+    messageExpression: |-
+      'certlatch: ' + object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'PerconaXtraDBCluster' && o.apiVersion.startsWith('pxc.percona.com/')).map(o, 'PerconaXtraDBCluster/' + o.name)[?0].orValue('the database') +
+      ' is held until a SecretSet has all its Secrets ready; see certlatch status -n ' + request.namespace + ' [certlatch:Held]'
+    reason: Forbidden
+  variables:
+  - expression: (',' + namespaceObject.metadata.?annotations[?'certlatch.io/released'].orValue('')
+      + ',').replace(',PerconaXtraDBCluster/', ',PerconaXtraDBCluster.pxc.percona.com/')
+    name: released
+  - expression: (',' + namespaceObject.metadata.?annotations[?'certlatch.io/skip'].orValue('').findAll('[A-Za-z0-9./-]+').join(',')
+      + ',').replace(',PerconaXtraDBCluster/', ',PerconaXtraDBCluster.pxc.percona.com/')
+    name: skipped
+  - expression: ((',' + namespaceObject.metadata.?annotations[?'certlatch.io/held'].orValue('')
+      + ',') + (',' + namespaceObject.metadata.?annotations[?'certlatch.io/crowded'].orValue('')
+      + ',')).replace(',PerconaXtraDBCluster/', ',PerconaXtraDBCluster.pxc.percona.com/')
+    name: held
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: certlatch-percona-xtradb
+spec:
+  matchResources:
+    namespaceSelector:
+      matchLabels:
+        certlatch.io/gate: enforce
+  policyName: certlatch-percona-xtradb
+  validationActions:
+  - Deny
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: certlatch-percona-xtradb-covered
+spec:
+  matchResources:
+    namespaceSelector:
+      matchExpressions:
+      - key: certlatch.io/gate
+        operator: NotIn
+        values:
+        - enforce
+      matchLabels:
+        certlatch.io/covered: "true"
+  policyName: certlatch-percona-xtradb
+  validationActions:
+  - Deny
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: certlatch-percona-xtradb-references
+spec:
+  failurePolicy: Fail
+  matchConditions:
+  - expression: |-
+      optional.of(dyn(object))[?'spec'][?'secretsName'].orValue('') !=
+        optional.of(dyn(oldObject))[?'spec'][?'secretsName'].orValue('') ||
+      optional.of(dyn(object))[?'spec'][?'sslSecretName'].orValue('') !=
+        optional.of(dyn(oldObject))[?'spec'][?'sslSecretName'].orValue('') ||
+      optional.of(dyn(object))[?'spec'][?'sslInternalSecretName'].orValue('') !=
+        optional.of(dyn(oldObject))[?'spec'][?'sslInternalSecretName'].orValue('') ||
+      optional.of(dyn(object))[?'spec'][?'users'].orValue([]).map(x, optional.of(dyn(x))[?'passwordSecretRef'][?'name'].orValue('')).filter(x, size(x) > 0) !=
+        optional.of(dyn(oldObject))[?'spec'][?'users'].orValue([]).map(x, optional.of(dyn(x))[?'passwordSecretRef'][?'name'].orValue('')).filter(x, size(x) > 0) ||
+      optional.of(dyn(object))[?'spec'][?'vaultSecretName'].orValue('') !=
+        optional.of(dyn(oldObject))[?'spec'][?'vaultSecretName'].orValue('') ||
+      optional.of(dyn(object))[?'spec'][?'logCollectorSecretName'].orValue('') !=
+        optional.of(dyn(oldObject))[?'spec'][?'logCollectorSecretName'].orValue('') ||
+      optional.of(dyn(object))[?'spec'][?'pxc'][?'envVarsSecret'].orValue('') !=
+        optional.of(dyn(oldObject))[?'spec'][?'pxc'][?'envVarsSecret'].orValue('') ||
+      optional.of(dyn(object))[?'spec'][?'haproxy'][?'envVarsSecret'].orValue('') !=
+        optional.of(dyn(oldObject))[?'spec'][?'haproxy'][?'envVarsSecret'].orValue('') ||
+      optional.of(dyn(object))[?'spec'][?'proxysql'][?'envVarsSecret'].orValue('') !=
+        optional.of(dyn(oldObject))[?'spec'][?'proxysql'][?'envVarsSecret'].orValue('') ||
+      optional.of(dyn(object))[?'spec'][?'pxc'][?'sidecars'].orValue([]).map(x, optional.of(dyn(x))[?'env'].orValue([]).map(x, optional.of(dyn(x))[?'valueFrom'][?'secretKeyRef'][?'name'].orValue('')).filter(x, size(x) > 0)).filter(x, size(x) > 0) !=
+        optional.of(dyn(oldObject))[?'spec'][?'pxc'][?'sidecars'].orValue([]).map(x, optional.of(dyn(x))[?'env'].orValue([]).map(x, optional.of(dyn(x))[?'valueFrom'][?'secretKeyRef'][?'name'].orValue('')).filter(x, size(x) > 0)).filter(x, size(x) > 0) ||
+      optional.of(dyn(object))[?'spec'][?'pxc'][?'sidecars'].orValue([]).map(x, optional.of(dyn(x))[?'envFrom'].orValue([]).map(x, optional.of(dyn(x))[?'secretRef'][?'name'].orValue('')).filter(x, size(x) > 0)).filter(x, size(x) > 0) !=
+        optional.of(dyn(oldObject))[?'spec'][?'pxc'][?'sidecars'].orValue([]).map(x, optional.of(dyn(x))[?'envFrom'].orValue([]).map(x, optional.of(dyn(x))[?'secretRef'][?'name'].orValue('')).filter(x, size(x) > 0)).filter(x, size(x) > 0) ||
+      optional.of(dyn(object))[?'spec'][?'haproxy'][?'sidecars'].orValue([]).map(x, optional.of(dyn(x))[?'env'].orValue([]).map(x, optional.of(dyn(x))[?'valueFrom'][?'secretKeyRef'][?'name'].orValue('')).filter(x, size(x) > 0)).filter(x, size(x) > 0) !=
+        optional.of(dyn(oldObject))[?'spec'][?'haproxy'][?'sidecars'].orValue([]).map(x, optional.of(dyn(x))[?'env'].orValue([]).map(x, optional.of(dyn(x))[?'valueFrom'][?'secretKeyRef'][?'name'].orValue('')).filter(x, size(x) > 0)).filter(x, size(x) > 0) ||
+      optional.of(dyn(object))[?'spec'][?'haproxy'][?'sidecars'].orValue([]).map(x, optional.of(dyn(x))[?'envFrom'].orValue([]).map(x, optional.of(dyn(x))[?'secretRef'][?'name'].orValue('')).filter(x, size(x) > 0)).filter(x, size(x) > 0) !=
+        optional.of(dyn(oldObject))[?'spec'][?'haproxy'][?'sidecars'].orValue([]).map(x, optional.of(dyn(x))[?'envFrom'].orValue([]).map(x, optional.of(dyn(x))[?'secretRef'][?'name'].orValue('')).filter(x, size(x) > 0)).filter(x, size(x) > 0) ||
+      optional.of(dyn(object))[?'spec'][?'proxysql'][?'sidecars'].orValue([]).map(x, optional.of(dyn(x))[?'env'].orValue([]).map(x, optional.of(dyn(x))[?'valueFrom'][?'secretKeyRef'][?'name'].orValue('')).filter(x, size(x) > 0)).filter(x, size(x) > 0) !=
+        optional.of(dyn(oldObject))[?'spec'][?'proxysql'][?'sidecars'].orValue([]).map(x, optional.of(dyn(x))[?'env'].orValue([]).map(x, optional.of(dyn(x))[?'valueFrom'][?'secretKeyRef'][?'name'].orValue('')).filter(x, size(x) > 0)).filter(x, size(x) > 0) ||
+      optional.of(dyn(object))[?'spec'][?'proxysql'][?'sidecars'].orValue([]).map(x, optional.of(dyn(x))[?'envFrom'].orValue([]).map(x, optional.of(dyn(x))[?'secretRef'][?'name'].orValue('')).filter(x, size(x) > 0)).filter(x, size(x) > 0) !=
+        optional.of(dyn(oldObject))[?'spec'][?'proxysql'][?'sidecars'].orValue([]).map(x, optional.of(dyn(x))[?'envFrom'].orValue([]).map(x, optional.of(dyn(x))[?'secretRef'][?'name'].orValue('')).filter(x, size(x) > 0)).filter(x, size(x) > 0) ||
+      optional.of(dyn(object))[?'spec'][?'pxc'][?'sidecarVolumes'].orValue([]).map(x, optional.of(dyn(x))[?'secret'][?'secretName'].orValue('')).filter(x, size(x) > 0) !=
+        optional.of(dyn(oldObject))[?'spec'][?'pxc'][?'sidecarVolumes'].orValue([]).map(x, optional.of(dyn(x))[?'secret'][?'secretName'].orValue('')).filter(x, size(x) > 0) ||
+      optional.of(dyn(object))[?'spec'][?'pxc'][?'sidecarVolumes'].orValue([]).map(x, optional.of(dyn(x))[?'projected'][?'sources'].orValue([]).map(x, optional.of(dyn(x))[?'secret'][?'name'].orValue('')).filter(x, size(x) > 0)).filter(x, size(x) > 0) !=
+        optional.of(dyn(oldObject))[?'spec'][?'pxc'][?'sidecarVolumes'].orValue([]).map(x, optional.of(dyn(x))[?'projected'][?'sources'].orValue([]).map(x, optional.of(dyn(x))[?'secret'][?'name'].orValue('')).filter(x, size(x) > 0)).filter(x, size(x) > 0) ||
+      optional.of(dyn(object))[?'spec'][?'haproxy'][?'sidecarVolumes'].orValue([]).map(x, optional.of(dyn(x))[?'secret'][?'secretName'].orValue('')).filter(x, size(x) > 0) !=
+        optional.of(dyn(oldObject))[?'spec'][?'haproxy'][?'sidecarVolumes'].orValue([]).map(x, optional.of(dyn(x))[?'secret'][?'secretName'].orValue('')).filter(x, size(x) > 0) ||
+      optional.of(dyn(object))[?'spec'][?'haproxy'][?'sidecarVolumes'].orValue([]).map(x, optional.of(dyn(x))[?'projected'][?'sources'].orValue([]).map(x, optional.of(dyn(x))[?'secret'][?'name'].orValue('')).filter(x, size(x) > 0)).filter(x, size(x) > 0) !=
+        optional.of(dyn(oldObject))[?'spec'][?'haproxy'][?'sidecarVolumes'].orValue([]).map(x, optional.of(dyn(x))[?'projected'][?'sources'].orValue([]).map(x, optional.of(dyn(x))[?'secret'][?'name'].orValue('')).filter(x, size(x) > 0)).filter(x, size(x) > 0) ||
+      optional.of(dyn(object))[?'spec'][?'proxysql'][?'sidecarVolumes'].orValue([]).map(x, optional.of(dyn(x))[?'secret'][?'secretName'].orValue('')).filter(x, size(x) > 0) !=
+        optional.of(dyn(oldObject))[?'spec'][?'proxysql'][?'sidecarVolumes'].orValue([]).map(x, optional.of(dyn(x))[?'secret'][?'secretName'].orValue('')).filter(x, size(x) > 0) ||
+      optional.of(dyn(object))[?'spec'][?'proxysql'][?'sidecarVolumes'].orValue([]).map(x, optional.of(dyn(x))[?'projected'][?'sources'].orValue([]).map(x, optional.of(dyn(x))[?'secret'][?'name'].orValue('')).filter(x, size(x) > 0)).filter(x, size(x) > 0) !=
+        optional.of(dyn(oldObject))[?'spec'][?'proxysql'][?'sidecarVolumes'].orValue([]).map(x, optional.of(dyn(x))[?'projected'][?'sources'].orValue([]).map(x, optional.of(dyn(x))[?'secret'][?'name'].orValue('')).filter(x, size(x) > 0)).filter(x, size(x) > 0)
+    name: changes-references
+  - expression: |-
+      !object.metadata.?managedFields.orValue([]).exists(m, m.?manager.orValue('') == 'percona-xtradb-cluster-operator' &&
+        (oldObject == null ? size(object.metadata.managedFields) == 1 : !oldObject.metadata.?managedFields.orValue([]).exists(old,
+          old.?manager.orValue('') == m.manager && old.?time.orValue('') == m.?time.orValue(''))))
+    name: by-someone-else
+  matchConstraints:
+    resourceRules:
+    - apiGroups:
+      - pxc.percona.com
+      apiVersions:
+      - v1
+      operations:
+      - UPDATE
+      resources:
+      - perconaxtradbclusters
+  validations:
+  - expression: size(variables.freezes) == 0
+    message: 'certlatch: this is frozen while a database bootstraps; see certlatch
+      status [certlatch:Frozen]'
+    messageExpression: |-
+      'certlatch: ' + 'the choice of Secrets' + ' is frozen while ' +
+      variables.freezes[0][0].split('.')[0] + '/' + variables.freezes[0][0].split('/')[1] +
+      ' bootstraps, until it is ready or ' + variables.freezes[0][1] + ' at the latest; try again then, or add the annotation certlatch.io/unfreeze: ' +
+      variables.freezes[0][2] + ' to this object' + ' [certlatch:Frozen]'
+    reason: Forbidden
+  variables:
+  - expression: |-
+      namespaceObject.metadata.?annotations[?'certlatch.io/frozen'].orValue('').split(',').map(e, (';' + e + ';').contains(';' + 'PerconaXtraDBCluster.pxc.percona.com/' + request.name + ';'), e.split(';')).map(f, size(f) > 2,
+        [f[0], f[1], (f.map(own, own.startsWith('PerconaXtraDBCluster.pxc.percona.com/' + request.name + '='), own.split('=')[1]) + [f[2]])[0]]).filter(f,
+        f[2] != object.metadata.?annotations[?'certlatch.io/unfreeze'].orValue('') &&
+        has(object.metadata.managedFields) && object.metadata.managedFields.all(m, string(m.?time.orValue('')) < f[1]))
+    name: freezes
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: certlatch-percona-xtradb-references
+spec:
+  matchResources:
+    namespaceSelector:
+      matchLabels:
+        certlatch.io/frozen: "true"
+  policyName: certlatch-percona-xtradb-references
+  validationActions:
+  - Deny
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
   name: certlatch-rabbitmq
 spec:
   failurePolicy: Fail
@@ -1467,11 +1696,11 @@ spec:
   failurePolicy: Fail
   matchConditions:
   - expression: |-
-      (',(cassandra),<accounts:cassandra>,(cassandra),,(cloudnative-pg),<accounts:cloudnative-pg>,(cloudnative-pg),,(k8ssandra),<accounts:k8ssandra>,(k8ssandra),,(mariadb),<accounts:mariadb>,(mariadb),,(percona-mongodb),<accounts:percona-mongodb>,(percona-mongodb),,(rabbitmq),<accounts:rabbitmq>,(rabbitmq),'.contains(request.userInfo.username.split(':')[?3].orValue(':')) ||
+      (',(cassandra),<accounts:cassandra>,(cassandra),,(cloudnative-pg),<accounts:cloudnative-pg>,(cloudnative-pg),,(k8ssandra),<accounts:k8ssandra>,(k8ssandra),,(mariadb),<accounts:mariadb>,(mariadb),,(percona-mongodb),<accounts:percona-mongodb>,(percona-mongodb),,(percona-xtradb),<accounts:percona-xtradb>,(percona-xtradb),,(rabbitmq),<accounts:rabbitmq>,(rabbitmq),'.contains(request.userInfo.username.split(':')[?3].orValue(':')) ||
       (oldObject == null ?
-        has(object.metadata.ownerReferences) && object.metadata.ownerReferences.exists(o, o.kind in ['CassandraDatacenter', 'Cluster', 'K8ssandraCluster', 'MariaDB', 'PerconaServerMongoDB', 'RabbitmqCluster']) ||
-        object.metadata.?managedFields[?0].?manager.orValue('') in ['manager', 'mariadb-operator', 'percona-server-mongodb-operator'] :
-        object.metadata.?managedFields.orValue([]).exists(m, has(m.manager) && m.manager in ['mariadb-operator', 'percona-server-mongodb-operator']))) &&
+        has(object.metadata.ownerReferences) && object.metadata.ownerReferences.exists(o, o.kind in ['CassandraDatacenter', 'Cluster', 'K8ssandraCluster', 'MariaDB', 'PerconaServerMongoDB', 'PerconaXtraDBCluster', 'RabbitmqCluster']) ||
+        object.metadata.?managedFields[?0].?manager.orValue('') in ['manager', 'mariadb-operator', 'percona-server-mongodb-operator', 'percona-xtradb-cluster-operator'] :
+        object.metadata.?managedFields.orValue([]).exists(m, has(m.manager) && m.manager in ['mariadb-operator', 'percona-server-mongodb-operator', 'percona-xtradb-cluster-operator']))) &&
       (oldObject == null || object.?data.orValue({}) != oldObject.?data.orValue({}))
     name: by-an-operator
   matchConstraints:
@@ -1640,6 +1869,61 @@ spec:
       ' is held until a SecretSet has all its Secrets ready; see certlatch status -n ' + request.namespace + ' [certlatch:Held]'
     reason: Forbidden
   - expression: |-
+      !('PerconaXtraDBCluster.pxc.percona.com' in variables.operators) || variables.isReserved ||
+      [object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'PerconaXtraDBCluster' && o.apiVersion.startsWith('pxc.percona.com/'))].all(owners,
+      size(owners) > 0 ? owners.all(o, size(variables.released.split('/' + o.uid + ',', 2)) > 1 ||
+        size(variables.skipped.split(',PerconaXtraDBCluster.pxc.percona.com/' + o.name + ',', 2)) > 1 ||
+        !((namespaceObject.metadata.?labels[?'certlatch.io/gate'].orValue('') == 'enforce') ||
+        ((size(variables.held.split(',PerconaXtraDBCluster.pxc.percona.com/' + o.name + ',', 2)) > 1 ||
+        size((',' + namespaceObject.metadata.?annotations[?'certlatch.io/expected'].orValue('') + ',').split(',PerconaXtraDBCluster.pxc.percona.com/' + o.name + ',', 2)) > 1 ||
+        size(variables.released.split(',PerconaXtraDBCluster.pxc.percona.com/' + o.name + '/', 2)) > 1) &&
+        !(size((',' + namespaceObject.metadata.?annotations[?'certlatch.io/ungated'].orValue('') + ',').split(',PerconaXtraDBCluster.pxc.percona.com/' + o.name + ',', 2)) > 1)))) :
+      [object.metadata.?name.orValue('')].all(name,
+      [(',' + namespaceObject.metadata.?annotations[?'certlatch.io/uncovered'].orValue('') + ',').replace(',PerconaXtraDBCluster/', ',PerconaXtraDBCluster.pxc.percona.com/').split(',').map(e,
+        e.startsWith('PerconaXtraDBCluster.pxc.percona.com/') && e.endsWith('/' + name), e.split('/')[1])].all(readers,
+      size(readers) > 0 ? readers.exists(db, (size(variables.released.split(',PerconaXtraDBCluster.pxc.percona.com/' + db + '/', 2)) > 1 ||
+        size(variables.skipped.split(',PerconaXtraDBCluster.pxc.percona.com/' + db + ',', 2)) > 1 ||
+        !((namespaceObject.metadata.?labels[?'certlatch.io/gate'].orValue('') == 'enforce') ||
+        ((size(variables.held.split(',PerconaXtraDBCluster.pxc.percona.com/' + db + ',', 2)) > 1 ||
+        size((',' + namespaceObject.metadata.?annotations[?'certlatch.io/expected'].orValue('') + ',').split(',PerconaXtraDBCluster.pxc.percona.com/' + db + ',', 2)) > 1 ||
+        size(variables.released.split(',PerconaXtraDBCluster.pxc.percona.com/' + db + '/', 2)) > 1) &&
+        !(size((',' + namespaceObject.metadata.?annotations[?'certlatch.io/ungated'].orValue('') + ',').split(',PerconaXtraDBCluster.pxc.percona.com/' + db + ',', 2)) > 1))))) :
+      object.metadata.?labels[?'app.kubernetes.io/managed-by'].orValue('') == 'percona-xtradb-cluster-operator' &&
+        object.metadata.?labels[?'app.kubernetes.io/instance'].orValue('') != '' ? [object.metadata.?labels[?'app.kubernetes.io/instance'].orValue('')].all(db,
+      (size(variables.released.split(',PerconaXtraDBCluster.pxc.percona.com/' + db + '/', 2)) > 1 ||
+        size(variables.skipped.split(',PerconaXtraDBCluster.pxc.percona.com/' + db + ',', 2)) > 1 ||
+        !((namespaceObject.metadata.?labels[?'certlatch.io/gate'].orValue('') == 'enforce') ||
+        ((size(variables.held.split(',PerconaXtraDBCluster.pxc.percona.com/' + db + ',', 2)) > 1 ||
+        size((',' + namespaceObject.metadata.?annotations[?'certlatch.io/expected'].orValue('') + ',').split(',PerconaXtraDBCluster.pxc.percona.com/' + db + ',', 2)) > 1 ||
+        size(variables.released.split(',PerconaXtraDBCluster.pxc.percona.com/' + db + '/', 2)) > 1) &&
+        !(size((',' + namespaceObject.metadata.?annotations[?'certlatch.io/ungated'].orValue('') + ',').split(',PerconaXtraDBCluster.pxc.percona.com/' + db + ',', 2)) > 1))))) :
+      [(!name.startsWith('') ? [] : [name.substring(0)].map(rest,
+        [1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31, 32].map(n,
+          n < size(rest.split('-')), rest.substring(0, size(rest) - size(rest.split('-', n + 1)[n]) - 1)))[0]) +
+      (name.startsWith('internal-') ? [name.substring(9)] : [])].all(namesakes,
+      [namesakes.filter(db, size(variables.released.split(',PerconaXtraDBCluster.pxc.percona.com/' + db + '/', 2)) > 1 ||
+        size(variables.skipped.split(',PerconaXtraDBCluster.pxc.percona.com/' + db + ',', 2)) > 1 ||
+        (!(namespaceObject.metadata.?labels[?'certlatch.io/gate'].orValue('') == 'enforce') && size((',' + namespaceObject.metadata.?annotations[?'certlatch.io/ungated'].orValue('') + ',').split(',PerconaXtraDBCluster.pxc.percona.com/' + db + ',', 2)) > 1))].all(passing,
+      [namesakes.filter(db, !(db in passing) && (size(variables.held.split(',PerconaXtraDBCluster.pxc.percona.com/' + db + ',', 2)) > 1 ||
+        size((',' + namespaceObject.metadata.?annotations[?'certlatch.io/expected'].orValue('') + ',').split(',PerconaXtraDBCluster.pxc.percona.com/' + db + ',', 2)) > 1))].all(waiting,
+      [['xtrabackup'].exists(key, key in object.?data.orValue({}))].all(isCredential,
+      passing.exists(db, name == 'internal-' + db + '' || name == db + '-mysql-init' || name == db + '-ca-cert') ||
+      (name in [] && (size(variables.released.split(',PerconaXtraDBCluster.pxc.percona.com/', 2)) > 1 ||
+        size(variables.skipped.split(',PerconaXtraDBCluster.pxc.percona.com/', 2)) > 1)) ||
+      (!isCredential && passing.exists(db, waiting.all(other, size(other) < size(db)))) ||
+      (size(waiting) == 0 && (variables.skipped.split(',').map(e,
+        e.startsWith('PerconaXtraDBCluster.pxc.percona.com/'), e.split('/')[1]).exists(db,
+        !(size(variables.held.split(',PerconaXtraDBCluster.pxc.percona.com/' + db + ',', 2)) > 1) &&
+        !(size(variables.released.split(',PerconaXtraDBCluster.pxc.percona.com/' + db + '/', 2)) > 1)) ||
+        (!(namespaceObject.metadata.?labels[?'certlatch.io/gate'].orValue('') == 'enforce') &&
+        !(isCredential && size((',' + namespaceObject.metadata.?annotations[?'certlatch.io/expected'].orValue('') + ',').split(',PerconaXtraDBCluster.pxc.percona.com/', 2)) > 1)))))))))))
+    message: 'certlatch: the database is held until a SecretSet has all its Secrets
+      ready; see certlatch status [certlatch:Held]'
+    messageExpression: |-
+      'certlatch: ' + object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'PerconaXtraDBCluster' && o.apiVersion.startsWith('pxc.percona.com/')).map(o, 'PerconaXtraDBCluster/' + o.name)[?0].orValue('the database') +
+      ' is held until a SecretSet has all its Secrets ready; see certlatch status -n ' + request.namespace + ' [certlatch:Held]'
+    reason: Forbidden
+  - expression: |-
       !('RabbitmqCluster.rabbitmq.com' in variables.operators) || variables.isReserved ||
       [object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'RabbitmqCluster' && o.apiVersion.startsWith('rabbitmq.com/'))].all(owners,
       [size(owners) > 0 ? owners[0].name :
@@ -1662,9 +1946,9 @@ spec:
     reason: Forbidden
   variables:
   - expression: '[''cassandra'', ''cloudnative-pg'', ''k8ssandra'', ''mariadb'', ''percona-mongodb'',
-      ''rabbitmq'']'
+      ''percona-xtradb'', ''rabbitmq'']'
     name: profiles
-  - expression: ''',(cassandra),<accounts:cassandra>,(cassandra),,(cloudnative-pg),<accounts:cloudnative-pg>,(cloudnative-pg),,(k8ssandra),<accounts:k8ssandra>,(k8ssandra),,(mariadb),<accounts:mariadb>,(mariadb),,(percona-mongodb),<accounts:percona-mongodb>,(percona-mongodb),,(rabbitmq),<accounts:rabbitmq>,(rabbitmq),'''
+  - expression: ''',(cassandra),<accounts:cassandra>,(cassandra),,(cloudnative-pg),<accounts:cloudnative-pg>,(cloudnative-pg),,(k8ssandra),<accounts:k8ssandra>,(k8ssandra),,(mariadb),<accounts:mariadb>,(mariadb),,(percona-mongodb),<accounts:percona-mongodb>,(percona-mongodb),,(percona-xtradb),<accounts:percona-xtradb>,(percona-xtradb),,(rabbitmq),<accounts:rabbitmq>,(rabbitmq),'''
     name: accounts
   - expression: |-
       ('cassandra' in variables.profiles && (((oldObject == null && (size(object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'CassandraDatacenter' && o.apiVersion.startsWith('cassandra.datastax.com/'))) > 0 ||
@@ -1702,6 +1986,13 @@ spec:
         (oldObject == null ? size(object.metadata.managedFields) == 1 : !oldObject.metadata.?managedFields.orValue([]).exists(old,
           old.?manager.orValue('') == m.manager && old.?time.orValue('') == m.?time.orValue(''))))) ?
         ['PerconaServerMongoDB.psmdb.percona.com'] : []) +
+      ('percona-xtradb' in variables.profiles && ((oldObject == null && (size(object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'PerconaXtraDBCluster' && o.apiVersion.startsWith('pxc.percona.com/'))) > 0)) ||
+      (request.userInfo.username.startsWith('system:serviceaccount:') &&
+        (',' + variables.accounts.split(',(percona-xtradb),')[1] + ',').contains(',' + request.userInfo.username.split(':')[3] + ',')) ||
+      object.metadata.?managedFields.orValue([]).exists(m, m.?manager.orValue('') == 'percona-xtradb-cluster-operator' &&
+        (oldObject == null ? size(object.metadata.managedFields) == 1 : !oldObject.metadata.?managedFields.orValue([]).exists(old,
+          old.?manager.orValue('') == m.manager && old.?time.orValue('') == m.?time.orValue(''))))) ?
+        ['PerconaXtraDBCluster.pxc.percona.com'] : []) +
       ('rabbitmq' in variables.profiles && ((((size(object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'RabbitmqCluster' && o.apiVersion.startsWith('rabbitmq.com/'))) > 0) && (oldObject == null || object.metadata.?managedFields.orValue([]).exists(m, m.?manager.orValue('') == 'manager' &&
         (oldObject == null ? size(object.metadata.managedFields) == 1 : !oldObject.metadata.?managedFields.orValue([]).exists(old,
           old.?manager.orValue('') == m.manager && old.?time.orValue('') == m.?time.orValue('')))))) ||
@@ -1713,21 +2004,21 @@ spec:
   - expression: (',' + namespaceObject.metadata.?annotations[?'certlatch.io/released'].orValue('')
       + ',').replace(',CassandraDatacenter/', ',CassandraDatacenter.cassandra.datastax.com/').replace(',Cluster/',
       ',Cluster.postgresql.cnpg.io/').replace(',K8ssandraCluster/', ',K8ssandraCluster.k8ssandra.io/').replace(',MariaDB/',
-      ',MariaDB.k8s.mariadb.com/').replace(',PerconaServerMongoDB/', ',PerconaServerMongoDB.psmdb.percona.com/').replace(',RabbitmqCluster/',
-      ',RabbitmqCluster.rabbitmq.com/')
+      ',MariaDB.k8s.mariadb.com/').replace(',PerconaServerMongoDB/', ',PerconaServerMongoDB.psmdb.percona.com/').replace(',PerconaXtraDBCluster/',
+      ',PerconaXtraDBCluster.pxc.percona.com/').replace(',RabbitmqCluster/', ',RabbitmqCluster.rabbitmq.com/')
     name: released
   - expression: (',' + namespaceObject.metadata.?annotations[?'certlatch.io/skip'].orValue('').findAll('[A-Za-z0-9./-]+').join(',')
       + ',').replace(',CassandraDatacenter/', ',CassandraDatacenter.cassandra.datastax.com/').replace(',Cluster/',
       ',Cluster.postgresql.cnpg.io/').replace(',K8ssandraCluster/', ',K8ssandraCluster.k8ssandra.io/').replace(',MariaDB/',
-      ',MariaDB.k8s.mariadb.com/').replace(',PerconaServerMongoDB/', ',PerconaServerMongoDB.psmdb.percona.com/').replace(',RabbitmqCluster/',
-      ',RabbitmqCluster.rabbitmq.com/')
+      ',MariaDB.k8s.mariadb.com/').replace(',PerconaServerMongoDB/', ',PerconaServerMongoDB.psmdb.percona.com/').replace(',PerconaXtraDBCluster/',
+      ',PerconaXtraDBCluster.pxc.percona.com/').replace(',RabbitmqCluster/', ',RabbitmqCluster.rabbitmq.com/')
     name: skipped
   - expression: ((',' + namespaceObject.metadata.?annotations[?'certlatch.io/held'].orValue('')
       + ',') + (',' + namespaceObject.metadata.?annotations[?'certlatch.io/crowded'].orValue('')
       + ',')).replace(',CassandraDatacenter/', ',CassandraDatacenter.cassandra.datastax.com/').replace(',Cluster/',
       ',Cluster.postgresql.cnpg.io/').replace(',K8ssandraCluster/', ',K8ssandraCluster.k8ssandra.io/').replace(',MariaDB/',
-      ',MariaDB.k8s.mariadb.com/').replace(',PerconaServerMongoDB/', ',PerconaServerMongoDB.psmdb.percona.com/').replace(',RabbitmqCluster/',
-      ',RabbitmqCluster.rabbitmq.com/')
+      ',MariaDB.k8s.mariadb.com/').replace(',PerconaServerMongoDB/', ',PerconaServerMongoDB.psmdb.percona.com/').replace(',PerconaXtraDBCluster/',
+      ',PerconaXtraDBCluster.pxc.percona.com/').replace(',RabbitmqCluster/', ',RabbitmqCluster.rabbitmq.com/')
     name: held
   - expression: |-
       object.metadata.?name.orValue('') != '' &&
@@ -1801,9 +2092,9 @@ spec:
     reason: Forbidden
   variables:
   - expression: '[''cassandra'', ''cloudnative-pg'', ''k8ssandra'', ''mariadb'', ''percona-mongodb'',
-      ''rabbitmq'']'
+      ''percona-xtradb'', ''rabbitmq'']'
     name: profiles
-  - expression: ''',(cassandra),<accounts:cassandra>,(cassandra),,(cloudnative-pg),<accounts:cloudnative-pg>,(cloudnative-pg),,(k8ssandra),<accounts:k8ssandra>,(k8ssandra),,(mariadb),<accounts:mariadb>,(mariadb),,(percona-mongodb),<accounts:percona-mongodb>,(percona-mongodb),,(rabbitmq),<accounts:rabbitmq>,(rabbitmq),'''
+  - expression: ''',(cassandra),<accounts:cassandra>,(cassandra),,(cloudnative-pg),<accounts:cloudnative-pg>,(cloudnative-pg),,(k8ssandra),<accounts:k8ssandra>,(k8ssandra),,(mariadb),<accounts:mariadb>,(mariadb),,(percona-mongodb),<accounts:percona-mongodb>,(percona-mongodb),,(percona-xtradb),<accounts:percona-xtradb>,(percona-xtradb),,(rabbitmq),<accounts:rabbitmq>,(rabbitmq),'''
     name: accounts
   - expression: |-
       ('cassandra' in variables.profiles && (((oldObject == null && (size(object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'CassandraDatacenter' && o.apiVersion.startsWith('cassandra.datastax.com/'))) > 0 ||
@@ -1841,6 +2132,13 @@ spec:
         (oldObject == null ? size(object.metadata.managedFields) == 1 : !oldObject.metadata.?managedFields.orValue([]).exists(old,
           old.?manager.orValue('') == m.manager && old.?time.orValue('') == m.?time.orValue(''))))) ?
         ['PerconaServerMongoDB.psmdb.percona.com'] : []) +
+      ('percona-xtradb' in variables.profiles && ((oldObject == null && (size(object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'PerconaXtraDBCluster' && o.apiVersion.startsWith('pxc.percona.com/'))) > 0)) ||
+      (request.userInfo.username.startsWith('system:serviceaccount:') &&
+        (',' + variables.accounts.split(',(percona-xtradb),')[1] + ',').contains(',' + request.userInfo.username.split(':')[3] + ',')) ||
+      object.metadata.?managedFields.orValue([]).exists(m, m.?manager.orValue('') == 'percona-xtradb-cluster-operator' &&
+        (oldObject == null ? size(object.metadata.managedFields) == 1 : !oldObject.metadata.?managedFields.orValue([]).exists(old,
+          old.?manager.orValue('') == m.manager && old.?time.orValue('') == m.?time.orValue(''))))) ?
+        ['PerconaXtraDBCluster.pxc.percona.com'] : []) +
       ('rabbitmq' in variables.profiles && ((((size(object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'RabbitmqCluster' && o.apiVersion.startsWith('rabbitmq.com/'))) > 0) && (oldObject == null || object.metadata.?managedFields.orValue([]).exists(m, m.?manager.orValue('') == 'manager' &&
         (oldObject == null ? size(object.metadata.managedFields) == 1 : !oldObject.metadata.?managedFields.orValue([]).exists(old,
           old.?manager.orValue('') == m.manager && old.?time.orValue('') == m.?time.orValue('')))))) ||
@@ -2155,6 +2453,14 @@ spec:
       - UPDATE
       resources:
       - perconaservermongodbs
+    - apiGroups:
+      - pxc.percona.com
+      apiVersions:
+      - '*'
+      operations:
+      - UPDATE
+      resources:
+      - perconaxtradbclusters
     - apiGroups:
       - rabbitmq.com
       apiVersions:

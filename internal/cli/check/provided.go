@@ -124,7 +124,7 @@ func (in *Input) keysOf(p provision, copies int) sets.Set[string] {
 func (n *namespace) isOperators(secret string) bool {
 	isOwner := func(db *profile.Database) bool { return db.OwnedByOperator(secret) }
 	for _, name := range []string{secret, strings.TrimPrefix(secret, "internal-")} {
-		for end, r := range name {
+		for end, r := range name + "-" {
 			if r == '-' && slices.ContainsFunc(n.operated[name[:end]], isOwner) {
 				return true
 			}

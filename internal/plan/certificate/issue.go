@@ -30,6 +30,9 @@ func (m *Manager) issue(s *state.Secret, current *pki.Bundle, why string) state.
 	if !unsigned.Ready() {
 		return unsigned
 	}
+	if s.TLS.WholeTrust {
+		data, _ = pki.Repair(data, s.TLS.Requirement)
+	}
 	issued, fault := m.checkIssued(s, request, current, data)
 	switch {
 	case fault != nil && m.signer.remote:

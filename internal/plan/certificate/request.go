@@ -38,6 +38,9 @@ func (m *Manager) request(s *state.Secret, current *pki.Bundle) pki.Request {
 			names = append(names, ip.String())
 		}
 	}
+	if s.TLS.IssueRSA {
+		request.Key.Algorithm = cmp.Or(request.Key.Algorithm, x509.RSA)
+	}
 	for _, name := range names {
 		switch ip := net.ParseIP(name); {
 		case ip == nil && !slices.Contains(request.DNSNames, name):

@@ -223,6 +223,8 @@ func joinTLS(a, b *profile.TLS) *profile.TLS {
 	both.Subject.CommonName = cmp.Or(a.Subject.CommonName, b.Subject.CommonName)
 	both.PKCS8 = a.PKCS8 || b.PKCS8
 	both.Unmarked = a.Unmarked || b.Unmarked
+	both.WholeTrust = a.WholeTrust || b.WholeTrust
+	both.IssueRSA = a.IssueRSA || b.IssueRSA
 	both.NoTrust = a.NoTrust && b.NoTrust
 	return &both
 }

@@ -94,6 +94,9 @@ type Key struct {
 	// Forbidden has the characters that the operator cannot handle in the value.
 	// +kubebuilder:validation:MaxLength=64
 	Forbidden string `json:"forbidden,omitempty"`
+	// ForbiddenFirst has those that it refuses only at the start.
+	// +kubebuilder:validation:MaxLength=64
+	ForbiddenFirst string `json:"forbiddenFirst,omitempty"`
 	// Syntax is a further check: Bcrypt (at most 55 bytes), JSONObject, or AuthToken (YAML that may have auth_token).
 	// +kubebuilder:validation:Enum=Bcrypt;JSONObject;AuthToken
 	Syntax string `json:"syntax,omitempty"`
@@ -141,6 +144,11 @@ type Certificate struct {
 	VerifiedBy []expr.Text `json:"verifiedBy,omitempty"`
 	// WithoutCA is set if the database reads no ca.crt beside it.
 	WithoutCA bool `json:"withoutCA,omitempty"`
+	// RSA is set if one that certlatch generates is to have an RSA key. The default is ECDSA.
+	RSA bool `json:"rsa,omitempty"`
+	// IntermediatesInCA is set if the database verifies it without the rest of tls.crt, so that ca.crt
+	// needs the intermediates too.
+	IntermediatesInCA bool `json:"intermediatesInCA,omitempty"`
 	// Joined is set if the database appends tls.crt to tls.key to make one file.
 	Joined bool `json:"joined,omitempty"`
 	// PKCS8 is set if it reads only PRIVATE KEY blocks.
