@@ -72,6 +72,7 @@ var subjects = []subject{
 		needed:    "orders-app", madeUp: true, labels: map[string]string{"cnpg.io/reload": ""},
 		volume: map[string]string{"cnpg.io/cluster": "orders"},
 	},
+	xtraDB,
 }
 
 // forEach runs a test for every subject, all at once.

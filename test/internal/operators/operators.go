@@ -49,7 +49,9 @@ type Operator struct {
 }
 
 // All returns every operator.
-func All() []*Operator { return []*Operator{Percona, Scylla, Cassandra, K8ssandra, CloudNativePG} }
+func All() []*Operator {
+	return []*Operator{Percona, Scylla, Cassandra, K8ssandra, CloudNativePG, XtraDB}
+}
 
 // Database returns an empty database resource.
 func (o *Operator) Database(namespace, name string) *unstructured.Unstructured {
