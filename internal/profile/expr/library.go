@@ -12,6 +12,7 @@ import (
 	"github.com/google/cel-go/common"
 	"github.com/google/cel-go/common/ast"
 	"github.com/google/cel-go/common/operators"
+	"github.com/google/cel-go/common/overloads"
 	"github.com/google/cel-go/common/types"
 	"github.com/google/cel-go/common/types/ref"
 	"github.com/google/cel-go/common/types/traits"
@@ -59,7 +60,13 @@ const defaultFunction = "@default"
 
 // expandDefault rewrites value.default(fallback) as a call that can name the value in an error.
 func expandDefault(factory cel.MacroExprFactory, target ast.Expr, args []ast.Expr) (ast.Expr, *common.Error) {
-	return factory.NewCall(defaultFunction, target, args[0], factory.NewLiteral(types.String(nameOf(target)))), nil
+	fallback := args[0]
+	isEmptyMap := fallback.Kind() == ast.MapKind && fallback.AsMap().Size() == 0
+	if isEmptyMap || (fallback.Kind() == ast.ListKind && fallback.AsList().Size() == 0) {
+		// The checker would guess the type of its items from their first use, and take a map's keys for numbers.
+		fallback = factory.NewCall(overloads.TypeConvertDyn, fallback)
+	}
+	return factory.NewCall(defaultFunction, target, fallback, factory.NewLiteral(types.String(nameOf(target)))), nil
 }
 
 func nameOf(e ast.Expr) string {
