@@ -388,6 +388,201 @@ spec:
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
+  name: certlatch-crunchy
+spec:
+  failurePolicy: Fail
+  matchConditions:
+  - expression: |-
+      (oldObject == null && (size(object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'PostgresCluster' && o.apiVersion.startsWith('postgres-operator.crunchydata.com/'))) > 0)) ||
+      (request.userInfo.username.startsWith('system:serviceaccount:') &&
+        (',' + "pgo" + ',').contains(',' + request.userInfo.username.split(':')[3] + ',')) ||
+      object.metadata.?managedFields.orValue([]).exists(m, m.?manager.orValue('') == 'postgrescluster-controller' &&
+        (oldObject == null ? size(object.metadata.managedFields) == 1 : !oldObject.metadata.?managedFields.orValue([]).exists(old,
+          old.?manager.orValue('') == m.manager && old.?time.orValue('') == m.?time.orValue(''))))
+    name: by-the-operator
+  matchConstraints:
+    resourceRules:
+    - apiGroups:
+      - ""
+      apiVersions:
+      - v1
+      operations:
+      - CREATE
+      resources:
+      - services
+    - apiGroups:
+      - batch
+      apiVersions:
+      - v1
+      operations:
+      - CREATE
+      resources:
+      - jobs
+    - apiGroups:
+      - apps
+      apiVersions:
+      - v1
+      operations:
+      - CREATE
+      resources:
+      - statefulsets
+  validations:
+  - expression: |-
+      [object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'PostgresCluster' && o.apiVersion.startsWith('postgres-operator.crunchydata.com/'))].all(owners,
+      [size(owners) > 0 ? owners[0].name :
+      object.metadata.?labels[?'postgres-operator.crunchydata.com/cluster'].orValue('')].all(db,
+      (request.resource.resource == 'services' && object.metadata.?name.orValue('') != db + '-pods') ||
+      (size(owners) > 0 ? owners.all(o, size(variables.released.split('/' + o.uid + ',', 2)) > 1 ||
+        size(variables.skipped.split(',PostgresCluster.postgres-operator.crunchydata.com/' + o.name + ',', 2)) > 1 ||
+        !((namespaceObject.metadata.?labels[?'certlatch.io/gate'].orValue('') == 'enforce') ||
+        ((size(variables.held.split(',PostgresCluster.postgres-operator.crunchydata.com/' + o.name + ',', 2)) > 1 ||
+        size((',' + namespaceObject.metadata.?annotations[?'certlatch.io/expected'].orValue('') + ',').split(',PostgresCluster.postgres-operator.crunchydata.com/' + o.name + ',', 2)) > 1 ||
+        size(variables.released.split(',PostgresCluster.postgres-operator.crunchydata.com/' + o.name + '/', 2)) > 1) &&
+        !(size((',' + namespaceObject.metadata.?annotations[?'certlatch.io/ungated'].orValue('') + ',').split(',PostgresCluster.postgres-operator.crunchydata.com/' + o.name + ',', 2)) > 1)))) :
+      !(size(variables.held.split(',PostgresCluster.postgres-operator.crunchydata.com/' + db + ',', 2)) > 1 ||
+        size((',' + namespaceObject.metadata.?annotations[?'certlatch.io/expected'].orValue('') + ',').split(',PostgresCluster.postgres-operator.crunchydata.com/' + db + ',', 2)) > 1) ||
+        size(variables.skipped.split(',PostgresCluster.postgres-operator.crunchydata.com/' + db + ',', 2)) > 1)))
+    message: 'certlatch: the database is held until a SecretSet has all its Secrets
+      ready; see certlatch status [certlatch:Held]'
+    messageExpression: |-
+      'certlatch: ' + object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'PostgresCluster' && o.apiVersion.startsWith('postgres-operator.crunchydata.com/')).map(o, 'PostgresCluster/' + o.name)[?0].orValue('the database') +
+      ' is held until a SecretSet has all its Secrets ready; see certlatch status -n ' + request.namespace + ' [certlatch:Held]'
+    reason: Forbidden
+  variables:
+  - expression: (',' + namespaceObject.metadata.?annotations[?'certlatch.io/released'].orValue('')
+      + ',').replace(',PostgresCluster/', ',PostgresCluster.postgres-operator.crunchydata.com/')
+    name: released
+  - expression: (',' + namespaceObject.metadata.?annotations[?'certlatch.io/skip'].orValue('').findAll('[A-Za-z0-9./-]+').join(',')
+      + ',').replace(',PostgresCluster/', ',PostgresCluster.postgres-operator.crunchydata.com/')
+    name: skipped
+  - expression: ((',' + namespaceObject.metadata.?annotations[?'certlatch.io/held'].orValue('')
+      + ',') + (',' + namespaceObject.metadata.?annotations[?'certlatch.io/crowded'].orValue('')
+      + ',')).replace(',PostgresCluster/', ',PostgresCluster.postgres-operator.crunchydata.com/')
+    name: held
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: certlatch-crunchy
+spec:
+  matchResources:
+    namespaceSelector:
+      matchLabels:
+        certlatch.io/gate: enforce
+  policyName: certlatch-crunchy
+  validationActions:
+  - Deny
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: certlatch-crunchy-covered
+spec:
+  matchResources:
+    namespaceSelector:
+      matchExpressions:
+      - key: certlatch.io/gate
+        operator: NotIn
+        values:
+        - enforce
+      matchLabels:
+        certlatch.io/covered: "true"
+  policyName: certlatch-crunchy
+  validationActions:
+  - Deny
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: certlatch-crunchy-references
+spec:
+  failurePolicy: Fail
+  matchConditions:
+  - expression: |-
+      optional.of(dyn(object))[?'spec'][?'customTLSSecret'][?'name'].orValue('') !=
+        optional.of(dyn(oldObject))[?'spec'][?'customTLSSecret'][?'name'].orValue('') ||
+      optional.of(dyn(object))[?'spec'][?'customReplicationTLSSecret'][?'name'].orValue('') !=
+        optional.of(dyn(oldObject))[?'spec'][?'customReplicationTLSSecret'][?'name'].orValue('') ||
+      optional.of(dyn(object))[?'spec'][?'proxy'][?'pgBouncer'][?'customTLSSecret'][?'name'].orValue('') !=
+        optional.of(dyn(oldObject))[?'spec'][?'proxy'][?'pgBouncer'][?'customTLSSecret'][?'name'].orValue('') ||
+      optional.of(dyn(object))[?'spec'][?'backups'][?'pgbackrest'][?'configuration'].orValue([]).map(x, optional.of(dyn(x))[?'secret'][?'name'].orValue('')).filter(x, size(x) > 0) !=
+        optional.of(dyn(oldObject))[?'spec'][?'backups'][?'pgbackrest'][?'configuration'].orValue([]).map(x, optional.of(dyn(x))[?'secret'][?'name'].orValue('')).filter(x, size(x) > 0) ||
+      optional.of(dyn(object))[?'spec'][?'config'][?'files'].orValue([]).map(x, optional.of(dyn(x))[?'secret'][?'name'].orValue('')).filter(x, size(x) > 0) !=
+        optional.of(dyn(oldObject))[?'spec'][?'config'][?'files'].orValue([]).map(x, optional.of(dyn(x))[?'secret'][?'name'].orValue('')).filter(x, size(x) > 0) ||
+      optional.of(dyn(object))[?'spec'][?'instrumentation'][?'config'][?'files'].orValue([]).map(x, optional.of(dyn(x))[?'secret'][?'name'].orValue('')).filter(x, size(x) > 0) !=
+        optional.of(dyn(oldObject))[?'spec'][?'instrumentation'][?'config'][?'files'].orValue([]).map(x, optional.of(dyn(x))[?'secret'][?'name'].orValue('')).filter(x, size(x) > 0) ||
+      optional.of(dyn(object))[?'spec'][?'dataSource'][?'pgbackrest'][?'configuration'].orValue([]).map(x, optional.of(dyn(x))[?'secret'][?'name'].orValue('')).filter(x, size(x) > 0) !=
+        optional.of(dyn(oldObject))[?'spec'][?'dataSource'][?'pgbackrest'][?'configuration'].orValue([]).map(x, optional.of(dyn(x))[?'secret'][?'name'].orValue('')).filter(x, size(x) > 0) ||
+      optional.of(dyn(object))[?'spec'][?'instrumentation'][?'config'][?'environmentVariables'].orValue([]).map(x, optional.of(dyn(x))[?'valueFrom'][?'secretKeyRef'][?'name'].orValue('')).filter(x, size(x) > 0) !=
+        optional.of(dyn(oldObject))[?'spec'][?'instrumentation'][?'config'][?'environmentVariables'].orValue([]).map(x, optional.of(dyn(x))[?'valueFrom'][?'secretKeyRef'][?'name'].orValue('')).filter(x, size(x) > 0) ||
+      optional.of(dyn(object))[?'spec'][?'monitoring'][?'pgmonitor'][?'exporter'][?'configuration'].orValue([]).map(x, optional.of(dyn(x))[?'secret'][?'name'].orValue('')).filter(x, size(x) > 0) !=
+        optional.of(dyn(oldObject))[?'spec'][?'monitoring'][?'pgmonitor'][?'exporter'][?'configuration'].orValue([]).map(x, optional.of(dyn(x))[?'secret'][?'name'].orValue('')).filter(x, size(x) > 0) ||
+      optional.of(dyn(object))[?'spec'][?'monitoring'][?'pgmonitor'][?'exporter'][?'customTLSSecret'][?'name'].orValue('') !=
+        optional.of(dyn(oldObject))[?'spec'][?'monitoring'][?'pgmonitor'][?'exporter'][?'customTLSSecret'][?'name'].orValue('') ||
+      optional.of(dyn(object))[?'spec'][?'instances'].orValue([]).map(x, optional.of(dyn(x))[?'containers'].orValue([]).map(x, optional.of(dyn(x))[?'env'].orValue([]).map(x, optional.of(dyn(x))[?'valueFrom'][?'secretKeyRef'][?'name'].orValue('')).filter(x, size(x) > 0)).filter(x, size(x) > 0)).filter(x, size(x) > 0) !=
+        optional.of(dyn(oldObject))[?'spec'][?'instances'].orValue([]).map(x, optional.of(dyn(x))[?'containers'].orValue([]).map(x, optional.of(dyn(x))[?'env'].orValue([]).map(x, optional.of(dyn(x))[?'valueFrom'][?'secretKeyRef'][?'name'].orValue('')).filter(x, size(x) > 0)).filter(x, size(x) > 0)).filter(x, size(x) > 0) ||
+      optional.of(dyn(object))[?'spec'][?'instances'].orValue([]).map(x, optional.of(dyn(x))[?'containers'].orValue([]).map(x, optional.of(dyn(x))[?'envFrom'].orValue([]).map(x, optional.of(dyn(x))[?'secretRef'][?'name'].orValue('')).filter(x, size(x) > 0)).filter(x, size(x) > 0)).filter(x, size(x) > 0) !=
+        optional.of(dyn(oldObject))[?'spec'][?'instances'].orValue([]).map(x, optional.of(dyn(x))[?'containers'].orValue([]).map(x, optional.of(dyn(x))[?'envFrom'].orValue([]).map(x, optional.of(dyn(x))[?'secretRef'][?'name'].orValue('')).filter(x, size(x) > 0)).filter(x, size(x) > 0)).filter(x, size(x) > 0) ||
+      optional.of(dyn(object))[?'spec'][?'proxy'][?'pgBouncer'][?'containers'].orValue([]).map(x, optional.of(dyn(x))[?'env'].orValue([]).map(x, optional.of(dyn(x))[?'valueFrom'][?'secretKeyRef'][?'name'].orValue('')).filter(x, size(x) > 0)).filter(x, size(x) > 0) !=
+        optional.of(dyn(oldObject))[?'spec'][?'proxy'][?'pgBouncer'][?'containers'].orValue([]).map(x, optional.of(dyn(x))[?'env'].orValue([]).map(x, optional.of(dyn(x))[?'valueFrom'][?'secretKeyRef'][?'name'].orValue('')).filter(x, size(x) > 0)).filter(x, size(x) > 0) ||
+      optional.of(dyn(object))[?'spec'][?'proxy'][?'pgBouncer'][?'containers'].orValue([]).map(x, optional.of(dyn(x))[?'envFrom'].orValue([]).map(x, optional.of(dyn(x))[?'secretRef'][?'name'].orValue('')).filter(x, size(x) > 0)).filter(x, size(x) > 0) !=
+        optional.of(dyn(oldObject))[?'spec'][?'proxy'][?'pgBouncer'][?'containers'].orValue([]).map(x, optional.of(dyn(x))[?'envFrom'].orValue([]).map(x, optional.of(dyn(x))[?'secretRef'][?'name'].orValue('')).filter(x, size(x) > 0)).filter(x, size(x) > 0) ||
+      optional.of(dyn(object))[?'spec'][?'proxy'][?'pgBouncer'][?'config'][?'files'].orValue([]).map(x, optional.of(dyn(x))[?'secret'][?'name'].orValue('')).filter(x, size(x) > 0) !=
+        optional.of(dyn(oldObject))[?'spec'][?'proxy'][?'pgBouncer'][?'config'][?'files'].orValue([]).map(x, optional.of(dyn(x))[?'secret'][?'name'].orValue('')).filter(x, size(x) > 0) ||
+      optional.of(dyn(object))[?'spec'][?'userInterface'][?'pgAdmin'][?'config'][?'files'].orValue([]).map(x, optional.of(dyn(x))[?'secret'][?'name'].orValue('')).filter(x, size(x) > 0) !=
+        optional.of(dyn(oldObject))[?'spec'][?'userInterface'][?'pgAdmin'][?'config'][?'files'].orValue([]).map(x, optional.of(dyn(x))[?'secret'][?'name'].orValue('')).filter(x, size(x) > 0) ||
+      optional.of(dyn(object))[?'spec'][?'userInterface'][?'pgAdmin'][?'config'][?'ldapBindPassword'][?'name'].orValue('') !=
+        optional.of(dyn(oldObject))[?'spec'][?'userInterface'][?'pgAdmin'][?'config'][?'ldapBindPassword'][?'name'].orValue('')
+    name: changes-references
+  - expression: |-
+      !object.metadata.?managedFields.orValue([]).exists(m, m.?manager.orValue('') == 'postgrescluster-controller' &&
+        (oldObject == null ? size(object.metadata.managedFields) == 1 : !oldObject.metadata.?managedFields.orValue([]).exists(old,
+          old.?manager.orValue('') == m.manager && old.?time.orValue('') == m.?time.orValue(''))))
+    name: by-someone-else
+  matchConstraints:
+    resourceRules:
+    - apiGroups:
+      - postgres-operator.crunchydata.com
+      apiVersions:
+      - v1beta1
+      operations:
+      - UPDATE
+      resources:
+      - postgresclusters
+  validations:
+  - expression: size(variables.freezes) == 0
+    message: 'certlatch: this is frozen while a database bootstraps; see certlatch
+      status [certlatch:Frozen]'
+    messageExpression: |-
+      'certlatch: ' + 'the choice of Secrets' + ' is frozen while ' +
+      variables.freezes[0][0].split('.')[0] + '/' + variables.freezes[0][0].split('/')[1] +
+      ' bootstraps, until it is ready or ' + variables.freezes[0][1] + ' at the latest; try again then, or add the annotation certlatch.io/unfreeze: ' +
+      variables.freezes[0][2] + ' to this object' + ' [certlatch:Frozen]'
+    reason: Forbidden
+  variables:
+  - expression: |-
+      namespaceObject.metadata.?annotations[?'certlatch.io/frozen'].orValue('').split(',').map(e, (';' + e + ';').contains(';' + 'PostgresCluster.postgres-operator.crunchydata.com/' + request.name + ';'), e.split(';')).map(f, size(f) > 2,
+        [f[0], f[1], (f.map(own, own.startsWith('PostgresCluster.postgres-operator.crunchydata.com/' + request.name + '='), own.split('=')[1]) + [f[2]])[0]]).filter(f,
+        f[2] != object.metadata.?annotations[?'certlatch.io/unfreeze'].orValue('') &&
+        has(object.metadata.managedFields) && object.metadata.managedFields.all(m, string(m.?time.orValue('')) < f[1]))
+    name: freezes
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: certlatch-crunchy-references
+spec:
+  matchResources:
+    namespaceSelector:
+      matchLabels:
+        certlatch.io/frozen: "true"
+  policyName: certlatch-crunchy-references
+  validationActions:
+  - Deny
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
   name: certlatch-k8ssandra
 spec:
   failurePolicy: Fail
@@ -1691,16 +1886,192 @@ spec:
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
+  name: certlatch-zalando
+spec:
+  failurePolicy: Fail
+  matchConditions:
+  - expression: |-
+      (oldObject == null && (size(object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'postgresql' && o.apiVersion.startsWith('acid.zalan.do/'))) > 0)) ||
+      (request.userInfo.username.startsWith('system:serviceaccount:') &&
+        (',' + "postgres-operator" + ',').contains(',' + request.userInfo.username.split(':')[3] + ',')) ||
+      object.metadata.?managedFields.orValue([]).exists(m, m.?manager.orValue('') == 'postgres-operator' &&
+        (oldObject == null ? size(object.metadata.managedFields) == 1 : !oldObject.metadata.?managedFields.orValue([]).exists(old,
+          old.?manager.orValue('') == m.manager && old.?time.orValue('') == m.?time.orValue(''))))
+    name: by-the-operator
+  matchConstraints:
+    resourceRules:
+    - apiGroups:
+      - ""
+      apiVersions:
+      - v1
+      operations:
+      - CREATE
+      resources:
+      - services
+    - apiGroups:
+      - apps
+      apiVersions:
+      - v1
+      operations:
+      - CREATE
+      resources:
+      - statefulsets
+  validations:
+  - expression: |-
+      [object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'postgresql' && o.apiVersion.startsWith('acid.zalan.do/'))].all(owners,
+      [size(owners) > 0 ? owners[0].name :
+      object.metadata.?labels[?'cluster-name'].orValue('')].all(db,
+      (size(owners) > 0 ? owners.all(o, size(variables.released.split('/' + o.uid + ',', 2)) > 1 ||
+        size(variables.skipped.split(',postgresql.acid.zalan.do/' + o.name + ',', 2)) > 1 ||
+        !((namespaceObject.metadata.?labels[?'certlatch.io/gate'].orValue('') == 'enforce') ||
+        ((size(variables.held.split(',postgresql.acid.zalan.do/' + o.name + ',', 2)) > 1 ||
+        size((',' + namespaceObject.metadata.?annotations[?'certlatch.io/expected'].orValue('') + ',').split(',postgresql.acid.zalan.do/' + o.name + ',', 2)) > 1 ||
+        size(variables.released.split(',postgresql.acid.zalan.do/' + o.name + '/', 2)) > 1) &&
+        !(size((',' + namespaceObject.metadata.?annotations[?'certlatch.io/ungated'].orValue('') + ',').split(',postgresql.acid.zalan.do/' + o.name + ',', 2)) > 1)))) :
+      db == '' || size(variables.released.split(',postgresql.acid.zalan.do/' + db + '/', 2)) > 1 ||
+        size(variables.skipped.split(',postgresql.acid.zalan.do/' + db + ',', 2)) > 1 ||
+        !((namespaceObject.metadata.?labels[?'certlatch.io/gate'].orValue('') == 'enforce') ||
+        ((size(variables.held.split(',postgresql.acid.zalan.do/' + db + ',', 2)) > 1 ||
+        size((',' + namespaceObject.metadata.?annotations[?'certlatch.io/expected'].orValue('') + ',').split(',postgresql.acid.zalan.do/' + db + ',', 2)) > 1 ||
+        size(variables.released.split(',postgresql.acid.zalan.do/' + db + '/', 2)) > 1) &&
+        !(size((',' + namespaceObject.metadata.?annotations[?'certlatch.io/ungated'].orValue('') + ',').split(',postgresql.acid.zalan.do/' + db + ',', 2)) > 1))))))
+    message: 'certlatch: the database is held until a SecretSet has all its Secrets
+      ready; see certlatch status [certlatch:Held]'
+    messageExpression: |-
+      'certlatch: ' + object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'postgresql' && o.apiVersion.startsWith('acid.zalan.do/')).map(o, 'postgresql/' + o.name)[?0].orValue('postgresql/' + object.metadata.?labels[?'cluster-name'].orValue('')) +
+      ' is held until a SecretSet has all its Secrets ready; see certlatch status -n ' + request.namespace + ' [certlatch:Held]'
+    reason: Forbidden
+  variables:
+  - expression: (',' + namespaceObject.metadata.?annotations[?'certlatch.io/released'].orValue('')
+      + ',').replace(',postgresql/', ',postgresql.acid.zalan.do/')
+    name: released
+  - expression: (',' + namespaceObject.metadata.?annotations[?'certlatch.io/skip'].orValue('').findAll('[A-Za-z0-9./-]+').join(',')
+      + ',').replace(',postgresql/', ',postgresql.acid.zalan.do/')
+    name: skipped
+  - expression: ((',' + namespaceObject.metadata.?annotations[?'certlatch.io/held'].orValue('')
+      + ',') + (',' + namespaceObject.metadata.?annotations[?'certlatch.io/crowded'].orValue('')
+      + ',')).replace(',postgresql/', ',postgresql.acid.zalan.do/')
+    name: held
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: certlatch-zalando
+spec:
+  matchResources:
+    namespaceSelector:
+      matchLabels:
+        certlatch.io/gate: enforce
+  policyName: certlatch-zalando
+  validationActions:
+  - Deny
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: certlatch-zalando-covered
+spec:
+  matchResources:
+    namespaceSelector:
+      matchExpressions:
+      - key: certlatch.io/gate
+        operator: NotIn
+        values:
+        - enforce
+      matchLabels:
+        certlatch.io/covered: "true"
+  policyName: certlatch-zalando
+  validationActions:
+  - Deny
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: certlatch-zalando-references
+spec:
+  failurePolicy: Fail
+  matchConditions:
+  - expression: |-
+      optional.of(dyn(object))[?'spec'][?'tls'][?'secretName'].orValue('') !=
+        optional.of(dyn(oldObject))[?'spec'][?'tls'][?'secretName'].orValue('') ||
+      optional.of(dyn(object))[?'spec'][?'tls'][?'caSecretName'].orValue('') !=
+        optional.of(dyn(oldObject))[?'spec'][?'tls'][?'caSecretName'].orValue('') ||
+      optional.of(dyn(object))[?'spec'][?'env'].orValue([]).map(x, optional.of(dyn(x))[?'valueFrom'][?'secretKeyRef'][?'name'].orValue('')).filter(x, size(x) > 0) !=
+        optional.of(dyn(oldObject))[?'spec'][?'env'].orValue([]).map(x, optional.of(dyn(x))[?'valueFrom'][?'secretKeyRef'][?'name'].orValue('')).filter(x, size(x) > 0) ||
+      optional.of(dyn(object))[?'spec'][?'envFrom'].orValue([]).map(x, optional.of(dyn(x))[?'secretRef'][?'name'].orValue('')).filter(x, size(x) > 0) !=
+        optional.of(dyn(oldObject))[?'spec'][?'envFrom'].orValue([]).map(x, optional.of(dyn(x))[?'secretRef'][?'name'].orValue('')).filter(x, size(x) > 0) ||
+      optional.of(dyn(object))[?'spec'][?'initContainers'].orValue([]).map(x, optional.of(dyn(x))[?'env'].orValue([]).map(x, optional.of(dyn(x))[?'valueFrom'][?'secretKeyRef'][?'name'].orValue('')).filter(x, size(x) > 0)).filter(x, size(x) > 0) !=
+        optional.of(dyn(oldObject))[?'spec'][?'initContainers'].orValue([]).map(x, optional.of(dyn(x))[?'env'].orValue([]).map(x, optional.of(dyn(x))[?'valueFrom'][?'secretKeyRef'][?'name'].orValue('')).filter(x, size(x) > 0)).filter(x, size(x) > 0) ||
+      optional.of(dyn(object))[?'spec'][?'initContainers'].orValue([]).map(x, optional.of(dyn(x))[?'envFrom'].orValue([]).map(x, optional.of(dyn(x))[?'secretRef'][?'name'].orValue('')).filter(x, size(x) > 0)).filter(x, size(x) > 0) !=
+        optional.of(dyn(oldObject))[?'spec'][?'initContainers'].orValue([]).map(x, optional.of(dyn(x))[?'envFrom'].orValue([]).map(x, optional.of(dyn(x))[?'secretRef'][?'name'].orValue('')).filter(x, size(x) > 0)).filter(x, size(x) > 0) ||
+      optional.of(dyn(object))[?'spec'][?'sidecars'].orValue([]).map(x, optional.of(dyn(x))[?'env'].orValue([]).map(x, optional.of(dyn(x))[?'valueFrom'][?'secretKeyRef'][?'name'].orValue('')).filter(x, size(x) > 0)).filter(x, size(x) > 0) !=
+        optional.of(dyn(oldObject))[?'spec'][?'sidecars'].orValue([]).map(x, optional.of(dyn(x))[?'env'].orValue([]).map(x, optional.of(dyn(x))[?'valueFrom'][?'secretKeyRef'][?'name'].orValue('')).filter(x, size(x) > 0)).filter(x, size(x) > 0) ||
+      optional.of(dyn(object))[?'spec'][?'sidecars'].orValue([]).map(x, optional.of(dyn(x))[?'envFrom'].orValue([]).map(x, optional.of(dyn(x))[?'secretRef'][?'name'].orValue('')).filter(x, size(x) > 0)).filter(x, size(x) > 0) !=
+        optional.of(dyn(oldObject))[?'spec'][?'sidecars'].orValue([]).map(x, optional.of(dyn(x))[?'envFrom'].orValue([]).map(x, optional.of(dyn(x))[?'secretRef'][?'name'].orValue('')).filter(x, size(x) > 0)).filter(x, size(x) > 0) ||
+      optional.of(dyn(object))[?'spec'][?'additionalVolumes'].orValue([]).map(x, optional.of(dyn(x))[?'volumeSource'][?'secret'][?'secretName'].orValue('')).filter(x, size(x) > 0) !=
+        optional.of(dyn(oldObject))[?'spec'][?'additionalVolumes'].orValue([]).map(x, optional.of(dyn(x))[?'volumeSource'][?'secret'][?'secretName'].orValue('')).filter(x, size(x) > 0) ||
+      optional.of(dyn(object))[?'spec'][?'additionalVolumes'].orValue([]).map(x, optional.of(dyn(x))[?'volumeSource'][?'projected'][?'sources'].orValue([]).map(x, optional.of(dyn(x))[?'secret'][?'name'].orValue('')).filter(x, size(x) > 0)).filter(x, size(x) > 0) !=
+        optional.of(dyn(oldObject))[?'spec'][?'additionalVolumes'].orValue([]).map(x, optional.of(dyn(x))[?'volumeSource'][?'projected'][?'sources'].orValue([]).map(x, optional.of(dyn(x))[?'secret'][?'name'].orValue('')).filter(x, size(x) > 0)).filter(x, size(x) > 0)
+    name: changes-references
+  - expression: |-
+      !object.metadata.?managedFields.orValue([]).exists(m, m.?manager.orValue('') == 'postgres-operator' &&
+        (oldObject == null ? size(object.metadata.managedFields) == 1 : !oldObject.metadata.?managedFields.orValue([]).exists(old,
+          old.?manager.orValue('') == m.manager && old.?time.orValue('') == m.?time.orValue(''))))
+    name: by-someone-else
+  matchConstraints:
+    resourceRules:
+    - apiGroups:
+      - acid.zalan.do
+      apiVersions:
+      - v1
+      operations:
+      - UPDATE
+      resources:
+      - postgresqls
+  validations:
+  - expression: size(variables.freezes) == 0
+    message: 'certlatch: this is frozen while a database bootstraps; see certlatch
+      status [certlatch:Frozen]'
+    messageExpression: |-
+      'certlatch: ' + 'the choice of Secrets' + ' is frozen while ' +
+      variables.freezes[0][0].split('.')[0] + '/' + variables.freezes[0][0].split('/')[1] +
+      ' bootstraps, until it is ready or ' + variables.freezes[0][1] + ' at the latest; try again then, or add the annotation certlatch.io/unfreeze: ' +
+      variables.freezes[0][2] + ' to this object' + ' [certlatch:Frozen]'
+    reason: Forbidden
+  variables:
+  - expression: |-
+      namespaceObject.metadata.?annotations[?'certlatch.io/frozen'].orValue('').split(',').map(e, (';' + e + ';').contains(';' + 'postgresql.acid.zalan.do/' + request.name + ';'), e.split(';')).map(f, size(f) > 2,
+        [f[0], f[1], (f.map(own, own.startsWith('postgresql.acid.zalan.do/' + request.name + '='), own.split('=')[1]) + [f[2]])[0]]).filter(f,
+        f[2] != object.metadata.?annotations[?'certlatch.io/unfreeze'].orValue('') &&
+        has(object.metadata.managedFields) && object.metadata.managedFields.all(m, string(m.?time.orValue('')) < f[1]))
+    name: freezes
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: certlatch-zalando-references
+spec:
+  matchResources:
+    namespaceSelector:
+      matchLabels:
+        certlatch.io/frozen: "true"
+  policyName: certlatch-zalando-references
+  validationActions:
+  - Deny
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
   name: certlatch-operators
 spec:
   failurePolicy: Fail
   matchConditions:
   - expression: |-
-      (',(cassandra),cass-operator-controller-manager,cass-operator,k8ssandra-operator-cass-operator,(cassandra),,(cloudnative-pg),cnpg-manager,cloudnative-pg,cnpg-cloudnative-pg,(cloudnative-pg),,(k8ssandra),k8ssandra-operator,(k8ssandra),,(mariadb),mariadb-operator,(mariadb),,(percona-mongodb),percona-server-mongodb-operator,psmdb-operator,(percona-mongodb),,(percona-xtradb),percona-xtradb-cluster-operator,pxc-operator,(percona-xtradb),,(rabbitmq),rabbitmq-cluster-operator,(rabbitmq),'.contains(request.userInfo.username.split(':')[?3].orValue(':')) ||
+      (',(cassandra),cass-operator-controller-manager,cass-operator,k8ssandra-operator-cass-operator,(cassandra),,(cloudnative-pg),cnpg-manager,cloudnative-pg,cnpg-cloudnative-pg,(cloudnative-pg),,(crunchy),pgo,(crunchy),,(k8ssandra),k8ssandra-operator,(k8ssandra),,(mariadb),mariadb-operator,(mariadb),,(percona-mongodb),percona-server-mongodb-operator,psmdb-operator,(percona-mongodb),,(percona-xtradb),percona-xtradb-cluster-operator,pxc-operator,(percona-xtradb),,(rabbitmq),rabbitmq-cluster-operator,(rabbitmq),,(zalando),postgres-operator,(zalando),'.contains(request.userInfo.username.split(':')[?3].orValue(':')) ||
       (oldObject == null ?
-        has(object.metadata.ownerReferences) && object.metadata.ownerReferences.exists(o, o.kind in ['CassandraDatacenter', 'Cluster', 'K8ssandraCluster', 'MariaDB', 'PerconaServerMongoDB', 'PerconaXtraDBCluster', 'RabbitmqCluster']) ||
-        object.metadata.?managedFields[?0].?manager.orValue('') in ['manager', 'mariadb-operator', 'percona-server-mongodb-operator', 'percona-xtradb-cluster-operator'] :
-        object.metadata.?managedFields.orValue([]).exists(m, has(m.manager) && m.manager in ['mariadb-operator', 'percona-server-mongodb-operator', 'percona-xtradb-cluster-operator']))) &&
+        has(object.metadata.ownerReferences) && object.metadata.ownerReferences.exists(o, o.kind in ['CassandraDatacenter', 'Cluster', 'K8ssandraCluster', 'MariaDB', 'PerconaServerMongoDB', 'PerconaXtraDBCluster', 'PostgresCluster', 'RabbitmqCluster', 'postgresql']) ||
+        object.metadata.?managedFields[?0].?manager.orValue('') in ['manager', 'mariadb-operator', 'percona-server-mongodb-operator', 'percona-xtradb-cluster-operator', 'postgres-operator', 'postgrescluster-controller'] :
+        object.metadata.?managedFields.orValue([]).exists(m, has(m.manager) && m.manager in ['mariadb-operator', 'percona-server-mongodb-operator', 'percona-xtradb-cluster-operator', 'postgres-operator', 'postgrescluster-controller']))) &&
       (oldObject == null || object.?data.orValue({}) != oldObject.?data.orValue({}))
     name: by-an-operator
   matchConstraints:
@@ -1944,11 +2315,32 @@ spec:
       'certlatch: ' + object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'RabbitmqCluster' && o.apiVersion.startsWith('rabbitmq.com/')).map(o, 'RabbitmqCluster/' + o.name)[?0].orValue('the database') +
       ' is held until a SecretSet has all its Secrets ready; see certlatch status -n ' + request.namespace + ' [certlatch:Held]'
     reason: Forbidden
+  - expression: |-
+      !('postgresql.acid.zalan.do' in variables.operators) || variables.isReserved ||
+      [object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'postgresql' && o.apiVersion.startsWith('acid.zalan.do/'))].all(owners,
+      [size(owners) > 0 ? owners[0].name :
+      object.metadata.?labels[?'cluster-name'].orValue('')].all(db,
+      (size(owners) > 0 ? owners.all(o, size(variables.released.split('/' + o.uid + ',', 2)) > 1 ||
+        size(variables.skipped.split(',postgresql.acid.zalan.do/' + o.name + ',', 2)) > 1 ||
+        !((namespaceObject.metadata.?labels[?'certlatch.io/gate'].orValue('') == 'enforce') ||
+        ((size(variables.held.split(',postgresql.acid.zalan.do/' + o.name + ',', 2)) > 1 ||
+        size((',' + namespaceObject.metadata.?annotations[?'certlatch.io/expected'].orValue('') + ',').split(',postgresql.acid.zalan.do/' + o.name + ',', 2)) > 1 ||
+        size(variables.released.split(',postgresql.acid.zalan.do/' + o.name + '/', 2)) > 1) &&
+        !(size((',' + namespaceObject.metadata.?annotations[?'certlatch.io/ungated'].orValue('') + ',').split(',postgresql.acid.zalan.do/' + o.name + ',', 2)) > 1)))) :
+      !(size(variables.held.split(',postgresql.acid.zalan.do/' + db + ',', 2)) > 1 ||
+        size((',' + namespaceObject.metadata.?annotations[?'certlatch.io/expected'].orValue('') + ',').split(',postgresql.acid.zalan.do/' + db + ',', 2)) > 1) ||
+        size(variables.skipped.split(',postgresql.acid.zalan.do/' + db + ',', 2)) > 1)))
+    message: 'certlatch: the database is held until a SecretSet has all its Secrets
+      ready; see certlatch status [certlatch:Held]'
+    messageExpression: |-
+      'certlatch: ' + object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'postgresql' && o.apiVersion.startsWith('acid.zalan.do/')).map(o, 'postgresql/' + o.name)[?0].orValue('postgresql/' + object.metadata.?labels[?'cluster-name'].orValue('')) +
+      ' is held until a SecretSet has all its Secrets ready; see certlatch status -n ' + request.namespace + ' [certlatch:Held]'
+    reason: Forbidden
   variables:
-  - expression: '[''cassandra'', ''cloudnative-pg'', ''k8ssandra'', ''mariadb'', ''percona-mongodb'',
-      ''percona-xtradb'', ''rabbitmq'']'
+  - expression: '[''cassandra'', ''cloudnative-pg'', ''crunchy'', ''k8ssandra'', ''mariadb'',
+      ''percona-mongodb'', ''percona-xtradb'', ''rabbitmq'', ''zalando'']'
     name: profiles
-  - expression: ''',(cassandra),cass-operator-controller-manager,cass-operator,k8ssandra-operator-cass-operator,(cassandra),,(cloudnative-pg),cnpg-manager,cloudnative-pg,cnpg-cloudnative-pg,(cloudnative-pg),,(k8ssandra),k8ssandra-operator,(k8ssandra),,(mariadb),mariadb-operator,(mariadb),,(percona-mongodb),percona-server-mongodb-operator,psmdb-operator,(percona-mongodb),,(percona-xtradb),percona-xtradb-cluster-operator,pxc-operator,(percona-xtradb),,(rabbitmq),rabbitmq-cluster-operator,(rabbitmq),'''
+  - expression: ''',(cassandra),cass-operator-controller-manager,cass-operator,k8ssandra-operator-cass-operator,(cassandra),,(cloudnative-pg),cnpg-manager,cloudnative-pg,cnpg-cloudnative-pg,(cloudnative-pg),,(crunchy),pgo,(crunchy),,(k8ssandra),k8ssandra-operator,(k8ssandra),,(mariadb),mariadb-operator,(mariadb),,(percona-mongodb),percona-server-mongodb-operator,psmdb-operator,(percona-mongodb),,(percona-xtradb),percona-xtradb-cluster-operator,pxc-operator,(percona-xtradb),,(rabbitmq),rabbitmq-cluster-operator,(rabbitmq),,(zalando),postgres-operator,(zalando),'''
     name: accounts
   - expression: |-
       ('cassandra' in variables.profiles && (((oldObject == null && (size(object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'CassandraDatacenter' && o.apiVersion.startsWith('cassandra.datastax.com/'))) > 0 ||
@@ -1965,6 +2357,14 @@ spec:
         (',' + variables.accounts.split(',(cloudnative-pg),')[1] + ',').contains(',' + request.userInfo.username.split(':')[3] + ','))) &&
       (size(object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'Cluster' && o.apiVersion.startsWith('postgresql.cnpg.io/'))) > 0 || (object.metadata.?labels[?'k8ssandra.io/replicated-by'].orValue('') == '' && object.metadata.?labels[?'k8ssandra.io/replicated-secret-name'].orValue('') == ''))) ?
         ['Cluster.postgresql.cnpg.io'] : []) +
+      ('crunchy' in variables.profiles && (((oldObject == null && (size(object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'PostgresCluster' && o.apiVersion.startsWith('postgres-operator.crunchydata.com/'))) > 0)) ||
+      (request.userInfo.username.startsWith('system:serviceaccount:') &&
+        (',' + variables.accounts.split(',(crunchy),')[1] + ',').contains(',' + request.userInfo.username.split(':')[3] + ',')) ||
+      object.metadata.?managedFields.orValue([]).exists(m, m.?manager.orValue('') == 'postgrescluster-controller' &&
+        (oldObject == null ? size(object.metadata.managedFields) == 1 : !oldObject.metadata.?managedFields.orValue([]).exists(old,
+          old.?manager.orValue('') == m.manager && old.?time.orValue('') == m.?time.orValue(''))))) &&
+      (size(object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'PostgresCluster' && o.apiVersion.startsWith('postgres-operator.crunchydata.com/'))) > 0 || (object.metadata.?labels[?'k8ssandra.io/replicated-by'].orValue('') == '' && object.metadata.?labels[?'k8ssandra.io/replicated-secret-name'].orValue('') == ''))) ?
+        ['PostgresCluster.postgres-operator.crunchydata.com'] : []) +
       ('k8ssandra' in variables.profiles && (((oldObject == null && (size(object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'K8ssandraCluster' && o.apiVersion.startsWith('k8ssandra.io/'))) > 0 ||
         ((object.metadata.?labels[?'app.kubernetes.io/managed-by'].orValue('') == 'k8ssandra-operator' || object.metadata.?labels[?'k8ssandra.io/cluster-name'].orValue('') != '') &&
           object.metadata.?managedFields.orValue([]).map(m, m.?manager.orValue('')) == ['manager']))) ||
@@ -1999,26 +2399,40 @@ spec:
       (request.userInfo.username.startsWith('system:serviceaccount:') &&
         (',' + variables.accounts.split(',(rabbitmq),')[1] + ',').contains(',' + request.userInfo.username.split(':')[3] + ','))) &&
       (size(object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'RabbitmqCluster' && o.apiVersion.startsWith('rabbitmq.com/'))) > 0 || (object.metadata.?labels[?'k8ssandra.io/replicated-by'].orValue('') == '' && object.metadata.?labels[?'k8ssandra.io/replicated-secret-name'].orValue('') == ''))) ?
-        ['RabbitmqCluster.rabbitmq.com'] : [])
+        ['RabbitmqCluster.rabbitmq.com'] : []) +
+      ('zalando' in variables.profiles && (((oldObject == null && (size(object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'postgresql' && o.apiVersion.startsWith('acid.zalan.do/'))) > 0)) ||
+      (request.userInfo.username.startsWith('system:serviceaccount:') &&
+        (',' + variables.accounts.split(',(zalando),')[1] + ',').contains(',' + request.userInfo.username.split(':')[3] + ',')) ||
+      object.metadata.?managedFields.orValue([]).exists(m, m.?manager.orValue('') == 'postgres-operator' &&
+        (oldObject == null ? size(object.metadata.managedFields) == 1 : !oldObject.metadata.?managedFields.orValue([]).exists(old,
+          old.?manager.orValue('') == m.manager && old.?time.orValue('') == m.?time.orValue(''))))) &&
+      (size(object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'postgresql' && o.apiVersion.startsWith('acid.zalan.do/'))) > 0 || (object.metadata.?labels[?'k8ssandra.io/replicated-by'].orValue('') == '' && object.metadata.?labels[?'k8ssandra.io/replicated-secret-name'].orValue('') == ''))) ?
+        ['postgresql.acid.zalan.do'] : [])
     name: operators
   - expression: (',' + namespaceObject.metadata.?annotations[?'certlatch.io/released'].orValue('')
       + ',').replace(',CassandraDatacenter/', ',CassandraDatacenter.cassandra.datastax.com/').replace(',Cluster/',
-      ',Cluster.postgresql.cnpg.io/').replace(',K8ssandraCluster/', ',K8ssandraCluster.k8ssandra.io/').replace(',MariaDB/',
-      ',MariaDB.k8s.mariadb.com/').replace(',PerconaServerMongoDB/', ',PerconaServerMongoDB.psmdb.percona.com/').replace(',PerconaXtraDBCluster/',
-      ',PerconaXtraDBCluster.pxc.percona.com/').replace(',RabbitmqCluster/', ',RabbitmqCluster.rabbitmq.com/')
+      ',Cluster.postgresql.cnpg.io/').replace(',PostgresCluster/', ',PostgresCluster.postgres-operator.crunchydata.com/').replace(',K8ssandraCluster/',
+      ',K8ssandraCluster.k8ssandra.io/').replace(',MariaDB/', ',MariaDB.k8s.mariadb.com/').replace(',PerconaServerMongoDB/',
+      ',PerconaServerMongoDB.psmdb.percona.com/').replace(',PerconaXtraDBCluster/',
+      ',PerconaXtraDBCluster.pxc.percona.com/').replace(',RabbitmqCluster/', ',RabbitmqCluster.rabbitmq.com/').replace(',postgresql/',
+      ',postgresql.acid.zalan.do/')
     name: released
   - expression: (',' + namespaceObject.metadata.?annotations[?'certlatch.io/skip'].orValue('').findAll('[A-Za-z0-9./-]+').join(',')
       + ',').replace(',CassandraDatacenter/', ',CassandraDatacenter.cassandra.datastax.com/').replace(',Cluster/',
-      ',Cluster.postgresql.cnpg.io/').replace(',K8ssandraCluster/', ',K8ssandraCluster.k8ssandra.io/').replace(',MariaDB/',
-      ',MariaDB.k8s.mariadb.com/').replace(',PerconaServerMongoDB/', ',PerconaServerMongoDB.psmdb.percona.com/').replace(',PerconaXtraDBCluster/',
-      ',PerconaXtraDBCluster.pxc.percona.com/').replace(',RabbitmqCluster/', ',RabbitmqCluster.rabbitmq.com/')
+      ',Cluster.postgresql.cnpg.io/').replace(',PostgresCluster/', ',PostgresCluster.postgres-operator.crunchydata.com/').replace(',K8ssandraCluster/',
+      ',K8ssandraCluster.k8ssandra.io/').replace(',MariaDB/', ',MariaDB.k8s.mariadb.com/').replace(',PerconaServerMongoDB/',
+      ',PerconaServerMongoDB.psmdb.percona.com/').replace(',PerconaXtraDBCluster/',
+      ',PerconaXtraDBCluster.pxc.percona.com/').replace(',RabbitmqCluster/', ',RabbitmqCluster.rabbitmq.com/').replace(',postgresql/',
+      ',postgresql.acid.zalan.do/')
     name: skipped
   - expression: ((',' + namespaceObject.metadata.?annotations[?'certlatch.io/held'].orValue('')
       + ',') + (',' + namespaceObject.metadata.?annotations[?'certlatch.io/crowded'].orValue('')
       + ',')).replace(',CassandraDatacenter/', ',CassandraDatacenter.cassandra.datastax.com/').replace(',Cluster/',
-      ',Cluster.postgresql.cnpg.io/').replace(',K8ssandraCluster/', ',K8ssandraCluster.k8ssandra.io/').replace(',MariaDB/',
-      ',MariaDB.k8s.mariadb.com/').replace(',PerconaServerMongoDB/', ',PerconaServerMongoDB.psmdb.percona.com/').replace(',PerconaXtraDBCluster/',
-      ',PerconaXtraDBCluster.pxc.percona.com/').replace(',RabbitmqCluster/', ',RabbitmqCluster.rabbitmq.com/')
+      ',Cluster.postgresql.cnpg.io/').replace(',PostgresCluster/', ',PostgresCluster.postgres-operator.crunchydata.com/').replace(',K8ssandraCluster/',
+      ',K8ssandraCluster.k8ssandra.io/').replace(',MariaDB/', ',MariaDB.k8s.mariadb.com/').replace(',PerconaServerMongoDB/',
+      ',PerconaServerMongoDB.psmdb.percona.com/').replace(',PerconaXtraDBCluster/',
+      ',PerconaXtraDBCluster.pxc.percona.com/').replace(',RabbitmqCluster/', ',RabbitmqCluster.rabbitmq.com/').replace(',postgresql/',
+      ',postgresql.acid.zalan.do/')
     name: held
   - expression: |-
       object.metadata.?name.orValue('') != '' &&
@@ -2091,10 +2505,10 @@ spec:
       variables.freezes[0][2] + ' to this object' + ' [certlatch:Frozen]'
     reason: Forbidden
   variables:
-  - expression: '[''cassandra'', ''cloudnative-pg'', ''k8ssandra'', ''mariadb'', ''percona-mongodb'',
-      ''percona-xtradb'', ''rabbitmq'']'
+  - expression: '[''cassandra'', ''cloudnative-pg'', ''crunchy'', ''k8ssandra'', ''mariadb'',
+      ''percona-mongodb'', ''percona-xtradb'', ''rabbitmq'', ''zalando'']'
     name: profiles
-  - expression: ''',(cassandra),cass-operator-controller-manager,cass-operator,k8ssandra-operator-cass-operator,(cassandra),,(cloudnative-pg),cnpg-manager,cloudnative-pg,cnpg-cloudnative-pg,(cloudnative-pg),,(k8ssandra),k8ssandra-operator,(k8ssandra),,(mariadb),mariadb-operator,(mariadb),,(percona-mongodb),percona-server-mongodb-operator,psmdb-operator,(percona-mongodb),,(percona-xtradb),percona-xtradb-cluster-operator,pxc-operator,(percona-xtradb),,(rabbitmq),rabbitmq-cluster-operator,(rabbitmq),'''
+  - expression: ''',(cassandra),cass-operator-controller-manager,cass-operator,k8ssandra-operator-cass-operator,(cassandra),,(cloudnative-pg),cnpg-manager,cloudnative-pg,cnpg-cloudnative-pg,(cloudnative-pg),,(crunchy),pgo,(crunchy),,(k8ssandra),k8ssandra-operator,(k8ssandra),,(mariadb),mariadb-operator,(mariadb),,(percona-mongodb),percona-server-mongodb-operator,psmdb-operator,(percona-mongodb),,(percona-xtradb),percona-xtradb-cluster-operator,pxc-operator,(percona-xtradb),,(rabbitmq),rabbitmq-cluster-operator,(rabbitmq),,(zalando),postgres-operator,(zalando),'''
     name: accounts
   - expression: |-
       ('cassandra' in variables.profiles && (((oldObject == null && (size(object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'CassandraDatacenter' && o.apiVersion.startsWith('cassandra.datastax.com/'))) > 0 ||
@@ -2111,6 +2525,14 @@ spec:
         (',' + variables.accounts.split(',(cloudnative-pg),')[1] + ',').contains(',' + request.userInfo.username.split(':')[3] + ','))) &&
       (size(object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'Cluster' && o.apiVersion.startsWith('postgresql.cnpg.io/'))) > 0 || (object.metadata.?labels[?'k8ssandra.io/replicated-by'].orValue('') == '' && object.metadata.?labels[?'k8ssandra.io/replicated-secret-name'].orValue('') == ''))) ?
         ['Cluster.postgresql.cnpg.io'] : []) +
+      ('crunchy' in variables.profiles && (((oldObject == null && (size(object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'PostgresCluster' && o.apiVersion.startsWith('postgres-operator.crunchydata.com/'))) > 0)) ||
+      (request.userInfo.username.startsWith('system:serviceaccount:') &&
+        (',' + variables.accounts.split(',(crunchy),')[1] + ',').contains(',' + request.userInfo.username.split(':')[3] + ',')) ||
+      object.metadata.?managedFields.orValue([]).exists(m, m.?manager.orValue('') == 'postgrescluster-controller' &&
+        (oldObject == null ? size(object.metadata.managedFields) == 1 : !oldObject.metadata.?managedFields.orValue([]).exists(old,
+          old.?manager.orValue('') == m.manager && old.?time.orValue('') == m.?time.orValue(''))))) &&
+      (size(object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'PostgresCluster' && o.apiVersion.startsWith('postgres-operator.crunchydata.com/'))) > 0 || (object.metadata.?labels[?'k8ssandra.io/replicated-by'].orValue('') == '' && object.metadata.?labels[?'k8ssandra.io/replicated-secret-name'].orValue('') == ''))) ?
+        ['PostgresCluster.postgres-operator.crunchydata.com'] : []) +
       ('k8ssandra' in variables.profiles && (((oldObject == null && (size(object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'K8ssandraCluster' && o.apiVersion.startsWith('k8ssandra.io/'))) > 0 ||
         ((object.metadata.?labels[?'app.kubernetes.io/managed-by'].orValue('') == 'k8ssandra-operator' || object.metadata.?labels[?'k8ssandra.io/cluster-name'].orValue('') != '') &&
           object.metadata.?managedFields.orValue([]).map(m, m.?manager.orValue('')) == ['manager']))) ||
@@ -2145,7 +2567,15 @@ spec:
       (request.userInfo.username.startsWith('system:serviceaccount:') &&
         (',' + variables.accounts.split(',(rabbitmq),')[1] + ',').contains(',' + request.userInfo.username.split(':')[3] + ','))) &&
       (size(object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'RabbitmqCluster' && o.apiVersion.startsWith('rabbitmq.com/'))) > 0 || (object.metadata.?labels[?'k8ssandra.io/replicated-by'].orValue('') == '' && object.metadata.?labels[?'k8ssandra.io/replicated-secret-name'].orValue('') == ''))) ?
-        ['RabbitmqCluster.rabbitmq.com'] : [])
+        ['RabbitmqCluster.rabbitmq.com'] : []) +
+      ('zalando' in variables.profiles && (((oldObject == null && (size(object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'postgresql' && o.apiVersion.startsWith('acid.zalan.do/'))) > 0)) ||
+      (request.userInfo.username.startsWith('system:serviceaccount:') &&
+        (',' + variables.accounts.split(',(zalando),')[1] + ',').contains(',' + request.userInfo.username.split(':')[3] + ',')) ||
+      object.metadata.?managedFields.orValue([]).exists(m, m.?manager.orValue('') == 'postgres-operator' &&
+        (oldObject == null ? size(object.metadata.managedFields) == 1 : !oldObject.metadata.?managedFields.orValue([]).exists(old,
+          old.?manager.orValue('') == m.manager && old.?time.orValue('') == m.?time.orValue(''))))) &&
+      (size(object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'postgresql' && o.apiVersion.startsWith('acid.zalan.do/'))) > 0 || (object.metadata.?labels[?'k8ssandra.io/replicated-by'].orValue('') == '' && object.metadata.?labels[?'k8ssandra.io/replicated-secret-name'].orValue('') == ''))) ?
+        ['postgresql.acid.zalan.do'] : [])
     name: operators
   - expression: |-
       namespaceObject.metadata.?annotations[?'certlatch.io/frozen'].orValue('').split(',').map(e, (';' + e + ';').contains(';' + request.name + ';'), e.split(';')).map(f, size(f) > 2,
@@ -2266,6 +2696,49 @@ spec:
     objectSelector:
       matchExpressions:
       - key: certlatch.io/set
+        operator: Exists
+  policyName: certlatch-owned
+  validationActions:
+  - Deny
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: certlatch-owned-crunchy
+spec:
+  matchResources:
+    namespaceSelector:
+      matchLabels:
+        certlatch.io/gate: enforce
+    objectSelector:
+      matchExpressions:
+      - key: certlatch.io/set
+        operator: DoesNotExist
+      - key: postgres-operator.crunchydata.com/cluster
+        operator: Exists
+  policyName: certlatch-owned
+  validationActions:
+  - Deny
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: certlatch-owned-crunchy-covered
+spec:
+  matchResources:
+    namespaceSelector:
+      matchExpressions:
+      - key: certlatch.io/gate
+        operator: NotIn
+        values:
+        - enforce
+      matchLabels:
+        certlatch.io/covered: "true"
+    objectSelector:
+      matchExpressions:
+      - key: certlatch.io/set
+        operator: DoesNotExist
+      - key: postgres-operator.crunchydata.com/cluster
         operator: Exists
   policyName: certlatch-owned
   validationActions:
@@ -2430,6 +2903,14 @@ spec:
       resources:
       - poolers
     - apiGroups:
+      - postgres-operator.crunchydata.com
+      apiVersions:
+      - '*'
+      operations:
+      - UPDATE
+      resources:
+      - postgresclusters
+    - apiGroups:
       - k8ssandra.io
       apiVersions:
       - '*'
@@ -2485,6 +2966,14 @@ spec:
       - UPDATE
       resources:
       - statefulsets
+    - apiGroups:
+      - acid.zalan.do
+      apiVersions:
+      - '*'
+      operations:
+      - UPDATE
+      resources:
+      - postgresqls
   validations:
   - expression: variables.changesOnlyOwn || (variables.setsOnlyOwn && variables.removesOnlyOwn)
     message: 'certlatch: its controller may change only annotations under certlatch.io/,
@@ -2557,6 +3046,11 @@ spec:
       == v[1][?key]))) :\nrequest.resource.group == 'scylla.scylladb.com' && request.resource.resource
       == 'scyllaclusters' ?\n  [pair.map(side, side[?'spec'].orValue({}))].all(v,\n
       \   v.all(side, side.all(key, key in ['forceRedeploymentReason'] || v[0][?key]
+      == v[1][?key]))) :\nrequest.resource.group == 'acid.zalan.do' && request.resource.resource
+      == 'postgresqls' ?\n  [pair.map(side, side[?'spec'].orValue({}))].all(v,\n    v.all(side,
+      side.all(key, key in ['patroni'] || v[0][?key] == v[1][?key]))) &&\n  [pair.map(side,
+      side[?'spec'][?'patroni'].orValue({}))].all(v,\n    v.all(side, side.all(key,
+      key in ['synchronous_node_count', 'retry_timeout', 'loop_wait', 'ttl'] || v[0][?key]
       == v[1][?key]))) :\npair[0][?'spec'] == pair[1][?'spec'])"
     name: changesOnlyOwn
   - expression: object.metadata.?managedFields.orValue([]).map(m, m.?manager.orValue('')
@@ -2624,9 +3118,15 @@ spec:
       == v[1][?key]))) :\nrequest.resource.group == 'scylla.scylladb.com' && request.resource.resource
       == 'scyllaclusters' ?\n  [pair.map(side, side[?'f:spec'].orValue({}))].all(v,\n
       \   v.all(side, side.all(key, key in ['.', 'f:forceRedeploymentReason'] || v[0][?key]
-      == v[1][?key]))) :\npair[0][?'f:spec'] == pair[1][?'f:spec'])) &&\n(!(request.resource.group
-      == 'cassandra.datastax.com' && request.resource.resource == 'cassandradatacenters')
-      || dyn(object).?spec.?podTemplateSpec.?spec.?containers.orValue([]) ==\n  dyn(oldObject).?spec.?podTemplateSpec.?spec.?containers.orValue([]))"
+      == v[1][?key]))) :\nrequest.resource.group == 'acid.zalan.do' && request.resource.resource
+      == 'postgresqls' ?\n  [pair.map(side, side[?'f:spec'].orValue({}))].all(v,\n
+      \   v.all(side, side.all(key, key in ['.', 'f:patroni'] || v[0][?key] == v[1][?key])))
+      &&\n  [pair.map(side, side[?'f:spec'][?'f:patroni'].orValue({}))].all(v,\n    v.all(side,
+      side.all(key, key in ['.', 'f:synchronous_node_count', 'f:retry_timeout', 'f:loop_wait',
+      'f:ttl'] || v[0][?key] == v[1][?key]))) :\npair[0][?'f:spec'] == pair[1][?'f:spec']))
+      &&\n(!(request.resource.group == 'cassandra.datastax.com' && request.resource.resource
+      == 'cassandradatacenters') || dyn(object).?spec.?podTemplateSpec.?spec.?containers.orValue([])
+      ==\n  dyn(oldObject).?spec.?podTemplateSpec.?spec.?containers.orValue([]))"
     name: setsOnlyOwn
   - expression: "oldObject.metadata.?labels.orValue({}).all(key,\n  key in variables.ownLabels
       || key in object.metadata.?labels.orValue({})) &&\noldObject.metadata.?annotations.orValue({}).all(key,\n
@@ -2691,7 +3191,12 @@ spec:
       == v[1][?key]))) :\nrequest.resource.group == 'scylla.scylladb.com' && request.resource.resource
       == 'scyllaclusters' ?\n  [pair.map(side, side[?'f:spec'].orValue({}))].all(v,\n
       \   v.all(side, side.all(key, key in ['.', 'f:forceRedeploymentReason'] || v[0][?key]
-      == v[1][?key]))) :\npair[0][?'f:spec'] == pair[1][?'f:spec']))"
+      == v[1][?key]))) :\nrequest.resource.group == 'acid.zalan.do' && request.resource.resource
+      == 'postgresqls' ?\n  [pair.map(side, side[?'f:spec'].orValue({}))].all(v,\n
+      \   v.all(side, side.all(key, key in ['.', 'f:patroni'] || v[0][?key] == v[1][?key])))
+      &&\n  [pair.map(side, side[?'f:spec'][?'f:patroni'].orValue({}))].all(v,\n    v.all(side,
+      side.all(key, key in ['.', 'f:synchronous_node_count', 'f:retry_timeout', 'f:loop_wait',
+      'f:ttl'] || v[0][?key] == v[1][?key]))) :\npair[0][?'f:spec'] == pair[1][?'f:spec']))"
     name: removesOnlyOwn
 ---
 apiVersion: admissionregistration.k8s.io/v1

@@ -189,6 +189,15 @@ rules:
   - list
   - patch
 - apiGroups:
+  - postgres-operator.crunchydata.com
+  resources:
+  - postgresclusters
+  verbs:
+  - get
+  - list
+  - patch
+  - watch
+- apiGroups:
   - k8ssandra.io
   resources:
   - k8ssandraclusters
@@ -279,6 +288,15 @@ rules:
   - scylla.scylladb.com
   resources:
   - scyllaclusters
+  verbs:
+  - get
+  - list
+  - patch
+  - watch
+- apiGroups:
+  - acid.zalan.do
+  resources:
+  - postgresqls
   verbs:
   - get
   - list

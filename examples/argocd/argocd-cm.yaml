@@ -259,3 +259,49 @@ data:
       return {status = "Suspended", message = "No datacenter is running"}
     end
     return {status = "Healthy", message = "All running datacenters are ready"}
+
+  # Argo CD's own check calls a held database Degraded. The status does not tell the gate's refusal
+  # from any other failure, and the operator tries each again at its resync.
+  resource.customizations.health.acid.zalan.do_postgresql: |
+    local state = (obj.status or {}).PostgresClusterStatus
+    if state == nil or state == "" then
+      return {status = "Progressing", message = "Waiting for the operator to read the database"}
+    end
+    if state == "CreateFailed" or state == "UpdateFailed" or state == "SyncFailed" then
+      return {status = "Progressing", message = state .. ": held or failing; see certlatch status and the events"}
+    end
+    local settled = {Running = "Healthy", Invalid = "Degraded"}
+    return {status = settled[state] or "Progressing", message = "The database is " .. state}
+
+  # Argo CD has no check for this kind, and the kind has no condition for being ready.
+  resource.customizations.health.postgres-operator.crunchydata.com_PostgresCluster: |
+    local spec, status = obj.spec or {}, obj.status or {}
+    if spec.paused then
+      return {status = "Suspended", message = "Reconciliation is paused"}
+    end
+    for _, condition in ipairs(status.conditions or {}) do
+      -- The operator pauses by itself if the backups leave the spec without its annotation.
+      if condition.type == "Progressing" and condition.status == "False" and condition.observedGeneration == obj.metadata.generation then
+        return {status = "Degraded", message = condition.message or ""}
+      end
+    end
+    if status.observedGeneration ~= obj.metadata.generation then
+      return {status = "Progressing", message = "Waiting for the operator to read this generation"}
+    end
+    if spec.shutdown then
+      return {status = "Suspended", message = "The database is shut down"}
+    end
+    if (status.patroni or {}).systemIdentifier == nil then
+      return {status = "Progressing", message = "Waiting for the first instance to start"}
+    end
+    local wanted, ready, updated = 0, 0, 0
+    for _, set in ipairs(spec.instances or {}) do
+      wanted = wanted + (set.replicas or 1)
+    end
+    for _, set in ipairs(status.instances or {}) do
+      ready, updated = ready + (set.readyReplicas or 0), updated + (set.updatedReplicas or 0)
+    end
+    if ready < wanted or updated < wanted then
+      return {status = "Progressing", message = "Of " .. wanted .. " instances, " .. ready .. " are ready and " .. updated .. " up to date"}
+    end
+    return {status = "Healthy", message = "All instances are ready"}

@@ -57,3 +57,23 @@ spec:
       status.?phase.orValue('') in ['Cluster is unrecoverable and needs manual intervention',
       'Cluster has incomplete or invalid image catalog', 'Invalid cluster definition']
     current: status.?conditions.orValue([]).exists(c, c.type == 'Ready' && c.status == 'True')
+
+  - apiVersion: acid.zalan.do/v1
+    kind: postgresql
+    inProgress: has(metadata.managedFields) && !metadata.managedFields.exists(m, 'f:status' in m.?fieldsV1.orValue({}))
+    # The gate's refusal looks like any other failure, and the operator tries each again at its resync.
+    failed: status.?PostgresClusterStatus.orValue('') == 'Invalid'
+    current: status.?PostgresClusterStatus.orValue('') == 'Running'
+
+  - apiVersion: postgres-operator.crunchydata.com/v1beta1
+    kind: PostgresCluster
+    inProgress: has(metadata.managedFields) && !metadata.managedFields.exists(m, 'f:status' in m.?fieldsV1.orValue({}))
+    # The operator pauses by itself if the backups leave the spec without its annotation.
+    failed: >-
+      status.?conditions.orValue([]).exists(c,
+      c.type == 'Progressing' && c.status == 'False' && c.?message.orValue('').contains('spec.backups'))
+    current: >-
+      status.?patroni.?systemIdentifier.orValue('') != '' &&
+      status.?instances.orValue([]).exists(set, set.?replicas.orValue(0) > 0) &&
+      status.instances.all(set, set.?readyReplicas.orValue(0) == set.?replicas.orValue(0) &&
+      set.?updatedReplicas.orValue(0) == set.?replicas.orValue(0))

@@ -55,6 +55,16 @@ var everyDatabase = []databaseKind{{
 	held:    fmt.Sprintf("{phase: Unable to create required cluster objects, phaseReason: %q, conditions: [{type: Ready, status: 'False'}]}", gateRefusal),
 	failing: "{phase: Cluster is unrecoverable and needs manual intervention, conditions: [{type: Ready, status: 'False'}]}",
 	ready:   "{phase: Cluster in healthy state, phaseReason: '', conditions: [{type: Ready, status: 'True'}]}",
+}, {
+	operator: operators.Zalando, example: "zalando", heldMessage: "CreateFailed: held or failing",
+	held:    "{PostgresClusterStatus: CreateFailed}",
+	failing: "{PostgresClusterStatus: Invalid}",
+	ready:   "{PostgresClusterStatus: Running}",
+}, {
+	operator: operators.Crunchy, example: "crunchy", heldMessage: "Waiting for the first instance",
+	held:    "{observedGeneration: 1, instances: [{name: main}]}",
+	failing: "{conditions: [{type: Progressing, status: 'False', message: please fill in spec.backups}]}",
+	ready:   "{observedGeneration: 1, patroni: {systemIdentifier: '7'}, instances: [{name: main, replicas: 2, readyReplicas: 2, updatedReplicas: 2}]}",
 }}
 
 // addEveryDatabase fills a folder with a database of each kind, all named orders. No operator

@@ -121,6 +121,35 @@ var _ = Describe("Argo CD's health check", func() {
 		Entry("ready", postgresReady+"]}", healthy, "healthy"),
 	)
 
+	DescribeTable("of Zalando's postgresql", of("acid.zalan.do/v1", "postgresql"),
+		Entry("new", "", progressing, "Waiting for the operator"),
+		Entry("held", "status: {PostgresClusterStatus: CreateFailed}", progressing, "certlatch status"),
+		Entry("held and changed", "status: {PostgresClusterStatus: UpdateFailed}", progressing, "UpdateFailed"),
+		Entry("held at a resync", "status: {PostgresClusterStatus: SyncFailed}", progressing, "SyncFailed"),
+		Entry("updating", "status: {PostgresClusterStatus: Updating}", progressing, "Updating"),
+		Entry("invalid", "status: {PostgresClusterStatus: Invalid}", degraded, "Invalid"),
+		Entry("running", "status: {PostgresClusterStatus: Running}", healthy, "Running"),
+	)
+
+	crunchy := func(generation, ready, updated int) string {
+		return fmt.Sprintf(`spec: {instances: [{replicas: 2}, {name: extra}]}
+status: {observedGeneration: %d, patroni: {systemIdentifier: "7"},
+  instances: [{name: "00", readyReplicas: %d, updatedReplicas: %d}, {name: extra, readyReplicas: 1, updatedReplicas: 1}]}`, generation, ready, updated)
+	}
+	const pausedAt = `status: {conditions: [{type: Progressing, status: "False", message: please fill in spec.backups, observedGeneration: %d}]}`
+	DescribeTable("of Crunchy's PostgresCluster", of("postgres-operator.crunchydata.com/v1beta1", "PostgresCluster"),
+		Entry("new", "", progressing, "this generation"),
+		Entry("held", "status: {observedGeneration: 2, instances: [{name: main}]}", progressing, "first instance"),
+		Entry("ready for an older spec", crunchy(1, 2, 2), progressing, "this generation"),
+		Entry("starting", crunchy(2, 1, 2), progressing, "Of 3 instances, 2 are ready"),
+		Entry("updating", crunchy(2, 2, 1), progressing, "2 up to date"),
+		Entry("paused", "spec: {paused: true}", suspended, "paused"),
+		Entry("without its backups", fmt.Sprintf(pausedAt, 2), degraded, "spec.backups"),
+		Entry("with its backups again", fmt.Sprintf(pausedAt, 1), progressing, "this generation"),
+		Entry("shut down", "spec: {shutdown: true}\nstatus: {observedGeneration: 2}", suspended, "shut down"),
+		Entry("ready", crunchy(2, 2, 2), healthy, "ready"),
+	)
+
 	const ready, stopped = `{type: Ready, status: "True"}`, `{type: Stopped, status: "True"}`
 	datacenter := func(generation int, progress, conditions string) string {
 		return fmt.Sprintf("{observedGeneration: %d, cassandraOperatorProgress: %s, conditions: [%s]}", generation, progress, conditions)

@@ -46,7 +46,8 @@ func refusedAs(text string) func(cluster.Request) bool {
 	}
 }
 
-func created(w cluster.Request) bool { return w.Landed() && w.Verb == "create" }
+// created is also true of an apply that creates.
+func created(w cluster.Request) bool { return w.Landed() && w.Response.Code == http.StatusCreated }
 
 func (ns namespace) expectQuiet() []string {
 	return ns.AwaitQuiet(5, 500*time.Millisecond, 30*time.Second)

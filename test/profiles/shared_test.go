@@ -1,6 +1,7 @@
 package profiles
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"strings"
@@ -63,7 +64,7 @@ func TestEveryOrderConverges(t *testing.T) {
 					ns.Expect(ns.WritesBy("certlatch", created)).To(ContainElement("create secrets/" + name))
 				}
 				ns.Expect(ns.WritesBy("certlatch", secretWrites)).NotTo(ContainElement(HaveSuffix("/" + s.external)))
-				ns.Expect(ns.WritesBy(s.Account, created)).NotTo(ContainElement(And(HavePrefix("create secrets/"), Not(s.beOwnSecret()))))
+				ns.Expect(ns.WritesBy(s.Account, created)).NotTo(ContainElement(And(ContainSubstring(" secrets/"), Not(s.beOwnSecret()))))
 			})
 		}
 	})
@@ -89,7 +90,7 @@ func TestWithoutTheGateTheOperatorGoesAhead(t *testing.T) {
 		ns.Apply(s.bareDatabase())
 		ns.Eventually(ns.workloads).ShouldNot(BeEmpty())
 		if s.makesUp() {
-			ns.Eventually(ns.WritesBy).WithArguments(s.Account, created).Should(ContainElement("create secrets/" + s.needed))
+			ns.Eventually(ns.WritesBy).WithArguments(s.Account, created).Should(ContainElement(HaveSuffix(" secrets/" + s.needed)))
 		}
 
 		// This is also how a running database meets an upgrade that first covers its kind.
@@ -148,8 +149,14 @@ func TestTheFreezeLastsUntilBootstrapEnds(t *testing.T) {
 		ns := gated(t)
 		ns.Apply(s.secret(), s.set(), s.database())
 		ns.awaitRunning()
-		changed, elsewhere := strings.Replace(s.secret(), "first", "second", 1), strings.ReplaceAll(s.database(), s.external, "another")
+		changed, elsewhere := strings.Replace(s.secret(), "first", "second", 1), strings.ReplaceAll(s.database(), cmp.Or(s.reference, s.external), "another")
 		frozen := MatchError(ContainSubstring("is frozen while " + s.String() + " bootstraps"))
+		if s.delivered != "" {
+			// A source may change at any time, and certlatch holds the change back.
+			ns.Apply(changed)
+			ns.EventuallySet("orders").Should(HaveField("Status.Secrets", ContainElement(HaveField("Message", ContainSubstring("the change in its source")))))
+			changed = SecretManifest(s.delivered, "other: key")
+		}
 		ns.Expect(ns.TryApply(changed)).To(frozen)
 		ns.Expect(ns.TryApply(elsewhere)).To(Or(frozen, MatchError(ContainSubstring("superuserSecretName"))), "the real CRD of Cassandra refuses it first")
 		ns.Apply(s.database(), s.secret())
@@ -170,7 +177,7 @@ func TestLossAfterTheStart(t *testing.T) {
 			ns.Expect(original.Labels).To(HaveKeyWithValue(key, value))
 		}
 		ns.Delete(original)
-		ns.EventuallySecret(s.needed).Should(And(HaveField("Data", original.Data), HaveField("UID", Not(Equal(original.UID)))))
+		ns.EventuallySecret(s.needed).Should(And(s.haveSameValues(original), HaveField("UID", Not(Equal(original.UID)))))
 
 		// With the set pruned too, nobody restores it, and the operator must not generate another.
 		ns.Delete(ns.Set("orders"))
@@ -183,11 +190,11 @@ func TestLossAfterTheStart(t *testing.T) {
 			ns.Eventually(func() []string {
 				ns.OK(s.Poke(ctx, kube, ns.Name, "orders"))
 				return ns.WritesBy(s.Account, refusedAs("is reserved"))
-			}).Should(ContainElement("create secrets/" + s.needed))
+			}).Should(ContainElement(HaveSuffix(" secrets/" + s.needed)))
 		}
 		ns.Expect(ns.Data(s.needed)).To(BeEmpty())
 		ns.Apply(s.generatingSet())
-		ns.EventuallySecret(s.needed).Should(HaveField("Data", original.Data))
+		ns.EventuallySecret(s.needed).Should(s.haveSameValues(original))
 	})
 }
 

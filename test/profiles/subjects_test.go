@@ -2,12 +2,14 @@ package profiles
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"testing"
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
 	. "github.com/onsi/gomega"
 	"github.com/onsi/gomega/types"
+	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/yaml"
 
 	"github.com/certlatch/certlatch/internal/testing/must"
@@ -22,6 +24,10 @@ type subject struct {
 	folder string
 	// external is the Secret that the example waits for, and data its content.
 	external, data string
+	// delivered is the Secret to which the example copies that, if it does.
+	delivered string
+	// reference is a Secret that a field of the example names, if none names the external one.
+	reference string
 	// generated are the Secrets that the example has certlatch write.
 	generated []string
 	// own matches the end of the names of Secrets that the operator may make at any time.
@@ -33,6 +39,8 @@ type subject struct {
 	needed string
 	// madeUp is whether the operator makes that Secret if it is missing.
 	madeUp bool
+	// added are the keys that the operator adds to that Secret.
+	added []string
 	// labels are some that the operator wants on that Secret.
 	labels map[string]string
 	// volume has the labels by which the operator marks the database's volumes.
@@ -73,6 +81,8 @@ var subjects = []subject{
 		volume: map[string]string{"cnpg.io/cluster": "orders"},
 	},
 	xtraDB,
+	zalando,
+	crunchy,
 }
 
 // forEach runs a test for every subject, all at once.
@@ -99,6 +109,16 @@ func (s subject) makesUp() bool {
 
 func (s subject) beOwnSecret() types.GomegaMatcher {
 	return MatchRegexp(" secrets/.*" + cmp.Or(s.own, "/") + "$")
+}
+
+// haveSameValues is for a Secret to which the operator may add its keys again.
+func (s subject) haveSameValues(original *corev1.Secret) types.GomegaMatcher {
+	withoutAdded := func(data map[string][]byte) map[string][]byte {
+		data = maps.Clone(data)
+		maps.DeleteFunc(data, func(key string, _ []byte) bool { return slices.Contains(s.added, key) })
+		return data
+	}
+	return HaveField("Data", WithTransform(withoutAdded, Equal(withoutAdded(original.Data))))
 }
 
 // id is how the gate's annotations name the database.

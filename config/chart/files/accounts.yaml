@@ -7,6 +7,8 @@ cloudnative-pg:
 - cnpg-manager
 - cloudnative-pg
 - cnpg-cloudnative-pg
+crunchy:
+- pgo
 k8ssandra:
 - k8ssandra-operator
 mariadb:
@@ -21,3 +23,5 @@ rabbitmq:
 - rabbitmq-cluster-operator
 scylla:
 - scylla-operator
+zalando:
+- postgres-operator
