@@ -147,7 +147,11 @@ func Write(out io.Writer, objects ...runtime.Object) error {
 	var all bytes.Buffer
 	for _, object := range objects {
 		fields, unconverted := runtime.DefaultUnstructuredConverter.ToUnstructured(object)
+		// The Go types write these even where they are empty.
 		delete(fields, "status")
+		if strategy, _, _ := unstructured.NestedMap(fields, "spec", "strategy"); len(strategy) == 0 {
+			unstructured.RemoveNestedField(fields, "spec", "strategy")
+		}
 		text, err := yaml.Marshal(fields)
 		if err := errors.Join(unconverted, err); err != nil {
 			return err
