@@ -29,7 +29,7 @@ func (d *Database) Applies(secret, key string) bool {
 			continue
 		}
 		// A key with a given value is a user's name.
-		if need.External || need.Keys[at].Value != "" || d.passwordsOf(need) == nil {
+		if need.External || need.CrossSite || need.Keys[at].Value != "" || d.passwordsOf(need) == nil {
 			return false
 		}
 		found = true

@@ -61,6 +61,9 @@ type Need struct {
 	RotatedWith string
 	// External is set if only someone else can know what belongs in the Secret.
 	External bool
+	// CrossSite is set if the Secret must agree with one at another site. It is External then, until
+	// KeepingOwn finds that the set can supply it.
+	CrossSite bool
 	// Files are the passwords among the files of a mounted Secret. OnlyFiles is set if nothing else is
 	// read from the mount, so that the Secret can be generated although the need is External.
 	Files     []PasswordFile
@@ -202,6 +205,18 @@ func (d *Database) addExternal(field, secret string, keys ...string) {
 	if secret != "" {
 		d.Needs = append(d.Needs, external(field, secret, keys...))
 	}
+}
+
+// KeepingOwn returns the database with those of its CrossSite needs that the set can supply no longer External.
+func (d *Database) KeepingOwn(canSupply func(Need) bool) *Database {
+	kept := *d
+	kept.Needs = slices.Clone(d.Needs)
+	for i, need := range kept.Needs {
+		if need.CrossSite && canSupply(need) {
+			kept.Needs[i].External = false
+		}
+	}
+	return &kept
 }
 
 // Reads reports whether the database refers to the Secret.

@@ -66,6 +66,9 @@ func (d *Database) needAt(f *expr.Frame, s *format.Secret, m format.Match) (_ Ne
 		TakenOver: s.TakenOver, OperatorKeys: plain(s.OperatorKeys),
 		CachedKeys: plain(s.CachedKeys), RotatedWith: string(s.RotatedWith),
 	}
+	if !need.External && f.Is(s.CrossSite) {
+		need.External, need.CrossSite = true, true
+	}
 	for _, store := range s.Keystores {
 		password := string(store.PasswordKey)
 		need.Keystores = append(need.Keystores, keystore.File{

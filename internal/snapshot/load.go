@@ -26,7 +26,7 @@ func Load(ctx context.Context, source Source, set *v1alpha1.SecretSet) (*state.S
 	l := loader{source, &state.Snapshot{Set: set, Gate: source.Gate(), Issuer: backend.Describe(set.Spec.Issuer)}}
 	l.snap.ReloadTime = state.DefaultReloadTime
 	for _, step := range []func(context.Context) error{
-		l.database, l.seniority, l.freeze, l.inputs, l.stores, l.rivals, l.members,
+		l.database, l.seniority, l.freeze, l.crossSite, l.inputs, l.stores, l.rivals, l.members,
 		l.receivers, l.relays, l.peers, l.receipt, l.readers,
 	} {
 		if err := step(ctx); err != nil || l.snap.Fault != nil {
@@ -184,7 +184,7 @@ func (l loader) rivals(ctx context.Context) error {
 
 // members reads the database's pods, which a settled set can do without.
 func (l loader) members(ctx context.Context) (err error) {
-	if db := l.snap.Database; db != nil && db.Exists() && l.snap.PodsAreInDoubt() {
+	if db := l.snap.Database; db != nil && db.Exists() && (l.snap.PodsAreInDoubt() || l.snap.HasLeftAKey()) {
 		l.snap.Members, err = l.source.Members(ctx, db)
 	}
 	return err

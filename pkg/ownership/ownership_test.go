@@ -146,3 +146,16 @@ func TestEverySetAgreesOnTheWriter(t *testing.T) {
 		g.Expect(ownership.Writer("app", tc.secret, tc.loser, []*v1alpha1.SecretSet{reader, tc.winner})).To(Equal(tc.winner.Name))
 	}
 }
+
+func TestOnlyAMergeOfListedKeysAddsToASecret(t *testing.T) {
+	const data = "data: [{secretKey: a}, {secretKey: b}]"
+	for spec, want := range map[string][]string{
+		"target: {creationPolicy: Merge}, " + data:                                    {"a", "b"},
+		"target: {creationPolicy: CreateOrMerge}, " + data:                            {},
+		"target: {creationPolicy: Merge, template: {data: {c: d}}}, " + data:          {},
+		"target: {creationPolicy: Merge}, dataFrom: [{extract: {key: all}}], " + data: {},
+		data: {},
+	} {
+		NewWithT(t).Expect(claim(1, "{spec: {"+spec+"}}").Added()).To(ConsistOf(want), spec)
+	}
+}

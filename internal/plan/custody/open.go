@@ -12,6 +12,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/certlatch/certlatch/internal/credentials"
 	"github.com/certlatch/certlatch/internal/plan/state"
 	"github.com/certlatch/certlatch/internal/store"
 	"github.com/certlatch/certlatch/pkg/ownership"
@@ -27,6 +28,7 @@ func Open(snap *state.Snapshot, now time.Time, generator state.Generator) *state
 		FormerUsers:     formerUsers(snap),
 		ServesNeighbour: servesNeighbour(snap),
 	}
+	dropIdleKeys(d)
 	for _, entry := range snap.Entries {
 		s := &state.Secret{Entry: entry, Live: snap.Secrets[entry.Name], Record: d.Next.Secrets[entry.Name]}
 		if s.Record == nil {
@@ -78,7 +80,7 @@ func facts(d *state.Draft, s *state.Secret) ownership.Facts {
 		History:      s.Record.History,
 		Altered:      s.Altered,
 		Relied:       s.Record.Served && d.InUse(),
-		Claims:       d.ClaimsOn(s.Name),
+		Claims:       rivalClaims(d, s),
 		OtherSet:     ownership.Writer(s.Name, s.Live, d.Set, d.Others),
 		Started:      d.Started(),
 	}
@@ -86,6 +88,19 @@ func facts(d *state.Draft, s *state.Secret) ownership.Facts {
 		facts.Operator = d.Database.Profile.Maker()
 	}
 	return facts
+}
+
+// rivalClaims leaves out the resources that only add keys of their own to a Secret which the set writes.
+func rivalClaims(d *state.Draft, s *state.Secret) []ownership.Claim {
+	isOurs := func(key string) bool {
+		source := d.Secrets[s.From]
+		return s.HasPEM() || s.IsDerived(key) || s.Record.Data[key] != nil || (source != nil && source.Data[key] != nil) ||
+			slices.ContainsFunc(s.Keys, func(k credentials.Key) bool { return k.Name == key })
+	}
+	return slices.DeleteFunc(d.ClaimsOn(s.Name), func(claim ownership.Claim) bool {
+		added := claim.Added()
+		return len(added) > 0 && !slices.ContainsFunc(added, isOurs)
+	})
 }
 
 // formerWriters names the predecessors whose Secrets the set may take over. Without a database in

@@ -29,7 +29,7 @@ type Snapshot struct {
 	Presence profile.Presence
 	// Volumes are the database's claims, whether or not they have data yet.
 	Volumes []profile.Volume
-	// Members are the database's pods. They are read only while PodsAreInDoubt.
+	// Members are the database's pods. They are read only while PodsAreInDoubt or it HasLeftAKey.
 	Members *Members
 
 	Gate gate.State
@@ -141,6 +141,16 @@ func (s *Snapshot) WasInUse() bool {
 func (s *Snapshot) PodsAreInDoubt() bool {
 	r := s.Store.Rollout
 	return r != nil && (!r.Loaded || !s.WasInUse() || !s.Database.Progress.Bootstrapped)
+}
+
+// HasLeftAKey reports whether the store has the database down for an encryption key that it does not read.
+func (s *Snapshot) HasLeftAKey() bool {
+	for name, record := range s.Store.Secrets {
+		if len(record.Uses) > 0 && record.HasPin(store.PinEncryption) && !s.Database.Reads(name) {
+			return true
+		}
+	}
+	return false
 }
 
 // About puts the name of a Secret before a message.

@@ -23,6 +23,9 @@ type Secret struct {
 	When expr.Condition `json:"when,omitempty"`
 	// External is true if it must have values that exist elsewhere, and so cannot be generated.
 	External expr.Condition `json:"external,omitempty"`
+	// CrossSite is true if it must agree with a Secret at another site. That is like external, but certlatch keeps
+	// what the database has started on, as when sites swap roles, and spec.issuer may sign a certificate.
+	CrossSite expr.Condition `json:"crossSite,omitempty"`
 	// Reloaded is set if a change to it is no cause to restart the database.
 	Reloaded bool `json:"reloaded,omitempty"`
 	// User is whose password it has.

@@ -36,8 +36,8 @@
   spec: {crVersion: 1.23.0, tls: {mode: allowTLS}}
   needs: *all
 - name: unmanaged
-  spec: {tls: {mode: disabled}, unmanaged: true}
-  needs: percona-server-mongodb-users! db-mongodb-keyfile/mongodb-key db-mongodb-encryption-key/encryption-key
+  spec: {unmanaged: true}
+  needs: db-ssl! db-ssl-internal! percona-server-mongodb-users! db-mongodb-keyfile/mongodb-key! db-mongodb-encryption-key/encryption-key
 - name: users from Vault
   spec: {tls: {mode: disabled}, vault: {endpointURL: "https://v", tlsSecret: ca, syncUsers: {tokenSecret: login}}}
   needs: db-mongodb-keyfile/mongodb-key db-mongodb-encryption-key/encryption-key ca/ca.crt! login/token!

@@ -111,6 +111,7 @@ secrets:
   field: spec.secrets.ssl
   name: ${name}-ssl
   when: usesTLS
+  crossSite: unmanaged
   certificate: &certificate
     usages: [ServerAuth, ClientAuth]
     hosts: ["${members}", "${sharded ? name + '-mongos.' + domain : ''}", "${horizons}"]
@@ -124,13 +125,14 @@ secrets:
   field: spec.secrets.sslInternal
   name: ${name}-ssl-internal
   when: usesTLS
+  crossSite: unmanaged
   certificate: *certificate
 - role: users
   field: spec.secrets.users
   name: percona-server-mongodb-users
   # With spec.vault the operator fills the Secret from Vault.
   when: spec.?vault.?endpointURL.default('') == ''
-  external: unmanaged
+  crossSite: unmanaged
   keys:
   - {name: MONGODB_BACKUP_USER, value: backup}
   - {name: MONGODB_BACKUP_PASSWORD}
@@ -148,6 +150,7 @@ secrets:
   name: ${name}-mongodb-keyfile
   # Earlier operators mount it whether or not the members use it, and so do the pods for search.
   when: "!from123 || prefersKeyFile || !usesTLS || searches"
+  crossSite: unmanaged
   keys:
   - {name: mongodb-key, format: KeyFile}
 - role: encryptionKey
