@@ -58,8 +58,8 @@ func podRules(cel expressions) policySpec {
 func (e expressions) hold(open string) validation {
 	const why = " is held until a SecretSet has all its Secrets ready; see certlatch status"
 	unowned := "'the database'"
-	if e.Operator != nil && e.Operator.Ownerless {
-		unowned = fmt.Sprintf("'%s/' + %s", e.Kind, label(e.Operator.NameLabel))
+	if e.Operator != nil && (e.Operator.Ownerless || matchesByName(e.Profile)) {
+		unowned = fmt.Sprintf("%s == '' ? %s : '%s/' + %[1]s", label(e.Operator.NameLabel), unowned, e.Kind)
 	}
 	database := fmt.Sprintf("%s.map(o, '%s/' + o.name)[?0].orValue(%s)", e.owners(), e.Kind, unowned)
 	return refuseUnless(open, CodeHeld, "the database"+why,

@@ -100,6 +100,7 @@ func TestXtraDBIsHeldBesideOneThatRuns(t *testing.T) {
 	ns.Expect(ns.WritesBy(xtraDB.Account, created)).NotTo(ContainElement(MatchRegexp("(secrets|statefulsets)/.*orders-eu")))
 
 	// No other set can reserve that copy.
+	ns.Apply(strings.ReplaceAll(xtraDB.database(), "orders", "other"))
 	ns.ApplySet("other", "database: {kind: "+xtraDBKind+", name: other}, secrets: [{name: internal-orders-eu, role: opaque}, {name: other-users, role: users}]")
 	ns.Eventually(ns.Annotations).Should(HaveKeyWithValue("certlatch.io/reserved", ContainSubstring("other-users")))
 	ns.Apply(neighbour.Replace(xtraDB.set()))

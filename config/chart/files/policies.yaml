@@ -822,7 +822,7 @@ spec:
     message: 'certlatch: the database is held until a SecretSet has all its Secrets
       ready; see certlatch status [certlatch:Held]'
     messageExpression: |-
-      'certlatch: ' + object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'MariaDB' && o.apiVersion.startsWith('k8s.mariadb.com/')).map(o, 'MariaDB/' + o.name)[?0].orValue('the database') +
+      'certlatch: ' + object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'MariaDB' && o.apiVersion.startsWith('k8s.mariadb.com/')).map(o, 'MariaDB/' + o.name)[?0].orValue(object.metadata.?labels[?'app.kubernetes.io/instance'].orValue('') == '' ? 'the database' : 'MariaDB/' + object.metadata.?labels[?'app.kubernetes.io/instance'].orValue('')) +
       ' is held until a SecretSet has all its Secrets ready; see certlatch status -n ' + request.namespace + ' [certlatch:Held]'
     reason: Forbidden
   variables:
@@ -1085,7 +1085,7 @@ spec:
     message: 'certlatch: the database is held until a SecretSet has all its Secrets
       ready; see certlatch status [certlatch:Held]'
     messageExpression: |-
-      'certlatch: ' + object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'PerconaServerMongoDB' && o.apiVersion.startsWith('psmdb.percona.com/')).map(o, 'PerconaServerMongoDB/' + o.name)[?0].orValue('the database') +
+      'certlatch: ' + object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'PerconaServerMongoDB' && o.apiVersion.startsWith('psmdb.percona.com/')).map(o, 'PerconaServerMongoDB/' + o.name)[?0].orValue(object.metadata.?labels[?'app.kubernetes.io/instance'].orValue('') == '' ? 'the database' : 'PerconaServerMongoDB/' + object.metadata.?labels[?'app.kubernetes.io/instance'].orValue('')) +
       ' is held until a SecretSet has all its Secrets ready; see certlatch status -n ' + request.namespace + ' [certlatch:Held]'
     reason: Forbidden
   variables:
@@ -1384,7 +1384,7 @@ spec:
     message: 'certlatch: the database is held until a SecretSet has all its Secrets
       ready; see certlatch status [certlatch:Held]'
     messageExpression: |-
-      'certlatch: ' + object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'PerconaXtraDBCluster' && o.apiVersion.startsWith('pxc.percona.com/')).map(o, 'PerconaXtraDBCluster/' + o.name)[?0].orValue('the database') +
+      'certlatch: ' + object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'PerconaXtraDBCluster' && o.apiVersion.startsWith('pxc.percona.com/')).map(o, 'PerconaXtraDBCluster/' + o.name)[?0].orValue(object.metadata.?labels[?'app.kubernetes.io/instance'].orValue('') == '' ? 'the database' : 'PerconaXtraDBCluster/' + object.metadata.?labels[?'app.kubernetes.io/instance'].orValue('')) +
       ' is held until a SecretSet has all its Secrets ready; see certlatch status -n ' + request.namespace + ' [certlatch:Held]'
     reason: Forbidden
   variables:
@@ -2032,7 +2032,7 @@ spec:
     message: 'certlatch: the database is held until a SecretSet has all its Secrets
       ready; see certlatch status [certlatch:Held]'
     messageExpression: |-
-      'certlatch: ' + object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'postgresql' && o.apiVersion.startsWith('acid.zalan.do/')).map(o, 'postgresql/' + o.name)[?0].orValue('postgresql/' + object.metadata.?labels[?'cluster-name'].orValue('')) +
+      'certlatch: ' + object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'postgresql' && o.apiVersion.startsWith('acid.zalan.do/')).map(o, 'postgresql/' + o.name)[?0].orValue(object.metadata.?labels[?'cluster-name'].orValue('') == '' ? 'the database' : 'postgresql/' + object.metadata.?labels[?'cluster-name'].orValue('')) +
       ' is held until a SecretSet has all its Secrets ready; see certlatch status -n ' + request.namespace + ' [certlatch:Held]'
     reason: Forbidden
   variables:
@@ -2273,7 +2273,7 @@ spec:
     message: 'certlatch: the database is held until a SecretSet has all its Secrets
       ready; see certlatch status [certlatch:Held]'
     messageExpression: |-
-      'certlatch: ' + object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'MariaDB' && o.apiVersion.startsWith('k8s.mariadb.com/')).map(o, 'MariaDB/' + o.name)[?0].orValue('the database') +
+      'certlatch: ' + object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'MariaDB' && o.apiVersion.startsWith('k8s.mariadb.com/')).map(o, 'MariaDB/' + o.name)[?0].orValue(object.metadata.?labels[?'app.kubernetes.io/instance'].orValue('') == '' ? 'the database' : 'MariaDB/' + object.metadata.?labels[?'app.kubernetes.io/instance'].orValue('')) +
       ' is held until a SecretSet has all its Secrets ready; see certlatch status -n ' + request.namespace + ' [certlatch:Held]'
     reason: Forbidden
   - expression: |-
@@ -2330,7 +2330,7 @@ spec:
     message: 'certlatch: the database is held until a SecretSet has all its Secrets
       ready; see certlatch status [certlatch:Held]'
     messageExpression: |-
-      'certlatch: ' + object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'PerconaServerMongoDB' && o.apiVersion.startsWith('psmdb.percona.com/')).map(o, 'PerconaServerMongoDB/' + o.name)[?0].orValue('the database') +
+      'certlatch: ' + object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'PerconaServerMongoDB' && o.apiVersion.startsWith('psmdb.percona.com/')).map(o, 'PerconaServerMongoDB/' + o.name)[?0].orValue(object.metadata.?labels[?'app.kubernetes.io/instance'].orValue('') == '' ? 'the database' : 'PerconaServerMongoDB/' + object.metadata.?labels[?'app.kubernetes.io/instance'].orValue('')) +
       ' is held until a SecretSet has all its Secrets ready; see certlatch status -n ' + request.namespace + ' [certlatch:Held]'
     reason: Forbidden
   - expression: |-
@@ -2385,7 +2385,7 @@ spec:
     message: 'certlatch: the database is held until a SecretSet has all its Secrets
       ready; see certlatch status [certlatch:Held]'
     messageExpression: |-
-      'certlatch: ' + object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'PerconaXtraDBCluster' && o.apiVersion.startsWith('pxc.percona.com/')).map(o, 'PerconaXtraDBCluster/' + o.name)[?0].orValue('the database') +
+      'certlatch: ' + object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'PerconaXtraDBCluster' && o.apiVersion.startsWith('pxc.percona.com/')).map(o, 'PerconaXtraDBCluster/' + o.name)[?0].orValue(object.metadata.?labels[?'app.kubernetes.io/instance'].orValue('') == '' ? 'the database' : 'PerconaXtraDBCluster/' + object.metadata.?labels[?'app.kubernetes.io/instance'].orValue('')) +
       ' is held until a SecretSet has all its Secrets ready; see certlatch status -n ' + request.namespace + ' [certlatch:Held]'
     reason: Forbidden
   - expression: |-
@@ -2427,7 +2427,7 @@ spec:
     message: 'certlatch: the database is held until a SecretSet has all its Secrets
       ready; see certlatch status [certlatch:Held]'
     messageExpression: |-
-      'certlatch: ' + object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'postgresql' && o.apiVersion.startsWith('acid.zalan.do/')).map(o, 'postgresql/' + o.name)[?0].orValue('postgresql/' + object.metadata.?labels[?'cluster-name'].orValue('')) +
+      'certlatch: ' + object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'postgresql' && o.apiVersion.startsWith('acid.zalan.do/')).map(o, 'postgresql/' + o.name)[?0].orValue(object.metadata.?labels[?'cluster-name'].orValue('') == '' ? 'the database' : 'postgresql/' + object.metadata.?labels[?'cluster-name'].orValue('')) +
       ' is held until a SecretSet has all its Secrets ready; see certlatch status -n ' + request.namespace + ' [certlatch:Held]'
     reason: Forbidden
   variables:
