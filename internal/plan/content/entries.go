@@ -109,7 +109,7 @@ func unlisted(set *v1alpha1.SecretSet, db *profile.Database, needs []profile.Nee
 		e.WaitHint = fmt.Sprintf(
 			"%s reads it, but spec.secrets[%d] gives the role %s to %s; make that name and the database's %s agree",
 			db, sameRole, e.Role, set.Spec.Secrets[sameRole].Name, first.Field)
-	case isExternal && !hasOnlyOwnFiles(needs):
+	case isExternal && !hasOnlyOwnFiles(needs) && !isDescribed(needs):
 	case set.Spec.Unlisted == v1alpha1.UnlistedGenerate:
 		e.Generate, e.ForFiles = true, isExternal
 	default:

@@ -59,7 +59,7 @@ type Entry struct {
 
 	// Files are those of Keys that only the database's pod shows to be passwords.
 	Files []File
-	// ForFiles is set if the Secret is mounted and unlisted, and Generate is set because it has only Files.
+	// ForFiles is set if a pod reads the unlisted Secret, and Generate is set because all that it reads is understood.
 	ForFiles bool
 
 	// Derived are the keys that follow from others, each after those that it reads.
