@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -42,28 +43,44 @@ var Scylla = &Operator{
 
 type scyllaSpec struct {
 	ForceRedeploymentReason string
-	Datacenter              struct {
-		Racks []struct {
-			Name    string
-			Members int32
-			Volumes []corev1.Volume
-		}
-	}
+	Alternator              *struct{}
+	Datacenter              struct{ Racks []scyllaRack }
+}
+
+type scyllaRack struct {
+	Name, ScyllaAgentConfig         string
+	Members                         int32
+	Volumes                         []corev1.Volume
+	VolumeMounts, AgentVolumeMounts []corev1.VolumeMount
+}
+
+// mounted leaves out the volumes that a container does not mount.
+func (r scyllaRack) mounted(mounts []corev1.VolumeMount) []corev1.Volume {
+	return slices.DeleteFunc(slices.Clone(r.Volumes), func(volume corev1.Volume) bool {
+		return !slices.ContainsFunc(mounts, func(mount corev1.VolumeMount) bool { return mount.Name == volume.Name })
+	})
 }
 
 type scyllaDatacenterSpec struct {
 	ForceRedeploymentReason string
+	ScyllaDB                struct{ AlternatorOptions *struct{} }
 	Racks                   []struct {
-		Name     string
-		Nodes    int32
-		ScyllaDB struct{ Volumes []corev1.Volume }
+		Name                           string
+		Nodes                          int32
+		ScyllaDB, ScyllaDBManagerAgent struct {
+			Volumes               []corev1.Volume
+			CustomConfigSecretRef string
+		}
 	}
 }
 
 func (s *standIn) scyllaCluster(ctx context.Context, db resource[scyllaSpec]) (reconcile.Result, error) {
 	var racks []fields
 	for _, rack := range db.spec.Datacenter.Racks {
-		racks = append(racks, fields{"name": rack.Name, "nodes": rack.Members, "scyllaDB": fields{"volumes": rack.Volumes}})
+		racks = append(racks, fields{
+			"name": rack.Name, "nodes": rack.Members, "scyllaDB": fields{"volumes": rack.mounted(rack.VolumeMounts)},
+			"scyllaDBManagerAgent": fields{"volumes": rack.mounted(rack.AgentVolumeMounts), "customConfigSecretRef": rack.ScyllaAgentConfig},
+		})
 	}
 	dc := object(scyllaDatacenter, db.GetNamespace(), db.GetName())
 	_, err := controllerutil.CreateOrUpdate(ctx, s, dc, func() error {
@@ -71,19 +88,23 @@ func (s *standIn) scyllaCluster(ctx context.Context, db resource[scyllaSpec]) (r
 		dc.SetLabels(map[string]string{"scylla/cluster": db.GetName()})
 		dc.SetAnnotations(db.GetAnnotations())
 		return convert(fields{"spec": fields{
-			"clusterName": db.GetName(), "scyllaDB": fields{"image": "registry.invalid/scylla"}, "racks": racks,
-			"forceRedeploymentReason": db.spec.ForceRedeploymentReason,
+			"clusterName": db.GetName(), "scyllaDB": fields{"image": "registry.invalid/scylla", "alternatorOptions": db.spec.Alternator},
+			"racks": racks, "forceRedeploymentReason": db.spec.ForceRedeploymentReason,
 		}}, &dc.Object)
 	})
 	return reconcile.Result{}, err
 }
 
-// scyllaDatacenter goes on past an error, and does not wait for the agent's config.
+// scyllaDatacenter goes on past an error. Only its token waits for the agent's config.
 func (s *standIn) scyllaDatacenter(ctx context.Context, dc resource[scyllaDatacenterSpec]) (reconcile.Result, error) {
 	labels := map[string]string{"scylla/cluster": dc.GetName(), managedByLabel: "scylla-operator", "app.kubernetes.io/name": "scylla"}
 	errs := []error{
-		ensure(ctx, s, madeUp(dc.child(dc.GetName()+"-auth-token", labels), "auth-token.yaml")),
+		s.scyllaToken(ctx, dc, labels),
 		ensure(ctx, s, madeUp(dc.child(dc.GetName()+"-local-serving-ca", labels), "tls.crt", "tls.key")),
+	}
+	var shared []corev1.Volume
+	if dc.spec.ScyllaDB.AlternatorOptions != nil {
+		shared = append(shared, SecretVolume("alternator", dc.GetName()+"-alternator-local-serving-certs"))
 	}
 	annotations := map[string]string{}
 	maps.Copy(annotations, dc.GetAnnotations())
@@ -91,7 +112,18 @@ func (s *standIn) scyllaDatacenter(ctx context.Context, dc resource[scyllaDatace
 		annotations["scylla-operator.scylladb.com/force-redeployment-reason"] = dc.spec.ForceRedeploymentReason
 	}
 	for _, rack := range dc.spec.Racks {
-		errs = append(errs, ensureStatefulSet(ctx, s, dc.child(dc.GetName()+"-"+rack.Name, labels), rack.Nodes, annotations, rack.ScyllaDB.Volumes))
+		volumes := slices.Concat(shared, rack.ScyllaDB.Volumes, rack.ScyllaDBManagerAgent.Volumes)
+		errs = append(errs, ensureStatefulSet(ctx, s, dc.child(dc.GetName()+"-"+rack.Name, labels), rack.Nodes, annotations, volumes))
 	}
 	return reconcile.Result{}, errors.Join(errs...)
+}
+
+// scyllaToken makes the agents' token, once the config that the first rack names is there.
+func (s *standIn) scyllaToken(ctx context.Context, dc resource[scyllaDatacenterSpec], labels map[string]string) error {
+	if racks := dc.spec.Racks; len(racks) > 0 && racks[0].ScyllaDBManagerAgent.CustomConfigSecretRef != "" {
+		if _, err := getSecret(ctx, s, dc.GetNamespace(), racks[0].ScyllaDBManagerAgent.CustomConfigSecretRef); err != nil {
+			return err
+		}
+	}
+	return ensure(ctx, s, madeUp(dc.child(dc.GetName()+"-auth-token", labels), "auth-token.yaml"))
 }

@@ -4,9 +4,19 @@
 - name: a rack that names nothing
   spec: {datacenter: {racks: [{}]}}
   owns: [db-local-serving-certs]
-- name: an agent config and a volume
-  spec: {datacenter: {racks: [{}, {scyllaAgentConfig: a, volumes: [{secret: {secretName: b}}]}]}}
-  needs: a/scylla-manager-agent.yaml b!
+- name: an agent config, and volumes of which two are mounted
+  spec:
+    datacenter:
+      racks:
+      - {}
+      - scyllaAgentConfig: a
+        volumes:
+        - {name: server, secret: {secretName: b}}
+        - {name: agent, projected: {sources: [{secret: {name: c}}]}}
+        - {name: spare, secret: {secretName: unused}}
+        volumeMounts: [{name: server}]
+        agentVolumeMounts: [{name: agent}]
+  needs: a/scylla-manager-agent.yaml b! c!
 - name: Alternator with the operator's certificate
   spec: {alternator: {}}
   owns: [db-alternator-local-serving-certs]

@@ -56,6 +56,9 @@ secrets:
 supplied:
 - field: spec.datacenter.racks[].volumes[]
   shape: Volume
+  # The operator leaves out a volume that neither container mounts.
+  when: >-
+    (items[0].?volumeMounts.default([]) + items[0].?agentVolumeMounts.default([])).exists(m, m.?name == items[1].?name)
 
 status:
   ready: hasCondition(status, 'Available')
