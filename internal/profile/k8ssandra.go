@@ -3,14 +3,14 @@ package profile
 import (
 	"cmp"
 	"fmt"
+	"reflect"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
-	"k8s.io/utils/ptr"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
-	"github.com/certlatch/certlatch/internal/keystore"
-	"github.com/certlatch/certlatch/internal/profile/expr"
+	"github.com/certlatch/certlatch/internal/profile/format"
 	"github.com/certlatch/certlatch/pkg/ownership"
 )
 
@@ -30,10 +30,13 @@ func k8ssandraStrategy() strategy {
 			needs, _ := db.Kubeconfigs(clientConfigs)
 			return needs
 		},
-		references: referencesAt(
+		references: referencesAt(slices.Concat([]format.Path{
 			"spec.{cassandra.superuser,medusa.cassandraUser,reaper.cassandraUser,reaper.uiUser}SecretRef.name",
 			"spec.cassandra.{client,server}EncryptionStores.{key,trust}store{,Password}SecretRef.name",
-			"spec.cassandra{,.datacenters[]}.managementApiAuth.manual.{client,server}SecretName"),
+			"spec.cassandra{,.datacenters[]}.managementApiAuth.manual.{client,server}SecretName",
+			"spec.reaper.encryption.{client,server}CertName",
+			"spec.medusa.medusaConfigurationRef.name",
+		}, podOptionFields())...),
 	}
 }
 
@@ -51,25 +54,14 @@ type k8ssandraSpec struct {
 	} `json:"cassandra"`
 	Reaper *k8ssandraReaper `json:"reaper"`
 	Medusa *struct {
-		User    corev1.LocalObjectReference `json:"cassandraUserSecretRef"`
-		Storage struct {
-			Secret corev1.LocalObjectReference `json:"storageSecretRef"`
-		} `json:"storageProperties"`
+		User corev1.LocalObjectReference `json:"cassandraUserSecretRef"`
 	} `json:"medusa"`
-}
-
-type k8ssandraReaper struct {
-	Existing   corev1.LocalObjectReference  `json:"reaperRef"`
-	User       corev1.LocalObjectReference  `json:"cassandraUserSecretRef"`
-	UIUser     *corev1.LocalObjectReference `json:"uiUserSecretRef"`
-	Encryption struct {
-		Server string `json:"serverCertName"`
-		Client string `json:"clientCertName"`
-	} `json:"encryption"`
 }
 
 // datacenterOptions may be given for the cluster, and overridden for a datacenter.
 type datacenterOptions struct {
+	podOptions `json:",inline"`
+
 	ServerImage    string        `json:"serverImage"`
 	ServiceAccount string        `json:"serviceAccount"`
 	ManagementAPI  managementAPI `json:"managementApiAuth"`
@@ -80,9 +72,6 @@ type datacenterOptions struct {
 			Client map[string]any `json:"client_encryption_options"`
 		} `json:"cassandraYaml"`
 	} `json:"config"`
-	ExtraVolumes struct {
-		Volumes []corev1.Volume `json:"volumes"`
-	} `json:"extraVolumes"`
 }
 
 type k8ssandraDatacenter struct {
@@ -120,7 +109,8 @@ func readK8ssandra(db *Database) error {
 
 	r.locate()
 	r.users()
-	r.certificates()
+	r.managementCertificates()
+	r.reaperCertificates()
 	err := r.keystores()
 	r.labelForCopying()
 	r.localDatacenters()
@@ -151,54 +141,34 @@ func (r *k8ssandraReader) locate() {
 }
 
 func (r *k8ssandraReader) users() {
-	user := func(role v1alpha1.Role, field, secret, suffix string, used bool) {
-		r.db.addRole(cassandraUser(role, cmp.Or(secret, r.cluster+suffix), field), used && r.managesSecrets())
-	}
-	user("superuser", "spec.cassandra.superuserSecretRef", r.Cassandra.Superuser.Name, "-superuser", true)
-
-	reaper := ptr.Deref(r.Reaper, k8ssandraReaper{})
-	logsIn := r.Reaper != nil && reaper.Existing.Name == "" && ptr.Deref(r.Auth, true)
-	ui := ptr.Deref(reaper.UIUser, corev1.LocalObjectReference{}).Name
-	user("reaperUser", "spec.reaper.cassandraUserSecretRef", reaper.User.Name, "-reaper", logsIn)
-	// A reference with no name turns the login off.
-	user("reaperUiUser", "spec.reaper.uiUserSecretRef", ui, "-reaper-ui", logsIn && (reaper.UIUser == nil || ui != ""))
+	r.addUser(r.user("superuser", "spec.cassandra.superuserSecretRef", r.Cassandra.Superuser.Name, "-superuser"), true)
+	r.reaperUsers()
 
 	var medusa string
 	if r.Medusa != nil {
 		medusa = r.Medusa.User.Name
 	}
-	user("medusaUser", "spec.medusa.cassandraUserSecretRef", medusa, "-medusa", r.Medusa != nil)
+	r.addUser(r.user("medusaUser", "spec.medusa.cassandraUserSecretRef", medusa, "-medusa"), r.Medusa != nil)
 }
 
-func (r *k8ssandraReader) certificates() {
-	r.Cassandra.ManagementAPI.addTo(r.db, "spec.cassandra", r.hosts)
-	for i, dc := range r.Cassandra.Datacenters {
+// user names a Secret by the cluster and a suffix, unless the field names one.
+func (r *k8ssandraReader) user(role v1alpha1.Role, field, secret, suffix string) Need {
+	return cassandraUser(role, cmp.Or(secret, r.cluster+suffix), field)
+}
+
+func (r *k8ssandraReader) addUser(need Need, used bool) {
+	r.db.addRole(need, used && r.managesSecrets())
+}
+
+func (r *k8ssandraReader) managementCertificates() {
+	datacenters := r.Cassandra.Datacenters
+	inherits := func(dc k8ssandraDatacenter) bool { return dc.ManagementAPI.Manual == nil }
+	if len(datacenters) == 0 || slices.ContainsFunc(datacenters, inherits) {
+		r.Cassandra.ManagementAPI.addTo(r.db, "spec.cassandra", r.hosts)
+	}
+	for i, dc := range datacenters {
 		dc.ManagementAPI.addTo(r.db, fmt.Sprintf("spec.cassandra.datacenters[%d]", i), r.hosts)
 	}
-
-	secrets := ptr.Deref(r.Reaper, k8ssandraReaper{}).Encryption
-	server, client := newTLS("", serverAuth), newTLS("", clientAuth)
-	client.Unmarked = true
-	server.IssueNames = []string{"localhost"}
-	for _, dc := range r.Cassandra.Datacenters {
-		service := r.cluster + "-" + cassandraName(dc.Metadata.Name) + "-reaper-service"
-		server.IssueNames = append(server.IssueNames, expr.ServiceNames(service, r.namespaceOf(dc))...)
-	}
-	if secrets.Server != "" && secrets.Client != "" {
-		server.VerifiedBy, client.VerifiedBy = []string{secrets.Client}, []string{secrets.Server}
-	}
-	builtIn := keystore.Password{Fixed: "changeit"}
-	r.db.addRole(Need{
-		Role: "reaperServerCert", Secret: secrets.Server, Field: "spec.reaper.encryption.serverCertName",
-		ForReaders: true, TLS: server, Trust: &Trust{}, Keystores: []keystore.File{
-			{Key: "keystore.jks", Format: keystore.JKS, Password: builtIn},
-			{Key: "truststore.jks", Format: keystore.JKS, Password: builtIn, Trust: true},
-		},
-	}, secrets.Server != "")
-	r.db.addRole(Need{
-		Role: "reaperClientCert", Secret: secrets.Client, Field: "spec.reaper.encryption.clientCertName",
-		ForReaders: true, TLS: client, Trust: &Trust{},
-	}, secrets.Client != "")
 }
 
 // labelForCopying labels the needs found so far, so that K8ssandra copies them to the datacenters.
@@ -237,13 +207,12 @@ func (r *k8ssandraReader) localDatacenters() {
 		}
 		account := cmp.Or(dc.ServiceAccount, r.Cassandra.ServiceAccount, defaultAccount)
 		r.db.Pods = append(r.db.Pods, Pod{Images: named(image), ServiceAccount: account})
-		r.db.Needs = append(r.db.Needs, volumeNeeds(dc.ExtraVolumes.Volumes)...)
-	}
-	if len(r.db.Pods) == 0 {
-		return
-	}
-	r.db.Needs = append(r.db.Needs, volumeNeeds(r.Cassandra.ExtraVolumes.Volumes)...)
-	if r.Medusa != nil {
-		r.db.addExternal("spec.medusa.storageProperties.storageSecretRef", r.Medusa.Storage.Secret.Name)
+		for _, need := range asExternal(podNeeds(dc.over(r.Cassandra.podOptions))) {
+			// Datacenters mostly have the same, and the number of needs is limited.
+			isKnown := func(other Need) bool { return reflect.DeepEqual(other, need) }
+			if len(r.db.Needs) <= maxNeeds && !slices.ContainsFunc(r.db.Needs, isKnown) {
+				r.db.Needs = append(r.db.Needs, need)
+			}
+		}
 	}
 }

@@ -214,6 +214,13 @@ rules:
   - list
   - watch
 - apiGroups:
+  - medusa.k8ssandra.io
+  resources:
+  - medusaconfigurations
+  verbs:
+  - list
+  - watch
+- apiGroups:
   - k8s.mariadb.com
   resources:
   - mariadbs

@@ -8,6 +8,10 @@
 - name: users and a configuration
   spec: {superuserSecretName: a, users: [{secretName: b}], configSecret: c}
   needs: a b c/config!
+- name: the operator's copy of a configuration has either name of the datacenter
+  spec: {clusterName: shop, datacenterName: DC_East, configSecret: c}
+  needs: shop-superuser c/config!
+  owns: [shop-db-config, shop-dc-east-config]
 - name: the management API
   spec: {superuserSecretName: a, managementApiAuth: {manual: {clientSecretName: b, serverSecretName: c}}}
   needs: a b c

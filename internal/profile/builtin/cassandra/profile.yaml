@@ -25,6 +25,9 @@ variables:
 - name: datacenters
   value: >-
     [name, otherName].map(n, n != '', n.lowerAscii().replace('_', '-').findAll(inName).join()).distinct()
+# Its label has one of those up to 1.19.0, its name in Cassandra with the case kept up to 1.22, and then its own name.
+- name: datacenterLabels
+  value: datacenters + [name, otherName].map(n, n != '', n.replace(' ', '').findAll(inLabel).join())
 - name: hosts
   value: >-
     datacenters.map(dc, serviceNames(cluster + '-' + dc + '-service', ns) +
@@ -49,7 +52,7 @@ operator:
   # Before 1.20 only a change of its spec wakes the operator for a datacenter.
   secretTrigger: cassandra.datastax.com/datacenter
   alsoOwns:
-  - "${spec.?configSecret.default('') != '' ? cluster + '-' + name + '-config' : ''}"
+  - "${spec.?configSecret.default('') != '' ? datacenters.map(dc, cluster + '-' + dc + '-config') : []}"
   - "${makesKeystore ? [name + '-ca-keystore', name + '-keystore'] : []}"
   # K8ssandra supplies every Secret that it names, and this operator makes a superuser if it names none.
   - "${parentName != '' && spec.?superuserSecretName.default('') == '' ? cluster + '-superuser' : ''}"
@@ -112,7 +115,7 @@ volumes:
   needSpec: true
   labels:
     cassandra.datastax.com/cluster: ["${clusterLabel}"]
-    cassandra.datastax.com/datacenter: ["${name}", "${datacenters}"]
+    cassandra.datastax.com/datacenter: ["${datacenterLabels}"]
   claimSpecs:
   - spec.storageConfig.cassandraDataVolumeClaimSpec
 
