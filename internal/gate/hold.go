@@ -61,6 +61,9 @@ func (e expressions) hold(open string) validation {
 	if e.Operator != nil && (e.Operator.Ownerless || matchesByName(e.Profile)) {
 		unowned = fmt.Sprintf("%s == '' ? %s : '%s/' + %[1]s", label(e.Operator.NameLabel), unowned, e.Kind)
 	}
+	if e.Neighbours() != nil {
+		unowned = fmt.Sprintf("%s.map(db, '%s/' + db)[?0].orValue(%s)", e.readers(objectName), e.Kind, unowned)
+	}
 	database := fmt.Sprintf("%s.map(o, '%s/' + o.name)[?0].orValue(%s)", e.owners(), e.Kind, unowned)
 	return refuseUnless(open, CodeHeld, "the database"+why,
 		"'certlatch: ' + "+database+" +\n'"+why+" -n ' + request.namespace")

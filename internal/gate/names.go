@@ -69,9 +69,13 @@ func (e expressions) passes(name string) string {
 
 // byReadersOr judges a Secret by the databases that read it. Without any, it gives a test the Secret's name.
 func (e expressions) byReadersOr(test string) string {
-	readers := e.namesIn(withGroups(padded(uncoveredAnnotation), e.Profile), " && e.endsWith('/' + name)")
-	return let("name", objectName, let("readers", readers,
+	return let("name", objectName, let("readers", e.readers("name"),
 		fmt.Sprintf("size(readers) > 0 ? readers.exists(db, %s) :\n%s", e.passes("db"), test)))
+}
+
+// readers names the databases that read a Secret which no set covers.
+func (e expressions) readers(secret string) string {
+	return e.namesIn(withGroups(padded(uncoveredAnnotation), e.Profile), " && e.endsWith('/' + "+secret+")")
 }
 
 // isOpenAmongNeighbours is isOpenByName for an operator that also works for resources of other kinds.

@@ -19,20 +19,32 @@ type Managers map[string][]string
 func ManagersOf(secret *corev1.Secret) Managers {
 	managers := Managers{}
 	for _, entry := range secret.ManagedFields {
-		var fields fieldpath.Set
-		if entry.FieldsV1 == nil || fields.FromJSON(bytes.NewReader(entry.FieldsV1.GetRawBytes())) != nil {
-			continue
-		}
+		fields := fieldsOf(entry)
 		// Server-side apply records stringData under its own name.
-		for _, field := range []string{"data", "stringData"} {
-			for path := range fields.WithPrefix(fieldpath.FieldNameElement(field)).All() {
-				if key := path[0].FieldName; key != nil {
-					managers[*key] = append(managers[*key], entry.Manager)
-				}
-			}
+		for _, key := range append(keysUnder(fields, "data"), keysUnder(fields, "stringData")...) {
+			managers[key] = append(managers[key], entry.Manager)
 		}
 	}
 	return managers
+}
+
+// fieldsOf is empty for an entry that cannot be read.
+func fieldsOf(entry metav1.ManagedFieldsEntry) *fieldpath.Set {
+	var fields fieldpath.Set
+	if entry.FieldsV1 == nil || fields.FromJSON(bytes.NewReader(entry.FieldsV1.GetRawBytes())) != nil {
+		return &fieldpath.Set{}
+	}
+	return &fields
+}
+
+// keysUnder returns those of a map among the fields.
+func keysUnder(fields *fieldpath.Set, name string) (keys []string) {
+	for path := range fields.WithPrefix(fieldpath.FieldNameElement(name)).All() {
+		if key := path[0].FieldName; key != nil {
+			keys = append(keys, *key)
+		}
+	}
+	return keys
 }
 
 // Ours reports whether certlatch, and nobody else, wrote the key's present value.

@@ -19,9 +19,11 @@ func keepMetadata(s *state.Secret) {
 		return
 	}
 	record := s.Record
-	record.Labels = ownership.Restorable(
-		without(s.Live.Labels, slices.Concat(record.FromSpec.Labels, slices.Collect(maps.Keys(s.Labels)))))
-	record.Annotations = ownership.Restorable(without(s.Live.Annotations, record.FromSpec.Annotations))
+	copiedLabels, copiedAnnotations := ownership.CopiedByOwner(s.Live)
+	record.Labels = ownership.Restorable(without(s.Live.Labels,
+		slices.Concat(record.FromSpec.Labels, copiedLabels, slices.Collect(maps.Keys(s.Labels)))))
+	record.Annotations = ownership.Restorable(without(s.Live.Annotations,
+		slices.Concat(record.FromSpec.Annotations, copiedAnnotations)))
 	if record.History == ownership.Adopted {
 		keys := slices.Sorted(maps.Keys(s.LiveValues()))
 		record.Unread = slices.DeleteFunc(keys, func(key string) bool { return isRead(s, key) })

@@ -32,6 +32,26 @@ operator:
   copiesAnnotations: true
 
 secrets:
+# The operator only mounts this one. It comes first, so that no more is asked before the cluster arrives.
+- role: defaultUser
+  field: spec.secretBackend.externalSecret.name
+  keys:
+  - &username
+    name: username
+    optional: true
+    wrapper: default_user_%s
+    length: 19
+    # In the file, this begins a comment.
+    forbidden: "#"
+    value: ${configured[0]}
+    fixedAs: "${configured[0] == '' ? '' : 'the default_user of spec.rabbitmq.additionalConfig'}"
+  - &password {name: password, optional: true, forbidden: "#", value: "${configured[1]}"}
+  - &file {name: default_user.conf, format: Opaque}
+  derived: &derived
+  - {name: default_user.conf, template: "default_user = {{ .username }}\ndefault_pass = {{ .password }}\n"}
+  - {name: host, template: "${name}.${ns}.svc"}
+  - {name: provider, template: rabbitmq}
+  - {name: type, template: rabbitmq}
 - role: defaultUser
   name: ${name}-default-user
   shownAs: spec.secretBackend
@@ -42,27 +62,8 @@ secrets:
     [port, connection_string, mqtt-port, stomp-port, stream-port, web-mqtt-port, web-stomp-port, web-amqp-port]
   labels: &cached {app.kubernetes.io/part-of: rabbitmq}
   keys:
-  # In the file, # begins a comment.
-  - &username
-    name: username
-    wrapper: default_user_%s
-    length: 19
-    forbidden: "#"
-    value: ${configured[0]}
-    fixedAs: "${configured[0] == '' ? '' : 'the default_user of spec.rabbitmq.additionalConfig'}"
-  - &password {name: password, value: "${configured[1]}", forbidden: "#"}
-  - &file {name: default_user.conf, format: Opaque}
-  derived: &derived
-  - {name: default_user.conf, template: "default_user = {{ .username }}\ndefault_pass = {{ .password }}\n"}
-  - {name: host, template: "${name}.${ns}.svc"}
-  - {name: provider, template: rabbitmq}
-  - {name: type, template: rabbitmq}
-# The operator only mounts this one.
-- role: defaultUser
-  field: spec.secretBackend.externalSecret.name
-  keys:
-  - {<<: *username, optional: true}
-  - {<<: *password, optional: true}
+  - {<<: *username, optional: false}
+  - {<<: *password, optional: false}
   - *file
   derived: *derived
 - role: erlangCookie
