@@ -892,7 +892,8 @@ spec:
     message: 'certlatch: the database is held until a SecretSet has all its Secrets
       ready; see certlatch status [certlatch:Held]'
     messageExpression: |-
-      'certlatch: ' + object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'MariaDB' && o.apiVersion.startsWith('k8s.mariadb.com/')).map(o, 'MariaDB/' + o.name)[?0].orValue(object.metadata.?labels[?'app.kubernetes.io/instance'].orValue('') == '' ? 'the database' : 'MariaDB/' + object.metadata.?labels[?'app.kubernetes.io/instance'].orValue('')) +
+      'certlatch: ' + object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'MariaDB' && o.apiVersion.startsWith('k8s.mariadb.com/')).map(o, 'MariaDB/' + o.name)[?0].orValue((',' + namespaceObject.metadata.?annotations[?'certlatch.io/uncovered'].orValue('') + ',').replace(',MariaDB/', ',MariaDB.k8s.mariadb.com/').split(',').map(e,
+        e.startsWith('MariaDB.k8s.mariadb.com/') && e.endsWith('/' + object.metadata.?name.orValue('')), e.split('/')[1]).map(db, 'MariaDB/' + db)[?0].orValue(object.metadata.?labels[?'app.kubernetes.io/instance'].orValue('') == '' ? 'the database' : 'MariaDB/' + object.metadata.?labels[?'app.kubernetes.io/instance'].orValue(''))) +
       ' is held until a SecretSet has all its Secrets ready; see certlatch status -n ' + request.namespace + ' [certlatch:Held]'
     reason: Forbidden
   variables:
@@ -2343,7 +2344,8 @@ spec:
     message: 'certlatch: the database is held until a SecretSet has all its Secrets
       ready; see certlatch status [certlatch:Held]'
     messageExpression: |-
-      'certlatch: ' + object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'MariaDB' && o.apiVersion.startsWith('k8s.mariadb.com/')).map(o, 'MariaDB/' + o.name)[?0].orValue(object.metadata.?labels[?'app.kubernetes.io/instance'].orValue('') == '' ? 'the database' : 'MariaDB/' + object.metadata.?labels[?'app.kubernetes.io/instance'].orValue('')) +
+      'certlatch: ' + object.metadata.?ownerReferences.orValue([]).filter(o, o.kind == 'MariaDB' && o.apiVersion.startsWith('k8s.mariadb.com/')).map(o, 'MariaDB/' + o.name)[?0].orValue((',' + namespaceObject.metadata.?annotations[?'certlatch.io/uncovered'].orValue('') + ',').replace(',MariaDB/', ',MariaDB.k8s.mariadb.com/').split(',').map(e,
+        e.startsWith('MariaDB.k8s.mariadb.com/') && e.endsWith('/' + object.metadata.?name.orValue('')), e.split('/')[1]).map(db, 'MariaDB/' + db)[?0].orValue(object.metadata.?labels[?'app.kubernetes.io/instance'].orValue('') == '' ? 'the database' : 'MariaDB/' + object.metadata.?labels[?'app.kubernetes.io/instance'].orValue(''))) +
       ' is held until a SecretSet has all its Secrets ready; see certlatch status -n ' + request.namespace + ' [certlatch:Held]'
     reason: Forbidden
   - expression: |-

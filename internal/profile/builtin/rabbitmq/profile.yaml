@@ -36,16 +36,17 @@ secrets:
 - role: defaultUser
   field: spec.secretBackend.externalSecret.name
   keys:
-  - &username
-    name: username
-    optional: true
-    wrapper: default_user_%s
-    length: 19
-    # In the file, this begins a comment.
-    forbidden: "#"
-    value: ${configured[0]}
-    fixedAs: "${configured[0] == '' ? '' : 'the default_user of spec.rabbitmq.additionalConfig'}"
-  - &password {name: password, optional: true, forbidden: "#", value: "${configured[1]}"}
+  - optional: true
+    <<: &username
+      name: username
+      wrapper: default_user_%s
+      length: 19
+      # In the file, this begins a comment.
+      forbidden: "#"
+      value: ${configured[0]}
+      fixedAs: "${configured[0] == '' ? '' : 'the default_user of spec.rabbitmq.additionalConfig'}"
+  - optional: true
+    <<: &password {name: password, forbidden: "#", value: "${configured[1]}"}
   - &file {name: default_user.conf, format: Opaque}
   derived: &derived
   - {name: default_user.conf, template: "default_user = {{ .username }}\ndefault_pass = {{ .password }}\n"}
@@ -62,8 +63,8 @@ secrets:
     [port, connection_string, mqtt-port, stomp-port, stream-port, web-mqtt-port, web-stomp-port, web-amqp-port]
   labels: &cached {app.kubernetes.io/part-of: rabbitmq}
   keys:
-  - {<<: *username, optional: false}
-  - {<<: *password, optional: false}
+  - *username
+  - *password
   - *file
   derived: *derived
 - role: erlangCookie
