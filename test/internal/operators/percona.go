@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"fmt"
 	"maps"
 	"os"
 	"time"
@@ -14,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
@@ -61,7 +63,11 @@ func perconaBinary(ctx context.Context, c *cluster.Cluster, cmd *command) error 
 type perconaSpec struct {
 	Image   string
 	Secrets struct{ Users, SSL, SSLInternal, EncryptionKey string }
-	Users   []struct {
+	Mongod  struct {
+		Security struct{ EncryptionKeySecret string }
+	}
+	Unmanaged, AllowUnsafeConfigurations bool
+	Users                                []struct {
 		Name              string
 		PasswordSecretRef *struct{}
 	}
@@ -96,6 +102,9 @@ func (s *standIn) perconaServer(ctx context.Context, db percona) (reconcile.Resu
 func (s *standIn) buildPercona(ctx context.Context, db percona) (bool, error) {
 	name, named := db.GetName(), db.spec.Secrets
 	users := &corev1.Secret{ObjectMeta: db.sibling(cmp.Or(named.Users, "percona-server-mongodb-users")), Data: PerconaUsers()}
+	if db.spec.Unmanaged && s.Get(ctx, client.ObjectKeyFromObject(users), &corev1.Secret{}) != nil {
+		return false, fmt.Errorf("users secret '%s' is required for unmanaged clusters", users.Name)
+	}
 	if err := s.ensureUsers(ctx, users); err != nil {
 		return false, err
 	}
@@ -109,8 +118,11 @@ func (s *standIn) buildPercona(ctx context.Context, db percona) (bool, error) {
 		ssl,
 		internal,
 		madeUp(db.child(name+"-mongodb-keyfile", nil), "mongodb-key"),
-		{ObjectMeta: db.sibling(cmp.Or(named.EncryptionKey, name+"-mongodb-encryption-key")), Data: PerconaEncryptionKey()},
+		{ObjectMeta: db.sibling(cmp.Or(named.EncryptionKey, db.spec.Mongod.Security.EncryptionKeySecret, name+"-mongodb-encryption-key")), Data: PerconaEncryptionKey()},
 	} {
+		if db.spec.AllowUnsafeConfigurations && (secret == ssl || secret == internal) {
+			continue
+		}
 		if err := ensure(ctx, s, secret); err != nil {
 			return false, err
 		}

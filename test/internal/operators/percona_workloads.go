@@ -1,6 +1,7 @@
 package operators
 
 import (
+	"cmp"
 	"context"
 	"crypto/md5"
 	"fmt"
@@ -25,10 +26,14 @@ type component struct {
 }
 
 func (s perconaSpec) components() []component {
-	if !s.Sharding.Enabled {
-		return s.Replsets
+	replsets := slices.Clone(s.Replsets)
+	for i := range replsets {
+		replsets[i].Name = cmp.Or(replsets[i].Name, fmt.Sprint("rs", i))
 	}
-	return slices.Concat([]component{{configServers, s.Sharding.ConfigsvrReplSet.Size}}, s.Replsets, []component{{routers, s.Sharding.Mongos.Size}})
+	if !s.Sharding.Enabled {
+		return replsets
+	}
+	return slices.Concat([]component{{configServers, s.Sharding.ConfigsvrReplSet.Size}}, replsets, []component{{routers, s.Sharding.Mongos.Size}})
 }
 
 // runsMongoDB is false where pods do not run, and for a database that leaves its image to the stand-in.
