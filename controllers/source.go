@@ -158,7 +158,7 @@ func (s clusterSource) Members(ctx context.Context, db *profile.Database) (*stat
 	workloads, err := listUnstructured(ctx, s.r.cached, statefulSetKind, s.here())
 	for _, workload := range workloads {
 		podLabels, _, _ := unstructured.NestedStringMap(workload.Object, "spec", "template", "metadata", "labels")
-		if selector.Matches(labels.Set(podLabels)) && db.Sibling(workload.GetName()) == nil {
+		if db.Selects(podLabels) && db.Sibling(workload.GetName()) == nil {
 			replicas, _, _ := unstructured.NestedInt64(workload.Object, "spec", "replicas")
 			members.Wanted += int(replicas)
 		}

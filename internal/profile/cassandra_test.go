@@ -14,6 +14,7 @@ func TestADatacenterIsKnownByTheLabelOfEveryVersion(t *testing.T) {
 			"app.kubernetes.io/managed-by": "cass-operator", "cassandra.datastax.com/cluster": "Shop", "cassandra.datastax.com/datacenter": label,
 		}
 		NewWithT(t).Expect(db.HasClaim(&metav1.ObjectMeta{Labels: labels})).To(Equal(belongs), "a volume of %s", label)
+		NewWithT(t).Expect(db.IsMember(labels, "StatefulSet")).To(Equal(belongs), "a pod of %s", label)
 	}
 }
 

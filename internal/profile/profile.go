@@ -111,7 +111,7 @@ type Database struct {
 	Needs []Need
 	// Pods describes the pods that the database will have, one for each way in which they differ.
 	Pods []Pod
-	// PodLabels select those pods.
+	// PodLabels are on all those pods. Selects tells them from any others that have the same.
 	PodLabels map[string]string
 	// Fault says why the resource cannot be read. Its needs are unknown then.
 	Fault error
@@ -131,6 +131,8 @@ type Database struct {
 	// Receipt names a Secret to which the operator copies the passwords that it has applied, if any.
 	Receipt string
 
+	// podChoices has further labels of its pods, each with the values that it may have.
+	podChoices map[string][]string
 	// own names Secrets that are the operator's own because of what the resource says.
 	own []string
 	// roles has what each of the profile's own roles asks of a Secret of this database.

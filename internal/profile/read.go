@@ -148,6 +148,10 @@ func (d *Database) readPlace(f *expr.Frame) {
 	if d.PodLabels = f.Labels(file.Pods.Labels); d.PodLabels == nil {
 		d.PodLabels = map[string]string{operator.NameLabel: d.Resource.GetName()}
 	}
+	d.podChoices = map[string][]string{}
+	for key, values := range file.Pods.LabelChoices {
+		d.podChoices[key] = f.Texts(values)
+	}
 	d.claims = d.readClaimRule(f)
 	if file.Strategy == "" {
 		d.Pods = d.readPods(f)

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -95,15 +96,25 @@ func (d *Database) Elsewhere() string { return d.frame().Text(d.Profile.file.Rol
 
 // IsMember reports whether a pod, by its labels and the kind of its controller, runs the database itself.
 func (d *Database) IsMember(podLabels labels.Set, controller string) bool {
-	return d.selects(podLabels) && !d.IsPooler(podLabels) && controller != "Job" && controller != "ReplicaSet"
+	return d.hasPod(podLabels) && !d.IsPooler(podLabels) && controller != "Job" && controller != "ReplicaSet"
 }
 
 // IsPooler reports whether a pod is that of one of the database's Poolers, which reload when told to.
 func (d *Database) IsPooler(podLabels labels.Set) bool {
 	poolers := d.Profile.file.Rollout.Poolers
-	return poolers != nil && d.selects(podLabels) && podLabels.Has(string(poolers.PodLabel))
+	return poolers != nil && d.hasPod(podLabels) && podLabels.Has(string(poolers.PodLabel))
 }
 
-func (d *Database) selects(podLabels labels.Set) bool {
-	return d.Exists() && labels.SelectorFromValidatedSet(d.PodLabels).Matches(podLabels)
+func (d *Database) hasPod(podLabels labels.Set) bool {
+	return d.Exists() && d.Selects(podLabels)
+}
+
+// Selects reports whether a pod has the labels of the database's.
+func (d *Database) Selects(podLabels labels.Set) bool {
+	for key, values := range d.podChoices {
+		if !slices.Contains(values, podLabels[key]) {
+			return false
+		}
+	}
+	return labels.SelectorFromValidatedSet(d.PodLabels).Matches(podLabels)
 }

@@ -6,7 +6,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/utils/ptr"
 
 	"github.com/certlatch/certlatch/internal/gate"
@@ -128,6 +127,5 @@ func (e *evidence) noPods(db *profile.Database) []report.Finding {
 }
 
 func selects(db *profile.Database, podLabels map[string]string) bool {
-	return db != nil && len(db.PodLabels) > 0 &&
-		labels.SelectorFromValidatedSet(db.PodLabels).Matches(labels.Set(podLabels))
+	return db != nil && len(db.PodLabels) > 0 && db.Selects(podLabels)
 }

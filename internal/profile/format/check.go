@@ -57,6 +57,7 @@ func (p *Profile) crossCheck() []error {
 		secret.crossCheck(c, fmt.Sprintf("secrets[%d]", i))
 	}
 	checkLabelKeys(c, "pods.labels", p.Pods.Labels)
+	checkLabelKeys(c, "pods.labelChoices", p.Pods.LabelChoices)
 	checkLabelKeys(c, "volumes.labels", p.Volumes.Labels)
 	p.checkRollout(c)
 	return c.errs

@@ -262,6 +262,9 @@ type Pods struct {
 	// Labels select them. The default is the operator's nameLabel.
 	// +kubebuilder:validation:MaxProperties=8
 	Labels map[string]expr.Text `json:"labels,omitempty"`
+	// LabelChoices narrow that. A pod must have each of these labels too, with one of the values.
+	// +kubebuilder:validation:MaxProperties=8
+	LabelChoices map[string][]expr.Text `json:"labelChoices,omitempty"`
 	// Count is how many the resource asks for, if they belong to no StatefulSet.
 	Count expr.Text `json:"count,omitempty"`
 	// ServiceAccounts are those that they run under. The default is default.

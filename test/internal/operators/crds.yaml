@@ -77,6 +77,21 @@ spec:
 ---
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
+metadata: {name: medusaconfigurations.medusa.k8ssandra.io}
+spec:
+  group: medusa.k8ssandra.io
+  scope: Namespaced
+  names: {kind: MedusaConfiguration, plural: medusaconfigurations}
+  versions:
+  - name: v1alpha1
+    served: true
+    storage: true
+    subresources: {status: {}}
+    schema:
+      openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
 metadata: {name: clientconfigs.config.k8ssandra.io}
 spec:
   group: config.k8ssandra.io

@@ -27,7 +27,7 @@ variables:
     [name, otherName].map(n, n != '', n.lowerAscii().replace('_', '-').findAll(inName).join()).distinct()
 # Its label has one of those up to 1.19.0, its name in Cassandra with the case kept up to 1.22, and then its own name.
 - name: datacenterLabels
-  value: datacenters + [name, otherName].map(n, n != '', n.replace(' ', '').findAll(inLabel).join())
+  value: (datacenters + [name, otherName].map(n, n != '', n.replace(' ', '').findAll(inLabel).join())).distinct()
 - name: hosts
   value: >-
     datacenters.map(dc, serviceNames(cluster + '-' + dc + '-service', ns) +
@@ -123,8 +123,9 @@ pods:
   labels:
     app.kubernetes.io/managed-by: cass-operator
     cassandra.datastax.com/cluster: ${clusterLabel}
-    # With datacenterName, this depends on the version that made the datacenter.
-    cassandra.datastax.com/datacenter: "${otherName == '' ? optional.of(name) : optional.none()}"
+    cassandra.datastax.com/datacenter: "${size(datacenterLabels) == 1 ? optional.of(name) : optional.none()}"
+  labelChoices:
+    cassandra.datastax.com/datacenter: ["${datacenterLabels}"]
   serviceAccounts:
   - >-
     ${spec.?serviceAccountName.default(spec.?serviceAccount.default(
