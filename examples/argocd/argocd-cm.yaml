@@ -109,6 +109,48 @@ data:
     local reason = status.phaseReason and ": " .. status.phaseReason or ""
     return {status = faults[status.phase] or "Progressing", message = status.phase .. reason}
 
+  # Argo CD's own checks call a held MariaDB or RabbitmqCluster Degraded. Until one of these has pods,
+  # an error is often the gate's refusal, or a Secret that has yet to arrive.
+  resource.customizations.health.k8s.mariadb.com_MariaDB: |
+    local status = obj.status or {}
+    if (obj.spec or {}).suspend then
+      return {status = "Suspended", message = "The operator is suspended"}
+    end
+    for _, condition in ipairs(status.conditions or {}) do
+      if condition.type == "Ready" then
+        local health = "Progressing"
+        if condition.status == "True" then
+          health = "Healthy"
+        elseif condition.reason == "Failed" and (status.replicas or 0) > 0 then
+          health = "Degraded"
+        end
+        return {status = health, message = condition.message or ""}
+      end
+    end
+    return {status = "Progressing", message = "Waiting for the operator"}
+
+  resource.customizations.health.rabbitmq.com_RabbitmqCluster: |
+    local status = obj.status or {}
+    local conditions = {AllReplicasReady = {status = "Unknown"}, ReconcileSuccess = {}}
+    for _, condition in ipairs(status.conditions or {}) do
+      conditions[condition.type] = condition
+    end
+    local pods, pass = conditions.AllReplicasReady, conditions.ReconcileSuccess
+    if pass.status == "False" then
+      local waits = pass.reason == "TLSError" or (pass.reason == "Error" and pods.status == "Unknown")
+      return {status = waits and "Progressing" or "Degraded", message = pass.message or ""}
+    end
+    if pods.reason == "ScaledToZero" then
+      return {status = "Suspended", message = "The cluster is scaled to zero"}
+    end
+    if status.observedGeneration ~= obj.metadata.generation then
+      return {status = "Progressing", message = "Waiting for the operator to apply this generation"}
+    end
+    if pods.status ~= "True" then
+      return {status = "Progressing", message = pods.message or "Waiting for the pods"}
+    end
+    return {status = "Healthy", message = "All nodes are ready"}
+
   # Without this check the waves of root.yaml would not wait for certlatch to be installed.
   resource.customizations.health.argoproj.io_Application: |
     local status = obj.status or {}

@@ -77,3 +77,27 @@ spec:
       status.?instances.orValue([]).exists(set, set.?replicas.orValue(0) > 0) &&
       status.instances.all(set, set.?readyReplicas.orValue(0) == set.?replicas.orValue(0) &&
       set.?updatedReplicas.orValue(0) == set.?replicas.orValue(0))
+
+  - apiVersion: k8s.mariadb.com/v1alpha1
+    kind: MariaDB
+    inProgress: has(metadata.managedFields) && !metadata.managedFields.exists(m, 'f:status' in m.?fieldsV1.orValue({}))
+    # Until it has a ready pod, an error is often the gate's refusal, or a Secret that has yet to arrive.
+    failed: >-
+      status.?replicas.orValue(0) > 0 &&
+      status.?conditions.orValue([]).exists(c, c.type == 'Ready' && c.?reason.orValue('') == 'Failed')
+    current: >-
+      status.?conditions.orValue([]).exists(c,
+      c.type == 'Ready' && (c.status == 'True' || c.?reason.orValue('') == 'Suspended'))
+
+  - apiVersion: rabbitmq.com/v1beta1
+    kind: RabbitmqCluster
+    inProgress: has(metadata.managedFields) && !metadata.managedFields.exists(m, 'f:status' in m.?fieldsV1.orValue({}))
+    # A TLSError is a wait for a certificate. Until there is a StatefulSet, an Error is often the gate's refusal.
+    failed: >-
+      status.?conditions.orValue([]).exists(c, c.type == 'ReconcileSuccess' && c.status == 'False' &&
+      c.reason != 'TLSError' &&
+      (c.reason != 'Error' || status.conditions.exists(p, p.type == 'AllReplicasReady' && p.status != 'Unknown')))
+    current: >-
+      status.?conditions.orValue([]).exists(c, c.type == 'ReconcileSuccess' && c.status == 'True') &&
+      status.conditions.exists(c,
+      c.type == 'AllReplicasReady' && (c.status == 'True' || c.?reason.orValue('') == 'ScaledToZero'))

@@ -65,6 +65,19 @@ var everyDatabase = []databaseKind{{
 	held:    "{observedGeneration: 1, instances: [{name: main}]}",
 	failing: "{conditions: [{type: Progressing, status: 'False', message: please fill in spec.backups}]}",
 	ready:   "{observedGeneration: 1, patroni: {systemIdentifier: '7'}, instances: [{name: main, replicas: 2, readyReplicas: 2, updatedReplicas: 2}]}",
+}, {
+	operator: operators.MariaDB, example: "mariadb", heldMessage: "Error reconciling Secret: " + gateRefusal,
+	held:     fmt.Sprintf("{conditions: [{type: Ready, status: 'False', reason: Failed, message: 'Error reconciling Secret: %s'}]}", gateRefusal),
+	alsoHeld: []string{"{conditions: [{type: Ready, status: 'False', reason: StatefulSetNotReady, message: Not ready}]}"},
+	failing:  "{replicas: 1, conditions: [{type: Ready, status: 'False', reason: Failed, message: broken}]}",
+	ready:    "{replicas: 1, conditions: [{type: Ready, status: 'True', reason: StatefulSetReady, message: Running}]}",
+}, {
+	operator: operators.RabbitMQ, example: "rabbitmq", heldMessage: gateRefusal,
+	held: fmt.Sprintf(`{conditions: [{type: AllReplicasReady, status: Unknown, reason: MissingStatefulSet},
+  {type: ReconcileSuccess, status: 'False', reason: Error, message: %q}]}`, gateRefusal),
+	alsoHeld: []string{`{conditions: [{type: ReconcileSuccess, status: 'False', reason: TLSError, message: 'secrets "orders-tls" not found'}]}`},
+	failing:  "{conditions: [{type: AllReplicasReady, status: 'True'}, {type: ReconcileSuccess, status: 'False', reason: Error, message: broken}]}",
+	ready:    "{observedGeneration: 1, conditions: [{type: AllReplicasReady, status: 'True'}, {type: ReconcileSuccess, status: 'True', reason: Success}]}",
 }}
 
 // addEveryDatabase fills a folder with a database of each kind, all named orders. No operator

@@ -150,6 +150,23 @@ status: {observedGeneration: %d, patroni: {systemIdentifier: "7"},
 		Entry("ready", crunchy(2, 2, 2), healthy, "ready"),
 	)
 
+	DescribeTable("of a MariaDB", of("k8s.mariadb.com/v1alpha1", "MariaDB"),
+		Entry("suspended", "spec: {suspend: true}", suspended, "suspended"),
+		Entry("failing", "status: {replicas: 1, conditions: [{type: Ready, status: 'False', reason: Failed, message: broken}]}", degraded, "broken"),
+		Entry("updating", "status: {replicas: 1, conditions: [{type: Ready, status: 'False', reason: Updating, message: Updating}]}", progressing, "Updating"),
+	)
+
+	rabbit := func(generation int, pods, pass string) string {
+		return fmt.Sprintf("status: {observedGeneration: %d, conditions: [{type: AllReplicasReady, %s}, {type: ReconcileSuccess, %s}]}", generation, pods, pass)
+	}
+	DescribeTable("of a RabbitmqCluster", of("rabbitmq.com/v1beta1", "RabbitmqCluster"),
+		Entry("ready for an older spec", rabbit(1, "status: 'True'", "status: 'True'"), progressing, "this generation"),
+		Entry("restarting", rabbit(2, "status: 'False', message: 2/3 Pods ready", "status: 'True'"), progressing, "2/3"),
+		Entry("scaled to zero", rabbit(2, "status: 'False', reason: ScaledToZero", "status: 'True'"), suspended, "zero"),
+		Entry("failing", rabbit(1, "status: 'True'", "status: 'False', reason: Error, message: broken"), degraded, "broken"),
+		Entry("invalid from the start", rabbit(0, "status: Unknown", "status: 'False', reason: InvalidConfiguration, message: shell"), degraded, "shell"),
+	)
+
 	const ready, stopped = `{type: Ready, status: "True"}`, `{type: Stopped, status: "True"}`
 	datacenter := func(generation int, progress, conditions string) string {
 		return fmt.Sprintf("{observedGeneration: %d, cassandraOperatorProgress: %s, conditions: [%s]}", generation, progress, conditions)

@@ -83,6 +83,7 @@ var subjects = []subject{
 	xtraDB,
 	zalando,
 	crunchy,
+	maria, rabbit,
 }
 
 // forEach runs a test for every subject, all at once.

@@ -50,7 +50,7 @@ type Operator struct {
 
 // All returns every operator.
 func All() []*Operator {
-	return []*Operator{Percona, Scylla, Cassandra, K8ssandra, CloudNativePG, XtraDB, Zalando, Crunchy}
+	return []*Operator{Percona, Scylla, Cassandra, K8ssandra, CloudNativePG, XtraDB, Zalando, Crunchy, MariaDB, RabbitMQ}
 }
 
 // Database returns an empty database resource.
