@@ -28,9 +28,9 @@ data:
     end
     return {status = "Progressing", message = ready.reason .. ": " .. ready.message}
 
-  # The operator reports the gate's refusal as an error. Argo CD's own check calls that Degraded,
+  # Percona's operators report the gate's refusal as an error. Argo CD's own checks call that Degraded,
   # which spends a sync's retries on a database that is only waiting.
-  resource.customizations.health.psmdb.percona.com_PerconaServerMongoDB: |
+  resource.customizations.health.psmdb.percona.com_PerconaServerMongoDB: &percona |
     local alphabet = {
       "\n", " ", "!", '"', "#", "$", "%", "&", "'", "(", ")", "*", "+", ",", "-", ".",
       "/", "0", "1", "2", "3", "4", "5", "6", "7", "8", "9", ":", ";", "<", "=", ">",
@@ -62,9 +62,13 @@ data:
 
     local status = obj.status or {}
     local message = status.message or ""
+    if type(message) == "table" then
+      message = table.concat(message, "; ")
+    end
     if status.state == "error" then
-      -- The last two are Secrets that the operator misses before it meets the gate.
-      for _, wait in ipairs({"certlatch: ", "is required for unmanaged", "update secret providers"}) do
+      -- The last three are Secrets that an operator misses or rejects before it meets the gate.
+      local waits = {"certlatch: ", "is required for unmanaged", "update secret providers", "invalid proxyadmin"}
+      for _, wait in ipairs(waits) do
         if contains(message, wait) then
           return {status = "Progressing", message = message}
         end
@@ -76,6 +80,8 @@ data:
     end
     local settled = {ready = "Healthy", paused = "Suspended"}
     return {status = settled[status.state] or "Progressing", message = "The database is " .. status.state}
+
+  resource.customizations.health.pxc.percona.com_PerconaXtraDBCluster: *percona
 
   # Argo CD's own check breaks on a Cluster that has no status yet, which fails the sync, and it
   # calls a held one Suspended.

@@ -18,6 +18,14 @@ spec:
       status.?message.orValue('').contains(wait))
     current: status.?state.orValue('') == 'ready'
 
+  - apiVersion: pxc.percona.com/v1
+    kind: PerconaXtraDBCluster
+    inProgress: has(metadata.managedFields) && !metadata.managedFields.exists(m, 'f:status' in m.?fieldsV1.orValue({}))
+    failed: >-
+      status.?state.orValue('') == 'error' &&
+      !status.?message.orValue([]).exists(text, text.contains('certlatch: ') || text.contains('invalid proxyadmin'))
+    current: status.?state.orValue('') == 'ready'
+
   - apiVersion: scylla.scylladb.com/v1
     kind: ScyllaCluster
     inProgress: has(metadata.managedFields) && !metadata.managedFields.exists(m, 'f:status' in m.?fieldsV1.orValue({}))

@@ -94,7 +94,7 @@ var _ = Describe("The docs", func() {
 
 		By("following the page of each database")
 		Expect(follow("shop", CodeBlocks("sh", "docs/databases/percona.md")...)).To(ContainSubstring("(SecretSet orders): Released"))
-		for _, name := range []string{"cloudnativepg", "zalando", "crunchy", "mariadb", "rabbitmq", "scylla", "cassandra", "k8ssandra", "statefulset"} {
+		for _, name := range []string{"xtradb", "cloudnativepg", "zalando", "crunchy", "mariadb", "rabbitmq", "scylla", "cassandra", "k8ssandra", "statefulset"} {
 			Expect(follow(name, CodeBlocks("sh", "docs/databases/"+name+".md")...)).To(MatchRegexp(`\(SecretSet \w+\): Released`))
 		}
 

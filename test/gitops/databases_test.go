@@ -33,6 +33,12 @@ var everyDatabase = []databaseKind{{
 		`{state: error, message: "Error: update secret providers: new vault: critical\nget vault tls secret: Secret \"vault-ca\" not found"}`,
 	},
 }, {
+	operator: operators.XtraDB, example: "xtradb", heldMessage: gateRefusal,
+	held:     fmt.Sprintf("{state: error, message: [%q]}", gateRefusal),
+	failing:  "{state: error, message: ['Error: PXC size must be at least 3']}",
+	ready:    "{state: ready, message: null}",
+	alsoHeld: []string{`{state: error, message: ["Error: validate passwords: invalid proxyadmin password"]}`},
+}, {
 	operator: operators.Scylla, example: "scylla", heldMessage: gateRefusal,
 	held:    fmt.Sprintf("{observedGeneration: 1, conditions: [{type: Degraded, status: 'True', message: %q}]}", gateRefusal),
 	failing: "{observedGeneration: 1, conditions: [{type: Degraded, status: 'True', message: broken}]}",

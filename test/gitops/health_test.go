@@ -88,6 +88,17 @@ var _ = Describe("Argo CD's health check", func() {
 		Entry("paused", "status: {state: paused}", suspended, "paused"),
 	)
 
+	DescribeTable("of a PerconaXtraDBCluster", of("pxc.percona.com/v1", "PerconaXtraDBCluster"),
+		Entry("new", "", progressing, "Waiting for the operator"),
+		Entry("held, after another message", "status: {state: error, message: ['pxc: slow', 'Error: certlatch: held']}", progressing, "certlatch: held"),
+		Entry("failing", "status: {state: error, message: ['Error: TLS must be enabled']}", degraded, "TLS must be enabled"),
+		Entry("failing with no message", "status: {state: error}", degraded, ""),
+		Entry("starting", "status: {state: initializing, observedGeneration: 2}", progressing, "initializing"),
+		Entry("ready for an older spec", "status: {state: ready, observedGeneration: 1}", progressing, "this generation"),
+		Entry("ready", "status: {state: ready, observedGeneration: 2}", healthy, "ready"),
+		Entry("paused", "status: {state: paused, observedGeneration: 2}", suspended, "paused"),
+	)
+
 	DescribeTable("of an Application", of("argoproj.io/v1alpha1", "Application"),
 		Entry("new", "", progressing, "to sync"),
 		Entry("with nothing applied", "status: {health: {status: Healthy}, sync: {status: OutOfSync}}", progressing, "to sync"),

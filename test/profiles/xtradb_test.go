@@ -12,6 +12,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
 	"github.com/certlatch/certlatch/internal/profile"
@@ -131,7 +132,13 @@ func TestXtraDBSharesANamespaceAndANameWithMongoDB(t *testing.T) {
 			ns.Apply(xtraDB.bareDatabase("sslSecretName: orders-mysql-ssl, sslInternalSecretName: orders-mysql-ssl-internal"),
 				"{apiVersion: psmdb.percona.com/v1, kind: PerconaServerMongoDB, metadata: {name: orders}, spec: {replsets: [{name: rs0, size: 3}]}}")
 			start(first)
-			ns.Create(operators.Volume(metav1.ObjectMeta{Namespace: ns.Name, Name: first.volume, Labels: labels[first]}))
+			// The StatefulSet of a real operator brings its own.
+			volume := operators.Volume(metav1.ObjectMeta{Namespace: ns.Name, Name: first.volume, Labels: labels[first]})
+			ns.OK(client.IgnoreAlreadyExists(ns.Client.Create(ctx, volume)))
+			ns.Eventually(func() map[string]string {
+				ns.Get(volume)
+				return volume.Annotations
+			}).Should(HaveKey(profile.MarkAnnotation(profile.Of(ns.Set(first.set)))))
 			refusals := len(ns.WritesBy(second.account, refusedAs("certlatch")))
 			ns.Eventually(func() int {
 				ns.OK(xtraDB.Poke(ctx, kube, ns.Name, "orders"))
