@@ -39,7 +39,7 @@ func (r *gateReconciler) wakeBySpec(ctx context.Context, db *profile.Database, _
 func (r *gateReconciler) endWake(
 	ctx context.Context, db *profile.Database, resource *unstructured.Unstructured, key string,
 ) error {
-	nudge := map[string]string{gate.NudgeAnnotation: gate.NudgeNow(resource, time.Now())}
+	nudge := map[string]string{gate.NudgeAnnotation: gate.NudgeSlowly(resource, time.Now())}
 	patch, err := db.Profile.Operator.Wake.Patch(resource.GetResourceVersion(), key, nil, nudge)
 	if err != nil {
 		return err

@@ -24,10 +24,14 @@ func Nudge(resource metav1.Object, now time.Time) (value string, wait time.Durat
 	return nextNudge(resource, resource.GetAnnotations()[NudgeAnnotation], now)
 }
 
-// NudgeNow returns the annotation's next value, whether or not a nudge is due.
-func NudgeNow(resource metav1.Object, now time.Time) string {
+// slowCount is the first count after which the pause is 16 seconds.
+const slowCount = 6
+
+// NudgeSlowly returns the annotation's next value, whether or not a nudge is due. It leaves the operator time
+// for a whole pass: one that is nudged again while it waits for the pods may attend to no other database meanwhile.
+func NudgeSlowly(resource metav1.Object, now time.Time) string {
 	count, _ := lastNudge(resource, resource.GetAnnotations()[NudgeAnnotation])
-	return nudgeValue(count+1, now)
+	return nudgeValue(max(count+1, slowCount), now)
 }
 
 func nudgeValue(count uint, at time.Time) string {

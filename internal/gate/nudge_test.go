@@ -55,3 +55,13 @@ func TestATouchChangesOnlyItsOwnEntryInManagedFields(t *testing.T) {
 		now = now.Add(wait)
 	}
 }
+
+func TestASlowNudgeLeavesTimeForAWholePass(t *testing.T) {
+	g, now, resource := NewWithT(t), time.Now(), &metav1.ObjectMeta{}
+	for _, want := range []time.Duration{16 * time.Second, 32 * time.Second} {
+		resource.Annotations = map[string]string{gate.NudgeAnnotation: gate.NudgeSlowly(resource, now)}
+		value, wait := gate.Nudge(resource, now)
+		g.Expect(value).To(BeEmpty())
+		g.Expect(wait).To(Equal(want))
+	}
+}
