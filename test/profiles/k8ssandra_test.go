@@ -141,3 +141,21 @@ func TestAClientConfigsKubeconfigIsCheckedAndFrozen(t *testing.T) {
 	ns.EventuallySet("orders").Should(BeReleased())
 	ns.Expect(ns.TryApply(kubeconfig("kubeconfig", "west"))).To(MatchError(ContainSubstring("Secret access is frozen")))
 }
+
+func TestMedusasStorageIsFoundThroughItsConfiguration(t *testing.T) {
+	t.Parallel()
+	ns, s := gated(t), subjectOf(operators.K8ssandra)
+	withMedusa := func(configuration string) string {
+		return s.bareDatabase("medusa: {medusaConfigurationRef: {name: " + configuration + "}, storageProperties: {prefix: orders}}")
+	}
+	ns.Apply(withMedusa("shared"), s.generatingSet())
+	ns.EventuallySet("orders").Should(beHeld("WaitingForResource", "MedusaConfiguration shared"))
+	ns.Apply(`{apiVersion: medusa.k8ssandra.io/v1alpha1, kind: MedusaConfiguration, metadata: {name: shared},
+		spec: {storageProperties: {storageProvider: s3, bucketName: backups, storageSecretRef: {name: bucket}}}}`)
+	ns.EventuallySet("orders").Should(beHeld("WaitingForSecret", "/bucket:", "of MedusaConfiguration shared"))
+	ns.expectNothingMade(s)
+
+	ns.Apply(SecretManifest("bucket", "credentials: Jq4vN8xwT2mK"))
+	ns.awaitRunning()
+	ns.Expect(ns.TryApply(withMedusa("another"))).To(MatchError(ContainSubstring("is frozen")))
+}
