@@ -204,7 +204,9 @@ func TestNoChangeToItsSpecHaltsXtraDB(t *testing.T) {
 			change("haproxy: {enabled: false}, proxysql: {enabled: true, size: 2, image: registry.invalid/proxysql, volumeSpec: {emptyDir: {}}}")
 			ns.Eventually(ns.statefulSetNames).Should(ContainElement("orders-proxysql"))
 
+			// The operator would make a Secret that it finds missing before certlatch has heard of the name.
 			ns.Apply(set("renamed"))
+			ns.EventuallyData("renamed").ShouldNot(BeEmpty())
 			change("secretsName: renamed")
 			ns.expectAccepted("renamed")
 
