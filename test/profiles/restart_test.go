@@ -32,6 +32,7 @@ func tryOwnPatches(t *testing.T, newNamespace func(*testing.T) namespace) {
 		"k8ssandra/database":      "spec: {cassandra: {metadata: {pods: {" + mark + "}}}}",
 		"cloudnativepg/database":  "",
 		"percona/database":        "",
+		"zalando/database":        "",
 	}
 	refusedAnywhere := []string{"metadata: {labels: {other: %s}}", "metadata: {" + other + "}", "metadata: {finalizers: [example.com/%s]}"}
 	refused := map[string][]string{
@@ -52,6 +53,7 @@ func tryOwnPatches(t *testing.T, newNamespace func(*testing.T) namespace) {
 		},
 		"cloudnativepg/database": {"spec: {imageName: %s}", "metadata: {annotations: {cnpg.io/hibernation: %s}}", "metadata: {annotations: {kubectl.kubernetes.io/restartedAt: %s}}"},
 		"percona/database":       {"spec: {image: %s}"},
+		"zalando/database":       {"spec: {dockerImage: %s}", "spec: {patroni: {ttl: -1, pg_hba: [%s]}}"},
 	}
 	t.Run("Pooler", func(t *testing.T) {
 		ns := newNamespace(t)
