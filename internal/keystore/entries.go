@@ -103,7 +103,8 @@ func (all *entries) addByAlias(e entry) {
 }
 
 func (all *entries) keys() []entry {
-	return slices.DeleteFunc(slices.Collect(maps.Values(all.byAlias)), func(e entry) bool { return e.certificate != nil })
+	isCertificate := func(e entry) bool { return e.certificate != nil }
+	return slices.DeleteFunc(slices.Collect(maps.Values(all.byAlias)), isCertificate)
 }
 
 // trusted returns the marked certificates, and each key's own without the rest of its chain.

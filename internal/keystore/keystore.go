@@ -153,7 +153,8 @@ func (s File) explain(err error) *finding.Finding {
 	case errors.Is(err, errNoKey):
 		return finding.New(s.Key+" has no private key", "check that the key store and the trust store are not swapped")
 	case errors.Is(err, errPlainKey):
-		return finding.New(s.Key+" has a key that is not encrypted, which Java ignores", "export it without -keypbe NONE")
+		return finding.New(s.Key+" has a key that is not encrypted, which Java ignores",
+			"export it without -keypbe NONE")
 	case errors.Is(err, errUnpaired):
 		return finding.New(s.Key+" has no certificate that Java takes for that of its key",
 			"export the key and its certificate together, with openssl pkcs12 -export")

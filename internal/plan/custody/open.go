@@ -94,7 +94,8 @@ func facts(d *state.Draft, s *state.Secret) ownership.Facts {
 func rivalClaims(d *state.Draft, s *state.Secret) []ownership.Claim {
 	isOurs := func(key string) bool {
 		source := d.Secrets[s.From]
-		return s.HasPEM() || s.IsDerived(key) || s.Record.Data[key] != nil || (source != nil && source.Data[key] != nil) ||
+		return s.HasPEM() || s.IsDerived(key) || s.Record.Data[key] != nil ||
+			(source != nil && source.Data[key] != nil) ||
 			slices.ContainsFunc(s.Keys, func(k credentials.Key) bool { return k.Name == key })
 	}
 	return slices.DeleteFunc(d.ClaimsOn(s.Name), func(claim ownership.Claim) bool {

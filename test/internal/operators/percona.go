@@ -34,7 +34,7 @@ var perconaServer = schema.GroupVersionKind{Group: "psmdb.percona.com", Version:
 // first error. It watches only its resource.
 var Percona = &Operator{
 	Kind: perconaServer, Account: perconaAccount, variable: "PERCONA", crds: "percona-crd.yaml",
-	bootstrapped: func() fields { return fields{"state": "ready"} }, userAgent: perconaAccount,
+	bootstrapped: func() fields { return perconaStatus("ready", "") }, userAgent: perconaAccount,
 	standIn: func(s *standIn) error {
 		return builder.ControllerManagedBy(s.manager).For(object(perconaServer, "", "")).
 			WithOptions(controller.Options{MaxConcurrentReconciles: 1}).Complete(reconciler(s, perconaServer, s.perconaServer))
@@ -80,18 +80,28 @@ type perconaSpec struct {
 
 type percona = resource[perconaSpec]
 
+// perconaStatus has the counts that the real CRD requires, although nothing is counted.
+func perconaStatus(state, message string) fields {
+	status := fields{"state": state, "ready": int64(0), "size": int64(0)}
+	if message != "" {
+		status["message"] = message
+	}
+	return status
+}
+
 func (s *standIn) perconaServer(ctx context.Context, db percona) (reconcile.Result, error) {
-	status := map[string]string{"state": "initializing"}
+	state, message := "initializing", ""
 	ready, err := s.buildPercona(ctx, db)
 	if err != nil {
-		status = map[string]string{"state": "error", "message": "Error: " + err.Error()}
+		state, message = "error", "Error: "+err.Error()
 	} else if ready {
-		status["state"] = "ready"
+		state = "ready"
 	}
 	// A test without a node plays the part of the pods, and sets the state to ready.
-	before, _, _ := unstructured.NestedStringMap(db.Object, "status")
-	if !maps.Equal(before, status) && (err != nil || before["state"] != "ready") {
-		err = errors.Join(err, unstructured.SetNestedStringMap(db.Object, status, "status"), s.Status().Update(ctx, db.Unstructured))
+	before, _, _ := unstructured.NestedMap(db.Object, "status")
+	if status := perconaStatus(state, message); !maps.Equal(before, status) && (err != nil || !isUp(db)) {
+		db.Object["status"] = status
+		err = errors.Join(err, s.Status().Update(ctx, db.Unstructured))
 	}
 	if err != nil {
 		return reconcile.Result{}, err
