@@ -95,7 +95,7 @@ var (
 func keysOf(f *expr.Frame, described []format.Key) (keys []credentials.Key) {
 	for _, k := range described {
 		key := credentials.Key{
-			Name: f.Text(k.Name), Format: keyFormats[k.Format], Value: f.Text(k.Value), Optional: k.Optional,
+			Name: f.Text(k.Name), Format: keyFormats[k.Format], Value: f.Text(k.Value), Optional: f.Is(k.Optional),
 			Length: k.Length, Wrapper: k.Wrapper, Forbidden: k.Forbidden, Syntax: syntaxes[k.Syntax],
 			ForbiddenFirst: k.ForbiddenFirst,
 		}

@@ -21,7 +21,8 @@ func TestMariaDBServesOnWhatWasGenerated(t *testing.T) {
 	Requires(t, mariadb.IsInstalled(), "MariaDB")
 	node.Push(image, mariadb.Image())(ctx, kube.Cluster)
 	db.applyOperated(ExampleFile("mariadb/database", "spec:", "spec:\n  image: "+image))
-	db.Apply(secretSet("MariaDB", generateAll, withBundle))
+	// With a trust bundle, each step of the rotation would wait for the kubelet.
+	db.Apply(secretSet("MariaDB", generateAll))
 	db.awaitSettled(1)
 
 	db.expectAnswer("orders", "orders-owner", "CREATE TABLE IF NOT EXISTS orders.records SELECT 42 AS number", "")
@@ -39,13 +40,13 @@ func TestMariaDBServesOnWhatWasGenerated(t *testing.T) {
 	db.Delete(&corev1.Secret{ObjectMeta: db.Meta("orders-root")})
 	old := db.roots("orders-server-ca")
 	db.request(v1alpha1.RotateAnnotation, "1")
-	db.Eventually(db.bundle).Should(WithTransform(rootsIn, HaveExactElements(Not(BeElementOf(old)))))
+	db.Eventually(db.roots).WithArguments("orders-server-ca").Should(HaveExactElements(Not(BeElementOf(old))))
 	db.awaitSettled(1)
 	db.expectAnswer("reader", "none", "SELECT number FROM orders.records", "42")
 	db.expectAnswer("root", "orders-root", "SELECT 1", "1")
 
 	former := []mariadb.Client{db.client("root", "orders-root"), db.client("orders", "orders-owner")}
-	db.RunShell(t.TempDir(), "certlatch rotate orders -n shop --passwords orders-root,orders-owner --wait")
+	db.RunShell(t.TempDir(), "certlatch rotate orders -n shop --passwords orders-root --passwords orders-owner --wait")
 	db.expectAnswer("root", "orders-root", "SELECT 1", "1")
 	db.expectAnswer("orders", "orders-owner", "SELECT number FROM orders.records", "42")
 	for _, client := range former {
@@ -59,7 +60,7 @@ func TestMariaDBServesOnWhatWasGenerated(t *testing.T) {
 func (db mariaDB) client(user, secret string) mariadb.Client {
 	return mariadb.Client{
 		Host: "orders." + db.Name + ".svc", User: user, Password: string(db.Data(secret)["password"]),
-		CA: db.bundle(), TLS: db.Data("orders-client-tls"),
+		CA: db.Data("orders-server-ca")["ca.crt"], TLS: db.Data("orders-client-tls"),
 	}
 }
 

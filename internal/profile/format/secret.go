@@ -84,8 +84,8 @@ type Key struct {
 	Value expr.Text `json:"value,omitempty"`
 	// FixedAs says why no other value will do, as in "the owner of the database". If it is empty, any will.
 	FixedAs expr.Text `json:"fixedAs,omitempty"`
-	// Optional is set if the database can do without it. It is asked only of a Secret that certlatch writes.
-	Optional bool `json:"optional,omitempty"`
+	// Optional is true if the database can do without it. It is asked only of a Secret that certlatch writes.
+	Optional expr.Condition `json:"optional,omitempty"`
 	// Length is that of a random value. The default is 32.
 	// +kubebuilder:validation:Minimum=16
 	// +kubebuilder:validation:Maximum=1024

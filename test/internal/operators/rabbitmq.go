@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 
+	admissionv1 "k8s.io/api/admissionregistration/v1"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -14,6 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
+	"github.com/certlatch/certlatch/internal/testpki"
 	"github.com/certlatch/certlatch/test/internal/cluster"
 )
 
@@ -30,11 +32,26 @@ var RabbitMQ = &Operator{
 			Owns(&appsv1.StatefulSet{}).Owns(&corev1.Secret{}, builder.OnlyMetadata).
 			Complete(reconciler(s, rabbitmqCluster, s.rabbitmqCluster))
 	},
-	binary: func(_ context.Context, _ *cluster.Cluster, cmd *command) error {
-		cmd.arguments = []string{"--metrics-bind-address=0", "--health-probe-bind-address=0"}
-		cmd.environs = []string{"OPERATOR_NAMESPACE=" + cmd.account, "ENABLE_WEBHOOKS=false"}
-		return nil
-	},
+	binary: rabbitmqBinary,
+}
+
+// rabbitmqBinary has the API server call the operator's webhook, which gives a cluster its image.
+func rabbitmqBinary(ctx context.Context, c *cluster.Cluster, cmd *command) error {
+	const certificates = "k8s-webhook-server/serving-certs/"
+	cmd.arguments = []string{"--metrics-bind-address=0", "--health-probe-bind-address=0"}
+	cmd.environs = []string{"OPERATOR_NAMESPACE=" + cmd.account, "TMPDIR=" + cmd.dir, "DEFAULT_RABBITMQ_IMAGE=" + DatabaseImage}
+	root := testpki.Root("webhook")
+	pair := root.Leaf("webhook", testpki.Names("localhost")).Data()
+	rule := admissionv1.Rule{APIGroups: []string{rabbitmqCluster.Group}, APIVersions: []string{rabbitmqCluster.Version}, Resources: []string{"rabbitmqclusters"}}
+	return errors.Join(
+		cluster.WriteFiles(cmd.dir, map[string][]byte{certificates + "tls.crt": pair["tls.crt"], certificates + "tls.key": pair["tls.key"]}),
+		c.Client.Create(ctx, &admissionv1.MutatingWebhookConfiguration{ObjectMeta: metav1.ObjectMeta{Name: cmd.account}, Webhooks: []admissionv1.MutatingWebhook{{
+			Name: "defaults.rabbitmq.com", AdmissionReviewVersions: []string{"v1"}, SideEffects: new(admissionv1.SideEffectClassNone),
+			Rules: []admissionv1.RuleWithOperations{{Operations: []admissionv1.OperationType{admissionv1.Create, admissionv1.Update}, Rule: rule}},
+			ClientConfig: admissionv1.WebhookClientConfig{
+				URL: new("https://localhost:9443/mutate-rabbitmq-com-v1beta1-rabbitmqcluster"), CABundle: testpki.PEM(root),
+			},
+		}}}))
 }
 
 type rabbitmqSpec struct {

@@ -29,7 +29,7 @@ func Image() *node.Image {
 		image.Write("/usr/bin/"+program, "#!/bin/sh\nexec /usr/lib/rabbitmq/bin/"+program+` "$@"`)
 	}
 	// Erlang's schedulers would spin at the other tests' expense.
-	return image.Setting("HOME=/var/lib/rabbitmq", "LANG=C.UTF-8", "RABBITMQ_LOGS=-", "RABBITMQ_LOG_BASE=/tmp",
+	return image.Setting("HOME=/var/lib/rabbitmq", "LANG=C.UTF-8", "RABBITMQ_LOGS=-", "RABBITMQ_LOG_BASE=/var/lib/rabbitmq",
 		"ERL_FLAGS=+S 1 +sbwt none +sbwtdcpu none +sbwtdio none +Q 1024").
 		Write("/etc/passwd", "rabbitmq:x:999:999::/var/lib/rabbitmq:/bin/sh\n").As("999").Running("rabbitmq-server")
 }

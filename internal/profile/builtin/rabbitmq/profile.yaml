@@ -32,27 +32,6 @@ operator:
   copiesAnnotations: true
 
 secrets:
-# The operator only mounts this one. It comes first, so that no more is asked before the cluster arrives.
-- role: defaultUser
-  field: spec.secretBackend.externalSecret.name
-  keys:
-  - optional: true
-    <<: &username
-      name: username
-      wrapper: default_user_%s
-      length: 19
-      # In the file, this begins a comment.
-      forbidden: "#"
-      value: ${configured[0]}
-      fixedAs: "${configured[0] == '' ? '' : 'the default_user of spec.rabbitmq.additionalConfig'}"
-  - optional: true
-    <<: &password {name: password, forbidden: "#", value: "${configured[1]}"}
-  - &file {name: default_user.conf, format: Opaque}
-  derived: &derived
-  - {name: default_user.conf, template: "default_user = {{ .username }}\ndefault_pass = {{ .password }}\n"}
-  - {name: host, template: "${name}.${ns}.svc"}
-  - {name: provider, template: rabbitmq}
-  - {name: type, template: rabbitmq}
 - role: defaultUser
   name: ${name}-default-user
   shownAs: spec.secretBackend
@@ -62,10 +41,28 @@ secrets:
   operatorKeys:
     [port, connection_string, mqtt-port, stomp-port, stream-port, web-mqtt-port, web-stomp-port, web-amqp-port]
   labels: &cached {app.kubernetes.io/part-of: rabbitmq}
-  keys:
-  - *username
-  - *password
-  - *file
+  keys: &keys
+  - <<: &login
+      # The operator logs in with these, but only from the Secret that has the default name.
+      optional: "!arrived || named != ''"
+      # In the file, this begins a comment.
+      forbidden: "#"
+    name: username
+    wrapper: default_user_%s
+    length: 19
+    value: ${configured[0]}
+    fixedAs: "${configured[0] == '' ? '' : 'the default_user of spec.rabbitmq.additionalConfig'}"
+  - {<<: *login, name: password, value: "${configured[1]}"}
+  - {name: default_user.conf, format: Opaque}
+  derived: &derived
+  - {name: default_user.conf, template: "default_user = {{ .username }}\ndefault_pass = {{ .password }}\n"}
+  - {name: host, template: "${name}.${ns}.svc"}
+  - {name: provider, template: rabbitmq}
+  - {name: type, template: rabbitmq}
+# The operator only mounts this one.
+- role: defaultUser
+  field: spec.secretBackend.externalSecret.name
+  keys: *keys
   derived: *derived
 - role: erlangCookie
   name: ${name}-erlang-cookie
