@@ -64,6 +64,8 @@ func TestNoLaterChangeHaltsMariaDBsOperator(t *testing.T) {
 		"replication, left to it":   {withReplication, "orders-repl-password", v1alpha1.UnlistedWait},
 		"a CA that it signs with":   {"tls: {enabled: true, serverCASecretRef: {name: company}}", "company", v1alpha1.UnlistedGenerate},
 		"a certificate with its CA": {"tls: {enabled: true, clientCASecretRef: {name: clients}, clientCertSecretRef: {name: client}}", "clients", v1alpha1.UnlistedGenerate},
+		"a login for its agents":    {"replicas: 2, replication: {enabled: true, agent: {basicAuth: {enabled: true}}}", "orders-agent-auth", v1alpha1.UnlistedGenerate},
+		"metrics":                   {"metrics: {enabled: true}", "orders-metrics-password", v1alpha1.UnlistedGenerate},
 		"certificates of its own":   {"tls: {enabled: true}", "orders-client-cert", v1alpha1.UnlistedWait},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -118,4 +120,13 @@ func TestGalerasCertificatesServeAtBothEnds(t *testing.T) {
 	for _, name := range []string{"orders-server-tls", "orders-client-tls"} {
 		ns.Expect(pemutil.ParseCertificate(ns.Data(name)["tls.crt"])).To(HaveField("ExtKeyUsage", HaveLen(2)), name)
 	}
+}
+
+func TestAMariaDBsPasswordFollowsItsReference(t *testing.T) {
+	t.Parallel()
+	ns := maria.start(t, maria.generatingSet(), maria.bareDatabase())
+	password := ns.Data("orders-password")["password"]
+	ns.Apply(maria.bareDatabase("passwordSecretKeyRef: {name: renamed, key: secret, generate: true}"))
+	ns.EventuallyData("renamed").Should(HaveKeyWithValue("secret", password))
+	ns.expectStatefulSetBack()
 }

@@ -162,6 +162,16 @@ func TestRabbitMQStartsOnAUserFromElsewhere(t *testing.T) {
 	}
 }
 
+// The server keeps its first user, whichever Secret the cluster comes to name.
+func TestRabbitMQsUserFollowsItToTheDefaultName(t *testing.T) {
+	t.Parallel()
+	ns := rabbit.start(t, rabbit.generatingSet(), rabbit.bareDatabase("secretBackend: {externalSecret: {name: first}}"))
+	file := ns.Data("first")["default_user.conf"]
+	ns.Apply(rabbit.bareDatabase(`secretBackend: {externalSecret: {name: ""}}`))
+	ns.EventuallyData(rabbitUser).Should(And(HaveKeyWithValue("default_user.conf", file), HaveKey("connection_string")))
+	ns.expectRabbitTruce()
+}
+
 // Its labels are Kubernetes' recommended ones, and its field manager is that of many operators.
 func TestOthersAreNotTakenForRabbitMQsOperator(t *testing.T) {
 	t.Parallel()

@@ -49,4 +49,11 @@ func TestRabbitMQServesOnWhatWasGenerated(t *testing.T) {
 	ns.request(v1alpha1.RenewAnnotation, "1")
 	ns.expectRolls(1)
 	ns.Eventually(publish).Should(Equal(1))
+
+	// The operator owns the Secret, which therefore goes with the cluster.
+	before := ns.Secret("orders-default-user")
+	ns.Delete(ns.Parse(oneRabbit)[0])
+	ns.EventuallySecret(before.Name).ShouldNot(HaveField("UID", before.UID))
+	ns.Apply(oneRabbit)
+	ns.EventuallyData(before.Name).Should(Equal(before.Data))
 }
