@@ -122,11 +122,12 @@ func TestGalerasCertificatesServeAtBothEnds(t *testing.T) {
 	}
 }
 
+// A replica would be refused with any other.
 func TestAMariaDBsPasswordFollowsItsReference(t *testing.T) {
 	t.Parallel()
-	ns := maria.start(t, maria.generatingSet(), maria.bareDatabase())
-	password := ns.Data("orders-password")["password"]
-	ns.Apply(maria.bareDatabase("passwordSecretKeyRef: {name: renamed, key: secret, generate: true}"))
+	ns := maria.start(t, maria.generatingSet(), maria.bareDatabase(withReplication))
+	password := ns.Data("orders-repl-password")["password"]
+	ns.Apply(maria.bareDatabase(withReplication, "replication: {replica: {replPasswordSecretKeyRef: {name: renamed, key: secret, generate: true}}}"))
 	ns.EventuallyData("renamed").Should(HaveKeyWithValue("secret", password))
 	ns.expectStatefulSetBack()
 }

@@ -190,9 +190,13 @@ func addNeed(e *state.Entry, need profile.Need, db *profile.Database) {
 // A place in a list does not.
 func addUse(e *state.Entry, need profile.Need, db *profile.Database) {
 	use, key := need.Field, ""
-	if _, own := db.Role(need.Role); own {
+	_, own := db.Role(need.Role)
+	if own {
 		use = store.RoleUse(need.Role)
-	} else if len(need.Keys) == 1 {
+	}
+	// A role's keys are fixed, but for that of a lone password, which its reference may choose.
+	isPassword := need.TLS == nil && need.Trust == nil && len(need.Keys) == 1 && need.Keys[0].Format == credentials.Text
+	if len(need.Keys) == 1 && (!own || isPassword) {
 		key = need.Keys[0].Name
 	}
 	if !strings.Contains(use, "[") {
