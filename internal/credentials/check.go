@@ -74,7 +74,8 @@ func (k Key) checkFormat(value []byte) *finding.Finding {
 			"choose a value without them")
 	case k.Format == Text && bytes.IndexAny(value, k.ForbiddenFirst) == 0:
 		return finding.New(
-			fmt.Sprintf("%s begins with one of the characters %s, which the operator refuses", k.Name, k.ForbiddenFirst),
+			fmt.Sprintf("%s begins with one of the characters %s, which the operator refuses",
+				k.Name, k.ForbiddenFirst),
 			"choose a value that does not")
 	}
 	return nil
