@@ -8,7 +8,8 @@ database:
   kind: PostgresCluster
   resource: postgresclusters
   probe: >-
-    {postgresVersion: 17, instances: [{dataVolumeClaimSpec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}]}
+    {postgresVersion: 17,
+    instances: [{dataVolumeClaimSpec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}]}
 
 variables:
 - name: server
@@ -17,7 +18,9 @@ variables:
   value: spec.?customReplicationTLSSecret.?name.default('')
 # With no list, there is one user of the database's name, if that can be a user's.
 - name: users
-  value: "has(spec.users) ? spec.users.map(user, user.?name.default('')) : size(name) <= 63 && !name.contains('.') ? [name] : []"
+  value: >-
+    has(spec.users) ? spec.users.map(user, user.?name.default('')) :
+    size(name) <= 63 && !name.contains('.') ? [name] : []
 # A projection may give the usual files from other keys. certlatch then only waits for those.
 - name: renamesServer
   value: spec.?customTLSSecret.?items.default([]).exists(i, i.?key != i.?path)
