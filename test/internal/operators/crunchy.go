@@ -23,7 +23,7 @@ var crunchyKind = schema.GroupVersionKind{Group: crunchyGroup, Version: "v1beta1
 
 // Crunchy is Crunchy Data's PGO. Its stand-in follows 6.0.3, which writes everything by a forced apply, on every pass.
 var Crunchy = &Operator{
-	Kind: crunchyKind, Account: "pgo", variable: "CRUNCHY", crds: "crunchy-crd.yaml", upstream: "crunchy",
+	Kind: crunchyKind, Account: "pgo", variable: "CRUNCHY", crds: "crunchy-crd.yaml",
 	bootstrapped: func() fields {
 		return fields{"patroni": fields{"systemIdentifier": "7000000000000000000"}, "usersRevision": "5c7b8d9f"}
 	},

@@ -27,7 +27,7 @@ const zalandoStatusField = "PostgresClusterStatus"
 // Zalando is that company's Postgres operator. Its stand-in follows 2.0.1 with the default settings. It handles
 // each event once and retries nothing, and its resync of every 30 minutes comes after any test has ended.
 var Zalando = &Operator{
-	Kind: zalandoKind, Account: "postgres-operator", variable: "ZALANDO", crds: "zalando-crd.yaml", upstream: "zalando",
+	Kind: zalandoKind, Account: "postgres-operator", variable: "ZALANDO", crds: "zalando-crd.yaml",
 	bootstrapped: func() fields { return fields{zalandoStatusField: "Running"} }, userAgent: "postgres-operator",
 	standIn: func(s *standIn) error {
 		return s.manager.Add(manager.RunnableFunc((&zalando{standIn: s, memory: map[types.UID]*spiloMemory{}}).watch))
