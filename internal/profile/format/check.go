@@ -34,8 +34,8 @@ func (c *complaints) addIf(broken bool, field, format string, args ...any) {
 func (p *Profile) crossCheck() []error {
 	c := &complaints{source: p.Source}
 	// The gate's own policies have these names and endings.
-	c.addIf(slices.Contains([]string{"operators", "secrets", "owned", "sharing", "namespace"}, p.Name) ||
-		strings.HasPrefix(p.Name, "own-patches") ||
+	c.addIf(slices.Contains([]string{"operators", "secrets", "owned", "sharing"}, p.Name) ||
+		strings.HasPrefix(p.Name, "own-patches") || strings.HasPrefix(p.Name, "owned-") || p.Name == "covered" ||
 		strings.HasSuffix(p.Name, "-references") || strings.HasSuffix(p.Name, "-covered"),
 		"metadata.name", "the gate uses that name itself; choose another")
 	var probe map[string]any
