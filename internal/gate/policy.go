@@ -126,7 +126,9 @@ func bound(name string, spec policySpec, scopes ...scope) []runtime.Object {
 		binding.SetGroupVersionKind(admissionv1.SchemeGroupVersion.WithKind("ValidatingAdmissionPolicyBinding"))
 		binding.Spec.PolicyName, binding.Spec.ValidationActions = name, []admissionv1.ValidationAction{admissionv1.Deny}
 		if s.namespaces != nil {
-			binding.Spec.MatchResources = &admissionv1.MatchResources{NamespaceSelector: s.namespaces, ObjectSelector: s.objects}
+			binding.Spec.MatchResources = &admissionv1.MatchResources{
+				NamespaceSelector: s.namespaces, ObjectSelector: s.objects,
+			}
 		}
 		objects = append(objects, binding)
 	}
