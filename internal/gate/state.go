@@ -126,6 +126,12 @@ func (s State) Frozen(db *profile.Database) bool { return s.frozen.Has(db.ID()) 
 // Crowded reports whether the database stays held because the annotations have no room for it.
 func (s State) Crowded(db *profile.Database) bool { return s.crowded.Has(db.ID()) }
 
+// Lists reports whether the controller has noted any gated database of a profile's kind.
+func (s State) Lists(p *profile.Profile) bool {
+	return slices.ContainsFunc(s.held.Union(sets.KeySet(s.released)).UnsortedList(),
+		func(db profile.ID) bool { return db.Profile() == p })
+}
+
 // Standing is all that a State says of one database.
 type Standing struct {
 	Released                        types.UID

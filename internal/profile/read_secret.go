@@ -153,7 +153,8 @@ func trustOf(f *expr.Frame, t *format.Trust) *Trust {
 		return nil
 	}
 	return &Trust{
-		Signs: f.Is(t.Signs), SignsServer: f.Is(t.SignsServer), MaySign: f.Is(t.MaySign), Requested: f.Text(t.Requested),
+		Signs: f.Is(t.Signs), SignsServer: f.Is(t.SignsServer), MaySign: f.Is(t.MaySign),
+		Requested: f.Text(t.Requested),
 	}
 }
 

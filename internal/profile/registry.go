@@ -165,7 +165,8 @@ func Find(ref v1alpha1.DatabaseReference) (*Profile, error) {
 	}
 	if p := ofKind(ref.Kind); p != nil {
 		return nil, &Unsupported{"spec.database.group", fmt.Sprintf(
-			"a %s is in the group %s, not %q; correct the field or leave it out%s", p.Kind, p.Group, ref.Group, orAdd())}
+			"a %s is in the group %s, not %q; correct the field or leave it out%s",
+			p.Kind, p.Group, ref.Group, orAdd())}
 	}
 	var kinds []string
 	for _, p := range all() {

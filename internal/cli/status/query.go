@@ -5,11 +5,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -98,7 +100,11 @@ func (q *Query) addDatabases(ctx context.Context, report *Report) error {
 	for _, p := range profile.All() {
 		var list unstructured.UnstructuredList
 		list.SetGroupVersionKind(p.GroupVersion().WithKind(p.Kind + "List"))
-		if err := q.reader.List(ctx, &list, client.InNamespace(q.namespace)); err != nil && !meta.IsNoMatchError(err) {
+		err := q.reader.List(ctx, &list, client.InNamespace(q.namespace))
+		// A user needs no right to the kinds that only other teams run.
+		isUnused := apierrors.IsForbidden(err) &&
+			!slices.ContainsFunc(slices.Collect(maps.Values(gates)), func(s gate.State) bool { return s.Lists(p) })
+		if err != nil && !meta.IsNoMatchError(err) && !isUnused {
 			unread = append(unread, err)
 		}
 		for i := range list.Items {

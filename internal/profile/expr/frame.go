@@ -106,7 +106,7 @@ func (f *Frame) eval(source string) ref.Val {
 	}
 	result, err := f.try(source)
 	if _, namesField := errors.AsType[*WrongType](err); err != nil && !namesField && !errors.Is(err, errTooCostly) {
-		err = fmt.Errorf("its profile fails on %.80q: %.200s", strings.Join(strings.Fields(source), " "), err)
+		err = fmt.Errorf("its profile fails on %.80q: %.200s", strings.Join(strings.Fields(source), " "), err.Error())
 	}
 	if f.Fail(err); err != nil {
 		return nil

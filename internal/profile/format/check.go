@@ -75,7 +75,8 @@ func (o *Operator) crossCheck(c *complaints) {
 	c.addIf(slices.Contains([]LabelValue{"manager", "certlatch"}, o.FieldManager), "operator.fieldManager",
 		"other programs have the same; leave it out")
 	c.addIf(slices.Contains(o.ServiceAccounts, "default") || slices.Contains(o.ServiceAccounts, "certlatch"),
-		"operator.serviceAccounts", "the gate would take other programs for the operator; give it an account of its own")
+		"operator.serviceAccounts",
+		"the gate would take other programs for the operator; give it an account of its own")
 }
 
 func (s Secret) crossCheck(c *complaints, field string) {
