@@ -233,6 +233,8 @@ var _ = Describe("The Helm chart", func() {
 		for range 2 {
 			Eventually(func() error { return c.Client.Create(ctx, late.GatedObject()) }).Should(Succeed())
 			Expect(upgrade()).NotTo(ContainSubstring("does not exist"))
+			// A busy API server takes some seconds to compile the policies that Helm has applied.
+			Eventually(c.Holds).WithArguments(ctx, late.Name).Should(Succeed())
 			late.Apply(ExampleFile("statefulset/statefulset"), ExampleFile("statefulset/secretset"))
 			late.EventuallySet("ledger").Should(BeReleased())
 
