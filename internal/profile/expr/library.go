@@ -37,6 +37,7 @@ var library = sync.OnceValue(func() *cel.Env {
 		function("serviceNames", cel.ListType(text), func(args ...ref.Val) ref.Val {
 			return types.NewStringList(types.DefaultTypeAdapter, ServiceNames(stringOf(args[0]), stringOf(args[1])))
 		}, text, text),
+		function("scramAccepts", cel.BoolType, scramAccepts, cel.BytesType, cel.BytesType),
 		function("isOlder", cel.BoolType, isOlder, text, text),
 		function("sha256", text, func(args ...ref.Val) ref.Val {
 			return types.String(fmt.Sprintf("%x", sha256.Sum256(args[0].(types.Bytes))))

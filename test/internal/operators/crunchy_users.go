@@ -3,7 +3,11 @@ package operators
 import (
 	"cmp"
 	"context"
+	"crypto/hmac"
+	"crypto/pbkdf2"
 	"crypto/rand"
+	"crypto/sha256"
+	"encoding/base64"
 	"fmt"
 	"net"
 	"net/url"
@@ -13,6 +17,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/certlatch/certlatch/internal/testing/must"
 )
 
 const crunchyUserLabel = crunchyGroup + "/pguser"
@@ -57,7 +63,7 @@ func crunchyUserSecret(db crunchy, user crunchyUser, existing map[string][]byte)
 	if password == "" {
 		password, verifier = rand.Text(), ""
 	}
-	keys := map[string]string{"user": user.Name, "password": password, "verifier": cmp.Or(verifier, "SCRAM-SHA-256$4096:"+rand.Text())}
+	keys := map[string]string{"user": user.Name, "password": password, "verifier": cmp.Or(verifier, scramVerifier(password))}
 	addService := func(prefix, service string, number int, query url.Values) {
 		host, port := fmt.Sprintf("%s-%s.%s.svc", db.GetName(), service, db.GetNamespace()), strconv.Itoa(cmp.Or(number, 5432))
 		keys[prefix+"host"], keys[prefix+"port"] = host, port
@@ -81,4 +87,17 @@ func crunchyUserSecret(db crunchy, user crunchyUser, existing map[string][]byte)
 		secret.Data[key] = []byte(value)
 	}
 	return secret
+}
+
+func scramVerifier(password string) string {
+	const iterations = 4096
+	salt, encode := []byte(rand.Text()), base64.StdEncoding.EncodeToString
+	salted := must.Get(pbkdf2.Key(sha256.New, password, salt, iterations, sha256.Size))
+	keyFor := func(side string) []byte {
+		mac := hmac.New(sha256.New, salted)
+		mac.Write([]byte(side + " Key"))
+		return mac.Sum(nil)
+	}
+	stored := sha256.Sum256(keyFor("Client"))
+	return fmt.Sprintf("SCRAM-SHA-256$%d:%s$%s:%s", iterations, encode(salt), encode(stored[:]), encode(keyFor("Server")))
 }

@@ -124,5 +124,6 @@ rollout:
   reloadsWithin: 5s
   passwords:
   - roles: [password]
-    # It writes a new verifier and sets that in the database in one pass.
-    applied: "'verifier' in change.data"
+    # It writes a new verifier and sets that in the database in one pass. It keeps one that is there, even
+    # if another writer has changed the password.
+    applied: scramAccepts(change.data.verifier, change.data.password)
