@@ -19,7 +19,7 @@ import (
 type site struct{ Namespace }
 
 func newSite(t *testing.T) site {
-	c := StartCluster(t, operators.InstallCRDs(operators.K8ssandra), operators.Run(operators.Cassandra),
+	c := StartCluster(t, operators.InstallCRDs(operators.K8ssandra, operators.Cassandra), operators.Cassandra.Start(nil),
 		cluster.Install("config/default"), cluster.Controller(), cluster.AwaitGate)
 	s := site{NamespaceNamed(t, c, "shop")}
 	s.Apply(ExampleFile("k8ssandra/namespace"))
@@ -70,11 +70,11 @@ func TestThreeClustersGetTheSameCredentialsAndTrust(t *testing.T) {
 	west.EventuallySet("orders").Should(BeReady())
 
 	home.start("dc1")
-	if operators.K8ssandra.IsReal() {
-		t.Skip("before the second datacenter, the real operator would wait for a real database")
-	}
 	east.start("dc2")
+	west.Eventually(west.StatefulSets).ShouldNot(BeEmpty())
+	home.Expect(home.Set("orders").Status.Freeze).NotTo(BeNil(), "the bootstrap ends only with the last datacenter")
 	west.start("dc3")
+	home.FinishBootstrap(operators.K8ssandra)
 	west.EventuallySet("orders").Should(BeReleased())
 	west.Expect(west.Set("orders").Status.Secrets).To(HaveEach(And(HaveField("Owner", v1alpha1.OwnerExternal), HaveField("Reason", "Valid"))))
 

@@ -10,6 +10,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
+	"github.com/certlatch/certlatch/internal/profile"
+	"github.com/certlatch/certlatch/internal/testing/must"
 	. "github.com/certlatch/certlatch/test/internal/fixture"
 	"github.com/certlatch/certlatch/test/internal/operators"
 )
@@ -114,6 +116,30 @@ func TestK8ssandraThatManagesNoSecretsIsHeldFromTheStartByASetThatCameFirst(t *t
 	ns.EventuallySet("orders").Should(beHeld("DatabaseNotFound"))
 	datacenter := ns.Parse(strings.Replace(madeDatacenter(), `"far"`, `"orders"`, 1))[0]
 	ns.Eventually(ns.DryRun).WithArguments(datacenter, client.FieldOwner("manager")).Should(MatchError(ContainSubstring("is held")))
+}
+
+func TestK8ssandraMakesNothingWhileAContextIsUnknown(t *testing.T) {
+	t.Parallel()
+	ns, s := ungated(t), subjectOf(operators.K8ssandra)
+	ns.Apply(s.bareDatabase("cassandra: {datacenters: [{size: 1, metadata: {name: dc1}, k8sContext: unreachable}]}"))
+	ns.expectNothingMade(s)
+	ns.Apply(s.bareDatabase())
+	ns.EventuallyData(s.needed).Should(HaveKey("password"))
+}
+
+// The real operator changes a datacenter only for a new generation of the cluster.
+func TestTheRestartFieldReachesThePodsOfARunningK8ssandraCluster(t *testing.T) {
+	t.Parallel()
+	ns, s := gated(t), subjectOf(operators.K8ssandra)
+	ns.Apply(s.generatingSet(), s.bareDatabase())
+	ns.awaitRunning()
+	ns.FinishBootstrap(s.Operator)
+
+	p := must.Get(profile.Find(v1alpha1.DatabaseReference{Kind: s.Kind.Kind}))
+	db := s.Database(ns.Name, "orders")
+	ns.Get(db)
+	ns.Patch(db, string(must.Get(p.Read(db).RestartPatch("revision"))))
+	ns.Eventually(ns.workloads).Should(ConsistOf(HaveField("Annotations", HaveKeyWithValue(p.Rollout.PodAnnotation, "revision"))))
 }
 
 func TestAClientConfigsKubeconfigIsCheckedAndFrozen(t *testing.T) {

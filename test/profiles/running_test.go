@@ -56,7 +56,7 @@ type running struct {
 }
 
 func startRunning(t *testing.T, g growth, policy v1alpha1.UnlistedPolicy) running {
-	if g.operator.IsReal() {
+	if g.operator.IsReal() && g.operator != operators.K8ssandra {
 		t.Skip("the real operator would wait for a real database")
 	}
 	r, s := running{gated(t), g, policy}, subjectOf(g.operator)
@@ -77,9 +77,15 @@ func (ns namespace) expectFullPass(operator *operators.Operator) {
 	if operator == operators.K8ssandra {
 		next = ns.Parse("{apiVersion: replication.k8ssandra.io/v1alpha1, kind: ReplicatedSecret, metadata: {name: orders}}")[0]
 	}
+	ns.Get(next)
+	deleted := next.GetUID()
 	ns.Delete(next)
-	ns.OK(operator.Poke(ctx, kube, ns.Name, "orders"))
-	ns.Eventually(kube.Client.Get).WithArguments(ctx, client.ObjectKeyFromObject(next), next).Should(Succeed(), "the operator has stopped")
+	// A finalizer keeps the old one for a while, and K8ssandra does not hear of its going.
+	ns.Eventually(func(g Gomega) {
+		g.Expect(operator.Poke(ctx, kube, ns.Name, "orders")).To(Succeed())
+		g.Expect(kube.Client.Get(ctx, client.ObjectKeyFromObject(next), next)).To(Succeed())
+		g.Expect(next.GetUID()).NotTo(Equal(deleted))
+	}).Should(Succeed(), "the operator has stopped")
 }
 
 func (r running) expectOperatorToGoOn() {

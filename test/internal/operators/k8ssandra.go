@@ -129,6 +129,11 @@ func replicatedBy(db metav1.Object) map[string]string {
 }
 
 func (s *standIn) k8ssandraCluster(ctx context.Context, db k8ssandra) (reconcile.Result, error) {
+	for _, template := range db.spec.Cassandra.Datacenters {
+		if s.clusters[template.K8sContext] == nil {
+			return reconcile.Result{}, errors.New("no client for the context " + template.K8sContext)
+		}
+	}
 	var copies replicationStatus
 	if db.spec.managesSecrets() {
 		var err error
@@ -185,9 +190,6 @@ func (s *standIn) k8ssandraSecrets(ctx context.Context, db k8ssandra) (copies re
 func (s *standIn) readStorePasswords(ctx context.Context, db k8ssandra) error {
 	for _, template := range db.spec.Cassandra.Datacenters {
 		there := s.clusters[template.K8sContext]
-		if there == nil {
-			return errors.New("no client for the context " + template.K8sContext)
-		}
 		for _, store := range db.spec.stores() {
 			if _, err := getSecret(ctx, there, db.GetNamespace(), cmp.Or(store.password.Name, store.file.Name)); err != nil {
 				return err

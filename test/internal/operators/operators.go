@@ -136,6 +136,11 @@ func (o *Operator) Bootstrap(ctx context.Context, c *cluster.Cluster, namespace,
 		}
 		return err
 	}
+	if o == Cassandra && K8ssandra.IsReal() {
+		if err := playManagementAPI(ctx, c.Client, o.Database(namespace, name)); err != nil {
+			return err
+		}
+	}
 	return setStatus(ctx, c.Client, o.Database(namespace, name), o.bootstrapped())
 }
 
