@@ -2493,9 +2493,18 @@ spec:
         size((',' + namespaceObject.metadata.?annotations[?'certlatch.io/expected'].orValue('') + ',').split(',postgresql.acid.zalan.do/' + o.name + ',', 2)) > 1 ||
         size(variables.released.split(',postgresql.acid.zalan.do/' + o.name + '/', 2)) > 1) &&
         !(size((',' + namespaceObject.metadata.?annotations[?'certlatch.io/ungated'].orValue('') + ',').split(',postgresql.acid.zalan.do/' + o.name + ',', 2)) > 1)))) :
-      !(size(variables.held.split(',postgresql.acid.zalan.do/' + db + ',', 2)) > 1 ||
+      (object.metadata.?name.orValue('').matches('^[^.]+\\.[^.]+\\.credentials\\.postgresql\\.acid\\.zalan\\.do$') &&
+        !object.metadata.?name.orValue('').matches('-(owner|reader|writer)-user\\.') ?
+        (db == '' || size(variables.released.split(',postgresql.acid.zalan.do/' + db + '/', 2)) > 1 ||
+        size(variables.skipped.split(',postgresql.acid.zalan.do/' + db + ',', 2)) > 1 ||
+        !((namespaceObject.metadata.?labels[?'certlatch.io/gate'].orValue('') == 'enforce') ||
+        ((size(variables.held.split(',postgresql.acid.zalan.do/' + db + ',', 2)) > 1 ||
+        size((',' + namespaceObject.metadata.?annotations[?'certlatch.io/expected'].orValue('') + ',').split(',postgresql.acid.zalan.do/' + db + ',', 2)) > 1 ||
+        size(variables.released.split(',postgresql.acid.zalan.do/' + db + '/', 2)) > 1) &&
+        !(size((',' + namespaceObject.metadata.?annotations[?'certlatch.io/ungated'].orValue('') + ',').split(',postgresql.acid.zalan.do/' + db + ',', 2)) > 1)))) :
+        (!(size(variables.held.split(',postgresql.acid.zalan.do/' + db + ',', 2)) > 1 ||
         size((',' + namespaceObject.metadata.?annotations[?'certlatch.io/expected'].orValue('') + ',').split(',postgresql.acid.zalan.do/' + db + ',', 2)) > 1) ||
-        size(variables.skipped.split(',postgresql.acid.zalan.do/' + db + ',', 2)) > 1)))
+        size(variables.skipped.split(',postgresql.acid.zalan.do/' + db + ',', 2)) > 1)))))
     message: 'certlatch: the database is held until a SecretSet has all its Secrets
       ready; see certlatch status [certlatch:Held]'
     messageExpression: |-

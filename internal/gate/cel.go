@@ -10,7 +10,7 @@ import (
 )
 
 // These functions write CEL. An error in CEL refuses the request, so every optional field is guarded.
-// What goes in from a profile is names, which its schema keeps free of quotes, or else passes through literal.
+// What goes in from a profile is names, which its schema keeps free of quotes, or else passes through quote.
 
 const (
 	dataChanges    = "object.?data.orValue({}) != oldObject.?data.orValue({})"
@@ -35,11 +35,16 @@ func padded(key string) string { return "(',' + " + annotation(key) + " + ',')" 
 // in a full namespace would exceed its budget, and a loop over the entries is slow.
 func includes(text, part string) string { return fmt.Sprintf("size(%s.split(%s, 2)) > 1", text, part) }
 
+// quote returns a CEL string for any text. It has no <, which would begin a placeholder of the chart.
+func quote(text string) string {
+	escaped := strconv.QuoteToASCII(text)
+	return "'" + strings.NewReplacer("'", `\'`, "<", `\x3c`).Replace(escaped[1:len(escaped)-1]) + "'"
+}
+
 func literal(list []string) string {
 	quoted := make([]string, len(list))
 	for i, text := range list {
-		escaped := strconv.QuoteToASCII(text)
-		quoted[i] = "'" + strings.ReplaceAll(escaped[1:len(escaped)-1], "'", `\'`) + "'"
+		quoted[i] = quote(text)
 	}
 	return "[" + strings.Join(quoted, ", ") + "]"
 }

@@ -150,9 +150,17 @@ func (e expressions) isOpen(forSecrets bool) string {
 	}
 	// A database that only a label names may be in another cluster, so it must be known to be held.
 	byLabel := fmt.Sprintf("!(%s) ||\n  %s", e.awaits("db"), e.lists(skippedList, "db"))
-	if e.Operator.Ownerless && !forSecrets {
+	asLocal := fmt.Sprintf("db == '' || %s ||\n  !(%s)", e.opens("db"), e.gates("db"))
+	switch local := e.Operator.LocalSecrets; {
+	case e.Operator.Ownerless && !forSecrets:
 		// Such an operator may put a Secret in another namespace, and nothing else.
-		byLabel = fmt.Sprintf("db == '' || %s ||\n  !(%s)", e.opens("db"), e.gates("db"))
+		byLabel = asLocal
+	case e.Operator.Ownerless && local != nil:
+		isLocal := objectName + ".matches(" + quote(local.Matching) + ")"
+		if local.Except != "" {
+			isLocal += " &&\n  !" + objectName + ".matches(" + quote(local.Except) + ")"
+		}
+		byLabel = fmt.Sprintf("(%s ?\n  (%s) :\n  (%s))", isLocal, asLocal, byLabel)
 	}
 	terms = append(terms, "("+byOwner+byLabel+")")
 	return let("owners", e.owners(), let("db", "size(owners) > 0 ? owners[0].name :\n"+database,

@@ -78,7 +78,7 @@ func operatorOf(o *format.Operator) *Operator {
 		Regenerates: o.Regenerates, CopiesAnnotations: o.CopiesAnnotations, SecretTrigger: string(o.SecretTrigger),
 		OwnSecrets: plain(o.OwnSecrets), Prefixes: o.Prefixes, CredentialKeys: plain(o.CredentialKeys),
 	}
-	operator.Ownerless, operator.CreatesFirst = o.Ownerless, o.CreatesFirst
+	operator.Ownerless, operator.CreatesFirst, operator.LocalSecrets = o.Ownerless, o.CreatesFirst, o.LocalSecrets
 	if wake := o.Wake; wake != nil {
 		operator.Wake = &Wake{Parent: plain(wake.Parent), Keys: plain(wake.Keys), Value: wake.Value}
 	}

@@ -80,6 +80,7 @@ type Operator struct {
 	CredentialKeys       []string
 
 	Ownerless, CreatesFirst bool
+	LocalSecrets            *format.Names
 	// Wake is nil if an annotation is enough.
 	Wake *Wake
 }

@@ -2,6 +2,7 @@ package gitops
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -102,6 +103,21 @@ func (s shop) addEveryDatabase(folder string) {
 func (s shop) reportEveryDatabase(status func(databaseKind) string) {
 	GinkgoHelper()
 	for _, db := range everyDatabase {
-		s.OK(kube.Client.Status().Patch(ctx, db.operator.Database(s.Name, "orders"), MergePatch("status: "+status(db))))
+		s.OK(kube.Client.Status().Patch(ctx, db.operator.Database(s.Name, "orders"), MergePatch("status: "+withConditionsWhole(status(db)))))
 	}
+}
+
+var condition = regexp.MustCompile(`\{type: \w+, status: [^,}]+(, reason: \w+)?(, message: )?`)
+
+// withConditionsWhole adds the fields that the real CRDs ask of a condition, and that no health check reads.
+func withConditionsWhole(status string) string {
+	return condition.ReplaceAllStringFunc(status, func(begun string) string {
+		missing := "lastTransitionTime: '2026-01-01T00:00:00Z', "
+		for field, value := range map[string]string{"reason: ": "Any", "message: ": "''"} {
+			if !strings.Contains(begun, field) {
+				missing += field + value + ", "
+			}
+		}
+		return "{" + missing + begun[1:]
+	})
 }

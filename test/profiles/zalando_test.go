@@ -176,5 +176,8 @@ func TestZalandoIsHeldBeforeCertlatchKnowsTheDatabase(t *testing.T) {
 	headless := corev1.ServiceSpec{ClusterIP: corev1.ClusterIPNone}
 	ns.Eventually(try).WithArguments(&corev1.Service{ObjectMeta: meta("orders", zalando.volume), Spec: headless}).Should(MatchError(ContainSubstring("postgresql/orders is held")))
 	ns.Expect(try(&corev1.Service{ObjectMeta: meta("other", nil), Spec: headless})).To(Succeed(), "other operators have the same name")
-	ns.Expect(try(&corev1.Secret{ObjectMeta: meta(ns.Name+".app"+zalandoSuffix, zalando.volume)})).To(Succeed(), "its database is in another namespace")
+	ns.Expect(try(&corev1.Secret{ObjectMeta: meta("app"+zalandoSuffix, zalando.volume)})).To(MatchError(ContainSubstring("postgresql/orders is held")), "a resync begins with these")
+	for _, user := range []string{ns.Name + ".app", "sales-owner-user"} {
+		ns.Expect(try(&corev1.Secret{ObjectMeta: meta(user+zalandoSuffix, zalando.volume)})).To(Succeed(), "its database may be in another namespace")
+	}
 }

@@ -1,8 +1,10 @@
 package format
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -64,6 +66,12 @@ func (p *Profile) crossCheck() []error {
 }
 
 func (o *Operator) crossCheck(c *complaints) {
+	if local := o.LocalSecrets; local != nil {
+		_, matchingErr := regexp.Compile(local.Matching)
+		_, exceptErr := regexp.Compile(local.Except)
+		err := cmp.Or(matchingErr, exceptErr)
+		c.addIf(err != nil, "operator.localSecrets", "%v; correct it", err)
+	}
 	c.addIf(o.Wake != nil && o.Wake.Parent[0] != "spec", "operator.wake.parent",
 		"it is outside the spec; begin it with spec")
 	c.addIf(!slices.ContainsFunc(o.Children, func(child Child) bool { return child.Resource != "secrets" }),

@@ -22,6 +22,9 @@ type Operator struct {
 	NamespaceLabel LabelKey `json:"namespaceLabel,omitempty"`
 	// Ownerless is set if its children have no owner reference, so that only nameLabel ties them to a database.
 	Ownerless bool `json:"ownerless,omitempty"`
+	// LocalSecrets goes with ownerless. It tells the Secrets that are always in their database's namespace.
+	// Any other is held only once the controller has seen the database.
+	LocalSecrets *Names `json:"localSecrets,omitempty"`
 	// Intermediate is a kind of the same group, with the database's name, that may own the workloads in its place.
 	Intermediate Word `json:"intermediate,omitempty"`
 	// Children are what the operator may not create while a database is held. One of them must come
@@ -113,4 +116,15 @@ type Child struct {
 	Resource DNSName `json:"resource"`
 	// Only narrows the hold to one name.
 	Only Pattern `json:"only,omitempty"`
+}
+
+// Names picks some by regular expressions, in RE2's syntax.
+type Names struct {
+	// Matching is found in each.
+	// +kubebuilder:validation:MaxLength=256
+	// +required
+	Matching string `json:"matching"`
+	// Except is found in none.
+	// +kubebuilder:validation:MaxLength=256
+	Except string `json:"except,omitempty"`
 }

@@ -46,6 +46,10 @@ operator:
   fieldManager: postgres-operator
   nameLabel: cluster-name
   ownerless: true
+  # The Secret of a user with a dot in the name, or of a prepared database, may be for another namespace.
+  localSecrets:
+    matching: ^[^.]+\.[^.]+\.credentials\.postgresql\.acid\.zalan\.do$
+    except: -(owner|reader|writer)-user\.
   # Its first pass begins with a Service, and its resync with the Secrets.
   children:
   - {version: v1, resource: services}
