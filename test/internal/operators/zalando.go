@@ -119,7 +119,7 @@ func (z *zalando) watch(ctx context.Context) error {
 		AddFunc: func(added any) {
 			db, readable := readSpilo(added)
 			z.memory[db.GetUID()] = &spiloMemory{secrets: map[string]map[string]string{}}
-			z.report(ctx, db, readable && z.sync(ctx, db) == nil, "CreateFailed")
+			z.report(ctx, db, readable && z.syncService(ctx, db) == nil && z.sync(ctx, db) == nil, "CreateFailed")
 		},
 		UpdateFunc: func(before, after any) { z.changed(ctx, before, after) },
 		DeleteFunc: func(deleted any) {
@@ -195,9 +195,13 @@ func (z *zalando) update(ctx context.Context, old, db spilo) (err error) {
 	return errors.Join(err, z.syncWorkloads(ctx, db))
 }
 
+// syncService comes before the Secrets only in the first pass.
+func (z *zalando) syncService(ctx context.Context, db spilo) error {
+	return ensure(ctx, z, &corev1.Service{ObjectMeta: spiloChild(db, db.GetName()), Spec: corev1.ServiceSpec{Ports: []corev1.ServicePort{{Port: 5432}}}})
+}
+
 func (z *zalando) syncWorkloads(ctx context.Context, db spilo) error {
-	service := &corev1.Service{ObjectMeta: spiloChild(db, db.GetName()), Spec: corev1.ServiceSpec{Ports: []corev1.ServicePort{{Port: 5432}}}}
-	if err := ensure(ctx, z, service); err != nil {
+	if err := z.syncService(ctx, db); err != nil {
 		return err
 	}
 	var volumes []corev1.Volume
