@@ -61,11 +61,14 @@ func (in Installation) Manifests() []runtime.Object {
 		objects = slices.Concat(objects,
 			bound(PolicyName(p), in.childRules(p), labelled, covered),
 			bound(PolicyName(p)+"-references", referenceRules(p), frozen))
+		if p.TakesOver() {
+			objects = append(objects, bound(OwnPolicyName+"-"+p.Name, ownRules(takenOverBy(p)), labelled, covered)...)
+		}
 	}
 	return slices.Concat(objects,
 		bound(OperatorsPolicyName, in.operatorRules(), labelled, covered),
 		bound(FreezePolicyName, in.freezeRules(), frozen),
-		bound(OwnPolicyName, ownRules(), ownScopes()...),
+		bound(OwnPolicyName, ownRules(withSetLabel), labelled, covered),
 		bound(SharingPolicyName, sharingRules(), scope{}),
 		bound("certlatch-own-patches", in.ownPatchRules(), scope{}))
 }
@@ -74,7 +77,6 @@ func (in Installation) Manifests() []runtime.Object {
 type scope struct {
 	suffix     string
 	namespaces *metav1.LabelSelector
-	objects    *metav1.LabelSelector
 }
 
 var (
@@ -96,24 +98,13 @@ var withSetLabel = &metav1.LabelSelector{MatchExpressions: []metav1.LabelSelecto
 	{Key: v1alpha1.SetLabel, Operator: metav1.LabelSelectorOpExists},
 }}
 
-// ownScopes select the Secrets that a set has written: by its label, or by that of an operator which
-// has taken them over and dropped it.
-func ownScopes() []scope {
-	within := func(suffix string, objects *metav1.LabelSelector) []scope {
-		return []scope{{suffix, labelled.namespaces, objects}, {suffix + covered.suffix, covered.namespaces, objects}}
-	}
-	scopes := within("", withSetLabel)
-	for _, p := range profile.All() {
-		if p.TakesOver() {
-			scopes = append(scopes, within("-"+p.Name, &metav1.LabelSelector{
-				MatchExpressions: []metav1.LabelSelectorRequirement{
-					{Key: v1alpha1.SetLabel, Operator: metav1.LabelSelectorOpDoesNotExist},
-					{Key: p.Operator.NameLabel, Operator: metav1.LabelSelectorOpExists},
-				},
-			})...)
-		}
-	}
-	return scopes
+// takenOverBy selects the Secrets from which an operator may have dropped that label. It has all the
+// labels that those are sure to have, since the one for a name may be on many other Secrets.
+func takenOverBy(p *profile.Profile) *metav1.LabelSelector {
+	return &metav1.LabelSelector{MatchLabels: p.TakenOverLabels(), MatchExpressions: []metav1.LabelSelectorRequirement{
+		{Key: v1alpha1.SetLabel, Operator: metav1.LabelSelectorOpDoesNotExist},
+		{Key: p.Operator.NameLabel, Operator: metav1.LabelSelectorOpExists},
+	}}
 }
 
 func bound(name string, spec policySpec, scopes ...scope) []runtime.Object {
@@ -126,9 +117,7 @@ func bound(name string, spec policySpec, scopes ...scope) []runtime.Object {
 		binding.SetGroupVersionKind(admissionv1.SchemeGroupVersion.WithKind("ValidatingAdmissionPolicyBinding"))
 		binding.Spec.PolicyName, binding.Spec.ValidationActions = name, []admissionv1.ValidationAction{admissionv1.Deny}
 		if s.namespaces != nil {
-			binding.Spec.MatchResources = &admissionv1.MatchResources{
-				NamespaceSelector: s.namespaces, ObjectSelector: s.objects,
-			}
+			binding.Spec.MatchResources = &admissionv1.MatchResources{NamespaceSelector: s.namespaces}
 		}
 		objects = append(objects, binding)
 	}

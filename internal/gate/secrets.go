@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
 	"github.com/certlatch/certlatch/internal/profile"
@@ -89,8 +90,9 @@ var notAStore = "!request.name.endsWith('" + store.Name("") + "')"
 
 // ownRules go by what the Secret says of itself. The label alone would also match a copy of the Secret,
 // so they look for certlatch among the managers too.
-func ownRules() policySpec {
+func ownRules(selector *metav1.LabelSelector) policySpec {
 	secrets := matching(ruleFor("", "v1", "secrets", admissionv1.Update))
+	secrets.ObjectSelector = selector
 	external := func(object string) string {
 		return fmt.Sprintf("%s == '%s'", annotationOf(object, v1alpha1.OwnerAnnotation), v1alpha1.OwnerExternal)
 	}

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
 	"github.com/certlatch/certlatch/internal/profile/format"
@@ -166,6 +167,19 @@ func (p *Profile) Maker() ownership.Operator {
 // TakesOver reports whether the operator becomes the owner of some Secret whoever wrote it.
 func (p *Profile) TakesOver() bool {
 	return slices.ContainsFunc(p.file.Secrets, func(s format.Secret) bool { return s.TakenOver })
+}
+
+// TakenOverLabels returns the fixed labels that the profile gives to every such Secret.
+func (p *Profile) TakenOverLabels() map[string]string {
+	takenOver := slices.DeleteFunc(slices.Clone(p.file.Secrets), func(s format.Secret) bool { return !s.TakenOver })
+	shared := map[string]string{}
+	for key, value := range takenOver[0].Labels {
+		differs := func(s format.Secret) bool { return s.Labels[key] != value }
+		if len(validation.IsValidLabelValue(string(value))) == 0 && !slices.ContainsFunc(takenOver, differs) {
+			shared[key] = string(value)
+		}
+	}
+	return shared
 }
 
 // Neighbours returns what the profile says of the operator's other kinds, or nil.

@@ -583,6 +583,107 @@ spec:
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
+  name: certlatch-owned-crunchy
+spec:
+  failurePolicy: Fail
+  matchConditions:
+  - expression: object.?data.orValue({}) != oldObject.?data.orValue({})
+    name: changes-data
+  - expression: dyn(request.options).?fieldManager.orValue('') != 'certlatch'
+    name: by-someone-else
+  - expression: '!request.name.endsWith(''-certlatch-store'')'
+    name: not-a-store
+  matchConstraints:
+    objectSelector:
+      matchExpressions:
+      - key: certlatch.io/set
+        operator: DoesNotExist
+      - key: postgres-operator.crunchydata.com/cluster
+        operator: Exists
+    resourceRules:
+    - apiGroups:
+      - ""
+      apiVersions:
+      - v1
+      operations:
+      - UPDATE
+      resources:
+      - secrets
+  validations:
+  - expression: size(variables.freezes) == 0
+    message: 'certlatch: this is frozen while a database bootstraps; see certlatch
+      status [certlatch:Frozen]'
+    messageExpression: |-
+      'certlatch: ' + 'Secret ' + request.name + ' is frozen while ' +
+      variables.freezes[0][0].split('.')[0] + '/' + variables.freezes[0][0].split('/')[1] +
+      ' bootstraps, until it is ready or ' + variables.freezes[0][1] + ' at the latest; try again then, or add the annotation certlatch.io/unfreeze: ' +
+      variables.freezes[0][2] + ' to this object' + ' [certlatch:Frozen]'
+    reason: Forbidden
+  - expression: variables.allowed
+    message: 'certlatch: the Secret is written by a SecretSet; you may add other keys,
+      or take it over by annotating it certlatch.io/owner=external (an encryption
+      key in a step of its own, unchanged) [certlatch:Owned]'
+    messageExpression: |-
+      'certlatch: the key ' + variables.changed[0] + ' of Secret ' + request.name +
+      ' is written by SecretSet ' + oldObject.metadata.?labels[?'certlatch.io/set'].orValue(oldObject.metadata.?annotations[?'certlatch.io/set'].orValue('')) + '; you may add other keys, or take it over by annotating it certlatch.io/owner=external (an encryption key in a step of its own, unchanged)' + ' [certlatch:Owned]'
+    reason: Forbidden
+  variables:
+  - expression: oldObject.metadata.?managedFields.orValue([]).filter(m, m.?manager.orValue('')
+      == 'certlatch')
+    name: ours
+  - expression: |-
+      oldObject.?data.orValue({}).filter(key, object.?data[?key] != oldObject.?data[?key] &&
+        (key in oldObject.metadata.?annotations[?'certlatch.io/keys'].orValue('').split(',') ||
+        variables.ours.exists(m, ('f:' + key) in dyn(m).?fieldsV1[?'f:data'].orValue({}))))
+    name: changed
+  - expression: |-
+      oldObject.metadata.?labels[?'certlatch.io/set'].orValue(oldObject.metadata.?annotations[?'certlatch.io/set'].orValue('')) == '' || size(variables.ours) == 0 || size(variables.changed) == 0 ||
+      oldObject.metadata.?annotations[?'certlatch.io/owner'].orValue('') == 'external' ||
+      (object.metadata.?annotations[?'certlatch.io/owner'].orValue('') == 'external' &&
+        !variables.changed.exists(key, key in ['encryption-key']))
+    name: allowed
+  - expression: |-
+      variables.allowed ? [] :
+      namespaceObject.metadata.?annotations[?'certlatch.io/frozen'].orValue('').split(',').map(e, (';' + e + ';').contains(';' + request.name + ';'), e.split(';')).map(f, size(f) > 2,
+        [f[0], f[1], (f.map(own, own.startsWith(request.name + '='), own.split('=')[1]) + [f[2]])[0]]).filter(f,
+        f[2] != object.metadata.?annotations[?'certlatch.io/unfreeze'].orValue('') &&
+        has(object.metadata.managedFields) && object.metadata.managedFields.all(m, string(m.?time.orValue('')) < f[1]))
+    name: freezes
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: certlatch-owned-crunchy
+spec:
+  matchResources:
+    namespaceSelector:
+      matchLabels:
+        certlatch.io/gate: enforce
+  policyName: certlatch-owned-crunchy
+  validationActions:
+  - Deny
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: certlatch-owned-crunchy-covered
+spec:
+  matchResources:
+    namespaceSelector:
+      matchExpressions:
+      - key: certlatch.io/gate
+        operator: NotIn
+        values:
+        - enforce
+      matchLabels:
+        certlatch.io/covered: "true"
+  policyName: certlatch-owned-crunchy
+  validationActions:
+  - Deny
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
   name: certlatch-k8ssandra
 spec:
   failurePolicy: Fail
@@ -1757,6 +1858,109 @@ spec:
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
+  name: certlatch-owned-rabbitmq
+spec:
+  failurePolicy: Fail
+  matchConditions:
+  - expression: object.?data.orValue({}) != oldObject.?data.orValue({})
+    name: changes-data
+  - expression: dyn(request.options).?fieldManager.orValue('') != 'certlatch'
+    name: by-someone-else
+  - expression: '!request.name.endsWith(''-certlatch-store'')'
+    name: not-a-store
+  matchConstraints:
+    objectSelector:
+      matchExpressions:
+      - key: certlatch.io/set
+        operator: DoesNotExist
+      - key: app.kubernetes.io/name
+        operator: Exists
+      matchLabels:
+        app.kubernetes.io/part-of: rabbitmq
+    resourceRules:
+    - apiGroups:
+      - ""
+      apiVersions:
+      - v1
+      operations:
+      - UPDATE
+      resources:
+      - secrets
+  validations:
+  - expression: size(variables.freezes) == 0
+    message: 'certlatch: this is frozen while a database bootstraps; see certlatch
+      status [certlatch:Frozen]'
+    messageExpression: |-
+      'certlatch: ' + 'Secret ' + request.name + ' is frozen while ' +
+      variables.freezes[0][0].split('.')[0] + '/' + variables.freezes[0][0].split('/')[1] +
+      ' bootstraps, until it is ready or ' + variables.freezes[0][1] + ' at the latest; try again then, or add the annotation certlatch.io/unfreeze: ' +
+      variables.freezes[0][2] + ' to this object' + ' [certlatch:Frozen]'
+    reason: Forbidden
+  - expression: variables.allowed
+    message: 'certlatch: the Secret is written by a SecretSet; you may add other keys,
+      or take it over by annotating it certlatch.io/owner=external (an encryption
+      key in a step of its own, unchanged) [certlatch:Owned]'
+    messageExpression: |-
+      'certlatch: the key ' + variables.changed[0] + ' of Secret ' + request.name +
+      ' is written by SecretSet ' + oldObject.metadata.?labels[?'certlatch.io/set'].orValue(oldObject.metadata.?annotations[?'certlatch.io/set'].orValue('')) + '; you may add other keys, or take it over by annotating it certlatch.io/owner=external (an encryption key in a step of its own, unchanged)' + ' [certlatch:Owned]'
+    reason: Forbidden
+  variables:
+  - expression: oldObject.metadata.?managedFields.orValue([]).filter(m, m.?manager.orValue('')
+      == 'certlatch')
+    name: ours
+  - expression: |-
+      oldObject.?data.orValue({}).filter(key, object.?data[?key] != oldObject.?data[?key] &&
+        (key in oldObject.metadata.?annotations[?'certlatch.io/keys'].orValue('').split(',') ||
+        variables.ours.exists(m, ('f:' + key) in dyn(m).?fieldsV1[?'f:data'].orValue({}))))
+    name: changed
+  - expression: |-
+      oldObject.metadata.?labels[?'certlatch.io/set'].orValue(oldObject.metadata.?annotations[?'certlatch.io/set'].orValue('')) == '' || size(variables.ours) == 0 || size(variables.changed) == 0 ||
+      oldObject.metadata.?annotations[?'certlatch.io/owner'].orValue('') == 'external' ||
+      (object.metadata.?annotations[?'certlatch.io/owner'].orValue('') == 'external' &&
+        !variables.changed.exists(key, key in ['encryption-key']))
+    name: allowed
+  - expression: |-
+      variables.allowed ? [] :
+      namespaceObject.metadata.?annotations[?'certlatch.io/frozen'].orValue('').split(',').map(e, (';' + e + ';').contains(';' + request.name + ';'), e.split(';')).map(f, size(f) > 2,
+        [f[0], f[1], (f.map(own, own.startsWith(request.name + '='), own.split('=')[1]) + [f[2]])[0]]).filter(f,
+        f[2] != object.metadata.?annotations[?'certlatch.io/unfreeze'].orValue('') &&
+        has(object.metadata.managedFields) && object.metadata.managedFields.all(m, string(m.?time.orValue('')) < f[1]))
+    name: freezes
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: certlatch-owned-rabbitmq
+spec:
+  matchResources:
+    namespaceSelector:
+      matchLabels:
+        certlatch.io/gate: enforce
+  policyName: certlatch-owned-rabbitmq
+  validationActions:
+  - Deny
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: certlatch-owned-rabbitmq-covered
+spec:
+  matchResources:
+    namespaceSelector:
+      matchExpressions:
+      - key: certlatch.io/gate
+        operator: NotIn
+        values:
+        - enforce
+      matchLabels:
+        certlatch.io/covered: "true"
+  policyName: certlatch-owned-rabbitmq
+  validationActions:
+  - Deny
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
   name: certlatch-scylla
 spec:
   failurePolicy: Fail
@@ -2787,6 +2991,10 @@ spec:
   - expression: '!request.name.endsWith(''-certlatch-store'')'
     name: not-a-store
   matchConstraints:
+    objectSelector:
+      matchExpressions:
+      - key: certlatch.io/set
+        operator: Exists
     resourceRules:
     - apiGroups:
       - ""
@@ -2846,10 +3054,6 @@ spec:
     namespaceSelector:
       matchLabels:
         certlatch.io/gate: enforce
-    objectSelector:
-      matchExpressions:
-      - key: certlatch.io/set
-        operator: Exists
   policyName: certlatch-owned
   validationActions:
   - Deny
@@ -2868,96 +3072,6 @@ spec:
         - enforce
       matchLabels:
         certlatch.io/covered: "true"
-    objectSelector:
-      matchExpressions:
-      - key: certlatch.io/set
-        operator: Exists
-  policyName: certlatch-owned
-  validationActions:
-  - Deny
----
-apiVersion: admissionregistration.k8s.io/v1
-kind: ValidatingAdmissionPolicyBinding
-metadata:
-  name: certlatch-owned-crunchy
-spec:
-  matchResources:
-    namespaceSelector:
-      matchLabels:
-        certlatch.io/gate: enforce
-    objectSelector:
-      matchExpressions:
-      - key: certlatch.io/set
-        operator: DoesNotExist
-      - key: postgres-operator.crunchydata.com/cluster
-        operator: Exists
-  policyName: certlatch-owned
-  validationActions:
-  - Deny
----
-apiVersion: admissionregistration.k8s.io/v1
-kind: ValidatingAdmissionPolicyBinding
-metadata:
-  name: certlatch-owned-crunchy-covered
-spec:
-  matchResources:
-    namespaceSelector:
-      matchExpressions:
-      - key: certlatch.io/gate
-        operator: NotIn
-        values:
-        - enforce
-      matchLabels:
-        certlatch.io/covered: "true"
-    objectSelector:
-      matchExpressions:
-      - key: certlatch.io/set
-        operator: DoesNotExist
-      - key: postgres-operator.crunchydata.com/cluster
-        operator: Exists
-  policyName: certlatch-owned
-  validationActions:
-  - Deny
----
-apiVersion: admissionregistration.k8s.io/v1
-kind: ValidatingAdmissionPolicyBinding
-metadata:
-  name: certlatch-owned-rabbitmq
-spec:
-  matchResources:
-    namespaceSelector:
-      matchLabels:
-        certlatch.io/gate: enforce
-    objectSelector:
-      matchExpressions:
-      - key: certlatch.io/set
-        operator: DoesNotExist
-      - key: app.kubernetes.io/name
-        operator: Exists
-  policyName: certlatch-owned
-  validationActions:
-  - Deny
----
-apiVersion: admissionregistration.k8s.io/v1
-kind: ValidatingAdmissionPolicyBinding
-metadata:
-  name: certlatch-owned-rabbitmq-covered
-spec:
-  matchResources:
-    namespaceSelector:
-      matchExpressions:
-      - key: certlatch.io/gate
-        operator: NotIn
-        values:
-        - enforce
-      matchLabels:
-        certlatch.io/covered: "true"
-    objectSelector:
-      matchExpressions:
-      - key: certlatch.io/set
-        operator: DoesNotExist
-      - key: app.kubernetes.io/name
-        operator: Exists
   policyName: certlatch-owned
   validationActions:
   - Deny

@@ -24,11 +24,7 @@
   {{- $listed := dict "key" "kubernetes.io/metadata.name" "operator" "In" "values" $.Values.namespaces }}
   {{- $_ := set $selector "matchExpressions" (append ($selector.matchExpressions | default list) $listed) }}
 {{- end }}
-{{- $part := $object.spec.policyName | default $object.metadata.name | trimPrefix "certlatch-" | trimSuffix "-references" }}
-{{- /* That policy has further bindings for some profiles. */}}
-{{- if eq $part "owned" }}
-  {{- $part = $object.metadata.name | trimSuffix "-covered" | trimPrefix "certlatch-" | trimPrefix "owned-" }}
-{{- end }}
+{{- $part := $object.spec.policyName | default $object.metadata.name | trimPrefix "certlatch-" | trimPrefix "owned-" | trimSuffix "-references" }}
 {{- $chosen := or (not $.Values.gate.profiles) (has $part (list "operators" "secrets" "owned" "sharing")) (has $part $.Values.gate.profiles) }}
 {{- /* An additional installation needs only the limit on its own ServiceAccount. */}}
 {{- if or (eq $part "own-patches") (and $chosen (not $.Values.additional)) }}
