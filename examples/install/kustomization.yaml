@@ -10,8 +10,8 @@ images:
 
 # If the Percona operator's ServiceAccount has an unusual name, uncomment the following and put that
 # name in it. It replaces the usual names, so list all that you use, with commas between them.
-# For another operator, put its profile in place of percona-mongodb: cassandra, k8ssandra or
-# cloudnative-pg. For scylla, keep only the first target.
+# For another operator, put the name of its profile, which its page in docs/databases has, in place
+# of percona-mongodb. For scylla, keep only the first target.
 #replacements:
 #- sourceValue: mongo-psmdb-operator
 #  targets:
