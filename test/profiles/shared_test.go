@@ -186,6 +186,12 @@ func TestLossAfterTheStart(t *testing.T) {
 		ns.EventuallySet("later").Should(HaveCondition("Ready", "False", "WaitingForSecret"))
 		ns.expectQuiet()
 		ns.Delete(&corev1.Secret{ObjectMeta: ns.Meta(s.needed)})
+		if s.Operator == operators.Zalando {
+			// Its create is refused only once certlatch has seen that the Secret is missing.
+			ns.Eventually(func() error {
+				return ns.DryRun(&corev1.Secret{ObjectMeta: ns.Meta(s.needed)}, client.FieldOwner("postgres-operator"))
+			}).Should(MatchError(ContainSubstring("is reserved")))
+		}
 		if s.makesUp() {
 			ns.Eventually(func() []string {
 				ns.OK(s.Poke(ctx, kube, ns.Name, "orders"))
