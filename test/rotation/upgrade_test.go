@@ -29,7 +29,10 @@ func TestAnUpgradeDisturbsNoRunningDatabase(t *testing.T) {
 	documentsTraffic, rowsTraffic := documents.startTraffic("orders-ssl", documents.insert), rows.startTraffic("orders-tls", rows.insert)
 	before := map[*namespace]map[string]data{documents.namespace: documents.delivered(), rows.namespace: rows.delivered()}
 
-	rows.OK(kube.Do(ctx, node.Current().Deploy))
+	// A busy API server takes longer to compile the new policies than a pod takes to start. The old ones would
+	// refuse the new controller's labels until then, and the suite allows no refusal in its log.
+	must.Get(kube.Kubectl(ctx, "", "apply", "--kustomize", cluster.Path("config", "gate")))
+	rows.OK(kube.Do(ctx, cluster.AwaitGate, node.Current().Deploy))
 	rows.Eventually(controllerPods).Should(And(HaveLen(2), HaveEach(HaveField("Spec.Containers", ConsistOf(HaveField("Image", HaveSuffix(":current")))))))
 	rows.Eventually(controllerPods).Should(ContainElement(Satisfy(func(pod corev1.Pod) bool { return pod.Name == leader() })))
 	for ns, secrets := range before {
