@@ -95,7 +95,7 @@ func (want expectation) check(g Gomega, db *profile.Database) {
 	} else {
 		g.Expect(db.Fault).To(Succeed())
 	}
-	g.Expect(needs(db)).To(ConsistOf(strings.Fields(want.Needs)))
+	g.Expect(needs(db)).To(HaveExactElements(strings.Fields(want.Needs)))
 	g.Expect(db.Awaits).To(Equal(want.Awaits))
 	g.Expect(db.Progress.Bootstrapped).To(Equal(want.Ready), "ready")
 	g.Expect(db.Runs(profile.IndexWorkloads(nil))).To(Equal(want.Started), "started")

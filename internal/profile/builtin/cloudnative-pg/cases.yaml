@@ -1,6 +1,6 @@
 - name: the example
   file: examples/cloudnativepg/database.yaml
-  needs: orders-owner orders-client-ca orders-replication-tls orders-server-ca orders-server-tls
+  needs: orders-server-tls orders-replication-tls orders-server-ca orders-client-ca orders-owner
 - name: defaults
   spec: {}
   needs: db-app
@@ -10,7 +10,7 @@
   needs: a a db-app db-superuser
 - name: a certificate under the default name
   spec: {certificates: {serverCASecret: ca, serverTLSSecret: db-server}}
-  needs: ca db-server db-app
+  needs: db-server ca db-app
   owns: [db-ca]
   leaves: [db-server]
 - name: a CA under the default name

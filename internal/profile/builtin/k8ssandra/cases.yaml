@@ -1,6 +1,6 @@
 - name: the example
   file: examples/k8ssandra/database.yaml
-  needs: orders-superuser orders-internode orders-reaper orders-reaper-ui
+  needs: orders-superuser orders-reaper orders-reaper-ui orders-internode
 - name: Reaper and Medusa
   spec: {cassandra: {clusterName: Shop}, reaper: {}, medusa: {}}
   needs: shop-superuser shop-reaper shop-reaper-ui shop-medusa
@@ -93,7 +93,7 @@
         keystorePasswordSecretRef: {name: unused}
         truststoreSecretRef: {name: b, key: tls.crt}
         truststorePasswordSecretRef: {name: b, key: tls.key}
-  needs: db-superuser db-medusa grpc! a/ca.crt! b/tls.crt! b/tls.key!
+  needs: db-superuser db-medusa a/ca.crt! b/tls.crt! b/tls.key! grpc!
 - name: Medusa's older field comes first
   spec: {cassandra: {datacenters: [{}]}, medusa: {certificatesSecretRef: {name: old}, clientEncryptionStores: *pem}}
   needs: db-superuser db-medusa old!
@@ -124,7 +124,7 @@
         initContainers: [{name: first, envFrom: [{secretRef: {name: g}}]}]
       - *own
       - {k8sContext: east, initContainers: [{name: first, envFrom: [{secretRef: {name: unused}}]}]}
-  needs: db-superuser a! b! c/k! d! e! f! g!
+  needs: db-superuser d! a! b! e! g! c/k! f!
 - name: every datacenter has its own certificates for the management API
   spec:
     cassandra:

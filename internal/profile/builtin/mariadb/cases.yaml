@@ -1,6 +1,6 @@
 - name: the example
   file: examples/mariadb/database.yaml
-  needs: orders-root/password orders-owner/password orders-server-ca orders-server-tls orders-client-ca orders-client-tls
+  needs: orders-root/password orders-owner/password orders-server-tls orders-client-tls orders-server-ca orders-client-ca
   leaves: [orders-ca]
 - name: defaults
   spec: {}
@@ -25,7 +25,7 @@
   spec:
     galera: {enabled: true}
     tls: {enabled: true, serverCASecretRef: {name: ca}, serverCertSecretRef: {name: db-server-cert}}
-  needs: db-root/password ca db-server-cert db-server-cert
+  needs: db-root/password db-server-cert db-server-cert ca
   owns: [db-ca, db-client-cert]
   leaves: [db-server-cert]
 - name: certificates from cert-manager

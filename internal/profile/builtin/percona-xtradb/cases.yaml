@@ -60,7 +60,7 @@
         nightly: {s3: {credentialsSecret: s3, caBundle: {name: ca, key: k}}}
         logs: {azure: {credentialsSecret: azure}}
         nightly-spare: {s3: {credentialsSecret: unused}}
-  needs: db-secrets db-ssl db-ssl-internal s3! ca/k! azure!
+  needs: db-secrets db-ssl db-ssl-internal s3! azure! ca/k!
 - name: sidecars
   spec:
     pxc:
