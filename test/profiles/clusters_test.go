@@ -66,6 +66,7 @@ func TestThreeClustersGetTheSameCredentialsAndTrust(t *testing.T) {
 	east.EventuallySecret("orders-internode").Should(HaveField("Data", Not(BeEmpty())))
 	west.EventuallySet("orders").Should(HaveCondition("Ready", "False", "WaitingForSecret", "shop/orders-internode"))
 	home.Consistently(home.StatefulSets).Should(BeEmpty())
+	west.Expect(west.StatefulSets()).To(BeEmpty())
 	reconnect()
 	west.EventuallySet("orders").Should(BeReady())
 
