@@ -23,7 +23,7 @@ func TestDocsHaveEveryCommandFlagAndReason(t *testing.T) {
 		flags = append(flags, Submatches(`(?m)^  (?:-\w,|   ) (--[a-z-]+)`, certlatch(t, "", command, "--help").Out)...)
 	}
 	g.Expect(flags).To(HaveEach(BeElementOf(append(Submatches("`(--[a-z-]+)", page), "--help"))))
-	findings := ReadFile("docs", "reference/checks.md") + ReadFile("docs", "guides/troubleshoot.md")
+	findings := ReadFile("docs", "guides/check.md") + ReadFile("docs", "guides/troubleshoot.md")
 	guides := ReadFile("docs", "guides/backup.md") + ReadFile("docs", "guides/rotate.md")
 	g.Expect(Submatches("`(--[a-z-]+)", page+findings+guides)).To(HaveEach(BeElementOf(flags)))
 
@@ -34,7 +34,7 @@ func TestDocsHaveEveryCommandFlagAndReason(t *testing.T) {
 }
 
 func documentedCommands(n namespace) {
-	page := ReadFile("docs", "reference/checks.md") + ReadFile("docs", "guides/troubleshoot.md") + ReadFile("docs", "reference/cli.md")
+	page := ReadFile("docs", "guides/check.md") + ReadFile("docs", "guides/troubleshoot.md") + ReadFile("docs", "reference/cli.md")
 	n.Expect(ReadFile("test", "cli", "testdata", "scripts", "check-scylla.txtar")).To(ContainSubstring(Submatches("(?ms)^```text\n(.*?)^```", page)[0]))
 	values := n.replacedPassword(1)
 	for _, commands := range Submatches("(?ms)^```sh\n(.*?)^```", page) {
