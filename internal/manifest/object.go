@@ -22,15 +22,28 @@ type Object struct {
 	linesBefore int
 }
 
+// Made returns an object that has no manifest of its own, such as a generator's. All its fields are on one line.
+func Made(file string, line int, fields map[string]any) *Object {
+	return &Object{Unstructured: unstructured.Unstructured{Object: fields}, File: file, node: &yaml.Node{Line: line}}
+}
+
+// Rendered returns the object as a tool such as Kustomize has changed it, with the file and lines of the original.
+// NamespaceImplied is not carried over.
+func (o *Object) Rendered(fields map[string]any) *Object {
+	rendered := *o
+	rendered.Object, rendered.NamespaceImplied = fields, false
+	return &rendered
+}
+
 // collect takes the objects in a document. list is the List that contains the value, if any.
-func (r *reader) collect(d *document, value any, node *yaml.Node, list *Object) error {
+func (r *reader) collect(d *document, value any, node *yaml.Node, list *Object) *Error {
 	r.documents++
 	if r.documents > maxDocuments {
-		return d.errorf(node.Line, "the input has more than %d documents and list items; check a part at a time",
+		return d.beyondLimit(node.Line, "the input has more than %d documents and list items; check a part at a time",
 			maxDocuments)
 	}
 	fields, _ := value.(map[string]any)
-	object := &Object{File: d.file.name, node: resolve(node), linesBefore: d.linesBefore}
+	object := &Object{File: d.file.Name, node: resolve(node), linesBefore: d.linesBefore}
 	object.Object = fields
 	if list != nil && list.GetKind() != "List" && fields != nil && object.GetKind() == "" {
 		// The API server leaves out the kind in the items of a typed list.
@@ -46,32 +59,28 @@ func (r *reader) collect(d *document, value any, node *yaml.Node, list *Object) 
 		return r.collectAll(d, items, object.node, nil)
 	case typed && strings.HasSuffix(object.GetKind(), "List") && object.IsList():
 		return r.collectAll(d, fields["items"].([]any), cmp.Or(child(object.node, "items"), node), object)
-	case !typed && value != nil && (d.file.named || (hasMetadata && halfTyped)):
+	case !typed && value != nil && (d.file.Named || (hasMetadata && halfTyped)):
 		return d.errorf(node.Line, "this is not a Kubernetes object; give it an apiVersion and a kind, or remove it")
 	case !typed:
 		return nil
 	}
 
-	r.found = true
 	if !r.wanted(object.GroupVersionKind().GroupKind()) {
+		r.Others++
 		return nil
 	}
 	// A name such as 123 or no must not be read as an empty one.
 	for _, field := range []string{"name", "namespace"} {
 		value, _, err := unstructured.NestedFieldNoCopy(fields, "metadata", field)
 		if _, isText := value.(string); err != nil || (value != nil && !isText) {
-			return d.file.errorf(object.LineAt("metadata", field), "metadata.%s is not text; put it in quotes", field)
+			return d.errorf(object.LineAt("metadata", field)-d.linesBefore, "metadata.%s is not text; put it in quotes", field)
 		}
 	}
-	if object.GetNamespace() == "" {
-		object.NamespaceImplied = true
-		object.SetNamespace(r.Namespace)
-	}
-	r.objects = append(r.objects, object)
+	r.Objects = append(r.Objects, object)
 	return d.duplicateKey
 }
 
-func (r *reader) collectAll(d *document, items []any, nodes *yaml.Node, list *Object) error {
+func (r *reader) collectAll(d *document, items []any, nodes *yaml.Node, list *Object) *Error {
 	for i, item := range items {
 		// Items that come through a merge key have no node of their own.
 		if err := r.collect(d, item, cmp.Or(child(nodes, strconv.Itoa(i)), nodes), list); err != nil {

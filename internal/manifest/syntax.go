@@ -31,7 +31,7 @@ var mistakes = []struct {
 
 // syntaxError explains an error of the YAML parser. Its messages are fixed text, except for the name
 // of an unknown alias, which is often a password that begins with an asterisk.
-func (d *document) syntaxError(err error) error {
+func (d *document) syntaxError(err error) *Error {
 	message := fmt.Sprint(err)
 	if alias := unknownAlias.FindStringSubmatch(message); alias != nil {
 		line := lineAt(d.text, bytes.Index(d.text, []byte("*"+alias[1])))
@@ -44,7 +44,7 @@ func (d *document) syntaxError(err error) error {
 		cause = match[2]
 	}
 	if strings.HasPrefix(cause, "exceeded max depth") {
-		return d.errorf(line, "%v", errDeep)
+		return d.beyondLimit(line, "%v", errDeep)
 	}
 	// Text that is JSON up to its first key is meant to be JSON, whose parser finds the place better.
 	notJSON, _ := errors.AsType[*json.SyntaxError](json.Unmarshal(d.text, new(json.RawMessage)))
