@@ -116,11 +116,11 @@ func isTypo(a, b string) bool {
 	if len(a) < len(b) {
 		a, b = b, a
 	}
-	// One slip leaves one of the ends as it was. That rules out most candidates at no cost.
-	if len(b) < minLength || len(a)-len(b) > 1 || a[0] != b[0] && a[len(a)-1] != b[len(b)-1] {
+	if len(b) < minLength || len(a)-len(b) > 1 {
 		return false
 	}
-	if edlib.OSADamerauLevenshteinDistance(a, b) != 1 {
+	// One slip leaves all but two letters in the common start and end. That rules out most candidates at no cost.
+	if sharedEnds(a, b) < len(a)-2 || edlib.OSADamerauLevenshteinDistance(a, b) != 1 {
 		return false
 	}
 	if !slices.Equal(number.FindAllString(a, -1), number.FindAllString(b, -1)) {
@@ -136,6 +136,18 @@ func isTypo(a, b string) bool {
 		}
 	}
 	return false
+}
+
+// sharedEnds counts the bytes of a name with which one that is no shorter also starts or ends.
+func sharedEnds(long, short string) int {
+	start, end := 0, 0
+	for start < len(short) && long[start] == short[start] {
+		start++
+	}
+	for start+end < len(short) && long[len(long)-1-end] == short[len(short)-1-end] {
+		end++
+	}
+	return start + end
 }
 
 // isSlip judges two words that are one edit apart. Short ones, such as ro and rw, are words of their own.
