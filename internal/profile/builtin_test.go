@@ -33,11 +33,26 @@ type expectation struct {
 	// Needs are as the function needs describes them, with spaces between them.
 	Needs  string
 	Awaits []string
+	// Origins gives the names of the needs by where those come from. It is checked only if the case has it.
+	Origins *origins
 	// Owns are Secrets of the operator's own, and Leaves some that are not.
 	Owns, Leaves   []string
 	Ready, Started bool
 	// Fault is a part of the error.
 	Fault string
+}
+
+// origins sorts Secrets by Need.Named and Need.Invented. Each field has names, with spaces between them.
+type origins struct{ Invented, NamedAndInvented, Named, Neither string }
+
+func originsOf(db *profile.Database) (all origins) {
+	for _, need := range db.Needs {
+		names := map[[2]bool]*string{
+			{false, true}: &all.Invented, {true, true}: &all.NamedAndInvented, {true, false}: &all.Named, {}: &all.Neither,
+		}[[2]bool{need.Named, need.Invented}]
+		*names = strings.TrimSpace(*names + " " + need.Secret)
+	}
+	return all
 }
 
 // readBeside decodes a file in a built-in profile's folder.
@@ -81,7 +96,7 @@ func TestBuiltInProfiles(t *testing.T) {
 
 			var cases []expectation
 			readBeside(g, p, "cases.yaml", &cases)
-			g.Expect(cases).NotTo(BeEmpty())
+			g.Expect(cases).To(ContainElement(HaveField("Origins", Not(BeNil()))), "no case says what the operator invents")
 			for _, want := range cases {
 				t.Run(want.Name, func(t *testing.T) { want.check(NewWithT(t), want.read(p)) })
 			}
@@ -96,6 +111,9 @@ func (want expectation) check(g Gomega, db *profile.Database) {
 		g.Expect(db.Fault).To(Succeed())
 	}
 	g.Expect(needs(db)).To(HaveExactElements(strings.Fields(want.Needs)))
+	if want.Origins != nil {
+		g.Expect(originsOf(db)).To(Equal(*want.Origins))
+	}
 	g.Expect(db.Awaits).To(Equal(want.Awaits))
 	g.Expect(db.Progress.Bootstrapped).To(Equal(want.Ready), "ready")
 	g.Expect(db.Runs(profile.IndexWorkloads(nil))).To(Equal(want.Started), "started")

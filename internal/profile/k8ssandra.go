@@ -151,9 +151,11 @@ func (r *k8ssandraReader) users() {
 	r.addUser(r.user("medusaUser", "spec.medusa.cassandraUserSecretRef", medusa, "-medusa"), r.Medusa != nil)
 }
 
-// user names a Secret by the cluster and a suffix, unless the field names one.
+// user names a Secret by the cluster and a suffix, unless the field names one. The operator makes it either way.
 func (r *k8ssandraReader) user(role v1alpha1.Role, field, secret, suffix string) Need {
-	return cassandraUser(role, cmp.Or(secret, r.cluster+suffix), field)
+	need := cassandraUser(role, cmp.Or(secret, r.cluster+suffix), field)
+	need.Named, need.Invented = secret != "", true
+	return need
 }
 
 func (r *k8ssandraReader) addUser(need Need, used bool) {

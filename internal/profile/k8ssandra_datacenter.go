@@ -42,7 +42,7 @@ func (m managementAPI) addTo(db *Database, field string, hosts []string) {
 		tls.IssueNames = hosts
 		tls.PKCS8, tls.Unmarked = true, true
 		db.addRole(Need{
-			Role: role, Secret: secret, Field: field + ".managementApiAuth.manual." + name,
+			Role: role, Secret: secret, Field: field + ".managementApiAuth.manual." + name, Named: true,
 			TLS: tls, Trust: &Trust{}, Type: corev1.SecretTypeTLS, TypeRequired: true,
 		}, m.Manual != nil)
 	}

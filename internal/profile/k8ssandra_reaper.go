@@ -50,14 +50,14 @@ func (r *k8ssandraReader) reaperCertificates() {
 	builtIn := keystore.Password{Fixed: "changeit"}
 	r.db.addRole(Need{
 		Role: "reaperServerCert", Secret: secrets.Server, Field: "spec.reaper.encryption.serverCertName",
-		ForReaders: true, TLS: server, Trust: &Trust{}, Keystores: []keystore.File{
+		Named: true, ForReaders: true, TLS: server, Trust: &Trust{}, Keystores: []keystore.File{
 			{Key: "keystore.jks", Format: keystore.JKS, Password: builtIn},
 			{Key: "truststore.jks", Format: keystore.JKS, Password: builtIn, Trust: true},
 		},
 	}, areHere && secrets.Server != "")
 	r.db.addRole(Need{
 		Role: "reaperClientCert", Secret: secrets.Client, Field: "spec.reaper.encryption.clientCertName",
-		ForReaders: true, TLS: client, Trust: &Trust{},
+		Named: true, ForReaders: true, TLS: client, Trust: &Trust{},
 	}, areHere && secrets.Client != "")
 }
 

@@ -66,12 +66,12 @@ func (r *k8ssandraReader) keystoresOf(
 
 	keys := Need{
 		Role: v1alpha1.Role(side + "EncryptionStores"), Secret: refs.Keystore.Name, Field: field + "keystoreSecretRef",
-		TLS: newTLS("", usages...),
+		TLS: newTLS("", usages...), Named: true,
 	}
 	keys.TLS.IssueNames = r.hosts
 	trust := Need{
 		Role: v1alpha1.Role(side + "Truststore"), Secret: refs.Truststore.Name, Field: field + "truststoreSecretRef",
-		Trust: &Trust{},
+		Trust: &Trust{}, Named: true,
 	}
 	keyPassword, keyFault := addKeystore(&keys, "keystore", refs.Keystore, refs.KeystorePassword, options)
 	trustPassword, trustFault := addKeystore(&trust, "truststore", refs.Truststore, refs.TruststorePassword, options)

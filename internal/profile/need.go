@@ -59,6 +59,11 @@ type Need struct {
 	CachedKeys []string
 	// RotatedWith is a key that the operator adds once it rotates the password. The Secret is its own from then on.
 	RotatedWith string
+	// Named is set if the resource gives the Secret's name, even one that equals the default.
+	Named bool
+	// Invented is set if the operator makes the Secret itself when it finds none. If the need is also
+	// External, the database does not work with what the operator makes.
+	Invented bool
 	// External is set if only someone else can know what belongs in the Secret.
 	External bool
 	// CrossSite is set if the Secret must agree with one at another site. It is External then, until
@@ -188,12 +193,12 @@ func (d *Database) addRole(need Need, used bool) {
 // passwordNeed returns the need for a password under one key of a Secret.
 func passwordNeed(field, secret, key string) Need {
 	keys := []credentials.Key{{Name: key, Format: credentials.Text}}
-	return Need{Secret: secret, Field: field, Role: v1alpha1.RolePassword, Keys: keys}
+	return Need{Secret: secret, Field: field, Role: v1alpha1.RolePassword, Keys: keys, Named: true}
 }
 
 // external returns the need for a Secret whose content only someone else can know.
 func external(field, secret string, keys ...string) Need {
-	need := Need{Secret: secret, Field: field, Role: v1alpha1.RoleOpaque, External: true}
+	need := Need{Secret: secret, Field: field, Role: v1alpha1.RoleOpaque, Named: true, External: true}
 	for _, key := range keys {
 		need.Keys = append(need.Keys, credentials.Key{Name: key})
 	}

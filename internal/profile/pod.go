@@ -108,7 +108,7 @@ func envNeeds(container corev1.Container) []Need {
 		if ref != nil && !ptr.Deref(ref.Optional, false) {
 			needs = append(needs, Need{
 				Secret: ref.Name, Field: fmt.Sprintf("the variable %s of container %s", env.Name, container.Name),
-				Role: v1alpha1.RoleOpaque, Keys: []credentials.Key{{Name: ref.Key}},
+				Role: v1alpha1.RoleOpaque, Keys: []credentials.Key{{Name: ref.Key}}, Named: true,
 			})
 		}
 	}

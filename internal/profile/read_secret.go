@@ -52,12 +52,14 @@ func (d *Database) readSecret(f *expr.Frame, s *format.Secret) {
 func (d *Database) needAt(f *expr.Frame, s *format.Secret, m format.Match) (_ Need, used bool) {
 	name, f := at(f, m)
 	f = withVariables(f, s.Variables)
-	if name == "" {
+	inField := name != ""
+	if !inField {
 		name = f.Text(s.Name)
 	}
 	f = f.With("secret", name)
 	need := Need{
 		Secret: name, Role: v1alpha1.Role(s.Role), Field: cmp.Or(f.Text(s.ShownAs), shown(m.Path), "spec"),
+		Named: inField || f.Is(s.Named), Invented: f.Is(s.Invented),
 		External: f.Is(s.External), ForReaders: s.Reloaded, User: f.Text(s.User),
 		Keys: keysOf(f, s.Keys), TLS: tlsOf(f, s.Certificate), Trust: trustOf(f, s.Trust),
 		Derived: derivedOf(f, s.Derived, s.DerivedFromSpec && d.Resource.Object["spec"] == nil),

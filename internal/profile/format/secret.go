@@ -21,6 +21,12 @@ type Secret struct {
 	ShownAs expr.Text `json:"shownAs,omitempty"`
 	// When is true if the database uses the Secret. The default is always.
 	When expr.Condition `json:"when,omitempty"`
+	// Named is true if the resource asks for this Secret in some other way than by field, so that name is no
+	// default. certlatch init waits for a Secret that the resource names.
+	Named expr.Condition `json:"named,omitempty"`
+	// Invented is true if the operator makes it when it finds none. The default is never. certlatch check then
+	// lets it be missing, and takes another writer of it for a race. certlatch init generates it under a default name.
+	Invented expr.Condition `json:"invented,omitempty"`
 	// External is true if it must have values that exist elsewhere, and so cannot be generated.
 	External expr.Condition `json:"external,omitempty"`
 	// CrossSite is true if it must agree with a Secret at another site. That is like external, but certlatch keeps

@@ -5,9 +5,11 @@
   spec: {clusterName: My_Cluster 2}
   needs: my-cluster-superuser
   leaves: [db-keystore]
+  origins: {invented: my-cluster-superuser}
 - name: users and a configuration
   spec: {superuserSecretName: a, users: [{secretName: b}], configSecret: c}
   needs: a b c/config!
+  origins: {named: a b c}
 - name: the operator's copy of a configuration has either name of the datacenter
   spec: {clusterName: shop, datacenterName: DC_East, configSecret: c}
   needs: shop-superuser c/config!

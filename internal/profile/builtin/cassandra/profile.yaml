@@ -67,6 +67,7 @@ secrets:
 - role: superuser
   field: spec.superuserSecretName
   name: ${cluster}-superuser
+  invented: spec.?superuserSecretName.default('') == ''
   keys: &login
   - {name: username, value: "${secret}"}
   - {name: password, syntax: Bcrypt}

@@ -8,6 +8,7 @@
 - name: a certificate with its CA, and the superuser
   spec: {certificates: {serverTLSSecret: a, serverCASecret: a}, enableSuperuserAccess: true}
   needs: a a db-app db-superuser
+  origins: {invented: db-app db-superuser, named: a a}
 - name: a certificate under the default name
   spec: {certificates: {serverCASecret: ca, serverTLSSecret: db-server}}
   needs: db-server ca db-app
@@ -32,9 +33,11 @@
     managed:
       roles: [{name: a, passwordSecret: {name: a}}, {name: b, ensure: absent, passwordSecret: {name: b}}, {name: c}]
   needs: db-app a
+  origins: {invented: db-app, named: a}
 - name: backups
   spec: {backup: {barmanObjectStore: {s3Credentials: {accessKeyId: {name: s3, key: id}}, tags: {name: x, key: z}}}}
   needs: db-app s3/id!
+  origins: {invented: db-app, named: s3}
 - name: a replica
   spec:
     replica: {enabled: true}
@@ -79,3 +82,7 @@
     - {name: barman-cloud.cloudnative-pg.io, enabled: false, parameters: {barmanObjectName: a}}
     - {name: other.example.com, parameters: {barmanObjectName: b}}
   needs: db-app
+- name: default names written out
+  spec: {enableSuperuserAccess: true, superuserSecret: {name: db-superuser}, bootstrap: {initdb: {secret: {name: db-app}}}}
+  needs: db-app db-superuser
+  origins: {named: db-app db-superuser}

@@ -105,6 +105,7 @@ secrets:
   role: app
   field: spec.bootstrap.{initdb,recovery,pg_basebackup}.secret.name
   name: ${name}-app
+  invented: &unnamed parent.?name.default('') == ''
   variables:
   - name: database
     value: bootstrap.?database.default('app')
@@ -146,6 +147,7 @@ secrets:
   role: superuser
   field: spec.superuserSecret.name
   name: ${name}-superuser
+  invented: *unnamed
   variables:
   - {name: database, value: "'*'"}
   when: spec.?enableSuperuserAccess.default(false)

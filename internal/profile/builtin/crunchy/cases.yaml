@@ -15,6 +15,7 @@
     proxy: {pgBouncer: {customTLSSecret: {name: b, items: [{key: tls.crt, path: tls.crt}]}}}
     backups: {pgbackrest: {configuration: [{secret: {name: c}}, {configMap: {name: d}}, {secret: {name: e, optional: true}}]}}
   needs: db-pguser-a/password db-pguser-postgres/password b c!
+  origins: {invented: db-pguser-a db-pguser-postgres, named: b c}
 - name: a certificate under other keys
   spec: {users: [], customTLSSecret: {name: a, items: [{key: server.pem, path: tls.crt}]}}
   needs: a/server.pem!

@@ -47,6 +47,7 @@ secrets:
 - role: password
   forEach: users
   name: ${name}-pguser-${each}
+  invented: true
   shownAs: spec.users[${each}]
   user: ${each}
   keys:

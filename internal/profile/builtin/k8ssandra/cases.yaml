@@ -58,6 +58,7 @@
       - config: &internode {cassandraYaml: {server_encryption_options: {internode_encryption: all}}}
       serverEncryptionStores: *stores
   needs: db-superuser s
+  origins: {invented: db-superuser, named: s}
 - name: an external provider of secrets
   spec:
     secretsProvider: external
@@ -131,8 +132,15 @@
       managementApiAuth: {manual: {clientSecretName: unused, serverSecretName: unused}}
       datacenters: [{managementApiAuth: {manual: {clientSecretName: a, serverSecretName: b}}}]
   needs: db-superuser a b
+  origins: {invented: db-superuser, named: a b}
 - name: up
   status: {conditions: [{type: CassandraInitialized, status: "True"}]}
   needs: db-superuser
   ready: true
   started: true
+- name: users under other names, and Reaper's certificates
+  spec:
+    cassandra: {superuserSecretRef: {name: a}, datacenters: [{}]}
+    reaper: {uiUserSecretRef: {name: b}, encryption: {serverCertName: c, clientCertName: d}}
+  needs: a db-reaper b c d
+  origins: {invented: db-reaper, namedAndInvented: a b, named: c d}

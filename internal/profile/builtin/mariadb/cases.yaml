@@ -12,9 +12,11 @@
 - name: two passwords in one Secret
   spec: {rootPasswordSecretKeyRef: {name: a, key: root, generate: true}, passwordSecretKeyRef: {name: a, key: app}}
   needs: a/root a/app
+  origins: {namedAndInvented: a, named: a}
 - name: a user, metrics and replication by default
   spec: {username: app, metrics: {enabled: true}, replication: {enabled: true, agent: {basicAuth: {enabled: true}}}}
   needs: db-root/password db-password/password db-metrics-password/password db-repl-password/password db-agent-auth/password
+  origins: {invented: db-root db-password db-metrics-password db-repl-password db-agent-auth}
 - name: features that are off
   spec:
     metrics: {passwordSecretKeyRef: {name: a, key: k}}
@@ -48,3 +50,7 @@
   spec: {pointInTimeRecoveryRef: {name: archive}}
   needs: db-root/password
   awaits: [PointInTimeRecovery archive]
+- name: Galera's password for another cluster
+  spec: {galera: {enabled: true, replPasswordSecretKeyRef: {name: a, key: k, generate: true}}, multiCluster: {enabled: true}}
+  needs: db-root/password a/k
+  origins: {invented: db-root, named: a}

@@ -52,7 +52,8 @@ operator:
 secrets:
 - <<: &password
     labels: &watched {k8s.mariadb.com/watch: ""}
-    keys:
+    invented: parent.?name.default('') == '' || parent.?generate.default(false)
+    keys: &passwordKey
     # The operator puts it between quotes in SQL, and escapes nothing.
     - {name: "${parent.?key.default('password')}", forbidden: "'\\"}
   role: root
@@ -79,10 +80,11 @@ secrets:
   field: spec.replication.replica.replPasswordSecretKeyRef.name
   name: ${name}-repl-password
   when: replicates
-# Galera has a use for this only towards another cluster.
-- <<: *password
-  role: replication
+# Galera has a use for this only towards another cluster, and never generates it.
+- role: replication
   field: spec.galera.replPasswordSecretKeyRef.name
+  labels: *watched
+  keys: *passwordKey
   when: galera && spec.?multiCluster.?enabled.default(false)
 - <<: *password
   role: agent

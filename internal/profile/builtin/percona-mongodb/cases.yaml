@@ -2,9 +2,12 @@
   needs: &all >-
     db-ssl db-ssl-internal percona-server-mongodb-users db-mongodb-keyfile/mongodb-key db-mongodb-encryption-key/encryption-key
   owns: [internal-db-users]
+  origins:
+    invented: db-ssl db-ssl-internal percona-server-mongodb-users db-mongodb-keyfile db-mongodb-encryption-key
 - name: every name given
   spec: {secrets: {ssl: a, sslInternal: b, users: c, keyFile: d, encryptionKey: e, vault: f, sse: g, ldapSecret: h}, backup: {enabled: true}}
   needs: a b c d/mongodb-key e/encryption-key f! g! h/ca.crt!
+  origins: {namedAndInvented: a b c d e, named: f g h}
 - name: unsafe before 1.16
   spec: {crVersion: 1.14.0, allowUnsafeConfigurations: true}
   needs: &plain percona-server-mongodb-users db-mongodb-keyfile/mongodb-key db-mongodb-encryption-key/encryption-key
@@ -20,6 +23,7 @@
 - name: the encryption key's field of 1.14
   spec: {crVersion: 1.14.0, allowUnsafeConfigurations: true, mongod: {security: {encryptionKeySecret: old}}}
   needs: percona-server-mongodb-users db-mongodb-keyfile/mongodb-key old/encryption-key
+  origins: {invented: percona-server-mongodb-users db-mongodb-keyfile, namedAndInvented: old}
 - name: both fields for the encryption key
   spec: {allowUnsafeConfigurations: true, mongod: {security: {encryptionKeySecret: old}}, secrets: {encryptionKey: new}}
   needs: percona-server-mongodb-users db-mongodb-keyfile/mongodb-key new/encryption-key
@@ -38,6 +42,9 @@
 - name: unmanaged
   spec: {unmanaged: true}
   needs: db-ssl! db-ssl-internal! percona-server-mongodb-users! db-mongodb-keyfile/mongodb-key! db-mongodb-encryption-key/encryption-key
+  origins:
+    invented: db-ssl db-ssl-internal db-mongodb-keyfile db-mongodb-encryption-key
+    neither: percona-server-mongodb-users
 - name: users from Vault
   spec: {tls: {mode: disabled}, vault: {endpointURL: "https://v", tlsSecret: ca, syncUsers: {tokenSecret: login}}}
   needs: db-mongodb-keyfile/mongodb-key db-mongodb-encryption-key/encryption-key ca/ca.crt! login/token!
@@ -46,6 +53,9 @@
   needs: >-
     percona-server-mongodb-users db-mongodb-keyfile/mongodb-key db-mongodb-encryption-key/encryption-key
     db-custom-user-secret/ann bobs/password
+  origins:
+    invented: percona-server-mongodb-users db-mongodb-keyfile db-mongodb-encryption-key db-custom-user-secret
+    named: bobs
 - name: backups
   spec: {tls: {mode: disabled}, backup: {enabled: true, storages: {a: {s3: {credentialsSecret: s3}}, b: {s3: {}}}}}
   needs: percona-server-mongodb-users db-mongodb-keyfile/mongodb-key db-mongodb-encryption-key/encryption-key s3!
@@ -78,3 +88,9 @@
   status: {state: ready}
   needs: *all
   ready: true
+- name: certificates that only the user provides
+  spec: {tls: {certManagementPolicy: userProvidedOnly}}
+  needs: *all
+  origins:
+    invented: percona-server-mongodb-users db-mongodb-keyfile db-mongodb-encryption-key
+    neither: db-ssl db-ssl-internal

@@ -110,6 +110,7 @@ secrets:
 - role: ssl
   field: spec.secrets.ssl
   name: ${name}-ssl
+  invented: &issues spec.?tls.?certManagementPolicy.default('') != 'userProvidedOnly'
   when: usesTLS
   crossSite: unmanaged
   certificate: &certificate
@@ -124,12 +125,14 @@ secrets:
 - role: sslInternal
   field: spec.secrets.sslInternal
   name: ${name}-ssl-internal
+  invented: *issues
   when: usesTLS
   crossSite: unmanaged
   certificate: *certificate
 - role: users
   field: spec.secrets.users
   name: percona-server-mongodb-users
+  invented: "!unmanaged"
   # With spec.vault the operator fills the Secret from Vault.
   when: spec.?vault.?endpointURL.default('') == ''
   crossSite: unmanaged
@@ -148,6 +151,7 @@ secrets:
 - role: keyFile
   field: spec.secrets.keyFile
   name: ${name}-mongodb-keyfile
+  invented: true
   # Earlier operators mount it whether or not the members use it, and so do the pods for search.
   when: "!from123 || prefersKeyFile || !usesTLS || searches"
   crossSite: unmanaged
@@ -156,17 +160,20 @@ secrets:
 - role: encryptionKey
   field: spec.secrets.encryptionKey
   name: ${name}-mongodb-encryption-key
+  invented: true
   # Earlier operators make one even if the key is in Vault.
   when: "!usesFormerKeyField && !(from123 && spec.?secrets.?vault.default('') != '')"
   keys: &encryptionKey
   - {name: encryption-key, format: EncryptionKey}
 - role: encryptionKey
   field: spec.mongod.security.encryptionKeySecret
+  invented: true
   when: usesFormerKeyField
   keys: *encryptionKey
 - role: password
   field: spec.users[].passwordSecretRef.name
   name: ${name}-custom-user-secret
+  invented: secret == name + '-custom-user-secret'
   when: item.?db.default('') != '$external'
   user: ${item.?name}
   keys:

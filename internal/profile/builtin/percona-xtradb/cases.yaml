@@ -16,6 +16,7 @@
     pxc: {envVarsSecret: f, sslSecretName: overwritten}
     haproxy: {enabled: true, envVarsSecret: g}
   needs: a b c d/keyring_vault.conf! e! f! g!
+  origins: {namedAndInvented: a b c, named: d e f g}
 - name: default names written out
   spec:
     vaultSecretName: db-vault
@@ -48,6 +49,7 @@
     - {name: bob, passwordSecretRef: {name: bobs}}
     - {name: cy@example.com, passwordSecretRef: {name: cys, key: k}}
   needs: db-secrets db-ssl db-ssl-internal db-custom-user-secret/ann bobs/password cys/k
+  origins: {invented: db-secrets db-ssl db-ssl-internal db-custom-user-secret, named: bobs cys}
 - name: users that the operator passes over
   spec: {users: [{name: root}, {name: ""}, {name: ann, passwordSecretRef: {key: k}}, {name: cy@example.com}]}
   needs: *all

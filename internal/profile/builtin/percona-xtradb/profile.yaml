@@ -54,6 +54,7 @@ secrets:
 - role: users
   field: spec.secretsName
   name: ${name}-secrets
+  invented: true
   keys:
   - {name: root}
   - {name: xtrabackup}
@@ -66,6 +67,7 @@ secrets:
 - role: ssl
   field: spec.sslSecretName
   name: ${name}-ssl
+  invented: true
   when: usesTLS
   type: kubernetes.io/tls
   certificate:
@@ -79,6 +81,7 @@ secrets:
 - role: sslInternal
   field: spec.sslInternalSecretName
   name: ${name}-ssl-internal
+  invented: true
   when: usesTLS
   type: kubernetes.io/tls
   certificate:
@@ -93,6 +96,7 @@ secrets:
 - role: password
   field: spec.users[].passwordSecretRef.name
   name: "${has(item.passwordSecretRef) ? '' : name + '-custom-user-secret'}"
+  invented: secret == name + '-custom-user-secret'
   variables:
   - name: key
     value: "has(item.passwordSecretRef) ? parent.?key.default('password') : item.?name.default('')"

@@ -1,9 +1,11 @@
 - name: the example
   file: examples/rabbitmq/database.yaml
   needs: orders-admin orders-erlang-cookie/.erlang.cookie orders-tls orders-tls
+  origins: {invented: orders-erlang-cookie, named: orders-admin orders-tls orders-tls}
 - name: defaults
   spec: {}
   needs: db-default-user db-erlang-cookie/.erlang.cookie
+  origins: {invented: db-default-user db-erlang-cookie}
 - name: a user from Vault
   spec: {secretBackend: {vault: {role: db, defaultUserPath: secret/data/db}}}
   needs: db-erlang-cookie/.erlang.cookie

@@ -34,6 +34,7 @@ operator:
 secrets:
 - role: defaultUser
   name: ${name}-default-user
+  invented: true
   shownAs: spec.secretBackend
   when: named == '' && spec.?secretBackend.?vault.?defaultUserPath.default('') == ''
   takenOver: true
@@ -66,6 +67,7 @@ secrets:
   derived: *derived
 - role: erlangCookie
   name: ${name}-erlang-cookie
+  invented: true
   takenOver: true
   labels: *cached
   unlabelled: the operator does not see it, and stops when it cannot create another

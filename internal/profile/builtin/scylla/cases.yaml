@@ -1,6 +1,7 @@
 - name: the example
   file: examples/scylla/database.yaml
   needs: orders-agent-config/scylla-manager-agent.yaml orders-tls!
+  origins: {named: orders-agent-config orders-tls}
 - name: a rack that names nothing
   spec: {datacenter: {racks: [{}]}}
   owns: [db-local-serving-certs]
@@ -24,6 +25,7 @@
   spec: {alternator: {servingCertificate: {type: UserManaged, userManagedOptions: {secretName: x}}}}
   needs: db-alternator-local-serving-certs
   leaves: [db-alternator-local-serving-certs]
+  origins: {named: db-alternator-local-serving-certs}
 - name: up
   status: {readyMembers: 1, conditions: [{type: Available, status: "True"}]}
   ready: true

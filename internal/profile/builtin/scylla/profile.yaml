@@ -47,6 +47,7 @@ secrets:
   # Pods mount the Secret of this name, whichever one userManagedOptions names.
   name: ${name}-alternator-local-serving-certs
   shownAs: spec.alternator.servingCertificate
+  named: true
   when: suppliesAlternator
   certificate:
     usages: [ServerAuth]

@@ -8,5 +8,6 @@
   needs: a/k
   ready: true
   started: true
+  origins: {named: a}
 - name: scaled to zero
   spec: {replicas: 0}

@@ -4,6 +4,11 @@
     postgres.orders.credentials.postgresql.acid.zalan.do standby.orders.credentials.postgresql.acid.zalan.do
     app.orders.credentials.postgresql.acid.zalan.do orders-tls
   owns: [orders-pooler-u]
+  origins:
+    invented: >-
+      postgres.orders.credentials.postgresql.acid.zalan.do standby.orders.credentials.postgresql.acid.zalan.do
+      app.orders.credentials.postgresql.acid.zalan.do
+    named: orders-tls
 - name: users that get no Secret here, and a pooler
   spec:
     users: {postgres: [], admin: [], cron_admin: [], billing.app: []}

@@ -71,6 +71,7 @@ secrets:
 # A standby has the users of its source. It cannot follow that, or its own leader, with other passwords.
 - role: superuser
   name: postgres${suffix}
+  invented: true
   external: has(spec.standby)
   user: postgres
   labels: &labels {application: spilo, cluster-name: "${name}"}
@@ -79,6 +80,7 @@ secrets:
   - {name: password}
 - role: standby
   name: standby${suffix}
+  invented: true
   external: has(spec.standby)
   user: standby
   labels: *labels
@@ -90,6 +92,7 @@ secrets:
 - role: password
   forEach: users
   name: ${each.replace('_', '-')}${suffix}
+  invented: true
   shownAs: >-
     spec.${spec.?users[?each].hasValue() ? 'users' : each == 'fes_user' ? 'streams' : 'preparedDatabases'}[${each}]
   user: ${each}
