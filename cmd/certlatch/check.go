@@ -6,7 +6,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/certlatch/certlatch/internal/report"
+	"github.com/certlatch/certlatch/internal/report/sarif"
 )
+
+// formatSARIF is only for check, since no other command's findings have a place in a file.
+const formatSARIF format = "sarif"
 
 func checkCommand() *cobra.Command {
 	var (
@@ -30,7 +34,12 @@ The exit code is 0 if the files are clean, 1 if there are findings, and 2 if the
 				return err
 			}
 			result := input.Check(time.Now())
-			err = output.write(cmd, result)
+			if output == formatSARIF {
+				version, _ := build()
+				err = sarif.Write(cmd.OutOrStdout(), result.Findings, version)
+			} else {
+				err = output.write(cmd, result)
+			}
 			if err == nil && report.Any(result.Findings, failOn) {
 				return errFindings
 			}
@@ -38,7 +47,7 @@ The exit code is 0 if the files are clean, 1 if there are findings, and 2 if the
 		},
 	}
 	files.addTo(cmd)
-	output.addTo(cmd)
+	addChoice(cmd, &output, "output", "o", "The format: text, json or sarif.", formatText, formatJSON, formatSARIF)
 	addChoice(cmd, &failOn, "fail-on", "", "The mildest finding that gives the exit code 1: error, warning or note.",
 		report.Warning, report.Error, report.Note)
 	return cmd

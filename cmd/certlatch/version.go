@@ -22,13 +22,18 @@ func versionCommand() *cobra.Command {
 		Short: "Show the version of this program and the commit it was built from",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			version, commit := recordedBuild()
+			version, commit := build()
 			_, err := fmt.Fprintf(cmd.OutOrStdout(), "certlatch %s (commit %s, %s, %s/%s)\n",
-				cmp.Or(releaseVersion, version, "devel"), cmp.Or(releaseCommit, commit, "unknown"),
-				runtime.Version(), runtime.GOOS, runtime.GOARCH)
+				version, commit, runtime.Version(), runtime.GOOS, runtime.GOARCH)
 			return err
 		},
 	}
+}
+
+// build returns the version of this program, and the commit that it was built from.
+func build() (version, commit string) {
+	version, commit = recordedBuild()
+	return cmp.Or(releaseVersion, version, "devel"), cmp.Or(releaseCommit, commit, "unknown")
 }
 
 // recordedBuild returns what Go recorded in the binary. Either result is empty if it is not known.
