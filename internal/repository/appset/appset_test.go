@@ -79,7 +79,7 @@ func TestGenerators(t *testing.T) {
 		"files at any depth":     {generators: `{git: {files: [{path: "*/app.yaml"}]}}`, folder: "{{path}} {{namespace}}", want: []string{"apps/Stock_Room a", "apps/Stock_Room b", "apps/orders shop", "apps/orders/eu shop-eu"}},
 		"files, flattened":       {generators: `{git: {files: [{path: ./apps/orders/app.yaml}]}}`, folder: "{{sync.wave}} {{zones.1}} {{path.filename}}", want: []string{"2 west app.yaml"}},
 		"files of a folder":      {generators: `{git: {files: [{path: apps/orders}, {path: "*/[!a]b.yaml", exclude: true}]}}`, folder: "{{ .path.path }}/{{ .path.filename }}", want: []string{"apps/orders/app.yaml", "apps/orders/eu/app.yaml"}},
-		"a file is no folder":    {generators: `{git: {files: [{path: apps/orders/app.yaml/x}]}}`, folder: "{{path}}"},
+		"a file is no folder":    {generators: `{git: {files: [{path: apps/orders/app.yaml/x}, {path: "apps/*/"}]}}`, folder: "{{path}}"},
 		"one file is broken":     {generators: `{git: {files: [{path: "environments/*.yaml"}]}}`, folder: "{{path}}", want: []string{"environments/prod"}, cause: "a file of its git generator is not the YAML that Argo CD expects"},
 		"selector":               {generators: `{git: {files: [{path: "apps/*/app.yaml"}]}, selector: {matchLabels: {enabled: "true", sync.wave: "2"}}}`, folder: "{{ .namespace }}", want: []string{"shop"}},
 		"selector expressions":   {generators: `{git: {files: [{path: "apps/*/app.yaml"}]}, selector: {matchExpressions: [{key: enabled, operator: DoesNotExist}, {key: namespace, operator: NotIn, values: [a]}, {key: path, operator: Exists}]}}`, folder: "{{namespace}}", want: []string{"b"}},

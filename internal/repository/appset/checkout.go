@@ -76,6 +76,9 @@ func (c *checkout) folders(pattern string) ([]string, error) {
 // files matches as `git ls-files` does, which Argo CD runs by default: * also matches a slash, and the name of a folder
 // stands for everything in it.
 func (c *checkout) files(pattern string) ([]string, error) {
+	if strings.HasSuffix(pattern, "/") && strings.ContainsAny(pattern, wildcards) {
+		return nil, nil
+	}
 	pattern = path.Clean(pattern)
 	if pattern == "." {
 		pattern = "*"
