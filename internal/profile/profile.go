@@ -149,6 +149,8 @@ type Database struct {
 	claims claimRule
 	// claimTemplates are the names of a StatefulSet's volume claim templates.
 	claimTemplates []string
+	// clues are those of a StatefulSet's own pods, by Secret.
+	clues map[string]*Clues
 	// mounted names the claims that its pods mount by name, for writing.
 	mounted sets.Set[string]
 }

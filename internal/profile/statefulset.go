@@ -51,6 +51,7 @@ func readStatefulSet(db *Database) error {
 	pod := sts.Spec.Template.Spec
 	db.Needs = podNeeds(pod)
 	addPasswordFiles(db.Needs, db.Resource.GetName(), pod)
+	db.clues = cluesOf(db.Resource.GetName(), pod)
 	onChange := cmp.Or(db.Resource.GetAnnotations()[v1alpha1.OnChangeAnnotation],
 		sts.Spec.Template.Annotations[v1alpha1.OnChangeAnnotation])
 	if onChange == v1alpha1.OnChangeReload {

@@ -26,7 +26,7 @@ func Load(ctx context.Context, source Source, set *v1alpha1.SecretSet) (*state.S
 	l := loader{source, &state.Snapshot{Set: set, Gate: source.Gate(), Issuer: backend.Describe(set.Spec.Issuer)}}
 	l.snap.ReloadTime = state.DefaultReloadTime
 	for _, step := range []func(context.Context) error{
-		l.database, l.seniority, l.freeze, l.crossSite, l.inputs, l.stores, l.rivals, l.members,
+		l.database, l.seniority, l.freeze, l.crossSite, l.inputs, l.stores, l.rivals, l.roles, l.members,
 		l.receivers, l.relays, l.peers, l.receipt, l.readers,
 	} {
 		if err := step(ctx); err != nil || l.snap.Fault != nil {
@@ -178,6 +178,15 @@ func (l loader) rivals(ctx context.Context) error {
 			return err
 		}
 		snap.Others = append(snap.Others, others...)
+	}
+	return nil
+}
+
+// roles works out those of the Secrets that nothing describes.
+func (l loader) roles(context.Context) error {
+	snap := l.snap
+	for i, entry := range snap.Entries {
+		snap.Entries[i] = content.Infer(entry, snap.Database, snap.Secrets[entry.Name], snap.ClaimsOn(entry.Name))
 	}
 	return nil
 }

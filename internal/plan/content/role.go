@@ -69,11 +69,15 @@ type Verdict struct {
 	Bundle *pki.Bundle
 	// NextChange is when time alone changes the verdict, or zero.
 	NextChange time.Time
+	// Doubted is that of state.Decision.
+	Doubted bool
 }
 
 // Check judges data against a Secret's entry.
 func (p Provider) Check(s *state.Secret, data state.Data) Verdict {
 	switch r, _ := findRole(s.Role); {
+	case s.Inferred != nil:
+		return p.checkInferred(s, data)
 	case r.check != nil:
 		return r.check(p, s, data)
 	case s.HasPEM():

@@ -15,15 +15,14 @@ import (
 )
 
 // rememberedKeys returns the keys whose values the database may keep. Where neither it nor the
-// entry names any, as with envFrom, those that are called a password count.
+// entry names any, as with envFrom, those that are called a password count. So do any inferred ones.
 func rememberedKeys(s *state.Secret) []credentials.Key {
 	keys := s.Credentials()
 	isNamed := func(key credentials.Key) bool { return !s.IsOnlyInVariable(key.Name) }
-	if slices.ContainsFunc(keys, isNamed) || !s.Remembered || s.HasPEM() {
-		return keys
-	}
+	goesByName := !slices.ContainsFunc(keys, isNamed) && s.Remembered && !s.IsForPEM()
 	for _, name := range slices.Sorted(maps.Keys(s.LiveData())) {
-		if strings.Contains(strings.ToLower(name), "password") && !s.IsDerived(name) {
+		isCalledOne := goesByName && strings.Contains(strings.ToLower(name), "password") && !s.IsDerived(name)
+		if isCalledOne || (s.Inferred != nil && slices.Contains(s.Inferred.Passwords, name)) {
 			keys = append(keys, credentials.Key{Name: name})
 		}
 	}
@@ -36,7 +35,8 @@ func guardedKeys(s *state.Secret) []string {
 	for _, key := range rememberedKeys(s) {
 		keys.Insert(key.Name)
 	}
-	return sets.List(keys)
+	// A certificate may have been pinned before it was known for one.
+	return slices.DeleteFunc(sets.List(keys), s.IsCertificateKey)
 }
 
 // fingerprints leaves certificates out, because they are meant to change. A pinned key that is not

@@ -123,7 +123,7 @@ func awaitsCA(d *state.Draft) bool {
 		return true
 	}
 	for _, s := range d.All {
-		if (s.TLS != nil || s.Trust != nil && s.Trust.SignsServer) && !s.Outcome.Ready() {
+		if s.IsForPEM() && (s.TLS != nil || s.Trust.SignsServer) && !s.Outcome.Ready() {
 			return true
 		}
 	}
@@ -136,6 +136,8 @@ func clientTrust(d *state.Draft, present []*x509.Certificate) (cas []*x509.Certi
 	for _, s := range d.All {
 		signsServer := s.Trust != nil && s.Trust.SignsServer
 		switch bundle := d.BundleOf(s); {
+		case s.Inferred != nil:
+			// It may be a client's certificate for another system, whose CA must not come to be trusted.
 		case s.IsLoadable(d.Now) && bundle != nil:
 			cas = append(cas, serverCAs(d, s, bundle)...)
 		case s.Outcome.Ready() && signsServer:

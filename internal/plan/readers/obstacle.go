@@ -70,7 +70,7 @@ func isSwapped(secret *state.Secret, pods rollout.Result) bool {
 
 // isUnconfirmed reports whether someone has changed a password in place that no operator will apply.
 func isUnconfirmed(d *state.Draft, secret *state.Secret) bool {
-	return !secret.IsOurs() && !secret.HasPEM() && secret.Outcome.Reason == v1alpha1.ReasonSecretChanged &&
+	return !secret.IsOurs() && !secret.IsForPEM() && secret.Outcome.Reason == v1alpha1.ReasonSecretChanged &&
 		!slices.ContainsFunc(secret.Keys, func(key credentials.Key) bool {
 			return custody.IsApplied(d, secret, key.Name)
 		})

@@ -160,8 +160,12 @@ func restartPods(d *state.Draft, r *store.Rollout, obstacle string) (result Resu
 	db, how := d.Database, d.Database.Profile.Rollout
 	switch {
 	case r.Revision == "":
-		return blocked(r, metav1.ConditionUnknown, v1alpha1.ReasonNotObservable,
+		result = blocked(r, metav1.ConditionUnknown, v1alpha1.ReasonNotObservable,
 			fmt.Sprintf("%s was running before certlatch saw its certificates, which have not changed since", db))
+		if hasOnlyInferred(d, r) {
+			result.Progress = Progress{CaughtUp: true}
+		}
+		return result
 	case how.Reloads():
 		return reloadPods(d, r)
 	}

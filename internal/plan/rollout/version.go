@@ -27,14 +27,23 @@ const (
 	maxVersions = 8
 	// unusable is the digest of a Secret that no pod should load.
 	unusable = "unusable"
+	// doubted is that of an inferred certificate that has never been seen to pass the checks.
+	doubted = "doubted"
 )
 
 // digestsOf returns a digest of the certificates in each Secret that the database's members load.
 func digestsOf(d *state.Draft) map[string]string {
 	digests := map[string]string{}
 	for _, s := range d.All {
-		switch {
-		case d.Database == nil || !s.HasPEM() || !d.Database.Loads(s.Name):
+		switch last := lastDigest(d, s); {
+		case d.Database == nil || !d.Database.Loads(s.Name):
+		case s.Spec == nil && !s.IsForPEM() && s.Live == nil && last != "":
+			// Its role may have gone with it. What takes its place must still count as a change.
+			digests[s.Name] = unusable
+		case !s.HasPEM():
+		case s.Inferred != nil && s.Live == nil:
+		case s.Doubted:
+			digests[s.Name] = doubtedDigest(d, s, last)
 		case s.IsLoadable(d.Now):
 			digests[s.Name] = digest(d, s, s.Data())
 		default:
@@ -42,6 +51,31 @@ func digestsOf(d *state.Draft) map[string]string {
 		}
 	}
 	return digests
+}
+
+func lastDigest(d *state.Draft, s *state.Secret) string {
+	if d.Next.Rollout == nil {
+		return ""
+	}
+	return d.Next.Rollout.Secrets[s.Name]
+}
+
+// doubtedDigest never causes a restart. It holds up others only if the pods have something better.
+func doubtedDigest(d *state.Draft, s *state.Secret, last string) string {
+	if last == "" || last == doubted || last == digest(d, s, s.Data()) {
+		return cmp.Or(last, doubted)
+	}
+	return unusable
+}
+
+// hasOnlyInferred reports whether the members load no certificate that the set could be rotating.
+func hasOnlyInferred(d *state.Draft, r *store.Rollout) bool {
+	for name := range r.Secrets {
+		if s := d.Secret(name); s == nil || s.Inferred == nil {
+			return false
+		}
+	}
+	return len(r.Secrets) > 0
 }
 
 // digest leaves out the encoding and the order, which are no reason for a restart.
@@ -64,7 +98,7 @@ func withChanges(d *state.Draft, before *store.Rollout, digests map[string]strin
 	r.Secrets = maps.Clone(digests)
 	for name := range digests {
 		last := before.Secrets[name]
-		if s := d.Secret(name); last == "" && s.Live != nil {
+		if s := d.Secret(name); last == "" && s.Live != nil && !s.Doubted {
 			last = digest(d, s, s.Live.Data)
 		}
 		if digests[name] == unusable {
@@ -73,7 +107,7 @@ func withChanges(d *state.Draft, before *store.Rollout, digests map[string]strin
 		changed = changed || (last != "" && last != r.Secrets[name])
 	}
 	// Pods that were never seen to have these Secrets must be restarted for a rotation to know.
-	if changed || (d.Next.Rotation.NeedsProof() && !r.Loaded && r.Revision == "") {
+	if changed || (d.Next.Rotation.NeedsProof() && !r.Loaded && r.Revision == "" && !hasOnlyInferred(d, r)) {
 		revision := nameRevision(fmt.Append(nil, r.Revision, r.Secrets))
 		r = &store.Rollout{Secrets: r.Secrets, Revision: revision, Earlier: r.Earlier}
 	}

@@ -126,6 +126,7 @@ func decide(p content.Provider, s *state.Secret) state.Outcome {
 func accept(p content.Provider, s *state.Secret, data state.Data) state.Outcome {
 	verdict := p.Check(s, data)
 	s.RecheckAt(verdict.NextChange)
+	s.Doubted = verdict.Doubted
 	if !verdict.Ready() {
 		return verdict.Outcome
 	}

@@ -62,6 +62,9 @@ type Entry struct {
 	// ForFiles is set if a pod reads the unlisted Secret, and Generate is set because all that it reads is understood.
 	ForFiles bool
 
+	// Inferred is set if the Role, and any TLS, Trust and Keystores, have only been worked out from evidence.
+	Inferred *Inference
+
 	// Derived are the keys that follow from others, each after those that it reads.
 	Derived []DerivedKey
 	// Uses are those of store.Record.
@@ -150,8 +153,8 @@ func (e *Entry) HasEncryptionKey() bool {
 // mounted beside a certificate, and an operator's access to other systems, which is meant to rotate.
 func (e *Entry) Credentials() []credentials.Key {
 	keys := slices.Clone(e.Keys)
-	if !e.HasPEM() && (e.Remembered || e.Generate) {
-		return keys
+	if !e.IsForPEM() && (e.Remembered || e.Generate) {
+		return slices.DeleteFunc(keys, func(key credentials.Key) bool { return e.IsCertificateKey(key.Name) })
 	}
 	return slices.DeleteFunc(keys, func(key credentials.Key) bool { return key.Format == credentials.Opaque })
 }

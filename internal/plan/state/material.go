@@ -16,7 +16,11 @@ import (
 // is nil if a keystore does not open, and the outcome says why, unless that is waived.
 func (d *Draft) AsPEM(s *Secret, data Data) (Data, Outcome) {
 	opened := Data{}
-	maps.Copy(opened, data)
+	if s.Inferred != nil {
+		opened = s.Inferred.pem(data)
+	} else {
+		maps.Copy(opened, data)
+	}
 	for _, file := range s.Keystores {
 		if fault := finding.MissingKeys(data, file.Key); fault != nil {
 			fault.Fix += ", or deliver it with from, which can rename a key or build the store from PEM"

@@ -47,6 +47,8 @@ type Decision struct {
 	Request *issuer.Request
 	// Accepted is its certificate, once that has passed the checks.
 	Accepted *pki.Bundle
+	// Doubted is set if it fails the checks of a certificate that it was only inferred to be.
+	Doubted bool
 	// Copied is the resourceVersion of its source, if another set writes that and it is delivered whole.
 	Copied string
 	// Unshared is set if its entry shares it, and that is refused.
