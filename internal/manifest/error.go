@@ -26,4 +26,21 @@ func (e *Error) Error() string {
 
 // Text returns the bad document, with any others of the file that were not read, so that the caller can tell
 // whether they matter. It may hold secret values.
-func (e *Error) Text() []byte { return bytes.Join(e.texts, []byte("\n---\n")) }
+func (e *Error) Text() []byte {
+	if len(e.texts) == 1 {
+		return e.texts[0]
+	}
+	return bytes.Join(e.texts, []byte("\n---\n"))
+}
+
+// with adds a later error of the same file. The first cause stays, unless only the later is a limit.
+func (e *Error) with(later *Error) *Error {
+	if e == nil {
+		return later
+	}
+	e.texts = append(e.texts, later.texts...)
+	if later.BeyondLimit && !e.BeyondLimit {
+		e.Line, e.Cause, e.BeyondLimit = later.Line, later.Cause, true
+	}
+	return e
+}

@@ -7,24 +7,16 @@ import (
 	"fmt"
 	"io"
 
+	"go.yaml.in/yaml/v3"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
-// maxDocumentBytes and maxDepth limit a document, and the others a file.
-const (
-	maxBytes         = 64 << 20
-	maxDocumentBytes = 8 << 20
-	maxDocuments     = 50_000
-	maxValues        = 2_000_000
-	maxDepth         = 100
-)
-
 // Extensions are those of the files that are read in a folder.
 var Extensions = []string{"yaml", "yml", "json"}
 
-// File is one input.
+// File is one input. Different files may be read at the same time.
 type File struct {
 	Name string
 	// Named is set if the user named the file. One that was found in a folder need not be a manifest.
@@ -39,7 +31,8 @@ type Contents struct {
 	Objects []*Object
 	// Others counts the objects that are not wanted.
 	Others int
-	// Values counts the values that Objects hold, for a limit over many files.
+	// Values counts the values that Objects hold, for a limit over many files. A mapping counts as five,
+	// so that each stands for about 80 bytes of memory.
 	Values int
 }
 
@@ -52,60 +45,62 @@ func ReadFile(name string, content io.Reader) (File, error) {
 		return f, fmt.Errorf("reading %s: %w", name, err)
 	}
 	if len(text) > maxBytes {
-		return f, f.tooLarge(text)
+		return f, tooLarge(name, text)
 	}
-	// The YAML reader does not take a lone CR for the end of a line, and can lose a last line that has no end.
-	text = bytes.ReplaceAll(bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))
-	f.Text = append(bytes.TrimSuffix(text, []byte("\n")), '\n')
+	f.Text = withLineFeeds(text)
 	return f, nil
 }
 
-func (f File) tooLarge(text []byte) *Error {
-	cause := fmt.Sprintf("the input is larger than %d MiB; check a part at a time", maxBytes>>20)
-	return &Error{File: f.Name, Cause: cause, BeyondLimit: true, texts: [][]byte{text}}
+// withLineFeeds works in place, since the text may be large.
+func withLineFeeds(text []byte) []byte {
+	result := text[:0]
+	for len(text) > 0 {
+		line, rest, _ := bytes.Cut(text, []byte("\r"))
+		result = append(result, line...)
+		if len(line) < len(text) || line[len(line)-1] != '\n' {
+			result = append(result, '\n')
+		}
+		text = bytes.TrimPrefix(rest, []byte("\n"))
+	}
+	return result
 }
 
 // Objects returns the objects of the wanted kinds, and gives none of them a namespace. Its error is an *Error.
 // A Named file is read up to its first bad document. In any other, the good documents are read as well.
 func (f File) Objects(wanted func(schema.GroupKind) bool) (Contents, error) {
-	r := &reader{file: f, wanted: wanted, bytes: len(f.Text)}
-	r.splitYAML()
-	if r.failure != nil {
-		return r.Contents, r.failure
+	var all Contents
+	var failure *Error
+	used := &budget{bytes: len(f.Text)}
+	for d := range f.documents() {
+		c := &collector{decoder: decoder{document: d}, used: used, wanted: wanted}
+		err := used.parse(d, c.collectDocument)
+		if err == nil {
+			all.Objects = append(all.Objects, c.Objects...)
+			all.Others += c.Others
+			all.Values += c.Values
+			continue
+		}
+		if used.isSpent() {
+			err.texts = [][]byte{f.Text[d.offset:]}
+		}
+		failure = failure.with(err)
+		if f.Named || used.isSpent() {
+			break
+		}
 	}
-	return r.Contents, nil
+	if failure != nil {
+		return all, failure
+	}
+	return all, nil
 }
 
 // WithinLimits returns an *Error if the text, taken as YAML, is beyond a limit. It lets any other fault pass.
 func (f File) WithinLimits() error {
-	f.Named = false
-	r := &reader{file: f, wanted: func(schema.GroupKind) bool { return false }, bytes: len(f.Text)}
-	r.splitYAML()
-	if r.failure != nil && r.failure.BeyondLimit {
-		return r.failure
+	used := &budget{bytes: len(f.Text)}
+	for d := range f.yamlDocuments() {
+		if err := used.parse(d, func(*yaml.Node) *Error { return nil }); err != nil && err.BeyondLimit {
+			return err
+		}
 	}
 	return nil
-}
-
-type reader struct {
-	Contents
-	file    File
-	wanted  func(schema.GroupKind) bool
-	failure *Error
-
-	bytes, documents, values int
-}
-
-// fail notes a bad document, and says whether to go on.
-func (r *reader) fail(err *Error) bool {
-	switch {
-	case r.failure == nil:
-		r.failure = err
-	case err.BeyondLimit && !r.failure.BeyondLimit:
-		err.texts = append(r.failure.texts, err.texts...)
-		r.failure = err
-	default:
-		r.failure.texts = append(r.failure.texts, err.texts...)
-	}
-	return !r.file.Named && r.bytes <= maxBytes && r.documents <= maxDocuments && r.values <= maxValues
 }

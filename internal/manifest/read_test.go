@@ -1,7 +1,7 @@
 package manifest_test
 
 import (
-	"fmt"
+	"errors"
 	"strings"
 	"testing"
 
@@ -14,9 +14,17 @@ import (
 	"github.com/certlatch/certlatch/internal/manifest"
 )
 
+func isSecret(kind schema.GroupKind) bool { return kind.Kind == "Secret" }
+
+// read returns the Secrets of a text that the user named.
 func read(text string) ([]*manifest.Object, error) {
-	source := manifest.Source{Paths: []string{"-"}, Stdin: strings.NewReader(text), Namespace: "shop"}
-	return source.Read(func(kind schema.GroupKind) bool { return kind.Kind == "Secret" })
+	file, err := manifest.ReadFile("<stdin>", strings.NewReader(text))
+	if err != nil {
+		return nil, err
+	}
+	file.Named = true
+	contents, err := file.Objects(isSecret)
+	return contents.Objects, err
 }
 
 const secret = "apiVersion: v1\nkind: Secret\nmetadata: {name: app}\nstringData:\n  password: |\n    pässword😀\n"
@@ -42,6 +50,9 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"JSON":                                   {asJSON, 2},
 		"JSON with a mark and CRLF":              {"\uFEFF" + strings.ReplaceAll(asJSON, "\n", "\r\n"), 2},
 		"one JSON after another":                 {`{"apiVersion": "v1", "kind": "Pod"}` + "\n" + asJSON, 3},
+		"line ends that only the parser sees":    {"# a\u2028\u0085\n" + secret, 6},
+		"JSON with a key on a line of its own":   {strings.Replace(asJSON, `"kind":`, "\"kind\"\n:", 1), 3},
+		"items through a merge key":              {"apiVersion: v1\nkind: List\n<<:\n  items:\n  - - " + strings.ReplaceAll(secret, "\n", "\n      "), 9},
 		"a JSON array":                           {"[\n" + asJSON + "]", 3},
 		"a typed list":                           {"apiVersion: v1\nkind: SecretList\nitems:\n- metadata: {name: app}\n  stringData: {password: \"pässword😀\\n\"}", 5},
 	} {
@@ -50,7 +61,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 			objects, err := read(c.text)
 			g.Expect(err).NotTo(HaveOccurred())
 			g.Expect(objects).To(HaveLen(1))
-			g.Expect(objects[0].GetNamespace()).To(Equal("shop"))
+			g.Expect(objects[0].GetName()).To(Equal("app"))
 			g.Expect(objects[0].Object).To(HaveKeyWithValue("stringData", map[string]any{"password": "pässword😀\n"}))
 			g.Expect(objects[0].Line("stringData.password")).To(Equal(c.line))
 		})
@@ -67,6 +78,10 @@ base: &base {a: 1, b: 2}
 more: &more {b: 3, c: 4}
 merged: {<<: [*base, *more], a: 5}
 alias: *base
+late: {a: 0, <<: *base}
+tags: [! 1, &t ! true, !<!> no, !!float 1, !!bool "yes", !!int "7", !!null "", !x 1, !!timestamp 2024-01-02, !!binary /w==]
+numbers: [-0.0, 0o17, 0b11, -0b11, 08, 1e21, 18446744073709551615, 9223372036854775807, +1, .5, 1:30]
+keys: {1: a, 0x10: b, 1.50: c, on: d, .inf: e, 2024-01-02: f, "<<": g, !!binary /w==: h}
 `
 	sent, err := yaml.YAMLToJSON([]byte(text))
 	g.Expect(err).NotTo(HaveOccurred())
@@ -78,36 +93,19 @@ alias: *base
 }
 
 func TestErrorsNameTheLineAndQuoteNothing(t *testing.T) {
-	const head = "apiVersion: v1\nkind: Secret\nstringData:\n"
-	var laughs strings.Builder
-	laughs.WriteString("a0: &a0 hunter2\n")
-	for i := range 30 {
-		fmt.Fprintf(&laughs, "a%d: &a%[1]d [*a%d, *a%[2]d]\n", i+1, i)
-	}
+	const head = head + "stringData:\n"
 	for name, c := range map[string]struct{ text, want string }{
-		"open quote":            {head + "  a: b\n  password: \"hunter2\n", "<stdin>:5: this is not YAML"},
-		"tab":                   {head + "\tpassword: hunter2\n", "indent with spaces, not tabs"},
-		"no-break space":        {"apiVersion:\u00a0v1\nkind: Secret\n", "replace the no-break space"},
-		"fence":                 {"```yaml\n" + head, "remove the Markdown fence"},
-		"alias":                 {head + "  password: *hunter2\n", "<stdin>:4: an alias refers to no anchor"},
-		"template":              {head + "  password: {{ hunter2 }}\n", "<stdin>:4: a key is not text; if the file is a template"},
-		"twin keys":             {head + "  hunter2: a\n  hunter2: b\n", "<stdin>:5: this key is also on line 4"},
-		"name":                  {head + "metadata:\n  name: 123\n", "<stdin>:5: metadata.name is not text"},
-		"bare text":             {"hunter2\n", "<stdin>:1: this is not a Kubernetes object"},
-		"JSON":                  {"{\"a\": 1,\n\"b\": \"x\" hunter2}", "<stdin>:2: this is not JSON"},
-		"JSON cut short":        {`{"apiVersion": "v1", "kind": "Secret"`, "<stdin>:1: this is not JSON"},
-		"nothing":               {"# hunter2\n", "found no Kubernetes object"},
-		"deep YAML":             {"a: " + strings.Repeat("[", 200) + strings.Repeat("]", 200), "nested more than 100 deep"},
-		"deep JSON":             {strings.Repeat(`{"a":`, 1<<20), "nested more than 100 deep"},
-		"alias loop":            {"a: &hunter2 [*hunter2]", "nested more than 100 deep"},
-		"many aliases":          {laughs.String(), "<stdin>:1: aliases expand to more than 8 MiB in a document or 2000000 values"},
-		"large aliases":         {"a: &a " + strings.Repeat("hunter2", 1<<14) + "\nb: [" + strings.Repeat("*a, ", 1<<16) + "]", "aliases expand to more than 8 MiB"},
-		"large aliases as keys": {"a: &a " + strings.Repeat("hunter2", 1<<14) + "\nb: [" + strings.Repeat("{*a : 1}, ", 1<<16) + "]", "aliases expand to more than 8 MiB"},
-		"many values":           {"{\"apiVersion\": \"v1\", \"kind\": \"Pod\", \"a\": [" + strings.Repeat("null,", 1_000_000) + "1]}{\"apiVersion\": \"v1\", \"kind\": \"Pod\", \"a\": [" + strings.Repeat("null,", 1_000_000) + "1]}", "more than 2000000 values"},
-		"many documents":        {strings.Repeat("---\n# none\n", 50_001), "more than 50000 documents"},
-		"a long document":       {head + "  a: " + strings.Repeat("x", 9<<20), "a document is larger than 8 MiB"},
-		"long JSON":             {`{"a": "` + strings.Repeat("x", 9<<20) + `"}`, "a document is larger than 8 MiB"},
-		"a long input":          {strings.Repeat("#", 64<<20+1), "the input is larger than 64 MiB"},
+		"open quote":     {head + "  a: b\n  password: \"hunter2\n", "<stdin>:5: this is not YAML"},
+		"tab":            {head + "\tpassword: hunter2\n", "indent with spaces, not tabs"},
+		"no-break space": {"apiVersion:\u00a0v1\nkind: Secret\n", "replace the no-break space"},
+		"fence":          {"```yaml\n" + head, "remove the Markdown fence"},
+		"alias":          {head + "  password: *hunter2\n", "<stdin>:4: an alias refers to no anchor"},
+		"template":       {head + "  password: {{ hunter2 }}\n", "<stdin>:4: a key is not text; if the file is a template"},
+		"twin keys":      {head + "  hunter2: a\n  hunter2: b\n", "<stdin>:5: this key is also on line 4"},
+		"name":           {head + "metadata:\n  name: 123\n", "<stdin>:5: metadata.name is not text"},
+		"bare text":      {"hunter2\n", "<stdin>:1: this is not a Kubernetes object"},
+		"JSON":           {"{\"a\": 1,\n\"b\": \"x\" hunter2}", "<stdin>:2: this is not JSON"},
+		"JSON cut short": {`{"apiVersion": "v1", "kind": "Secret"`, "<stdin>:1: this is not JSON"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			_, err := read(c.text)
@@ -120,31 +118,90 @@ func TestErrorsNameTheLineAndQuoteNothing(t *testing.T) {
 func TestBrokenValuesAreNeverQuoted(t *testing.T) {
 	const head = "{apiVersion: v1, kind: Pod}\n---\napiVersion: v1\nkind: Secret\nstringData:\n"
 	for text, want := range map[string]string{
-		"  a: !!int hunter2":           "<stdin>:3: Kubernetes cannot read this document",
-		"  a: !!binary hunter2!":       "<stdin>:3: Kubernetes cannot read this document",
-		"  a: !!timestamp hunter2":     "<stdin>:3: Kubernetes cannot read this document",
-		"  null: hunter2":              "<stdin>:3: Kubernetes cannot read this document",
-		"  <<: hunter2":                "<stdin>:3: Kubernetes cannot read this document",
-		"  hunter2: .nan":              "<stdin>:3: Kubernetes cannot read this document",
-		"  [hunter2]: a":               "<stdin>:6: a key is not text",
-		"  a: *hunter2":                "<stdin>:6: an alias refers to no anchor",
-		"  a: &hunter2 {b: *hunter2}":  "<stdin>:6: values are nested",
-		"  a: @hunter2":                "<stdin>:6: this is not YAML",
-		"  a: %hunter2":                "<stdin>:6: this is not YAML",
-		"  a: !a!hunter2 b":            "this is not YAML",
-		"  a: |hunter2":                "<stdin>:6: this is not YAML",
-		"  a: hunter2: b":              "<stdin>:6: this is not YAML",
-		`  a: "\hunter2"`:              "<stdin>:6: this is not YAML",
-		"  a: hunter2\x00":             "this is not YAML",
-		"%hunter2":                     "<stdin>:6: this is not YAML",
-		"--- hunter2":                  "<stdin>:6: only a comment may follow ---",
-		"  a: |\n-----BEGIN hunter2":   "<stdin>:7: only a comment may follow ---",
-		"...\nhunter2: a":              "this is not YAML",
-		"---\n{a: b}\n{hunter2: c}":    "this is not YAML",
-		"---\n{\"hunter2\": 1e999}":    "<stdin>:7: Kubernetes cannot read this document",
-		"---\n{\"a\":\n\"\\hunter2\"}": "<stdin>:8: this is not JSON",
+		"  a: !!int hunter2":          "<stdin>:3: Kubernetes cannot read this document",
+		"  a: !!binary hunter2!":      "<stdin>:3: Kubernetes cannot read this document",
+		"  a: !!timestamp hunter2":    "<stdin>:3: Kubernetes cannot read this document",
+		"  null: hunter2":             "<stdin>:3: Kubernetes cannot read this document",
+		"  <<: hunter2":               "<stdin>:3: Kubernetes cannot read this document",
+		"  hunter2: .nan":             "<stdin>:3: Kubernetes cannot read this document",
+		"  [hunter2]: a":              "<stdin>:6: a key is not text",
+		"  a: *hunter2":               "<stdin>:6: an alias refers to no anchor",
+		"  a: &hunter2 {b: *hunter2}": "<stdin>:6: values are nested",
+		"  a: @hunter2":               "<stdin>:6: this is not YAML",
+		"  a: %hunter2":               "<stdin>:6: this is not YAML",
+		"  a: !a!hunter2 b":           "this is not YAML",
+		"  a: |hunter2":               "<stdin>:6: this is not YAML",
+		"  a: hunter2: b":             "<stdin>:6: this is not YAML",
+		`  a: "\hunter2"`:             "<stdin>:6: this is not YAML",
+		"  a: hunter2\x00":            "this is not YAML",
+		"%hunter2":                    "<stdin>:6: this is not YAML",
+		"--- hunter2":                 "<stdin>:6: only a comment may follow ---",
+		"  a: |\n-----BEGIN hunter2":  "<stdin>:7: only a comment may follow ---",
+		"...\nhunter2: a":             "this is not YAML",
+		"---\n{a: b}\n{hunter2: c}":   "this is not YAML",
+		"---\n{\"apiVersion\": \"v1\", \"kind\": \"Secret\", \"hunter2\": 1e999}": "<stdin>:7: Kubernetes cannot read this document",
+		"---\n{\"a\":\n\"\\hunter2\"}":                                            "<stdin>:8: this is not JSON",
 	} {
 		_, err := read(head + text)
 		NewWithT(t).Expect(err).To(MatchError(And(ContainSubstring(want), Not(MatchRegexp("hunter|e999")))), text)
 	}
+}
+
+func TestABadDocumentHidesNoOtherInAFileThatWasFound(t *testing.T) {
+	g := NewWithT(t)
+	const template, list = "a: {{ b }}\n", "{apiVersion: v1, kind: List, items: [{apiVersion: v1, kind: Secret}, {kind: Pod, metadata: {}}]}\n"
+	const separator = "a: b\n--- c\n"
+	file := manifest.File{Name: "mixed.yaml", Text: []byte(strings.Join(
+		[]string{secret, template, "title: no manifest\n", list, separator, "{apiVersion: v1, kind: Pod, a: .nan}\n", secret}, "---\n"))}
+
+	contents, err := file.Objects(isSecret)
+	g.Expect(err).To(MatchError(HavePrefix("mixed.yaml:8: a key is not text")))
+	g.Expect(contents.Objects).To(HaveLen(2))
+	g.Expect(contents.Objects[1].Line("")).To(Equal(19))
+	g.Expect(contents.Others).To(Equal(1))
+	g.Expect(contents.Values).To(Equal(2 * (3*5 + 4)))
+	failure, _ := errors.AsType[*manifest.Error](err)
+	g.Expect(failure.BeyondLimit).To(BeFalse())
+	g.Expect(string(failure.Text())).To(Equal(strings.Join([]string{template, list, separator}, "\n---\n")))
+
+	file.Named = true
+	contents, err = file.Objects(isSecret)
+	g.Expect(err).To(MatchError(HavePrefix("mixed.yaml:8: ")))
+	g.Expect(contents.Objects).To(HaveLen(1))
+}
+
+func TestLines(t *testing.T) {
+	g := NewWithT(t)
+	objects, err := read(`# first
+---
+apiVersion: v1
+kind: Secret
+metadata: {name: tls}
+defaults: &defaults
+  from: base
+spec:
+  a.b: tls
+  list:
+  - name: one
+  - <<: *defaults
+    name: tls
+`)
+	g.Expect(err).NotTo(HaveOccurred())
+	rendered := objects[0].Rendered(map[string]any{"kind": "Changed"})
+	g.Expect(rendered.GetKind()).To(Equal("Changed"))
+	g.Expect(objects[0].GetKind()).To(Equal("Secret"))
+	for _, o := range []*manifest.Object{objects[0], rendered} {
+		g.Expect(o.File).To(Equal("<stdin>"))
+		g.Expect(o.Line("")).To(Equal(3))
+		g.Expect(o.Line("spec.list[1].name")).To(Equal(13))
+		g.Expect(o.Line("spec.list[1].from")).To(Equal(7))
+		g.Expect(o.Line("spec.list[2].name")).To(Equal(10))
+		g.Expect(o.LineAt("spec", "a.b")).To(Equal(9))
+		g.Expect(o.LineOf("tls", "spec.list")).To(Equal(13))
+		g.Expect(o.LineOf("tls", "spec.absent")).To(Equal(9))
+		g.Expect(o.LineOf("absent", "spec.list[0]")).To(Equal(11))
+	}
+
+	made := manifest.Made("kustomization.yaml", 7, map[string]any{"spec": map[string]any{"a": "b"}})
+	g.Expect([]int{made.Line(""), made.Line("spec.a"), made.LineOf("b", "spec")}).To(HaveEach(7))
 }

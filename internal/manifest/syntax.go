@@ -11,7 +11,7 @@ import (
 )
 
 var (
-	errDeep = fmt.Errorf("values are nested more than %d deep, which no manifest needs", maxDepth)
+	errNotJSON = errors.New("this is not JSON; check the commas, quotes and brackets here, and remove any comments")
 
 	yamlError    = regexp.MustCompile(`^yaml: (?:line (\d+): )?(.*)`)
 	unknownAlias = regexp.MustCompile(`^yaml: unknown anchor '(.*)' referenced`)
@@ -31,7 +31,7 @@ var mistakes = []struct {
 
 // syntaxError explains an error of the YAML parser. Its messages are fixed text, except for the name
 // of an unknown alias, which is often a password that begins with an asterisk.
-func (d *document) syntaxError(err error) *Error {
+func (d *document) syntaxError(err error, fixes corrections) *Error {
 	message := fmt.Sprint(err)
 	if alias := unknownAlias.FindStringSubmatch(message); alias != nil {
 		line := lineAt(d.text, bytes.Index(d.text, []byte("*"+alias[1])))
@@ -40,7 +40,7 @@ func (d *document) syntaxError(err error) *Error {
 	line, cause := 1, "it cannot be parsed"
 	if match := yamlError.FindStringSubmatch(message); match != nil {
 		line, _ = strconv.Atoi(match[1])
-		line = max(line, 1)
+		line = fixes.line(line)
 		cause = match[2]
 	}
 	if strings.HasPrefix(cause, "exceeded max depth") {
@@ -49,8 +49,7 @@ func (d *document) syntaxError(err error) *Error {
 	// Text that is JSON up to its first key is meant to be JSON, whose parser finds the place better.
 	notJSON, _ := errors.AsType[*json.SyntaxError](json.Unmarshal(d.text, new(json.RawMessage)))
 	if notJSON != nil && bytes.Contains(d.text[:max(notJSON.Offset-1, 0)], []byte(`":`)) {
-		return d.errorf(lineAt(d.text, int(notJSON.Offset)-1),
-			"this is not JSON; check the commas, quotes and brackets here, and remove any comments")
+		return d.errorf(lineAt(d.text, int(notJSON.Offset)-1), "%v", errNotJSON)
 	}
 
 	// The parser may blame a line shortly before the mistake, or after it.
@@ -62,8 +61,4 @@ func (d *document) syntaxError(err error) *Error {
 		}
 	}
 	return d.errorf(line, "this is not YAML: %s; check the indentation and the quotes from here on", cause)
-}
-
-func lineAt(text []byte, offset int) int {
-	return 1 + bytes.Count(text[:max(offset, 0)], []byte("\n"))
 }
