@@ -21,24 +21,31 @@ func checkCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "check -f PATH",
 		Short: "Check manifests as the controller would, with no cluster",
-		Long: `Check manifests as the controller would once they are applied, with no cluster. Give a database
-together with its SecretSet, its Secrets and whatever writes them. Render overlays and charts first.
+		Long: `Check manifests as the controller would once they are applied, with no cluster. Point it at the
+root of a repository. It renders kustomizations, follows Flux and Argo CD to their local paths, and
+says what it could not examine. It fetches nothing and runs no plugin.
 
-The exit code is 0 if the files are clean, 1 if there are findings, and 2 if they cannot be read.`,
-		Example: `  certlatch check -f deploy/orders
-  kubectl kustomize deploy/prod | certlatch check -f - -o json`,
+The exit code is 0 if it found no fault, 1 if it did, and 2 if a file that matters cannot be read.`,
+		Example: `  certlatch check -f . --exclude archive
+  helm template orders charts/orders -n shop | certlatch check -f . -f - -n shop`,
 		Annotations: reportsFindings,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			input, err := files.read(cmd)
 			if err != nil {
 				return err
 			}
-			result := input.Check(time.Now())
+			result, err := input.Check(time.Now())
+			if err != nil {
+				return err
+			}
 			if output == formatSARIF {
 				version, _ := build()
 				err = sarif.Write(cmd.OutOrStdout(), result.Findings, version)
 			} else {
 				err = output.write(cmd, result)
+			}
+			if err == nil && len(input.Unreadable) > 0 {
+				return input.Unreadable[0]
 			}
 			if err == nil && report.Any(result.Findings, failOn) {
 				return errFindings

@@ -19,6 +19,7 @@ import (
 	"github.com/certlatch/certlatch/internal/cli/check"
 	"github.com/certlatch/certlatch/internal/manifest"
 	"github.com/certlatch/certlatch/internal/report"
+	"github.com/certlatch/certlatch/internal/repository"
 )
 
 // choice is a flag that takes one of a few words.
@@ -92,13 +93,15 @@ func withTimeout(cmd *cobra.Command, timeout time.Duration) (context.Context, co
 }
 
 // fileFlags choose manifests.
-type fileFlags struct{ manifest.Source }
+type fileFlags struct{ repository.Source }
 
 func (f *fileFlags) addTo(cmd *cobra.Command) {
 	cmd.Flags().StringArrayVarP(&f.Paths, "filename", "f", nil,
 		"A file, a folder with all below it, or - for standard input. May be repeated.")
+	cmd.Flags().StringArrayVar(&f.Exclude, "exclude", nil,
+		"A file or a folder to pass over, such as archive, docs/** or *.sample.yaml. May be repeated.")
 	cmd.Flags().StringVarP(&f.Namespace, "namespace", "n", metav1.NamespaceDefault,
-		"The namespace of objects that name none.")
+		"The namespace of objects that get none from the files.")
 	complete(cmd, "filename", cobra.FixedCompletions(manifest.Extensions, cobra.ShellCompDirectiveFilterFileExt))
 	complete(cmd, "namespace", cobra.NoFileCompletions)
 	cmd.ValidArgsFunction = cobra.NoFileCompletions
@@ -115,7 +118,7 @@ func (f *fileFlags) addTo(cmd *cobra.Command) {
 	}
 }
 
-func (f *fileFlags) read(cmd *cobra.Command) (*check.Input, error) {
+func (f *fileFlags) read(cmd *cobra.Command) (*check.Files, error) {
 	// There is nothing to clean up, and a read from the terminal would not notice a cancelled context.
 	signal.Reset(os.Interrupt, syscall.SIGTERM)
 	f.Stdin = cmd.InOrStdin()

@@ -13,6 +13,8 @@ type Object struct {
 	File string
 	// NamespaceImplied is set if the manifest names no namespace, and has been given the default.
 	NamespaceImplied bool
+	// Unfilled is set if some of its values are filled in when it is applied, from what the files do not show.
+	Unfilled bool
 
 	places places
 }

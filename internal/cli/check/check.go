@@ -4,12 +4,11 @@ package check
 
 import (
 	"cmp"
-	"fmt"
-	"io"
 	"maps"
 	"slices"
-	"strings"
 	"time"
+
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
 	"github.com/certlatch/certlatch/internal/plan/share"
@@ -19,80 +18,83 @@ import (
 const (
 	reasonDuplicateObject = "DuplicateObject"
 	reasonNotExamined     = "NotExamined"
+	reasonRacesOperator   = "RacesOperator"
+	reasonUnreadableFile  = "UnreadableFile"
 )
 
-// Result is the outcome of a check. Its JSON form is the output of certlatch check -o json.
-type Result struct {
-	// Sets and Databases count what was judged.
-	Sets      int `json:"secretSets"`
-	Databases int `json:"databases"`
-	// Findings has the gravest first.
-	Findings []report.Finding `json:"findings"`
-}
-
-// Check judges the input. It may be called once.
-func (in *Input) Check(now time.Time) *Result {
-	result := &Result{Findings: append([]report.Finding{}, in.findings...)}
-	var all []*subject
-	for _, name := range slices.Sorted(maps.Keys(in.namespaces)) {
-		n := in.namespaces[name]
-		subjects := n.subjects(false)
-		all = append(all, subjects...)
-		// Each set must know what the others write, before any can conclude that nobody writes a Secret.
-		for _, it := range subjects {
-			it.decide(now)
-			in.noteProvisions(it)
+// Check judges each cluster that the files are for. An error means that one is beyond a limit.
+func (f *Files) Check(now time.Time) (*Result, error) {
+	result := &Result{Findings: append([]report.Finding{}, f.unexamined()...)}
+	for _, cluster := range f.Clusters {
+		in, err := f.input(cluster)
+		if err != nil {
+			return nil, err
 		}
-		for _, it := range subjects {
-			result.Findings = append(result.Findings,
-				slices.Concat(it.findings(), in.unknownContexts(it), in.checkOrder(it))...)
-			for _, request := range share.Requests(it.Set) {
-				result.Findings = append(result.Findings, in.checkRequest(it, request)...)
-			}
-			if it.set != nil {
-				result.Sets++
-			}
-			if it.database != nil && (it.Fault == nil || it.Fault.Reason != v1alpha1.ReasonDuplicateDatabase) {
-				result.Databases++
-			}
-		}
-		result.Findings = append(result.Findings, n.checkClientConfigs(subjects)...)
-	}
-	for _, it := range all {
-		result.Findings = append(result.Findings, in.checkTemplates(it)...)
-	}
-	for _, workload := range in.workloads {
-		result.Findings = append(result.Findings, in.checkWorkload(workload)...)
+		in.check(now, result)
 	}
 	slices.SortFunc(result.Findings, func(a, b report.Finding) int {
 		byPlace := cmp.Or(cmp.Compare(a.File, b.File), a.Line-b.Line)
 		return cmp.Or(a.Severity.Compare(b.Severity), byPlace, cmp.Compare(a.Message, b.Message))
 	})
 	result.Findings = slices.Compact(result.Findings)
-	return result
+	result.Verdict = verdictOn(result.Findings)
+	return result, nil
 }
 
-// WriteText prints the verdict, and then a line for each finding.
-func (r *Result) WriteText(out io.Writer) error {
-	bySeverity := map[report.Severity]int{}
-	for _, f := range r.Findings {
-		bySeverity[f.Severity]++
-	}
-	var counts []string
-	for _, severity := range report.Severities {
-		if n := bySeverity[severity]; n > 0 {
-			counts = append(counts, report.Count(n, string(severity)))
+// check adds what concerns the judged targets to a result.
+func (in *Input) check(now time.Time, result *Result) {
+	// Each set must know what the others write, before any can conclude that nobody writes a Secret.
+	names, subjects := slices.Sorted(maps.Keys(in.namespaces)), map[string][]*subject{}
+	for _, name := range names {
+		subjects[name] = in.namespaces[name].subjects(false)
+		for _, it := range subjects[name] {
+			it.decide(now)
+			in.noteProvisions(it)
 		}
 	}
-	if !report.Any(r.Findings, report.Warning) {
-		counts = slices.Insert(counts, 0, "Clean")
+
+	judgedFiles := sets.New[string]()
+	for object := range in.targets {
+		if in.isJudged(object) {
+			judgedFiles.Insert(report.Printable(object.File))
+		}
 	}
-	var text strings.Builder
-	fmt.Fprintf(&text, "%s (checked %s and %s)\n",
-		strings.Join(counts, ", "), report.Count(r.Sets, "SecretSet"), report.Count(r.Databases, "database"))
-	for _, f := range r.Findings {
-		fmt.Fprintln(&text, f)
+	isElsewhere := func(f report.Finding) bool { return !judgedFiles.Has(f.File) }
+	for _, name := range names {
+		for _, it := range subjects[name] {
+			findings := in.checkSubject(it)
+			if !in.isJudged(it.set) && !in.isJudged(it.database) {
+				// It has been judged with other neighbours, and only what is wrong with these is new.
+				findings = slices.DeleteFunc(findings, isElsewhere)
+			}
+			result.Findings = append(result.Findings, findings...)
+			if in.isJudged(it.set) {
+				result.Sets++
+			}
+			if in.isJudged(it.database) && (it.Fault == nil || it.Fault.Reason != v1alpha1.ReasonDuplicateDatabase) {
+				result.Databases++
+			}
+		}
+		result.Findings = append(result.Findings,
+			slices.DeleteFunc(in.namespaces[name].checkClientConfigs(subjects[name]), isElsewhere)...)
 	}
-	_, err := io.WriteString(out, text.String())
-	return err
+	for _, workload := range in.workloads {
+		if in.isJudged(workload) {
+			result.Findings = append(result.Findings, in.checkWorkload(workload)...)
+		}
+	}
+	result.Findings = append(result.Findings, in.findings...)
+}
+
+func (in *Input) checkSubject(it *subject) []report.Finding {
+	findings := slices.Concat(it.findings(), in.unknownContexts(it), in.checkOrder(it), in.checkTemplates(it))
+	for _, request := range share.Requests(it.Set) {
+		findings = append(findings, in.checkRequest(it, request)...)
+	}
+	for i, f := range findings {
+		if f.Severity != report.Note && in.files.shared.Has(f.File) {
+			findings[i].Message += report.Printable(" (in " + in.targets[cmp.Or(it.database, it.set)].Name + ")")
+		}
+	}
+	return findings
 }

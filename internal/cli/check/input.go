@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -25,6 +26,7 @@ import (
 	"github.com/certlatch/certlatch/internal/profile"
 	"github.com/certlatch/certlatch/internal/reader"
 	"github.com/certlatch/certlatch/internal/report"
+	"github.com/certlatch/certlatch/internal/repository"
 	"github.com/certlatch/certlatch/internal/snapshot"
 	"github.com/certlatch/certlatch/pkg/ownership"
 )
@@ -41,8 +43,17 @@ var (
 	setKind    = v1alpha1.GroupVersion.WithKind("SecretSet").GroupKind()
 )
 
-// Input is the manifests that matter to certlatch, by namespace.
+// Input is the manifests of one cluster that matter to certlatch, by namespace.
 type Input struct {
+	files *Files
+	// targets has that of each manifest. Those that are not judged only provide for the others.
+	targets map[*manifest.Object]*repository.Target
+	judged  sets.Set[*repository.Target]
+	gaps    []repository.Gap
+	// supplies are those of every namespace by their Secret's name, and databases has the names of all.
+	supplies  map[string][]*supply
+	databases sets.Set[string]
+
 	namespaces map[string]*namespace
 	// contexts are those of the ClientConfigs in any namespace.
 	contexts sets.Set[string]
@@ -61,7 +72,11 @@ type Input struct {
 // namespace holds the Secrets whose values the files show. The others are only in supplies.
 type namespace struct {
 	*snapshot.Objects
-	name string
+	input *Input
+	name  string
+	// referrers are the manifests that may name a Secret, and names has what is worked out from them.
+	referrers []*manifest.Object
+	names     *names
 	// declared is the Namespace's own manifest, or nil.
 	declared *manifest.Object
 	// lacksLabel is set if that is there, and does not have the gate's label.
@@ -87,48 +102,25 @@ type namespace struct {
 	isIncomplete bool
 }
 
-// Read gathers the input. An error means that it cannot be read at all.
-func Read(source manifest.Source) (*Input, error) {
+// input gathers what one cluster is given.
+func (f *Files) input(cluster *repository.Cluster) (*Input, error) {
 	in := &Input{
-		namespaces: map[string]*namespace{}, contexts: sets.New[string](), manifests: map[order.Ref]*manifest.Object{},
+		files: f, namespaces: map[string]*namespace{}, contexts: sets.New[string](),
+		manifests: map[order.Ref]*manifest.Object{}, targets: map[*manifest.Object]*repository.Target{},
 		writers: map[reader.Object]*v1alpha1.SecretSet{}, objects: map[string]*snapshot.Objects{},
+		judged: sets.New(cluster.Judged...), supplies: map[string][]*supply{}, databases: sets.New[string](),
 	}
-	readers := in.readers()
-	spelling := map[schema.GroupKind]string{}
-	for kind := range readers {
-		spelling[folded(kind)] = kind.Kind
-	}
-	objects, err := source.Read(func(kind schema.GroupKind) bool {
-		return spelling[folded(kind)] != "" || order.Orders(kind) || podSpecs[kind] != nil
-	})
-	if err != nil {
-		return nil, err
-	}
-	for _, object := range objects {
-		id := order.RefOf(&object.Unstructured)
-		if podSpecs[id.GroupKind] != nil {
-			in.workloads = append(in.workloads, object)
-		}
-		switch first := in.manifests[id]; {
-		case podSpecs[id.GroupKind] != nil && readers[id.GroupKind] == nil:
-		case order.Orders(id.GroupKind):
-			// The folders of several clusters often have these under the same names.
-			in.manifests[id] = cmp.Or(first, object)
-		case readers[id.GroupKind] == nil:
-			// Passing over it would report what it provides as missing, or have that generated.
-			return nil, fmt.Errorf("%s:%d: there is no kind %.100q; write %s",
-				object.File, object.Line("kind"), id.Kind, spelling[folded(id.GroupKind)])
-		case first == nil:
-			in.manifests[id] = object
-			readers[id.GroupKind](object)
-		case !reflect.DeepEqual(first.Object, object.Object):
-			in.add(object, "", report.New(report.Warning, reasonDuplicateObject,
-				"%s %s differs from the one at %s:%d, and only that one is checked; "+
-					"remove one, or render overlays and patches first",
-				id.Kind, id.Name, first.File, first.Line("")))
+	readers, targets := in.readers(), slices.Concat(cluster.Judged, cluster.Context)
+	for _, t := range targets {
+		in.gaps = append(in.gaps, t.Gaps...)
+		for _, object := range t.Objects {
+			in.targets[object] = t
+			if err := in.take(object, readers[object.GroupVersionKind().GroupKind()]); err != nil {
+				return nil, err
+			}
 		}
 	}
-	in.order = order.FromFiles(objects)
+	in.order = order.FromTargets(targets)
 	for _, name := range slices.Sorted(maps.Keys(in.namespaces)) {
 		n := in.namespaces[name]
 		n.pulls = n.readLogins()
@@ -143,6 +135,48 @@ func Read(source manifest.Source) (*Input, error) {
 		n.readDatabases()
 	}
 	return in, nil
+}
+
+// take files a manifest. read is nil unless there is more to do with its kind.
+func (in *Input) take(object *manifest.Object, read func(*manifest.Object)) error {
+	id, origin := order.RefOf(&object.Unstructured), in.targets[object].Origin
+	if podSpecs[id.GroupKind] != nil || id.Kind == helmReleaseKind {
+		in.workloads = append(in.workloads, object)
+	}
+	if id.Kind != secretKind.Kind {
+		n := in.of(object)
+		n.referrers = append(n.referrers, object)
+	}
+	spelling := in.files.kinds.spelling[folded(id.GroupKind)]
+	switch first := in.manifests[id]; {
+	case read == nil && spelling == "":
+		in.manifests[id] = cmp.Or(first, object)
+	case read == nil && origin != repository.Named && !in.files.kinds.isSubject(object):
+		// If a database needs what it was to provide, that is reported as missing.
+	case read == nil:
+		return fmt.Errorf("%s:%d: there is no kind %.100q; write %s", object.File, object.Line("kind"), id.Kind, spelling)
+	case first == nil:
+		in.manifests[id] = object
+		read(object)
+	case in.targets[first] == in.targets[object] && !reflect.DeepEqual(first.Object, object.Object):
+		in.addDuplicate(object, first)
+	}
+	return nil
+}
+
+// addDuplicate allows for a folder of samples, whose files are not applied together.
+func (in *Input) addDuplicate(object, first *manifest.Object) {
+	f := report.New(report.Warning, reasonDuplicateObject,
+		"%s %s differs from the one at %s:%d, and only that one is checked; remove one, or check each file by itself",
+		object.GetKind(), object.GetName(), first.File, first.Line(""))
+	switch origin := in.targets[object].Origin; {
+	case origin == repository.Named:
+	case !in.files.kinds.isSubject(object):
+		return
+	case origin == repository.Loose || origin == repository.Unlisted:
+		f.Severity, f.Reason = report.Note, reasonNotExamined
+	}
+	in.add(object, "", f)
 }
 
 // folded drops the case of a kind, and all in it that is not a letter or a digit.
@@ -198,8 +232,16 @@ func (in *Input) readers() map[schema.GroupKind]func(*manifest.Object) {
 }
 
 func (in *Input) add(object *manifest.Object, field string, f report.Finding) {
-	in.findings = append(in.findings, f.At(object.File, object.Line(field)))
+	if in.isJudged(object) {
+		in.findings = append(in.findings, f.At(object.File, object.Line(field)))
+	}
 }
+
+func (in *Input) manifestOf(resource *unstructured.Unstructured) *manifest.Object {
+	return in.manifests[order.RefOf(resource)]
+}
+
+func (in *Input) isJudged(object *manifest.Object) bool { return in.judged.Has(in.targets[object]) }
 
 func (in *Input) of(object *manifest.Object) *namespace { return in.namespace(object.GetNamespace()) }
 
@@ -207,6 +249,7 @@ func (in *Input) namespace(name string) *namespace {
 	if in.namespaces[name] == nil {
 		in.namespaces[name] = &namespace{
 			Objects:           snapshot.NewObjects(),
+			input:             in,
 			name:              name,
 			setManifests:      map[string]*manifest.Object{},
 			databaseManifests: map[profile.ID]*manifest.Object{},
@@ -237,6 +280,10 @@ func (in *Input) addSet(object *manifest.Object) {
 	ns.setManifests[object.GetName()] = object
 
 	admitted, faults := loadSchema().admit(&object.Unstructured)
+	if len(faults) > 0 && in.isLeftOpen(object) {
+		in.add(object, "", leftOpen("SecretSet "+object.GetName()))
+		faults = nil
+	}
 	const most = 20
 	for _, fault := range faults[:min(len(faults), most)] {
 		in.add(object, fault.Field, report.New(report.Error, v1alpha1.ReasonInvalidSpec,
@@ -251,14 +298,21 @@ func (in *Input) addSet(object *manifest.Object) {
 }
 
 func (in *Input) addDatabase(p *profile.Profile, object *manifest.Object) {
-	if len(validation.IsDNS1123Subdomain(object.GetName())) > 0 ||
-		len(validation.IsDNS1123Label(object.GetNamespace())) > 0 {
+	name, namespace := object.GetName(), object.GetNamespace()
+	switch {
+	case len(validation.IsDNS1123Subdomain(name)) == 0 && len(validation.IsDNS1123Label(namespace)) == 0:
+		in.of(object).databaseManifests[p.ID(name)] = object
+		if p.Operator != nil {
+			in.databases.Insert(name)
+		}
+	case !in.files.kinds.isSubject(object) && in.targets[object].Origin != repository.Named:
+	case repository.HasPlaceholder(name+namespace) && in.isLeftOpen(object):
+		in.add(object, "metadata", leftOpen(fmt.Sprintf("%s %.100q", p.Kind, name)))
+	default:
 		in.add(object, "metadata", report.New(report.Error, v1alpha1.ReasonInvalidDatabase,
 			"%s %.100q in namespace %.100q: a name or a namespace has only lower-case letters, "+
-				"digits and hyphens; correct it", p.Kind, object.GetName(), object.GetNamespace()))
-		return
+				"digits and hyphens; correct it", p.Kind, name, namespace))
 	}
-	in.of(object).databaseManifests[p.ID(object.GetName())] = object
 }
 
 func (in *Input) addResource(object *manifest.Object) {
@@ -276,12 +330,23 @@ func addTyped[T corev1.ConfigMap | corev1.ServiceAccount](objects map[string]*T,
 
 func (n *namespace) addSupply(s *supply) {
 	name := s.secret.Name
-	n.supplies[name] = append(n.supplies[name], s)
+	if others := n.supplies[name]; len(others) > 0 && !n.input.areAppliedTogether(others[0].Object, s.Object) {
+		return
+	}
+	n.supplies[name], n.input.supplies[name] = append(n.supplies[name], s), append(n.input.supplies[name], s)
 	// With two supplies, neither shows all that the Secret will hold.
 	delete(n.Secrets, name)
 	if s.plain && len(n.supplies[name]) == 1 {
 		n.Secrets[name] = s.secret
 	}
+}
+
+// areAppliedTogether is false if only one of two manifests is known to be applied. The other may be a sample,
+// or for the first start of a cluster.
+func (in *Input) areAppliedTogether(a, b *manifest.Object) bool {
+	x, y := in.targets[a].Origin, in.targets[b].Origin
+	return x == repository.Named || y == repository.Named ||
+		(x == repository.Deployed) == (y == repository.Deployed) && (x == repository.Unlisted) == (y == repository.Unlisted)
 }
 
 // subjects leaves out a database whose set is refused, and unless all is set, a StatefulSet that has

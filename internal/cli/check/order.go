@@ -15,11 +15,6 @@ func (in *Input) checkOrder(it *subject) (findings []report.Finding) {
 		return nil
 	}
 	set, told := order.SetRef(it.Set), map[order.Ref]bool{}
-	if application, found := in.order.Unjudged(set); found {
-		findings = append(findings, report.New(report.Note, reasonNotExamined,
-			"the sync waves of %s were not checked, because a kustomization may change them; "+
-				"render it, and check the output", application).At(it.set.File, it.set.Line("")))
-	}
 	check := func(waiter order.Ref, needs []order.Ref) {
 		backlog := in.order.Behind(waiter)
 		for _, need := range needs {

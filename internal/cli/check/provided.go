@@ -25,6 +25,8 @@ const maxCopies = 8
 type provision struct {
 	set   *v1alpha1.SecretSet
 	entry state.Entry
+	// isInvented is set if the operator makes the Secret, since no set is there to hold it.
+	isInvented bool
 }
 
 // noteProvisions takes what a subject provides, or knows that its operator does.
@@ -44,7 +46,7 @@ func (in *Input) noteProvisions(it *subject) {
 	for _, entry := range it.Entries {
 		object := reader.Secret(entry.Name)
 		if _, known := n.provisions[object]; !known || entry.Writes() {
-			n.provisions[object] = provision{it.Set, entry}
+			n.provisions[object] = provision{it.Set, entry, it.isLeftToOperator(entry.Name)}
 		}
 		if entry.Writes() {
 			in.noteWriter(object, it.Set)

@@ -49,7 +49,7 @@ func readSecret(object *manifest.Object) *supply {
 		Type: cmp.Or(corev1.SecretType(secretType), corev1.SecretTypeOpaque),
 		Data: map[string][]byte{},
 	}}
-	if _, encrypted := object.Object["sops"].(map[string]any); encrypted {
+	if _, encrypted := object.Object["sops"].(map[string]any); encrypted || object.Unfilled {
 		s.secret.Data = placeholders(mapping(object, "data"), mapping(object, "stringData"))
 		return s
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/certlatch/certlatch/api/v1alpha1"
 	"github.com/certlatch/certlatch/internal/cli/review"
 	"github.com/certlatch/certlatch/internal/manifest"
+	"github.com/certlatch/certlatch/internal/nearname"
 	"github.com/certlatch/certlatch/internal/plan"
 	"github.com/certlatch/certlatch/internal/plan/state"
 	"github.com/certlatch/certlatch/internal/report"
@@ -76,16 +77,19 @@ func (it *subject) findings() []report.Finding {
 		}
 	}
 	for _, name := range it.inputs() {
-		findings = append(findings, it.namespace.checkSupplies(name)...)
+		findings = slices.Concat(findings, it.namespace.checkSupplies(name), it.namespace.checkUnfilled(name))
 	}
 	for _, entry := range it.Entries {
-		findings = append(findings, it.checkEntry(entry)...)
+		findings = slices.Concat(findings, it.checkEntry(entry), it.checkRace(entry.Name))
 	}
 	return findings
 }
 
 func (it *subject) locateFault() report.Finding {
 	fault := it.Fault
+	if fault.Reason == v1alpha1.ReasonInvalidDatabase && it.database != nil && it.namespace.input.isLeftOpen(it.database) {
+		return leftOpen(it.Database.String()).At(it.database.File, it.database.Line(""))
+	}
 	if it.set == nil || fault.Reason == v1alpha1.ReasonInvalidDatabase && it.database != nil {
 		return report.New(report.Error, fault.Reason, "%s", fault.Message).
 			At(it.database.File, it.database.Line("spec"))
@@ -100,20 +104,29 @@ func (it *subject) checkRelated() (findings []report.Finding) {
 		return nil
 	}
 	for _, awaited := range it.Database.Awaits {
-		_, name, _ := strings.Cut(awaited, " ")
-		findings = append(findings, report.New(report.Note, v1alpha1.ReasonWaitingForResource,
+		kind, name, _ := strings.Cut(awaited, " ")
+		f := report.New(report.Note, v1alpha1.ReasonWaitingForResource,
 			"%s refers to %s, which is not among the files, so its Secrets are not checked; "+
-				"the database is held until it exists", it.Database, awaited,
-		).At(it.database.File, it.database.LineOf(name, "spec")))
+				"the database is held until it exists", it.Database, awaited)
+		if meant, found := nearname.Find(name, it.namespace.namesOf(kind)); found && meant.Kind == nearname.Typo {
+			f = report.Errorf(f.Reason, "%s refers to %s, which is not among the files, but there is %s %s; "+
+				"correct one of the two names", it.Database, awaited, kind, meant.Name)
+		}
+		findings = append(findings, f.At(it.database.File, it.database.LineOf(name, "spec")))
 	}
 	return findings
+}
+
+// isHeld reports whether the files show that the gate holds a database which has no set.
+func (it *subject) isHeld() bool {
+	n := it.namespace
+	return n.declared != nil && !n.lacksLabel && !n.Gate.Skipped(it.Database) && it.Database.Parent.Name == ""
 }
 
 func (it *subject) checkGate() []report.Finding {
 	n := it.namespace
 	if it.set == nil {
-		held := n.declared != nil && !n.lacksLabel && !n.Gate.Skipped(it.Database) && it.Database.Parent.Name == ""
-		return []report.Finding{review.NoSet(it.Database, held).At(it.database.File, it.database.Line(""))}
+		return []report.Finding{review.NoSet(it.Database, it.isHeld()).At(it.database.File, it.database.Line(""))}
 	}
 	released := meta.FindStatusCondition(it.shown.Status.Conditions, v1alpha1.ConditionReleased)
 	tell := func(severity report.Severity, at *manifest.Object, field string) []report.Finding {
@@ -155,6 +168,11 @@ func (it *subject) checkEntry(entry state.Entry) []report.Finding {
 	if fight := it.checkGitWriter(entry, promised); fight != nil {
 		return fight
 	}
+	if entry.Generate && len(n.supplies[entry.Name]) == 0 {
+		if misnamed := it.checkGenerated(entry); misnamed != nil {
+			return misnamed
+		}
+	}
 	tell := func(severity report.Severity, status v1alpha1.SecretStatus, about string) []report.Finding {
 		return []report.Finding{it.locate(report.New(severity, status.Reason, "%s", status.Message), entry, about)}
 	}
@@ -186,11 +204,8 @@ func (it *subject) checkEntry(entry state.Entry) []report.Finding {
 			return tell(report.Error, promised, source)
 		}
 	case len(supplies) > 0 || n.HasWriter(source):
-	case it.listedAt(entry.Name) >= 0:
-		// The set says that someone else writes it, and that may well happen outside these files.
-		return tell(report.Note, shown, "")
 	default:
-		return tell(report.Error, shown, "")
+		return it.checkMissing(entry, source, shown)
 	}
 	return nil
 }
@@ -224,6 +239,9 @@ func (it *subject) locate(f report.Finding, entry state.Entry, about string) rep
 	}
 	if it.database == nil {
 		return f.At(it.set.File, it.set.Line("spec"))
+	}
+	if referrer := it.referrerOf(entry.Name); referrer != nil {
+		return f.At(referrer.File, referrer.LineOf(entry.Name, "spec"))
 	}
 	field := "spec"
 	for _, need := range it.Database.Needs {

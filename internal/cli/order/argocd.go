@@ -36,8 +36,6 @@ var phases = map[string]phase{
 // application is what matters here of an Application.
 type application struct {
 	Spec struct {
-		Source      applicationSource   `json:"source"`
-		Sources     []applicationSource `json:"sources"`
 		Destination struct {
 			Server string `json:"server"`
 			Name   string `json:"name"`
@@ -59,14 +57,6 @@ type application struct {
 			} `json:"syncResult"`
 		} `json:"operationState"`
 	} `json:"status"`
-}
-
-type applicationSource struct {
-	RepoURL   string `json:"repoURL"`
-	Path      string `json:"path"`
-	Directory struct {
-		Recurse bool `json:"recurse"`
-	} `json:"directory"`
 }
 
 type applicationResource struct {

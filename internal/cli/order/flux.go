@@ -20,8 +20,6 @@ type fluxResource struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata"`
 	Spec              struct {
-		SourceRef fluxReference `json:"sourceRef"`
-		Path      string        `json:"path"`
 		// KubeConfig is set if it deploys to another cluster.
 		KubeConfig       *struct{}       `json:"kubeConfig"`
 		DependsOn        []fluxReference `json:"dependsOn"`

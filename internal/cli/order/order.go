@@ -44,8 +44,6 @@ type deployer struct {
 	dependsOn []Ref
 	// opaque is set if it may have more to apply than members shows.
 	opaque bool
-	// patchesWaves is set if its members may be in other waves than their files show.
-	patchesWaves bool
 }
 
 // member is an object that a deployer applies.
@@ -235,6 +233,9 @@ func (b *Backlog) Circle(need Ref) *Circle {
 	}
 	return nil
 }
+
+// Has reports whether an object is applied only once the cause is healthy.
+func (b *Backlog) Has(object Ref) bool { return b.Circle(object) != nil }
 
 // suspect is something in a backlog that may be, or have, what the cause waits for.
 type suspect struct {

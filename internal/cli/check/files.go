@@ -1,0 +1,126 @@
+package check
+
+import (
+	"bytes"
+	"cmp"
+	"regexp"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/certlatch/certlatch/api/v1alpha1"
+	"github.com/certlatch/certlatch/internal/cli/order"
+	"github.com/certlatch/certlatch/internal/manifest"
+	"github.com/certlatch/certlatch/internal/profile"
+	"github.com/certlatch/certlatch/internal/repository"
+)
+
+// Files is all that the user gave, which may be for several clusters.
+type Files struct {
+	*repository.Repository
+	kinds *kinds
+	// shared has the files that several targets are made from, as overlays are from a base.
+	shared sets.Set[string]
+}
+
+// Read gathers the files. An error means that they cannot be read at all.
+func Read(source repository.Source) (*Files, error) {
+	k := newKinds()
+	read, err := repository.Read(source, repository.Interest{Reads: k.reads, Weigh: k.weigh, Concerns: k.concerns})
+	if err != nil {
+		return nil, err
+	}
+	f, first := &Files{read, k, sets.New[string]()}, map[string]*repository.Target{}
+	for _, t := range read.Targets {
+		for _, object := range t.Objects {
+			if first[object.File] = cmp.Or(first[object.File], t); first[object.File] != t {
+				f.shared.Insert(object.File)
+			}
+		}
+	}
+	return f, nil
+}
+
+// kinds knows those that matter to certlatch.
+type kinds struct {
+	// spelling has the kinds that an Input has a reader for, by their folded form.
+	spelling map[schema.GroupKind]string
+	// databases has the profiles by their kind.
+	databases map[schema.GroupKind]*profile.Profile
+}
+
+func newKinds() *kinds {
+	k := &kinds{map[schema.GroupKind]string{}, map[schema.GroupKind]*profile.Profile{}}
+	for kind := range new(Input).readers() {
+		k.spelling[folded(kind)] = kind.Kind
+	}
+	for _, p := range profile.All() {
+		k.databases[p.GroupKind()] = p
+	}
+	return k
+}
+
+func (k *kinds) reads(kind schema.GroupKind) bool {
+	return order.Orders(kind) || podSpecs[kind] != nil || k.spelling[folded(kind)] != ""
+}
+
+// incidental are the kinds that the targets of one cluster often repeat, with small differences.
+var incidental = []string{"Namespace", "ConfigMap", "ServiceAccount"}
+
+func (k *kinds) weigh(object *manifest.Object) repository.Weight {
+	switch kind := object.GroupVersionKind().GroupKind(); {
+	case k.isSubject(object):
+		return repository.Subject
+	case k.databases[kind] == nil && podSpecs[kind] != nil, order.Orders(kind), slices.Contains(incidental, kind.Kind):
+		return repository.Incidental
+	}
+	return repository.Supporting
+}
+
+// isSubject reports whether a manifest is a set or a database. A StatefulSet must have opted in.
+func (k *kinds) isSubject(object *manifest.Object) bool {
+	kind := object.GroupVersionKind().GroupKind()
+	kind.Kind = k.spelling[folded(kind)]
+	if k.databases[kind] != nil && podSpecs[kind] != nil {
+		return mapping(object, "spec", "template", "metadata", "labels")[v1alpha1.SetLabel] != nil
+	}
+	return kind == setKind || k.databases[kind] != nil
+}
+
+var kindField = regexp.MustCompile(`\bkind"?:\s*["']?(\w+)`)
+
+// concerns is isSubject for text that cannot be parsed.
+func (k *kinds) concerns(text []byte) bool {
+	named := map[string]bool{}
+	for _, match := range kindField.FindAllSubmatch(text, 1000) {
+		named[string(match[1])] = true
+	}
+	has := func(kind, sign string) bool { return named[kind] && bytes.Contains(text, []byte(sign)) }
+	for kind := range k.databases {
+		if podSpecs[kind] != nil && has(kind.Kind, v1alpha1.SetLabel) ||
+			podSpecs[kind] == nil && has(kind.Kind, kind.Group+"/v") {
+			return true
+		}
+	}
+	return has(setKind.Kind, setKind.Group+"/v")
+}
+
+// Init returns what Input.Init does for the first cluster that has a database without a set.
+func (f *Files) Init(now time.Time) (manifests []byte, hints []string, err error) {
+	clusters := f.Clusters
+	if len(clusters) == 0 {
+		clusters = []*repository.Cluster{{}}
+	}
+	for _, cluster := range clusters {
+		in, unreadable := f.input(cluster)
+		if unreadable != nil {
+			return nil, nil, unreadable
+		}
+		if manifests, hints, err = in.Init(now); err == nil {
+			break
+		}
+	}
+	return manifests, hints, err
+}

@@ -1,0 +1,173 @@
+package repository
+
+import (
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/certlatch/certlatch/internal/manifest"
+)
+
+// maxClusters limits how many versions of one object the input may have.
+const maxClusters = 1_000
+
+// Cluster is some targets that can be applied side by side. Overlays of one base cannot, unless they have
+// different namespaces or names.
+type Cluster struct {
+	// Judged are the targets that no earlier cluster has. Context are the others, which may provide for them.
+	Judged, Context []*Target
+
+	objects map[objectID]*manifest.Object
+}
+
+// lineage is a root with all that it deploys to one destination.
+type lineage struct {
+	targets []*Target
+	// isDeployed is set if a GitOps tool applies it, so that the files show all that it comes with.
+	isDeployed bool
+	// words are those of its first target's path.
+	words sets.Set[string]
+}
+
+// sorter shares targets out among clusters.
+type sorter struct {
+	lineages []*lineage
+	// telling has the objects of each target that are not Incidental.
+	telling map[*Target][]weighed
+	placed  sets.Set[*Target]
+}
+
+type weighed struct {
+	*manifest.Object
+	id     objectID
+	weight Weight
+}
+
+// clustersOf returns as few clusters as have every target.
+func clustersOf(lineages [][]*Target, weigh func(*manifest.Object) Weight) (clusters []*Cluster, _ error) {
+	s := &sorter{telling: map[*Target][]weighed{}, placed: sets.New[*Target]()}
+	for _, targets := range lineages {
+		l := &lineage{targets: targets, words: sets.New[string]()}
+		for _, t := range targets {
+			l.isDeployed = l.isDeployed || t.Origin == Deployed && len(t.files) > 0
+			s.telling[t] = tellingOf(t, weigh)
+		}
+		if files := targets[0].files; len(files) > 0 {
+			l.words.Insert(strings.FieldsFunc(files[0], func(r rune) bool { return strings.ContainsRune(`/\-_.`, r) })...)
+		}
+		s.lineages = append(s.lineages, l)
+	}
+	// What is deployed has the first pick.
+	for _, isDeployed := range []bool{true, false} {
+		for _, l := range s.lineages {
+			for _, t := range l.targets {
+				if l.isDeployed != isDeployed || s.placed.Has(t) || len(t.Objects) == 0 {
+					continue
+				}
+				if clusters = append(clusters, s.around(t, l)); len(clusters) > maxClusters {
+					return nil, fmt.Errorf("the input has more than %d versions of one object; "+
+						"check a part at a time, or use --exclude", maxClusters)
+				}
+			}
+		}
+	}
+	return clusters, nil
+}
+
+func tellingOf(t *Target, weigh func(*manifest.Object) Weight) (telling []weighed) {
+	for _, object := range t.Objects {
+		weight := weigh(object)
+		if isDeployer(kindOf(object)) {
+			weight = Supporting
+		}
+		if weight != Incidental {
+			telling = append(telling, weighed{object, idOf(object), weight})
+		}
+	}
+	return telling
+}
+
+// around returns the cluster of one target, with the rest of its lineage and whatever else fits.
+func (s *sorter) around(seed *Target, own *lineage) *Cluster {
+	c := &Cluster{objects: map[objectID]*manifest.Object{}}
+	s.add(c, seed)
+	s.addEach(c, slices.DeleteFunc(slices.Clone(own.targets), func(t *Target) bool { return t == seed }))
+	for _, other := range s.nearestTo(own) {
+		first := other.targets[0]
+		switch {
+		case first.Origin == Unlisted && seed.Origin != Unlisted:
+		case !own.isDeployed || !other.isDeployed:
+			s.addEach(c, other.targets)
+		case first.destination == seed.destination && s.fits(c, other.targets...):
+			// A part of another cluster's lineage would hide what this one lacks.
+			s.addEach(c, other.targets)
+		}
+	}
+	c.objects = nil
+	return c
+}
+
+// nearestTo returns the other lineages, beginning with those that are deployed if this one is, or else are not.
+// Of two that exclude each other, the one whose path is more alike comes first, so that db/prod gets secrets/prod.
+func (s *sorter) nearestTo(own *lineage) []*lineage {
+	others := slices.DeleteFunc(slices.Clone(s.lineages), func(l *lineage) bool { return l == own })
+	rank := map[*lineage]int{}
+	for _, other := range others {
+		if other.isDeployed == own.isDeployed {
+			rank[other] = 2 * (len(own.words) + 1)
+		}
+		for word := range own.words {
+			if other.words.Has(word) {
+				rank[other] += 2
+			}
+		}
+		if !s.placed.Has(other.targets[0]) {
+			rank[other]++
+		}
+	}
+	slices.SortStableFunc(others, func(a, b *lineage) int { return rank[b] - rank[a] })
+	return others
+}
+
+// addEach adds those that fit, beginning with those that have no cluster yet.
+func (s *sorter) addEach(c *Cluster, targets []*Target) {
+	var placed []*Target
+	for _, t := range targets {
+		if s.placed.Has(t) {
+			placed = append(placed, t)
+		} else if s.fits(c, t) {
+			s.add(c, t)
+		}
+	}
+	for _, t := range placed {
+		if s.fits(c, t) {
+			s.add(c, t)
+		}
+	}
+}
+
+func (s *sorter) fits(c *Cluster, targets ...*Target) bool {
+	for _, t := range targets {
+		for _, object := range s.telling[t] {
+			other := c.objects[object.id]
+			if other != nil && (object.weight == Subject || !reflect.DeepEqual(other.Object, object.Object.Object)) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+func (s *sorter) add(c *Cluster, t *Target) {
+	for _, object := range s.telling[t] {
+		c.objects[object.id] = object.Object
+	}
+	if insertNew(s.placed, t) {
+		c.Judged = append(c.Judged, t)
+	} else {
+		c.Context = append(c.Context, t)
+	}
+}
