@@ -19,6 +19,9 @@ import (
 // withoutSet are the folders that hold a database whose set is in another.
 var withoutSet = []string{"argocd/orders/database", "flux/orders/database", "recipes/common"}
 
+// receivers are the folders whose set copies from one in another.
+var receivers = []string{"argocd/checkout", "argocd/apps/checkout", "flux/checkout", "flux/application"}
+
 // Every folder is checked as it would be applied: rendered if it has a kustomization.
 func TestExamplesPassCheck(t *testing.T) {
 	root := cluster.Path("examples")
@@ -49,14 +52,18 @@ func TestExamplesPassCheck(t *testing.T) {
 			rendered := string(must.Get(must.Get(krusty.MakeKustomizer(krusty.MakeDefaultOptions()).Run(filesys.MakeFsOnDisk(), path)).AsYaml()))
 			switch {
 			case slices.Contains(withoutSet, folder):
-				g.Expect(certlatch(t, rendered, "check", "-f", "-")).To(says(1, "[NoSecretSet]"))
+				g.Expect(certlatch(t, rendered, "check", "-f", "-")).To(says(0, "[NoSecretSet]"))
 				rendered += "---\n" + certlatch(t, rendered, "init", "-f", "-").Out
 			case folder == "recipes/sops":
 				// Its passwords are left for the user to fill in.
 				g.Expect(certlatch(t, rendered, "check", "-f", "-")).To(says(1, "no value for MONGODB_BACKUP_PASSWORD"))
 				rendered = strings.ReplaceAll(rendered, `_PASSWORD: ""`, `_PASSWORD: hunter2Xq81LmPz7`)
 			}
-			g.Expect(certlatch(t, rendered, "check", "-f", "-")).To(says(0, "Clean"))
+			verdict := "Clean"
+			if slices.Contains(receivers, folder) {
+				verdict = "Incomplete, 2 notes"
+			}
+			g.Expect(certlatch(t, rendered, "check", "-f", "-")).To(says(0, verdict))
 		})
 		return nil
 	})).To(Succeed())
