@@ -925,7 +925,8 @@ spec:
                               be able to read a Java keystore), or one of those that a value must pass: Whitespace (none at
                               either end, and no line break), Placeholder (not a template, reference, path or example),
                               Ciphertext (not still encrypted), Wrapping (not in quotes, JSON or NAME=value), Encoding
-                              (visible UTF-8 text, and not encoded twice) or Length (at most 55 bytes, for bcrypt).
+                              (visible UTF-8 text, and not encoded twice), Sample (not a password or a key that an operator or a
+                              chart has published) or Length (at most 55 bytes, for bcrypt).
                             enum:
                             - DNSNames
                             - Whitespace
@@ -936,6 +937,7 @@ spec:
                             - Length
                             - Keystore
                             - Intermediates
+                            - Sample
                             type: string
                         required:
                         - check

@@ -75,6 +75,10 @@ type Verdict struct {
 
 // Check judges data against a Secret's entry.
 func (p Provider) Check(s *state.Secret, data state.Data) Verdict {
+	return p.checkSamples(s, data, p.checkByRole(s, data))
+}
+
+func (p Provider) checkByRole(s *state.Secret, data state.Data) Verdict {
 	switch r, _ := findRole(s.Role); {
 	case s.Inferred != nil:
 		return p.checkInferred(s, data)
