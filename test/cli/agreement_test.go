@@ -97,6 +97,7 @@ func initReleases(n namespace) {
 	}, "\n---\n")
 	sets := certlatch(n.T, databases, "init", "-f", "-")
 	n.Expect(sets).To(says(0))
+	sets.Out = strings.ReplaceAll(sets.Out, "# source: Generate", "source: Generate")
 	n.Expect(certlatch(n.T, databases+"\n---\n"+sets.Out, "check", "-f", "-")).To(says(0, "Clean (checked 6 SecretSets and 6 databases)"))
 
 	n.Apply(databases, sets.Out)

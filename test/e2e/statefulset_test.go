@@ -9,6 +9,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/certlatch/certlatch/internal/testing/must"
+	"github.com/certlatch/certlatch/internal/testpki"
 	"github.com/certlatch/certlatch/test/internal/cluster"
 	. "github.com/certlatch/certlatch/test/internal/fixture"
 )
@@ -54,6 +55,30 @@ var _ = Describe("A plain StatefulSet", Label("gate"), func() {
 		first := ns.pods()[0]
 		ns.Delete(&first)
 		Eventually(ns.pods).Should(ConsistOf(HaveField("UID", Not(Equal(first.UID)))))
+	})
+
+	It("has its unlisted Secrets checked, guarded and rolled out by the roles that they show", func() {
+		root := testpki.Root("root")
+		login := func(password string) {
+			Eventually(ns.TryPutSecret).WithArguments("ledger-admin", map[string][]byte{"password": []byte(password)}).Should(Succeed())
+		}
+		login("Hn52Rt\n")
+		ns.PutSecret("ledger-tls", root.Leaf("ledger").Data(root))
+		ns.Apply(ExampleFile(statefulSet))
+		ns.ApplySet("ledger", "database: {kind: StatefulSet, name: ledger}")
+		ns.EventuallySet("ledger").Should(beHeld("InvalidSecret", "ledger-admin", "white space"))
+		Expect(ns.Set("ledger").Status.Secrets).To(HaveExactElements(HaveField("Role", BeEquivalentTo("password")),
+			And(HaveField("Role", BeEquivalentTo("tls")), HaveField("Expiry", Not(BeNil())))))
+		Expect(ns.pods()).To(BeEmpty())
+
+		login("Hn52Rt")
+		Eventually(ns.playPodsOf).WithArguments("ledger").Should(And(HaveCondition("InUse", "True", "Loaded"), HaveField("Status.Freeze", BeNil())))
+		Expect(ns.StatefulSets()[0].Spec.Template.Annotations).NotTo(HaveKey("certlatch.io/revision"))
+
+		Eventually(ns.TryPutSecret).WithArguments("ledger-tls", root.Leaf("ledger").Data(root)).Should(Succeed())
+		Eventually(ns.StatefulSets).Should(ConsistOf(HaveField("Spec.Template.Annotations", HaveKey("certlatch.io/revision"))))
+		login("Bv93Qe")
+		ns.EventuallySet("ledger").Should(HaveField("Status.Secrets", ContainElement(HaveField("Reason", "SecretChanged"))))
 	})
 
 	It("is restarted pod by pod under Argo CD, and not again when that replaces it", func() {

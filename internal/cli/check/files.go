@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"regexp"
 	"slices"
-	"time"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -105,22 +104,4 @@ func (k *kinds) concerns(text []byte) bool {
 		}
 	}
 	return has(setKind.Kind, setKind.Group+"/v")
-}
-
-// Init returns what Input.Init does for the first cluster that has a database without a set.
-func (f *Files) Init(now time.Time) (manifests []byte, hints []string, err error) {
-	clusters := f.Clusters
-	if len(clusters) == 0 {
-		clusters = []*repository.Cluster{{}}
-	}
-	for _, cluster := range clusters {
-		in, unreadable := f.input(cluster)
-		if unreadable != nil {
-			return nil, nil, unreadable
-		}
-		if manifests, hints, err = in.Init(now); err == nil {
-			break
-		}
-	}
-	return manifests, hints, err
 }

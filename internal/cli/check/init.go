@@ -1,8 +1,6 @@
 package check
 
 import (
-	"bytes"
-	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -10,79 +8,113 @@ import (
 	"strings"
 	"time"
 
-	"go.yaml.in/yaml/v3"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
 	"github.com/certlatch/certlatch/internal/profile"
+	"github.com/certlatch/certlatch/internal/report"
 	"github.com/certlatch/certlatch/pkg/finding"
 )
 
-// maxEntries is the most that the CRD lets a set list.
-const maxEntries = 64
+// These are the most that the CRD lets a set and an entry list.
+const maxEntries, maxKeys = 64, 64
 
-// Init returns a SecretSet, as YAML, for each database that has none. hints say what else the files
-// need. It may be called once.
-func (in *Input) Init(now time.Time) (manifests []byte, hints []string, err error) {
-	for _, f := range in.findings {
-		if f.Reason == v1alpha1.ReasonInvalidDatabase {
-			return nil, nil, errors.New(f.String())
-		}
+// printed is a new set, and the target of the repository that has its database.
+type printed struct {
+	id, target, manifest string
+}
+
+// Init returns a SecretSet, as YAML, for each database that has none. hints say what else the files need.
+func (f *Files) Init(now time.Time, asked *Generation) (manifests []byte, hints []string, err error) {
+	subjects, err := f.withoutSets()
+	if err != nil {
+		return nil, nil, err
 	}
-	var out bytes.Buffer
-	encoder := yaml.NewEncoder(&out)
-	encoder.SetIndent(2)
-	encoder.CompactSeqIndent()
-	subjects := in.withoutSets()
-	if len(subjects) == 0 {
-		return nil, nil, in.nothingToInit()
-	}
+	var all []printed
+	given, hinted := sets.New[string](), sets.New[string]()
 	for _, it := range subjects {
-		draft, err := it.draft(now)
+		manifest, more, err := it.draft(now, asked)
 		if err != nil {
 			return nil, nil, fmt.Errorf("%s:%d: %w", it.database.File, it.database.Line(""), err)
 		}
-		if err := encoder.Encode(draft); err != nil {
-			return nil, nil, err
+		// Overlays that agree get one set.
+		if id := it.Set.Namespace + "/" + it.Set.Name; !given.Has(id + manifest) {
+			all = append(all, printed{id, it.namespace.input.targets[it.database].Name, manifest})
+			given.Insert(id + manifest)
 		}
-		hints = append(hints, it.hints()...)
+		more = slices.DeleteFunc(more, hinted.Has)
+		hints = append(hints, more...)
+		hinted.Insert(more...)
 	}
-	err = encoder.Close()
-	return out.Bytes(), slices.Compact(hints), err
+	if err := asked.unmet(); err != nil {
+		return nil, nil, err
+	}
+	return join(all), hints, nil
+}
+
+// join says which target a set is for where several have one name.
+func join(all []printed) []byte {
+	versions := map[string]int{}
+	for _, set := range all {
+		versions[set.id]++
+	}
+	var documents []string
+	for _, set := range all {
+		if versions[set.id] > 1 {
+			set.manifest = "# For " + report.Printable(set.target) + "\n" + set.manifest
+		}
+		documents = append(documents, set.manifest)
+	}
+	return []byte(strings.Join(documents, "---\n"))
 }
 
 // withoutSets skips StatefulSets that have not opted in, unless there is no other database.
-func (in *Input) withoutSets() []*subject {
+func (f *Files) withoutSets() ([]*subject, error) {
 	var all []*subject
-	anyOptedIn := false
+	for _, cluster := range f.Clusters {
+		in, err := f.input(cluster)
+		if err != nil {
+			return nil, err
+		}
+		for _, found := range in.findings {
+			if found.Reason == v1alpha1.ReasonInvalidDatabase {
+				return nil, errors.New(found.String())
+			}
+		}
+		all = append(all, in.databaseSubjects()...)
+	}
+	if len(all) == 0 {
+		var kinds []string
+		for _, p := range profile.All() {
+			kinds = append(kinds, p.Kind)
+		}
+		return nil, fmt.Errorf("the files have no database; give one of the kinds %s", finding.List(kinds))
+	}
+	anyOptedIn := slices.ContainsFunc(all, func(it *subject) bool { return it.Database.OptedOut == "" })
+	all = slices.DeleteFunc(all, func(it *subject) bool {
+		return it.set != nil || (anyOptedIn && it.Database.OptedOut != "") || it.Database.Parent.Name != ""
+	})
+	if len(all) == 0 {
+		return nil, errors.New("every database among the files has a SecretSet already; " +
+			"give only the database's file to get a new one")
+	}
+	return all, nil
+}
+
+// databaseSubjects returns those whose database is judged in this cluster, once every set has made its claims.
+func (in *Input) databaseSubjects() (all []*subject) {
 	for _, name := range slices.Sorted(maps.Keys(in.namespaces)) {
 		for _, it := range in.namespaces[name].subjects(true) {
 			if it.set != nil {
 				it.claim()
-			} else {
+			}
+			if it.Database != nil && in.isJudged(it.database) {
 				all = append(all, it)
 			}
-			anyOptedIn = anyOptedIn || (it.database != nil && it.Database.OptedOut == "")
 		}
 	}
-	return slices.DeleteFunc(all, func(it *subject) bool {
-		return (anyOptedIn && it.Database.OptedOut != "") || it.Database.Parent.Name != ""
-	})
-}
-
-func (in *Input) nothingToInit() error {
-	var kinds []string
-	for _, p := range profile.All() {
-		kinds = append(kinds, p.Kind)
-	}
-	for _, n := range in.namespaces {
-		if len(n.Databases) > 0 {
-			return errors.New("every database among the files has a SecretSet already; " +
-				"give only the database's file to get a new one")
-		}
-	}
-	return fmt.Errorf("the files have no database; give one of the kinds %s", finding.List(kinds))
+	return all
 }
 
 // claim tells the sets that are drafted later what this one writes.
@@ -96,71 +128,52 @@ func (it *subject) claim() {
 	it.namespace.AddSet(it.Set)
 }
 
-// draft lists what others write and has the rest generated, as far as it can be.
-func (it *subject) draft(now time.Time) (*yaml.Node, error) {
+// draft lists every Secret, so that one which the database comes to read later is awaited and not made up.
+func (it *subject) draft(now time.Time, asked *Generation) (manifest string, hints []string, _ error) {
 	set := it.Set
 	set.Name = it.freeName()
 	if len(validation.IsDNS1123Subdomain(set.Name)) > 0 || (it.Database.Set != "" && set.Name != it.Database.Set) {
-		return nil, fmt.Errorf("the pod label %s of %s cannot be the name of a new SecretSet; "+
+		return "", nil, fmt.Errorf("the pod label %s of %s cannot be the name of a new SecretSet; "+
 			"give it an unused name in lower case", v1alpha1.SetLabel, it.Database)
 	}
-	set.Spec.Unlisted = v1alpha1.UnlistedGenerate
-	comments, generated := it.listEntries(now)
-	if generated.Len() == 0 {
-		set.Spec.Unlisted = v1alpha1.UnlistedWait
+	choices := it.choose(now, asked)
+	var offered []string
+	for _, c := range choices {
+		asked.note(string(c.entry.Name), c.obstacle)
+		if !c.unlisted {
+			set.Spec.Secrets = append(set.Spec.Secrets, c.listed())
+		}
+		if c.hint != "" {
+			hints = append(hints, c.hint)
+		}
+		if c.isOffered {
+			offered = append(offered, string(c.entry.Name))
+		}
 	}
 	if len(set.Spec.Secrets) > maxEntries {
-		return nil, fmt.Errorf("%s needs %d entries, and a SecretSet has at most %d; "+
-			"write one by hand with unlisted: Wait", it.Database, len(set.Spec.Secrets), maxEntries)
+		return "", nil, fmt.Errorf("%s needs %d entries, and a SecretSet has at most %d; "+
+			"write one by hand that leaves the rest to spec.unlisted", it.Database, len(set.Spec.Secrets), maxEntries)
 	}
 	it.reload()
 	if it.Fault != nil {
-		return nil, errors.New(it.Fault.Message)
+		return "", nil, errors.New(it.Fault.Message)
 	}
 	it.claim()
 	it.namespace.setManifests[set.Name] = it.database
-	return it.render(comments, sets.List(generated)), nil
+	if len(offered) > 0 {
+		hints = append(hints, fmt.Sprintf("SecretSet %s waits for %.300s, which nothing among the files provides; "+
+			"if nothing else does, uncomment source: Generate or use --generate", set.Name, finding.List(offered)))
+	}
+	return encode(it.render(choices)), append(hints, it.gateHints()...), nil
 }
 
-// listEntries fills the spec's list. It returns a comment for each entry, and what is left unlisted.
-func (it *subject) listEntries(now time.Time) (comments map[string]string, generated sets.Set[string]) {
-	set := it.Set
-	it.reload()
-	trial := it.Decide(now)
-	comments = map[string]string{}
-	generated = sets.New[string]()
-	list := func(secret string, role v1alpha1.Role, source v1alpha1.Source, comment string) {
-		entry := v1alpha1.SecretEntry{Name: v1alpha1.SecretName(secret), Role: role, Source: source}
-		set.Spec.Secrets = append(set.Spec.Secrets, entry)
-		comments[secret] = comment
+// listed returns the entry as the set has it.
+func (c choice) listed() v1alpha1.SecretEntry {
+	entry := c.entry
+	if entry.Source == v1alpha1.SourceGenerate {
+		entry.TLS = c.request
 	}
-	for _, entry := range it.Entries {
-		need := it.need(entry.Name)
-		switch writer := it.namespace.writerOf(entry.Name); {
-		case writer != "" || !entry.Writes():
-			list(entry.Name, need.Role, v1alpha1.SourceExternal, cmp.Or(writer, "yours to create, for "+need.Field))
-		case statusOf(trial, entry.Name).Reason == v1alpha1.ReasonMaterialLost:
-			list(entry.Name, need.Role, v1alpha1.SourceExternal,
-				"yours to create, with the values that the backup knows")
-		default:
-			generated.Insert(entry.Name)
-		}
-	}
-	for _, name := range it.pullSecrets() {
-		if comments[name] == "" && !generated.Has(name) {
-			comment := cmp.Or(it.namespace.writerOf(name), "yours to create, for the pods' images")
-			list(name, v1alpha1.RolePullSecret, v1alpha1.SourceExternal, comment)
-		}
-	}
-	// Once a role is listed for one Secret, an unlisted Secret of that role is taken for a mistake.
-	it.reload()
-	for _, entry := range it.Entries {
-		if generated.Has(entry.Name) && !entry.Writes() {
-			list(entry.Name, it.need(entry.Name).Role, v1alpha1.SourceGenerate, "for "+it.need(entry.Name).Field)
-			generated.Delete(entry.Name)
-		}
-	}
-	return comments, generated
+	return entry
 }
 
 // freeName shortens and numbers the database's name until a set can have it.
@@ -176,43 +189,7 @@ func (it *subject) freeName() string {
 	}
 }
 
-// need returns the reference that says most about a Secret.
-func (it *subject) need(secret string) profile.Need {
-	var best profile.Need
-	for _, need := range it.Database.Needs {
-		saysMore := best.Role == "" || (best.Role == v1alpha1.RoleOpaque && need.Role != v1alpha1.RoleOpaque)
-		if need.Secret == secret && saysMore {
-			best = need
-		}
-	}
-	return best
-}
-
-func (it *subject) pullSecrets() []string {
-	names := sets.New[string]()
-	for _, pod := range it.Database.Pods {
-		for _, name := range pod.PullSecrets {
-			if len(validation.IsDNS1123Subdomain(name)) == 0 {
-				names.Insert(name)
-			}
-		}
-	}
-	return sets.List(names)
-}
-
-func (n *namespace) writerOf(secret string) string {
-	switch {
-	case len(n.Claims[secret]) > 0:
-		return "written by " + n.Claims[secret][0].String()
-	case len(n.supplies[secret]) > 0:
-		return "among your files"
-	case n.HasWriter(secret):
-		return "written by another SecretSet"
-	}
-	return ""
-}
-
-func (it *subject) hints() []string {
+func (it *subject) gateHints() []string {
 	var hints []string
 	if n := it.namespace; n.declared == nil || n.lacksLabel {
 		hints = append(hints, fmt.Sprintf(
