@@ -17,6 +17,7 @@ import (
 	"github.com/certlatch/certlatch/internal/profile"
 	"github.com/certlatch/certlatch/internal/snapshot"
 	"github.com/certlatch/certlatch/internal/store"
+	"github.com/certlatch/certlatch/pkg/ownership"
 )
 
 // These kinds are cached as metadata only. No Secret's data is ever cached.
@@ -120,6 +121,9 @@ func trim(cached any) (any, error) {
 	case *metav1.PartialObjectMetadata:
 		trimMetadata(object)
 	case metav1.Object:
+		if resource, ok := object.(*unstructured.Unstructured); ok {
+			ownership.Trim(resource)
+		}
 		trimRequest(object)
 		dropLastApplied(object)
 		object.SetManagedFields(nil)

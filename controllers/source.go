@@ -48,12 +48,14 @@ type clusterSource struct {
 	from evidence
 	set  *v1alpha1.SecretSet
 	gate gate.State
+	// labels are those of the set's Namespace.
+	labels map[string]string
 }
 
 func (r *secretSetReconciler) sourceOf(
 	from evidence, set *v1alpha1.SecretSet, namespace *corev1.Namespace,
 ) clusterSource {
-	return clusterSource{r.kinds.in(from.reader, set.Namespace), r, from, set, r.gates.of(namespace)}
+	return clusterSource{r.kinds.in(from.reader, set.Namespace), r, from, set, r.gates.of(namespace), namespace.Labels}
 }
 
 // load does every read of a reconcile. With an error, it still returns what it has read.
@@ -184,18 +186,4 @@ func (s clusterSource) Secret(ctx context.Context, name string) (*corev1.Secret,
 		return nil, nil
 	}
 	return s.r.readSecret(ctx, s.set.Namespace, name)
-}
-
-// claims are those of a namespace. Sets share a read that failed in part, too.
-type claims struct {
-	bySecret snapshot.Claims
-	unread   error
-}
-
-func (s clusterSource) Claims(ctx context.Context) (snapshot.Claims, error) {
-	found, _ := s.r.claims.get(s.from, s.set.Namespace, func() (claims, error) {
-		bySecret, unread := snapshot.ReadClaims(ctx, s)
-		return claims{bySecret, unread}, nil
-	})
-	return found.bySecret, found.unread
 }

@@ -3,11 +3,11 @@ package controllers
 import (
 	"context"
 	"errors"
+	"maps"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -21,7 +21,6 @@ import (
 	"github.com/certlatch/certlatch/api/v1alpha1"
 	"github.com/certlatch/certlatch/internal/profile"
 	"github.com/certlatch/certlatch/internal/snapshot"
-	"github.com/certlatch/certlatch/pkg/ownership"
 )
 
 func addSecretSetController(
@@ -61,13 +60,7 @@ func addSecretSetController(
 		return err
 	}
 
-	err = errors.Join(r.watchDatabases(c), r.watchRequests(c))
-	for _, kind := range ownership.ClaimKinds() {
-		target := func(claim client.Object) string { return kind.Read(claim.(*unstructured.Unstructured)).Secret }
-		wake := r.wakeBy(snapshot.BySecret, target)
-		err = errors.Join(err, r.kinds.watch(c, snapshot.KindOf(kind), wake, lifecycleChanged))
-	}
-	return err
+	return errors.Join(r.watchDatabases(c), r.watchRequests(c), r.watchClaims(c))
 }
 
 // wakeBy wakes the sets beside an object that an index has under a value of it.
@@ -92,7 +85,9 @@ func (r *secretSetReconciler) setAndRivals(ctx context.Context, object client.Ob
 func (r *secretSetReconciler) wakeForGate(ctx context.Context, e event.UpdateEvent, queue requestQueue) {
 	namespace, before, after := e.ObjectNew.GetName(), r.gates.of(e.ObjectOld), r.gates.of(e.ObjectNew)
 	var requests []reconcile.Request
-	if before.Labelled != after.Labelled || before.Covered != after.Covered {
+	// Writers of Secrets choose namespaces by their labels, too.
+	if !maps.Equal(e.ObjectOld.GetLabels(), e.ObjectNew.GetLabels()) ||
+		before.Labelled != after.Labelled || before.Covered != after.Covered {
 		requests = r.sets(ctx, client.InNamespace(namespace))
 	}
 	for _, database := range after.Changed(before) {

@@ -170,6 +170,7 @@ const (
 const (
 	ReasonValid              = "Valid"
 	ReasonWaitingForSecret   = "WaitingForSecret"
+	ReasonWaitingForPod      = "WaitingForPod"
 	ReasonInvalidSecret      = "InvalidSecret"
 	ReasonOwnershipConflict  = "OwnershipConflict"
 	ReasonIssuerPending      = "IssuerPending"

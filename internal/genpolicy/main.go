@@ -1,5 +1,5 @@
-// Command genpolicy writes the files under config that follow from the built-in profiles. It runs in the
-// root of the repository, after controller-gen has written the controller's own rules.
+// Command genpolicy writes the files under config that follow from the built-in profiles and the table of
+// writers. It runs in the root of the repository, after controller-gen has written the controller's own rules.
 package main
 
 import (
@@ -7,6 +7,7 @@ import (
 	"errors"
 	"log"
 	"os"
+	"slices"
 
 	rbacv1 "k8s.io/api/rbac/v1"
 	"sigs.k8s.io/yaml"
@@ -41,7 +42,7 @@ func addRules(path string) error {
 	if err := errors.Join(err, yaml.Unmarshal(text, &role)); err != nil {
 		return err
 	}
-	role.Rules = append(role.Rules, install.Rules(profile.BuiltIn())...)
+	role.Rules = slices.Concat(role.Rules, install.WriterRules(), install.Rules(profile.BuiltIn()))
 	var out bytes.Buffer
 	if err := install.Write(&out, &role); err != nil {
 		return err

@@ -26,8 +26,8 @@ func Load(ctx context.Context, source Source, set *v1alpha1.SecretSet) (*state.S
 	l := loader{source, &state.Snapshot{Set: set, Gate: source.Gate(), Issuer: backend.Describe(set.Spec.Issuer)}}
 	l.snap.ReloadTime = state.DefaultReloadTime
 	for _, step := range []func(context.Context) error{
-		l.database, l.seniority, l.freeze, l.crossSite, l.inputs, l.stores, l.rivals, l.roles, l.members,
-		l.receivers, l.relays, l.peers, l.receipt, l.readers,
+		l.database, l.seniority, l.freeze, l.crossSite, l.inputs, l.stores, l.rivals, l.mounts, l.roles,
+		l.members, l.receivers, l.relays, l.peers, l.receipt, l.readers,
 	} {
 		if err := step(ctx); err != nil || l.snap.Fault != nil {
 			return l.snap, err

@@ -145,7 +145,12 @@ func (o Objects) WithoutStores() *Objects {
 
 // HasWriter reports whether a set or another resource is to write a Secret.
 func (o *Objects) HasWriter(secret string) bool {
-	return len(o.sets[indexed{BySecret, secret}]) > 0 || len(o.Claims[secret]) > 0
+	return o.IsWrittenBySet(secret) || len(o.Claims[secret]) > 0
+}
+
+// IsWrittenBySet is HasWriter for sets alone.
+func (o *Objects) IsWrittenBySet(secret string) bool {
+	return len(o.sets[indexed{BySecret, secret}]) > 0
 }
 
 // List implements Lister.

@@ -15,7 +15,6 @@ import (
 	"github.com/certlatch/certlatch/internal/plan/state"
 	"github.com/certlatch/certlatch/internal/profile"
 	"github.com/certlatch/certlatch/internal/reader"
-	"github.com/certlatch/certlatch/pkg/ownership"
 )
 
 // Source reads one namespace, and the sets and pods of those that it shares with. What it returns
@@ -75,28 +74,6 @@ const (
 	ByCA    Index = "ca"
 	ByGiver Index = "giver"
 )
-
-// Claims are the resources that target a Secret, by its name.
-type Claims map[string][]ownership.Claim
-
-// KindOf returns a kind of claim in any version.
-func KindOf(claim ownership.ClaimKind) profile.Kind {
-	return profile.Kind{GroupVersionKind: claim.WithVersion(""), Resource: claim.Resource}
-}
-
-// ReadClaims goes on past a kind that cannot be read.
-func ReadClaims(ctx context.Context, lister Lister) (claims Claims, unread error) {
-	claims = Claims{}
-	for _, kind := range ownership.ClaimKinds() {
-		resources, err := lister.List(ctx, KindOf(kind))
-		unread = cmp.Or(err, unread)
-		for i := range resources {
-			claim := kind.Read(&resources[i])
-			claims[claim.Secret] = append(claims[claim.Secret], claim)
-		}
-	}
-	return claims, unread
-}
 
 // Read works out what a database needs, from its resource and any that its profile consults. If
 // those cannot be read, it returns the database without their needs, and the error.

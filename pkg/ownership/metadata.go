@@ -43,5 +43,6 @@ func isTracking(key, value string) bool {
 
 // IsMark reports whether a label or an annotation says that another controller writes a Secret.
 func IsMark(key string) bool {
-	return key == CopyLabel || slices.ContainsFunc(marks, func(m mark) bool { return m.key == key })
+	isItsMark := func(t tool) bool { return slices.Contains(t.Marks, key) }
+	return key == CopyLabel || slices.ContainsFunc(loadTable().tools, isItsMark)
 }

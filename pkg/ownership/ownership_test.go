@@ -1,6 +1,7 @@
 package ownership_test
 
 import (
+	"slices"
 	"testing"
 	"time"
 
@@ -21,10 +22,11 @@ func secret(metadata string) *corev1.Secret {
 	return s
 }
 
-func claim(kind int, manifest string) ownership.Claim {
+func claim(kind, manifest string) ownership.Claim {
 	resource := &unstructured.Unstructured{}
 	must.Do(yaml.Unmarshal([]byte(manifest), &resource.Object))
-	return ownership.ClaimKinds()[kind].Read(resource)
+	at := slices.IndexFunc(ownership.ClaimKinds(), func(k ownership.ClaimKind) bool { return k.Kind == kind })
+	return ownership.ClaimKinds()[at].Targets(resource)[0].Claim
 }
 
 func TestDecide(t *testing.T) {
@@ -41,7 +43,7 @@ func TestDecide(t *testing.T) {
 	type facts = ownership.Facts
 	var (
 		operator    = ownership.Operator{Kind: "Database", Manager: "operator"}
-		certificate = []ownership.Claim{claim(0, "{metadata: {name: web}}")}
+		certificate = []ownership.Claim{claim("Certificate", "{spec: {secretName: web}, metadata: {name: web}}")}
 		read        = func(h ownership.History) ownership.Verdict {
 			return ownership.Verdict{Action: ownership.Read, History: h}
 		}
@@ -88,7 +90,7 @@ func TestDecide(t *testing.T) {
 		"no fight with a controller":       {facts{Writes: true, Secret: secret("labels: {kustomize.toolkit.fluxcd.io/name: app}"), History: ownership.Written, Altered: true, Relied: true}, refuse("Flux changed it")},
 		"the operator's, by manager":       {facts{Operator: operator, Secret: secret(wrote("operator", `"f:data": {"f:a": {}}`))}, refuse("the database operator")},
 		"the operator's, by owner":         {facts{Operator: operator, Secret: secret(ownedBy)}, refuse("the database operator")},
-		"the operator's, by Certificate":   {facts{Operator: operator, Secret: secret(byCert), Claims: []ownership.Claim{claim(0, "{metadata: {"+ownedBy+"}}")}}, refuse("the database operator")},
+		"the operator's, by Certificate":   {facts{Operator: operator, Secret: secret(byCert), Claims: []ownership.Claim{claim("Certificate", "{spec: {secretName: web}, metadata: {"+ownedBy+"}}")}}, refuse("the database operator")},
 		"the operator's, once started":     {facts{Operator: operator, Secret: secret(ownedBy), Started: true}, read(ownership.NotOurs)},
 		"the operator's, overwritten":      {facts{Operator: operator, Secret: secret(ownedBy + "," + byCert)}, read(ownership.NotOurs)},
 		"the operator's, declared as good": {facts{Operator: operator, Secret: secret(ownedBy + "," + external)}, read(ownership.NotOurs)},
@@ -103,20 +105,6 @@ func TestDecide(t *testing.T) {
 				g.Expect(got).To(Equal(tc.want))
 			}
 		})
-	}
-}
-
-func TestExternalSecretTargets(t *testing.T) {
-	for spec, want := range map[string]string{
-		"{}":                    "pull",
-		"{target: {name: app}}": "app",
-		"{target: {name: app, creationPolicy: None}}":                        "",
-		"{target: {name: app, manifest: {apiVersion: v1, kind: ConfigMap}}}": "",
-		"{target: {manifest: {apiVersion: example.com/v1, kind: Secret}}}":   "",
-		"{target: {name: app, manifest: {apiVersion: v1, kind: Secret}}}":    "app",
-		"{target: 7}": "pull",
-	} {
-		NewWithT(t).Expect(claim(1, "{metadata: {name: pull}, spec: "+spec+"}").Secret).To(Equal(want), spec)
 	}
 }
 
@@ -152,10 +140,10 @@ func TestOnlyAMergeOfListedKeysAddsToASecret(t *testing.T) {
 	for spec, want := range map[string][]string{
 		"target: {creationPolicy: Merge}, " + data:                                    {"a", "b"},
 		"target: {creationPolicy: CreateOrMerge}, " + data:                            {},
-		"target: {creationPolicy: Merge, template: {data: {c: d}}}, " + data:          {},
+		"target: {creationPolicy: Merge, template: {data: {c: d}}}, " + data:          {"c"},
 		"target: {creationPolicy: Merge}, dataFrom: [{extract: {key: all}}], " + data: {},
 		data: {},
 	} {
-		NewWithT(t).Expect(claim(1, "{spec: {"+spec+"}}").Added()).To(ConsistOf(want), spec)
+		NewWithT(t).Expect(claim("ExternalSecret", "{metadata: {name: app}, spec: {"+spec+"}}").Added()).To(ConsistOf(want), spec)
 	}
 }

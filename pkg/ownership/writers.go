@@ -22,21 +22,6 @@ const AnonymousManager = "manager"
 
 const managedByLabel = "app.kubernetes.io/managed-by"
 
-// mark is a label or an annotation by which a controller says that it keeps writing a Secret.
-type mark struct{ key, writer string }
-
-var marks = []mark{
-	{"cert-manager.io/certificate-name", "cert-manager"},
-	{"reconcile.external-secrets.io/managed", "External Secrets"},
-	{"reconcile.external-secrets.io/data-hash", "External Secrets"},
-	{"sealedsecrets.bitnami.com/managed", "Sealed Secrets"},
-	{"service.beta.openshift.io/originating-service-name", "OpenShift's service CA"},
-	{"argocd.argoproj.io/tracking-id", "Argo CD"},
-	{"kustomize.toolkit.fluxcd.io/name", "Flux"},
-	{"meta.helm.sh/release-name", "Helm"},
-	{"config.k8s.io/owning-inventory", "a cli-utils applier"},
-}
-
 // Protected reports whether the gate takes the Secret for one that the set writes.
 func Protected(secret *corev1.Secret, set string) bool {
 	return markedFor(secret, set) && secret.Annotations[v1alpha1.OwnerAnnotation] == ""
@@ -83,9 +68,12 @@ func markedBy(secret *corev1.Secret) string {
 	if isCopy(secret) {
 		return copier + "'s replication"
 	}
-	for _, mark := range marks {
-		if metav1.HasAnnotation(secret.ObjectMeta, mark.key) || metav1.HasLabel(secret.ObjectMeta, mark.key) {
-			return mark.writer
+	has := func(key string) bool {
+		return metav1.HasAnnotation(secret.ObjectMeta, key) || metav1.HasLabel(secret.ObjectMeta, key)
+	}
+	for _, tool := range loadTable().tools {
+		if slices.ContainsFunc(tool.Marks, has) {
+			return tool.Name
 		}
 	}
 	return ""

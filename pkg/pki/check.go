@@ -80,17 +80,20 @@ func checkKeyMatches(b *Bundle, _ Requirement, _ time.Time) *finding.Finding {
 }
 
 func checkKeyKind(b *Bundle, want Requirement, _ time.Time) *finding.Finding {
-	algorithm := b.Leaf().PublicKeyAlgorithm
-	least := max(want.Key.Bits, 256) // TLS 1.3 has no smaller curve than P-256.
-	if algorithm == x509.RSA {
+	return checkKeySpec(KeySpec{b.Leaf().PublicKeyAlgorithm, keyBits(b.Leaf())}, want.Key)
+}
+
+func checkKeySpec(have, want KeySpec) *finding.Finding {
+	least := max(want.Bits, 256) // TLS 1.3 has no smaller curve than P-256.
+	if have.Algorithm == x509.RSA {
 		least = max(least, minRSABits)
 	}
-	switch bits := keyBits(b.Leaf()); {
-	case want.Key.Algorithm != x509.UnknownPublicKeyAlgorithm && algorithm != want.Key.Algorithm:
-		return finding.New(fmt.Sprintf("tls.key is %s, but %s is required", algorithm, want.Key.Algorithm),
+	switch {
+	case want.Algorithm != x509.UnknownPublicKeyAlgorithm && have.Algorithm != want.Algorithm:
+		return finding.New(fmt.Sprintf("tls.key is %s, but %s is required", have.Algorithm, want.Algorithm),
 			"reissue it with such a key")
-	case bits < least:
-		return finding.New(fmt.Sprintf("tls.key has %d bits, but at least %d are required", bits, least),
+	case have.Bits < least:
+		return finding.New(fmt.Sprintf("tls.key has %d bits, but at least %d are required", have.Bits, least),
 			"reissue it with a larger key")
 	}
 	return nil

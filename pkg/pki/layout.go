@@ -38,10 +38,14 @@ func hasForeignCertificate(blocks []*pem.Block, key crypto.Signer) bool {
 
 func checkPKCS8(b *Bundle, want Requirement, _ time.Time) *finding.Finding {
 	if want.PKCS8 && firstKey(decodeBlocks(b.data[PrivateKeyKey])).Type != pkcs8Block {
-		return finding.New("tls.key is not in PKCS#8 form, the only one that the database reads",
-			"convert it (openssl pkey -in FILE), or set spec.privateKey.encoding: PKCS8 on its Certificate")
+		return notPKCS8()
 	}
 	return nil
+}
+
+func notPKCS8() *finding.Finding {
+	return finding.New("tls.key is not in PKCS#8 form, the only one that the database reads",
+		"convert it (openssl pkey -in FILE), or set spec.privateKey.encoding: PKCS8 on its Certificate")
 }
 
 func checkBOMs(b *Bundle, want Requirement, _ time.Time) *finding.Finding {

@@ -105,13 +105,6 @@ rules:
   verbs:
   - list
 - apiGroups:
-  - bitnami.com
-  resources:
-  - sealedsecrets
-  verbs:
-  - list
-  - watch
-- apiGroups:
   - cert-manager.io
   resources:
   - certificaterequests
@@ -119,13 +112,6 @@ rules:
   - create
   - delete
   - get
-  - list
-  - watch
-- apiGroups:
-  - cert-manager.io
-  resources:
-  - certificates
-  verbs:
   - list
   - watch
 - apiGroups:
@@ -150,9 +136,140 @@ rules:
   - create
   - patch
 - apiGroups:
+  - cert-manager.io
+  resources:
+  - certificates
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - trust.cert-manager.io
+  resources:
+  - bundles
+  verbs:
+  - list
+  - watch
+- apiGroups:
   - external-secrets.io
   resources:
   - externalsecrets
+  - clusterexternalsecrets
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - secrets-store.csi.x-k8s.io
+  resources:
+  - secretproviderclasses
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - secrets.hashicorp.com
+  resources:
+  - vaultstaticsecrets
+  - vaultdynamicsecrets
+  - vaultpkisecrets
+  - hcpvaultsecretsapps
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - ricoberger.de
+  resources:
+  - vaultsecrets
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - onepassword.com
+  resources:
+  - onepassworditems
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - secrets.infisical.com
+  resources:
+  - infisicalsecrets
+  - infisicaldynamicsecrets
+  - infisicalstaticsecrets
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - secrets.doppler.com
+  resources:
+  - dopplersecrets
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - k8s.bitwarden.com
+  resources:
+  - bitwardensecrets
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - spv.no
+  resources:
+  - azurekeyvaultsecrets
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - bitnami.com
+  resources:
+  - sealedsecrets
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - isindir.github.com
+  resources:
+  - sopssecrets
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - secretgenerator.mittwald.de
+  resources:
+  - stringsecrets
+  - basicauths
+  - sshkeypairs
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - secretgen.k14s.io
+  resources:
+  - passwords
+  - certificates
+  - rsakeys
+  - sshkeys
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - secretgen.carvel.dev
+  resources:
+  - secrettemplates
+  - secretimports
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - objectbucket.io
+  resources:
+  - objectbucketclaims
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - clustersecret.io
+  resources:
+  - clustersecrets
   verbs:
   - list
   - watch

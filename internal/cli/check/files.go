@@ -62,7 +62,7 @@ func newKinds() *kinds {
 }
 
 func (k *kinds) reads(kind schema.GroupKind) bool {
-	return order.Orders(kind) || podSpecs[kind] != nil || k.spelling[folded(kind)] != ""
+	return order.Orders(kind) || podSpecs[kind] != nil || k.spelling[folded(kind)] != "" || mayBeWriter(kind)
 }
 
 // incidental are the kinds that the targets of one cluster often repeat, with small differences.

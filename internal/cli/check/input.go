@@ -89,7 +89,8 @@ type namespace struct {
 	// named has Kind/name of the databases that a set names, even one that is refused.
 	named sets.Set[string]
 	// supplies are by the name of the Secret.
-	supplies      map[string][]*supply
+	supplies map[string][]*supply
+	writings
 	clientConfigs []*manifest.Object
 	pulls         logins
 
@@ -120,6 +121,7 @@ func (f *Files) input(cluster *repository.Cluster) (*Input, error) {
 			}
 		}
 	}
+	in.readSupplies(targets)
 	in.order = order.FromTargets(targets)
 	for _, name := range slices.Sorted(maps.Keys(in.namespaces)) {
 		n := in.namespaces[name]
@@ -133,6 +135,7 @@ func (f *Files) input(cluster *repository.Cluster) (*Input, error) {
 				"among the files; check a part at a time", name, maxShared)
 		}
 		n.readDatabases()
+		n.claimByUnnamed()
 	}
 	return in, nil
 }
@@ -202,10 +205,11 @@ func (n *namespace) readDatabases() {
 }
 
 func (in *Input) readers() map[schema.GroupKind]func(*manifest.Object) {
+	leaveToSupplies := func(*manifest.Object) {}
 	readers := map[schema.GroupKind]func(*manifest.Object){
 		{Kind: setKind.Kind}:                in.addSet, // apiVersion: v1 is refused there.
 		setKind:                             in.addSet,
-		secretKind:                          func(o *manifest.Object) { in.of(o).addSupply(readSecret(o)) },
+		secretKind:                          leaveToSupplies,
 		{Kind: "Namespace"}:                 in.addNamespace,
 		{Kind: "ConfigMap"}:                 func(o *manifest.Object) { addTyped(in.of(o).ConfigMaps, o) },
 		{Kind: "ServiceAccount"}:            func(o *manifest.Object) { addTyped(in.of(o).ServiceAccounts, o) },
@@ -220,13 +224,7 @@ func (in *Input) readers() map[schema.GroupKind]func(*manifest.Object) {
 		}
 	}
 	for _, kind := range ownership.ClaimKinds() {
-		readers[kind.GroupKind] = func(o *manifest.Object) {
-			ns, claim := in.of(o), kind.Read(&o.Unstructured)
-			if claim.Secret != "" && len(ns.Claims[claim.Secret]) < maxWriters {
-				ns.Claims[claim.Secret] = append(ns.Claims[claim.Secret], claim)
-				ns.addSupply(readClaim(o, claim))
-			}
-		}
+		readers[kind.GroupKind()] = leaveToSupplies
 	}
 	return readers
 }
@@ -255,6 +253,7 @@ func (in *Input) namespace(name string) *namespace {
 			databaseManifests: map[profile.ID]*manifest.Object{},
 			named:             sets.New[string](),
 			supplies:          map[string][]*supply{},
+			writings:          writings{idle: map[string]target{}},
 			provisions:        map[reader.Object]provision{},
 			operated:          map[string][]*profile.Database{},
 			judged:            sets.New[string](),

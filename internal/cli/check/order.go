@@ -51,7 +51,7 @@ func (it *subject) needs(entries []state.Entry) (needs []order.Ref) {
 // writersOf returns the manifests that give a Secret its data, and the issuers and stores of those.
 func (n *namespace) writersOf(secret string) (writers []order.Ref) {
 	for _, s := range n.supplies[secret] {
-		if s.GetKind() != secretKind.Kind || s.inGit() {
+		if s.claim != nil || s.inGit() {
 			writers = append(writers, order.RefOf(&s.Unstructured))
 		}
 		if provider, found := order.Provider(&s.Unstructured); found {

@@ -76,10 +76,12 @@ func (in *Input) provided(n *namespace, object reader.Object, copies int) (keys 
 	case p.entry.Writes():
 		// It is adopted or handed over.
 		return nil, true
-	case len(supplies) == 1 && !supplies[0].shares && len(supplies[0].faults) == 0 && len(supplies[0].secret.Data) > 0:
-		return sets.KeySet(supplies[0].secret.Data), true
 	}
-	return nil, isListed || len(supplies) > 0 || n.isOperators(object.Name())
+	if all := n.combined(object.Name()); all != nil && len(all.secret.Data) > 0 {
+		return sets.KeySet(all.secret.Data), true
+	}
+	_, mayBeWritten := n.mayWrite(object.Name())
+	return nil, isListed || len(supplies) > 0 || mayBeWritten || n.isOperators(object.Name())
 }
 
 // keysOf returns those of a Secret that a set writes, or nil if its source may have any.

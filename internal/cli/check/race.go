@@ -16,7 +16,7 @@ func (it *subject) checkRace(secret string) []report.Finding {
 		return nil
 	}
 	for _, s := range it.namespace.supplies[secret] {
-		if !s.shares && !it.comesAfter(s) {
+		if isStub := s.claim == nil && s.shares; !isStub && !s.merges && !it.comesAfter(s) {
 			return []report.Finding{s.locate(report.Errorf(reasonRacesOperator,
 				"Secret %s/%s: %s writes it, but the operator of %s makes up its own if it looks first, "+
 					"and nothing holds it until then; give the database a SecretSet with certlatch init -f",
@@ -32,7 +32,7 @@ func (it *subject) comesAfter(s *supply) bool {
 	if in.order.Behind(order.RefOf(&s.Unstructured)).Has(database) {
 		return true
 	}
-	if s.GetKind() != secretKind.Kind {
+	if s.claim != nil {
 		return false
 	}
 	// Every tool applies Secrets before custom resources. Of two targets, the order is known only under deployers.

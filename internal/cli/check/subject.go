@@ -54,17 +54,6 @@ func (it *subject) decide(now time.Time) {
 // inputs names the Secrets that the set reads, its store among them.
 func (it *subject) inputs() []string { return append(it.Wanted().Secrets, store.Name(it.Set.Name)) }
 
-// promise returns the Secret as the files describe it, or nil if they tell nothing but its name.
-func (n *namespace) promise(name string) *corev1.Secret {
-	for _, s := range n.supplies[name] {
-		if s.GetKind() == secretKind.Kind || len(s.secret.Data) > 0 ||
-			s.secret.Annotations[v1alpha1.OwnerAnnotation] != "" {
-			return s.secret
-		}
-	}
-	return nil
-}
-
 func (it *subject) findings() []report.Finding {
 	if it.Fault != nil {
 		return []report.Finding{it.locateFault()}
@@ -198,12 +187,8 @@ func (it *subject) checkEntry(entry state.Entry) []report.Finding {
 		case !it.awaitsUnseen(entry):
 			return tell(report.Error, shown, source)
 		}
-	case len(supplies) == 1 && len(supplies[0].faults) == 0 && len(supplies[0].secret.Data) > 0:
-		// That is the one fault that made-up values can show.
-		if it.promised.MissesKeys(entry.Name) {
-			return tell(report.Error, promised, source)
-		}
-	case len(supplies) > 0 || n.HasWriter(source):
+	case len(supplies) > 0 || n.HasWriter(source) || n.idle[source].object != nil:
+		return it.checkPromise(entry)
 	default:
 		return it.checkMissing(entry, source, shown)
 	}

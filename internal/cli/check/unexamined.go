@@ -45,7 +45,7 @@ func (f *Files) unexamined() (findings []report.Finding) {
 // checkUnfilled tells of a Secret whose values come only when it is applied.
 func (n *namespace) checkUnfilled(secret string) (findings []report.Finding) {
 	for _, s := range n.supplies[secret] {
-		if s.Unfilled && s.GetKind() == secretKind.Kind {
+		if s.Unfilled && s.claim == nil {
 			findings = append(findings, s.locate(leftOpen("Secret "+n.name+"/"+secret)))
 		}
 	}

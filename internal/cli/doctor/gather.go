@@ -26,12 +26,14 @@ import (
 	"github.com/certlatch/certlatch/internal/report"
 	"github.com/certlatch/certlatch/internal/snapshot"
 	"github.com/certlatch/certlatch/internal/store"
+	"github.com/certlatch/certlatch/pkg/ownership"
 )
 
 // evidence is everything that a diagnosis depends on.
 type evidence struct {
 	*snapshot.Objects
-	name string
+	name   string
+	labels map[string]string
 
 	cases         []review.Case
 	pods          []corev1.Pod
@@ -89,7 +91,7 @@ func gather(ctx context.Context, cluster client.Client, namespace, name string, 
 	case err != nil:
 		return nil, fmt.Errorf("reaching the cluster: %w; check --context and --kubeconfig", err)
 	}
-	g.Gate = gate.Read(declared)
+	g.Gate, g.labels = gate.Read(declared), declared.Labels
 
 	g.readCases(ctx, name)
 	if len(g.cases) > 0 {
@@ -143,6 +145,13 @@ func (g gatherer) List(ctx context.Context, kind profile.Kind) ([]unstructured.U
 		g.Resources[kind.GroupKind()] = resources
 	}
 	return resources, nil
+}
+
+// everywhere lists a kind in the whole cluster. Few users may, so a failure is not noted.
+type everywhere struct{ g gatherer }
+
+func (e everywhere) List(ctx context.Context, kind profile.Kind) ([]unstructured.Unstructured, error) {
+	return e.g.listKind(ctx, kind.GroupVersionKind, "")
 }
 
 func (g gatherer) reload() {
@@ -273,7 +282,7 @@ func (g gatherer) readSecrets(ctx context.Context) {
 			g.ConfigMaps[name] = configMap
 		}
 	}
-	g.Claims, _ = snapshot.ReadClaims(ctx, g)
+	g.Claims, _ = snapshot.ReadClaims(ctx, ownership.Namespace{Name: g.name, Labels: g.labels}, g, everywhere{g})
 }
 
 func (g gatherer) readPullSecrets(ctx context.Context) {

@@ -79,6 +79,10 @@ func (e *evidence) secrets(c review.Case, now time.Time) (secretsVerdict, []repo
 	}
 	// With nothing else to wait for, it is the controller's turn.
 	due := ready != nil && (ready.Reason == v1alpha1.ReasonIssuerPending || verdict == secretsFine && e.holds(c))
+	isUnseen := func(s v1alpha1.SecretStatus) bool { return s.Reason == v1alpha1.ReasonWaitingForPod }
+	if verdict == secretsFine && slices.ContainsFunc(status.Secrets, isUnseen) {
+		verdict = secretsUnknown
+	}
 	return verdict, tidy(e.controllerOf(c, due), findings, e.release(c, status), review.TrustBundle(status),
 		readersBehind(c.Set))
 }
@@ -178,6 +182,10 @@ func (e *evidence) withoutSet(c review.Case, status v1alpha1.SecretSetStatus) (s
 		switch {
 		case secret.Reason == v1alpha1.ReasonValid || secret.Reason == v1alpha1.ReasonOwnershipConflict:
 			continue
+		case secret.Reason == v1alpha1.ReasonWaitingForPod:
+			if verdict == secretsFine {
+				verdict = secretsUnknown
+			}
 		case secret.Reason == v1alpha1.ReasonWaitingForSecret && !mentions(db.Resource.Object["spec"], secret.Name):
 			// It has only its default name, which is how operators are asked to make one.
 			severity = report.Note

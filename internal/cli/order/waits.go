@@ -90,11 +90,17 @@ func awaitedEntries(set *v1alpha1.SecretSet) (entries []state.Entry) {
 func (c *Cluster) wantSecret(ctx context.Context, secret Ref, missing bool) want {
 	w := want{words: secret.String(), is: []Ref{secret}}
 	kinds := []schema.GroupKind{setKind}
+	writesIt := func(t ownership.Target) bool {
+		return t.Secret == secret.Name && t.Namespace == secret.Namespace && t.Mode != ownership.WritesNothing
+	}
 	for _, kind := range ownership.ClaimKinds() {
-		writers, err := c.list(ctx, kind.GroupKind, secret.Namespace)
-		missing = missing && err == nil
+		if kind.ClusterWide {
+			continue
+		}
+		writers, err := c.list(ctx, kind.GroupKind(), secret.Namespace)
+		missing = missing && (err == nil || !kind.Strict)
 		for i := range writers {
-			if kind.Read(&writers[i]).Secret != secret.Name {
+			if !slices.ContainsFunc(kind.Targets(&writers[i]), writesIt) {
 				continue
 			}
 			if provider, found := Provider(&writers[i]); found {
@@ -102,7 +108,8 @@ func (c *Cluster) wantSecret(ctx context.Context, secret Ref, missing bool) want
 			}
 			return want{}
 		}
-		w.is, kinds = append(w.is, Ref{kind.GroupKind, secret.Namespace, secret.Name}), append(kinds, kind.GroupKind)
+		w.is = append(w.is, Ref{kind.GroupKind(), secret.Namespace, secret.Name})
+		kinds = append(kinds, kind.GroupKind())
 	}
 	if missing {
 		w.kinds = kinds

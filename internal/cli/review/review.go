@@ -135,7 +135,10 @@ func TrustBundle(status v1alpha1.SecretSetStatus) []report.Finding {
 
 // Gravity is the severity of what status says of a Secret.
 func Gravity(secret v1alpha1.SecretStatus) report.Severity {
-	if secret.State == v1alpha1.SecretReady {
+	switch {
+	case secret.Reason == v1alpha1.ReasonWaitingForPod:
+		return report.Note
+	case secret.State == v1alpha1.SecretReady:
 		return report.Warning
 	}
 	return report.Error

@@ -30,11 +30,7 @@ func (m *Manager) CheckMembership(s *state.Secret, bundle *pki.Bundle) []*findin
 	isTrusted := m.signer.ca.Signed(bundle) || slices.ContainsFunc(bundle.Trust, members.Trusts)
 	switch {
 	case s.IsMember() && own != theirs:
-		return []*finding.Finding{finding.New(
-			fmt.Sprintf("the subject of tls.crt has %s but that in %s has %s, "+
-				"so members would not recognise each other",
-				own, m.reference.Name, theirs),
-			"give both the same O, OU and DC")}
+		return []*finding.Finding{pki.CheckSameMembership(bundle.Subject(), members.Subject(), m.reference.Name)}
 	case !s.IsMember() && own == theirs && isTrusted:
 		return []*finding.Finding{finding.New(
 			"tls.crt has the subject of the members ("+theirs+"), which gives its holder every right in the database",

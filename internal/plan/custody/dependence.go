@@ -106,7 +106,7 @@ func RecordDependence(d *state.Draft, released bool) (unmarked []profile.Volume)
 	}
 	var served []*store.Record
 	for _, s := range d.All {
-		if released {
+		if released && !s.Outcome.AwaitsPod() {
 			markServed(s.Record)
 		}
 		if s.Record.Served {

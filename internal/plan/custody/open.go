@@ -91,6 +91,7 @@ func facts(d *state.Draft, s *state.Secret) ownership.Facts {
 }
 
 // rivalClaims leaves out the resources that only add keys of their own to a Secret which the set writes.
+// Once that is in use, only a strict claim stops its renewals and restores.
 func rivalClaims(d *state.Draft, s *state.Secret) []ownership.Claim {
 	isOurs := func(key string) bool {
 		source := d.Secrets[s.From]
@@ -98,9 +99,10 @@ func rivalClaims(d *state.Draft, s *state.Secret) []ownership.Claim {
 			(source != nil && source.Data[key] != nil) ||
 			slices.ContainsFunc(s.Keys, func(k credentials.Key) bool { return k.Name == key })
 	}
+	isInUse := s.Record.History.Ours() && s.Record.Served && d.InUse()
 	return slices.DeleteFunc(d.ClaimsOn(s.Name), func(claim ownership.Claim) bool {
 		added := claim.Added()
-		return len(added) > 0 && !slices.ContainsFunc(added, isOurs)
+		return claim.Maybe || (isInUse && !claim.Strict) || (len(added) > 0 && !slices.ContainsFunc(added, isOurs))
 	})
 }
 

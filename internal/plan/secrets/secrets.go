@@ -20,7 +20,7 @@ import (
 type Result struct {
 	// Decided has the Secrets in the order in which they were decided.
 	Decided []*state.Secret
-	// Right is set if every Secret is ready as it is.
+	// Right is set if every Secret is ready as it is, or comes only with the pods.
 	Right bool
 	// OfIssuer has the effects of the set's issuer.
 	OfIssuer state.Effects
@@ -40,6 +40,7 @@ func Decide(d *state.Draft, newCA bool) Result {
 
 	for _, s := range result.Decided {
 		s.Outcome = decide(content.Provider{Draft: d, Certificates: certificates}, s)
+		s.Outcome = cmp.Or(awaitPod(d, s), s.Outcome)
 		if s.Outcome.Ready() {
 			renamed := custody.GuardRename(d, s)
 			s.Renamed = renamed.Objects()
@@ -53,7 +54,7 @@ func Decide(d *state.Draft, newCA bool) Result {
 			}
 		}
 		custody.Remember(d, s)
-		result.Right = result.Right && s.Outcome.Ready() && s.Write == nil
+		result.Right = result.Right && (s.Outcome.Ready() || s.Outcome.AwaitsPod()) && s.Write == nil
 	}
 
 	for _, s := range d.All {

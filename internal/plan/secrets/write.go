@@ -35,6 +35,11 @@ func write(p content.Provider, s *state.Secret) state.Outcome {
 		return state.Waiting(v1alpha1.ReasonRequestFailed,
 			"it is not written until certlatch can tell that nothing else targets it: %s", p.UnknownClaims)
 	}
+	if s.Live == nil && p.MissingMount != "" && !record.History.Ours() && p.Database.Reads(s.Name) {
+		return state.Waiting(v1alpha1.ReasonWaitingForResource,
+			"it is not written while %s, which %s mounts and which may write it, does not exist; apply that",
+			p.MissingMount, p.Database)
+	}
 	if s.Altered {
 		if unsettled := custody.SettleEdit(p.Draft, s); unsettled.Objects() {
 			return unsettled

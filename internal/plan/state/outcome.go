@@ -41,6 +41,9 @@ func Warning(reason, format string, args ...any) Outcome {
 // Ready reports whether the database can use the Secret.
 func (o Outcome) Ready() bool { return o.State == "" }
 
+// AwaitsPod reports whether the Secret is absent until the database is let through.
+func (o Outcome) AwaitsPod() bool { return o.Reason == v1alpha1.ReasonWaitingForPod }
+
 // Objects reports whether there is anything to report, even a warning.
 func (o Outcome) Objects() bool { return o.Reason != "" }
 

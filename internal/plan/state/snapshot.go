@@ -5,6 +5,7 @@ package state
 import (
 	"fmt"
 	"maps"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -46,6 +47,10 @@ type Snapshot struct {
 	Claims []ownership.Claim
 	// UnknownClaims says why Claims may be incomplete, or is "".
 	UnknownClaims string
+	// Mounted has the kind and the name of each resource, of a kind of claim, that the database's pods mount.
+	// MissingMount is one of those that does not exist, or "".
+	Mounted      []string
+	MissingMount string
 	// Others are the other sets that name any of the same Secrets.
 	Others []*v1alpha1.SecretSet
 
@@ -105,8 +110,17 @@ func InvalidSpec(field, problem string) *Fault {
 // Absent is the outcome for a Secret that does not exist. hint says what to do about that, unless
 // another resource is to write it.
 func (s *Snapshot) Absent(secret, hint string) Outcome {
-	if claims := s.ClaimsOn(secret); len(claims) > 0 {
+	switch claims := s.ClaimsOn(secret); {
+	case len(claims) == 0:
+	case claims[0].Maybe:
+		hint = claims[0].String() + " may write it; if not, " + hint
+	case claims[0].MountedAs == "":
 		hint = claims[0].String() + " is to write it, so look there if this lasts"
+	case slices.Contains(s.Mounted, claims[0].String()) && s.Presence.Runs:
+		hint = claims[0].String() + " is to write it, so if this lasts, " +
+			"see the pods' events, and that the CSI driver is installed with syncSecret.enabled"
+	default:
+		hint = claims[0].String() + " writes it only once a pod mounts that; run one that does not wait for this set"
 	}
 	return Waiting(v1alpha1.ReasonWaitingForSecret, "it does not exist yet; %s", hint)
 }

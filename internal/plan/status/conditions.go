@@ -28,14 +28,25 @@ var byImportance = []string{
 	v1alpha1.ReasonSecretChanged,
 	v1alpha1.ReasonFrozen,
 	v1alpha1.ReasonNotShared,
+	v1alpha1.ReasonWaitingForResource,
 	v1alpha1.ReasonIssuerPending,
 	v1alpha1.ReasonWaitingForSecret,
 }
 
 func readyCondition(secrets []v1alpha1.SecretStatus) metav1.Condition {
-	isReady := func(s v1alpha1.SecretStatus) bool { return s.State == v1alpha1.SecretReady }
-	pending := slices.DeleteFunc(slices.Clone(secrets), isReady)
-	count := fmt.Sprintf("%d of %d Secrets ready", len(secrets)-len(pending), len(secrets))
+	var pending []v1alpha1.SecretStatus
+	var unseen []string
+	for _, s := range secrets {
+		if s.Reason == v1alpha1.ReasonWaitingForPod {
+			unseen = append(unseen, s.Name)
+		} else if s.State != v1alpha1.SecretReady {
+			pending = append(pending, s)
+		}
+	}
+	count := fmt.Sprintf("%d of %d Secrets ready", len(secrets)-len(pending)-len(unseen), len(secrets))
+	if len(unseen) > 0 {
+		count += "; not checked, because a CSI driver writes them only once a pod starts: " + finding.List(unseen)
+	}
 	if len(pending) == 0 {
 		return state.Condition(v1alpha1.ConditionReady, metav1.ConditionTrue, v1alpha1.ReasonSecretsReady, "%s", count)
 	}
