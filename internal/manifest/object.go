@@ -27,7 +27,9 @@ func Made(file string, line int, fields map[string]any) *Object {
 // Rendered returns the object as a tool such as Kustomize has changed it, with the file and lines of the original.
 // NamespaceImplied is not carried over.
 func (o *Object) Rendered(fields map[string]any) *Object {
-	return &Object{Unstructured: unstructured.Unstructured{Object: fields}, File: o.File, places: o.places}
+	rendered := *o
+	rendered.Object, rendered.NamespaceImplied = fields, false
+	return &rendered
 }
 
 var pathStep = regexp.MustCompile(`[^.\[\]]+`)

@@ -34,7 +34,9 @@ type files struct {
 	// values counts what is kept of the files, and objects what the targets have.
 	values, objects int
 
-	mentions func() map[string]string
+	// lacksSource is a kustomization that makes a Secret from a file which cannot be read, or "".
+	lacksSource string
+	scripts     func() Scripts
 }
 
 // content is what a file holds of the wanted kinds.
@@ -45,12 +47,14 @@ type content struct {
 	concerns bool
 	// isTemplate is set if the file must be rendered first. It has no objects then.
 	isTemplate bool
+	// isManifest is set if it is nothing but objects, of any kind.
+	isManifest bool
 }
 
 func newFiles(source Source, interest Interest) (*files, error) {
 	paths, err := newPaths(source)
 	f := &files{paths: paths, interest: interest, contents: map[string]*content{}}
-	f.mentions = sync.OnceValue(f.findMentions)
+	f.scripts = sync.OnceValue(f.findScripts)
 	return f, err
 }
 
@@ -134,7 +138,7 @@ func anyKind(schema.GroupKind) bool { return true }
 func (f *files) keep(path string, contents manifest.Contents, c *content) {
 	f.mutex.Lock()
 	defer f.mutex.Unlock()
-	f.contents[path] = c
+	f.contents[path], c.isManifest = c, c.fault == nil && contents.Others+len(contents.Objects) > 0
 	f.values += contents.Values
 	f.hasObject = f.hasObject || contents.Others+len(contents.Objects) > 0
 }

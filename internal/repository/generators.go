@@ -2,6 +2,7 @@ package repository
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"io"
 	"path"
@@ -21,6 +22,9 @@ func (r *reader) addGenerators(l *layer, k types.Kustomization) {
 	for _, generator := range k.SecretGenerator {
 		var isUnfilled bool
 		generator.KvPairSources, isUnfilled = r.attachSources(l, generator.KvPairSources)
+		if isUnfilled {
+			r.files.lacksSource = cmp.Or(r.files.lacksSource, l.file)
+		}
 		l.spec.SecretGenerator, l.unfilled = append(l.spec.SecretGenerator, generator), append(l.unfilled, isUnfilled)
 	}
 	for _, generator := range k.ConfigMapGenerator {

@@ -38,7 +38,8 @@ func (r *reader) render(top *layer) *Target {
 	}
 	whole := r.plan(top, slices.ContainsFunc(layers, (*layer).readsObjects), map[*layer]*build{})
 	fail := func(cause Cause) *Target {
-		t.Objects, t.Gaps = nil, append(t.Gaps, Gap{File: top.file, Line: 1, What: "this kustomization", Cause: cause})
+		g := Gap{File: top.file, Line: 1, What: "this kustomization", Cause: cause, namespaces: r.namespacesOf(layers)}
+		t.Objects, t.Gaps = nil, append(t.Gaps, g)
 		return t
 	}
 	if whole.size > maxObjects {
@@ -63,6 +64,19 @@ func (r *reader) render(top *layer) *Target {
 		}
 	}
 	return t
+}
+
+// namespacesOf returns those that some layers or their manifests name.
+func (r *reader) namespacesOf(layers []*layer) sets.Set[string] {
+	namespaces := sets.New[string]()
+	for _, l := range layers {
+		namespaces.Insert(l.spec.Namespace)
+		objects, _ := r.files.take(l.resources)
+		for _, object := range objects {
+			namespaces.Insert(object.GetNamespace())
+		}
+	}
+	return namespaces.Delete("")
 }
 
 // readsObjects reports whether the layer takes values from objects, which may be of any kind.

@@ -127,9 +127,7 @@ type reader struct {
 	files *files
 	// layers are by folder. One that is being loaded is nil.
 	layers map[string]*layer
-	// hasFlux is set if any Flux Kustomization is among the files, and repositories has the git
-	// repositories that the deployers there name.
-	hasFlux      bool
+	// repositories has the git repositories that the deployers among the files name.
 	repositories map[string]bool
 }
 

@@ -121,7 +121,6 @@ func (r *reader) outermostFirst(roots []*root) []*root {
 	deployed := sets.New[string]()
 	for _, root := range roots {
 		for _, deployer := range root.deployers {
-			r.hasFlux = r.hasFlux || kindOf(deployer) == fluxKind
 			for _, s := range sourcesOf(deployer) {
 				r.repositories[s.repository] = true
 				if !isTop(s.path) && !r.leadsToItself(deployer) {
@@ -158,9 +157,9 @@ func (r *reader) targetOf(root *root) *Target {
 		if root.origin == Unlisted && r.Weigh(object) == Subject {
 			t.Gaps = append(t.Gaps, gapAt(object, "", "the place of "+describe(object), isUnlisted, ""))
 		}
-		// If it is applied at all, it is by a Kustomization that is not among the files.
-		if r.hasFlux && root.origin != Named {
-			t.Objects[i] = leftTo(object, fluxVariable)
+		// What the user points at is taken as final. Anything else may pass through a tool that the files do not show.
+		if root.origin != Named && root.origin != Given {
+			t.Objects[i] = leftTo(leftTo(object, fluxVariable), storeValue)
 		}
 	}
 	if root.origin == Named {

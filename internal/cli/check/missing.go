@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/certlatch/certlatch/api/v1alpha1"
 	"github.com/certlatch/certlatch/internal/manifest"
 	"github.com/certlatch/certlatch/internal/nearname"
@@ -28,41 +30,70 @@ func (it *subject) isLeftToOperator(secret string) bool {
 }
 
 // checkMissing judges the source of an entry that nothing among the files provides. status says that it is awaited.
+// A sign of a mistake makes that an error. Without one, a sign that the Secret comes from elsewhere makes it a note.
 func (it *subject) checkMissing(entry state.Entry, source string, status v1alpha1.SecretStatus) []report.Finding {
-	n, isListed := it.namespace, it.listedAt(entry.Name) >= 0
-	tell := func(severity report.Severity, format string, args ...any) []report.Finding {
-		return []report.Finding{it.locate(report.New(severity, status.Reason, format, args...), entry, "")}
+	tell := func(f report.Finding) []report.Finding { return []report.Finding{it.locate(f, entry, "")} }
+	absent := fmt.Sprintf("Secret %s/%s: %s, and nothing among the files provides it",
+		it.namespace.name, source, it.use(entry))
+	wrong := func(sign string) []report.Finding { return tell(report.Errorf(status.Reason, "%s, but %s", absent, sign)) }
+	unseen := func(sign string) []report.Finding {
+		return tell(report.New(report.Note, reasonNotExamined, "%s; %s", absent, sign))
 	}
-	absent := fmt.Sprintf("Secret %s/%s: %s, and nothing among the files provides it", n.name, source, it.use(entry))
+
 	meant, isNear := it.misnamed(entry, source)
-	script := ""
-	if !it.isLeftToOperator(source) && !isListed {
-		script = n.input.files.MadeBy(source)
-	}
-	switch other := n.elsewhere(source); {
+	switch {
 	case isNear && meant.isUnread && (meant.Kind != nearname.Affix || it.isBeside(meant.writer)):
-		return tell(report.Error, "%s, but %s", absent, meant)
+		return wrong(meant.String())
 	case it.isLeftToOperator(source):
 		return nil
-	case isListed:
+	case it.listedAt(entry.Name) >= 0:
 		// The set says that someone else writes it, and that may well happen outside these files.
-		return tell(report.Note, "%s", status.Message)
-	case script != "":
-		return tell(report.Note, "%s; it seems to be made by way of %s, so it is not checked", absent, script)
-	case isNear && meant.Kind != nearname.Affix:
-		return tell(report.Error, "%s, but %s", absent, meant)
-	case n.unseenWriter(source) != "":
-		return tell(report.Note, "%s; it may come from %s", absent, n.unseenWriter(source))
-	case other != nil && (other.NamespaceImplied || it.database != nil && it.database.NamespaceImplied):
-		return tell(report.Note, "%s; it may come from %s (%s:%d), but the files do not show the namespace of both",
-			absent, other, other.File, other.Line(""))
-	case other != nil:
-		return tell(report.Error, "%s; %s (%s:%d) provides it only in namespace %s; move that, or copy the Secret",
-			absent, other, other.File, other.Line(""), other.secret.Namespace)
-	case isNear:
-		return tell(report.Error, "%s, but %s", absent, meant)
+		return tell(report.New(report.Note, status.Reason, "%s", status.Message))
 	}
-	return tell(report.Error, "%s", status.Message)
+	scripts := it.namespace.input.files.Scripts()
+	if script := scripts.ByWord[source]; script != "" {
+		return unseen("it seems to be made by way of " + script)
+	}
+	if isNear && meant.Kind != nearname.Affix {
+		return wrong(meant.String())
+	}
+	if s := it.unreadWithKeysOf(source); s != nil {
+		return wrong(misnaming{Match: nearname.Match{Name: s.secret.Name}, writer: s}.String())
+	}
+	if writer := it.namespace.unseenWriter(source); writer != "" {
+		return unseen("it may come from " + writer)
+	}
+	if s := it.namespace.elsewhere(source); s != nil && (s.NamespaceImplied || it.database.NamespaceImplied) {
+		return unseen(fmt.Sprintf("it may come from %s, if that is applied to the same namespace", s.place()))
+	} else if s != nil {
+		return wrong(fmt.Sprintf("%s provides it in namespace %s; move that, or copy the Secret",
+			s.place(), s.secret.Namespace))
+	}
+	if sign := it.namespace.input.files.unapplied(it.namespace.name, source); sign != "" {
+		return wrong(sign)
+	}
+	if scripts.Any != "" && it.set == nil {
+		return unseen("it may be made by hand, as others are in " + scripts.Any)
+	}
+	return tell(report.Errorf(status.Reason, "%s", status.Message))
+}
+
+// unreadWithKeysOf returns what is applied with the database, has the keys of a Secret and is of no other use.
+func (it *subject) unreadWithKeysOf(secret string) *supply {
+	var keys []string
+	for _, need := range it.needsOf(secret) {
+		for _, key := range need.Keys {
+			keys = append(keys, key.Name)
+		}
+	}
+	for _, name := range it.namespace.secretNames().unread {
+		for _, s := range it.namespace.supplies[name] {
+			if len(keys) > 0 && it.isBeside(s) && sets.KeySet(s.secret.Data).HasAll(keys...) {
+				return s
+			}
+		}
+	}
+	return nil
 }
 
 // checkGenerated reports a Secret that the set would generate, although the files seem to have it by another name.

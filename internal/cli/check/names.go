@@ -102,7 +102,7 @@ func (m misnaming) String() string {
 // unseenWriter names something that was not examined and may write a Secret, or returns "".
 func (n *namespace) unseenWriter(secret string) string {
 	if s := n.secretNames().unfilled; s != nil {
-		return fmt.Sprintf("%s (%s:%d), whose Secret's name is filled in later", s, s.File, s.Line(""))
+		return s.place() + ", whose Secret's name is filled in later"
 	}
 	for _, gap := range n.input.gaps {
 		if gap.MayWrite(n.name, secret) {
@@ -150,3 +150,6 @@ func (n *namespace) namesOf(kind string) (names []string) {
 	}
 	return names
 }
+
+// place names the manifest with its file and line.
+func (s *supply) place() string { return fmt.Sprintf("%s (%s:%d)", s, s.File, s.Line("")) }

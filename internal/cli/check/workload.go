@@ -94,7 +94,7 @@ func (in *Input) checkUse(n *namespace, workload string, use reader.Use) (_ repo
 		return f, found
 	}
 	severity := report.Warning
-	if n.isIncomplete || n.unseenWriter(use.Object.Name()) != "" || in.files.MadeBy(use.Object.Name()) != "" {
+	if n.isIncomplete || n.unseenWriter(use.Object.Name()) != "" || in.files.Scripts().ByWord[use.Object.Name()] != "" {
 		severity = report.Note
 	}
 	return report.New(severity, reasonNotProvided,
@@ -109,7 +109,7 @@ func (n *namespace) checkSpelling(workload, secret string) (_ report.Finding, fo
 	}
 	meant, isNear := n.misnamed(secret)
 	if !isNear || meant.Kind == nearname.Affix || !n.concernsDatabase(meant) ||
-		!meant.isUnread && n.input.files.MadeBy(secret) != "" {
+		!meant.isUnread && n.input.files.Scripts().ByWord[secret] != "" {
 		return report.Finding{}, false
 	}
 	return report.New(report.Warning, reasonNotProvided,

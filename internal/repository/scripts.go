@@ -1,0 +1,68 @@
+package repository
+
+import (
+	"cmp"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+)
+
+// maxScriptBytes is the size of the largest file that is searched.
+const maxScriptBytes = 1 << 20
+
+var (
+	objectName = regexp.MustCompile(`[a-z0-9]+(?:[-.][a-z0-9]+)*`)
+	// command matches how scripts, instructions and Terraform make a Secret.
+	command = regexp.MustCompile(`create secret (?:generic|tls|docker-registry)|"kubernetes_secret`)
+	// quoted matches the manifest of one, in a file that is not a manifest itself.
+	quoted = regexp.MustCompile(`kind"? ?[:=] *"?\w*(?:Secret|Certificate)\b`)
+)
+
+// Scripts is what the files show of Secrets that are made by other means than a manifest.
+type Scripts struct {
+	// Any is a file that makes some Secret by a command or from a file that git does not have, or "".
+	Any string
+	// ByWord has, for each word, the first file that has it and shows signs of making a Secret.
+	ByWord map[string]string
+}
+
+// Scripts searches every file on its first call.
+func (r *Repository) Scripts() Scripts { return r.files.scripts() }
+
+func (f *files) findScripts() Scripts {
+	found := Scripts{Any: f.lacksSource, ByWord: map[string]string{}}
+	for _, folder := range slices.Sorted(maps.Keys(f.given)) {
+		_ = filepath.WalkDir(folder, func(path string, entry fs.DirEntry, err error) error {
+			if err != nil {
+				return nil //nolint:nilerr // What cannot be read makes nothing.
+			}
+			if entry.IsDir() && (entry.Name() == ".git" || entry.Name() == "node_modules") {
+				return filepath.SkipDir
+			}
+			text, c := smallFile(path, entry), f.contents[path]
+			hasCommand, isManifest := command.Match(text), c != nil && c.isManifest
+			if hasCommand {
+				found.Any = cmp.Or(found.Any, f.name(path))
+			}
+			if name := f.name(path); hasCommand || !isManifest && quoted.Match(text) {
+				for _, word := range objectName.FindAllString(string(text), -1) {
+					found.ByWord[word] = cmp.Or(found.ByWord[word], name)
+				}
+			}
+			return nil
+		})
+	}
+	return found
+}
+
+// smallFile returns nothing for any other.
+func smallFile(path string, entry fs.DirEntry) []byte {
+	if info, err := entry.Info(); err != nil || !info.Mode().IsRegular() || info.Size() > maxScriptBytes {
+		return nil
+	}
+	text, _ := os.ReadFile(path)
+	return text
+}
