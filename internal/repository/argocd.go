@@ -88,7 +88,7 @@ func (r *reader) followSource(deployer *manifest.Object, source applicationSourc
 	t := &Target{}
 	switch folder := r.locate(deployer, source.RepoURL, source.Path); {
 	case folder == "":
-		return &Target{Gaps: []Gap{gap(isForeign)}}
+		return &Target{Gaps: []Gap{gap(r.whyNotHere(source.RepoURL))}}
 	case r.files.isExcluded(folder):
 		return t
 	case kustomizationIn(folder) != "":

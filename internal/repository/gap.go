@@ -16,20 +16,19 @@ type Cause struct{ Why, Fix string }
 const pipe = " | certlatch check -f . -f -"
 
 var (
-	isChart   = Cause{"it is a Helm chart", "pipe it in: helm template RELEASE CHART -n NAMESPACE -f VALUES" + pipe}
-	isRemote  = Cause{"it is remote, and nothing is fetched", "pipe it in: kustomize build FOLDER" + pipe}
-	isPlugin  = Cause{"it needs a plugin, and none is run", "run the plugin, and pipe it in: PLUGIN" + pipe}
-	isForeign = Cause{
-		"its path is not in this checkout",
-		"correct the path or, if it is another repository's, give that too: certlatch check -f . -f FOLDER",
-	}
-	isAbsent   = Cause{"it is not in this checkout, or cannot be read", "correct the path, or make the file first"}
-	isCircular = Cause{"it includes itself", "remove it from the list"}
-	isUnbuilt  = Cause{"Kustomize cannot build it", "see why with kustomize build FOLDER"}
-	isTooLarge = Cause{"it has too many objects that depend on each other", isRemote.Fix}
-	isTemplate = Cause{"it is a template", "render it, and pipe it in: RENDERER" + pipe}
-	isUnlisted = Cause{
-		"the kustomization beside it does not list it, so it was checked by itself",
+	isChart     = Cause{"it is a Helm chart", "pipe it in: helm template RELEASE CHART -n NAMESPACE -f VALUES" + pipe}
+	isRemote    = Cause{"it is remote, and nothing is fetched", "pipe it in: kustomize build FOLDER" + pipe}
+	isPlugin    = Cause{"it needs a plugin, and none is run", "run the plugin, and pipe it in: PLUGIN" + pipe}
+	isForeign   = Cause{"it comes from another repository", "give that too: certlatch check -f . -f FOLDER"}
+	isMisplaced = Cause{"its path is not in this checkout", "correct the path or, if it is another repository's, " + isForeign.Fix}
+	isUnused    = Cause{"no kustomization includes it", "include it in one, or pass over it with --exclude"}
+	isAbsent    = Cause{"it is not in this checkout, or cannot be read", "correct the path, or make the file first"}
+	isCircular  = Cause{"it includes itself", "remove it from the list"}
+	isUnbuilt   = Cause{"Kustomize cannot build it", "see why with kustomize build FOLDER"}
+	isTooLarge  = Cause{"it has too many objects that depend on each other", isRemote.Fix}
+	isTemplate  = Cause{"it is a template", "render it, and pipe it in: RENDERER" + pipe}
+	isUnlisted  = Cause{
+		"the kustomization beside it does not list it",
 		"add it to the resources there, or pass over it with --exclude",
 	}
 )
@@ -42,28 +41,30 @@ type Gap struct {
 	What string
 	Cause
 
-	// namespaces are those that it may write in. With none, that is any.
+	// IsIncidental is set if no database can be in it. It may still write a Secret.
+	IsIncidental bool
+
+	// namespaces are those that it is known to write in. anywhere is set if a deployer leaves that open.
 	namespaces sets.Set[string]
-	// nearby is set until namespaces is known to be those of the gap's target.
+	anywhere   bool
+	// nearby is set until namespaces has those of the gap's target too.
 	nearby bool
 	// chart is set for a Helm release, whose Secrets have names that can be told.
 	chart *chart
 }
 
-// MayWrite reports whether a Secret could come from what was not examined.
-func (g Gap) MayWrite(namespace, secret string) bool {
-	if g.Cause == isUnlisted || g.namespaces.Len() > 0 && !g.namespaces.Has(namespace) {
-		return false
-	}
-	return g.chart == nil || g.chart.mayName(secret)
+// MayWrite reports whether a Secret could come from what was not examined. isBeside says whether the
+// Secret's reader is in the gap's own target.
+func (g Gap) MayWrite(namespace, secret string, isBeside bool) bool {
+	reaches := g.anywhere || isBeside || g.namespaces.Has(namespace)
+	return reaches && g.Cause != isUnlisted && (g.chart == nil || g.chart.mayName(secret))
 }
 
 func gapAt(object *manifest.Object, field, what string, cause Cause, namespace string) Gap {
-	g := Gap{File: object.File, Line: object.Line(field), What: what, Cause: cause}
-	if namespace != "" && !HasPlaceholder(namespace) {
-		g.namespaces = sets.New(namespace)
+	return Gap{
+		File: object.File, Line: object.Line(field), What: what, Cause: cause,
+		namespaces: sets.New(namespace), anywhere: namespace == "" || HasPlaceholder(namespace),
 	}
-	return g
 }
 
 // placeGaps puts those of a kustomization in the namespaces of its target.
@@ -73,7 +74,9 @@ func placeGaps(gaps []Gap, objects []*manifest.Object, namespace string) []Gap {
 	}
 	namespaces := sets.New(namespace)
 	for _, object := range objects {
-		namespaces.Insert(object.GetNamespace())
+		if !object.NamespaceImplied {
+			namespaces.Insert(object.GetNamespace())
+		}
 	}
 	gaps = slices.Clone(gaps)
 	for i, g := range gaps {

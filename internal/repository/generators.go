@@ -20,12 +20,11 @@ const sopsMark = "ENC[AES256_GCM,"
 
 func (r *reader) addGenerators(l *layer, k types.Kustomization) {
 	for _, generator := range k.SecretGenerator {
-		var isUnfilled bool
-		generator.KvPairSources, isUnfilled = r.attachSources(l, generator.KvPairSources)
-		if isUnfilled {
+		var unknown hidden
+		if generator.KvPairSources, unknown = r.attachSources(l, generator.KvPairSources); unknown != nothingHidden {
 			r.files.lacksSource = cmp.Or(r.files.lacksSource, l.file)
 		}
-		l.spec.SecretGenerator, l.unfilled = append(l.spec.SecretGenerator, generator), append(l.unfilled, isUnfilled)
+		l.spec.SecretGenerator, l.hidden = append(l.spec.SecretGenerator, generator), append(l.hidden, unknown)
 	}
 	for _, generator := range k.ConfigMapGenerator {
 		generator.KvPairSources, _ = r.attachSources(l, generator.KvPairSources)
@@ -46,12 +45,21 @@ func (r *reader) addGenerators(l *layer, k types.Kustomization) {
 	}
 }
 
-// attachSources reads a generator's files. isUnfilled is set if one is encrypted, or is kept out of git.
-func (r *reader) attachSources(l *layer, written types.KvPairSources) (_ types.KvPairSources, isUnfilled bool) {
-	attach := func(entry string) string {
+// hidden is what the files do not show of a generated Secret.
+type hidden int
+
+const (
+	nothingHidden hidden = iota
+	valuesHidden
+	keysHidden
+)
+
+// attachSources reads a generator's files. One may be encrypted, or be filled in only when it is applied.
+func (r *reader) attachSources(l *layer, written types.KvPairSources) (_ types.KvPairSources, unknown hidden) {
+	attach := func(entry string, hides hidden) string {
 		content, err := r.source(l, entry)
-		if err != nil || bytes.Contains(content, []byte(sopsMark)) {
-			content, isUnfilled = nil, true
+		if err != nil || len(content) == 0 || bytes.Contains(content, []byte(sopsMark)) {
+			content, unknown = []byte("# hidden"), max(unknown, hides)
 		}
 		return l.attach(content)
 	}
@@ -61,12 +69,12 @@ func (r *reader) attachSources(l *layer, written types.KvPairSources) (_ types.K
 		if !hasKey {
 			key, entry = path.Base(source), source
 		}
-		sources.FileSources = append(sources.FileSources, key+"="+attach(entry))
+		sources.FileSources = append(sources.FileSources, key+"="+attach(entry, valuesHidden))
 	}
 	for _, entry := range written.EnvSources {
-		sources.EnvSources = append(sources.EnvSources, attach(entry))
+		sources.EnvSources = append(sources.EnvSources, attach(entry, keysHidden))
 	}
-	return sources, isUnfilled
+	return sources, unknown
 }
 
 // source returns the bytes of a file as they are.

@@ -32,9 +32,9 @@ type layer struct {
 	// resources are the files of manifests, and uses has every file that the layer itself reads.
 	resources, uses   []string
 	bases, components []*layer
-	// unfilled has, for each entry of spec.SecretGenerator, whether some of its values are unknown.
-	unfilled []bool
-	gaps     []Gap
+	// hidden is by the entry of spec.SecretGenerator.
+	hidden []hidden
+	gaps   []Gap
 }
 
 // layerAt returns the kustomization of a folder that has one, or nil if that includes itself.
@@ -126,13 +126,14 @@ func (l *layer) lineOf(entry string) int {
 // remote matches the URLs that Kustomize would fetch.
 var remote = regexp.MustCompile(`://|^git::|^[\w.-]+@[\w.-]+[:/]|^(?i:github\.com)[:/]|\?ref=`)
 
-// skipPath names an entry only if it is local, since a URL may have a token in it.
+// skipPath names a URL without its user and its query, which may have a token.
 func (l *layer) skipPath(entry string) {
-	if remote.MatchString(entry) {
-		l.skip("a base or a file", entry, isRemote)
-	} else {
+	if !remote.MatchString(entry) {
 		l.skip(fmt.Sprintf("%.200q", entry), entry, isAbsent)
+		return
 	}
+	address, _, _ := strings.Cut(entry, "?")
+	l.skip(fmt.Sprintf("%.200q", address[strings.LastIndex(address, "@")+1:]), entry, isRemote)
 }
 
 func (l *layer) pathOf(entry string) string {

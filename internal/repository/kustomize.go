@@ -37,7 +37,7 @@ func (b *build) run() (objects []*manifest.Object, isBuilt bool) {
 			objects, isBuilt = nil, false
 		}
 	}()
-	w := &workspace{disk: filesys.MakeFsInMemory()}
+	w := &workspace{disk: filesys.MakeFsInMemory(), hidden: map[*manifest.Object]hidden{}}
 	top := w.write(b)
 	options := krusty.MakeDefaultOptions()
 	options.Reorder = krusty.ReorderOptionNone
@@ -67,6 +67,7 @@ type workspace struct {
 	folders int
 	// sources are by the number in sourceAnnotation.
 	sources []*manifest.Object
+	hidden  map[*manifest.Object]hidden
 }
 
 // write returns the folder that it has given the build.
@@ -99,7 +100,7 @@ func (w *workspace) write(b *build) string {
 	for i := range spec.SecretGenerator {
 		generator := &spec.SecretGenerator[i]
 		source := manifest.Made(b.file, b.lineOf("name: "+generator.Name), nil)
-		source.Unfilled = b.unfilled[i]
+		source.Unfilled, w.hidden[source] = b.hidden[i] != nothingHidden, b.hidden[i]
 		generator.Options = types.MergeGlobalOptionsIntoLocal(
 			&types.GeneratorOptions{Annotations: w.mark(source)}, generator.Options)
 	}
@@ -124,10 +125,9 @@ func (w *workspace) trace(fields map[string]any, kustomization string) *manifest
 	annotations := object.GetAnnotations()
 	if i, err := strconv.Atoi(annotations[sourceAnnotation]); err == nil && i >= 0 && i < len(w.sources) {
 		object = w.sources[i].Rendered(fields)
-	}
-	if object.Unfilled {
-		// A generator's file is not to be had, and that may have any keys.
-		delete(fields, "data")
+		if w.hidden[w.sources[i]] == keysHidden {
+			delete(fields, "data")
+		}
 	}
 	delete(annotations, sourceAnnotation)
 	object.SetAnnotations(merged(annotations))

@@ -39,7 +39,7 @@ func sourcesOf(deployer *manifest.Object) (sources []source) {
 // locate returns the folder that a deployer means, or "" if that is not in this checkout.
 func (r *reader) locate(deployer *manifest.Object, repository, path string) string {
 	// Every repository has a top folder, so that path is no sign that it is this one.
-	if isTop(path) && (len(r.repositories) > 1 || !r.repositories[repository]) {
+	if isHere, isNamed := r.repositories[repository]; isTop(path) && !isHere && (len(r.repositories) > 1 || !isNamed) {
 		return ""
 	}
 	checkout := r.files.checkoutFor(deployer.File, path)
@@ -47,6 +47,14 @@ func (r *reader) locate(deployer *manifest.Object, repository, path string) stri
 		return ""
 	}
 	return physical(within(checkout, path))
+}
+
+// whyNotHere explains a path that locate does not find.
+func (r *reader) whyNotHere(repository string) Cause {
+	if r.repositories[repository] || len(r.repositories) == 1 {
+		return isMisplaced
+	}
+	return isForeign
 }
 
 // descent follows the deployers of one root, and theirs in turn.

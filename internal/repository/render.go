@@ -38,8 +38,7 @@ func (r *reader) render(top *layer) *Target {
 	}
 	whole := r.plan(top, slices.ContainsFunc(layers, (*layer).readsObjects), map[*layer]*build{})
 	fail := func(cause Cause) *Target {
-		g := Gap{File: top.file, Line: 1, What: "this kustomization", Cause: cause, namespaces: r.namespacesOf(layers)}
-		t.Objects, t.Gaps = nil, append(t.Gaps, g)
+		t.Objects, t.Gaps = nil, append(t.Gaps, r.gapFor(layers, "this kustomization", cause))
 		return t
 	}
 	if whole.size > maxObjects {
@@ -66,17 +65,22 @@ func (r *reader) render(top *layer) *Target {
 	return t
 }
 
-// namespacesOf returns those that some layers or their manifests name.
-func (r *reader) namespacesOf(layers []*layer) sets.Set[string] {
-	namespaces := sets.New[string]()
+// gapFor returns the gap that is left if the first of some layers, which has the others, is not built.
+func (r *reader) gapFor(layers []*layer, what string, cause Cause) Gap {
+	g := Gap{
+		File: layers[0].file, Line: 1, What: what, Cause: cause,
+		IsIncidental: true, nearby: true, namespaces: sets.New[string](),
+	}
 	for _, l := range layers {
-		namespaces.Insert(l.spec.Namespace)
+		g.namespaces.Insert(l.spec.Namespace)
 		objects, _ := r.files.take(l.resources)
 		for _, object := range objects {
-			namespaces.Insert(object.GetNamespace())
+			g.namespaces.Insert(object.GetNamespace())
+			g.IsIncidental = g.IsIncidental && r.Weigh(object) != Subject && !isDeployer(kindOf(object)) &&
+				kindOf(object) != helmReleaseKind
 		}
 	}
-	return namespaces.Delete("")
+	return g
 }
 
 // readsObjects reports whether the layer takes values from objects, which may be of any kind.

@@ -127,7 +127,7 @@ type reader struct {
 	files *files
 	// layers are by folder. One that is being loaded is nil.
 	layers map[string]*layer
-	// repositories has the git repositories that the deployers among the files name.
+	// repositories has those that the deployers among the files name, and whether any of their paths is here.
 	repositories map[string]bool
 }
 

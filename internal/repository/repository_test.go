@@ -152,14 +152,14 @@ func TestNothingIsFetchedOrRun(t *testing.T) {
 				field += "\nresources: [db.yaml]"
 			}
 			r := read(t, tree{
-				"kustomization.yaml": "namespace: shop\n" + strings.ReplaceAll(field, "URL", server.URL),
+				"kustomization.yaml": "namespace: shop\n" + strings.ReplaceAll(field, "URL", strings.Replace(server.URL, "//", "//git:hunter2@", 1)),
 				"db.yaml":            object("Cluster", "db"), "exec.yaml": exec, "run": program,
 				"patch.yaml": "{apiVersion: builtin, kind: PatchTransformer, metadata: {name: p}, path: '" + server.URL + "/p'}",
 			}.write(t))
 			g.Expect(r.Targets[0].Objects).To(ContainElement(HaveField("GetNamespace()", "shop")), "the rest is still rendered")
 			g.Expect(requests.Load()).To(BeZero())
 			g.Expect(os.Getenv("RAN")).NotTo(BeAnExistingFile())
-			g.Expect(fmt.Sprint(r.Targets[0].Gaps)).NotTo(ContainSubstring(server.URL), "a URL may have a token")
+			g.Expect(fmt.Sprint(r.Targets[0].Gaps)).NotTo(ContainSubstring("hunter2"))
 		})
 	}
 }

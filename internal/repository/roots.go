@@ -85,7 +85,7 @@ func (r *reader) roots(found *listing) (roots []*root) {
 		roots = append(roots, &root{origin: Named, files: named, deployers: r.deployersIn(named)})
 	}
 	for _, l := range layers {
-		if l.spec.Kind != types.ComponentKind && insertNew(listed, l.uses[0]) {
+		if insertNew(listed, l.uses[0]) {
 			root := &root{origin: Rendered, folder: l.folder, files: []string{l.uses[0]}}
 			for _, below := range l.all() {
 				root.deployers = append(root.deployers, r.deployersIn(below.resources)...)
@@ -122,9 +122,10 @@ func (r *reader) outermostFirst(roots []*root) []*root {
 	for _, root := range roots {
 		for _, deployer := range root.deployers {
 			for _, s := range sourcesOf(deployer) {
-				r.repositories[s.repository] = true
+				folder := r.locate(deployer, s.repository, s.path)
+				r.repositories[s.repository] = r.repositories[s.repository] || folder != "" && !isTop(s.path)
 				if !isTop(s.path) && !r.leadsToItself(deployer) {
-					deployed.Insert(r.locate(deployer, s.repository, s.path))
+					deployed.Insert(folder)
 				}
 			}
 		}
@@ -147,15 +148,18 @@ func (r *reader) outermostFirst(roots []*root) []*root {
 
 func (r *reader) targetOf(root *root) *Target {
 	var t *Target
-	if root.origin == Rendered {
-		t = r.render(r.layers[root.folder])
-	} else {
+	switch l := r.layers[root.folder]; {
+	case root.origin == Rendered && l.spec.Kind == types.ComponentKind:
+		return &Target{Origin: Unlisted, Gaps: []Gap{r.gapFor(l.all(), "this Component", isUnused)}}
+	case root.origin == Rendered:
+		t = r.render(l)
+	default:
 		t = r.plain(root.files)
 		t.Name, t.Origin = r.files.name(root.folder), root.origin
 	}
 	for i, object := range t.Objects {
 		if root.origin == Unlisted && r.Weigh(object) == Subject {
-			t.Gaps = append(t.Gaps, gapAt(object, "", "the place of "+describe(object), isUnlisted, ""))
+			t.Gaps = append(t.Gaps, gapAt(object, "", "how "+describe(object)+" is applied", isUnlisted, ""))
 		}
 		// What the user points at is taken as final. Anything else may pass through a tool that the files do not show.
 		if root.origin != Named && root.origin != Given {
