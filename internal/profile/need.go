@@ -242,9 +242,16 @@ func (d *Database) Loads(secret string) bool {
 
 // OwnedByOperator reports whether the Secret is one that only the database's operator writes.
 func (d *Database) OwnedByOperator(secret string) bool {
-	matches := func(pattern string) bool {
-		return strings.ReplaceAll(pattern, NamePlaceholder, d.Resource.GetName()) == secret
+	return slices.Contains(d.OperatorsOwn(), secret)
+}
+
+// OperatorsOwn names those Secrets.
+func (d *Database) OperatorsOwn() []string {
+	names := slices.Clone(d.own)
+	if operator := d.Profile.Operator; operator != nil {
+		for _, pattern := range operator.OwnSecrets {
+			names = append(names, strings.ReplaceAll(pattern, NamePlaceholder, d.Resource.GetName()))
+		}
 	}
-	operator := d.Profile.Operator
-	return slices.Contains(d.own, secret) || operator != nil && slices.ContainsFunc(operator.OwnSecrets, matches)
+	return names
 }

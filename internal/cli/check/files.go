@@ -5,7 +5,11 @@ import (
 	"cmp"
 	"regexp"
 	"slices"
+	"strings"
+	"sync"
+	"unicode"
 
+	"golang.org/x/text/unicode/norm"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
 
@@ -21,7 +25,8 @@ type Files struct {
 	*repository.Repository
 	kinds *kinds
 	// shared has the files that several targets are made from, as overlays are from a base.
-	shared sets.Set[string]
+	shared    sets.Set[string]
+	providers func() map[string][]provider
 }
 
 // Read gathers the files. An error means that they cannot be read at all.
@@ -31,7 +36,8 @@ func Read(source repository.Source) (*Files, error) {
 	if err != nil {
 		return nil, err
 	}
-	f, first := &Files{read, k, sets.New[string]()}, map[string]*repository.Target{}
+	f, first := &Files{Repository: read, kinds: k, shared: sets.New[string]()}, map[string]*repository.Target{}
+	f.providers = sync.OnceValue(f.findProviders)
 	for _, t := range read.Targets {
 		for _, object := range t.Objects {
 			if first[object.File] = cmp.Or(first[object.File], t); first[object.File] != t {
@@ -104,4 +110,15 @@ func (k *kinds) concerns(text []byte) bool {
 		}
 	}
 	return has(setKind.Kind, setKind.Group+"/v")
+}
+
+// folded drops the case of a kind, and all in it that is not a letter or a digit.
+func folded(kind schema.GroupKind) schema.GroupKind {
+	kind.Kind = strings.Map(func(r rune) rune {
+		if unicode.IsLetter(r) || unicode.IsDigit(r) {
+			return unicode.ToLower(r)
+		}
+		return -1
+	}, norm.NFKC.String(kind.Kind))
+	return kind
 }

@@ -58,7 +58,7 @@ func (it *subject) chooseSource(described description, needsBackup bool, asked *
 		return c
 	}
 	near, isNear := it.nearMatch(name)
-	unseen := it.namespace.unseenWriter(name)
+	unseen := it.namespace.unseenWriter(name, it.database)
 	c.comment = "yours to create, for " + c.use
 	if unseen != "" {
 		c.comment = "it may come from " + unseen

@@ -2,15 +2,11 @@ package check
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"maps"
 	"reflect"
 	"slices"
-	"strings"
-	"unicode"
 
-	"golang.org/x/text/unicode/norm"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -47,9 +43,9 @@ var (
 type Input struct {
 	files *Files
 	// targets has that of each manifest. Those that are not judged only provide for the others.
-	targets map[*manifest.Object]*repository.Target
-	judged  sets.Set[*repository.Target]
-	gaps    []repository.Gap
+	targets  map[*manifest.Object]*repository.Target
+	judged   sets.Set[*repository.Target]
+	withGaps []*repository.Target
 	// supplies are those of every namespace by their Secret's name, and databases has the names of all.
 	supplies  map[string][]*supply
 	databases sets.Set[string]
@@ -69,40 +65,6 @@ type Input struct {
 	manifests map[order.Ref]*manifest.Object
 }
 
-// namespace holds the Secrets whose values the files show. The others are only in supplies.
-type namespace struct {
-	*snapshot.Objects
-	input *Input
-	name  string
-	// referrers are the manifests that may name a Secret, and names has what is worked out from them.
-	referrers []*manifest.Object
-	names     *names
-	// declared is the Namespace's own manifest, or nil.
-	declared *manifest.Object
-	// lacksLabel is set if that is there, and does not have the gate's label.
-	lacksLabel bool
-	// sets are those that the API server would admit. setManifests has all, by name.
-	sets         []*v1alpha1.SecretSet
-	setManifests map[string]*manifest.Object
-	// databaseManifests are by Kind/name.
-	databaseManifests map[profile.ID]*manifest.Object
-	// named has Kind/name of the databases that a set names, even one that is refused.
-	named sets.Set[string]
-	// supplies are by the name of the Secret.
-	supplies map[string][]*supply
-	writings
-	clientConfigs []*manifest.Object
-	pulls         logins
-
-	// The rest is filled in by noteProvisions. operated has the databases with an operator by their
-	// bare names, and judged has Kind/name of all that a subject covers.
-	provisions map[reader.Object]provision
-	operated   map[string][]*profile.Database
-	judged     sets.Set[string]
-	// isIncomplete is set if a set may provide more than the files show.
-	isIncomplete bool
-}
-
 // input gathers what one cluster is given.
 func (f *Files) input(cluster *repository.Cluster) (*Input, error) {
 	in := &Input{
@@ -113,7 +75,9 @@ func (f *Files) input(cluster *repository.Cluster) (*Input, error) {
 	}
 	readers, targets := in.readers(), slices.Concat(cluster.Judged, cluster.Context)
 	for _, t := range targets {
-		in.gaps = append(in.gaps, t.Gaps...)
+		if len(t.Gaps) > 0 {
+			in.withGaps = append(in.withGaps, t)
+		}
 		for _, object := range t.Objects {
 			in.targets[object] = t
 			if err := in.take(object, readers[object.GroupVersionKind().GroupKind()]); err != nil {
@@ -158,7 +122,8 @@ func (in *Input) take(object *manifest.Object, read func(*manifest.Object)) erro
 		// If a database needs what it was to provide, that is reported as missing.
 	case read == nil:
 		return fmt.Errorf("%s:%d: there is no kind %.100q; write %s", object.File, object.Line("kind"), id.Kind, spelling)
-	case first == nil:
+	case first == nil, id.Kind == "Namespace" && gate.Read(object).Labelled:
+		// A Namespace gets the labels of every manifest that it has.
 		in.manifests[id] = object
 		read(object)
 	case in.targets[first] == in.targets[object] && !reflect.DeepEqual(first.Object, object.Object):
@@ -180,28 +145,6 @@ func (in *Input) addDuplicate(object, first *manifest.Object) {
 		f.Severity, f.Reason = report.Note, reasonNotExamined
 	}
 	in.add(object, "", f)
-}
-
-// folded drops the case of a kind, and all in it that is not a letter or a digit.
-func folded(kind schema.GroupKind) schema.GroupKind {
-	kind.Kind = strings.Map(func(r rune) rune {
-		if unicode.IsLetter(r) || unicode.IsDigit(r) {
-			return unicode.ToLower(r)
-		}
-		return -1
-	}, norm.NFKC.String(kind.Kind))
-	return kind
-}
-
-// readDatabases takes each as it will be when it has just been created.
-func (n *namespace) readDatabases() {
-	for id, object := range n.databaseManifests {
-		resource := object.DeepCopy()
-		resource.SetUID("manifest")
-		delete(resource.Object, "status")
-		db, _ := snapshot.Read(context.Background(), n, id.Profile(), resource) // Files have been listed.
-		n.AddDatabase(db)
-	}
 }
 
 func (in *Input) readers() map[schema.GroupKind]func(*manifest.Object) {
@@ -240,30 +183,6 @@ func (in *Input) manifestOf(resource *unstructured.Unstructured) *manifest.Objec
 }
 
 func (in *Input) isJudged(object *manifest.Object) bool { return in.judged.Has(in.targets[object]) }
-
-func (in *Input) of(object *manifest.Object) *namespace { return in.namespace(object.GetNamespace()) }
-
-func (in *Input) namespace(name string) *namespace {
-	if in.namespaces[name] == nil {
-		in.namespaces[name] = &namespace{
-			Objects:           snapshot.NewObjects(),
-			input:             in,
-			name:              name,
-			setManifests:      map[string]*manifest.Object{},
-			databaseManifests: map[profile.ID]*manifest.Object{},
-			named:             sets.New[string](),
-			supplies:          map[string][]*supply{},
-			writings:          writings{idle: map[string]target{}},
-			provisions:        map[reader.Object]provision{},
-			operated:          map[string][]*profile.Database{},
-			judged:            sets.New[string](),
-		}
-		in.objects[name], in.namespaces[name].Elsewhere = in.namespaces[name].Objects, in.objects
-		// The controller would put a set's database under the gate, with or without the label.
-		in.namespaces[name].Gate.Labelled = true
-	}
-	return in.namespaces[name]
-}
 
 func (in *Input) addNamespace(object *manifest.Object) {
 	ns := in.namespace(object.GetName())
@@ -325,41 +244,4 @@ func addTyped[T corev1.ConfigMap | corev1.ServiceAccount](objects map[string]*T,
 	if runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, typed) == nil {
 		objects[object.GetName()] = typed
 	}
-}
-
-func (n *namespace) addSupply(s *supply) {
-	name := s.secret.Name
-	if others := n.supplies[name]; len(others) > 0 && !n.input.areAppliedTogether(others[0].Object, s.Object) {
-		return
-	}
-	n.supplies[name], n.input.supplies[name] = append(n.supplies[name], s), append(n.input.supplies[name], s)
-	// With two supplies, neither shows all that the Secret will hold.
-	delete(n.Secrets, name)
-	if s.plain && len(n.supplies[name]) == 1 {
-		n.Secrets[name] = s.secret
-	}
-}
-
-// areAppliedTogether is false if only one of two manifests is known to be applied. The other may be a sample,
-// or for the first start of a cluster.
-func (in *Input) areAppliedTogether(a, b *manifest.Object) bool {
-	x, y := in.targets[a].Origin, in.targets[b].Origin
-	return x == repository.Named || y == repository.Named ||
-		(x == repository.Deployed) == (y == repository.Deployed) && (x == repository.Unlisted) == (y == repository.Unlisted)
-}
-
-// subjects leaves out a database whose set is refused, and unless all is set, a StatefulSet that has
-// not opted in.
-func (n *namespace) subjects(all bool) []*subject {
-	var subjects []*subject
-	for _, c := range review.Cases(n.Objects, n.sets) {
-		it := &subject{Case: c, namespace: n, database: n.databaseManifests[profile.Of(c.Set)]}
-		if !c.StandIn {
-			it.set = n.setManifests[c.Set.Name]
-		} else if n.named.Has(c.Database.String()) || !all && c.Database.OptedOut != "" {
-			continue
-		}
-		subjects = append(subjects, it)
-	}
-	return subjects
 }

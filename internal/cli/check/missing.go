@@ -11,6 +11,7 @@ import (
 	"github.com/certlatch/certlatch/internal/nearname"
 	"github.com/certlatch/certlatch/internal/plan/state"
 	"github.com/certlatch/certlatch/internal/profile"
+	"github.com/certlatch/certlatch/internal/reader"
 	"github.com/certlatch/certlatch/internal/report"
 	"github.com/certlatch/certlatch/internal/repository"
 )
@@ -30,52 +31,70 @@ func (it *subject) isLeftToOperator(secret string) bool {
 }
 
 // checkMissing judges the source of an entry that nothing among the files provides. status says that it is awaited.
-// A sign of a mistake makes that an error. Without one, a sign that the Secret comes from elsewhere makes it a note.
 func (it *subject) checkMissing(entry state.Entry, source string, status v1alpha1.SecretStatus) []report.Finding {
-	tell := func(f report.Finding) []report.Finding { return []report.Finding{it.locate(f, entry, "")} }
-	absent := fmt.Sprintf("Secret %s/%s: %s, and nothing among the files provides it",
-		it.namespace.name, source, it.use(entry))
-	wrong := func(sign string) []report.Finding { return tell(report.Errorf(status.Reason, "%s, but %s", absent, sign)) }
-	unseen := func(sign string) []report.Finding {
-		return tell(report.New(report.Note, reasonNotExamined, "%s; %s", absent, sign))
-	}
-
+	n := it.namespace
 	meant, isNear := it.misnamed(entry, source)
+	var s sign
 	switch {
 	case isNear && meant.isUnread && (meant.Kind != nearname.Affix || it.isBeside(meant.writer)):
-		return wrong(meant.String())
-	case it.isLeftToOperator(source):
+		s = mistake("%s", meant)
+	case n.provisions[reader.Secret(source)].isInvented && it.set == nil || n.isOperators(source):
 		return nil
 	case it.listedAt(entry.Name) >= 0:
 		// The set says that someone else writes it, and that may well happen outside these files.
-		return tell(report.New(report.Note, status.Reason, "%s", status.Message))
+		return []report.Finding{it.locate(report.New(report.Note, status.Reason, "%s", status.Message), entry, "")}
+	default:
+		s = it.signOf(source, meant, isNear)
 	}
-	scripts := it.namespace.input.files.Scripts()
-	if script := scripts.ByWord[source]; script != "" {
-		return unseen("it seems to be made by way of " + script)
+
+	absent := fmt.Sprintf("Secret %s/%s: %s, and nothing among the files provides it", n.name, source, it.use(entry))
+	f := report.Errorf(status.Reason, "%s", status.Message)
+	if s.isMistake {
+		f = report.Errorf(status.Reason, "%s, but %s", absent, s.text)
+	} else if s.text != "" {
+		f = report.New(report.Note, reasonNotExamined, "%s; %s", absent, s.text)
 	}
-	if isNear && meant.Kind != nearname.Affix {
-		return wrong(meant.String())
+	return []report.Finding{it.locate(f, entry, "")}
+}
+
+// sign is what the files show of why a Secret is not among them: a mistake, or that it comes from elsewhere.
+type sign struct {
+	text      string
+	isMistake bool
+}
+
+func mistake(format string, args ...any) sign { return sign{fmt.Sprintf(format, args...), true} }
+
+func excuse(format string, args ...any) sign { return sign{fmt.Sprintf(format, args...), false} }
+
+// signOf returns the most telling sign, or none.
+func (it *subject) signOf(secret string, meant misnaming, isNear bool) sign {
+	n, scripts := it.namespace, it.namespace.input.files.Scripts()
+	unapplied, other := n.input.files.unapplied(n.name, secret), n.elsewhere(secret)
+	switch {
+	case unapplied.isMistake:
+		return unapplied
+	case scripts.ByWord[secret] != "":
+		return excuse("it may be made by way of %s, which has its name", scripts.ByWord[secret])
+	case isNear && meant.Kind != nearname.Affix:
+		return mistake("%s", meant)
 	}
-	if s := it.unreadWithKeysOf(source); s != nil {
-		return wrong(misnaming{Match: nearname.Match{Name: s.secret.Name}, writer: s}.String())
+	if s := it.unreadWithKeysOf(secret); s != nil {
+		return mistake("%s", misnaming{Match: nearname.Match{Name: s.secret.Name}, writer: s})
 	}
-	if writer := it.namespace.unseenWriter(source); writer != "" {
-		return unseen("it may come from " + writer)
+	if writer := n.unseenWriter(secret, it.database); writer != "" {
+		return excuse("it may come from %s", writer)
 	}
-	if s := it.namespace.elsewhere(source); s != nil && (s.NamespaceImplied || it.database.NamespaceImplied) {
-		return unseen(fmt.Sprintf("it may come from %s, if that is applied to the same namespace", s.place()))
-	} else if s != nil {
-		return wrong(fmt.Sprintf("%s provides it in namespace %s; move that, or copy the Secret",
-			s.place(), s.secret.Namespace))
+	isByHand := scripts.Any != "" && it.set == nil
+	switch {
+	case other != nil && (other.NamespaceImplied || it.database != nil && it.database.NamespaceImplied):
+		return excuse("it may come from %s, if that is applied to the same namespace", other.place())
+	case other != nil && (!isByHand || slices.Contains(n.input.namespace(other.secret.Namespace).secretNames().unread, secret)):
+		return mistake("%s provides it in namespace %s; move that, or copy the Secret", other.place(), other.secret.Namespace)
+	case isByHand && unapplied.text == "":
+		return excuse("it may be made by hand, as others are in %s", scripts.Any)
 	}
-	if sign := it.namespace.input.files.unapplied(it.namespace.name, source); sign != "" {
-		return wrong(sign)
-	}
-	if scripts.Any != "" && it.set == nil {
-		return unseen("it may be made by hand, as others are in " + scripts.Any)
-	}
-	return tell(report.Errorf(status.Reason, "%s", status.Message))
+	return unapplied
 }
 
 // unreadWithKeysOf returns what is applied with the database, has the keys of a Secret and is of no other use.

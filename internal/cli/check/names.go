@@ -1,7 +1,6 @@
 package check
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -18,8 +17,6 @@ import (
 type names struct {
 	// provided has those that something writes, and unread those of them that no other manifest names.
 	provided, unread []string
-	// unfilled is a manifest that writes a Secret whose name is filled in later, or nil.
-	unfilled *supply
 	// byWriter has each supply by its own name, if its Secret has another.
 	byWriter map[string]*supply
 }
@@ -38,6 +35,12 @@ func (n *namespace) secretNames() *names {
 			read.Insert(object.Name())
 		}
 	}
+	for _, databases := range n.operated {
+		for _, db := range databases {
+			provided.Insert(db.OperatorsOwn()...)
+			read.Insert(db.OperatorsOwn()...)
+		}
+	}
 	for _, object := range n.referrers {
 		for text := range repository.TextsIn(object.Object["spec"]) {
 			writes := func(s *supply) bool { return s.Object == object }
@@ -47,10 +50,7 @@ func (n *namespace) secretNames() *names {
 		}
 	}
 	for _, secret := range slices.Sorted(maps.Keys(n.supplies)) {
-		switch s := n.supplies[secret][0]; {
-		case repository.HasPlaceholder(secret):
-			n.names.unfilled = cmp.Or(n.names.unfilled, s)
-		case s.GetName() != secret && !read.Has(secret):
+		if s := n.supplies[secret][0]; s.GetName() != secret && !read.Has(secret) {
 			n.names.byWriter[s.GetName()] = s
 		}
 	}
@@ -100,13 +100,12 @@ func (m misnaming) String() string {
 }
 
 // unseenWriter names something that was not examined and may write a Secret, or returns "".
-func (n *namespace) unseenWriter(secret string) string {
-	if s := n.secretNames().unfilled; s != nil {
-		return s.place() + ", whose Secret's name is filled in later"
-	}
-	for _, gap := range n.input.gaps {
-		if gap.MayWrite(n.name, secret) {
-			return fmt.Sprintf("%s (%s:%d), which was not examined", gap.What, gap.File, gap.Line)
+func (n *namespace) unseenWriter(secret string, reader *manifest.Object) string {
+	for _, t := range n.input.withGaps {
+		for _, gap := range t.Gaps {
+			if gap.MayWrite(n.name, secret, t == n.input.targets[reader]) {
+				return fmt.Sprintf("%s (%s:%d), which was not examined", gap.What, gap.File, gap.Line)
+			}
 		}
 	}
 	return ""

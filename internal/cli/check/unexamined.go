@@ -32,7 +32,9 @@ func notExamined(what string, cause repository.Cause) report.Finding {
 func (f *Files) unexamined() (findings []report.Finding) {
 	for _, t := range f.Targets {
 		for _, gap := range t.Gaps {
-			findings = append(findings, notExamined(gap.What, gap.Cause).At(gap.File, gap.Line))
+			if !gap.IsIncidental {
+				findings = append(findings, notExamined(gap.What, gap.Cause).At(gap.File, gap.Line))
+			}
 		}
 	}
 	for _, fault := range f.Unreadable {

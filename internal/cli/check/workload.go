@@ -60,7 +60,7 @@ func (in *Input) checkWorkload(object *manifest.Object) (findings []report.Findi
 	}
 	seen := sets.New[string]()
 	for _, use := range reader.UsesOf(&pod) {
-		if f, found := in.checkUse(n, name, use); found && !seen.Has(f.Message) {
+		if f, found := in.checkUse(object, name, use); found && !seen.Has(f.Message) {
 			seen.Insert(f.Message)
 			findings = append(findings, f.At(object.File, object.LineOf(use.Object.Name(), strings.Join(path, "."))))
 		}
@@ -68,7 +68,8 @@ func (in *Input) checkWorkload(object *manifest.Object) (findings []report.Findi
 	return findings
 }
 
-func (in *Input) checkUse(n *namespace, workload string, use reader.Use) (_ report.Finding, found bool) {
+func (in *Input) checkUse(object *manifest.Object, workload string, use reader.Use) (_ report.Finding, found bool) {
+	n, secret := in.of(object), use.Object.Name()
 	if use.Optional || repository.HasPlaceholder(use.Object.Name()+strings.Join(use.Keys, "")) {
 		return report.Finding{}, false
 	}
@@ -90,11 +91,11 @@ func (in *Input) checkUse(n *namespace, workload string, use reader.Use) (_ repo
 	if !use.Object.IsSecret() {
 		return report.Finding{}, false
 	}
-	if f, found := n.checkSpelling(workload, use.Object.Name()); found || len(n.sets) == 0 {
+	if f, found := n.checkSpelling(workload, secret); found || len(n.sets) == 0 {
 		return f, found
 	}
 	severity := report.Warning
-	if n.isIncomplete || n.unseenWriter(use.Object.Name()) != "" || in.files.Scripts().ByWord[use.Object.Name()] != "" {
+	if n.isIncomplete || n.unseenWriter(secret, object) != "" || in.files.Scripts().ByWord[secret] != "" {
 		severity = report.Note
 	}
 	return report.New(severity, reasonNotProvided,
