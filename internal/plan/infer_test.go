@@ -211,14 +211,29 @@ func TestAnInferredCertificateHasNoPartInTheSetsCA(t *testing.T) {
 	w.Expect(w.restarts).To(BeEmpty())
 }
 
+// newBesideAListedCertificate is newUpgraded for a database that also mounts a generated one.
+func newBesideAListedCertificate(t *testing.T, content data) *world {
+	w := newUpgraded(t, "", "{name: server, role: tls, source: Generate, tls: {dnsNames: [db]}}", wholeMount, "", content)
+	w.setDatabase("template: {spec: {volumes: [{name: v, secret: {secretName: app}}, {name: w, secret: {secretName: server}}], containers: [{" + wholeMount + "}]}}")
+	w.roll()
+	return w
+}
+
 func TestADoubtedCertificateHoldsUpNoRenewal(t *testing.T) {
 	root := testpki.Root("root")
 	doubted := func() data { return root.Leaf("db").Data(testpki.Root("other")) }
-	w := newUpgraded(t, "", "{name: server, role: tls, source: Generate, tls: {dnsNames: [db]}}", wholeMount, "", doubted())
-	w.setDatabase("template: {spec: {volumes: [{name: v, secret: {secretName: app}}, {name: w, secret: {secretName: server}}], containers: [{" + wholeMount + "}]}}")
-	w.roll()
+	w := newBesideAListedCertificate(t, doubted())
 	w.put("app", doubted())
 	w.Expect(w.restartsInAWhile()).To(BeEmpty())
 	w.request(v1alpha1.RenewAnnotation, "1")
+	w.Expect(w.restartsInAWhile()).To(HaveLen(1))
+}
+
+func TestAnInferredCertificateThatIsDeletedAndReissuedIsRolledOut(t *testing.T) {
+	root := testpki.Root("root")
+	w := newBesideAListedCertificate(t, root.Leaf("db").Data(root))
+	delete(w.secrets, "app")
+	w.Expect(w.restartsInAWhile()).To(BeEmpty())
+	w.put("app", root.Leaf("db").Data(root))
 	w.Expect(w.restartsInAWhile()).To(HaveLen(1))
 }

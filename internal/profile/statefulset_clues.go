@@ -46,6 +46,9 @@ const (
 	AnotherSystems
 )
 
+// maxClues bounds the work for a pod: so many mounts and settings are looked at, and so many keys of a Secret.
+const maxClues = 256
+
 var (
 	// setting finds a flag or a property with its value: a path, or a variable of the container.
 	setting = regexp.MustCompile(`([-\w.]+)["']?(?:\s*[=:]\s*|\s+)["']?` +
@@ -62,9 +65,13 @@ func cluesOf(statefulSet string, pod corev1.PodSpec) map[string]*Clues {
 		bySecret: map[string]*Clues{}, passwords: map[purpose.Purpose]keystore.Password{},
 		mounted: mountedSecrets(pod.Volumes),
 	}
+	found.mounted = found.mounted[:min(len(found.mounted), maxNeeds)]
+	mounts, settings := maxClues, maxClues
 	for i, container := range slices.Concat(pod.Containers, pod.InitContainers) {
+		container.VolumeMounts = container.VolumeMounts[:min(len(container.VolumeMounts), mounts)]
 		reader := podContainer{server: serverOf(statefulSet, container), isServer: i == 0}
-		reader.settings = setting.FindAllStringSubmatch(reader.commandLine(), -1)
+		reader.settings = setting.FindAllStringSubmatch(reader.commandLine(), settings)
+		mounts, settings = mounts-len(container.VolumeMounts), settings-len(reader.settings)
 		found.inVariables(reader)
 		found.inMounts(reader)
 	}
@@ -114,7 +121,7 @@ func (f clueFinder) of(secret string) *Clues {
 }
 
 func (f clueFinder) add(secret string, clue Clue) {
-	if clues := f.of(secret); !slices.Contains(clues.Keys, clue) {
+	if clues := f.of(secret); len(clues.Keys) < maxClues && !slices.Contains(clues.Keys, clue) {
 		clues.Keys = append(clues.Keys, clue)
 	}
 }
@@ -185,7 +192,7 @@ func (f clueFinder) inMount(c podContainer, secret mountedSecret, mount corev1.V
 		clues.InCertificateFolder = clues.InCertificateFolder ||
 			slices.ContainsFunc([]string{mount.MountPath, mount.Name, secret.name}, purpose.SuggestsCertificate)
 	default:
-		for _, item := range secret.items {
+		for _, item := range secret.items[:min(len(secret.items), maxClues)] {
 			addFile(item.Key, item.Path)
 		}
 	}

@@ -100,8 +100,14 @@ func initReleases(n namespace) {
 	sets.Out = strings.ReplaceAll(sets.Out, "# source: Generate", "source: Generate")
 	n.Expect(certlatch(n.T, databases+"\n---\n"+sets.Out, "check", "-f", "-")).To(says(0, "Clean (checked 6 SecretSets and 6 databases)"))
 
-	n.Apply(databases, sets.Out)
-	for _, name := range []string{"orders", "events", "dc1", "ledger", "stock", "billing"} {
+	// The sets may be in an earlier wave than their databases.
+	names := []string{"orders", "events", "dc1", "ledger", "stock", "billing"}
+	n.Apply(sets.Out)
+	for _, name := range names {
+		n.EventuallySet(name).Should(BeReady())
+	}
+	n.Apply(databases)
+	for _, name := range names {
 		n.await(name, "Released", "Released")
 	}
 }
