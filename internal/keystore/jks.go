@@ -44,6 +44,9 @@ func openJKS(encoded []byte, password string, trust bool) (Content, error) {
 	if err := file.Load(bytes.NewReader(encoded), []byte(password)); err != nil {
 		return Content{}, jksError(err)
 	}
+	if err := checkNames(readable(file)...); err != nil {
+		return Content{}, err
+	}
 	if !trust {
 		return firstKey(file, password)
 	}
@@ -60,7 +63,22 @@ func openJKS(encoded []byte, password string, trust bool) (Content, error) {
 	return Content{Certificates: certificates}, err
 }
 
+// readable returns the certificates of every entry, as far as Go can parse them.
+func readable(file jks.KeyStore) (certificates []*x509.Certificate) {
+	for _, name := range file.Aliases() {
+		entries, _ := file.GetPrivateKeyEntryCertificateChain(name)
+		if entry, err := file.GetTrustedCertificateEntry(name); err == nil {
+			entries = append(entries, entry.Certificate)
+		}
+		parsed, _ := parseAll(entries)
+		certificates = append(certificates, parsed...)
+	}
+	return certificates
+}
+
+// firstKey decrypts every key, because Java does, and uses none of them if one has another password.
 func firstKey(file jks.KeyStore, password string) (Content, error) {
+	var keys []jks.PrivateKeyEntry
 	for _, name := range file.Aliases() {
 		if !file.IsPrivateKeyEntry(name) {
 			continue
@@ -69,14 +87,17 @@ func firstKey(file jks.KeyStore, password string) (Content, error) {
 		if err != nil {
 			return Content{}, jksError(err)
 		}
-		key, err := parseKey(entry.PrivateKey)
-		if err != nil {
-			return Content{}, err
-		}
-		chain, err := parseAll(entry.CertificateChain)
-		return Content{Key: key, Certificates: chain}, err
+		keys = append(keys, entry)
 	}
-	return Content{}, errNoKey
+	if len(keys) == 0 {
+		return Content{}, errNoKey
+	}
+	key, err := parseKey(keys[0].PrivateKey)
+	if err != nil {
+		return Content{}, err
+	}
+	chain, err := parseAll(keys[0].CertificateChain)
+	return Content{Key: key, Certificates: chain}, err
 }
 
 func parseAll(entries []jks.Certificate) (certificates []*x509.Certificate, err error) {

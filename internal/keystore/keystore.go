@@ -3,9 +3,12 @@ package keystore
 
 import (
 	"bytes"
+	"cmp"
 	"crypto"
 	"crypto/sha256"
 	"crypto/x509"
+	"crypto/x509/pkix"
+	"encoding/asn1"
 	"errors"
 	"fmt"
 	"slices"
@@ -35,6 +38,8 @@ type File struct {
 	// Format is what Build makes. Opener takes either, as Java does.
 	Format   Format
 	Password Password
+	// ForJava11 is set if its reader may run on a Java as old as that.
+	ForJava11 bool
 }
 
 // Password says where the password of a keystore is.
@@ -57,7 +62,6 @@ var (
 	errNoKey     = errors.New("no private key")
 	errPlainKey  = errors.New("the key is not encrypted")
 	errUnpaired  = errors.New("the key has no certificate")
-	errPBMAC1    = errors.New("the MAC is PBMAC1")
 	errUntrusted = errors.New("not marked as trusted")
 )
 
@@ -69,6 +73,9 @@ func (s File) Build(content Content, password string, now time.Time) ([]byte, er
 	}
 	if len(password) > maxPasswordBytes {
 		return nil, fmt.Errorf("the password of %s has more than %d bytes; use a shorter one", s.Key, maxPasswordBytes)
+	}
+	if err := cmp.Or(checkPassword(s.Format, password), checkNames(content.Certificates...)); err != nil {
+		return nil, fmt.Errorf("%s is not built, because it %w", s.Key, err)
 	}
 	if s.Trust {
 		content.Certificates = distinct(content.Certificates)
@@ -139,13 +146,24 @@ func (s File) open(encoded []byte, password string, work *budget) (content Conte
 }
 
 func parseKey(der []byte) (crypto.Signer, error) {
-	if key := pki.DecodeKey(der); key != nil {
-		return key, nil
+	key := pki.DecodeKey(der)
+	if key == nil {
+		return nil, errors.New("its key is not ECDSA, Ed25519, or RSA within the size limit")
 	}
-	return nil, errors.New("its key is not ECDSA, Ed25519, or RSA within the size limit")
+	var pkcs8 struct {
+		Version   int
+		Algorithm pkix.AlgorithmIdentifier
+	}
+	if _, err := asn1.Unmarshal(der, &pkcs8); err != nil {
+		return nil, errNotPKCS8
+	}
+	return key, nil
 }
 
 func (s File) explain(err error) *finding.Finding {
+	if refused, is := errors.AsType[refusal](err); is {
+		return refused.finding(s.Key)
+	}
 	switch {
 	case errors.Is(err, errPassword):
 		return finding.New(s.Key+" does not open with "+s.Password.String(),
@@ -158,12 +176,6 @@ func (s File) explain(err error) *finding.Finding {
 	case errors.Is(err, errUnpaired):
 		return finding.New(s.Key+" has no certificate that Java takes for that of its key",
 			"export the key and its certificate together, with openssl pkcs12 -export")
-	case errors.Is(err, errPBMAC1):
-		return &finding.Finding{
-			Cause:  s.Key + " is sealed with PBMAC1, which Java 25 and older cannot open",
-			Fix:    "export it with the classic MAC, which is the default of keytool and OpenSSL",
-			Waiver: waiver,
-		}
 	case errors.Is(err, errUntrusted):
 		return finding.New(s.Key+" has certificates that are not marked as trusted, so Java finds it empty",
 			"build it with keytool -importcert")

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"crypto/x509"
 	"encoding/base64"
+	"slices"
 	"testing"
 	"time"
 
@@ -81,11 +82,45 @@ func TestWhatOnlyANewJavaOpensCanBeWaived(t *testing.T) {
 	for want, c := range map[string]struct {
 		encoder  *pkcs12.Encoder
 		password string
-	}{"sealed with PBMAC1": {pkcs12.Modern2026, password}, "other than ASCII": {pkcs12.Modern2023, "pässword"}} {
+	}{"sealed with PBMAC1": {pkcs12.Modern2026, password}, "other than ASCII": {pkcs12.Modern2023, "pässword"}, "control character": {pkcs12.Modern2023, "pass\tword"}} {
 		encoded, err := c.encoder.Encode(leaf.Key, leaf.Certificate, nil, c.password)
 		NewWithT(t).Expect(err).NotTo(HaveOccurred())
 		_, fault := new(keystore.Opener).Open(keystore.File{}, encoded, c.password)
 		NewWithT(t).Expect(fault).To(And(HaveField("Cause", ContainSubstring(want)), HaveField("Waiver", "Keystore")))
+	}
+}
+
+func TestNothingIsBuiltThatJavaRefuses(t *testing.T) {
+	g := NewWithT(t)
+	build := func(format keystore.Format, password string, ca *testpki.Pair) error {
+		_, err := keystore.File{Format: format, Trust: true}.Build(keystore.Content{Certificates: []*x509.Certificate{ca.Certificate}}, password, time.Now())
+		return err
+	}
+	g.Expect(build(keystore.PKCS12, password+"\n", root)).To(MatchError(ContainSubstring("control character")))
+	g.Expect(build(keystore.JKS, password+"\n", root)).To(Succeed())
+	g.Expect(build(keystore.JKS, password, testpki.Root(""))).To(MatchError(ContainSubstring("issuer has no name")))
+}
+
+func TestScreenNeedsNoPassword(t *testing.T) {
+	g, p12 := NewWithT(t), build(t, keystore.PKCS12, keys)
+	aes256, aes192 := []byte{0x65, 3, 4, 1, 42}, []byte{0x65, 3, 4, 1, 22}
+	ofKey := bytes.LastIndex(p12, aes256)
+	pbmac1, err := pkcs12.Modern2026.Encode(leaf.Key, leaf.Certificate, nil, password)
+	g.Expect(err).NotTo(HaveOccurred())
+	for _, c := range []struct {
+		want    string
+		encoded []byte
+	}{
+		{"sealed with PBMAC1", pbmac1},
+		{"fewer than 8 bytes", leaf.SaltedStore(password, 4)},
+		{"algorithm 2.16.840.1.101.3.4.1.22", bytes.Replace(p12, aes256, aes192, 1)},
+		{"algorithm 2.16.840.1.101.3.4.1.22", slices.Concat(p12[:ofKey], aes192, p12[ofKey+len(aes192):])},
+	} {
+		g.Expect(keystore.Screen("store", c.encoded)).To(And(HaveField("Cause", ContainSubstring(c.want)), HaveField("Waiver", "Keystore")))
+	}
+	endless := leaf.NestedStore(password, testpki.Rounds{MAC: testpki.EndlessRounds, Parts: []int{testpki.EndlessRounds}, Key: 1})
+	for _, other := range [][]byte{p12, p12[:100], endless, build(t, keystore.JKS, keys), leaf.Certificate.Raw, nil} {
+		g.Expect(keystore.Screen("store", other)).To(BeNil())
 	}
 }
 
@@ -103,6 +138,7 @@ func FuzzOpen(f *testing.F) {
 		f.Add(build(f, format, cas), true)
 	}
 	f.Fuzz(func(t *testing.T, encoded []byte, trust bool) {
+		keystore.Screen("store", encoded)
 		content, fault := new(keystore.Opener).Open(keystore.File{Key: "store", Trust: trust}, encoded, password)
 		if fault == nil && (len(content.Certificates) == 0 || (content.Key == nil) != trust) {
 			t.Error("it opened, and lacks what its kind of store has")

@@ -18,6 +18,8 @@ const (
 	oidPBKDF2 = "1.2.840.113549.1.5.12"
 	oidPBES2  = "1.2.840.113549.1.5.13"
 	oidPBMAC1 = "1.2.840.113549.1.5.14"
+	// oidTwoKeyDES is the one scheme of RFC 7292 that Java lacks.
+	oidTwoKeyDES = "1.2.840.113549.1.12.1.4"
 )
 
 var (
@@ -27,6 +29,8 @@ var (
 		"2.16.840.1.101.3.4.2.1": crypto.SHA256,
 		"2.16.840.1.101.3.4.2.2": crypto.SHA384,
 		"2.16.840.1.101.3.4.2.3": crypto.SHA512,
+		"2.16.840.1.101.3.4.2.5": crypto.SHA512_224,
+		"2.16.840.1.101.3.4.2.6": crypto.SHA512_256,
 	}
 	hmacs = map[string]crypto.Hash{
 		"":                    crypto.SHA1, // The default.
@@ -69,6 +73,9 @@ type decrypter struct {
 }
 
 func (d decrypter) stretch(s stretching) ([]byte, error) {
+	if len(s.salt) < shortestSalt {
+		return nil, errShortSalt
+	}
 	if err := d.work.spend(s.rounds); err != nil {
 		return nil, err
 	}
@@ -79,10 +86,13 @@ func (d decrypter) verify(mac macData, message []byte) error {
 	algorithm := mac.MAC.Algorithm
 	hash, known := digests[algorithm.Algorithm.String()]
 	switch {
+	case algorithm.Algorithm == nil:
+		// The MAC is optional, to Java too.
+		return nil
 	case algorithm.Algorithm.String() == oidPBMAC1:
 		return errPBMAC1
 	case !known:
-		return unsupported(algorithm)
+		return lackedByJava(algorithm)
 	}
 	key, err := d.stretch(stretching{forMAC, hash, mac.Salt, mac.Rounds, hash.Size()})
 	if err != nil {
@@ -124,7 +134,7 @@ func (d decrypter) pbes2Cipher(algorithm pkix.AlgorithmIdentifier) (block cipher
 	}
 	chosen, known := pbes2Ciphers[use.Algorithm.String()]
 	if !known {
-		return nil, nil, unsupported(use)
+		return nil, nil, lackedByJava(use)
 	}
 	how.size = chosen.keySize
 	key, err := d.stretch(how)
@@ -137,6 +147,9 @@ func (d decrypter) pbes2Cipher(algorithm pkix.AlgorithmIdentifier) (block cipher
 
 func (d decrypter) legacyCipher(algorithm pkix.AlgorithmIdentifier) (block cipher.Block, iv []byte, err error) {
 	chosen, known := legacyCiphers[algorithm.Algorithm.String()]
+	if algorithm.Algorithm.String() == oidTwoKeyDES {
+		return nil, nil, lackedByJava(algorithm)
+	}
 	if !known {
 		return nil, nil, unsupported(algorithm)
 	}
@@ -166,7 +179,7 @@ func parseTwoStep(algorithm pkix.AlgorithmIdentifier) (how stretching, use pkix.
 		return how, use, err
 	}
 	if steps.Derivation.Algorithm.String() != oidPBKDF2 {
-		return how, use, unsupported(steps.Derivation)
+		return how, use, lackedByJava(steps.Derivation)
 	}
 	var parameters struct {
 		Salt   []byte
@@ -184,6 +197,7 @@ func parseTwoStep(algorithm pkix.AlgorithmIdentifier) (how stretching, use pkix.
 	return stretching{byPBKDF2, hash, parameters.Salt, parameters.Rounds, parameters.Size}, steps.Use, nil
 }
 
+// unsupported is for what certlatch lacks, and Java may have.
 func unsupported(algorithm pkix.AlgorithmIdentifier) error {
 	return fmt.Errorf("its algorithm %s is not supported", algorithm.Algorithm)
 }

@@ -1,6 +1,7 @@
 package keystore
 
 import (
+	"cmp"
 	"crypto"
 	"crypto/x509"
 	"crypto/x509/pkix"
@@ -70,6 +71,9 @@ func (d decrypter) openPKCS12(encoded []byte, trust bool) (Content, error) {
 	if err != nil {
 		return Content{}, err
 	}
+	if err := cmp.Or(checkPassword(PKCS12, d.password), checkNames(found.certificates...)); err != nil {
+		return Content{}, err
+	}
 	if trust {
 		trusted := found.trusted()
 		if len(trusted) == 0 && len(found.certificates) > 0 {
@@ -99,47 +103,60 @@ func (d decrypter) openPKCS12(encoded []byte, trust bool) (Content, error) {
 
 // parts verifies a keystore, and returns the bags of each of its parts.
 func (d decrypter) parts(encoded []byte) ([][]element, error) {
+	mac, body, err := parsePKCS12(encoded)
+	if err != nil {
+		return nil, err
+	}
+	if err := d.verify(mac, body); err != nil {
+		return nil, err
+	}
+	parts, err := parseParts(body)
+	if err != nil {
+		return nil, err
+	}
+	all := make([][]element, len(parts))
+	for i, part := range parts {
+		if all[i], err = d.bagsOf(part); err != nil {
+			return nil, err
+		}
+	}
+	return all, nil
+}
+
+// parsePKCS12 returns a keystore's MAC, which may be absent, and the body that it covers.
+func parsePKCS12(encoded []byte) (mac macData, body []byte, err error) {
 	var file struct {
 		Version int
 		Body    element
 		MAC     macData `asn1:"optional"`
 	}
 	if err := unmarshal(encoded, &file); err != nil {
-		return nil, err
+		return mac, nil, err
 	}
 	if file.Version != 3 || file.Body.Type.String() != oidData {
-		return nil, errors.New("it is not a PKCS#12 that a password protects")
+		return mac, nil, errors.New("it is not a PKCS#12 that a password protects")
 	}
-	var body []byte
-	if err := unmarshal(file.Body.Value.Bytes, &body); err != nil {
-		return nil, err
-	}
-	// The MAC is optional, to Java too.
-	if file.MAC.MAC.Algorithm.Algorithm != nil {
-		if err := d.verify(file.MAC, body); err != nil {
-			return nil, err
-		}
-	}
-	var parts []element
+	err = unmarshal(file.Body.Value.Bytes, &body)
+	return file.MAC, body, err
+}
+
+func parseParts(body []byte) (parts []element, err error) {
 	if err := unmarshal(body, &parts); err != nil {
 		return nil, err
 	}
 	if len(parts) > maxParts {
 		return nil, fmt.Errorf("it has more than %d parts", maxParts)
 	}
-	var all [][]element
-	for _, part := range parts {
-		plain, err := d.contentOf(part)
-		if err != nil {
-			return nil, err
-		}
-		var bags []element
-		if err := unmarshal(plain, &bags); err != nil {
-			return nil, err
-		}
-		all = append(all, bags)
+	return parts, nil
+}
+
+func (d decrypter) bagsOf(part element) (bags []element, err error) {
+	plain, err := d.contentOf(part)
+	if err != nil {
+		return nil, err
 	}
-	return all, nil
+	err = unmarshal(plain, &bags)
+	return bags, err
 }
 
 func (d decrypter) contentOf(part element) (plain []byte, err error) {

@@ -30,7 +30,7 @@ func TestSamples(t *testing.T) {
 		{"AWS_ACCESS_KEY_ID", "minioadmin", false},
 		{"password", "clusterAdmin1234567", false},
 		{"password", "", false},
-		{"keystore-password", "changeit", false},
+		{"keystore-password", "cassandra", false},
 		{"cassandra.yaml", "authenticator: cassandra\nkeystore_password: cassandra\n", false},
 		{"values.yaml", "existingSecret: postgres\nsecretKey: password\n# password: postgres\n", false},
 		{"credentials", "aws_access_key_id = minioadmin\naws_secret_access_key = hunter2\n", false},

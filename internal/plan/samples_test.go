@@ -75,8 +75,8 @@ func TestNoClientLosesASampleThatItMayUse(t *testing.T) {
 func TestAStoreMayHaveAWellKnownPassword(t *testing.T) {
 	root := testpki.Root("root")
 	w := newWorld(t, "secrets: [{name: app, role: keystore, keystore: {passwordKey: password}}]")
-	stores := w.sealed("changeit", root.Leaf("app"), root)
-	stores["password"] = []byte("changeit")
+	stores := w.sealed("password", root.Leaf("app"), root)
+	stores["password"] = []byte("password")
 	w.put("app", stores)
 	w.Expect(w.status("app")).To(beValid())
 }

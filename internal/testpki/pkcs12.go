@@ -30,6 +30,15 @@ type Rounds struct {
 // NestedStore returns a PKCS#12 whose sealed key is inside an encrypted part, where its rounds do
 // not show without the password. It uses PBES2.
 func (p *Pair) NestedStore(password string, rounds Rounds) []byte {
+	return p.nestedStore(password, rounds, sha256.BlockSize)
+}
+
+// SaltedStore returns a PKCS#12 whose MAC has a salt of this size.
+func (p *Pair) SaltedStore(password string, saltSize int) []byte {
+	return p.nestedStore(password, Rounds{MAC: 1, Parts: []int{1}, Key: 1}, saltSize)
+}
+
+func (p *Pair) nestedStore(password string, rounds Rounds, saltSize int) []byte {
 	data := pkcs(7, 1)
 	key := must.Get(x509.MarshalPKCS8PrivateKey(p.Key))
 	algorithm, sealedKey := seal(key, password, rounds.Key)
@@ -54,7 +63,7 @@ func (p *Pair) NestedStore(password string, rounds Rounds) []byte {
 	mac := hmac.New(sha256.New, macKey(password, rounds.MAC))
 	mac.Write(body)
 	digest := sequence(sequence(plainSHA256, asn1.NullBytes), der(mac.Sum(nil)))
-	return sequence(der(3), sequence(data, explicit(der(body))), sequence(digest, der(macSalt), der(rounds.MAC)))
+	return sequence(der(3), sequence(data, explicit(der(body))), sequence(digest, der(macSalt[:saltSize]), der(rounds.MAC)))
 }
 
 // macKey is the derivation of RFC 7292, for a key as long as the hash and an ASCII password that fits in a block.
@@ -75,8 +84,9 @@ func macKey(password string, rounds int) []byte {
 var (
 	hmacSHA256  = sequence(der(asn1.ObjectIdentifier{1, 2, 840, 113549, 2, 9}), asn1.NullBytes)
 	plainSHA256 = der(asn1.ObjectIdentifier{2, 16, 840, 1, 101, 3, 4, 2, 1})
-	macSalt     = make([]byte, sha256.BlockSize)
-	aes256CBC   = der(asn1.ObjectIdentifier{2, 16, 840, 1, 101, 3, 4, 1, 42})
+	// macSalt is all zeros, so any part of it fills a block alike.
+	macSalt   = make([]byte, sha256.BlockSize)
+	aes256CBC = der(asn1.ObjectIdentifier{2, 16, 840, 1, 101, 3, 4, 1, 42})
 	// derivedKeys spares the tests from doing the same rounds twice.
 	derivedKeys sync.Map
 )

@@ -1,6 +1,8 @@
 package consumers
 
 import (
+	"bytes"
+	"crypto/ecdsa"
 	"crypto/x509"
 	"fmt"
 	"maps"
@@ -13,6 +15,7 @@ import (
 	"time"
 
 	. "github.com/onsi/gomega"
+	jks "github.com/pavlo-v-chernykh/keystore-go/v4"
 	"software.sslmate.com/src/go-pkcs12"
 
 	"github.com/certlatch/certlatch/internal/keystore"
@@ -32,6 +35,27 @@ func output(t *testing.T, dir, program string, args ...string) []byte {
 	printed, err := cmd.Output()
 	NewWithT(t).Expect(err).NotTo(HaveOccurred(), complaints.String())
 	return printed
+}
+
+type jksKey struct {
+	der      []byte
+	password string
+}
+
+// rawJKS has what the library writes without a look: keys for one certificate, and a trusted CA.
+func rawJKS(leaf, ca *testpki.Pair, keys ...jksKey) []byte {
+	file, now := jks.New(), time.Now()
+	entry := func(pair *testpki.Pair) jks.Certificate {
+		return jks.Certificate{Type: "X.509", Content: pair.Certificate.Raw}
+	}
+	must.Do(file.SetTrustedCertificateEntry("ca", jks.TrustedCertificateEntry{CreationTime: now, Certificate: entry(ca)}))
+	for i, key := range keys {
+		sealed := jks.PrivateKeyEntry{CreationTime: now, PrivateKey: key.der, CertificateChain: []jks.Certificate{entry(leaf)}}
+		must.Do(file.SetPrivateKeyEntry(fmt.Sprint(i), sealed, []byte(key.password)))
+	}
+	var encoded bytes.Buffer
+	must.Do(file.Store(&encoded, []byte(storePassword)))
+	return encoded.Bytes()
 }
 
 // sampleStores returns files as OpenSSL, keytool and the Go library that cert-manager uses write them.
@@ -63,7 +87,24 @@ func sampleStores(t *testing.T) data {
 		return must.Get(keystore.File{Format: format, Trust: content.Key == nil}.Build(content, storePassword, time.Now()))
 	}
 	keys, cas := keystore.Content{Key: leaf.Key, Certificates: certificates(leaf, ca, root)}, keystore.Content{Certificates: certificates(root, twin)}
+	pkcs8 := must.Get(x509.MarshalPKCS8PrivateKey(leaf.Key))
+	nameless := testpki.Root("")
+	unnamed := ca.Leaf("")
 	return data{
+		"PBMAC1":                       must.Get(pkcs12.Modern2026.Encode(leaf.Key, leaf.Certificate, nil, storePassword)),
+		"CAs under PBMAC1":             must.Get(pkcs12.Modern2026.EncodeTrustStore(certificates(root), storePassword)),
+		"a MAC with SHA-512/256":       export(withKey + "-macalg sha512-256"),
+		"a MAC with SHA-3":             export(withKey + "-macalg sha3-256"),
+		"two-key 3DES":                 export(withKey + "-keypbe PBE-SHA1-2DES"),
+		"a short salt":                 leaf.SaltedStore(storePassword, 7),
+		"the shortest salt":            leaf.SaltedStore(storePassword, 8),
+		"a CA with no name":            must.Get(pkcs12.Modern2023.EncodeTrustStore(certificates(root, nameless), storePassword)),
+		"no subject and no names":      must.Get(pkcs12.Modern2023.Encode(unnamed.Key, unnamed.Certificate, nil, storePassword)),
+		"no subject but names":         build(keystore.PKCS12, keystore.Content{Key: leaf.Key, Certificates: certificates(ca.LeafFor(leaf.Key, "", testpki.Names("app")))}),
+		"JKS with a CA with no name":   rawJKS(leaf, nameless, jksKey{pkcs8, storePassword}),
+		"JKS with a key in SEC 1":      rawJKS(leaf, root, jksKey{must.Get(x509.MarshalECPrivateKey(leaf.Key.(*ecdsa.PrivateKey))), storePassword}),
+		"JKS with two keys":            rawJKS(leaf, root, jksKey{pkcs8, storePassword}, jksKey{pkcs8, storePassword}),
+		"JKS with two passwords":       rawJKS(leaf, root, jksKey{pkcs8, storePassword}, jksKey{pkcs8, "another"}),
 		"a key and its chain":          export(withKey),
 		"a chain in disorder":          export("-inkey key -in leaf -certfile jumble"),
 		"a key and a trusted CA":       edited(export("-inkey key -in leaf"), "-importcert -alias ca -file root"),
@@ -99,6 +140,7 @@ func serialsIn(store []byte, trust bool) string {
 	}
 	if trust {
 		slices.Sort(serials)
+		serials = slices.Compact(serials)
 	}
 	return strings.Join(serials, " ")
 }
@@ -119,6 +161,9 @@ func TestAStoreHoldsWhatTheJVMFindsInIt(t *testing.T) {
 			g := NewWithT(t)
 			g.Expect(serialsIn(stores[name], true)).To(Equal(lines[2*i]), "as a truststore")
 			g.Expect(serialsIn(stores[name], false)).To(Equal(lines[2*i+1]), "as a keystore")
+			if keystore.Screen("store", stores[name]) != nil {
+				g.Expect(lines[2*i+1]).To(BeEmpty(), "it is refused unopened")
+			}
 			if strings.HasPrefix(name, "certlatch's") {
 				g.Expect(lines[2*i]).NotTo(BeEmpty())
 			}

@@ -110,7 +110,11 @@ func (p Provider) checkSource(s *state.Secret, data state.Data) Verdict {
 	pem := *s
 	pem.Keystores = nil
 	pem.Keys = slices.DeleteFunc(s.Credentials(), func(key credentials.Key) bool { return len(data[key.Name]) == 0 })
-	return p.Check(&pem, data)
+	verdict := p.Check(&pem, data)
+	if unfit := p.Weigh(&s.Entry, p.checkForJava(s, data)...); verdict.Ready() && !unfit.Ready() {
+		return Verdict{Outcome: unfit}
+	}
+	return verdict
 }
 
 // carryKeystores adds to a source's data the keystores and passwords that certlatch made for it.

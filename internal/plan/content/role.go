@@ -75,7 +75,7 @@ type Verdict struct {
 
 // Check judges data against a Secret's entry.
 func (p Provider) Check(s *state.Secret, data state.Data) Verdict {
-	return p.checkSamples(s, data, p.checkByRole(s, data))
+	return p.checkAppearance(s, data, p.checkByRole(s, data))
 }
 
 func (p Provider) checkByRole(s *state.Secret, data state.Data) Verdict {

@@ -101,6 +101,34 @@ func (p Provider) encodeKeystore(
 	return encoded, state.Outcome{}
 }
 
+// checkForJava judges the PEM that a Secret's keystores have, or are to be built from.
+func (p Provider) checkForJava(s *state.Secret, pem state.Data) (findings []*finding.Finding) {
+	for _, file := range s.Keystores {
+		key := pki.CertificateKey
+		if file.Trust {
+			key = pki.TrustKey
+		}
+		if fault := file.Check(p.ParseList(pem[key])); fault != nil {
+			findings = append(findings, fault)
+		}
+	}
+	return findings
+}
+
+// screenKeystores judges the keystores that are read although no role opens them. Beside PEM, only
+// one that is asked for by name counts, since the others may be for somebody else.
+func screenKeystores(s *state.Secret, read []string, data state.Data) (findings []*finding.Finding) {
+	if s.HasPEM() && len(s.Keystores) == 0 {
+		read = keyNames(s.Keys)
+	}
+	for _, key := range read {
+		if fault := keystore.Screen(key, data[key]); fault != nil {
+			findings = append(findings, fault)
+		}
+	}
+	return findings
+}
+
 // checkTruststore warns of a truststore that was built from only the first CA of the bundle beside it.
 func (p Provider) checkTruststore(s *state.Secret, data, opened state.Data) state.Outcome {
 	if s.TrustKey() == pki.TrustKey {

@@ -36,7 +36,8 @@ func (p Provider) checkPEM(s *state.Secret, data state.Data) Verdict {
 		return Verdict{Outcome: unopened}
 	}
 	bundle, ofCertificate := p.checkCertificate(s, opened)
-	outcome := p.Weigh(&s.Entry, slices.Concat(ofCertificate, p.checkCAs(s, opened), ofKeys)...).
+	findings := slices.Concat(ofCertificate, p.checkCAs(s, opened), p.checkForJava(s, opened), ofKeys)
+	outcome := p.Weigh(&s.Entry, findings...).
 		And(p.checkTruststore(s, data, opened)).
 		And(p.checkOperatorCA(s, opened))
 	if bundle == nil {
