@@ -99,7 +99,7 @@ func (r *k8ssandraReader) keystoresOf(
 func addKeystore(
 	need *Need, kind string, ref, password corev1.SecretKeySelector, options map[string]any,
 ) (elsewhere []Need, err error) {
-	// Cassandra 4 runs on no newer Java than 11.
+	// The images of Cassandra 4 have Java 11.
 	store := keystore.File{Key: cmp.Or(ref.Key, kind), Trust: need.Trust != nil, Format: keystore.JKS, ForJava11: true}
 	if format, _ := options["store_type"].(string); strings.EqualFold(format, string(keystore.PKCS12)) {
 		store.Format = keystore.PKCS12

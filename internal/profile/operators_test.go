@@ -44,8 +44,8 @@ func TestK8ssandrasStores(t *testing.T) {
 		", datacenters: [{metadata: {name: a}}, {metadata: {name: b, namespace: far}, k8sContext: east, datacenterName: Real_B}]}}")
 	need := db.Needs[1]
 	g.Expect(need.Keystores).To(Equal([]keystore.File{
-		{Key: "keystore", Format: keystore.JKS, Password: keystore.Password{Key: "keystore-password"}},
-		{Key: "truststore", Format: keystore.JKS, Password: keystore.Password{Key: "truststore-password"}, Trust: true},
+		{Key: "keystore", Format: keystore.JKS, Password: keystore.Password{Key: "keystore-password"}, ForJava11: true},
+		{Key: "truststore", Format: keystore.JKS, Password: keystore.Password{Key: "truststore-password"}, Trust: true, ForJava11: true},
 	}))
 	g.Expect(need.TLS.IssueNames).To(ContainElements("*.db-a-all-pods-service.shop.svc.cluster.local", "db-b-service.far.svc", "db-real-b-service.far"))
 	g.Expect(need.Labels).To(Equal(map[string]string{

@@ -28,7 +28,7 @@ func knownRules() []rule {
 			"The first was checked, but the one that is applied last wins."),
 		newRule("GateNotEnforced", "Nothing holds a database",
 			"A label is missing, so the database may start before its Secrets are right."),
-		newRule("InvalidClientConfig", "A K8ssandra ClientConfig is not usable",
+		newRule("InvalidClientConfig", "A ClientConfig is not usable",
 			"The operator cannot reach a cluster that the database names."),
 		newRule("InvalidDatabase", "A database's manifest has a fault",
 			"certlatch cannot work out which Secrets the database reads, or which set it belongs to."),
