@@ -60,7 +60,7 @@ func TestK8ssandrasStores(t *testing.T) {
 		config: {cassandraYaml: {client_encryption_options: {enabled: true, store_type: PKCS12, truststore_password: public}}},
 		clientEncryptionStores: {keystoreSecretRef: {name: k, key: k.p12}, keystorePasswordSecretRef: {name: p, key: pw}, truststoreSecretRef: {name: t}}}}`)
 	g.Expect(needs(db)).To(Equal([]string{"db-superuser", "k", "t", "p/pw"}))
-	g.Expect(db.Needs[1].Keystores).To(ConsistOf(keystore.File{Key: "k.p12", Format: keystore.PKCS12, Password: keystore.Password{Secret: "p", Key: "pw"}}))
+	g.Expect(db.Needs[1].Keystores).To(ConsistOf(keystore.File{Key: "k.p12", Format: keystore.PKCS12, Password: keystore.Password{Secret: "p", Key: "pw"}, ForJava11: true}))
 	g.Expect(db.Needs[1].TLS.VerifiedBy).To(ConsistOf("t"))
 	g.Expect(db.Needs[2].Keystores).To(ConsistOf(HaveField("Password.Fixed", "public")))
 }
