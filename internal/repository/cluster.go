@@ -1,6 +1,7 @@
 package repository
 
 import (
+	"cmp"
 	"fmt"
 	"reflect"
 	"slices"
@@ -18,9 +19,10 @@ const maxClusters = 1_000
 // different namespaces or names.
 type Cluster struct {
 	// Judged are the targets that no earlier cluster has. Context are the others, which may provide for them.
+	// Of two manifests of one object, the first counts.
 	Judged, Context []*Target
 
-	objects map[objectID]*manifest.Object
+	objects map[objectID]weighed
 }
 
 // lineage is a root with all that it deploys to one destination.
@@ -42,8 +44,9 @@ type sorter struct {
 
 type weighed struct {
 	*manifest.Object
-	id     objectID
-	weight Weight
+	id         objectID
+	weight     Weight
+	isDeployed bool
 }
 
 // clustersOf returns as few clusters as have every target.
@@ -84,7 +87,7 @@ func tellingOf(t *Target, weigh func(*manifest.Object) Weight) (telling []weighe
 			weight = Supporting
 		}
 		if weight != Incidental {
-			telling = append(telling, weighed{object, idOf(object), weight})
+			telling = append(telling, weighed{object, idOf(object), weight, t.Origin == Deployed})
 		}
 	}
 	return telling
@@ -92,7 +95,7 @@ func tellingOf(t *Target, weigh func(*manifest.Object) Weight) (telling []weighe
 
 // around returns the cluster of one target, with the rest of its lineage and whatever else fits.
 func (s *sorter) around(seed *Target, own *lineage) *Cluster {
-	c := &Cluster{objects: map[objectID]*manifest.Object{}}
+	c := &Cluster{objects: map[objectID]weighed{}}
 	s.add(c, seed)
 	s.addEach(c, slices.DeleteFunc(slices.Clone(own.targets), func(t *Target) bool { return t == seed }))
 	for _, other := range s.nearestTo(own) {
@@ -107,6 +110,7 @@ func (s *sorter) around(seed *Target, own *lineage) *Cluster {
 		}
 	}
 	c.objects = nil
+	slices.SortStableFunc(c.Context, func(a, b *Target) int { return cmp.Compare(a.Origin, b.Origin) })
 	return c
 }
 
@@ -149,11 +153,15 @@ func (s *sorter) addEach(c *Cluster, targets []*Target) {
 	}
 }
 
+// fits lets what is deployed stand behind a stray version of its objects, such as one for a restore by hand.
 func (s *sorter) fits(c *Cluster, targets ...*Target) bool {
 	for _, t := range targets {
 		for _, object := range s.telling[t] {
-			other := c.objects[object.id]
-			if other != nil && (object.weight == Subject || !reflect.DeepEqual(other.Object, object.Object.Object)) {
+			other, isTaken := c.objects[object.id]
+			if !isTaken || object.isDeployed && !other.isDeployed && s.placed.Has(t) {
+				continue
+			}
+			if object.weight == Subject || !reflect.DeepEqual(other.Object.Object, object.Object.Object) {
 				return false
 			}
 		}
@@ -163,7 +171,7 @@ func (s *sorter) fits(c *Cluster, targets ...*Target) bool {
 
 func (s *sorter) add(c *Cluster, t *Target) {
 	for _, object := range s.telling[t] {
-		c.objects[object.id] = object.Object
+		c.objects[object.id] = object
 	}
 	if insertNew(s.placed, t) {
 		c.Judged = append(c.Judged, t)

@@ -47,8 +47,8 @@ type content struct {
 	concerns bool
 	// isTemplate is set if the file must be rendered first. It has no objects then.
 	isTemplate bool
-	// isManifest is set if it is nothing but objects, of any kind.
-	isManifest bool
+	// isManifest is set if it is nothing but objects, of any kind, and hasOthers if some are not wanted.
+	isManifest, hasOthers bool
 }
 
 func newFiles(source Source, interest Interest) (*files, error) {
@@ -138,7 +138,8 @@ func anyKind(schema.GroupKind) bool { return true }
 func (f *files) keep(path string, contents manifest.Contents, c *content) {
 	f.mutex.Lock()
 	defer f.mutex.Unlock()
-	f.contents[path], c.isManifest = c, c.fault == nil && contents.Others+len(contents.Objects) > 0
+	c.isManifest, c.hasOthers = c.fault == nil && contents.Others+len(contents.Objects) > 0, contents.Others > 0
+	f.contents[path] = c
 	f.values += contents.Values
 	f.hasObject = f.hasObject || contents.Others+len(contents.Objects) > 0
 }

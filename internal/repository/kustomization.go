@@ -34,7 +34,9 @@ type layer struct {
 	bases, components []*layer
 	// hidden is by the entry of spec.SecretGenerator.
 	hidden []hidden
-	gaps   []Gap
+	// hasVars is set if it has the deprecated vars. They are left unfilled, since Kustomize prints a warning.
+	hasVars bool
+	gaps    []Gap
 }
 
 // layerAt returns the kustomization of a folder that has one, or nil if that includes itself.
@@ -64,9 +66,10 @@ func (r *reader) load(l *layer, k types.Kustomization) {
 	// These fields have no paths. Replicas are left out, since one for a kind that is not read would fail.
 	l.spec = types.Kustomization{
 		TypeMeta: types.TypeMeta{Kind: k.Kind}, Namespace: k.Namespace, NamePrefix: k.NamePrefix, NameSuffix: k.NameSuffix,
-		Labels: k.Labels, CommonAnnotations: k.CommonAnnotations, Images: k.Images, Vars: k.Vars,
+		Labels: k.Labels, CommonAnnotations: k.CommonAnnotations, Images: k.Images,
 		GeneratorOptions: k.GeneratorOptions,
 	}
+	l.hasVars = len(k.Vars) > 0
 	if len(k.CommonLabels) > 0 {
 		l.spec.Labels = append(l.spec.Labels, types.Label{Pairs: k.CommonLabels, IncludeSelectors: true})
 	}

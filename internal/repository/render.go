@@ -62,6 +62,11 @@ func (r *reader) render(top *layer) *Target {
 			}
 		}
 	}
+	if slices.ContainsFunc(layers, func(l *layer) bool { return l.hasVars }) {
+		for i, object := range t.Objects {
+			t.Objects[i] = leftTo(object, kustomizeVar)
+		}
+	}
 	return t
 }
 
@@ -84,7 +89,7 @@ func (r *reader) gapFor(layers []*layer, what string, cause Cause) Gap {
 }
 
 // readsObjects reports whether the layer takes values from objects, which may be of any kind.
-func (l *layer) readsObjects() bool { return len(l.spec.Replacements)+len(l.spec.Vars) > 0 }
+func (l *layer) readsObjects() bool { return len(l.spec.Replacements) > 0 }
 
 // plan leaves out the bases that add nothing.
 func (r *reader) plan(l *layer, everyKind bool, planned map[*layer]*build) *build {
@@ -164,12 +169,9 @@ func (b *build) isSeparable() bool {
 	if slices.ContainsFunc(itself, func(b *build) bool { return b.renames() || b.readsObjects() || b.merges() }) {
 		return false
 	}
-	// A base's configuration and variables apply to its siblings, whose references follow its renames.
+	// The references in a base follow the renames in its siblings.
 	renamedBy, renamed := make([]sets.Set[string], len(b.bases)), sets.New[string]()
 	for i, base := range b.bases {
-		if slices.ContainsFunc(base.all(), func(b *build) bool { return len(b.spec.Vars) > 0 }) {
-			return false
-		}
 		renamedBy[i] = base.renamedSecrets()
 		renamed.Insert(renamedBy[i].UnsortedList()...)
 	}

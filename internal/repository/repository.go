@@ -47,7 +47,7 @@ const (
 	Subject
 )
 
-// Origin says how a target was found.
+// Origin says how a target was found. The lower it is, the surer it is that the target is applied.
 type Origin int
 
 const (

@@ -2,12 +2,14 @@ package repository
 
 import (
 	"cmp"
+	"fmt"
 	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 )
 
 // maxScriptBytes is the size of the largest file that is searched.
@@ -27,13 +29,15 @@ type Scripts struct {
 	Any string
 	// ByWord has, for each word, the first file that has it and shows signs of making a Secret.
 	ByWord map[string]string
+	// ByResource has, for each name, the first custom resource of an unknown kind that has it, and so may write it.
+	ByResource map[string]string
 }
 
 // Scripts searches every file on its first call.
 func (r *Repository) Scripts() Scripts { return r.files.scripts() }
 
 func (f *files) findScripts() Scripts {
-	found := Scripts{Any: f.lacksSource, ByWord: map[string]string{}}
+	found := Scripts{Any: f.lacksSource, ByWord: map[string]string{}, ByResource: map[string]string{}}
 	for _, folder := range slices.Sorted(maps.Keys(f.given)) {
 		_ = filepath.WalkDir(folder, func(path string, entry fs.DirEntry, err error) error {
 			if err != nil {
@@ -52,10 +56,26 @@ func (f *files) findScripts() Scripts {
 					found.ByWord[word] = cmp.Or(found.ByWord[word], name)
 				}
 			}
+			if isManifest && c.hasOthers {
+				f.addResources(found.ByResource, path)
+			}
 			return nil
 		})
 	}
 	return found
+}
+
+func (f *files) addResources(byName map[string]string, path string) {
+	for _, object := range f.readAll(path) {
+		kind := kindOf(object)
+		if f.wanted(kind) || !strings.Contains(kind.Group, ".") || strings.HasSuffix(kind.Group, ".k8s.io") {
+			continue
+		}
+		place := fmt.Sprintf("%s (%s:%d)", describe(object), object.File, object.Line(""))
+		for text := range TextsIn([]any{object.GetName(), object.Object["spec"]}) {
+			byName[text] = cmp.Or(byName[text], place)
+		}
+	}
 }
 
 // smallFile returns nothing for any other.

@@ -19,6 +19,7 @@ const substituteKey = "kustomize.toolkit.fluxcd.io/substitute"
 
 var (
 	fluxVariable = regexp.MustCompile(`\$\{\w+`)
+	kustomizeVar = regexp.MustCompile(`\$\(\w+\)`)
 	withDefault  = regexp.MustCompile(`\$\{(\w+):?[-=]`)
 	// pluginValue matches what the plugins for Argo CD fill in from a secret store or the environment.
 	pluginValue = regexp.MustCompile(`<[\w-]+(:[^<>\n]+)?( *\|[^<>\n]+)?>|\$\{?ARGOCD_ENV_|ref\+\w+://|\$\{\w+`)
@@ -95,7 +96,7 @@ func Has(object *manifest.Object, placeholder *regexp.Regexp) bool {
 
 // hasEncoded looks into a Secret's base64, as the plugins do and Flux does not.
 func hasEncoded(object *manifest.Object, placeholder *regexp.Regexp) bool {
-	if kindOf(object) != secretKind || placeholder == fluxVariable {
+	if kindOf(object) != secretKind || placeholder != storeValue && placeholder != pluginValue {
 		return false
 	}
 	for text := range TextsIn(object.Object["data"]) {

@@ -5,13 +5,13 @@ import (
 	"strings"
 )
 
-// unfilled matches text that something replaces later: Flux or a template, SOPS, or Argo CD's Vault plugin.
-var unfilled = regexp.MustCompile(`\$\{[^}]*\}|\{\{.*?\}\}|^ENC\[.*\]$|<path:[^>]*>`)
+// unfilled matches text that something replaces later: Flux, Kustomize, a template, SOPS, or Argo CD's Vault plugin.
+var unfilled = regexp.MustCompile(`\$\{[^}]*\}|\$\(\w+\)|\{\{.*?\}\}|^ENC\[.*\]$|<path:[^>]*>`)
 
 // IsUnfilled reports whether some text of a manifest is yet to be filled in or decrypted, so that
 // nothing follows from it.
 func IsUnfilled(text string) bool {
-	return strings.ContainsAny(text, "{[<") && unfilled.MatchString(text)
+	return strings.ContainsAny(text, "{[<(") && unfilled.MatchString(text)
 }
 
 // MayBecome reports whether some text of a manifest is a value, or could be once it is filled in.

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -70,7 +71,7 @@ func excuse(format string, args ...any) sign { return sign{fmt.Sprintf(format, a
 // signOf returns the most telling sign, or none.
 func (it *subject) signOf(secret string, meant misnaming, isNear bool) sign {
 	n, scripts := it.namespace, it.namespace.input.files.Scripts()
-	unapplied, other := n.input.files.unapplied(n.name, secret), n.elsewhere(secret)
+	unapplied, other := n.unapplied(secret, cmp.Or(it.database, it.set)), n.elsewhere(secret)
 	switch {
 	case unapplied.isMistake:
 		return unapplied
@@ -84,6 +85,9 @@ func (it *subject) signOf(secret string, meant misnaming, isNear bool) sign {
 	}
 	if writer := n.unseenWriter(secret, it.database); writer != "" {
 		return excuse("it may come from %s", writer)
+	}
+	if resource := scripts.ByResource[secret]; resource != "" {
+		return excuse("it may come from %s, which has its name and is of a kind that certlatch does not know", resource)
 	}
 	isByHand := scripts.Any != "" && it.set == nil
 	switch {

@@ -45,8 +45,9 @@ func (in *Input) noteProvisions(it *subject) {
 	n.isIncomplete = n.isIncomplete || it.Fault != nil
 	for _, entry := range it.Entries {
 		object := reader.Secret(entry.Name)
-		if _, known := n.provisions[object]; !known || entry.Writes() {
-			n.provisions[object] = provision{it.Set, entry, it.isLeftToOperator(entry.Name)}
+		p := provision{it.Set, entry, it.isLeftToOperator(entry.Name)}
+		if first, known := n.provisions[object]; !known || entry.Writes() || p.isInvented && !first.entry.Writes() {
+			n.provisions[object] = p
 		}
 		if entry.Writes() {
 			in.noteWriter(object, it.Set)
