@@ -79,6 +79,9 @@ func (c *collector) notAnObject(node *yaml.Node) *Error {
 
 func (c *collector) keep(mapping *yaml.Node, kind metav1.TypeMeta) *Error {
 	count, values := size(mapping)
+	if values > maxObjectValues {
+		return c.beyondLimit(mapping.Line, "an object has more than %d values; split it into several", maxObjectValues)
+	}
 	object := &Object{File: c.file, places: make(places, 0, count)}
 	value, err := c.decode(field{line: mapping.Line, node: mapping}, &object.places)
 	if err != nil {

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"regexp"
 	"slices"
-	"strings"
 
 	"go.yaml.in/yaml/v3"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -37,7 +36,6 @@ func findCorrections(text []byte) corrections {
 	}
 	c.bareTags = sets.New[[2]int]()
 	line, column := 1, 0
-	inText := false
 	for offset, r := range string(text) {
 		column++
 		switch r {
@@ -47,12 +45,9 @@ func findCorrections(text []byte) corrections {
 		case '\n':
 			line, column = line+1, 0
 		case '!', '&':
-			if !inText && startsWithBareTag.Match(text[offset:]) {
+			if startsWithBareTag.Match(text[offset:]) {
 				c.bareTags.Insert([2]int{line, column})
 			}
-		}
-		if r != ' ' && r != '\t' {
-			inText = column > 0 && !strings.ContainsRune(":?,[{-", r)
 		}
 	}
 	return c

@@ -31,8 +31,8 @@ type Contents struct {
 	Objects []*Object
 	// Others counts the objects that are not wanted.
 	Others int
-	// Values counts the values that Objects hold, for a limit over many files. A mapping counts as five,
-	// so that each stands for about 80 bytes of memory.
+	// Values counts the values that Objects hold, for a limit over many files. A mapping counts as five
+	// or more, so that each stands for about 80 bytes of memory.
 	Values int
 }
 

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"fmt"
 	"regexp"
-	"runtime"
 	"sync"
 
 	"go.yaml.in/yaml/v3"
@@ -15,7 +14,8 @@ import (
 const (
 	maxBytes     = 64 << 20
 	maxDocuments = 50_000
-	maxValues    = 2_000_000
+	maxValues    = 3_000_000
+	maxFileMarks = 5_000_000
 )
 
 // These limit a document.
@@ -23,11 +23,17 @@ const (
 	maxDocumentBytes = 8 << 20
 	maxMarks         = 400_000
 	maxDepth         = 100
+	maxKeys          = 10_000
 )
 
+// maxObjectValues limits a wanted object, which its readers copy and convert. The largest CRDs have half as many.
+const maxObjectValues = 250_000
+
 const (
-	// mappingValues is what a mapping counts as, since the smallest Go map has room for eight entries.
+	// mappingValues is the least that a mapping counts as, since the smallest Go map has room for eight entries.
 	mappingValues = 5
+	// markValues is what the nodes of one mark count as, for as long as their document is being read.
+	markValues = 4
 	// largeMarks is where the nodes of a document begin to take tens of megabytes.
 	largeMarks = maxMarks / 8
 )
@@ -43,10 +49,10 @@ var (
 )
 
 // budget is what a file has used of its limits. Its bytes include what aliases expand to.
-type budget struct{ bytes, documents, values int }
+type budget struct{ bytes, documents, marks, values int }
 
 func (b *budget) isSpent() bool {
-	return b.bytes > maxBytes || b.documents > maxDocuments || b.values > maxValues
+	return b.bytes > maxBytes || b.documents > maxDocuments || b.marks > maxFileMarks || b.values > maxValues
 }
 
 func tooLarge(file string, text []byte) *Error {
@@ -62,6 +68,9 @@ func (b *budget) check(d *document, line int) *Error {
 	case b.documents > maxDocuments:
 		return d.beyondLimit(line, "the input has more than %d documents and list items; check a part at a time",
 			maxDocuments)
+	case b.marks > maxFileMarks:
+		return d.beyondLimit(line, "the input has more than %d keys, items and comments; check a part at a time",
+			maxFileMarks)
 	case b.values > maxValues:
 		return d.beyondLimit(line, "the input has more than %d values; check a part at a time", maxValues)
 	}
@@ -72,32 +81,29 @@ func (b *budget) check(d *document, line int) *Error {
 // The nodes take far more memory than the text, so use must not keep them.
 func (b *budget) parse(d document, use func(root *yaml.Node) *Error) *Error {
 	b.documents++
-	if err := b.check(&d, 1); err != nil {
-		return err
-	}
 	marks, err := d.checkText()
-	if err != nil {
+	b.marks += marks
+	b.values += marks * markValues
+	defer func() {
+		if !b.isSpent() {
+			b.values -= marks * markValues
+		}
+	}()
+	if err := cmp.Or(b.check(&d, 1), err); err != nil {
 		return err
 	}
 	if marks > largeMarks {
 		oneLarge.Lock()
 		defer oneLarge.Unlock()
-		// Left to itself, the collector would wait for twice the heap that it saw with these nodes in it.
-		defer runtime.GC()
 	}
 	roots, fault := d.parse()
 	m := &meter{budget: b, document: &d}
 	for _, root := range roots {
 		if err := m.measure(root, 0, false); err != nil {
-			b.values += marks
 			return err
 		}
 	}
 	b.bytes += max(m.size-len(d.text), 0)
-	if fault != nil {
-		// Nodes that could not be counted have taken their time too.
-		b.values += marks
-	}
 	if err := cmp.Or(b.check(&d, 1), fault, m.badKey); err != nil {
 		return err
 	}
@@ -120,16 +126,18 @@ func (d *document) checkText() (marks int, _ *Error) {
 	return marks, nil
 }
 
-// countMarks counts the characters that can bring a key, an item or a comment with them, also within text.
-// Nothing else can, and none brings more than two nodes.
+// countMarks counts the characters that can bring a key, an item, a tag, an anchor or a comment with them,
+// also within text. Nothing else can, and none brings more than two nodes.
 func countMarks(text []byte) (marks int) {
+	// No block is nested deeper than the longest run of the characters that indent.
+	var comments, run, longestRun int
 	for i, c := range text {
 		switch c {
-		case ':', '?', ',', '[', '{':
+		case ':', '?', ',', '[', '{', '!', '&':
 			marks++
 		case '#':
 			if i == 0 || text[i-1] != '#' {
-				marks++
+				comments++
 			}
 		case '-':
 			// Some line ends are not ASCII.
@@ -137,8 +145,14 @@ func countMarks(text []byte) (marks int) {
 				marks++
 			}
 		}
+		run++
+		if c != ' ' && c != '-' && c != '?' && c != ':' {
+			run = 0
+		}
+		longestRun = max(longestRun, run)
 	}
-	return marks
+	// The parser goes through the latest comments again for each level that it leaves.
+	return marks + min(comments, maxMarks+1)*min(1+longestRun/maxDepth, maxDepth)
 }
 
 // meter applies the limits to the nodes of one document, before any value is built.
@@ -165,6 +179,9 @@ func (m *meter) measure(node *yaml.Node, depth int, aliased bool) *Error {
 		return m.check(m.document, node.Line)
 	case depth > maxDepth:
 		return m.document.beyondLimit(node.Line, "%v", errDeep)
+	case node.Kind == yaml.MappingNode && len(node.Content)/2 > maxKeys:
+		// Kustomize compares each key with every other.
+		return m.document.beyondLimit(node.Line, "a mapping has more than %d keys, which no manifest needs", maxKeys)
 	}
 	for i, inner := range node.Content {
 		switch key := resolve(inner); {
@@ -183,7 +200,7 @@ func (m *meter) measure(node *yaml.Node, depth int, aliased bool) *Error {
 
 func valuesOf(node *yaml.Node) int {
 	if node.Kind == yaml.MappingNode {
-		return mappingValues
+		return max(mappingValues, len(node.Content)/2)
 	}
 	return 1
 }

@@ -34,20 +34,23 @@ func failureOf(err error) string {
 func TestLimits(t *testing.T) {
 	repeat := strings.Repeat
 	for name, c := range map[string]struct{ text, want string }{
-		"deep YAML":             {"a: " + repeat("[", 200) + repeat("]", 200), "nested more than 100 deep"},
-		"deep JSON":             {repeat(`{"a":`, 200) + "1" + repeat("}", 200), "nested more than 100 deep"},
-		"very deep JSON":        {repeat(`{"a":`, 1<<17), "nested more than 100 deep"},
-		"alias loop":            {"a: &hunter2 [*hunter2]", "nested more than 100 deep"},
-		"merge loop":            {"a: &hunter2 {<<: *hunter2}", "nested more than 100 deep"},
-		"many aliases":          {laughs(), "<stdin>:1: aliases expand to more than 8 MiB in a document or 2000000 values"},
-		"large aliases":         {"a: &a " + repeat("hunter2", 1<<14) + "\nb: [" + repeat("*a, ", 1<<10) + "]", "aliases expand to more than 8 MiB"},
-		"large aliases as keys": {"a: &a " + repeat("hunter2", 1<<14) + "\nb: [" + repeat("{*a : 1}, ", 1<<10) + "]", "aliases expand to more than 8 MiB"},
-		"aliases in all":        {repeat("---\n{apiVersion: v1, kind: Pod, a: &a "+repeat("x", 1<<16)+", b: ["+repeat("*a, ", 100)+"]}\n", 11), "the input is larger than 64 MiB"},
-		"a tag's long prefix":   {"%TAG ! " + repeat("hunter2", 1<<10) + "\u0085---\u0085[!a b]", "no %TAG directive"},
-		"many values":           {repeat("---\n{apiVersion: v1, kind: Pod, a: ["+repeat("{},", 45_000)+"]}\n", 9), "more than 2000000 values"},
-		"many documents":        {repeat("---\n# none\n", 50_001), "more than 50000 documents"},
-		"a long document":       {head + "a: " + repeat("x", 9<<20), "a document is larger than 8 MiB"},
-		"long JSON":             {`{"a": "` + repeat("x", 9<<20) + `"}`, "a document is larger than 8 MiB"},
+		"deep YAML":                   {"a: " + repeat("[", 200) + repeat("]", 200), "nested more than 100 deep"},
+		"deep JSON":                   {repeat(`{"a":`, 200) + "1" + repeat("}", 200), "nested more than 100 deep"},
+		"very deep JSON":              {repeat(`{"a":`, 1<<17), "nested more than 100 deep"},
+		"alias loop":                  {"a: &hunter2 [*hunter2]", "nested more than 100 deep"},
+		"merge loop":                  {"a: &hunter2 {<<: *hunter2}", "nested more than 100 deep"},
+		"many aliases":                {laughs(), "<stdin>:1: aliases expand to more than 8 MiB in a document or 3000000 values"},
+		"large aliases":               {"a: &a " + repeat("hunter2", 1<<14) + "\nb: [" + repeat("*a, ", 1<<10) + "]", "aliases expand to more than 8 MiB"},
+		"large aliases as keys":       {"a: &a " + repeat("hunter2", 1<<14) + "\nb: [" + repeat("{*a : 1}, ", 1<<10) + "]", "aliases expand to more than 8 MiB"},
+		"aliases in all":              {repeat("---\n{apiVersion: v1, kind: Pod, a: &a "+repeat("x", 1<<16)+", b: ["+repeat("*a, ", 100)+"]}\n", 11), "the input is larger than 64 MiB"},
+		"a tag's long prefix":         {"%TAG ! " + repeat("hunter2", 1<<10) + "\u0085---\u0085[!a b]", "no %TAG directive"},
+		"many values":                 {repeat("---\n{apiVersion: v1, kind: Pod, a: ["+repeat("{},", 45_000)+"]}\n", 13), "more than 3000000 values"},
+		"many comments":               {repeat("---\n{apiVersion: v1, kind: Pod, a: '"+repeat("# ", 390_000)+"'}\n", 13), "the input has more than 5000000 keys, items and comments"},
+		"comments after a deep block": {repeat("- ", 9_000) + "a\n" + repeat("#\n #\n", 3_000), "a document has more than 400000 keys"},
+		"many keys":                   {"{" + repeat("hunter2,", 10_001) + "}", "a mapping has more than 10000 keys"},
+		"many documents":              {repeat("---\n# none\n", 50_001), "more than 50000 documents"},
+		"a long document":             {head + "a: " + repeat("x", 9<<20), "a document is larger than 8 MiB"},
+		"long JSON":                   {`{"a": "` + repeat("x", 9<<20) + `"}`, "a document is larger than 8 MiB"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -65,6 +68,9 @@ func TestLimitsOfAFile(t *testing.T) {
 	g.Expect(failureOf(err)).To(Equal("beyond a limit: <stdin>: the input is larger than 64 MiB; check a part at a time"))
 	_, err = read("[" + strings.Repeat("null,", 50_000) + "null]")
 	g.Expect(failureOf(err)).To(ContainSubstring("more than 50000 documents and list items"))
+
+	_, err = read(head + "a: [" + strings.Repeat("{},", 50_000) + "]")
+	g.Expect(failureOf(err)).To(HavePrefix("beyond a limit: <stdin>:1: an object has more than 250000 values"))
 
 	// The limit is the cause to tell, and what lies beyond it has not been read.
 	file := manifest.File{Name: "found", Text: []byte("a: {{ b }}\n---\n" + laughs() + "---\n" + secret)}
@@ -112,8 +118,11 @@ func TestWithinLimitsLooksPastOtherFaults(t *testing.T) {
 
 func TestALargeBundlePasses(t *testing.T) {
 	var crd strings.Builder
-	crd.WriteString("---\napiVersion: apiextensions.k8s.io/v1\nkind: CustomResourceDefinition\nspec:\n  properties:\n")
+	crd.WriteString("---\napiVersion: apiextensions.k8s.io/v1\nkind: CustomResourceDefinition\nspec:\n")
 	for i := 0; crd.Len() < 3<<20; i++ {
+		if i%100 == 0 {
+			fmt.Fprintf(&crd, "  group%d:\n", i)
+		}
 		fmt.Fprintf(&crd, "    field%d:\n      description: |-\n        %s\n      type: string\n", i, strings.Repeat("One, two or three: see below. ", 5))
 	}
 	objects, err := read(strings.Repeat(crd.String(), 7) + "---\n" + secret)
