@@ -100,14 +100,14 @@ func initReleases(n namespace) {
 	sets.Out = strings.ReplaceAll(sets.Out, "# source: Generate", "source: Generate")
 	n.Expect(certlatch(n.T, databases+"\n---\n"+sets.Out, "check", "-f", "-")).To(says(0, "Clean (checked 6 SecretSets and 6 databases)"))
 
-	// The sets may be in an earlier wave than their databases.
-	names := []string{"orders", "events", "dc1", "ledger", "stock", "billing"}
+	// The sets may be in an earlier wave than their databases. Only dc1 has a Secret that comes with its database.
+	names := []string{"orders", "events", "ledger", "stock", "billing"}
 	n.Apply(sets.Out)
 	for _, name := range names {
 		n.EventuallySet(name).Should(BeReady())
 	}
 	n.Apply(databases)
-	for _, name := range names {
+	for _, name := range append(names, "dc1") {
 		n.await(name, "Released", "Released")
 	}
 }
