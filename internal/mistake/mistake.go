@@ -28,6 +28,8 @@ const (
 	anyValue scope = iota
 	// token is any value that stands for a secret or a file, and is not a document.
 	token
+	// line is one line of text that a service has issued, and that may well be base64.
+	line
 	// text is a value that someone could type: one line of text.
 	text
 )
@@ -44,6 +46,9 @@ func InOpaque(key string, value []byte) []*finding.Finding { return find(key, va
 
 // InText returns what is wrong with a password or a user name.
 func InText(key string, value []byte) []*finding.Finding { return find(key, value, text) }
+
+// InToken is InText for a password that a service may have issued.
+func InToken(key string, value []byte) []*finding.Finding { return find(key, value, line) }
 
 // Explain names the mistake in a value that its reader rejects, or returns nil. The finding cannot
 // be waived.

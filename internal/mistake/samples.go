@@ -32,8 +32,8 @@ var samples = readSamples(sampleList)
 
 func readSamples(list string) map[string]sampleKind {
 	kinds := map[string]sampleKind{}
-	for line := range strings.Lines(list) {
-		if fields := strings.Fields(line); len(fields) == 2 && fields[0] != "#" {
+	for row := range strings.Lines(list) {
+		if fields := strings.Fields(row); len(fields) == 2 && fields[0] != "#" {
 			kinds[fields[0]] = sampleKind(fields[1])
 		}
 	}

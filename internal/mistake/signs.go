@@ -97,22 +97,22 @@ var wrappingSigns = []sign{
 
 var encodingSigns = []sign{
 	{token, isUTF16, "is UTF-16, as Windows PowerShell's > writes it", "save it as UTF-8 with no byte order mark"},
-	{text, func(value []byte) bool { return !utf8.Valid(value) },
+	{line, func(value []byte) bool { return !utf8.Valid(value) },
 		"is not UTF-8 text, as when a plain value is put under data and so is decoded as base64",
 		"put it under stringData, or encode it"},
-	{text, has(`\x{FFFD}|^ï»¿`),
+	{line, has(`\x{FFFD}|^ï»¿`),
 		"has been garbled by a change of character set", "write it again from the original, as UTF-8"},
-	{text, hasInvisible, "has an invisible or control character, as a web page or a terminal leaves them",
+	{line, hasInvisible, "has an invisible or control character, as a web page or a terminal leaves them",
 		"type it again, or copy it from plain text"},
 	{text, isTextInBase64, "is the base64 form of other text, so it was probably encoded twice",
 		"encode it once under data, or not at all under stringData"},
 }
 
 var whitespaceSigns = []sign{
-	{text, func(value []byte) bool { return len(trim(value)) < len(value) },
+	{line, func(value []byte) bool { return len(trim(value)) < len(value) },
 		"begins or ends with white space or a byte order mark, as echo and editors leave them",
 		"write the value without it (printf %s instead of echo)"},
-	{text, has(`[\r\n]`), "has a line break within it, as base64 and openssl rand put in long output",
+	{line, has(`[\r\n]`), "has a line break within it, as base64 and openssl rand put in long output",
 		"write it on one line (tr -d '\\n')"},
 }
 

@@ -21,6 +21,12 @@ const (
 	Missing Problem = iota
 	// Unusable means that the pod is given a Secret that the kubelet cannot use.
 	Unusable
+	// Mangled means that a login which the pod depends on is most likely not what was meant.
+	Mangled
+	// Ambiguous means that such a login has two forms that disagree. The one that counts may be right.
+	Ambiguous
+	// NoLogin means that the Secret names an image's registry without a login, and serves no other image.
+	NoLogin
 	// NoRegistry means that an image names no registry, so the Secret's logins do not apply to it.
 	NoRegistry
 	// OtherRegistry means that the Secret matches no image of the pods that are given it.
@@ -73,6 +79,7 @@ func (s Secrets) Diagnose(pod Pod, all []Pod) []Finding {
 			findings = append(findings, Finding{Missing, name, absent})
 		}
 	}
+	findings = append(findings, s.flawedLogins(pod)...)
 
 	withoutLogin := slices.DeleteFunc(slices.Clone(pod.Images), func(image profile.Image) bool {
 		return len(s.Matching(pod.given, image.Name)) > 0
@@ -86,9 +93,16 @@ func (s Secrets) Diagnose(pod Pod, all []Pod) []Finding {
 	explained := pod.failed && len(s.Matching(names, withoutLogin[0].Name)) > 0
 	for _, name := range names {
 		credentials := s.Usable[name]
-		switch given := pod.isGiven(name); {
+		given := pod.isGiven(name)
+		servesNone := given && !credentials.serves(name, all)
+		switch gap := credentials.gapFor(withoutLogin); {
 		case credentials.matchesAny(withoutLogin):
 			findings = append(findings, Finding{Unused, name, pod.whyNotGiven(name)})
+		case gap != nil && servesNone:
+			findings = append(findings, Finding{NoLogin, name, gap})
+			if unqualified >= 0 {
+				findings = append(findings, Finding{NoRegistry, name, credentials.mismatch(withoutLogin[unqualified])})
+			}
 		case explained:
 		case pod.failed && strings.Contains(name, "-dockercfg-"):
 			// OpenShift gives every ServiceAccount such a Secret, for its own registry.
@@ -97,8 +111,28 @@ func (s Secrets) Diagnose(pod Pod, all []Pod) []Finding {
 		case unqualified >= 0 && pod.failed && len(pod.accounts.linkedTo(name)) > 0:
 			findings = append(findings, Finding{NoRegistry, name, credentials.mismatch(withoutLogin[unqualified])},
 				Finding{Unused, name, pod.whyNotGiven(name)})
-		case given && !credentials.serves(name, all):
+		case servesNone:
 			findings = append(findings, Finding{OtherRegistry, name, credentials.mismatch(withoutLogin[0])})
+		}
+	}
+	return findings
+}
+
+// flawedLogins passes over an image for which any of the pod's Secrets has a sound login.
+func (s Secrets) flawedLogins(pod Pod) (findings []Finding) {
+	exposed := pod.Images
+	for _, name := range pod.given {
+		exposed = s.Usable[name].sound().unmatched(exposed)
+	}
+	for _, name := range pod.given {
+		credentials := s.Usable[name]
+		if pod.failed {
+			credentials = credentials.matching(exposed)
+		}
+		if mistakes := credentials.Mistakes(exposed); len(mistakes) > 0 {
+			findings = append(findings, Finding{Mangled, name, mistakes[0]})
+		} else if doubt := credentials.Doubt(exposed); doubt != nil {
+			findings = append(findings, Finding{Ambiguous, name, doubt})
 		}
 	}
 	return findings
@@ -110,7 +144,8 @@ func (c Credentials) serves(secret string, pods []Pod) bool {
 }
 
 // Judge returns the main finding about the one Secret that has these credentials, or nil if the pods
-// can use it or none are known. It is only a warning: nodes may have logins of their own.
+// can use it or none are known. It is only a warning: nodes may have logins of their own. It leaves
+// the logins themselves to Mistakes and Doubt.
 func (c Credentials) Judge(secret string, pods []profile.Pod, accounts []corev1.ServiceAccount) *finding.Finding {
 	byName := Accounts{}
 	for _, account := range accounts {
@@ -122,7 +157,7 @@ func (c Credentials) Judge(secret string, pods []profile.Pod, accounts []corev1.
 	for _, pod := range all {
 		findings = append(findings, only.Diagnose(pod, all)...)
 	}
-	findings = slices.DeleteFunc(findings, func(f Finding) bool { return f.Secret != secret })
+	findings = slices.DeleteFunc(findings, func(f Finding) bool { return f.Secret != secret || f.Problem < NoLogin })
 	switch {
 	case len(findings) > 0:
 		return slices.MinFunc(findings, func(a, b Finding) int { return cmp.Compare(a.Problem, b.Problem) }).Finding

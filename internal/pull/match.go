@@ -58,17 +58,32 @@ func (s scope) covers(image scope) bool {
 		})
 }
 
-// Matches reports whether the kubelet would offer one of the logins when it pulls the image.
-func (c Credentials) Matches(image string) bool {
+// locate returns where an image is, unless its name is malformed.
+func locate(image string) (scope, bool) {
 	named, err := reference.ParseNormalizedNamed(image)
 	if err != nil {
-		return false
+		return scope{}, false
 	}
 	u, err := url.Parse("https://" + named.Name())
 	if err != nil {
-		return false
+		return scope{}, false
 	}
-	return slices.ContainsFunc(c.scopes, func(s scope) bool { return s.covers(scope{u.Hostname(), u.Port(), u.Path}) })
+	return scope{u.Hostname(), u.Port(), u.Path}, true
+}
+
+func (s scope) matches(image string) bool {
+	place, isImage := locate(image)
+	return isImage && s.covers(place)
+}
+
+func (s scope) matchesAny(images []profile.Image) bool {
+	return slices.ContainsFunc(images, func(image profile.Image) bool { return s.matches(image.Name) })
+}
+
+// Matches reports whether the kubelet would offer one of the logins when it pulls the image.
+func (c Credentials) Matches(image string) bool {
+	place, isImage := locate(image)
+	return isImage && slices.ContainsFunc(c.logins, func(l login) bool { return l.covers(place) })
 }
 
 func (c Credentials) matchesAny(images []profile.Image) bool {
@@ -108,10 +123,10 @@ func onDockerHub(image string) string {
 // qualify returns the names under which an image that names no registry would get a login.
 func (c Credentials) qualify(image string) []string {
 	var names []string
-	for _, s := range c.scopes {
-		for _, registry := range []scope{{host: s.host, port: s.port}, s} {
+	for _, l := range c.logins {
+		for _, registry := range []scope{{host: l.host, port: l.port}, l.scope} {
 			name := strings.TrimSuffix(registry.String(), "/") + "/" + image
-			if !Unqualified(name) && (Credentials{[]scope{s}}).Matches(name) {
+			if !Unqualified(name) && l.matches(name) {
 				names = append(names, name)
 				break
 			}

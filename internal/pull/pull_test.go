@@ -38,7 +38,7 @@ func TestParse(t *testing.T) {
 		{"new format under the old type", legacy, ".dockercfg", `{"auths": {"r.example": {"password": "hunter2"}}}`, "one level of auths too many"},
 		{"auth in clear", modern, ".dockerconfigjson", `{"auths": {"a.example": {"password": "x"}, "r.example": {"auth": "robot:hunter2"}}}`, "not user:password in base64"},
 		{"auth without a user", modern, ".dockerconfigjson", `{"auths": {"r.example": {"auth": "aHVudGVyMg=="}}}`, "not user:password in base64"},
-		{"credential helper", modern, ".dockerconfigjson", `{"auths": {"r.example": {}}, "credsStore": "desktop"}`, "no user name and password for r.example"},
+		{"credential helper", modern, ".dockerconfigjson", `{"auths": {"r.example": {}}, "credsStore": "desktop"}`, "no user name and password for r.example: credsStore leaves"},
 		{"login in the address", modern, ".dockerconfigjson", `{"auths": {"https://robot:hunter2@r.example": {}}}`, "password for r.example"},
 		{"no address", modern, ".dockerconfigjson", `{"auths": {"robot:hunter2": {"password": "x"}}}`, "not the address of a registry"},
 	} {

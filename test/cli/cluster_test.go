@@ -67,6 +67,7 @@ func TestAgainstACluster(t *testing.T) {
 		"a trust bundle":              absentTrustBundle,
 		"forbidden endpoints":         forbiddenEndpoints,
 		"what a registry says":        registryAnswers,
+		"logins that are faulty":      faultyLogins,
 		"pods that cannot be placed":  unplacedPods,
 		"pods that cannot start":      stuckPods,
 		"pods that are refused":       refusedPods,

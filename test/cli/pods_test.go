@@ -95,6 +95,24 @@ func registryAnswers(n namespace) {
 	}
 }
 
+func faultyLogins(n namespace) {
+	n.ledger()
+	const rejected = "failed to authorize: 401 Unauthorized"
+	for name, c := range map[string]struct{ config, others, said string }{
+		"echoed":  {`{"auths": {"registry.example": {"auth": "cm9ib3Q6aHVudGVyMgo="}}}`, "{name: absent}", rejected},
+		"desktop": {`{"auths": {"registry.example": {}, "other.example": {"auth": "cm9ib3Q6aHVudGVyMg=="}}, "credsStore": "desktop"}`, "", rejected},
+		"sound":   {`{"auths": {"registry.example": {"auth": "cm9ib3Q6aHVudGVyMg=="}, "other.example": {"auth": "cm9ib3Q6aHVudGVyMgo="}}}`, "", rejected},
+		"plain":   {`{"auths": {"other.example": {"auth": "robot:hunter2"}}}`, "{name: sound}", "illegal base64 data at input byte 5"},
+	} {
+		n.Apply(fmt.Sprintf("{apiVersion: v1, kind: Secret, metadata: {name: %s}, type: kubernetes.io/dockerconfigjson, stringData: {.dockerconfigjson: %q}}", name, c.config))
+		n.pod(name, "app: ledger", fmt.Sprintf("{%s, imagePullSecrets: [{name: %s}, %s]}", anyContainer, name, c.others), waiting("ErrImagePull", c.said))
+	}
+	n.Expect(n.doctor()).To(And(omits("/absent"), omits("password for other.example"), says(1,
+		"/echoed: the password for registry.example begins or ends with white space",
+		"/desktop: it has no user name and password for registry.example: credsStore leaves the login",
+		"/plain: the auth field for other.example is plain text")))
+}
+
 func unplacedPods(n namespace) {
 	n.ledger()
 	unplaced := func(name, claimReason, claimMessage, message string) {

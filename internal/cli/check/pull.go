@@ -87,13 +87,12 @@ func (it *subject) checkPulls() []report.Finding {
 		hidden := slices.ContainsFunc(diagnosis, func(f pull.Finding) bool { return f.Problem == pull.Missing })
 		linksAssumed := len(pod.PullSecrets) == 0 && n.ServiceAccounts[pod.ServiceAccount] == nil
 		for _, f := range diagnosis {
-			severity, reason := report.Warning, v1alpha1.ReasonPullSecretMismatch
+			severity, reason := gravityOfPull(f.Problem)
 			switch {
 			case it.listedAt(f.Secret) >= 0:
 				continue
 			case f.Problem == pull.Unusable:
-				severity, reason = report.Error, v1alpha1.ReasonInvalidSecret
-			case hidden:
+			case hidden && reason == v1alpha1.ReasonPullSecretMismatch:
 				continue
 			case len(findings) >= maxPullFindings:
 				return findings
@@ -105,4 +104,16 @@ func (it *subject) checkPulls() []report.Finding {
 		}
 	}
 	return findings
+}
+
+// gravityOfPull is how the controller reports a problem of a pull secret that a new database's set lists.
+func gravityOfPull(problem pull.Problem) (_ report.Severity, reason string) {
+	switch problem {
+	case pull.Unusable, pull.Mangled:
+		return report.Error, v1alpha1.ReasonInvalidSecret
+	case pull.Ambiguous:
+		return report.Warning, v1alpha1.ReasonInvalidSecret
+	default:
+		return report.Warning, v1alpha1.ReasonPullSecretMismatch
+	}
 }

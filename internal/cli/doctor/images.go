@@ -100,14 +100,17 @@ func (e *evidence) pull(db *profile.Database, pod *corev1.Pod, failure failedPul
 
 	var findings []report.Finding
 	// An image that names no registry may have been looked for in the wrong one, with any result.
-	mayNeedLogin := cause == reasonPullRejected || cause == reasonPullFailed || pull.Unqualified(failure.Name)
-	if mayNeedLogin && len(offered) == 0 && e.knows(theSecrets) {
+	mayNeedLogin := cause == reasonPullRejected || cause == reasonPullFailed ||
+		pull.Unqualified(failure.Name) && len(offered) == 0
+	if mayNeedLogin && e.knows(theSecrets) {
 		failed := pull.Accounts(e.ServiceAccounts).FailedPod(pod, failure.Image, db.Pods)
 		for _, f := range secrets.Diagnose(failed, nil) {
-			if f.Problem != pull.Unused || e.knows(theAccounts) {
-				reason := pullReasons[f.Problem]
-				findings = append(findings, report.Errorf(reason, "Secret %s/%s: %s", e.name, f.Secret, f))
+			// Beside a login, another Secret matters only if the kubelet gave up over it and asked no registry.
+			isBystander := f.Problem == pull.Missing || f.Problem == pull.Unusable && cause == reasonPullRejected
+			if isBystander && len(offered) > 0 || f.Problem == pull.Unused && !e.knows(theAccounts) {
+				continue
 			}
+			findings = append(findings, report.Errorf(pullReasons[f.Problem], "Secret %s/%s: %s", e.name, f.Secret, f))
 		}
 	}
 	return append(findings,
@@ -117,6 +120,9 @@ func (e *evidence) pull(db *profile.Database, pod *corev1.Pod, failure failedPul
 var pullReasons = map[pull.Problem]string{
 	pull.Missing:       reasonPullSecretUnusable,
 	pull.Unusable:      reasonPullSecretUnusable,
+	pull.Mangled:       reasonPullSecretUnusable,
+	pull.Ambiguous:     reasonPullSecretUnusable,
+	pull.NoLogin:       reasonPullSecretUnusable,
 	pull.NoRegistry:    v1alpha1.ReasonPullSecretMismatch,
 	pull.OtherRegistry: v1alpha1.ReasonPullSecretMismatch,
 	pull.Unused:        reasonPullSecretUnused,
