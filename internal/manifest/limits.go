@@ -85,6 +85,7 @@ func (b *budget) parse(d document, use func(root *yaml.Node) *Error) *Error {
 	b.marks += marks
 	b.values += marks * markValues
 	defer func() {
+		// A file that had no room for these nodes ends here.
 		if !b.isSpent() {
 			b.values -= marks * markValues
 		}

@@ -73,7 +73,7 @@ func TestLimitsOfAFile(t *testing.T) {
 	g.Expect(failureOf(err)).To(HavePrefix("beyond a limit: <stdin>:1: an object has more than 250000 values"))
 
 	// The limit is the cause to tell, and what lies beyond it has not been read.
-	file := manifest.File{Name: "found", Text: []byte("a: {{ b }}\n---\n" + laughs() + "---\n" + secret)}
+	file := manifest.File{Name: "found", Text: []byte("a: {{ b }}\n---\n" + strings.Replace(laughs(), "hunter2", "x", 1) + "---\n" + secret)}
 	_, err = file.Objects(isSecret)
 	g.Expect(failureOf(err)).To(HavePrefix("beyond a limit: found:3: aliases"))
 	failure, _ := errors.AsType[*manifest.Error](err)
