@@ -7,6 +7,7 @@ import (
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
 	"github.com/certlatch/certlatch/internal/issuer"
+	"github.com/certlatch/certlatch/internal/plan/content"
 	"github.com/certlatch/certlatch/internal/plan/publish"
 	"github.com/certlatch/certlatch/internal/plan/readers"
 	"github.com/certlatch/certlatch/internal/plan/release"
@@ -132,4 +133,12 @@ func (p *Plan) report() {
 // MissesKeys reports whether what Status says of a Secret is that it, or its source, is missing keys.
 func (p *Plan) MissesKeys(secret string) bool {
 	return p.Store != nil && p.stages.draft.Secret(secret).Outcome.MissingKeys
+}
+
+// CheckPart judges some values as if they were in one of the set's Secrets, whatever else that has.
+func (p *Plan) CheckPart(secret string, values state.Data) state.Outcome {
+	if p.Store == nil {
+		return state.Outcome{}
+	}
+	return content.Provider{Draft: p.stages.draft}.CheckPart(p.stages.draft.Secret(secret), values)
 }

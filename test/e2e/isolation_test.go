@@ -46,7 +46,8 @@ var (
 	perconaRestores = foreign("psmdb.percona.com", "v1", "PerconaServerMongoDBRestore")
 	clientConfigs   = foreign("config.k8ssandra.io", "v1beta1", "ClientConfig")
 	requestsOfCerts = foreign("cert-manager.io", "v1", "CertificateRequest")
-	foreignKinds    = []foreignKind{externalSecrets, perconaServers, perconaRestores, clientConfigs, requestsOfCerts}
+	vaultSecrets    = foreign("secrets.hashicorp.com", "v1", "VaultStaticSecret")
+	foreignKinds    = []foreignKind{externalSecrets, vaultSecrets, perconaServers, perconaRestores, clientConfigs, requestsOfCerts}
 )
 
 // install makes the CRD. With a webhook, it stores in the newer version, and older objects need converting.
@@ -124,7 +125,7 @@ var _ = Describe("Another project's API that fails", Ordered, func() {
 		c       *cluster.Cluster
 		answer  atomic.Value
 		webhook *httptest.Server
-		// clean has no object that needs converting, old has ExternalSecrets of the old version, mixed
+		// In clean, only a kind that is not strict needs converting. old has ExternalSecrets of the old version, mixed
 		// has both versions, and databases has a Percona database of the old version.
 		clean, old, mixed, databases namespace
 		// restoring has a Percona restore of the old version.
@@ -152,6 +153,7 @@ var _ = Describe("Another project's API that fails", Ordered, func() {
 		restoring = gatedIn(c)
 		restoring.addForeign(perconaRestores, "old")
 		old.addForeign(externalSecrets, "claimed")
+		clean.addForeign(vaultSecrets, "old")
 		for _, kind := range []foreignKind{externalSecrets, perconaRestores, clientConfigs, requestsOfCerts} {
 			mixed.addForeign(kind, "old")
 		}
@@ -170,6 +172,7 @@ var _ = Describe("Another project's API that fails", Ordered, func() {
 		Eventually(mixed.listForeign).WithArguments(externalSecrets).Should(MatchError(ContainSubstring("conversion webhook")))
 		Eventually(databases.listForeign).WithArguments(perconaServers).Should(MatchError(ContainSubstring("conversion webhook")))
 		mixed.addForeign(externalSecrets, "new")
+		clean.addForeign(vaultSecrets, "new")
 	})
 
 	DescribeTable("stops only what depends on it", func(handler http.HandlerFunc, restarts bool, cause string) {
@@ -235,12 +238,24 @@ var _ = Describe("Another project's API that fails", Ordered, func() {
 		}
 	})
 
-	It("stops only first writes when certlatch may not list it", func() {
+	forbid := func(groups ...string) {
 		role := &rbacv1.ClusterRole{}
 		Expect(c.Client.Get(ctx, client.ObjectKey{Name: "certlatch"}, role)).To(Succeed())
-		role.Rules = slices.DeleteFunc(role.Rules, func(rule rbacv1.PolicyRule) bool { return slices.Contains(rule.APIGroups, externalSecrets.Group) })
+		role.Rules = slices.DeleteFunc(role.Rules, func(rule rbacv1.PolicyRule) bool { return slices.Contains(groups, rule.APIGroups[0]) })
 		Expect(c.Client.Update(ctx, role)).To(Succeed())
 		Expect(c.RestartController(ctx)).To(Succeed())
+	}
+
+	It("stops nothing when the role is from before certlatch knew it", func() {
+		installWriter(c, "ClusterSecret")
+		forbid(vaultSecrets.Group, "clustersecret.io")
+		clean.expectPasswordRestored()
+		clean.EventuallySet(clean.addPassword()).Should(BeReady())
+		Eventually(c.Controller.Log).Should(And(ContainSubstring("vaultstaticsecrets.secrets.hashicorp.com is forbidden"), ContainSubstring("clustersecrets.clustersecret.io is forbidden")))
+	})
+
+	It("stops only first writes when certlatch may not list it", func() {
+		forbid(externalSecrets.Group)
 		clean.expectPasswordRestored()
 		clean.EventuallySet(clean.addPassword()).Should(waitBecause("RequestFailed", "externalsecrets", "forbidden"))
 		Expect(c.Controller.Log()).NotTo(ContainSubstring("panic"))

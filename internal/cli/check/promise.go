@@ -8,7 +8,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
+	"github.com/certlatch/certlatch/internal/cli/review"
 	"github.com/certlatch/certlatch/internal/credentials"
+	"github.com/certlatch/certlatch/internal/manifest"
 	"github.com/certlatch/certlatch/internal/plan/state"
 	"github.com/certlatch/certlatch/internal/report"
 	"github.com/certlatch/certlatch/pkg/finding"
@@ -95,7 +97,8 @@ func (it *subject) checkPromise(entry state.Entry) (findings []report.Finding) {
 	}
 	tell := func(outcome state.Outcome) {
 		if outcome.Objects() {
-			findings = append(findings, all.locate(it.fault(report.Error, entry, outcome)))
+			severity := review.Gravity(v1alpha1.SecretStatus{State: cmp.Or(outcome.State, v1alpha1.SecretReady)})
+			findings = append(findings, all.locate(it.fault(severity, entry, outcome)))
 		}
 	}
 	if len(all.secret.Data) > 0 && it.promised.MissesKeys(entry.Name) {
@@ -107,7 +110,7 @@ func (it *subject) checkPromise(entry state.Entry) (findings []report.Finding) {
 			tell(it.Weigh(&entry, missing))
 		}
 	}
-	tell(it.Weigh(&entry, checkLiterals(entry, all.literals)...))
+	tell(it.promised.CheckPart(entry.Name, literalsIn(entry, all.literals)))
 	if written := all.secret.Type; entry.TypeRequired && entry.From == "" && written != "" && written != entry.Type {
 		tell(state.Faulty(v1alpha1.ReasonInvalidSecret,
 			"its type will be %.100q, and the operator takes only %s; set that type in %s, or deliver it with from",
@@ -116,10 +119,27 @@ func (it *subject) checkPromise(entry state.Entry) (findings []report.Finding) {
 	for _, s := range n.supplies[source] {
 		findings = append(findings, it.checkInputs(entry, s)...)
 	}
-	if shown := statusOf(it.shown, entry.Name); all.claim != nil && all.claim.MountedAs != "" {
-		findings = append(findings, all.locate(report.New(report.Note, shown.Reason, "%s", shown.Message)))
+	return slices.Concat(findings, it.checkMount(entry, all), it.checkCertificate(entry))
+}
+
+// checkMount speaks of a Secret that is written only once a pod mounts a volume.
+func (it *subject) checkMount(entry state.Entry, s *supply) []report.Finding {
+	if s.claim == nil || s.claim.MountedAs == "" {
+		return nil
 	}
-	return append(findings, it.checkCertificate(entry)...)
+	if shown := statusOf(it.shown, entry.Name); shown.Reason == v1alpha1.ReasonWaitingForPod {
+		return []report.Finding{s.locate(report.New(report.Note, shown.Reason, "%s", shown.Message))}
+	}
+	mountsIt := func(other *manifest.Object) bool {
+		return other != it.database &&
+			slices.Contains(ownership.Mounted(other.Object["spec"], s.claim.MountedAs), s.claim.Name)
+	}
+	if slices.ContainsFunc(it.namespace.referrers, mountsIt) {
+		return nil
+	}
+	return []report.Finding{s.locate(it.fault(report.Note, entry, state.Waiting(v1alpha1.ReasonWaitingForSecret,
+		"%s writes it only once a pod mounts that, and the files show no pod that does so without waiting for it; "+
+			"see that one runs", s)))}
 }
 
 // fault words an outcome as the set's status would.
@@ -130,21 +150,26 @@ func (it *subject) fault(severity report.Severity, entry state.Entry, outcome st
 	return report.New(severity, outcome.Reason, "%s", it.About(entry.Name, outcome.Message))
 }
 
-// checkLiterals judges the values that a manifest spells out.
-func checkLiterals(entry state.Entry, literals state.Data) []*finding.Finding {
-	values := maps.Clone(literals)
+// literalsIn returns the values that a source spells out, under the keys that an entry gives them.
+func literalsIn(entry state.Entry, literals state.Data) state.Data {
+	values := state.Data{}
+	maps.Copy(values, literals)
 	if entry.From != "" {
 		for _, renamed := range entry.Spec.From.Keys {
 			delete(values, string(renamed.From))
 		}
 		for _, renamed := range entry.Spec.From.Keys {
-			if values != nil {
-				values[string(renamed.Name)] = literals[string(renamed.From)]
-			}
+			values[string(renamed.Name)] = literals[string(renamed.From)]
 		}
 	}
-	isUnknown := func(key credentials.Key) bool { return len(values[key.Name]) == 0 }
-	return credentials.Check(values, slices.DeleteFunc(slices.Clone(entry.Keys), isUnknown))
+	maps.DeleteFunc(values, func(name string, value []byte) bool {
+		hasForm := func(key credentials.Key) bool {
+			isText := key.Format == credentials.Text || key.Format == credentials.Opaque
+			return key.Name == name && (!isText || key.Syntax != nil || key.Count > 0)
+		}
+		return len(value) == 0 || (string(value) == anyLine && slices.ContainsFunc(entry.Keys, hasForm))
+	})
+	return values
 }
 
 // checkUncreated speaks of a Secret that no manifest is sure to create.

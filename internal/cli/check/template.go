@@ -2,6 +2,7 @@ package check
 
 import (
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 	"text/template/parse"
@@ -17,7 +18,13 @@ import (
 // maxTemplate is the longest template that is parsed. The parser's stack grows with the nesting.
 const maxTemplate = 16 << 10
 
-// templateLiterals returns the values of the templates that have nothing to fill in.
+// endsLine matches a template that has a line break after its one action, as a block scalar has.
+var endsLine = regexp.MustCompile(`^\{\{[^{}]*[^-{}]\}\}\n+$`)
+
+// anyLine stands for the value of such a template.
+const anyLine = "q7ZfK2mXw9RtL4vB\n"
+
+// templateLiterals returns the values of the templates that have nothing to fill in, or anyLine.
 func templateLiterals(templates map[string]string) state.Data {
 	literals := state.Data{}
 	for key, text := range templates {
@@ -25,6 +32,8 @@ func templateLiterals(templates map[string]string) state.Data {
 		mayBeAction := func(delimiter string) bool { return strings.Contains(text, delimiter) }
 		if !slices.ContainsFunc([]string{"{{", "[[", "<<", "<%", "(("}, mayBeAction) {
 			literals[key] = []byte(text)
+		} else if endsLine.MatchString(text) {
+			literals[key] = []byte(anyLine)
 		}
 	}
 	return literalsOf(literals)
