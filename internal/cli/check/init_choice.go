@@ -124,7 +124,8 @@ func (it *subject) describeAll(tried []state.Entry) (all []description) {
 // describe goes by the profile.
 func (it *subject) describe(tried state.Entry) description {
 	need := it.need(tried.Name)
-	d := description{entry: v1alpha1.SecretEntry{Name: v1alpha1.SecretName(tried.Name), Role: need.Role}, use: need.Field}
+	entry := v1alpha1.SecretEntry{Name: v1alpha1.SecretName(tried.Name), Role: need.Role}
+	d := description{entry: entry, use: need.Field}
 	if d.use == "spec" {
 		d.use = "the role " + string(need.Role)
 	}
@@ -136,10 +137,10 @@ func (it *subject) describe(tried state.Entry) description {
 			}
 		}
 	}
-	isDefault := func(n profile.Need) bool { return n.Secret == tried.Name && n.Invented && !n.Named }
+	isDefault := func(n profile.Need) bool { return n.Invented && !n.Named }
 	switch {
 	case !tried.Generate:
-	case slices.ContainsFunc(it.Database.Needs, isDefault):
+	case slices.ContainsFunc(it.needsOf(tried.Name), isDefault):
 		d.maker = makerOperator
 	default:
 		d.maker = makerOwn
@@ -149,8 +150,8 @@ func (it *subject) describe(tried state.Entry) description {
 
 // isDescribedKey leaves out a key that only a sidecar reads, which may be of any kind.
 func (it *subject) isDescribedKey(secret, key string) bool {
-	return slices.ContainsFunc(it.Database.Needs, func(need profile.Need) bool {
-		isDescribed := need.Secret == secret && (need.Role != v1alpha1.RoleOpaque || !need.External)
+	return slices.ContainsFunc(it.needsOf(secret), func(need profile.Need) bool {
+		isDescribed := need.Role != v1alpha1.RoleOpaque || !need.External
 		return isDescribed && slices.ContainsFunc(need.Keys, func(k credentials.Key) bool { return k.Name == key })
 	})
 }
@@ -158,9 +159,8 @@ func (it *subject) isDescribedKey(secret, key string) bool {
 // need returns the reference that says most about a Secret.
 func (it *subject) need(secret string) profile.Need {
 	var best profile.Need
-	for _, need := range it.Database.Needs {
-		saysMore := best.Role == "" || (best.Role == v1alpha1.RoleOpaque && need.Role != v1alpha1.RoleOpaque)
-		if need.Secret == secret && saysMore {
+	for _, need := range it.needsOf(secret) {
+		if best.Role == "" || (best.Role == v1alpha1.RoleOpaque && need.Role != v1alpha1.RoleOpaque) {
 			best = need
 		}
 	}
@@ -180,9 +180,11 @@ func (it *subject) pullSecrets() sets.Set[string] {
 }
 
 func (n *namespace) writerOf(secret string) string {
-	switch {
-	case len(n.Claims[secret]) > 0:
-		return "written by " + n.Claims[secret][0].String()
+	switch claims := n.Claims[secret]; {
+	case len(claims) > 0 && claims[0].Maybe && len(n.supplies[secret]) == 0:
+		return "perhaps written by " + claims[0].String()
+	case len(claims) > 0 && !claims[0].Maybe:
+		return "written by " + claims[0].String()
 	case len(n.supplies[secret]) > 0:
 		return "among your files"
 	case n.HasWriter(secret):

@@ -62,8 +62,11 @@ func (n *namespace) outlineOf(name string) *corev1.Secret {
 		return plain
 	}
 	outline := &corev1.Secret{Data: state.Data{}}
-	for _, s := range n.supplies[name] {
-		outline.Type = cmp.Or(outline.Type, s.secret.Type)
+	if s := n.combined(name); s != nil {
+		outline.Type = s.secret.Type
+		if s.certificate != nil {
+			outline.Type = corev1.SecretTypeTLS
+		}
 		for key := range s.secret.Data {
 			outline.Data[key] = nil
 		}
@@ -168,7 +171,9 @@ func makerOfValues(tried state.Entry, clues profile.Clues) maker {
 	least := makerOwn
 	for _, key := range tried.Keys {
 		is := func(whose profile.Whose) bool {
-			return slices.ContainsFunc(clues.Keys, func(c profile.Clue) bool { return c.Key == key.Name && c.Whose == whose })
+			return slices.ContainsFunc(clues.Keys, func(clue profile.Clue) bool {
+				return clue.Key == key.Name && clue.Whose == whose
+			})
 		}
 		switch isFile := slices.ContainsFunc(tried.Files, func(f state.File) bool { return f.Key == key.Name }); {
 		case isFile || is(profile.TheServers):

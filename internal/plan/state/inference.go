@@ -21,8 +21,11 @@ type Inference struct {
 // IsCertificateKey reports whether a key has been worked out to hold a certificate, its key or CAs.
 func (e *Entry) IsCertificateKey(key string) bool {
 	isStore := func(file keystore.File) bool { return file.Key == key }
-	return e.Inferred != nil &&
-		(slices.Contains(slices.Collect(maps.Values(e.Inferred.Files)), key) || slices.ContainsFunc(e.Keystores, isStore))
+	if e.Inferred == nil {
+		return false
+	}
+	files := slices.Collect(maps.Values(e.Inferred.Files))
+	return slices.Contains(files, key) || slices.ContainsFunc(e.Keystores, isStore)
 }
 
 // IsForPEM reports whether the Secret is known to be for certificates. One whose role was worked out may have
