@@ -4,8 +4,10 @@ package manifest
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
+	"os"
 
 	"go.yaml.in/yaml/v3"
 	"golang.org/x/text/encoding/unicode"
@@ -103,4 +105,25 @@ func (f File) WithinLimits() error {
 		}
 	}
 	return nil
+}
+
+// Load returns every object of a file that must be nothing but manifests.
+func Load(path string) ([]*Object, error) {
+	content, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	f, err := ReadFile(path, content)
+	if err = errors.Join(err, content.Close()); err != nil {
+		return nil, err
+	}
+	f.Named = true
+	contents, err := f.Objects(func(schema.GroupKind) bool { return true })
+	if err != nil {
+		return nil, err
+	}
+	if len(contents.Objects) == 0 {
+		return nil, fmt.Errorf("found no Kubernetes object in %s", path)
+	}
+	return contents.Objects, nil
 }

@@ -1,14 +1,15 @@
 package profile_test
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
 	. "github.com/onsi/gomega"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 	"sigs.k8s.io/yaml"
 
@@ -69,8 +70,9 @@ func (s sample) read(p *profile.Profile) *profile.Database {
 	resource.SetName("db")
 	resource.SetNamespace("shop")
 	if s.File != "" {
-		source := manifest.Source{Paths: []string{filepath.Join("..", "..", s.File)}, Namespace: "shop"}
-		resource = &must.Get(source.Read(func(kind schema.GroupKind) bool { return kind == p.GroupKind() }))[0].Unstructured
+		objects := must.Get(manifest.Load(filepath.Join("..", "..", s.File)))
+		resource = &objects[slices.IndexFunc(objects, func(o *manifest.Object) bool { return o.GetKind() == p.Kind })].Unstructured
+		resource.SetNamespace(cmp.Or(resource.GetNamespace(), "shop"))
 	}
 	resource.SetUID("u1")
 	db := p.Read(resource)

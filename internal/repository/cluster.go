@@ -18,7 +18,7 @@ const maxClusters = 1_000
 // Cluster is some targets that can be applied side by side. Overlays of one base cannot, unless they have
 // different namespaces or names.
 type Cluster struct {
-	// Judged are the targets that no earlier cluster has. Context are the others, which may provide for them.
+	// Judged are the targets that are judged in no other cluster. Context are the others, which may provide for them.
 	// Of two manifests of one object, the first counts.
 	Judged, Context []*Target
 
@@ -102,8 +102,13 @@ func (s *sorter) around(seed *Target, own *lineage) *Cluster {
 		first := other.targets[0]
 		switch {
 		case first.Origin == Unlisted && seed.Origin != Unlisted:
-		case !own.isDeployed || !other.isDeployed:
+		case !own.isDeployed:
 			s.addEach(c, other.targets)
+		case !other.isDeployed:
+			// It may be for any of the deployed clusters, so it is judged later, with all of them.
+			if s.fits(c, other.targets...) {
+				s.lend(c, other.targets...)
+			}
 		case first.destination == seed.destination && s.fits(c, other.targets...):
 			// A part of another cluster's lineage would hide what this one lacks.
 			s.addEach(c, other.targets)
@@ -170,12 +175,23 @@ func (s *sorter) fits(c *Cluster, targets ...*Target) bool {
 }
 
 func (s *sorter) add(c *Cluster, t *Target) {
-	for _, object := range s.telling[t] {
-		c.objects[object.id] = object
-	}
 	if insertNew(s.placed, t) {
 		c.Judged = append(c.Judged, t)
+		s.occupy(c, t)
 	} else {
+		s.lend(c, t)
+	}
+}
+
+func (s *sorter) lend(c *Cluster, targets ...*Target) {
+	for _, t := range targets {
 		c.Context = append(c.Context, t)
+		s.occupy(c, t)
+	}
+}
+
+func (s *sorter) occupy(c *Cluster, t *Target) {
+	for _, object := range s.telling[t] {
+		c.objects[object.id] = object
 	}
 }

@@ -57,9 +57,10 @@ const (
 	Deployed
 	// Rendered is for a kustomization that nothing among the files refers to.
 	Rendered
-	// Loose is for the files of a folder that nothing refers to. Given is the same, if the user named the folder.
-	Loose
+	// Given is for the files of a folder that the user named, and that nothing refers to.
 	Given
+	// Loose is the same for a folder below.
+	Loose
 	// Unlisted is for the files that the kustomization beside them leaves out.
 	Unlisted
 )

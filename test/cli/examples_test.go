@@ -52,7 +52,8 @@ func TestExamplesPassCheck(t *testing.T) {
 			rendered := string(must.Get(must.Get(krusty.MakeKustomizer(krusty.MakeDefaultOptions()).Run(filesys.MakeFsOnDisk(), path)).AsYaml()))
 			switch {
 			case slices.Contains(withoutSet, folder):
-				g.Expect(certlatch(t, rendered, "check", "-f", "-")).To(says(0, "[NoSecretSet]"))
+				// That is an error only beside the Namespace, whose label holds the database.
+				g.Expect(certlatch(t, rendered, "check", "-f", "-")).To(says(strings.Count(rendered, "kind: Namespace"), "[NoSecretSet]"))
 				rendered += "---\n" + certlatch(t, rendered, "init", "-f", "-").Out
 			case folder == "recipes/sops":
 				// Its passwords are left for the user to fill in.

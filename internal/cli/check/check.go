@@ -8,11 +8,10 @@ import (
 	"slices"
 	"time"
 
-	"k8s.io/apimachinery/pkg/util/sets"
-
 	"github.com/certlatch/certlatch/api/v1alpha1"
 	"github.com/certlatch/certlatch/internal/plan/share"
 	"github.com/certlatch/certlatch/internal/report"
+	"github.com/certlatch/certlatch/internal/repository"
 )
 
 const (
@@ -53,19 +52,24 @@ func (in *Input) check(now time.Time, result *Result) {
 		}
 	}
 
-	judgedFiles := sets.New[string]()
-	for object := range in.targets {
-		if in.isJudged(object) {
-			judgedFiles.Insert(report.Printable(object.File))
+	judgedFiles := map[string]repository.Origin{}
+	for object, t := range in.targets {
+		if in.judged.Has(t) {
+			judgedFiles[report.Printable(object.File)] = t.Origin
 		}
 	}
-	isElsewhere := func(f report.Finding) bool { return !judgedFiles.Has(f.File) }
+	// A stray file is no reason to judge again what is deployed.
+	isOld := func(f report.Finding, of repository.Origin) bool {
+		origin, isJudged := judgedFiles[f.File]
+		return !isJudged || of == repository.Deployed && origin > of
+	}
 	for _, name := range names {
 		for _, it := range subjects[name] {
 			findings := in.checkSubject(it)
 			if !in.isJudged(it.set) && !in.isJudged(it.database) {
 				// It has been judged with other neighbours, and only what is wrong with these is new.
-				findings = slices.DeleteFunc(findings, isElsewhere)
+				origin := in.targets[cmp.Or(it.database, it.set)].Origin
+				findings = slices.DeleteFunc(findings, func(f report.Finding) bool { return isOld(f, origin) })
 			}
 			result.Findings = append(result.Findings, findings...)
 			if in.isJudged(it.set) {
@@ -75,8 +79,11 @@ func (in *Input) check(now time.Time, result *Result) {
 				result.Databases++
 			}
 		}
-		result.Findings = append(result.Findings,
-			slices.DeleteFunc(in.namespaces[name].checkClientConfigs(subjects[name]), isElsewhere)...)
+		for _, f := range in.namespaces[name].checkClientConfigs(subjects[name]) {
+			if _, isJudged := judgedFiles[f.File]; isJudged {
+				result.Findings = append(result.Findings, f)
+			}
+		}
 	}
 	for _, workload := range in.workloads {
 		if in.isJudged(workload) {

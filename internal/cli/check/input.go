@@ -85,7 +85,10 @@ func (f *Files) input(cluster *repository.Cluster) (*Input, error) {
 			}
 		}
 	}
-	in.readSupplies(targets)
+	// Of two writers of a Secret, one that is a stray file gives way.
+	in.readSupplies(slices.SortedStableFunc(slices.Values(targets), func(a, b *repository.Target) int {
+		return cmp.Compare(max(a.Origin, repository.Given), max(b.Origin, repository.Given))
+	}))
 	in.order = order.FromTargets(targets)
 	for _, name := range slices.Sorted(maps.Keys(in.namespaces)) {
 		n := in.namespaces[name]

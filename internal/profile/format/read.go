@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/yaml"
 
 	"github.com/certlatch/certlatch/internal/manifest"
@@ -40,7 +39,7 @@ func (s Source) Fields() map[string]any {
 
 // Read returns the profiles of a file that pass the schema, and the faults of the others.
 func Read(file string) (profiles []*Profile, _ error) {
-	objects, err := manifest.Source{Paths: []string{file}}.Read(func(schema.GroupKind) bool { return true })
+	objects, err := manifest.Load(file)
 	errs := []error{err}
 	for _, object := range objects {
 		p, err := decode(object)
