@@ -40,10 +40,18 @@ const vaultWriter = "{apiVersion: secrets.hashicorp.com/v1, kind: VaultStaticSec
 var _ = Describe("A writer of the table", func() {
 	const password = "secrets: [{name: password, role: password, source: Generate}]"
 
+	// Writers in other namespaces are read from the cache, so the specs wait for that to have them.
+	awaitWriter := func(ns namespace, writer string) {
+		GinkgoHelper()
+		ns.ApplySet("reader", "secrets: [{name: password, role: password}]")
+		ns.EventuallySet("reader").Should(waitBecause("WaitingForSecret", writer+" is to write it"))
+	}
+
 	It("is a rival from another namespace, until it goes", func() {
 		installWriter(kube, "DopplerSecret")
 		ns, other, bystander := plainNamespace(), plainNamespace(), plainNamespace()
 		other.applyWriter("{apiVersion: secrets.doppler.com/v1, kind: DopplerSecret, metadata: {name: pull}, spec: {managedSecret: {name: password, namespace: " + ns.Name + "}}}")
+		awaitWriter(ns, "DopplerSecret "+other.Name+"/pull")
 		ns.ApplySet("app", password)
 		ns.EventuallySet("app").Should(waitBecause("OwnershipConflict", "DopplerSecret "+other.Name+"/pull targets it"))
 		Expect(ns.Data("password")).To(BeEmpty())
@@ -60,6 +68,7 @@ var _ = Describe("A writer of the table", func() {
 		bundle := "{apiVersion: trust.cert-manager.io/v1, kind: Bundle, metadata: {name: password}, spec: {target: {secret: {key: ca}, namespaceSelector: {matchLabels: {bundle: " + ns.Name + "}}}}}"
 		ns.applyWriter(bundle)
 		DeferCleanup(func() { must.Get(ns.Kubectl(ctx, bundle, "delete", "-f", "-")) })
+		awaitWriter(ns, "Bundle password")
 		ns.ApplySet("app", password)
 		ns.EventuallySet("app").Should(waitBecause("OwnershipConflict", "Bundle password targets it"))
 
@@ -133,6 +142,29 @@ var _ = Describe("A Secret that is written only once a pod mounts a volume", Lab
 		ns.EventuallySet("tickets").Should(And(BeReleased(), HaveCondition("Ready", "True", "SecretsReady", "1 of 1 Secrets ready")))
 		ns.expectQuiet()
 		Expect(ns.StatefulSets()).To(ConsistOf(HaveField("Generation", BeEquivalentTo(1))))
+	})
+
+	It("may have a certificate, whose arrival restarts nothing", func() {
+		ns.applyWriter(strings.Replace(class, "secretName: login", "secretName: tls", 1))
+		ns.putSecret("login", data{"password": []byte("Xq81LmPz7vB2")})
+		ns.runSet("issuer", "secrets: [{name: issued, role: tls, source: Generate, tls: {dnsNames: [tickets]}}]")
+		ns.Apply(strings.Replace(database, "volumes: [", "volumes: [{name: tls, secret: {secretName: tls}}, ", 1))
+		ns.ApplySet("tickets", forDatabase+", secrets: [{name: tls, role: tls}]")
+		Eventually(ns.pods).Should(HaveLen(1))
+		ns.eventuallyStatus("tickets", "tls").Should(report("Waiting", "WaitingForSecret"))
+		ns.putSecret("tls", ns.Data("issued"))
+		Eventually(ns.playPodsOf).WithArguments("tickets").Should(And(BeReady(), HaveCondition("InUse", "True", "Loaded")))
+		Expect(ns.StatefulSets()).To(ConsistOf(HaveField("Generation", BeEquivalentTo(1))))
+	})
+
+	It("may be the source of from", func() {
+		ns.applyWriter(strings.Replace(class, "secretName: login", "secretName: synced", 1))
+		ns.Apply(database)
+		ns.ApplySet("tickets", forDatabase+", secrets: [{name: login, role: password, keys: [{name: password}], from: {name: synced}}]")
+		expectStart()
+		ns.putSecret("synced", data{"password": []byte("Xq81LmPz7vB2")})
+		ns.eventuallyStatus("tickets", "login").Should(report("Ready", "Valid"))
+		Expect(ns.Data("login")).To(Equal(ns.Data("synced")))
 	})
 
 	It("holds a database whose own pods do not mount it", func() {
