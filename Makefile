@@ -37,7 +37,7 @@ test-first-gated: build $(BIN)/etcd $(BIN)/kubernetes-$(FIRST_GATED_VERSION)/bin
 demo: build control-plane node-parts
 	$(WITH_PARTS) go run ./test/demo
 
-MEASURES ?= issue release gate memory sets restart databases large turns quota readers
+MEASURES ?= issue release gate memory sets restart databases large turns quota readers repository
 
 bench: build control-plane
 	$(WITH_PARTS) go run ./test/bench $(BENCH_FLAGS) $(MEASURES)

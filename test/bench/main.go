@@ -1,4 +1,4 @@
-// Command bench measures certlatch on a local control plane. docs/develop/performance.md has its method.
+// Command bench measures certlatch's controller and its check. docs/develop/performance.md has the method.
 package main
 
 import (
@@ -16,16 +16,22 @@ import (
 	"github.com/certlatch/certlatch/test/internal/certmanager"
 )
 
-// measure has a control plane to itself.
 type measure struct {
 	name string
-	run  func(*rig)
+	run  func(context.Context)
+}
+
+// rigged returns a measure that has a control plane to itself.
+func rigged(name string, run func(*rig)) measure {
+	return measure{name, func(ctx context.Context) { withRig(ctx, run) }}
 }
 
 var measures = []measure{
-	{"issue", measureIssue}, {"release", measureRelease}, {"gate", measureGate}, {"memory", measureMemory},
-	{"sets", measureSets}, {"restart", measureRestart}, {"databases", measureDatabases}, {"churn", measureChurn},
-	{"large", measureLarge}, {"turns", measureTurns}, {"quota", measureQuota}, {"readers", measureReaders},
+	rigged("issue", measureIssue), rigged("release", measureRelease), rigged("gate", measureGate),
+	rigged("memory", measureMemory), rigged("sets", measureSets), rigged("restart", measureRestart),
+	rigged("databases", measureDatabases), rigged("churn", measureChurn), rigged("large", measureLarge),
+	rigged("turns", measureTurns), rigged("quota", measureQuota), rigged("readers", measureReaders),
+	{"repository", measureRepository},
 }
 
 var (
@@ -55,7 +61,7 @@ func run(ctx context.Context, names []string) error {
 			return fmt.Errorf("there is no measure %q; see docs/develop/performance.md", name)
 		}
 		fmt.Printf("\n== %s\n", name)
-		if err := must.Catch(func() { withRig(ctx, measures[at].run) }); err != nil {
+		if err := must.Catch(func() { measures[at].run(ctx) }); err != nil {
 			return fmt.Errorf("%s: %w", name, err)
 		}
 	}
