@@ -21,6 +21,9 @@ const (
 	maxObjects = 500_000
 )
 
+// maxLostWords are kept of a file that cannot be read.
+const maxLostWords = 1_000
+
 const stdinName = "<stdin>"
 
 // files reads each file once. It knows files and folders by their absolute paths.
@@ -45,6 +48,10 @@ type content struct {
 	// fault is the first in the file. concerns is set if a database may be lost by it.
 	fault    *manifest.Error
 	concerns bool
+	// lost has the words of what cannot be read, if that seems to write a Secret.
+	lost []string
+	// isClosed is set if the file is there, and may not be opened.
+	isClosed bool
 	// isTemplate is set if the file must be rendered first. It has no objects then.
 	isTemplate bool
 	// isManifest is set if it is nothing but objects, of any kind, and hasOthers if some are not wanted.
@@ -110,11 +117,14 @@ func (f *files) read(path string) *content {
 	if err == nil && !isTemplate {
 		contents, err = file.Objects(f.wanted)
 	}
-	c := &content{objects: contents.Objects, isTemplate: isTemplate}
+	c := &content{objects: contents.Objects, isTemplate: isTemplate, isClosed: errors.Is(err, os.ErrPermission)}
 	if fault, isFault := errors.AsType[*manifest.Error](err); isFault {
 		text := fault.Text()
 		c.isTemplate = !fault.BeyondLimit && (bytes.Contains(text, []byte("{{")) || bytes.Contains(text, []byte("{%")))
 		c.concerns = f.interest.Concerns(text)
+		if !c.isTemplate && quoted.Match(text) {
+			c.lost = objectName.FindAllString(string(text), maxLostWords)
+		}
 		c.fault = &manifest.Error{File: fault.File, Line: fault.Line, Cause: fault.Cause}
 	} else if isTemplate {
 		c.concerns = f.interest.Concerns(file.Text)
@@ -144,13 +154,18 @@ func (f *files) keep(path string, contents manifest.Contents, c *content) {
 	f.hasObject = f.hasObject || contents.Others+len(contents.Objects) > 0
 }
 
-// take returns the objects of some files, and a gap for each template of a database.
+// take returns the objects of some files, and a gap for each that may hide a database.
 func (f *files) take(paths []string) (objects []*manifest.Object, gaps []Gap) {
 	for _, path := range paths {
 		c := f.read(path)
 		objects = append(objects, c.objects...)
+		skip := func(cause Cause) {
+			gaps = append(gaps, Gap{File: f.name(path), Line: 1, What: "this file", Cause: cause, nearby: true})
+		}
 		if c.isTemplate && c.concerns {
-			gaps = append(gaps, Gap{File: f.name(path), Line: 1, What: "this file", Cause: isTemplate, nearby: true})
+			skip(isTemplate)
+		} else if c.isClosed {
+			skip(isClosed)
 		}
 	}
 	return objects, gaps

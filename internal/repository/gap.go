@@ -23,6 +23,7 @@ var (
 	isMisplaced = Cause{"its path is not in this checkout", "correct the path or, if it is another repository's, " + isForeign.Fix}
 	isUnused    = Cause{"no kustomization includes it", "include it in one, or pass over it with --exclude"}
 	isAbsent    = Cause{"it is not in this checkout, or cannot be read", "correct the path, or make the file first"}
+	isClosed    = Cause{"it may not be opened", "correct its permissions"}
 	isCircular  = Cause{"it includes itself", "remove it from the list"}
 	isUnbuilt   = Cause{"Kustomize cannot build it", "see why with kustomize build FOLDER"}
 	isTooLarge  = Cause{"it has too many objects that depend on each other", isRemote.Fix}

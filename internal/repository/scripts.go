@@ -9,7 +9,10 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+
 	"strings"
+
+	"github.com/certlatch/certlatch/internal/manifest"
 )
 
 // maxScriptBytes is the size of the largest file that is searched.
@@ -31,13 +34,20 @@ type Scripts struct {
 	ByWord map[string]string
 	// ByResource has, for each name, the first custom resource of an unknown kind that has it, and so may write it.
 	ByResource map[string]string
+	// Broken has, for each word, the first manifest that has it, would write a Secret and cannot be read.
+	Broken map[string]*manifest.Error
 }
 
 // Scripts searches every file on its first call.
 func (r *Repository) Scripts() Scripts { return r.files.scripts() }
 
 func (f *files) findScripts() Scripts {
-	found := Scripts{Any: f.lacksSource, ByWord: map[string]string{}, ByResource: map[string]string{}}
+	found := Scripts{f.lacksSource, map[string]string{}, map[string]string{}, map[string]*manifest.Error{}}
+	for _, path := range slices.Sorted(maps.Keys(f.contents)) {
+		for _, word := range f.contents[path].lost {
+			found.Broken[word] = cmp.Or(found.Broken[word], f.contents[path].fault)
+		}
+	}
 	for _, folder := range slices.Sorted(maps.Keys(f.given)) {
 		_ = filepath.WalkDir(folder, func(path string, entry fs.DirEntry, err error) error {
 			if err != nil {

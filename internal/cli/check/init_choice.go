@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -60,7 +61,7 @@ func (it *subject) chooseSource(described description, needsBackup bool, asked *
 	near, isNear := it.nearMatch(name)
 	unseen := it.namespace.unseenWriter(name, it.database)
 	c.comment = "yours to create, for " + c.use
-	if unseen != "" {
+	if unseen = cmp.Or(it.hintedWriter(name), unseen); unseen != "" {
 		c.comment = "it may come from " + unseen
 	}
 	switch {
@@ -75,7 +76,7 @@ func (it *subject) chooseSource(described description, needsBackup bool, asked *
 	case needsBackup:
 		c.comment = "yours to create, with the values that the backup knows"
 		c.obstacle = "it needs the values that the backup knows"
-	case c.maker == makerOperator, asked.All && c.maker == makerOwn && unseen == "", slices.Contains(asked.Names, name):
+	case c.maker == makerOperator && it.hintedWriter(name) == "", asked.All && c.maker == makerOwn && unseen == "", slices.Contains(asked.Names, name):
 		c.comment, c.entry.Source = "for "+c.use, v1alpha1.SourceGenerate
 	default:
 		c.obstacle, c.isOffered = "nothing asks for that", true

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/certlatch/certlatch/internal/nearname"
+	"github.com/certlatch/certlatch/internal/repository"
 )
 
 // near is a Secret among the files that may have been meant for one that nothing provides.
@@ -36,4 +37,15 @@ func (n *namespace) isReadByDatabase(secret string) bool {
 		}
 	}
 	return false
+}
+
+// hintedWriter names a file that has a Secret's very name and may write it, though nothing shows that it does.
+func (it *subject) hintedWriter(secret string) string {
+	n := it.namespace
+	for _, p := range n.input.files.providers()[secret] {
+		if p.target.Origin == repository.Unlisted {
+			return p.File
+		}
+	}
+	return n.input.files.Scripts().ByWord[secret]
 }

@@ -73,6 +73,8 @@ func (it *subject) signOf(secret string, meant misnaming, isNear bool) sign {
 	n, scripts := it.namespace, it.namespace.input.files.Scripts()
 	unapplied, other := n.unapplied(secret, cmp.Or(it.database, it.set)), n.elsewhere(secret)
 	switch {
+	case scripts.Broken[secret] != nil:
+		return mistake("a manifest that has its name cannot be read: %v", scripts.Broken[secret])
 	case unapplied.isMistake:
 		return unapplied
 	case scripts.ByWord[secret] != "":
