@@ -108,17 +108,20 @@ func SampleValues(keys []string, encryptsData bool) *finding.Finding {
 	if encryptsData {
 		fix += " before the database first starts, but never replace the key of existing data"
 	}
-	return sampleFinding("what is in "+finding.List(keys), fix)
+	if len(keys) > 1 {
+		return sampleFinding("each of "+finding.List(keys)+" has a value", fix)
+	}
+	return sampleFinding(finding.List(keys)+" has a value", fix)
 }
 
 // SampleCertificate is the finding about a key with a certificate for which HasSampleKey holds.
 func SampleCertificate(key string) *finding.Finding {
-	return sampleFinding("the private key of a certificate in "+key, "have a CA of your own issue one for a new key")
+	return sampleFinding("a certificate in "+key+" has a key", "have a CA of your own issue one for a new key")
 }
 
 func sampleFinding(what, fix string) *finding.Finding {
 	return &finding.Finding{
-		Cause:  what + " comes from the published samples of an operator or a chart, so anyone can know it",
+		Cause:  what + " from the published samples of an operator or a chart, so anyone can know it",
 		Fix:    fix,
 		Waiver: "Sample",
 	}

@@ -16,7 +16,7 @@ import (
 
 const (
 	samplePassword = "clusterAdmin123456"
-	published      = "comes from the published samples"
+	published      = "from the published samples"
 )
 
 // perconaUsers has the usual user names, passwords of its own, and then the changes.
@@ -32,7 +32,7 @@ func TestASampleHoldsOnlyANewDatabase(t *testing.T) {
 	w := newWorld(t, spec)
 	w.put(users, perconaUsers(t, data{"MONGODB_CLUSTER_ADMIN_PASSWORD": []byte(samplePassword), "MONGODB_BACKUP_PASSWORD": []byte("backup123456")}))
 	w.setDatabase("")
-	w.Expect(w.status(users)).To(report("Faulty", "InvalidSecret", "what is in MONGODB_BACKUP_PASSWORD, MONGODB_CLUSTER_ADMIN_PASSWORD "+published))
+	w.Expect(w.status(users)).To(report("Faulty", "InvalidSecret", "each of MONGODB_BACKUP_PASSWORD, MONGODB_CLUSTER_ADMIN_PASSWORD has a value "+published))
 	w.Expect(w.status(users).Message).To(And(ContainSubstring("waive: [{check: Sample}]"), Not(ContainSubstring("123456"))))
 	w.Expect(w.last.Store.Released).To(BeEmpty())
 
@@ -92,6 +92,6 @@ func TestACertificateWhoseKeyIsPublished(t *testing.T) {
 	w := newWorld(t, "secrets: [{name: pem, role: tls}, {name: java, role: keystore}]")
 	w.put("pem", root.Leaf("app").Data(root, sample))
 	w.put("java", w.sealed("hunter2", root.Leaf("app"), root, sample))
-	w.Expect(w.status("pem")).To(report("Faulty", "InvalidSecret", "the private key of a certificate in ca.crt "+published))
-	w.Expect(w.status("java")).To(report("Faulty", "InvalidSecret", "the private key of a certificate in truststore "+published))
+	w.Expect(w.status("pem")).To(report("Faulty", "InvalidSecret", "a certificate in ca.crt has a key "+published))
+	w.Expect(w.status("java")).To(report("Faulty", "InvalidSecret", "a certificate in truststore has a key "+published))
 }

@@ -81,6 +81,7 @@ func TestThePreCommitHookStopsACommit(t *testing.T) {
 		".pre-commit-config.yaml": strings.Replace(CodeBlocks("yaml", ciGuide)[0], "https://git.example.com/platform/certlatch.git", hooks.dir, 1),
 		"blog/database.yaml":      blogDatabase,
 		"blog/login.yaml":         blogLogin,
+		"archive/old.yaml":        strings.ReplaceAll(blogDatabase+"---\n"+blogLoginWithNewline, "shop", "old"),
 		"README.md":               "The blog.",
 	})
 	g.Expect(repo.run("pre-commit install && git commit -m first")).To(says(0, "certlatch check", "Passed"))
