@@ -30,12 +30,13 @@ var (
 	errShortSalt = refusal{"has a salt of fewer than 8 bytes, which Java refuses", withDefaults}
 	errNotPKCS8  = refusal{"has a key that is not in the form PKCS#8, which is the only one that Java reads",
 		"convert the key (openssl pkcs8 -topk8), and build the store again"}
-	errControlCharacter = refusal{"has a password with a line break or another control character, which Java 17 refuses",
+	errControlCharacter = refusal{"has a password with a newline or a control character, which Java 17 refuses",
 		"seal it with a password of printable ASCII"}
 	errNoIssuer = refusal{"has a certificate whose issuer has no name, so Java refuses the whole store",
 		"give that CA, or that self-signed certificate, a subject such as a common name"}
 	errNoSubject = refusal{"has a certificate with no subject and no critical alternative names, " +
 		"so Java refuses the whole store", "give that certificate a subject such as a common name"}
+	errEd25519 = refusal{"depends on an Ed25519 key, which Java 11 and older cannot use", "use RSA or ECDSA"}
 )
 
 func lackedByJava(algorithm pkix.AlgorithmIdentifier) error {
@@ -79,7 +80,7 @@ func (s File) Check(certificates []*x509.Certificate) *finding.Finding {
 		return c.PublicKeyAlgorithm == x509.Ed25519 || c.SignatureAlgorithm == x509.PureEd25519
 	}
 	if s.ForJava11 && !s.Trust && slices.ContainsFunc(certificates, usesEd25519) {
-		return refusal{"depends on an Ed25519 key, which Java 11 and older cannot use", "use RSA or ECDSA"}.finding(s.Key)
+		return errEd25519.finding(s.Key)
 	}
 	return nil
 }

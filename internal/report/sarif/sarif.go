@@ -90,7 +90,8 @@ var shifting = regexp.MustCompile(`\d{4}-\d\d-\d\dT[\d:]+Z|:\d+\b|\bline \d+|\[\
 // identity is the same for a finding that has only moved within its file. Unlike a hash of the line,
 // it tells two findings on one line apart, and is not made from a secret value.
 func identity(f report.Finding, uri string) string {
-	return fmt.Sprintf("%.8x", sha256.Sum256(fmt.Appendln(nil, f.Reason, uri, shifting.ReplaceAllString(f.Message, ""))))
+	lasting := shifting.ReplaceAllString(f.Message, "")
+	return fmt.Sprintf("%.8x", sha256.Sum256(fmt.Appendln(nil, f.Reason, uri, lasting)))
 }
 
 var (
