@@ -123,7 +123,9 @@ func isTypo(a, b string) bool {
 	if sharedEnds(a, b) < len(a)-2 || edlib.OSADamerauLevenshteinDistance(a, b) != 1 {
 		return false
 	}
-	if !slices.Equal(number.FindAllString(a, -1), number.FindAllString(b, -1)) {
+	// Numbers count siblings, but a digit in place of a letter is a slip.
+	aNumbers, bNumbers := number.FindAllString(a, -1), number.FindAllString(b, -1)
+	if !slices.Equal(aNumbers, bNumbers) && (len(a) != len(b) || len(aNumbers) == len(bNumbers)) {
 		return false
 	}
 	aWords, bWords := words(a), words(b)

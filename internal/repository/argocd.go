@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/certlatch/certlatch/internal/manifest"
@@ -137,8 +138,9 @@ func (r *reader) expand(deployer *manifest.Object) *Target {
 		t.Objects = append(t.Objects, manifest.Made(deployer.File, deployer.Line("spec.template"), fields))
 	}
 	if unexamined != nil {
+		namespace, _, _ := unstructured.NestedString(deployer.Object, "spec", "template", "spec", "destination", "namespace")
 		t.Gaps = []Gap{gapAt(deployer, "spec.generators", describe(deployer),
-			Cause{unexamined.Error(), "pipe it in: argocd appset generate FILE -o yaml" + pipe}, "")}
+			Cause{unexamined.Error(), "pipe it in: argocd appset generate FILE -o yaml" + pipe}, namespace)}
 	}
 	return r.finish(t, deployer.GetNamespace())
 }

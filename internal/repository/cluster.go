@@ -55,7 +55,7 @@ func clustersOf(lineages [][]*Target, weigh func(*manifest.Object) Weight) (clus
 	for _, targets := range lineages {
 		l := &lineage{targets: targets, words: sets.New[string]()}
 		for _, t := range targets {
-			l.isDeployed = l.isDeployed || t.Origin == Deployed && len(t.files) > 0
+			l.isDeployed = l.isDeployed || t.isDeployed() && len(t.files) > 0
 			s.telling[t] = tellingOf(t, weigh)
 		}
 		if files := targets[0].files; len(files) > 0 {
@@ -80,6 +80,8 @@ func clustersOf(lineages [][]*Target, weigh func(*manifest.Object) Weight) (clus
 	return clusters, nil
 }
 
+func (t *Target) isDeployed() bool { return t.Origin == Deployed && !t.isOrphan }
+
 func tellingOf(t *Target, weigh func(*manifest.Object) Weight) (telling []weighed) {
 	for _, object := range t.Objects {
 		weight := weigh(object)
@@ -87,7 +89,7 @@ func tellingOf(t *Target, weigh func(*manifest.Object) Weight) (telling []weighe
 			weight = Supporting
 		}
 		if weight != Incidental {
-			telling = append(telling, weighed{object, idOf(object), weight, t.Origin == Deployed})
+			telling = append(telling, weighed{object, idOf(object), weight, t.isDeployed()})
 		}
 	}
 	return telling

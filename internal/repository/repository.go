@@ -78,6 +78,8 @@ type Target struct {
 
 	// files are all that the target is made from.
 	files []string
+	// isOrphan is set if the first deployer that leads to it has been left out of a kustomization.
+	isOrphan bool
 	// destination is "" for the cluster in which the first deployer runs.
 	destination string
 }

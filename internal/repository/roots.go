@@ -54,6 +54,9 @@ func (r *reader) lineages(found *listing) (lineages [][]*Target) {
 
 	for _, root := range roots {
 		targets := root.deployed
+		for _, t := range targets {
+			t.isOrphan = r.isLeftOut(root)
+		}
 		if root.drop(applied); len(root.files) > 0 {
 			if root.target == nil || root.origin != Rendered {
 				root.target = r.targetOf(root)
@@ -63,6 +66,16 @@ func (r *reader) lineages(found *listing) (lineages [][]*Target) {
 		lineages = append(lineages, byDestination(targets)...)
 	}
 	return lineages
+}
+
+// isLeftOut reports whether a root is some files below a kustomization, which would list them if they were in use.
+func (r *reader) isLeftOut(root *root) bool {
+	for above := range upFrom(root.folder) {
+		if r.layers[above] != nil {
+			return root.origin == Loose || root.origin == Unlisted
+		}
+	}
+	return false
 }
 
 // drop removes the files that something else applies.

@@ -90,6 +90,11 @@ func (in *Input) check(now time.Time, result *Result) {
 			result.Findings = append(result.Findings, in.checkWorkload(workload)...)
 		}
 	}
+	for _, resource := range in.resources {
+		if in.isJudged(resource) {
+			result.Findings = append(result.Findings, in.checkReferences(resource)...)
+		}
+	}
 	result.Findings = append(result.Findings, in.findings...)
 }
 

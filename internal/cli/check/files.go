@@ -25,7 +25,9 @@ type Files struct {
 	*repository.Repository
 	kinds *kinds
 	// shared has the files that several targets are made from, as overlays are from a base.
-	shared    sets.Set[string]
+	shared sets.Set[string]
+	// versions counts the targets that have each database or set.
+	versions  map[order.Ref]int
 	providers func() map[string][]provider
 }
 
@@ -36,10 +38,14 @@ func Read(source repository.Source) (*Files, error) {
 	if err != nil {
 		return nil, err
 	}
-	f, first := &Files{Repository: read, kinds: k, shared: sets.New[string]()}, map[string]*repository.Target{}
+	f := &Files{Repository: read, kinds: k, shared: sets.New[string](), versions: map[order.Ref]int{}}
+	first := map[string]*repository.Target{}
 	f.providers = sync.OnceValue(f.findProviders)
 	for _, t := range read.Targets {
 		for _, object := range t.Objects {
+			if k.isSubject(object) {
+				f.versions[order.RefOf(&object.Unstructured)]++
+			}
 			if first[object.File] = cmp.Or(first[object.File], t); first[object.File] != t {
 				f.shared.Insert(object.File)
 			}
@@ -54,21 +60,32 @@ type kinds struct {
 	spelling map[schema.GroupKind]string
 	// databases has the profiles by their kind.
 	databases map[schema.GroupKind]*profile.Profile
+	groups    sets.Set[string]
 }
 
 func newKinds() *kinds {
-	k := &kinds{map[schema.GroupKind]string{}, map[schema.GroupKind]*profile.Profile{}}
+	k := &kinds{map[schema.GroupKind]string{}, map[schema.GroupKind]*profile.Profile{}, sets.New[string]()}
 	for kind := range new(Input).readers() {
 		k.spelling[folded(kind)] = kind.Kind
 	}
 	for _, p := range profile.All() {
 		k.databases[p.GroupKind()] = p
+		if p.Operator != nil {
+			k.groups.Insert(p.Group)
+		}
 	}
 	return k
 }
 
 func (k *kinds) reads(kind schema.GroupKind) bool {
-	return order.Orders(kind) || podSpecs[kind] != nil || k.spelling[folded(kind)] != "" || mayBeWriter(kind)
+	return order.Orders(kind) || podSpecs[kind] != nil || k.spelling[folded(kind)] != "" || mayBeWriter(kind) ||
+		k.isOperators(kind)
+}
+
+// isOperators reports whether a kind is in the group of a database that has an operator, or in one below that.
+func (k *kinds) isOperators(kind schema.GroupKind) bool {
+	_, above, _ := strings.Cut(kind.Group, ".")
+	return k.groups.HasAny(kind.Group, above)
 }
 
 // incidental are the kinds that the targets of one cluster often repeat, with small differences.
@@ -78,7 +95,7 @@ func (k *kinds) weigh(object *manifest.Object) repository.Weight {
 	switch kind := object.GroupVersionKind().GroupKind(); {
 	case k.isSubject(object):
 		return repository.Subject
-	case k.databases[kind] == nil && podSpecs[kind] != nil, order.Orders(kind), slices.Contains(incidental, kind.Kind):
+	case k.spelling[folded(kind)] == "" && !mayBeWriter(kind), slices.Contains(incidental, kind.Kind):
 		return repository.Incidental
 	}
 	return repository.Supporting

@@ -14,6 +14,7 @@ import (
 	"github.com/certlatch/certlatch/api/v1alpha1"
 	"github.com/certlatch/certlatch/internal/profile"
 	"github.com/certlatch/certlatch/internal/report"
+	"github.com/certlatch/certlatch/internal/repository"
 	"github.com/certlatch/certlatch/pkg/finding"
 )
 
@@ -27,16 +28,22 @@ type printed struct {
 
 // Init returns a SecretSet, as YAML, for each database that has none. hints say what else the files need.
 func (f *Files) Init(now time.Time, asked *Generation) (manifests []byte, hints []string, err error) {
-	subjects, err := f.withoutSets()
+	subjects, hints, err := f.withoutSets()
 	if err != nil {
 		return nil, nil, err
 	}
 	var all []printed
+	var failure error
 	given, hinted := sets.New[string](), sets.New[string]()
 	for _, it := range subjects {
 		manifest, more, err := it.draft(now, asked)
 		if err != nil {
-			return nil, nil, fmt.Errorf("%s:%d: %w", it.database.File, it.database.Line(""), err)
+			err = fmt.Errorf("%s:%d: %w", it.database.File, it.database.Line(""), err)
+			if len(subjects) == 1 || it.namespace.input.targets[it.database].Origin == repository.Named {
+				return nil, nil, err
+			}
+			hints, failure = append(hints, "no set was printed for "+err.Error()), err
+			continue
 		}
 		// Overlays that agree get one set.
 		if id := it.Set.Namespace + "/" + it.Set.Name; !given.Has(id + manifest) {
@@ -46,6 +53,9 @@ func (f *Files) Init(now time.Time, asked *Generation) (manifests []byte, hints 
 		more = slices.DeleteFunc(more, hinted.Has)
 		hints = append(hints, more...)
 		hinted.Insert(more...)
+	}
+	if len(all) == 0 {
+		return nil, nil, failure
 	}
 	if err := asked.unmet(); err != nil {
 		return nil, nil, err
@@ -69,37 +79,44 @@ func join(all []printed) []byte {
 	return []byte(strings.Join(documents, "---\n"))
 }
 
-// withoutSets skips StatefulSets that have not opted in, unless there is no other database.
-func (f *Files) withoutSets() ([]*subject, error) {
-	var all []*subject
+// withoutSets skips StatefulSets that have not opted in, unless there is no other database. hints tell of
+// the databases that cannot be read.
+func (f *Files) withoutSets() (all []*subject, hints []string, _ error) {
+	var invalid error
+	for _, fault := range f.Unreadable {
+		hints, invalid = append(hints, "no set was printed for "+fault.Error()), fault
+	}
 	for _, cluster := range f.Clusters {
 		in, err := f.input(cluster)
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		for _, found := range in.findings {
-			if found.Reason == v1alpha1.ReasonInvalidDatabase {
-				return nil, errors.New(found.String())
+			if found.Reason == v1alpha1.ReasonInvalidDatabase || found.Reason == reasonNotExamined {
+				hints, invalid = append(hints, "no set was printed for "+found.String()), errors.New(found.String())
 			}
 		}
 		all = append(all, in.databaseSubjects()...)
+	}
+	if len(all) == 0 && invalid != nil {
+		return nil, nil, invalid
 	}
 	if len(all) == 0 {
 		var kinds []string
 		for _, p := range profile.All() {
 			kinds = append(kinds, p.Kind)
 		}
-		return nil, fmt.Errorf("the files have no database; give one of the kinds %s", finding.List(kinds))
+		return nil, nil, fmt.Errorf("the files have no database; give one of the kinds %s", finding.List(kinds))
 	}
 	anyOptedIn := slices.ContainsFunc(all, func(it *subject) bool { return it.Database.OptedOut == "" })
 	all = slices.DeleteFunc(all, func(it *subject) bool {
 		return it.set != nil || (anyOptedIn && it.Database.OptedOut != "") || it.Database.Parent.Name != ""
 	})
 	if len(all) == 0 {
-		return nil, errors.New("every database among the files has a SecretSet already; " +
+		return nil, nil, errors.New("every database among the files has a SecretSet already; " +
 			"give only the database's file to get a new one")
 	}
-	return all, nil
+	return all, hints, nil
 }
 
 // databaseSubjects returns those whose database is judged in this cluster, once every set has made its claims.

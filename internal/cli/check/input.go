@@ -56,6 +56,8 @@ type Input struct {
 	// workloads may repeat, as in overlays. writers has a set of any namespace that writes each object.
 	workloads []*manifest.Object
 	writers   map[reader.Object]*v1alpha1.SecretSet
+	// resources are the HelmReleases, and those of the databases' operators.
+	resources []*manifest.Object
 	// objects has the Objects of each namespace.
 	objects map[string]*snapshot.Objects
 	// findings are about single manifests.
@@ -110,8 +112,10 @@ func (f *Files) input(cluster *repository.Cluster) (*Input, error) {
 // take files a manifest. read is nil unless there is more to do with its kind.
 func (in *Input) take(object *manifest.Object, read func(*manifest.Object)) error {
 	id, origin := order.RefOf(&object.Unstructured), in.targets[object].Origin
-	if podSpecs[id.GroupKind] != nil || id.Kind == helmReleaseKind {
+	if podSpecs[id.GroupKind] != nil {
 		in.workloads = append(in.workloads, object)
+	} else if id.Kind == helmReleaseKind || in.files.kinds.isOperators(id.GroupKind) {
+		in.resources = append(in.resources, object)
 	}
 	if id.Kind != secretKind.Kind {
 		n := in.of(object)

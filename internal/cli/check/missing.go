@@ -31,6 +31,34 @@ func (it *subject) isLeftToOperator(secret string) bool {
 	return it.set == nil && slices.ContainsFunc(needs, func(n profile.Need) bool { return n.Invented && !n.External })
 }
 
+// inventedKeys returns those that the operator is known to give a Secret that is left to it.
+func (it *subject) inventedKeys(secret string) (keys []string) {
+	if !it.isLeftToOperator(secret) {
+		return nil
+	}
+	keys = it.neededKeys(secret)
+	for _, need := range it.needsOf(secret) {
+		for _, key := range need.Derived {
+			keys = append(keys, key.Name)
+		}
+	}
+	return keys
+}
+
+func (it *subject) neededKeys(secret string) (keys []string) {
+	for _, need := range it.needsOf(secret) {
+		for _, key := range need.Keys {
+			keys = append(keys, key.Name)
+		}
+	}
+	return keys
+}
+
+// isTyped reports whether someone has written a Secret's name into the database.
+func (it *subject) isTyped(secret string) bool {
+	return slices.ContainsFunc(it.needsOf(secret), func(n profile.Need) bool { return n.Named })
+}
+
 // checkMissing judges the source of an entry that nothing among the files provides. status says that it is awaited.
 func (it *subject) checkMissing(entry state.Entry, source string, status v1alpha1.SecretStatus) []report.Finding {
 	n := it.namespace
@@ -39,6 +67,8 @@ func (it *subject) checkMissing(entry state.Entry, source string, status v1alpha
 	switch {
 	case isNear && meant.isUnread && (meant.Kind != nearname.Affix || it.isBeside(meant.writer)):
 		s = mistake("%s", meant)
+	case it.isLeftToOperator(source) && it.isTyped(source) && it.unreadWithKeysOf(source) != nil:
+		s = mistake("%s", it.unreadWithKeysOf(source).asMisnaming())
 	case n.provisions[reader.Secret(source)].isInvented && it.set == nil || n.isOperators(source):
 		return nil
 	case it.listedAt(entry.Name) >= 0:
@@ -83,7 +113,7 @@ func (it *subject) signOf(secret string, meant misnaming, isNear bool) sign {
 		return mistake("%s", meant)
 	}
 	if s := it.unreadWithKeysOf(secret); s != nil {
-		return mistake("%s", misnaming{Match: nearname.Match{Name: s.secret.Name}, writer: s})
+		return mistake("%s", s.asMisnaming())
 	}
 	if writer := n.unseenWriter(secret, it.database); writer != "" {
 		return excuse("it may come from %s", writer)
@@ -105,12 +135,7 @@ func (it *subject) signOf(secret string, meant misnaming, isNear bool) sign {
 
 // unreadWithKeysOf returns what is applied with the database, has the keys of a Secret and is of no other use.
 func (it *subject) unreadWithKeysOf(secret string) *supply {
-	var keys []string
-	for _, need := range it.needsOf(secret) {
-		for _, key := range need.Keys {
-			keys = append(keys, key.Name)
-		}
-	}
+	keys := it.neededKeys(secret)
 	for _, name := range it.namespace.secretNames().unread {
 		for _, s := range it.namespace.supplies[name] {
 			if len(keys) > 0 && it.isBeside(s) && sets.KeySet(s.secret.Data).HasAll(keys...) {
@@ -134,7 +159,7 @@ func (it *subject) checkGenerated(entry state.Entry) []report.Finding {
 // misnamed asks more of a default name, which nobody has typed.
 func (it *subject) misnamed(entry state.Entry, source string) (misnaming, bool) {
 	meant, isNear := it.namespace.misnamed(source)
-	isTyped := entry.Spec != nil || slices.ContainsFunc(it.needsOf(source), func(n profile.Need) bool { return n.Named })
+	isTyped := entry.Spec != nil || it.isTyped(source)
 	return meant, isNear && (isTyped || meant.isUnread && meant.writer != nil && meant.Kind != nearname.Affix)
 }
 

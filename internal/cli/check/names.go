@@ -152,3 +152,7 @@ func (n *namespace) namesOf(kind string) (names []string) {
 
 // place names the manifest with its file and line.
 func (s *supply) place() string { return fmt.Sprintf("%s (%s:%d)", s, s.File, s.Line("")) }
+
+func (s *supply) asMisnaming() misnaming {
+	return misnaming{Match: nearname.Match{Name: s.secret.Name}, writer: s}
+}

@@ -26,7 +26,8 @@ type provision struct {
 	set   *v1alpha1.SecretSet
 	entry state.Entry
 	// isInvented is set if the operator makes the Secret, since no set is there to hold it.
-	isInvented bool
+	isInvented   bool
+	inventedKeys []string
 }
 
 // noteProvisions takes what a subject provides, or knows that its operator does.
@@ -45,7 +46,7 @@ func (in *Input) noteProvisions(it *subject) {
 	n.isIncomplete = n.isIncomplete || it.Fault != nil
 	for _, entry := range it.Entries {
 		object := reader.Secret(entry.Name)
-		p := provision{it.Set, entry, it.isLeftToOperator(entry.Name)}
+		p := provision{it.Set, entry, it.isLeftToOperator(entry.Name), it.inventedKeys(entry.Name)}
 		if first, known := n.provisions[object]; !known || entry.Writes() || p.isInvented && !first.entry.Writes() {
 			n.provisions[object] = p
 		}

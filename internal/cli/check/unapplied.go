@@ -1,6 +1,9 @@
 package check
 
 import (
+	"cmp"
+
+	"github.com/certlatch/certlatch/internal/cli/order"
 	"github.com/certlatch/certlatch/internal/manifest"
 	"github.com/certlatch/certlatch/internal/repository"
 	"github.com/certlatch/certlatch/pkg/ownership"
@@ -32,21 +35,23 @@ func (f *Files) findProviders() map[string][]provider {
 // unapplied tells of a manifest for a Secret that a cluster lacks. One in plain text may be a sample, or for a
 // test cluster, whereas a writer or an encrypted one has been forgotten.
 func (n *namespace) unapplied(secret string, reader *manifest.Object) (found sign) {
-	origin := n.input.targets[reader].Origin
-	for _, p := range n.input.files.providers()[secret] {
+	files := n.input.files
+	// A database that is a stray file may be a variant, to be applied by hand in place of another.
+	isOverlay := n.input.targets[reader].Origin < repository.Loose && files.versions[order.RefOf(&reader.Unstructured)] > 1
+	for _, p := range files.providers()[secret] {
 		isUnlisted := p.target.Origin == repository.Unlisted
 		isPlain := p.GetKind() == secretKind.Kind && p.Object.Object["sops"] == nil
 		switch {
-		case p.GetNamespace() != n.name && (!isUnlisted || !p.NamespaceImplied):
+		case n.input.targets[p.Object] != nil, p.GetNamespace() != n.name && (!isUnlisted || !p.NamespaceImplied):
 		case isUnlisted && isPlain:
-			found = excuse("it may be made by hand from %s, which no kustomization lists", p.File)
+			found = cmp.Or(found, excuse("it may be made by hand from %s, which no kustomization lists", p.File))
 		case isUnlisted:
-			return mistake("%s has it, and the kustomization beside that does not list it; add it there", p.File)
-		case origin == repository.Loose || origin == repository.Unlisted:
-			// The database may be a variant, to be applied by hand in place of the one there.
-			found = excuse("it may come from %s", p.target.Name)
+			found = mistake("%s has it, and the kustomization beside that does not list it; add it there", p.File)
+		case !isOverlay:
+			return excuse("it may come from %s, if that is for the same cluster", p.target.Name)
 		case !isPlain:
-			return mistake("%s provides it, and is not applied with this; add %s here too", p.target.Name, p.File)
+			found = cmp.Or(found,
+				mistake("%s provides it, and is not applied with this; add %s here too", p.target.Name, p.File))
 		}
 	}
 	return found

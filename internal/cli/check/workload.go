@@ -1,8 +1,6 @@
 package check
 
 import (
-	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -10,11 +8,9 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
-	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
 	"github.com/certlatch/certlatch/internal/manifest"
-	"github.com/certlatch/certlatch/internal/nearname"
 	"github.com/certlatch/certlatch/internal/reader"
 	"github.com/certlatch/certlatch/internal/report"
 	"github.com/certlatch/certlatch/internal/repository"
@@ -23,8 +19,6 @@ import (
 
 // reasonNotProvided is for a Secret, or a key, that a workload reads and that nothing will provide.
 const reasonNotProvided = "NotProvided"
-
-const helmReleaseKind = "HelmRelease"
 
 var podTemplate = []string{"spec", "template", "spec"}
 
@@ -41,10 +35,7 @@ var podSpecs = map[schema.GroupKind][]string{
 // checkWorkload reports what a workload reads and will not find, and an annotation that says nothing.
 func (in *Input) checkWorkload(object *manifest.Object) (findings []report.Finding) {
 	n, path := in.namespace(object.GetNamespace()), podSpecs[object.GroupVersionKind().GroupKind()]
-	name := fmt.Sprintf("%s %s/%s", object.GetKind(), n.name, object.GetName())
-	if object.GetKind() == helmReleaseKind {
-		return n.checkValues(object, name)
-	}
+	name := nameOf(object)
 	if value, has := object.GetAnnotations()[v1alpha1.OnChangeAnnotation]; has &&
 		value != v1alpha1.OnChangeRestart && value != v1alpha1.OnChangeReload {
 		findings = append(findings, report.New(report.Warning, v1alpha1.ReasonInvalidSpec,
@@ -74,13 +65,16 @@ func (in *Input) checkUse(object *manifest.Object, workload string, use reader.U
 		return report.Finding{}, false
 	}
 	provided, isProvided := in.provided(n, use.Object, maxCopies)
+	if isProvided && provided == nil {
+		return n.checkKeySpelling(workload, use)
+	}
 	if isProvided {
 		_, isDatabases := n.provisions[use.Object]
 		missing := slices.DeleteFunc(slices.Clone(use.Keys), provided.Has)
 		return report.Errorf(reasonNotProvided,
 			"%s reads %.300s of %s, which will have only %.300s; correct the key, or add it where that is written",
 			workload, finding.List(missing), use.Object, finding.List(sets.List(provided)),
-		), provided != nil && len(missing) > 0 && (isDatabases || len(n.sets) > 0)
+		), len(missing) > 0 && (isDatabases || len(n.sets) > 0)
 	}
 	if giver := in.writers[use.Object]; giver != nil && n.ConfigMaps[use.Object.Name()] == nil {
 		return report.New(report.Warning, reasonNotProvided,
@@ -91,7 +85,7 @@ func (in *Input) checkUse(object *manifest.Object, workload string, use reader.U
 	if !use.Object.IsSecret() {
 		return report.Finding{}, false
 	}
-	if f, found := n.checkSpelling(workload, secret); found || len(n.sets) == 0 {
+	if f, found := n.checkSpelling(object, secret); found || len(n.sets) == 0 {
 		return f, found
 	}
 	severity := report.Warning
@@ -101,57 +95,4 @@ func (in *Input) checkUse(object *manifest.Object, workload string, use reader.U
 	return report.New(severity, reasonNotProvided,
 		"%s reads %s, which nothing among the files provides; correct the name or, "+
 			"if it comes from elsewhere, list it in a SecretSet with source: External", workload, use.Object), true
-}
-
-// checkSpelling reports a Secret that nothing provides, if it is all but the name of one that concerns a database.
-func (n *namespace) checkSpelling(workload, secret string) (_ report.Finding, found bool) {
-	if len(n.input.databases) == 0 && len(n.sets) == 0 {
-		return report.Finding{}, false
-	}
-	meant, isNear := n.misnamed(secret)
-	if !isNear || meant.Kind == nearname.Affix || !n.concernsDatabase(meant) ||
-		!meant.isUnread && n.input.files.Scripts().ByWord[secret] != "" {
-		return report.Finding{}, false
-	}
-	return report.New(report.Warning, reasonNotProvided,
-		"%s reads Secret %s, which nothing among the files provides, but %s", workload, secret, meant), true
-}
-
-// secretField matches the values of a chart that name a Secret.
-var secretField = regexp.MustCompile(`(?i)(secret(Name|Ref\.name|KeyRef\.name)?)$`)
-
-// checkValues finds typos in the names that a HelmRelease gives its chart. Any other name may be the chart's own.
-func (n *namespace) checkValues(release *manifest.Object, name string) (findings []report.Finding) {
-	if target, _ := mapping(release, "spec")["targetNamespace"].(string); target != "" {
-		n = n.input.namespace(target)
-	}
-	for _, secret := range secretsIn(mapping(release, "spec", "values"), "") {
-		if _, isProvided := n.input.provided(n, reader.Secret(secret), maxCopies); isProvided {
-			continue
-		}
-		if f, found := n.checkSpelling(name, secret); found {
-			findings = append(findings, f.At(release.File, release.LineOf(secret, "spec.values")))
-		}
-	}
-	return findings
-}
-
-// secretsIn returns the names in a chart's values. field is the path that leads to them.
-func secretsIn(values any, field string) (names []string) {
-	switch values := values.(type) {
-	case string:
-		// A field such as clientSecret may have the secret itself, so nothing but a near match may be shown.
-		if secretField.MatchString(field) && len(validation.IsDNS1123Subdomain(values)) == 0 {
-			return []string{values}
-		}
-	case []any:
-		for _, item := range values {
-			names = append(names, secretsIn(item, field)...)
-		}
-	case map[string]any:
-		for key, value := range values {
-			names = append(names, secretsIn(value, field[strings.LastIndex(field, ".")+1:]+"."+key)...)
-		}
-	}
-	return names
 }
