@@ -82,6 +82,9 @@ func clustersOf(lineages [][]*Target, weigh func(*manifest.Object) Weight) (clus
 
 func (t *Target) isDeployed() bool { return t.Origin == Deployed && !t.isOrphan }
 
+// IsStray reports whether nothing among the files leads to the target, and the user has not pointed at it.
+func (t *Target) IsStray() bool { return t.Origin >= Loose || t.isOrphan }
+
 func tellingOf(t *Target, weigh func(*manifest.Object) Weight) (telling []weighed) {
 	for _, object := range t.Objects {
 		weight := weigh(object)
@@ -104,15 +107,14 @@ func (s *sorter) around(seed *Target, own *lineage) *Cluster {
 		first := other.targets[0]
 		switch {
 		case first.Origin == Unlisted && seed.Origin != Unlisted:
-		case !own.isDeployed:
+		case !other.isDeployed && !own.isDeployed:
 			s.addEach(c, other.targets)
-		case !other.isDeployed:
-			// It may be for any of the deployed clusters, so it is judged later, with all of them.
-			if s.fits(c, other.targets...) {
-				s.lend(c, other.targets...)
-			}
-		case first.destination == seed.destination && s.fits(c, other.targets...):
+		case !s.fits(c, other.targets...):
 			// A part of another cluster's lineage would hide what this one lacks.
+		case !other.isDeployed:
+			// It may be for any of the deployed clusters, so it is judged later.
+			s.lend(c, other.targets...)
+		case !own.isDeployed || first.destination == seed.destination:
 			s.addEach(c, other.targets)
 		}
 	}

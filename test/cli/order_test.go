@@ -39,7 +39,7 @@ func TestCheckFindsACircleInAnExampleOnlyOnceItHasOne(t *testing.T) {
 			g, folder := NewWithT(t), filepath.Join(t.TempDir(), "examples", c.tool)
 			must.Do(os.CopyFS(folder, os.DirFS(cluster.Path("examples", c.tool))))
 			// The excluded lead to folders that have not been copied.
-			g.Expect(certlatch(t, "", "check", "-f", folder, "--exclude", "install", "--exclude", "health-checks.yaml")).To(says(0, "Clean (checked "))
+			g.Expect(certlatch(t, "", "check", "-f", folder, "--exclude", "install", "--exclude", "health-checks.yaml")).To(says(0, "Clean (checked 3 SecretSets and 2 databases)"))
 			for _, e := range c.edits {
 				text := strings.Replace(ReadFile("examples", c.tool, e.file), e.pattern, e.replacement, 1)
 				must.Do(os.WriteFile(filepath.Join(folder, e.file), []byte(text), 0o600))

@@ -37,7 +37,7 @@ func (f *Files) findProviders() map[string][]provider {
 func (n *namespace) unapplied(secret string, reader *manifest.Object) (found sign) {
 	files := n.input.files
 	// A database that is a stray file may be a variant, to be applied by hand in place of another.
-	isOverlay := n.input.targets[reader].Origin < repository.Loose && files.versions[order.RefOf(&reader.Unstructured)] > 1
+	isOverlay := !n.input.targets[reader].IsStray() && files.versions[order.RefOf(&reader.Unstructured)] > 1
 	for _, p := range files.providers()[secret] {
 		isUnlisted := p.target.Origin == repository.Unlisted
 		isPlain := p.GetKind() == secretKind.Kind && p.Object.Object["sops"] == nil
