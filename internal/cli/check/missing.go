@@ -38,6 +38,7 @@ func (it *subject) inventedKeys(secret string) (keys []string) {
 	}
 	keys = it.neededKeys(secret)
 	for _, need := range it.needsOf(secret) {
+		keys = append(keys, need.OperatorKeys...)
 		for _, key := range need.Derived {
 			keys = append(keys, key.Name)
 		}

@@ -111,6 +111,12 @@ func (n *namespace) unseenWriter(secret string, reader *manifest.Object) string 
 	return ""
 }
 
+// mayComeUnseen reports whether anything that check does not understand has a claim to a Secret.
+func (n *namespace) mayComeUnseen(secret string, reader *manifest.Object) bool {
+	scripts := n.input.files.Scripts()
+	return n.unseenWriter(secret, reader) != "" || scripts.ByWord[secret] != "" || scripts.ByResource[secret] != ""
+}
+
 // elsewhere returns a manifest that provides a Secret of the name in another namespace, or nil.
 func (n *namespace) elsewhere(secret string) *supply {
 	for _, s := range n.input.supplies[secret] {

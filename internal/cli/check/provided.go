@@ -80,7 +80,7 @@ func (in *Input) provided(n *namespace, object reader.Object, copies int) (keys 
 		return nil, true
 	}
 	if all := n.combined(object.Name()); all != nil && len(all.secret.Data) > 0 {
-		return sets.KeySet(all.secret.Data), true
+		return sets.KeySet(all.secret.Data).Insert(p.entry.OperatorKeys...), true
 	}
 	_, mayBeWritten := n.mayWrite(object.Name())
 	return nil, isListed || len(supplies) > 0 || mayBeWritten || n.isOperators(object.Name())
@@ -119,6 +119,7 @@ func (in *Input) keysOf(p provision, copies int) sets.Set[string] {
 	for _, key := range entry.Derived {
 		keys.Insert(key.Name)
 	}
+	keys.Insert(entry.OperatorKeys...)
 	for _, file := range entry.Keystores {
 		keys.Insert(file.Key)
 	}

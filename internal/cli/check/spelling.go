@@ -27,13 +27,11 @@ func (n *namespace) checkSpelling(object *manifest.Object, secret string) (_ rep
 	if !isNear || !n.concernsDatabase(meant) {
 		return report.Finding{}, false
 	}
-	if isAffix := meant.Kind == nearname.Affix; isAffix || !meant.isUnread {
-		scripts := n.input.files.Scripts()
-		mayExist := scripts.ByResource[secret] != "" || n.unseenWriter(secret, object) != "" ||
-			scripts.Any != "" && meant.writer != nil
-		if scripts.ByWord[secret] != "" || isAffix && mayExist {
-			return report.Finding{}, false
-		}
+	// The weaker the likeness, the less it takes to explain it away.
+	switch scripts := n.input.files.Scripts; {
+	case !meant.isUnread && scripts().ByWord[secret] != "",
+		meant.Kind == nearname.Affix && (n.mayComeUnseen(secret, object) || scripts().Any != "" && meant.writer != nil):
+		return report.Finding{}, false
 	}
 	return report.New(report.Warning, reasonNotProvided,
 		"%s reads Secret %s, which nothing among the files provides, but %s", nameOf(object), secret, meant), true

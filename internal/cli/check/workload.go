@@ -89,7 +89,7 @@ func (in *Input) checkUse(object *manifest.Object, workload string, use reader.U
 		return f, found
 	}
 	severity := report.Warning
-	if n.isIncomplete || n.unseenWriter(secret, object) != "" || in.files.Scripts().ByWord[secret] != "" {
+	if n.isIncomplete || n.mayComeUnseen(secret, object) {
 		severity = report.Note
 	}
 	return report.New(severity, reasonNotProvided,
