@@ -121,7 +121,7 @@ func (k ClaimKind) Targets(resource *unstructured.Unstructured) (targets []Targe
 func (r *rule) names(s scope) (names []string) {
 	name := strings.TrimSpace(r.Name.first(s))
 	switch {
-	case name == "":
+	case name == "" || r.Unless.first(s) != "":
 		return nil
 	case r.Suffixes == nil:
 		return []string{name}

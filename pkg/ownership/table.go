@@ -52,8 +52,9 @@ type ClaimKind struct {
 type rule struct {
 	// Each finds the parts, and the other paths begin there. Without it they begin at the resource.
 	Each choices `json:"each"`
-	// Name is the Secret's. Without a value, the part writes none.
-	Name choices `json:"name"`
+	// Name is the Secret's. Without a value, or with one for Unless, the part is about no Secret.
+	Name   choices `json:"name"`
+	Unless choices `json:"unless"`
 	// Suffixes, if given, each make a Secret of the name.
 	Suffixes choices `json:"suffixes"`
 	// Namespace is the resource's own unless given. With Into, the Secret goes to every namespace that

@@ -53,10 +53,11 @@
     - &externalSecret
       each: spec
       name: [target.name, /spec.externalSecretName, /metadata.name]
+      unless:
+      - target.manifest.kind if target.manifest.kind!=Secret
+      - target.manifest.kind if target.manifest.apiVersion!=v1
       mode:
       - (none) if target.creationPolicy=None
-      - (none) if target.manifest.kind and target.manifest.kind!=Secret
-      - (none) if target.manifest.kind and target.manifest.apiVersion!=v1
       - (merge) if target.creationPolicy=Merge
       - (share) if target.creationPolicy=CreateOrMerge
       type: [(unknown) if target.manifest, target.template.type, (Opaque)]

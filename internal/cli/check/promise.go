@@ -101,11 +101,13 @@ func (it *subject) checkPromise(entry state.Entry) (findings []report.Finding) {
 			findings = append(findings, all.locate(it.fault(severity, entry, outcome)))
 		}
 	}
-	if len(all.secret.Data) > 0 && it.promised.MissesKeys(entry.Name) {
+	// The operator may add the rest, if the writer lets it.
+	hasAllKeys := len(all.secret.Data) > 0 && (!all.shares || !it.isLeftToOperator(source))
+	if hasAllKeys && it.promised.MissesKeys(entry.Name) {
 		// That is the one fault that made-up values can show.
 		promised := statusOf(it.promised, entry.Name)
 		findings = append(findings, all.locate(report.Errorf(promised.Reason, "%s%s", promised.Message, all.credit())))
-	} else if entry.Trust != nil && entry.Trust.Signs && entry.From == "" && len(all.secret.Data) > 0 {
+	} else if entry.Trust != nil && entry.Trust.Signs && entry.From == "" && hasAllKeys {
 		if missing := finding.MissingKeys(all.secret.Data, pki.SignerKey); missing != nil {
 			tell(it.Weigh(&entry, missing))
 		}
@@ -177,11 +179,15 @@ func (it *subject) checkUncreated(entry state.Entry, source string) []report.Fin
 	n := it.namespace
 	idle, isIdle := n.idle[source]
 	doubtful, mayBeWritten := n.mayWrite(source)
+	unseen := cmp.Or(n.input.files.Scripts().ByWord[source], n.unseenWriter(source, it.database))
 	switch supplies := n.supplies[source]; {
 	case n.IsWrittenBySet(source) || n.isOperators(source) || it.isLeftToOperator(source):
 	case mayBeWritten:
 		return []report.Finding{it.locate(it.fault(report.Note, entry, state.Waiting(reasonNotExamined,
 			"%s may write it, but the files do not settle that, so it is not checked", doubtful)), entry, "")}
+	case len(supplies) > 0 && unseen != "":
+		return []report.Finding{supplies[0].locate(it.fault(report.Note, entry, state.Waiting(reasonNotExamined,
+			"%s only writes into it once it exists; it may be created by %s", supplies[0], unseen)))}
 	case len(supplies) > 0:
 		return []report.Finding{supplies[0].locate(it.fault(report.Error, entry, state.Faulty(reasonNotProvided,
 			"%s only writes into it once it exists, and nothing among the files creates it; "+
@@ -189,7 +195,7 @@ func (it *subject) checkUncreated(entry state.Entry, source string) []report.Fin
 	case isIdle:
 		f := it.fault(report.Error, entry, state.Faulty(reasonNotProvided,
 			"%s names it but is set to write no Secret, and nothing else among the files writes it; "+
-				"correct its target's creationPolicy or manifest", idle.Claim))
+				"correct its creationPolicy", idle.Claim))
 		return []report.Finding{f.At(idle.object.File, idle.object.Line(""))}
 	}
 	return nil
