@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/certlatch/certlatch/internal/manifest"
@@ -124,7 +123,8 @@ func (r *reader) directory(folder string, source applicationSource) []string {
 		return matched
 	}
 	options := source.Directory
-	return slices.DeleteFunc(r.files.walk(folder, func(string) bool { return options.Recurse }), func(path string) bool {
+	paths := r.files.walk(folder, func(string) bool { return options.Recurse })
+	return slices.DeleteFunc(paths, func(path string) bool {
 		return isKustomization(path) || matches(options.Exclude, path) || !matches(cmp.Or(options.Include, "*"), path)
 	})
 }
@@ -138,7 +138,10 @@ func (r *reader) expand(deployer *manifest.Object) *Target {
 		t.Objects = append(t.Objects, manifest.Made(deployer.File, deployer.Line("spec.template"), fields))
 	}
 	if unexamined != nil {
-		namespace, _, _ := unstructured.NestedString(deployer.Object, "spec", "template", "spec", "destination", "namespace")
+		type setSpec struct {
+			Template struct{ Spec applicationSpec }
+		}
+		namespace := specOf[setSpec](deployer).Template.Spec.Destination.Namespace
 		t.Gaps = []Gap{gapAt(deployer, "spec.generators", describe(deployer),
 			Cause{unexamined.Error(), "pipe it in: argocd appset generate FILE -o yaml" + pipe}, namespace)}
 	}

@@ -35,7 +35,8 @@ func (r *reader) followFlux(deployer *manifest.Object, configMaps map[objectID]*
 	spec := specOf[fluxSpec](deployer)
 	t := &Target{}
 	if folder := r.locate(deployer, spec.SourceRef.Name, spec.Path); folder == "" {
-		t.Gaps = []Gap{gapAt(deployer, "spec.path", describe(deployer), r.whyNotHere(spec.SourceRef.Name), spec.TargetNamespace)}
+		cause := r.whyNotHere(spec.SourceRef.Name)
+		t.Gaps = []Gap{gapAt(deployer, "spec.path", describe(deployer), cause, spec.TargetNamespace)}
 	} else if !r.files.isExcluded(folder) {
 		t = r.render(r.fluxLayer(deployer, spec, folder))
 	}

@@ -20,15 +20,17 @@ var (
 	isRemote    = Cause{"it is remote, and nothing is fetched", "pipe it in: kustomize build FOLDER" + pipe}
 	isPlugin    = Cause{"it needs a plugin, and none is run", "run the plugin, and pipe it in: PLUGIN" + pipe}
 	isForeign   = Cause{"it comes from another repository", "give that too: certlatch check -f . -f FOLDER"}
-	isMisplaced = Cause{"its path is not in this checkout", "correct the path or, if it is another repository's, " + isForeign.Fix}
-	isUnused    = Cause{"no kustomization includes it", "include it in one, or pass over it with --exclude"}
-	isAbsent    = Cause{"it is not in this checkout, or cannot be read", "correct the path, or make the file first"}
-	isClosed    = Cause{"it may not be opened", "correct its permissions"}
-	isCircular  = Cause{"it includes itself", "remove it from the list"}
-	isUnbuilt   = Cause{"Kustomize cannot build it", "see why with kustomize build FOLDER"}
-	isTooLarge  = Cause{"it has too many objects that depend on each other", isRemote.Fix}
-	isTemplate  = Cause{"it is a template", "render it, and pipe it in: RENDERER" + pipe}
-	isUnlisted  = Cause{
+	isMisplaced = Cause{
+		"its path is not in this checkout", "correct the path or, if it is another repository's, " + isForeign.Fix,
+	}
+	isUnused   = Cause{"no kustomization includes it", "include it in one, or pass over it with --exclude"}
+	isAbsent   = Cause{"it is not in this checkout, or cannot be read", "correct the path, or make the file first"}
+	isClosed   = Cause{"it may not be opened", "correct its permissions"}
+	isCircular = Cause{"it includes itself", "remove it from the list"}
+	isUnbuilt  = Cause{"Kustomize cannot build it", "see why with kustomize build FOLDER"}
+	isTooLarge = Cause{"it has too many objects that depend on each other", isRemote.Fix}
+	isTemplate = Cause{"it is a template", "render it, and pipe it in: RENDERER" + pipe}
+	isUnlisted = Cause{
 		"the kustomization beside it does not list it",
 		"add it to the resources there, or pass over it with --exclude",
 	}

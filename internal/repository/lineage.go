@@ -78,7 +78,8 @@ type step struct {
 // descend returns what the deployers among a root's objects lead to, and the files of all that.
 func (r *reader) descend(root *Target) ([]*Target, sets.Set[string]) {
 	d := &descent{
-		reader: r, applied: sets.New[string](), followed: sets.New[string](), configMaps: map[objectID]*manifest.Object{},
+		reader: r, applied: sets.New[string](), followed: sets.New[string](),
+		configMaps: map[objectID]*manifest.Object{},
 	}
 	d.note(root, nil)
 	first := d.ready
@@ -86,7 +87,9 @@ func (r *reader) descend(root *Target) ([]*Target, sets.Set[string]) {
 	if i := slices.IndexFunc(first, func(s *step) bool { return r.leadsToItself(s.deployer) }); i >= 0 {
 		d.ready = []*step{first[i]}
 		d.drain()
-		d.ready = slices.DeleteFunc(first, func(s *step) bool { return d.applied.Has(r.files.absolute(s.deployer.File)) })
+		d.ready = slices.DeleteFunc(first, func(s *step) bool {
+			return d.applied.Has(r.files.absolute(s.deployer.File))
+		})
 	}
 	d.drain()
 	return d.targets, d.applied
@@ -143,7 +146,8 @@ func (d *descent) drain() {
 
 func (d *descent) lacksVariables(deployer *manifest.Object) bool {
 	isMissing := func(id objectID) bool { return d.configMaps[id] == nil }
-	return kindOf(deployer) == fluxKind && slices.ContainsFunc(configMapsOf(deployer, specOf[fluxSpec](deployer)), isMissing)
+	return kindOf(deployer) == fluxKind &&
+		slices.ContainsFunc(configMapsOf(deployer, specOf[fluxSpec](deployer)), isMissing)
 }
 
 func (d *descent) follow(s *step) {

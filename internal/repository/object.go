@@ -89,3 +89,14 @@ func yieldTexts(value any, yield func(string) bool) bool {
 	}
 	return true
 }
+
+// merged returns a new map, or nil if it would be empty. Of two values, the later wins.
+func merged(all ...map[string]string) (result map[string]string) {
+	for _, some := range all {
+		if result == nil && len(some) > 0 {
+			result = map[string]string{}
+		}
+		maps.Copy(result, some)
+	}
+	return result
+}

@@ -24,7 +24,7 @@ func newPaths(source Source) (*paths, error) {
 	p := &paths{workingFolder: physical(workingFolder), given: map[string]string{stdinName: stdinName}}
 	for _, pattern := range source.Exclude {
 		if !doublestar.ValidatePattern(pattern) || pattern == "" {
-			return nil, fmt.Errorf("--exclude: %q is no pattern; use names with *, ** and ?, and close each [ and {", pattern)
+			return nil, fmt.Errorf("--exclude: %q is no pattern; close each [ and { in it", pattern)
 		}
 		if pattern = strings.TrimSuffix(pattern, "/"); !strings.Contains(pattern, "/") {
 			pattern = "**/" + pattern
@@ -105,7 +105,8 @@ func (p *paths) checkoutFor(file, path string) string {
 	if isTop(path) && !exists(filepath.Join(candidates[0], ".git")) {
 		// Any folder would do, so it is the outermost that the user gave.
 		slices.Reverse(candidates)
-		candidates = append(slices.DeleteFunc(candidates, func(c string) bool { return p.given[c] == "" }), p.workingFolder)
+		candidates = slices.DeleteFunc(candidates, func(c string) bool { return p.given[c] == "" })
+		candidates = append(candidates, p.workingFolder)
 	}
 	for _, candidate := range candidates {
 		if isFolder(within(candidate, path)) && filepath.Dir(candidate) != candidate {

@@ -111,7 +111,8 @@ func (r *reader) roots(found *listing) (roots []*root) {
 		byFolder[filepath.Dir(path)] = append(byFolder[filepath.Dir(path)], path)
 	}
 	for _, folder := range slices.Sorted(maps.Keys(byFolder)) {
-		root := &root{origin: Loose, folder: folder, files: byFolder[folder], deployers: r.deployersIn(byFolder[folder])}
+		files := byFolder[folder]
+		root := &root{origin: Loose, folder: folder, files: files, deployers: r.deployersIn(files)}
 		if r.layers[folder] != nil {
 			root.origin = Unlisted
 		} else if r.files.given[folder] != "" {

@@ -76,7 +76,8 @@ func (it *subject) chooseSource(described description, needsBackup bool, asked *
 	case needsBackup:
 		c.comment = "yours to create, with the values that the backup knows"
 		c.obstacle = "it needs the values that the backup knows"
-	case c.maker == makerOperator && it.hintedWriter(name) == "", asked.All && c.maker == makerOwn && unseen == "", slices.Contains(asked.Names, name):
+	case c.maker == makerOperator && it.hintedWriter(name) == "", asked.All && c.maker == makerOwn && unseen == "",
+		slices.Contains(asked.Names, name):
 		c.comment, c.entry.Source = "for "+c.use, v1alpha1.SourceGenerate
 	default:
 		c.obstacle, c.isOffered = "nothing asks for that", true

@@ -128,7 +128,8 @@ func (in *Input) take(object *manifest.Object, read func(*manifest.Object)) erro
 	case read == nil && origin != repository.Named && !in.files.kinds.isSubject(object):
 		// If a database needs what it was to provide, that is reported as missing.
 	case read == nil:
-		return fmt.Errorf("%s:%d: there is no kind %.100q; write %s", object.File, object.Line("kind"), id.Kind, spelling)
+		return fmt.Errorf("%s:%d: there is no kind %.100q; write %s",
+			object.File, object.Line("kind"), id.Kind, spelling)
 	case first == nil, id.Kind == "Namespace" && gate.Read(object).Labelled:
 		// A Namespace gets the labels of every manifest that it has.
 		in.manifests[id] = object

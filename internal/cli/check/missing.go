@@ -19,8 +19,13 @@ import (
 
 // needsOf returns the database's references to a Secret.
 func (it *subject) needsOf(secret string) (needs []profile.Need) {
-	if it.Database != nil {
-		needs = slices.DeleteFunc(slices.Clone(it.Database.Needs), func(n profile.Need) bool { return n.Secret != secret })
+	if it.Database == nil {
+		return nil
+	}
+	for _, need := range it.Database.Needs {
+		if need.Secret == secret {
+			needs = append(needs, need)
+		}
 	}
 	return needs
 }
@@ -126,12 +131,17 @@ func (it *subject) signOf(secret string, meant misnaming, isNear bool) sign {
 	switch {
 	case other != nil && (other.NamespaceImplied || it.database != nil && it.database.NamespaceImplied):
 		return excuse("it may come from %s, if that is applied to the same namespace", other.place())
-	case other != nil && (!isByHand || slices.Contains(n.input.namespace(other.secret.Namespace).secretNames().unread, secret)):
-		return mistake("%s provides it in namespace %s; move that, or copy the Secret", other.place(), other.secret.Namespace)
+	case other != nil && (!isByHand || n.input.isUnread(other)):
+		return mistake("%s provides it in namespace %s; move that, or copy the Secret",
+			other.place(), other.secret.Namespace)
 	case isByHand && unapplied.text == "":
 		return excuse("it may be made by hand, as others are in %s", scripts.Any)
 	}
 	return unapplied
+}
+
+func (in *Input) isUnread(s *supply) bool {
+	return slices.Contains(in.namespace(s.secret.Namespace).secretNames().unread, s.secret.Name)
 }
 
 // unreadWithKeysOf returns what is applied with the database, has the keys of a Secret and is of no other use.
@@ -153,8 +163,9 @@ func (it *subject) checkGenerated(entry state.Entry) []report.Finding {
 	if !isNear || !meant.isUnread || meant.writer == nil || meant.Kind == nearname.Affix {
 		return nil
 	}
-	return []report.Finding{it.locate(report.New(report.Warning, reasonNotProvided,
-		"Secret %s/%s: SecretSet %s generates it, but %s", it.namespace.name, entry.Name, it.Set.Name, meant), entry, "")}
+	f := report.New(report.Warning, reasonNotProvided,
+		"Secret %s/%s: SecretSet %s generates it, but %s", it.namespace.name, entry.Name, it.Set.Name, meant)
+	return []report.Finding{it.locate(f, entry, "")}
 }
 
 // misnamed asks more of a default name, which nobody has typed.

@@ -100,8 +100,8 @@ func (n *namespace) addSupply(s *supply) {
 // or for the first start of a cluster.
 func (in *Input) areAppliedTogether(a, b *manifest.Object) bool {
 	x, y := in.targets[a].Origin, in.targets[b].Origin
-	return x == repository.Named || y == repository.Named ||
-		(x == repository.Deployed) == (y == repository.Deployed) && (x == repository.Unlisted) == (y == repository.Unlisted)
+	agreeOn := func(origin repository.Origin) bool { return (x == origin) == (y == origin) }
+	return min(x, y) == repository.Named || agreeOn(repository.Deployed) && agreeOn(repository.Unlisted)
 }
 
 // subjects leaves out a database whose set is refused, and unless all is set, a StatefulSet that has

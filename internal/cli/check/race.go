@@ -6,7 +6,6 @@ import (
 	"github.com/certlatch/certlatch/internal/cli/order"
 	"github.com/certlatch/certlatch/internal/profile"
 	"github.com/certlatch/certlatch/internal/report"
-	"github.com/certlatch/certlatch/internal/repository"
 )
 
 // checkRace reports a Secret that the operator makes up if it looks before the real one is there.
@@ -37,6 +36,6 @@ func (it *subject) comesAfter(s *supply) bool {
 	}
 	// Every tool applies Secrets before custom resources. Of two targets, the order is known only under deployers.
 	ofSecret, ofDatabase := in.targets[s.Object], in.targets[it.database]
-	return ofSecret == ofDatabase || ofSecret.Origin != repository.Deployed || ofDatabase.Origin != repository.Deployed ||
+	return ofSecret == ofDatabase || ofSecret.Deployer == nil || ofDatabase.Deployer == nil ||
 		in.order.Behind(order.RefOf(&ofSecret.Deployer.Unstructured)).Has(database)
 }

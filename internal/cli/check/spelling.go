@@ -45,7 +45,8 @@ func nameOf(object *manifest.Object) string {
 func (n *namespace) checkKeySpelling(workload string, use reader.Use) (_ report.Finding, found bool) {
 	known := n.provisions[use.Object].inventedKeys
 	for _, key := range use.Keys {
-		if meant, isNear := nearname.Find(key, known); isNear && meant.Kind == nearname.Typo && !slices.Contains(known, key) {
+		meant, isNear := nearname.Find(key, known)
+		if isNear && meant.Kind == nearname.Typo && !slices.Contains(known, key) {
 			return report.New(report.Warning, reasonNotProvided,
 				"%s reads %s of %s, but the operator writes %s; correct the key", workload, key, use.Object, meant.Name,
 			), len(n.supplies[use.Object.Name()]) == 0

@@ -76,10 +76,11 @@ func (it *subject) findings() []report.Finding {
 
 func (it *subject) locateFault() report.Finding {
 	fault := it.Fault
-	if fault.Reason == v1alpha1.ReasonInvalidDatabase && it.database != nil && it.namespace.input.isLeftOpen(it.database) {
+	isDatabases := fault.Reason == v1alpha1.ReasonInvalidDatabase && it.database != nil
+	if isDatabases && it.namespace.input.isLeftOpen(it.database) {
 		return leftOpen(it.Database.String()).At(it.database.File, it.database.Line(""))
 	}
-	if it.set == nil || fault.Reason == v1alpha1.ReasonInvalidDatabase && it.database != nil {
+	if it.set == nil || isDatabases {
 		return report.New(report.Error, fault.Reason, "%s", fault.Message).
 			At(it.database.File, it.database.Line("spec"))
 	}
