@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"unique"
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
@@ -22,7 +23,8 @@ type Cluster struct {
 	// Of two manifests of one object, the first counts.
 	Judged, Context []*Target
 
-	objects map[objectID]weighed
+	objects  map[objectID]weighed
+	outlines sets.Set[outline]
 }
 
 // lineage is a root with all that it deploys to one destination.
@@ -38,8 +40,28 @@ type lineage struct {
 type sorter struct {
 	lineages []*lineage
 	// telling has the objects of each target that are not Incidental.
-	telling map[*Target][]weighed
-	placed  sets.Set[*Target]
+	telling  map[*Target][]weighed
+	outlines map[*Target]outline
+	placed   sets.Set[*Target]
+}
+
+// outline is the same for two targets that are versions of each other, as the folders of a fleet's clusters are.
+type outline = unique.Handle[string]
+
+func outlineOf(t *Target) outline {
+	var text strings.Builder
+	fmt.Fprintln(&text, t.Origin)
+	for _, object := range t.Objects {
+		fmt.Fprintln(&text, idOf(object))
+		// A Namespace gets the labels of every manifest that it has.
+		if object.GetKind() == "Namespace" {
+			fmt.Fprintln(&text, object.GetLabels())
+		}
+	}
+	for _, gap := range t.Gaps {
+		fmt.Fprintln(&text, gap.What)
+	}
+	return unique.Make(text.String())
 }
 
 type weighed struct {
@@ -51,12 +73,12 @@ type weighed struct {
 
 // clustersOf returns as few clusters as have every target.
 func clustersOf(lineages [][]*Target, weigh func(*manifest.Object) Weight) (clusters []*Cluster, _ error) {
-	s := &sorter{telling: map[*Target][]weighed{}, placed: sets.New[*Target]()}
+	s := &sorter{telling: map[*Target][]weighed{}, outlines: map[*Target]outline{}, placed: sets.New[*Target]()}
 	for _, targets := range lineages {
 		l := &lineage{targets: targets, words: sets.New[string]()}
 		for _, t := range targets {
 			l.isDeployed = l.isDeployed || t.isDeployed() && len(t.files) > 0
-			s.telling[t] = tellingOf(t, weigh)
+			s.telling[t], s.outlines[t] = tellingOf(t, weigh), outlineOf(t)
 		}
 		if files := targets[0].files; len(files) > 0 {
 			l.words.Insert(strings.FieldsFunc(files[0], func(r rune) bool { return strings.ContainsRune(`/\-_.`, r) })...)
@@ -100,7 +122,7 @@ func tellingOf(t *Target, weigh func(*manifest.Object) Weight) (telling []weighe
 
 // around returns the cluster of one target, with the rest of its lineage and whatever else fits.
 func (s *sorter) around(seed *Target, own *lineage) *Cluster {
-	c := &Cluster{objects: map[objectID]weighed{}}
+	c := &Cluster{objects: map[objectID]weighed{}, outlines: sets.New[outline]()}
 	s.add(c, seed)
 	s.addEach(c, slices.DeleteFunc(slices.Clone(own.targets), func(t *Target) bool { return t == seed }))
 	for _, other := range s.nearestTo(own) {
@@ -109,6 +131,7 @@ func (s *sorter) around(seed *Target, own *lineage) *Cluster {
 		case first.Origin == Unlisted && seed.Origin != Unlisted:
 		case !other.isDeployed && !own.isDeployed:
 			s.addEach(c, other.targets)
+		case len(other.targets) == 1 && !other.isDeployed && s.hasVersionOf(c, first):
 		case !s.fits(c, other.targets...):
 			// A part of another cluster's lineage would hide what this one lacks.
 		case !other.isDeployed:
@@ -118,7 +141,7 @@ func (s *sorter) around(seed *Target, own *lineage) *Cluster {
 			s.addEach(c, other.targets)
 		}
 	}
-	c.objects = nil
+	c.objects, c.outlines = nil, nil
 	slices.SortStableFunc(c.Context, func(a, b *Target) int { return cmp.Compare(a.Origin, b.Origin) })
 	return c
 }
@@ -126,23 +149,27 @@ func (s *sorter) around(seed *Target, own *lineage) *Cluster {
 // nearestTo returns the other lineages, beginning with those that are deployed if this one is, or else are not.
 // Of two that exclude each other, the one whose path is more alike comes first, so that db/prod gets secrets/prod.
 func (s *sorter) nearestTo(own *lineage) []*lineage {
-	others := slices.DeleteFunc(slices.Clone(s.lineages), func(l *lineage) bool { return l == own })
-	rank := map[*lineage]int{}
-	for _, other := range others {
+	alike := 2 * (len(own.words) + 1)
+	byRank, words := make([][]*lineage, 2*alike), own.words.UnsortedList()
+	for _, other := range s.lineages {
+		rank := 0
 		if other.isDeployed == own.isDeployed {
-			rank[other] = 2 * (len(own.words) + 1)
+			rank = alike
 		}
-		for word := range own.words {
+		for _, word := range words {
 			if other.words.Has(word) {
-				rank[other] += 2
+				rank += 2
 			}
 		}
 		if !s.placed.Has(other.targets[0]) {
-			rank[other]++
+			rank++
+		}
+		if other != own {
+			byRank[rank] = append(byRank[rank], other)
 		}
 	}
-	slices.SortStableFunc(others, func(a, b *lineage) int { return rank[b] - rank[a] })
-	return others
+	slices.Reverse(byRank)
+	return slices.Concat(byRank...)
 }
 
 // addEach adds those that fit, beginning with those that have no cluster yet.
@@ -156,10 +183,15 @@ func (s *sorter) addEach(c *Cluster, targets []*Target) {
 		}
 	}
 	for _, t := range placed {
-		if s.fits(c, t) {
+		if !s.hasVersionOf(c, t) && s.fits(c, t) {
 			s.add(c, t)
 		}
 	}
+}
+
+// hasVersionOf keeps each cluster of a fleet from being lent the targets of all the others.
+func (s *sorter) hasVersionOf(c *Cluster, t *Target) bool {
+	return t.Deployer == nil && c.outlines.Has(s.outlines[t])
 }
 
 // fits lets what is deployed stand behind a stray version of its objects, such as one for a restore by hand.
@@ -195,6 +227,7 @@ func (s *sorter) lend(c *Cluster, targets ...*Target) {
 }
 
 func (s *sorter) occupy(c *Cluster, t *Target) {
+	c.outlines.Insert(s.outlines[t])
 	for _, object := range s.telling[t] {
 		c.objects[object.id] = object
 	}

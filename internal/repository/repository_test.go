@@ -202,3 +202,16 @@ func TestRenderedObjectsKeepTheirLines(t *testing.T) {
 	}
 	g.Expect(places).To(ConsistOf("all.yaml:11", "kustomization.yaml:4"))
 }
+
+func TestAClusterOfAFleetIsNotLentEveryOthersTargets(t *testing.T) {
+	g, files := NewWithT(t), tree{}
+	for i := range 5 {
+		files[fmt.Sprintf("edge%d/db/db.yaml", i)] = object("Cluster", "db")
+		files[fmt.Sprintf("edge%d/web/web.yaml", i)] = pod("web", fmt.Sprint("edge", i))
+	}
+	clusters := read(t, files.write(t)).Clusters
+	g.Expect(clusters).To(HaveLen(5))
+	for i, cluster := range clusters[1:] {
+		g.Expect(cluster.Context).To(ConsistOf(HaveField("Name", HaveSuffix(fmt.Sprintf("edge%d/web", i+1)))))
+	}
+}

@@ -15,8 +15,10 @@ import (
 
 // names is what the manifests of a namespace call their Secrets.
 type names struct {
-	// provided has those that something writes, and unread those of them that no other manifest names.
-	provided, unread []string
+	// unread has those that something writes and no other manifest names.
+	unread []string
+	// nearProvided finds those that something writes, and nearUnread those in unread.
+	nearProvided, nearUnread *nearname.Index
 	// byWriter has each supply by its own name, if its Secret has another.
 	byWriter map[string]*supply
 }
@@ -54,7 +56,9 @@ func (n *namespace) secretNames() *names {
 			n.names.byWriter[s.GetName()] = s
 		}
 	}
-	n.names.provided, n.names.unread = sets.List(provided), sets.List(provided.Difference(read))
+	n.names.unread = sets.List(provided.Difference(read))
+	n.names.nearProvided = nearname.NewIndex(provided.UnsortedList())
+	n.names.nearUnread = nearname.NewIndex(n.names.unread)
 	return n.names
 }
 
@@ -70,12 +74,12 @@ type misnaming struct {
 // misnamed prefers a Secret that nothing reads. One that is read must differ by a slip or a hash.
 func (n *namespace) misnamed(missing string) (_ misnaming, found bool) {
 	names := n.secretNames()
-	match, isUnread := nearname.Find(missing, names.unread)
+	match, isUnread := names.nearUnread.Find(missing)
 	if s := names.byWriter[missing]; s != nil && !isUnread {
 		match, isUnread = nearname.Match{Name: s.secret.Name, Kind: nearname.Affix}, true
 	}
 	if !isUnread {
-		if match, found = nearname.Find(missing, names.provided); !found || match.Kind == nearname.Affix {
+		if match, found = names.nearProvided.Find(missing); !found || match.Kind == nearname.Affix {
 			return misnaming{}, false
 		}
 	}

@@ -3,6 +3,8 @@ package check
 import (
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 	"sync"
 
 	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
@@ -72,6 +74,9 @@ func (s *setSchema) admit(manifest *unstructured.Unstructured) (*v1alpha1.Secret
 	}
 	defaulting.PruneNonNullableNullsWithoutDefaults(object, s.structural)
 	defaulting.Default(object, s.structural)
+	if fault := tooLong(nil, object, s.structural); fault != nil {
+		return nil, append(faults, fault)
+	}
 	faults = append(faults, validation.ValidateCustomResource(nil, object, s.openAPI)...)
 	faults = append(faults, listtype.ValidateListSetsAndMaps(nil, s.structural, object)...)
 	if len(faults) == 0 {
@@ -87,6 +92,31 @@ func (s *setSchema) admit(manifest *unstructured.Unstructured) (*v1alpha1.Secret
 		return nil, field.ErrorList{field.InternalError(field.NewPath("spec"), err)}
 	}
 	return set, nil
+}
+
+// tooLong finds a list with too many items. The validator would go through them all the same, and compare
+// the fault of each with that of every other.
+func tooLong(path *field.Path, value any, s *schema.Structural) *field.Error {
+	switch value := value.(type) {
+	case map[string]any:
+		for _, key := range slices.Sorted(maps.Keys(value)) {
+			if property, found := s.Properties[key]; found {
+				if fault := tooLong(path.Child(key), value[key], &property); fault != nil {
+					return fault
+				}
+			}
+		}
+	case []any:
+		if limits := s.ValueValidation; limits != nil && limits.MaxItems != nil && int64(len(value)) > *limits.MaxItems {
+			return field.TooMany(path, len(value), int(*limits.MaxItems))
+		}
+		for i := 0; i < len(value) && s.Items != nil; i++ {
+			if fault := tooLong(path.Index(i), value[i], s.Items); fault != nil {
+				return fault
+			}
+		}
+	}
+	return nil
 }
 
 // describe leaves out the value, which may be a password that was put in the wrong place.
