@@ -32,6 +32,9 @@ func (o *Object) Rendered(fields map[string]any) *Object {
 	return &rendered
 }
 
+// Size returns the number of values in the manifest as it was written.
+func (o *Object) Size() int { return len(o.places) }
+
 var pathStep = regexp.MustCompile(`[^.\[\]]+`)
 
 // Line returns the line of a field such as spec.secrets[0].role, or else of its nearest parent.

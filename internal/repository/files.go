@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"slices"
 	"sync"
@@ -194,4 +195,14 @@ func (f *files) unreadable(targets []*Target) (faults []*manifest.Error) {
 		}
 	}
 	return faults
+}
+
+// firstFault returns nil if every file could be read.
+func (f *files) firstFault() *manifest.Error {
+	for _, path := range slices.Sorted(maps.Keys(f.contents)) {
+		if fault := f.contents[path].fault; fault != nil {
+			return fault
+		}
+	}
+	return nil
 }

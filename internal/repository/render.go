@@ -123,8 +123,13 @@ func (b *build) grow(by int) { b.size = min(b.size+by, maxObjects+1) }
 
 func (b *build) addObjects(objects ...*manifest.Object) {
 	b.objects = append(b.objects, objects...)
-	b.grow(len(objects))
+	for _, object := range objects {
+		b.grow(sizeOf(object))
+	}
 }
+
+// sizeOf counts a large object as several, since Kustomize holds many copies of each value.
+func sizeOf(object *manifest.Object) int { return 1 + object.Size()/1_000 }
 
 func (b *build) addBase(base *build) {
 	b.bases = append(b.bases, base)
@@ -153,7 +158,7 @@ func (b *build) split() (batches []*build) {
 	}
 	withRoomFor(0)
 	for _, object := range b.objects {
-		withRoomFor(1).addObjects(object)
+		withRoomFor(sizeOf(object)).addObjects(object)
 	}
 	for _, base := range b.bases {
 		for _, part := range base.split() {

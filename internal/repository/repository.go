@@ -114,6 +114,9 @@ func Read(source Source, interest Interest) (*Repository, error) {
 	isEmpty := !files.hasObject && len(r.layers) == 0 && len(repository.Unreadable) == 0 &&
 		!slices.ContainsFunc(repository.Targets, func(t *Target) bool { return len(t.Gaps) > 0 })
 	if isEmpty {
+		if fault := files.firstFault(); fault != nil {
+			return nil, fmt.Errorf("found no Kubernetes object in %s; %w", strings.Join(source.Paths, ", "), fault)
+		}
 		// A renderer that fails leaves an empty pipe, which must not pass for clean.
 		const fix = "give files, or folders with .yaml, .yml or .json files"
 		return nil, fmt.Errorf("found no Kubernetes object in %s; %s", strings.Join(source.Paths, ", "), fix)

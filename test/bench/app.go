@@ -12,12 +12,16 @@ const typo = "-onwer"
 
 // app is one application of a generated repository.
 type app struct {
+	number               int
 	name, team           string
 	hasDatabase, hasTypo bool
 }
 
 func newApp(number int, team string) app {
-	return app{name: fmt.Sprint("app-", number), team: team, hasDatabase: number%4 == 0, hasTypo: number%100 == 0}
+	return app{
+		number: number, name: fmt.Sprint("app-", number), team: team,
+		hasDatabase: number%4 == 0, hasTypo: number%100 == 0,
+	}
 }
 
 func (a app) folder() string { return path.Join("apps", a.team, a.name) }

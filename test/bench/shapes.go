@@ -16,7 +16,7 @@ const appsInATeam = 20
 // shape is a way to lay out a repository.
 type shape struct {
 	name string
-	// addApp writes one application, and finish whatever lists them all.
+	// addApp writes one application, and finish, unless it is nil, whatever lists them all.
 	addApp func(*repository, app)
 	finish func(r *repository, teams []team)
 }
@@ -25,9 +25,10 @@ var shapes = []shape{
 	{"flux", addFluxApp, finishFlux},
 	{"argocd", addKustomizedApp, finishArgoCD},
 	{"root", addKustomizedApp, finishRoot},
-	{"overlays", addOverlaidApp, func(*repository, []team) {}},
-	{"plain", func(r *repository, a app) { r.addPlainApp(a, a.team) }, func(*repository, []team) {}},
-	{"namespace", func(r *repository, a app) { r.addPlainApp(a, "shop") }, func(*repository, []team) {}},
+	{"overlays", addOverlaidApp, nil},
+	{"plain", func(r *repository, a app) { r.addPlainApp(a, a.team) }, nil},
+	{"namespace", func(r *repository, a app) { r.addPlainApp(a, "shop") }, nil},
+	{"fleet", addFleetApp, nil},
 }
 
 type team struct {
@@ -56,7 +57,9 @@ func generate(top string, s shape, files int) *repository {
 		}
 		teams = append(teams, t)
 	}
-	s.finish(r, teams)
+	if s.finish != nil {
+		s.finish(r, teams)
+	}
 	return r
 }
 
@@ -90,6 +93,12 @@ func (r *repository) addManifests(folder string, a app, namespace string, times 
 
 func (r *repository) addPlainApp(a app, namespace string) {
 	r.addManifests(a.folder(), a, namespace, 1)
+}
+
+// addFleetApp takes each team for a cluster, which has the same applications as the others.
+func addFleetApp(r *repository, a app) {
+	a.name = fmt.Sprint("app-", a.number%appsInATeam)
+	r.addPlainApp(a, "shop")
 }
 
 func labelled(a app) string {
