@@ -192,8 +192,17 @@ supplied:
   when: *usesVault
   keys: [token]
 # Only the section that a storage's type names is read.
-- field: spec.backup.storages.*.{s3,minio,gcs,azure,oss}.credentialsSecret
-  when: backsUp && path.contains('].' + item.?type.default(''))
+- field: spec.backup.storages.*.{s3,minio}.credentialsSecret
+  when: backsUp && path.contains('].' + item.?type.default('')) && !has(parent.serverSideEncryption)
+  keys: [AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY]
+# Encryption takes a Secret here, even if the pods log in with a role of their own.
+- field: spec.backup.storages.*.{s3,minio}.credentialsSecret
+  when: backsUp && path.contains('].' + item.?type.default('')) && has(parent.serverSideEncryption)
+- field: spec.backup.storages.*.azure.credentialsSecret
+  when: &ofItsType backsUp && path.contains('].' + item.?type.default(''))
+  keys: [AZURE_STORAGE_ACCOUNT_NAME, AZURE_STORAGE_ACCOUNT_KEY]
+- field: spec.backup.storages.*.{gcs,oss}.credentialsSecret
+  when: *ofItsType
 - field: spec.backup.storages.*.oss.serverSideEncryption.secretName
   when: >-
     backsUp && item.?type.default('oss') == 'oss' &&
