@@ -81,7 +81,8 @@ func clustersOf(lineages [][]*Target, weigh func(*manifest.Object) Weight) (clus
 			s.telling[t], s.outlines[t] = tellingOf(t, weigh), outlineOf(t)
 		}
 		if files := targets[0].files; len(files) > 0 {
-			l.words.Insert(strings.FieldsFunc(files[0], func(r rune) bool { return strings.ContainsRune(`/\-_.`, r) })...)
+			isSeparator := func(r rune) bool { return strings.ContainsRune(`/\-_.`, r) }
+			l.words.Insert(strings.FieldsFunc(files[0], isSeparator)...)
 		}
 		s.lineages = append(s.lineages, l)
 	}

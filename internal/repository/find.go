@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"slices"
 	"strings"
@@ -40,7 +41,7 @@ func (f *files) find(source Source) (*listing, error) {
 		case isFolder(path):
 			folders = append(folders, path)
 		case f.isExcluded(path):
-		case isKustomization(path):
+		case f.isForKustomize(path):
 			l.kustomized = append(l.kustomized, filepath.Dir(path))
 		default:
 			l.named = append(l.named, path)
@@ -57,7 +58,7 @@ func (f *files) find(source Source) (*listing, error) {
 		for _, path := range f.walk(folder, func(string) bool { return true }) {
 			switch {
 			case !insertNew(seen, path):
-			case isKustomization(path):
+			case f.isForKustomize(path):
 				l.kustomized = append(l.kustomized, filepath.Dir(path))
 			default:
 				l.found = append(l.found, path)
@@ -121,6 +122,17 @@ func (f *files) walk(folder string, enter func(folder string) bool) (paths []str
 func isKustomization(path string) bool {
 	return slices.Contains(konfig.RecognizedKustomizationFileNames(), filepath.Base(path))
 }
+
+// isForKustomize tells a kustomization from the manifest of a Flux Kustomization that has been given its name.
+func (f *files) isForKustomize(path string) bool {
+	if !isKustomization(path) {
+		return false
+	}
+	file, _ := f.text(path) // Its layer tells if it cannot be read.
+	return !fluxManifest.Match(file.Text)
+}
+
+var fluxManifest = regexp.MustCompile(`(?m)^apiVersion: *["']?kustomize\.toolkit\.`)
 
 // kustomizationIn returns a folder's file, or "".
 func kustomizationIn(folder string) string {

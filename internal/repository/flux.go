@@ -34,7 +34,9 @@ type fluxSpec struct {
 func (r *reader) followFlux(deployer *manifest.Object, configMaps map[objectID]*manifest.Object) *Target {
 	spec := specOf[fluxSpec](deployer)
 	t := &Target{}
-	if folder := r.locate(deployer, spec.SourceRef.Name, spec.Path); folder == "" {
+	// The top of an artifact is seldom that of the repository.
+	isArtifact := isTop(spec.Path) && spec.SourceRef.Kind != "" && spec.SourceRef.Kind != "GitRepository"
+	if folder := r.locate(deployer, spec.SourceRef.Name, spec.Path); folder == "" || isArtifact {
 		cause := r.whyNotHere(spec.SourceRef.Name)
 		t.Gaps = []Gap{gapAt(deployer, "spec.path", describe(deployer), cause, spec.TargetNamespace)}
 	} else if !r.files.isExcluded(folder) {

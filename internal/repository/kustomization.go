@@ -1,6 +1,7 @@
 package repository
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"path/filepath"
@@ -50,6 +51,10 @@ func (r *reader) layerAt(folder string) *layer {
 	var written types.Kustomization
 	if err != nil || file.WithinLimits() != nil || written.Unmarshal(file.Text) != nil {
 		l.skip("this kustomization", "", isUnbuilt)
+		// It is taken to list all below it, and perhaps more.
+		below, _ := r.files.take(r.files.walk(folder, func(string) bool { return true }))
+		l.gaps[0].IsIncidental = !slices.ContainsFunc(below, r.mayHoldDatabase) &&
+			!bytes.Contains(l.text, []byte("../"))
 	} else {
 		l.hasVars = modernize(&written)
 		r.load(l, written)

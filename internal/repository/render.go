@@ -81,11 +81,14 @@ func (r *reader) gapFor(layers []*layer, what string, cause Cause) Gap {
 		objects, _ := r.files.take(l.resources)
 		for _, object := range objects {
 			g.namespaces.Insert(object.GetNamespace())
-			g.IsIncidental = g.IsIncidental && r.Weigh(object) != Subject && !isDeployer(kindOf(object)) &&
-				kindOf(object) != helmReleaseKind
+			g.IsIncidental = g.IsIncidental && !r.mayHoldDatabase(object)
 		}
 	}
 	return g
+}
+
+func (r *reader) mayHoldDatabase(object *manifest.Object) bool {
+	return r.Weigh(object) == Subject || isDeployer(kindOf(object)) || kindOf(object) == helmReleaseKind
 }
 
 // readsObjects reports whether the layer takes values from objects, which may be of any kind.

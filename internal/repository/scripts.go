@@ -53,8 +53,8 @@ func (f *files) findScripts() Scripts {
 			if err != nil {
 				return nil //nolint:nilerr // What cannot be read makes nothing.
 			}
-			if entry.IsDir() && (entry.Name() == ".git" || entry.Name() == "node_modules") {
-				return filepath.SkipDir
+			if isSkipped := entry.Name() == ".git" || entry.Name() == "node_modules" || f.isExcluded(path); isSkipped {
+				return skip(entry)
 			}
 			text, c := smallFile(path, entry), f.contents[path]
 			hasCommand, isManifest := command.Match(text), c != nil && c.isManifest
@@ -95,4 +95,11 @@ func smallFile(path string, entry fs.DirEntry) []byte {
 	}
 	text, _ := os.ReadFile(path)
 	return text
+}
+
+func skip(entry fs.DirEntry) error {
+	if entry.IsDir() {
+		return filepath.SkipDir
+	}
+	return nil
 }

@@ -66,6 +66,10 @@ func (in *Input) checkReferences(object *manifest.Object) (findings []report.Fin
 		if _, isProvided := in.provided(n, reader.Secret(secret), maxCopies); isProvided {
 			continue
 		}
+		if meant, _ := n.misnamed(secret); meant.Kind == nearname.Affix {
+			// The word that differs may be a password.
+			continue
+		}
 		if f, found := n.checkSpelling(object, secret); found {
 			findings = append(findings, f.At(object.File, object.LineOf(secret, "spec")))
 		}
