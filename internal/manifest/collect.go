@@ -45,6 +45,8 @@ func (c *collector) collect(node *yaml.Node, implied metav1.TypeMeta) *Error {
 	}
 	typed, halfTyped := kind.Kind != "" && kind.APIVersion != "", kind != metav1.TypeMeta{}
 	itemKind, isList := strings.CutSuffix(kind.Kind, "List")
+	// kubectl goes by the items alone, so it also takes a list whose kind is misspelt.
+	isList = isList || find(fields, "spec") == nil
 	switch items := find(fields, "items"); {
 	case !typed && (c.named || (halfTyped && find(fields, "metadata") != nil)):
 		return c.notAnObject(node)

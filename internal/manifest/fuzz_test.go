@@ -96,8 +96,11 @@ func FuzzValues(f *testing.F) {
 			sent, refusal = yaml.YAMLToJSON(file.Text)
 		}
 		refusal = cmp.Or(refusal, json.Unmarshal(sent, &want))
+		// kubectl encodes what it has read, and the API server decodes that.
+		sent, _ = json.Marshal(want)
+		_ = json.Unmarshal(sent, &want)
 		isOneObject := bytes.HasPrefix(file.Text, []byte(head)) || stdjson.Valid(file.Text)
-		if !isOneObject || bytes.Contains(file.Text, []byte("\n---")) || bytes.Contains(file.Text, []byte("List")) {
+		if !isOneObject || bytes.Contains(file.Text, []byte("\n---")) || bytes.Contains(file.Text, []byte("items")) {
 			return
 		}
 		contents, err := file.Objects(everything)

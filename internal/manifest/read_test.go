@@ -53,6 +53,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"line ends that only the parser sees":    {"# a\u2028\u0085\n" + secret, 6},
 		"JSON with a key on a line of its own":   {strings.Replace(asJSON, `"kind":`, "\"kind\"\n:", 1), 3},
 		"items through a merge key":              {"apiVersion: v1\nkind: List\n<<:\n  items:\n  - - " + strings.ReplaceAll(secret, "\n", "\n      "), 9},
+		"a list whose kind is misspelt":          {"{\"apiVersion\": \"v1\", \"kind\": \"LIST\", \"items\": [\n" + asJSON + "]}", 3},
 		"a JSON array":                           {"[\n" + asJSON + "]", 3},
 		"a typed list":                           {"apiVersion: v1\nkind: SecretList\nitems:\n- metadata: {name: app}\n  stringData: {password: \"pässword😀\\n\"}", 5},
 	} {
@@ -90,6 +91,10 @@ keys: {1: a, 0x10: b, 1.50: c, on: d, .inf: e, 2024-01-02: f, "<<": g, !!binary 
 	objects, err := read(text)
 	g.Expect(err).NotTo(HaveOccurred())
 	g.Expect(objects[0].Object).To(Equal(want))
+
+	objects, err = read(`{"apiVersion": "v1", "kind": "Secret", "numbers": [3.0, 1e2, 1.5]}`)
+	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(objects[0].Object).To(HaveKeyWithValue("numbers", []any{int64(3), int64(100), 1.5}))
 }
 
 func TestErrorsNameTheLineAndQuoteNothing(t *testing.T) {

@@ -141,7 +141,8 @@ func scalar(node *yaml.Node) (value any, err error) {
 	}
 	switch node.Tag {
 	case jsonTag:
-		return json.RawMessage(node.Value), nil
+		err = utiljson.Unmarshal([]byte(node.Value), &value)
+		return value, err
 	case "", "!!null", "!!bool", "!!int", "!!float", "!!binary":
 		err = node.Decode(&value)
 		return value, err
@@ -155,7 +156,7 @@ func scalar(node *yaml.Node) (value any, err error) {
 // throughJSON returns a scalar as it arrives at the API server, where 3.0 has become 3.
 func throughJSON(value any) (arrived any, _ error) {
 	switch value := value.(type) {
-	case nil, bool:
+	case nil, bool, int64:
 		return value, nil
 	case int:
 		return int64(value), nil
