@@ -121,7 +121,7 @@ func (f *fileFlags) addTo(cmd *cobra.Command) {
 func (f *fileFlags) read(cmd *cobra.Command) (*check.Files, error) {
 	// There is nothing to clean up, and a read from the terminal would not notice a cancelled context.
 	signal.Reset(os.Interrupt, syscall.SIGTERM)
-	holdMemoryDown()
+	f.Listed = holdMemoryDown()
 	f.Stdin = cmd.InOrStdin()
 	return check.Read(f.Source)
 }

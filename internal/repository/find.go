@@ -65,6 +65,9 @@ func (f *files) find(source Source) (*listing, error) {
 			}
 		}
 	}
+	if source.Listed != nil {
+		source.Listed(len(l.found) + len(l.kustomized))
+	}
 	f.readAhead(l.found)
 	return l, f.beyondLimit()
 }

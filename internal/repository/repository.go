@@ -23,6 +23,8 @@ type Source struct {
 	Exclude []string
 	// Namespace is that of objects which get none from anywhere else.
 	Namespace string
+	// Listed, unless it is nil, is told how many files the folders have before those are read.
+	Listed func(files int)
 }
 
 // Interest is what the caller wants of the files.
