@@ -10,9 +10,9 @@ import (
 
 const (
 	// softLimit leaves room below 512 MiB for the program's own code.
-	softLimit = 416 << 20
+	softLimit = 400 << 20
 	// crowded is the live heap at which the collector would run without a pause to keep to softLimit.
-	crowded = softLimit - 48<<20
+	crowded = softLimit - 32<<20
 	// manyFiles are likely to outgrow softLimit, which would then only have cost time.
 	manyFiles = 20_000
 )

@@ -96,7 +96,8 @@ func (c *collector) keep(mapping *yaml.Node, kind metav1.TypeMeta) *Error {
 	for _, key := range []string{"name", "namespace"} {
 		value, _, err := unstructured.NestedFieldNoCopy(object.Object, "metadata", key)
 		if _, isText := value.(string); err != nil || (value != nil && !isText) {
-			return c.errorf(object.LineAt("metadata", key)-c.linesBefore, "metadata.%s is not text; put it in quotes", key)
+			line := object.LineAt("metadata", key) - c.linesBefore
+			return c.errorf(line, "metadata.%s is not text; put it in quotes", key)
 		}
 	}
 	c.Objects = append(c.Objects, object)

@@ -26,12 +26,13 @@ const (
 	maxKeys          = 10_000
 )
 
-// maxObjectValues limits a wanted object, which its readers copy and convert. The largest CRDs have half as many.
+// maxObjectValues limits a wanted object, which its readers copy and convert. A CRD of 3 MB has fewer.
 const maxObjectValues = 250_000
 
 const (
-	// mappingValues is the least that a mapping counts as, since the smallest Go map has room for eight entries.
+	// mappingValues is what a mapping of up to smallMapping keys counts as. No Go map has room for fewer.
 	mappingValues = 5
+	smallMapping  = 8
 	// markValues is what the nodes of one mark count as, for as long as their document is being read.
 	markValues = 4
 	// largeMarks is where the nodes of a document begin to take tens of megabytes.
@@ -117,7 +118,8 @@ func (d *document) checkText() (marks int, _ *Error) {
 		return 0, d.beyondLimit(1, "a document is larger than %d MiB; split it into several", maxDocumentBytes>>20)
 	}
 	if marks = countMarks(d.text); marks > maxMarks {
-		return 0, d.beyondLimit(1, "a document has more than %d keys, items and comments; split it into several", maxMarks)
+		return 0, d.beyondLimit(1, "a document has more than %d keys, items and comments; split it into several",
+			maxMarks)
 	}
 	if bytes.Contains(d.text, []byte("%TAG")) {
 		if at := tagDirective.FindIndex(d.text); at != nil {
@@ -175,7 +177,8 @@ func (m *meter) measure(node *yaml.Node, depth int, aliased bool) *Error {
 	switch {
 	case aliased && (m.values > maxValues || m.size > maxDocumentBytes):
 		return m.document.beyondLimit(node.Line,
-			"aliases expand to more than %d MiB in a document or %d values in all; use fewer", maxDocumentBytes>>20, maxValues)
+			"aliases expand to more than %d MiB in a document or %d values in all; use fewer",
+			maxDocumentBytes>>20, maxValues)
 	case m.values > maxValues:
 		return m.check(m.document, node.Line)
 	case depth > maxDepth:
@@ -200,8 +203,12 @@ func (m *meter) measure(node *yaml.Node, depth int, aliased bool) *Error {
 }
 
 func valuesOf(node *yaml.Node) int {
-	if node.Kind == yaml.MappingNode {
-		return max(mappingValues, len(node.Content)/2)
+	switch keys := len(node.Content) / 2; {
+	case node.Kind != yaml.MappingNode:
+		return 1
+	case keys <= smallMapping:
+		return mappingValues
+	default:
+		return 2 * keys
 	}
-	return 1
 }

@@ -21,7 +21,9 @@ type Object struct {
 
 // Made returns an object that has no manifest of its own, such as a generator's. All its fields are on one line.
 func Made(file string, line int, fields map[string]any) *Object {
-	return &Object{Unstructured: unstructured.Unstructured{Object: fields}, File: file, places: places{{line: int32(line)}}}
+	made := &Object{File: file, places: places{{line: int32(line)}}}
+	made.Object = fields
+	return made
 }
 
 // Rendered returns the object as a tool such as Kustomize has changed it, with the file and lines of the original.

@@ -57,7 +57,8 @@ func (d *decoder) value(node *yaml.Node, to *places) (_ any, err *Error) {
 	case yaml.SequenceNode:
 		values := make([]any, len(node.Content))
 		for i := 0; i < len(values) && err == nil; i++ {
-			values[i], err = d.decode(field{key: strconv.Itoa(i), line: node.Content[i].Line, node: node.Content[i]}, to)
+			item := node.Content[i]
+			values[i], err = d.decode(field{strconv.Itoa(i), item.Line, item}, to)
 		}
 		return values, err
 	default:

@@ -2,7 +2,10 @@ package check
 
 import (
 	"context"
+	"maps"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/certlatch/certlatch/api/v1alpha1"
@@ -75,7 +78,9 @@ func (in *Input) namespace(name string) *namespace {
 // readDatabases takes each as it will be when it has just been created.
 func (n *namespace) readDatabases() {
 	for id, object := range n.databaseManifests {
-		resource := object.DeepCopy()
+		// The spec may be large, and is only read.
+		resource := &unstructured.Unstructured{Object: maps.Clone(object.Object)}
+		resource.Object["metadata"] = runtime.DeepCopyJSONValue(object.Object["metadata"])
 		resource.SetUID("manifest")
 		delete(resource.Object, "status")
 		db, _ := snapshot.Read(context.Background(), n, id.Profile(), resource) // Files have been listed.

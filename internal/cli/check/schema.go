@@ -107,7 +107,8 @@ func tooLong(path *field.Path, value any, s *schema.Structural) *field.Error {
 			}
 		}
 	case []any:
-		if limits := s.ValueValidation; limits != nil && limits.MaxItems != nil && int64(len(value)) > *limits.MaxItems {
+		limits := s.ValueValidation
+		if limits != nil && limits.MaxItems != nil && int64(len(value)) > *limits.MaxItems {
 			return field.TooMany(path, len(value), int(*limits.MaxItems))
 		}
 		for i := 0; i < len(value) && s.Items != nil; i++ {
