@@ -162,3 +162,19 @@ func isSlip(a, b string) bool {
 	}
 	return len(a) >= 4
 }
+
+// IsLike is looser than Find, for two names that other evidence ties together. One may be short for the other,
+// as passwd is for password, user for username and db-creds for db-credentials.
+func IsLike(a, b string) bool {
+	a, b = normal(a), normal(b)
+	const minWord, maxEdits = 4, 2
+	start := 0
+	for start < min(len(a), len(b)) && a[start] == b[start] {
+		start++
+	}
+	word := strings.LastIndex(a[:start], "-") + 1
+	if start-word >= minWord && !strings.Contains(a[start:]+b[start:], "-") {
+		return true
+	}
+	return min(len(a), len(b)) > minLength && edlib.OSADamerauLevenshteinDistance(a, b) <= maxEdits
+}

@@ -83,3 +83,16 @@ func BenchmarkFiveThousandCandidates(b *testing.B) {
 		nearname.Find("service-1234-logn", candidates)
 	}
 }
+
+func TestIsLike(t *testing.T) {
+	for pair, want := range map[[2]string]bool{
+		{"passwd", "password"}: true, {"user", "username"}: true, {"db-creds", "db-credentials"}: true,
+		{"MONGODB_BACKUP_PASSWD", "MONGODB_BACKUP_PASSWORD"}: true, {"xtarbakup", "xtrabackup"}: true,
+		{"pmmserver", "operator"}: false, {"db-login", "db-backup"}: false, {"uri", "url"}: false,
+		{"orders-app", "ordersdb-backup-login"}: false,
+	} {
+		if got := nearname.IsLike(pair[0], pair[1]); got != want {
+			t.Errorf("IsLike%q is %v", pair, got)
+		}
+	}
+}

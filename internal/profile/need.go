@@ -64,6 +64,8 @@ type Need struct {
 	// Invented is set if the operator makes the Secret itself when it finds none. If the need is also
 	// External, the database does not work with what the operator makes.
 	Invented bool
+	// Completed is set if the operator makes up the Keys that the Secret lacks.
+	Completed bool
 	// External is set if only someone else can know what belongs in the Secret.
 	External bool
 	// CrossSite is set if the Secret must agree with one at another site. It is External then, until

@@ -59,7 +59,7 @@ func (d *Database) needAt(f *expr.Frame, s *format.Secret, m format.Match) (_ Ne
 	f = f.With("secret", name)
 	need := Need{
 		Secret: name, Role: v1alpha1.Role(s.Role), Field: cmp.Or(f.Text(s.ShownAs), shown(m.Path), "spec"),
-		Named: inField || f.Is(s.Named), Invented: f.Is(s.Invented),
+		Named: inField || f.Is(s.Named), Invented: f.Is(s.Invented), Completed: s.Completed,
 		External: f.Is(s.External), ForReaders: s.Reloaded, User: f.Text(s.User),
 		Keys: keysOf(f, s.Keys), TLS: tlsOf(f, s.Certificate), Trust: trustOf(f, s.Trust),
 		Derived: derivedOf(f, s.Derived, s.DerivedFromSpec && d.Resource.Object["spec"] == nil),

@@ -109,12 +109,13 @@ func (f *files) walk(folder string, enter func(folder string) bool) (paths []str
 		}
 		isSkipped := strings.HasPrefix(entry.Name(), ".") || entry.Name() == "node_modules" || f.isExcluded(path)
 		extension := strings.ToLower(strings.TrimPrefix(filepath.Ext(path), "."))
+		mayBeManifest := slices.Contains(manifest.Extensions, extension) || extension == "tpl" && isInChart(path)
 		switch {
 		case len(paths) > maxFiles:
 			return filepath.SkipAll
 		case entry.IsDir() && (isSkipped || !enter(path)):
 			return filepath.SkipDir
-		case !entry.IsDir() && !isSkipped && (slices.Contains(manifest.Extensions, extension) || isKustomization(path)):
+		case !entry.IsDir() && !isSkipped && (mayBeManifest || isKustomization(path)):
 			paths = append(paths, path)
 		}
 		return nil

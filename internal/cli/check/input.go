@@ -149,7 +149,7 @@ func (in *Input) addDuplicate(object, first *manifest.Object) {
 	case origin == repository.Named:
 	case !in.files.kinds.isSubject(object):
 		return
-	case origin == repository.Loose || origin == repository.Unlisted:
+	case origin >= repository.Given && object.File != first.File:
 		f.Severity, f.Reason = report.Note, reasonNotExamined
 	}
 	in.add(object, "", f)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
@@ -73,8 +74,8 @@ func (it *subject) checkMissing(entry state.Entry, source string, status v1alpha
 	switch {
 	case isNear && meant.isUnread && (meant.Kind != nearname.Affix || it.isBeside(meant.writer)):
 		s = mistake("%s", meant)
-	case it.isLeftToOperator(source) && it.isTyped(source) && it.unreadWithKeysOf(source) != nil:
-		s = mistake("%s", it.unreadWithKeysOf(source).asMisnaming())
+	case it.isLeftToOperator(source) && it.isTyped(source) && it.standInFor(source) != nil:
+		s = mistake("%s", it.standInFor(source).asMisnaming())
 	case n.provisions[reader.Secret(source)].isInvented && it.set == nil || n.isOperators(source):
 		return nil
 	case it.listedAt(entry.Name) >= 0:
@@ -118,7 +119,7 @@ func (it *subject) signOf(secret string, meant misnaming, isNear bool) sign {
 	case isNear && meant.Kind != nearname.Affix:
 		return mistake("%s", meant)
 	}
-	if s := it.unreadWithKeysOf(secret); s != nil {
+	if s := it.standInFor(secret); s != nil {
 		return mistake("%s", s.asMisnaming())
 	}
 	if writer := n.unseenWriter(secret, it.database); writer != "" {
@@ -144,12 +145,25 @@ func (in *Input) isUnread(s *supply) bool {
 	return slices.Contains(in.namespace(s.secret.Namespace).secretNames().unread, s.secret.Name)
 }
 
-// unreadWithKeysOf returns what is applied with the database, has the keys of a Secret and is of no other use.
-func (it *subject) unreadWithKeysOf(secret string) *supply {
-	keys := it.neededKeys(secret)
-	for _, name := range it.namespace.secretNames().unread {
-		for _, s := range it.namespace.supplies[name] {
-			if len(keys) > 0 && it.isBeside(s) && sets.KeySet(s.secret.Data).HasAll(keys...) {
+// standInFor returns what is applied with the database, and seems to be the Secret under another name. It has
+// the keys or, if those do not show, a like name. It is of no other use, or is the other half of a login.
+func (it *subject) standInFor(secret string) *supply {
+	n, keys := it.namespace, it.neededKeys(secret)
+	hasKeys := func(s *supply) bool { return len(keys) > 0 && sets.KeySet(s.secret.Data).HasAll(keys...) }
+	for _, name := range n.secretNames().unread {
+		for _, s := range n.supplies[name] {
+			if it.isBeside(s) && (hasKeys(s) || len(s.secret.Data) == 0 && nearname.IsLike(secret, name)) {
+				return s
+			}
+		}
+	}
+	parent := func(field string) string { return field[:strings.LastIndex(field, ".")+1] }
+	for _, need := range it.needsOf(secret) {
+		for _, other := range it.Database.Needs {
+			s := n.creator(other.Secret)
+			isHalf := s != nil && need.External && other.External && other.Field != need.Field &&
+				parent(other.Field) == parent(need.Field)
+			if isHalf && (hasKeys(s) || nearname.IsLike(secret, other.Secret)) {
 				return s
 			}
 		}

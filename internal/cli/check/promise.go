@@ -97,8 +97,7 @@ func (it *subject) checkPromise(entry state.Entry) (findings []report.Finding) {
 	}
 	tell := func(outcome state.Outcome) {
 		if outcome.Objects() {
-			severity := review.Gravity(v1alpha1.SecretStatus{State: cmp.Or(outcome.State, v1alpha1.SecretReady)})
-			findings = append(findings, all.locate(it.fault(severity, entry, outcome)))
+			findings = append(findings, all.locate(it.fault(gravityOf(outcome), entry, outcome)))
 		}
 	}
 	// The operator may add the rest, if the writer lets it.
@@ -112,7 +111,7 @@ func (it *subject) checkPromise(entry state.Entry) (findings []report.Finding) {
 			tell(it.Weigh(&entry, missing))
 		}
 	}
-	tell(it.promised.CheckPart(entry.Name, literalsIn(entry, all.literals)))
+	findings = append(findings, it.checkLiterals(entry, all)...)
 	if written := all.secret.Type; entry.TypeRequired && entry.From == "" && written != "" && written != entry.Type {
 		tell(state.Faulty(v1alpha1.ReasonInvalidSecret,
 			"its type will be %.100q, and the operator takes only %s; set that type in %s, or deliver it with from",
@@ -122,6 +121,10 @@ func (it *subject) checkPromise(entry state.Entry) (findings []report.Finding) {
 		findings = append(findings, it.checkInputs(entry, s)...)
 	}
 	return slices.Concat(findings, it.checkMount(entry, all), it.checkCertificate(entry))
+}
+
+func gravityOf(outcome state.Outcome) report.Severity {
+	return review.Gravity(v1alpha1.SecretStatus{State: cmp.Or(outcome.State, v1alpha1.SecretReady)})
 }
 
 // checkMount speaks of a Secret that is written only once a pod mounts a volume.

@@ -28,6 +28,8 @@ type provision struct {
 	// isInvented is set if the operator makes the Secret, since no set is there to hold it.
 	isInvented   bool
 	inventedKeys []string
+	// isCompleted is set if it adds those keys to a Secret that has only some.
+	isCompleted bool
 }
 
 // noteProvisions takes what a subject provides, or knows that its operator does.
@@ -46,7 +48,10 @@ func (in *Input) noteProvisions(it *subject) {
 	n.isIncomplete = n.isIncomplete || it.Fault != nil
 	for _, entry := range it.Entries {
 		object := reader.Secret(entry.Name)
-		p := provision{it.Set, entry, it.isLeftToOperator(entry.Name), it.inventedKeys(entry.Name)}
+		p := provision{
+			set: it.Set, entry: entry, isInvented: it.isLeftToOperator(entry.Name),
+			inventedKeys: it.inventedKeys(entry.Name), isCompleted: it.completedByOperator(entry) != nil,
+		}
 		if first, known := n.provisions[object]; !known || entry.Writes() || p.isInvented && !first.entry.Writes() {
 			n.provisions[object] = p
 		}
@@ -80,7 +85,11 @@ func (in *Input) provided(n *namespace, object reader.Object, copies int) (keys 
 		return nil, true
 	}
 	if all := n.combined(object.Name()); all != nil && len(all.secret.Data) > 0 {
-		return sets.KeySet(all.secret.Data).Insert(p.entry.OperatorKeys...), true
+		keys = sets.KeySet(all.secret.Data).Insert(p.entry.OperatorKeys...)
+		if p.isCompleted {
+			keys.Insert(p.inventedKeys...)
+		}
+		return keys, true
 	}
 	_, mayBeWritten := n.mayWrite(object.Name())
 	return nil, isListed || len(supplies) > 0 || mayBeWritten || n.isOperators(object.Name())

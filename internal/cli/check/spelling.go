@@ -45,10 +45,10 @@ func nameOf(object *manifest.Object) string {
 func (n *namespace) checkKeySpelling(workload string, use reader.Use) (_ report.Finding, found bool) {
 	known := n.provisions[use.Object].inventedKeys
 	for _, key := range use.Keys {
-		meant, isNear := nearname.Find(key, known)
-		if isNear && meant.Kind == nearname.Typo && !slices.Contains(known, key) {
+		at := slices.IndexFunc(known, func(other string) bool { return nearname.IsLike(key, other) })
+		if at >= 0 && !slices.Contains(known, key) {
 			return report.New(report.Warning, reasonNotProvided,
-				"%s reads %s of %s, but the operator writes %s; correct the key", workload, key, use.Object, meant.Name,
+				"%s reads %s of %s, but the operator writes %s; correct the key", workload, key, use.Object, known[at],
 			), len(n.supplies[use.Object.Name()]) == 0
 		}
 	}
@@ -62,40 +62,63 @@ func (in *Input) checkReferences(object *manifest.Object) (findings []report.Fin
 	if target, _ := spec["targetNamespace"].(string); target != "" {
 		n = in.namespace(target)
 	}
-	for _, secret := range secretsIn(spec, "") {
-		if _, isProvided := in.provided(n, reader.Secret(secret), maxCopies); isProvided {
-			continue
-		}
-		if meant, _ := n.misnamed(secret); meant.Kind == nearname.Affix {
-			// The word that differs may be a password.
-			continue
-		}
-		if f, found := n.checkSpelling(object, secret); found {
-			findings = append(findings, f.At(object.File, object.LineOf(secret, "spec")))
+	for _, ref := range referencesIn(spec, "") {
+		if f, found := n.checkReference(object, ref); found {
+			findings = append(findings, f.At(object.File, object.LineOf(ref.Object.Name(), "spec")))
 		}
 	}
 	return findings
 }
 
-// secretField matches the last two steps of a field that names a Secret.
+func (n *namespace) checkReference(object *manifest.Object, ref reference) (_ report.Finding, found bool) {
+	secret := ref.Object.Name()
+	if _, isProvided := n.input.provided(n, ref.Object, maxCopies); isProvided {
+		// A database's own entries have been judged, and a chart's other Secrets are not our concern.
+		_, isEntry := n.provisions[ref.Object]
+		if n.input.files.kinds.isSubject(object) || object.GetKind() == helmReleaseKind && !isEntry {
+			return report.Finding{}, false
+		}
+		return n.checkKeys(nameOf(object), ref.Use)
+	}
+	if meant, _ := n.misnamed(secret); meant.Kind == nearname.Affix && ref.mayBeValue {
+		return report.Finding{}, false
+	}
+	return n.checkSpelling(object, secret)
+}
+
+// reference is a field that seems to name a Secret.
+type reference struct {
+	reader.Use
+	// mayBeValue is set for a field such as clientSecret, which may have the secret itself. That may be
+	// shown only if it is all but the name of a Secret.
+	mayBeValue bool
+}
+
+// secretField matches the last two steps of such a field.
 var secretField = regexp.MustCompile(`(?i)secrets?(Name|(Ref|KeyRef)?\.name)?$`)
 
-// secretsIn returns the names in a spec. A field such as clientSecret may have the secret itself, so only one
-// that is near the name of a Secret may be shown.
-func secretsIn(value any, field string) (names []string) {
+func referencesIn(value any, field string) (refs []reference) {
 	switch value := value.(type) {
 	case string:
-		if secretField.MatchString(field) && len(validation.IsDNS1123Subdomain(value)) == 0 {
-			return []string{value}
+		match := secretField.FindStringSubmatch(field)
+		if match != nil && len(validation.IsDNS1123Subdomain(value)) == 0 {
+			return []reference{{reader.Use{Object: reader.Secret(value)}, match[1] == ""}}
 		}
 	case []any:
 		for _, item := range value {
-			names = append(names, secretsIn(item, field)...)
+			refs = append(refs, referencesIn(item, field)...)
 		}
 	case map[string]any:
-		for key, inner := range value {
-			names = append(names, secretsIn(inner, field[strings.LastIndex(field, ".")+1:]+"."+key)...)
+		for name, inner := range value {
+			found := referencesIn(inner, field[strings.LastIndex(field, ".")+1:]+"."+name)
+			key, _ := value["key"].(string)
+			// An operator may add a key that it is asked to generate.
+			isRequired := value["optional"] != true && value["generate"] != true
+			if name == "name" && len(found) == 1 && key != "" && isRequired {
+				found[0].Keys = []string{key}
+			}
+			refs = append(refs, found...)
 		}
 	}
-	return names
+	return refs
 }

@@ -158,6 +158,9 @@ func (it *subject) checkEntry(entry state.Entry) []report.Finding {
 	if fight := it.checkGitWriter(entry, promised); fight != nil {
 		return fight
 	}
+	if s := it.completedByOperator(entry); s != nil {
+		return it.checkLiterals(entry, s)
+	}
 	if entry.Generate && len(n.supplies[entry.Name]) == 0 {
 		if misnamed := it.checkGenerated(entry); misnamed != nil {
 			return misnamed

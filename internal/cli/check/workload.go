@@ -61,20 +61,13 @@ func (in *Input) checkWorkload(object *manifest.Object) (findings []report.Findi
 
 func (in *Input) checkUse(object *manifest.Object, workload string, use reader.Use) (_ report.Finding, found bool) {
 	n, secret := in.of(object), use.Object.Name()
-	if use.Optional || repository.HasPlaceholder(use.Object.Name()+strings.Join(use.Keys, "")) {
+	if use.Optional || repository.HasPlaceholder(secret) {
 		return report.Finding{}, false
 	}
-	provided, isProvided := in.provided(n, use.Object, maxCopies)
-	if isProvided && provided == nil {
-		return n.checkKeySpelling(workload, use)
-	}
-	if isProvided {
-		_, isDatabases := n.provisions[use.Object]
-		missing := slices.DeleteFunc(slices.Clone(use.Keys), provided.Has)
-		return report.Errorf(reasonNotProvided,
-			"%s reads %.300s of %s, which will have only %.300s; correct the key, or add it where that is written",
-			workload, finding.List(missing), use.Object, finding.List(sets.List(provided)),
-		), len(missing) > 0 && (isDatabases || len(n.sets) > 0)
+	if _, isProvided := in.provided(n, use.Object, maxCopies); isProvided {
+		_, isEntry := n.provisions[use.Object]
+		f, found := n.checkKeys(workload, use)
+		return f, found && (isEntry || len(n.sets) > 0)
 	}
 	if giver := in.writers[use.Object]; giver != nil && n.ConfigMaps[use.Object.Name()] == nil {
 		return report.New(report.Warning, reasonNotProvided,
@@ -95,4 +88,18 @@ func (in *Input) checkUse(object *manifest.Object, workload string, use reader.U
 	return report.New(severity, reasonNotProvided,
 		"%s reads %s, which nothing among the files provides; correct the name or, "+
 			"if it comes from elsewhere, list it in a SecretSet with source: External", workload, use.Object), true
+}
+
+// checkKeys reports those that someone reads of an object, and that it will not have.
+func (n *namespace) checkKeys(who string, use reader.Use) (_ report.Finding, found bool) {
+	provided, _ := n.input.provided(n, use.Object, maxCopies)
+	if provided == nil {
+		return n.checkKeySpelling(who, use)
+	}
+	missing := slices.DeleteFunc(slices.Clone(use.Keys), func(key string) bool {
+		return provided.Has(key) || repository.HasPlaceholder(key)
+	})
+	return report.Errorf(reasonNotProvided,
+		"%s reads %.300s of %s, which will have only %.300s; correct the key, or add it where that is written",
+		who, finding.List(missing), use.Object, finding.List(sets.List(provided))), len(missing) > 0
 }

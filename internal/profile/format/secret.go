@@ -27,6 +27,9 @@ type Secret struct {
 	// Invented is true if the operator makes it when it finds none. The default is never. certlatch check then
 	// lets it be missing, and takes another writer of it for a race. certlatch init generates it under a default name.
 	Invented expr.Condition `json:"invented,omitempty"`
+	// Completed is set if the operator adds the keys that it lacks. certlatch check then lets a Secret in git have
+	// only some, as long as the database has no set.
+	Completed bool `json:"completed,omitempty"`
 	// External is true if it must have values that exist elsewhere, and so cannot be generated.
 	External expr.Condition `json:"external,omitempty"`
 	// CrossSite is true if it must agree with a Secret at another site. That is like external, but certlatch keeps

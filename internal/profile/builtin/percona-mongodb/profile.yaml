@@ -132,6 +132,7 @@ secrets:
 - role: users
   field: spec.secrets.users
   name: percona-server-mongodb-users
+  completed: true
   invented: "!unmanaged"
   # With spec.vault the operator fills the Secret from Vault.
   when: spec.?vault.?endpointURL.default('') == ''

@@ -54,6 +54,7 @@ secrets:
 - role: users
   field: spec.secretsName
   name: ${name}-secrets
+  completed: true
   invented: true
   keys:
   - {name: root}
