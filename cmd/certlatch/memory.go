@@ -15,6 +15,8 @@ const (
 	crowded = softLimit - 32<<20
 	// manyFiles are likely to outgrow softLimit, which would then only have cost time.
 	manyFiles = 20_000
+	// largeHeapGCPercent makes up for a large heap, in which each collection costs more for each byte.
+	largeHeapGCPercent = 160
 )
 
 // holdMemoryDown has the collector keep to softLimit, where it would let the heap grow to twice what is live.
@@ -28,6 +30,7 @@ func holdMemoryDown() (listed func(files int)) {
 	return func(files int) {
 		if files > manyFiles {
 			debug.SetMemoryLimit(math.MaxInt64)
+			debug.SetGCPercent(largeHeapGCPercent)
 		}
 	}
 }

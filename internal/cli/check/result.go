@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/certlatch/certlatch/api/v1alpha1"
 	"github.com/certlatch/certlatch/internal/report"
 )
 
@@ -34,10 +35,14 @@ func verdictOn(findings []report.Finding) Verdict {
 	switch {
 	case report.Any(findings, report.Warning):
 		return Faulty
-	case slices.ContainsFunc(findings, func(f report.Finding) bool { return f.Reason == reasonNotExamined }):
+	case slices.ContainsFunc(findings, isAboutUnseen):
 		return Incomplete
 	}
 	return Clean
+}
+
+func isAboutUnseen(f report.Finding) bool {
+	return f.Reason == reasonNotExamined || f.Reason == v1alpha1.ReasonWaitingForResource
 }
 
 // WriteText prints the verdict, and then a line for each finding.
