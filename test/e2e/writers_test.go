@@ -90,10 +90,11 @@ var _ = Describe("A writer of the table", func() {
 
 // No CSI driver runs. Like that, the specs write the Secret only once there is a pod.
 var _ = Describe("A Secret that is written only once a pod mounts a volume", Label("gate"), func() {
+	// The kubectl of Kubernetes 1.30 takes a file that begins with a brace for JSON.
 	const (
-		class = `{apiVersion: secrets-store.csi.x-k8s.io/v1, kind: SecretProviderClass, metadata: {name: tickets},
+		class = "---\n" + `{apiVersion: secrets-store.csi.x-k8s.io/v1, kind: SecretProviderClass, metadata: {name: tickets},
 			spec: {secretObjects: [{secretName: login, type: Opaque, data: [{objectName: db, key: password}]}]}}`
-		database = `{apiVersion: apps/v1, kind: StatefulSet, metadata: {name: tickets}, spec: {serviceName: tickets, selector: {matchLabels: {app: tickets}},
+		database = "---\n" + `{apiVersion: apps/v1, kind: StatefulSet, metadata: {name: tickets}, spec: {serviceName: tickets, selector: {matchLabels: {app: tickets}},
 			template: {metadata: {labels: {app: tickets, certlatch.io/set: tickets}}, spec: {
 			containers: [{name: db, image: "postgres:17", env: [{name: POSTGRES_PASSWORD, valueFrom: {secretKeyRef: {name: login, key: password}}}]}],
 			volumes: [{name: vault, csi: {driver: secrets-store.csi.k8s.io, volumeAttributes: {secretProviderClass: tickets}}}]}}}}`
