@@ -215,3 +215,12 @@ func TestAClusterOfAFleetIsNotLentEveryOthersTargets(t *testing.T) {
 		g.Expect(cluster.Context).To(ConsistOf(HaveField("Name", HaveSuffix(fmt.Sprintf("edge%d/web", i+1)))))
 	}
 }
+
+func TestAnObjectWithNoNamespaceGetsTheDefault(t *testing.T) {
+	g := NewWithT(t)
+	source := repository.Source{Paths: []string{"-"}, Stdin: strings.NewReader(object("Secret", "app")), Namespace: "shop"}
+	objects := must.Get(repository.Read(source, interest)).Targets[0].Objects
+	g.Expect(objects).To(HaveLen(1))
+	g.Expect(objects[0].GetNamespace()).To(Equal("shop"))
+	g.Expect(objects[0].NamespaceImplied).To(BeTrue())
+}
