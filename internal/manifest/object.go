@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
 // Object is one manifest.
@@ -25,6 +26,9 @@ func Made(file string, line int, fields map[string]any) *Object {
 	made.Object = fields
 	return made
 }
+
+// GroupKind returns the object's kind in any version.
+func (o *Object) GroupKind() schema.GroupKind { return o.GroupVersionKind().GroupKind() }
 
 // Rendered returns the object as a tool such as Kustomize has changed it, with the file and lines of the original.
 // NamespaceImplied is not carried over.

@@ -111,7 +111,7 @@ func (t *Target) IsStray() bool { return t.Origin >= Loose || t.isOrphan }
 func tellingOf(t *Target, weigh func(*manifest.Object) Weight) (telling []weighed) {
 	for _, object := range t.Objects {
 		weight := weigh(object)
-		if isDeployer(kindOf(object)) {
+		if isDeployer(object.GroupKind()) {
 			weight = Supporting
 		}
 		if weight != Incidental {

@@ -54,7 +54,7 @@ func dropPipedCharts(targets []*Target) {
 	releases := sets.New[string]()
 	for _, t := range targets {
 		for _, object := range t.Objects {
-			if t.Origin == Named && !isDeployer(kindOf(object)) && kindOf(object) != helmReleaseKind {
+			if t.Origin == Named && !isDeployer(object.GroupKind()) && object.GroupKind() != helmReleaseKind {
 				labels := object.GetLabels()
 				releases.Insert(labels["app.kubernetes.io/instance"], labels[helmReleaseKind.Group+"/name"])
 			}

@@ -22,7 +22,7 @@ func isDeployer(kind schema.GroupKind) bool {
 type source struct{ repository, path string }
 
 func sourcesOf(deployer *manifest.Object) (sources []source) {
-	switch kindOf(deployer) {
+	switch deployer.GroupKind() {
 	case fluxKind:
 		spec := specOf[fluxSpec](deployer)
 		return []source{{spec.SourceRef.Name, spec.Path}}
@@ -105,7 +105,7 @@ func (r *reader) leadsToItself(deployer *manifest.Object) bool {
 // note takes in a target's ConfigMaps and deployers.
 func (d *descent) note(t *Target, parent *step) {
 	for _, object := range t.Objects {
-		switch kind := kindOf(object); {
+		switch kind := object.GroupKind(); {
 		case kind == configMapKind:
 			d.configMaps[idOf(object)] = object
 		case isDeployer(kind) && !parent.descendsFrom(object):
@@ -118,7 +118,7 @@ func (d *descent) note(t *Target, parent *step) {
 func (s *step) descendsFrom(deployer *manifest.Object) bool {
 	for ; s != nil; s = s.parent {
 		if s.deployer.File == deployer.File && s.deployer.Line("") == deployer.Line("") &&
-			kindOf(s.deployer) == kindOf(deployer) {
+			s.deployer.GroupKind() == deployer.GroupKind() {
 			return true
 		}
 	}
@@ -146,7 +146,7 @@ func (d *descent) drain() {
 
 func (d *descent) lacksVariables(deployer *manifest.Object) bool {
 	isMissing := func(id objectID) bool { return d.configMaps[id] == nil }
-	return kindOf(deployer) == fluxKind &&
+	return deployer.GroupKind() == fluxKind &&
 		slices.ContainsFunc(configMapsOf(deployer, specOf[fluxSpec](deployer)), isMissing)
 }
 
@@ -156,7 +156,7 @@ func (d *descent) follow(s *step) {
 		return
 	}
 	var t *Target
-	switch kindOf(s.deployer) {
+	switch s.deployer.GroupKind() {
 	case fluxKind:
 		t = d.followFlux(s.deployer, d.configMaps)
 	case applicationKind:

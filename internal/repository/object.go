@@ -23,10 +23,8 @@ type objectID struct {
 }
 
 func idOf(object *manifest.Object) objectID {
-	return objectID{kindOf(object), object.GetNamespace(), object.GetName()}
+	return objectID{object.GroupKind(), object.GetNamespace(), object.GetName()}
 }
-
-func kindOf(object *manifest.Object) schema.GroupKind { return object.GroupVersionKind().GroupKind() }
 
 func describe(object *manifest.Object) string {
 	if object.NamespaceImplied || object.GetNamespace() == "" {

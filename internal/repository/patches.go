@@ -45,7 +45,7 @@ func (r *reader) addPatches(l *layer, patches []types.Patch) {
 }
 
 func selectorOf(object *manifest.Object) *types.Selector {
-	kind := kindOf(object)
+	kind := object.GroupKind()
 	return &types.Selector{ResId: resid.ResId{
 		Gvk:  resid.Gvk{Group: regexp.QuoteMeta(kind.Group), Kind: regexp.QuoteMeta(kind.Kind)},
 		Name: regexp.QuoteMeta(object.GetName()), Namespace: regexp.QuoteMeta(object.GetNamespace()),

@@ -56,7 +56,7 @@ func (r *reader) render(top *layer) *Target {
 		for _, object := range objects {
 			// Every batch has what the layer's generators and components add.
 			first := seen[idOf(object)]
-			if r.files.wanted(kindOf(object)) && (first == nil || !reflect.DeepEqual(first.Object, object.Object)) {
+			if r.files.wanted(object.GroupKind()) && (first == nil || !reflect.DeepEqual(first.Object, object.Object)) {
 				seen[idOf(object)] = object
 				t.Objects = append(t.Objects, object)
 			}
@@ -88,7 +88,7 @@ func (r *reader) gapFor(layers []*layer, what string, cause Cause) Gap {
 }
 
 func (r *reader) mayHoldDatabase(object *manifest.Object) bool {
-	return r.Weigh(object) == Subject || isDeployer(kindOf(object)) || kindOf(object) == helmReleaseKind
+	return r.Weigh(object) == Subject || isDeployer(object.GroupKind()) || object.GroupKind() == helmReleaseKind
 }
 
 // readsObjects reports whether the layer takes values from objects, which may be of any kind.
@@ -214,7 +214,7 @@ func (b *build) renamedSecrets() sets.Set[string] {
 			names.Insert(generator.Name)
 		}
 		for _, object := range below.objects {
-			if renames && kindOf(object) == secretKind {
+			if renames && object.GroupKind() == secretKind {
 				names.Insert(object.GetName())
 			}
 		}

@@ -148,7 +148,7 @@ func (r *reader) finish(t *Target, namespace string) *Target {
 	t.Objects = objects
 	t.Gaps = placeGaps(t.Gaps, objects, namespace)
 	for _, object := range objects {
-		if object.GroupVersionKind().GroupKind() == helmReleaseKind {
+		if object.GroupKind() == helmReleaseKind {
 			t.Gaps = append(t.Gaps, helmReleaseGap(object))
 		}
 	}

@@ -53,9 +53,9 @@ func (r *reader) lineages(found *listing) (lineages [][]*Target) {
 	}
 
 	for _, root := range roots {
-		targets := root.deployed
+		targets, isLeftOut := root.deployed, r.isLeftOut(root)
 		for _, t := range targets {
-			t.isOrphan = r.isLeftOut(root)
+			t.isOrphan = isLeftOut
 		}
 		if root.drop(applied); len(root.files) > 0 {
 			if root.target == nil || root.origin != Rendered {
@@ -125,7 +125,7 @@ func (r *reader) roots(found *listing) (roots []*root) {
 
 func (r *reader) deployersIn(paths []string) []*manifest.Object {
 	objects, _ := r.files.take(paths)
-	return slices.DeleteFunc(objects, func(object *manifest.Object) bool { return !isDeployer(kindOf(object)) })
+	return slices.DeleteFunc(objects, func(object *manifest.Object) bool { return !isDeployer(object.GroupKind()) })
 }
 
 // outermostFirst returns the roots that have deployers. Those that seem to be applied by another come last.

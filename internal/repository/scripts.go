@@ -9,7 +9,6 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
-
 	"strings"
 
 	"github.com/certlatch/certlatch/internal/manifest"
@@ -77,7 +76,7 @@ func (f *files) findScripts() Scripts {
 
 func (f *files) addResources(byName map[string]string, path string) {
 	for _, object := range f.readAll(path) {
-		kind := kindOf(object)
+		kind := object.GroupKind()
 		if f.wanted(kind) || !strings.Contains(kind.Group, ".") || strings.HasSuffix(kind.Group, ".k8s.io") {
 			continue
 		}

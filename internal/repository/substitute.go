@@ -54,7 +54,7 @@ func substitute(object *manifest.Object, variables map[string]string) *manifest.
 	defaulted := map[string]bool{}
 	for _, match := range withDefault.FindAllSubmatch(text, -1) {
 		// The default of a password is seldom what the cluster gets.
-		defaulted[string(match[1])] = kindOf(object) != secretKind
+		defaulted[string(match[1])] = object.GroupKind() != secretKind
 	}
 	added := 0
 	filled, err := envsubst.Eval(string(text), func(name string) (string, bool) {
@@ -96,7 +96,7 @@ func Has(object *manifest.Object, placeholder *regexp.Regexp) bool {
 
 // hasEncoded looks into a Secret's base64, as the plugins do and Flux does not.
 func hasEncoded(object *manifest.Object, placeholder *regexp.Regexp) bool {
-	if kindOf(object) != secretKind || placeholder != storeValue && placeholder != pluginValue {
+	if object.GroupKind() != secretKind || placeholder != storeValue && placeholder != pluginValue {
 		return false
 	}
 	for text := range TextsIn(object.Object["data"]) {

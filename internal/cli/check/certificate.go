@@ -52,7 +52,7 @@ type certificateSpec struct {
 // readCertificate returns nil for any other manifest, and for one that cannot be read.
 func (in *Input) readCertificate(object *manifest.Object) *certificate {
 	var spec certificateSpec
-	if object.GroupVersionKind().GroupKind() != certificateKind ||
+	if object.GroupKind() != certificateKind ||
 		runtime.DefaultUnstructuredConverter.FromUnstructured(mapping(object, "spec"), &spec) != nil {
 		return nil
 	}

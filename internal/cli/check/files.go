@@ -92,7 +92,7 @@ func (k *kinds) isOperators(kind schema.GroupKind) bool {
 var incidental = []string{"Namespace", "ConfigMap", "ServiceAccount"}
 
 func (k *kinds) weigh(object *manifest.Object) repository.Weight {
-	switch kind := object.GroupVersionKind().GroupKind(); {
+	switch kind := object.GroupKind(); {
 	case k.isSubject(object):
 		return repository.Subject
 	case k.spelling[folded(kind)] == "" && !mayBeWriter(kind), slices.Contains(incidental, kind.Kind):
@@ -103,7 +103,7 @@ func (k *kinds) weigh(object *manifest.Object) repository.Weight {
 
 // isSubject reports whether a manifest is a set or a database. A StatefulSet must have opted in.
 func (k *kinds) isSubject(object *manifest.Object) bool {
-	kind := object.GroupVersionKind().GroupKind()
+	kind := object.GroupKind()
 	kind.Kind = k.spelling[folded(kind)]
 	if k.databases[kind] != nil && podSpecs[kind] != nil {
 		return mapping(object, "spec", "template", "metadata", "labels")[v1alpha1.SetLabel] != nil

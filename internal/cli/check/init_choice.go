@@ -59,9 +59,10 @@ func (it *subject) chooseSource(described description, needsBackup bool, asked *
 		return c
 	}
 	near, isNear := it.nearMatch(name)
-	unseen := it.namespace.unseenWriter(name, it.database)
+	hinted := it.hintedWriter(name)
+	unseen := cmp.Or(hinted, it.namespace.unseenWriter(name, it.database))
 	c.comment = "yours to create, for " + c.use
-	if unseen = cmp.Or(it.hintedWriter(name), unseen); unseen != "" {
+	if unseen != "" {
 		c.comment = "it may come from " + unseen
 	}
 	switch {
@@ -76,7 +77,7 @@ func (it *subject) chooseSource(described description, needsBackup bool, asked *
 	case needsBackup:
 		c.comment = "yours to create, with the values that the backup knows"
 		c.obstacle = "it needs the values that the backup knows"
-	case c.maker == makerOperator && it.hintedWriter(name) == "", asked.All && c.maker == makerOwn && unseen == "",
+	case c.maker == makerOperator && hinted == "", asked.All && c.maker == makerOwn && unseen == "",
 		slices.Contains(asked.Names, name):
 		c.comment, c.entry.Source = "for "+c.use, v1alpha1.SourceGenerate
 	default:

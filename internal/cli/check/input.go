@@ -82,7 +82,7 @@ func (f *Files) input(cluster *repository.Cluster) (*Input, error) {
 		}
 		for _, object := range t.Objects {
 			in.targets[object] = t
-			if err := in.take(object, readers[object.GroupVersionKind().GroupKind()]); err != nil {
+			if err := in.take(object, readers[object.GroupKind()]); err != nil {
 				return nil, err
 			}
 		}
@@ -242,7 +242,7 @@ func (in *Input) addDatabase(p *profile.Profile, object *manifest.Object) {
 }
 
 func (in *Input) addResource(object *manifest.Object) {
-	resources, kind := in.of(object).Resources, object.GroupVersionKind().GroupKind()
+	resources, kind := in.of(object).Resources, object.GroupKind()
 	resources[kind] = append(resources[kind], object.Unstructured)
 }
 

@@ -70,12 +70,16 @@ func (it *subject) isTyped(secret string) bool {
 func (it *subject) checkMissing(entry state.Entry, source string, status v1alpha1.SecretStatus) []report.Finding {
 	n := it.namespace
 	meant, isNear := it.misnamed(entry, source)
+	var standIn *supply
+	if it.isLeftToOperator(source) && it.isTyped(source) {
+		standIn = it.standInFor(source)
+	}
 	var s sign
 	switch {
 	case isNear && meant.isUnread && (meant.Kind != nearname.Affix || it.isBeside(meant.writer)):
 		s = mistake("%s", meant)
-	case it.isLeftToOperator(source) && it.isTyped(source) && it.standInFor(source) != nil:
-		s = mistake("%s", it.standInFor(source).asMisnaming())
+	case standIn != nil:
+		s = mistake("%s", standIn.asMisnaming())
 	case n.provisions[reader.Secret(source)].isInvented && it.set == nil || n.isOperators(source):
 		return nil
 	case it.listedAt(entry.Name) >= 0:

@@ -233,11 +233,8 @@ func (it *subject) locate(f report.Finding, entry state.Entry, about string) rep
 		return f.At(referrer.File, referrer.LineOf(entry.Name, "spec"))
 	}
 	field := "spec"
-	for _, need := range it.Database.Needs {
-		if need.Secret == entry.Name {
-			field = need.Field
-			break
-		}
+	if needs := it.needsOf(entry.Name); len(needs) > 0 {
+		field = needs[0].Field
 	}
 	return f.At(it.database.File, it.database.LineOf(entry.Name, field))
 }

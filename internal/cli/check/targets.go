@@ -108,7 +108,7 @@ func (p *placer) throughStores(t target) (targets []target) {
 	refs, _ := mapping(t.object, "spec")["secretStoreRefs"].([]any)
 	for _, ref := range refs {
 		fields, _ := ref.(map[string]any)
-		kind, name := t.object.GroupVersionKind().GroupKind(), textAt(fields, "name")
+		kind, name := t.object.GroupKind(), textAt(fields, "name")
 		kind.Kind = cmp.Or(textAt(fields, "kind"), "SecretStore")
 		pushed := t
 		if store := p.manifests[order.NewRef(kind, t.object.GetNamespace(), name)]; store == nil {

@@ -20,7 +20,7 @@ func (f *Files) findProviders() map[string][]provider {
 	providers := map[string][]provider{}
 	for _, t := range f.Targets {
 		for _, object := range t.Objects {
-			if object.GroupVersionKind().GroupKind() == secretKind {
+			if object.GroupKind() == secretKind {
 				providers[object.GetName()] = append(providers[object.GetName()], provider{object, t})
 				continue
 			}

@@ -34,7 +34,7 @@ var podSpecs = map[schema.GroupKind][]string{
 
 // checkWorkload reports what a workload reads and will not find, and an annotation that says nothing.
 func (in *Input) checkWorkload(object *manifest.Object) (findings []report.Finding) {
-	n, path := in.namespace(object.GetNamespace()), podSpecs[object.GroupVersionKind().GroupKind()]
+	n, path := in.namespace(object.GetNamespace()), podSpecs[object.GroupKind()]
 	name := nameOf(object)
 	if value, has := object.GetAnnotations()[v1alpha1.OnChangeAnnotation]; has &&
 		value != v1alpha1.OnChangeRestart && value != v1alpha1.OnChangeReload {

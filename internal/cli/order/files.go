@@ -21,13 +21,13 @@ func FromTargets(targets []*repository.Target) *Graph {
 	for _, t := range targets {
 		switch {
 		case t.Deployer == nil:
-		case kindOf(t.Deployer) == applicationKind:
+		case t.Deployer.GroupKind() == applicationKind:
 			deployers = append(deployers, applicationOf(RefOf(&t.Deployer.Unstructured), t.Objects))
-		case kindOf(t.Deployer) == kustomizationKind:
+		case t.Deployer.GroupKind() == kustomizationKind:
 			deployers = append(deployers, f.flux(t.Deployer, t.Objects))
 		}
 		for _, object := range t.Objects {
-			if kindOf(object) == helmReleaseKind {
+			if object.GroupKind() == helmReleaseKind {
 				deployers = append(deployers, f.flux(object, nil))
 			}
 		}
@@ -49,8 +49,6 @@ func FromTargets(targets []*repository.Target) *Graph {
 	}
 	return newGraph(deployers)
 }
-
-func kindOf(object *manifest.Object) schema.GroupKind { return object.GroupVersionKind().GroupKind() }
 
 func hasWave(object *manifest.Object) bool {
 	annotations := object.GetAnnotations()
